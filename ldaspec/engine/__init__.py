@@ -1,0 +1,1 @@
+"""Passes over the data: reducers and the executors that run them."""

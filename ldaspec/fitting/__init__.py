@@ -1,0 +1,1 @@
+"""The fitting pipeline, its validation and the saved rule."""

@@ -1,0 +1,1 @@
+"""The .lda language: text to a checked Spec. Nothing here imports NumPy."""

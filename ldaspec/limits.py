@@ -1,0 +1,24 @@
+"""Sizes past which a run is refused. `docs/limits.md` states them for users."""
+
+SPEC_BYTES = 1_000_000
+NESTING = 50
+GROUPS = 500
+LEVELS = 500
+PREDICTORS = 20_000
+SUBJECTS = 1_000_000
+# Distances between rows make a square matrix.
+DISTANCE_ROWS = 2_000
+# Methods that hold every row in memory; the slower they grow, the lower the limit.
+HELD_ROWS = {"knn": 1_000_000, "tree": 1_000_000, "neural": 1_000_000, "mcd": 200_000, "svm": 50_000}
+HELD_CELLS = 100_000_000
+# The groups' own p × p matrices, or their rows where those are fewer.
+MOMENT_CELLS = 250_000_000
+LOGISTIC_PARAMETERS = 5_000
+# Refits in one validation scheme, before permutations.
+FOLDS = 50_000
+# A permutation test holds one position for each case.
+PERMUTED_CASES = 20_000_000
+# Random folds deal out each copy of a weighted row.
+DEALT_COPIES = 1_000_000_000
+# Predictor × predictor tables in the results.
+MATRIX_PREDICTORS = 1_000

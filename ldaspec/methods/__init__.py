@@ -1,0 +1,1 @@
+"""Classification methods, one file for each family."""

@@ -1,0 +1,31 @@
+"""Small pieces of English that messages and reports share."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+def listed(items: Iterable[str], conjunction: str = "and", most: int | None = None) -> str:
+    """`a, b and c`; past `most` items, `a, b and 3 more`."""
+    words = list(items)
+    if most is not None and len(words) > most + 1:
+        words = [*words[:most], f"{len(words) - most:,} more"]
+    if len(words) <= 1:
+        return "".join(words)
+    return f"{', '.join(words[:-1])} {conjunction} {words[-1]}"
+
+
+def quoted(names: Iterable[str], conjunction: str = "and", most: int | None = None) -> str:
+    """Like `listed`, with each name in backticks."""
+    return listed((f"`{name}`" for name in names), conjunction, most)
+
+
+def counted(count: float, noun: str, plural: str | None = None) -> str:
+    """`1 row`, `1,200 rows`."""
+    return f"{count:,.0f} {noun if count == 1 else plural or noun + 's'}"
+
+
+def closest(word: str, candidates: Iterable[str]) -> str | None:
+    """The candidate that `word` is most likely a misspelling of."""
+    by_folded = {candidate.casefold(): candidate for candidate in candidates}
+    matches = get_close_matches(word.casefold(), by_folded, n=1, cutoff=0.6)
+    return by_folded[matches[0]] if matches else None
