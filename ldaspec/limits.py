@@ -2,6 +2,8 @@
 
 SPEC_BYTES = 1_000_000
 NESTING = 50
+# Operators in one chain, such as a + b + c: each is a level of recursion for whatever walks the tree.
+EXPRESSION_DEPTH = 150
 GROUPS = 500
 LEVELS = 500
 PREDICTORS = 20_000
