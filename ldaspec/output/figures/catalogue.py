@@ -1,0 +1,88 @@
+"""Which figures a set of results has."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ldaspec.language.spec import Plot
+from ldaspec.output.figures import charts, curves
+from ldaspec.output.figures.dendrogram import dendrogram, fits_page_one
+from ldaspec.output.figures.figure import Figure, Picture
+from ldaspec.output.figures.histograms import histogram, predictor_histograms
+from ldaspec.output.figures.outliers import outliers
+from ldaspec.output.figures.scatters import predictor_scatter, regions, scatter
+from ldaspec.output.figures.variables import SampleView, sentences
+from ldaspec.results import ResultSet
+
+__all__ = ["Figure", "figures_for"]
+
+
+def figures_for(results: ResultSet) -> dict[str, Figure]:
+    """The figures that have something to show, by name: the standard ones in a report's order, then the spec's own."""
+    sample = results.exhibits.sample
+    view = SampleView(results, sample) if sample and len(sample.group) else None
+    found = [*_standard(results, view), *(_requested(view) if view else ())]
+    return {name: Figure(name, section, picture) for name, section, picture in found if picture}
+
+
+def _standard(results: ResultSet, view: SampleView | None) -> Iterator[tuple[str, str, Picture | None]]:
+    """What page 1 already shows in full isn't shown again."""
+    scores = [view.score(name) for name in view.functions[:2]] if view else []
+    tree, tree_on_page_one = results.exhibits.dendrogram, len(results.groups) < 2
+    if results.spec.use:
+        summary = charts.batch(results)
+    elif view and scores:
+        summary = scatter(view, scores[0], scores[1]) if len(scores) > 1 else histogram(view, scores[0], page_one=True)
+    else:
+        summary = dendrogram(results, page_one=True) if tree_on_page_one else None
+    yield "summary", "summary", summary
+    if view:
+        yield "histograms", "data", predictor_histograms(view)
+        yield "scatter", "data", predictor_scatter(view)
+    if tree and not (tree_on_page_one and fits_page_one(tree)):
+        yield "dendrogram", "distances", dendrogram(results)
+    if view and scores and summary:
+        first = histogram(view, scores[0])
+        yield "score_histograms", "canonical", first if first.caption != summary.caption else None
+    yield "structure", "canonical", charts.structure(results)
+    yield "roc", "classification", curves.roc(results)
+    yield "regions", "classification", _regions(view) if view else None
+    yield "tradeoff", "classification", curves.tradeoff(results)
+    yield "comparison", "comparison", charts.comparison(results)
+    yield "selection", "comparison", charts.selection(results)
+    yield "drift", "predictions", charts.drift(results)
+    yield "outliers", "outliers", outliers(results)
+
+
+def _regions(view: SampleView) -> Picture | None:
+    """In the predictors if there are just two; else in the first two functions, or the best two predictors."""
+    if len(view.predictors) != 2 and len(view.functions) > 1:
+        return regions(view, view.score("LD1"), view.score("LD2"))
+    if len(view.predictors) < 2:
+        return None
+    (x, y), which = view.leading(view.predictors, 2)
+    return regions(view, x, y, why=f", {which}" if len(view.predictors) > 2 else "")
+
+
+def _requested(view: SampleView) -> Iterator[tuple[str, str, Picture | None]]:
+    for count, plot in enumerate(view.results.spec.plots, start=1):
+        if found := _plot(view, plot):
+            section, picture = found
+            if plot.caption:
+                picture = picture._replace(caption=sentences(plot.caption, view.sample_note))
+            yield f"plot{count}", section, picture
+
+
+def _plot(view: SampleView, plot: Plot) -> tuple[str, Picture] | None:
+    axes = [view.find(word.text, scores_first=plot.kind == "scores") for word in plot.axes]
+    variables = [variable for variable in axes if variable]
+    if len(variables) < len(axes):
+        return None
+    section = "canonical" if all(variable.is_score for variable in variables) else "data"
+    if len(variables) == 1:
+        return section, histogram(view, variables[0])
+    x, y = variables
+    if plot.kind != "regions":
+        return section, scatter(view, x, y, plot.ellipse)
+    picture = regions(view, x, y, plot.ellipse)
+    return ("classification", picture) if picture else None

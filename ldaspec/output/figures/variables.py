@@ -1,0 +1,189 @@
+"""What the figures of rows have in common: the sample's columns and scores, their titles, and what to say of them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ldaspec.arrays import Floats, Ints
+from ldaspec.output.numbers import percent
+from ldaspec.results import ResultSet, Sample
+
+_TRANSFORMS = {"log": "ln", "log10": "log₁₀"}
+
+
+@dataclass(frozen=True)
+class Variable:
+    """A column or a function. `label` is its name in a sentence, and `title` on an axis."""
+
+    name: str
+    label: str
+    title: str
+    values: Floats
+    is_score: bool = False
+    centroids: Floats | None = None
+
+
+@dataclass(frozen=True)
+class SampleView:
+    results: ResultSet
+    sample: Sample
+
+    @property
+    def groups(self) -> Sequence[str]:
+        """None without `group`."""
+        return self.results.groups if len(self.results.groups) > 1 else ()
+
+    @property
+    def group_title(self) -> str:
+        return group_title(self.results)
+
+    @property
+    def by_group(self) -> str:
+        return f", by {self.group_title}" if self.groups else ""
+
+    @property
+    def functions(self) -> list[str]:
+        return [f"LD{index + 1}" for index in range(self.sample.scores.shape[1])]
+
+    def score(self, name: str) -> Variable:
+        tables, title = self.results.tables, name
+        shares, centroids = tables.get("canonical.eigenvalues"), tables.get("canonical.centroids")
+        if shares and len(shares.rows) > 1 and name in shares.rows:
+            title = f"{name} ({percent(numbers(shares.column('proportion'))[shares.rows.index(name)])} of separation)"
+        centres = numbers(centroids.column(name)) if centroids and name in centroids.columns else None
+        return Variable(name, name, title, self.sample.scores[:, self.functions.index(name)], True, centres)
+
+    def column(self, name: str) -> Variable:
+        label = column_label(self.results, name)
+        spec = self.results.spec
+        if not spec.pca and name in self.candidates and not self._is_indicator(name):
+            for step in spec.transforms:
+                label = f"{_TRANSFORMS.get(step.kind, step.kind)}({label})"
+        return Variable(name, label, label, self.sample.columns[name])
+
+    def find(self, typed: str, *, scores_first: bool) -> Variable | None:
+        """What a `plot` names: exactly, else in another letter case."""
+        kinds = [(list(self.sample.columns), self.column), (self.functions, self.score)]
+        for fold in str, str.casefold:
+            for names, variable in kinds[::-1] if scores_first else kinds:
+                if match := next((name for name in names if fold(name) == fold(typed)), None):
+                    return variable(match)
+        return None
+
+    @property
+    def candidates(self) -> list[str]:
+        return self._listed("data.candidates") or list(self.sample.columns)
+
+    @property
+    def predictors(self) -> list[str]:
+        return self._listed("data.predictors")
+
+    def _listed(self, result: str) -> list[str]:
+        names = self.results.values.get(result)
+        return [name for name in names if name in self.sample.columns] if isinstance(names, list) else []
+
+    def _is_indicator(self, name: str) -> bool:
+        return "=" in name and bool(np.isin(self.sample.columns[name], (0, 1)).all())
+
+    def leading(self, names: Sequence[str], most: int) -> tuple[list[Variable], str]:
+        """Up to `most` of these columns, in their own order, and a phrase for them.
+
+        Those with the largest F are taken. Measurements come before indicators, which plot as a few stacks.
+        """
+        anova = self.results.tables.get("anova")
+        f = dict(zip(anova.rows, np.nan_to_num(numbers(anova.column("f"))), strict=True)) if anova else {}
+        measured = [name for name in names if not self._is_indicator(name)]
+        pool = measured if len(names) > most and len(measured) >= min(most, 2) else names
+        best = set(sorted(pool, key=lambda name: -f.get(name, 0))[:most])
+        chosen = [self.column(name) for name in pool if name in best]
+        noun = "components" if self.results.spec.pca else "predictors" if self.groups else "variables"
+        noun = noun if len(pool) == len(names) else f"numeric {noun}"
+        if len(chosen) == len(pool):
+            return chosen, chosen[0].label if len(chosen) == 1 else f"the {len(chosen)} {noun}"
+        if f:
+            return chosen, f"the {len(chosen)} of {len(pool):,} {noun} with the largest univariate F"
+        return chosen, f"the first {len(chosen)} of {len(pool):,} {noun}"
+
+    def thinned(self, most: int) -> SampleView:
+        """About `most` rows, evenly spread through each group, and never none of one."""
+        sample = self.sample
+        if len(sample.group) <= most:
+            return self
+        members = [np.flatnonzero(sample.group == group) for group in np.unique(sample.group)]
+        share = most / len(sample.group)
+        picks = [rows[np.linspace(0, len(rows) - 1, max(1, round(share * len(rows)))).astype(int)] for rows in members]
+        return SampleView(self.results, _rows_of(sample, np.sort(np.concatenate(picks)), self.candidates))
+
+    @property
+    def sample_note(self) -> str:
+        return sample_note(len(self.sample.group), self.sample.total)
+
+    @property
+    def size_note(self) -> str:
+        weight = self.sample.weight
+        return "Larger symbols stand for more cases." if weight.max() > weight.min() else ""
+
+
+def _rows_of(sample: Sample, rows: Ints, names: Sequence[str]) -> Sample:
+    return replace(
+        sample,
+        ids=[sample.ids[row] for row in rows],
+        group=sample.group[rows],
+        weight=sample.weight[rows],
+        columns={name: sample.columns[name][rows] for name in names},
+        scores=sample.scores[rows],
+        d2=None,
+        posterior=None,
+    )
+
+
+def sample_note(shown: int, total: int) -> str:
+    return f"Drawn from a random sample of {shown:,} of the {total:,} rows." if shown < total else ""
+
+
+def sentences(*parts: str) -> str:
+    return " ".join(filter(None, parts))
+
+
+def numbers(entries: object) -> Floats:
+    """Table entries as floats, with NaN for those that are undefined."""
+    return np.array(entries, dtype=float)
+
+
+def number(results: ResultSet, name: str) -> float | None:
+    value = results.values.get(name)
+    return float(value) if isinstance(value, int | float) else None
+
+
+def main_method(results: ResultSet) -> str:
+    return results.spec.methods[0].name if results.spec.methods else ""
+
+
+def column_label(results: ResultSet, name: str) -> str:
+    """A column's display name; for an indicator such as `sex=male`, that of its column, with the level."""
+    source, _, level = name.partition("=")
+    if name not in results.column_labels and source in results.column_labels:
+        return f"{results.column_labels[source]} = {level}"
+    return results.column_labels.get(name, name)
+
+
+def group_title(results: ResultSet) -> str:
+    group = results.spec.group
+    return column_label(results, group.column.text) if group else "group"
+
+
+def evaluations(results: ResultSet) -> dict[str, str]:
+    """The names that accuracy is reported under, the most honest first, each with a phrase for a caption."""
+    spec, phrases = results.spec, {}
+    for scheme in spec.schemes:
+        phrases[scheme.name] = {
+            "loo": "under leave-one-out cross-validation",
+            "kfold": f"under {scheme.folds}-fold cross-validation",
+            "holdout": "on the held-out cases",
+            "by": f"leaving out one {scheme.column.text if scheme.column else ''} at a time",
+        }[scheme.kind]
+    phrases |= {check.name: f"on the cases in {check.source.file.written}" for check in spec.validations}
+    return phrases | {"training": "on the training cases, which flatters the rule"}
