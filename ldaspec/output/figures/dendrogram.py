@@ -102,7 +102,7 @@ def _draw(found: Dendrogram, most: int, title: str, *, upright: bool, marked: bo
     pitch = min(16, (WIDTH - LEFT_AXIS_ROOM) / count) if upright else max(8.6, min(18, 180 / count))
     size = SMALL if pitch > 8.5 else TINY
     others = [f" +{members - 1:,}" if members > 1 else "" for members in tree.sizes]
-    room = (78 if upright else 215) - max(text_width(text, size) for text in others)
+    room = (78 if upright else 250) - max(text_width(text, size) for text in others)
     names = wrapped_apart([found.labels[leaf] for leaf in tree.leaves], room, size, 2 if pitch >= 18 else 1)
     names = [[*lines[:-1], lines[-1] + text] for lines, text in zip(names, others, strict=True)]
     indent, longest = 12 if marked else 4, block_width(names, size)

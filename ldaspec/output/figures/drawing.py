@@ -68,7 +68,7 @@ class Symbols:
 
     @property
     def box(self) -> Box:
-        return _around(self.centres).padded(1.4 * self.radius)
+        return _around(self.centres).padded(1.5 * self.radius)
 
     @property
     def corners(self) -> Floats:

@@ -21,6 +21,7 @@ _HEIGHT = 140.0
 _GAP = 12.0
 _MOST_LABELS, _LEAST_LABELS = 8, 3
 _MOST_RINGS = 30
+_LEGEND_GROUPS = 12
 
 
 def outliers(results: ResultSet) -> Picture | None:
@@ -41,6 +42,7 @@ def outliers(results: ResultSet) -> Picture | None:
         f"{centre} {'centre' if rule.estimator == 'mcd' else 'mean'}: (a) in file order; (b) against the χ²",
         f"distribution on {points.predictors:,} df, where normal data in a large sample follow the solid line.",
         line,
+        "Symbols show the groups, as in the other figures." if len(results.groups) > _LEGEND_GROUPS else "",
         "Flagged rows are ringed, and the largest labelled." if _ringed(points) else "The largest are labelled.",
         f"Of the {points.total:,} rows, {len(points.d2):,} are shown: a random sample, and those with the largest D²."
         if len(points.d2) < points.total
@@ -60,7 +62,7 @@ def _cutoffs(points: OutlierPoints) -> Floats:
 
 
 def _ringed(points: OutlierPoints) -> bool:
-    return 0 < points.flagged.sum() <= _MOST_RINGS
+    return 0 < int(points.flagged.sum()) <= _MOST_RINGS
 
 
 def _labelled(points: OutlierPoints) -> Ints:
@@ -87,14 +89,13 @@ def _draw(points: OutlierPoints, results: ResultSet) -> Drawing:
             panel.line([0, min(widest, tallest)], [0, min(widest, tallest)], Paint(stroke=RULE, width=0.7))
         panel.points(x, points.d2, points.group, scale=0.85)
         places = panel.place(x, points.d2)
-        if _ringed(points):
-            drawing.symbols(places[points.flagged], None, 4.2, Paint(stroke=INK))
         panel.frame(y_labels=panel is by_row)
         drawing.text(letter, panel.left, -7, TITLE)
         if panel is by_row:
+            drawing.symbols(places[points.flagged & _ringed(points)], None, 4.2, Paint(stroke=INK))
             lines = [panel.place(np.linspace(rows.low, rows.high, 100), cutoff) for cutoff in cutoffs]
             texts = [points.ids[row] for row in top]
             panel.annotate(places[top], texts, np.concatenate([places, *lines]))
-    if keys := group_keys(results.groups):
-        legend_under(keys, WIDTH - 20).draw_under(drawing, qq.box.right / 2)
+    if 1 < len(results.groups) <= _LEGEND_GROUPS:
+        legend_under(group_keys(results.groups), WIDTH - 20).draw_under(drawing, qq.box.right / 2)
     return drawing

@@ -86,7 +86,16 @@ class Panel:
             middle = left - 8 - max(indent, tick_width(self.y)) - block_height(len(title), size) / 2
             self.drawing.text(title, middle, (top + bottom) / 2, size, "middle", upward=True)
 
-    def points(self, x: Floats, y: Floats, group: Ints, weight: Floats | None = None, scale: float = 1.0) -> None:
+    def points(
+        self,
+        x: Floats,
+        y: Floats,
+        group: Ints,
+        weight: Floats | None = None,
+        scale: float = 1.0,
+        *,
+        faint: bool = False,
+    ) -> None:
         """Each row as its group's marker: smaller and fainter in a crowd, and larger where it stands for more cases.
 
         The groups take turns, a layer at a time, so that the last doesn't bury the others.
@@ -95,7 +104,7 @@ class Panel:
         shown = np.isfinite(places).all(axis=1)
         crowd = np.log10(max(len(x), 1))
         radius = scale * float(np.interp(crowd, [1.3, 2.2, 3.5], [2.5, 2.0, 1.1]))
-        opacity = float(np.interp(crowd, [1.3, 2.2, 3.5], [0.9, 0.75, 0.5]))
+        opacity = float(np.interp(crowd, [1.3, 2.2, 3.5], [0.9, 0.75, 0.5])) * (0.6 if faint else 1)
         growth = np.ones(len(x))
         if weight is not None and weight.max() > weight.min():
             growth = np.maximum(0.7, np.round(8 * np.sqrt(weight / weight.max())) / 4)
@@ -137,7 +146,9 @@ class Panel:
 
 def mark(drawing: Drawing, centres: ArrayLike, look: Look, radius: float, opacity: float = 1.0) -> None:
     if look.hollow:
-        drawing.symbols(centres, look.outline, 0.9 * radius, Paint(stroke=look.colour, width=0.3 * radius))
+        drawing.symbols(
+            centres, look.outline, 0.9 * radius, Paint(stroke=look.colour, width=0.3 * radius, opacity=opacity)
+        )
     else:
         drawing.symbols(centres, look.outline, radius, Paint(fill=look.colour, opacity=opacity))
 

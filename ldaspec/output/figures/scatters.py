@@ -138,8 +138,8 @@ def _draw_scatter(
     elif x.is_score and y.is_score:
         panel.vertical(0, Paint(stroke=FAINT))
         panel.horizontal(0, Paint(stroke=FAINT))
-    panel.points(x.values, y.values, sample.group, sample.weight)
     crowded = len(view.groups) > UNNUMBERED_GROUPS
+    panel.points(x.values, y.values, sample.group, sample.weight, faint=crowded and centroids is not None)
     for group, outline in ellipses.items():
         paint = Paint(stroke=look_of(group).colour, width=0.4 if crowded else 0.8)
         drawing.lines([simplified(panel.place(*outline.T), 0.05)], paint)
@@ -173,7 +173,7 @@ def _shade_regions(panel: Panel, decide: Callable[[Floats, Floats], Ints]) -> No
 def _draw_matrix(view: SampleView, variables: Sequence[Variable]) -> Drawing:
     """The lower triangle; the legend takes the empty corner if it fits there."""
     drawing, sample, sides = Drawing(), view.sample, len(variables) - 1
-    width = min(160.0, (WIDTH - LEFT_AXIS_ROOM - 12 + _MATRIX_GAP) / sides - _MATRIX_GAP)
+    width = min(160.0, (WIDTH - LEFT_AXIS_ROOM - 16 + _MATRIX_GAP) / sides - _MATRIX_GAP)
     height = (255 + _MATRIX_GAP) / sides - _MATRIX_GAP
     limits = [extent(variable.values, pad=0.07) for variable in variables]
     across = [Axis(*ends, width, v.title, overhang=2, spacing=30) for ends, v in zip(limits, variables, strict=True)]
@@ -191,7 +191,7 @@ def _draw_matrix(view: SampleView, variables: Sequence[Variable]) -> Drawing:
     for (row, column), panel in panels.items():
         panel.outline()
         panel.bottom_axis(labels=row == sides, size=SMALL, lines=3)
-        panel.left_axis(labels=column == 0, size=SMALL, lines=3, indent=indent)
+        panel.left_axis(labels=column == 0, size=SMALL, lines=4, indent=indent)
     if keys := group_keys(view.groups):
         corner = legend_beside(keys, view.group_title, width - 6, (sides - 1) * (height + _MATRIX_GAP) - 10)
         if corner.whole and corner.height < (sides - 1) * (height + _MATRIX_GAP):

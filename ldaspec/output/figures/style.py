@@ -30,15 +30,15 @@ _CROSS = _PLUS @ np.array([[1, 1], [-1, 1]]) / np.sqrt(2)
 # Sized to look as heavy as the unit circle, which is None.
 OUTLINES = (
     None,
-    _star(3, 1.4, 0),
-    _star(4, 1.25, 0, 45),
-    _star(4, 1.3, 0),
-    _star(3, 1.4, 0, 180),
+    _star(3, 1.5, 0),
+    _star(4, 1.22, 0, 45),
+    _star(4, 1.35, 0),
+    _star(3, 1.5, 0, 180),
     _PLUS,
     _CROSS,
     _star(5, 1.4, 0.65),
-    _star(3, 1.4, 0, 270),
-    _star(3, 1.4, 0, 90),
+    _star(3, 1.5, 0, 270),
+    _star(3, 1.5, 0, 90),
 )
 
 

@@ -84,11 +84,11 @@ def shortened(text: str, width: float, size: float, head: float = 0.65) -> str:
 
 
 def wrapped(text: str, width: float, size: float, most: int = 2, head: float = 0.65) -> list[str]:
-    """At most `most` lines, broken between words where that leaves the line at least half full."""
+    """At most `most` lines, broken between words unless that leaves a line almost empty."""
     rest, lines = printable(text), list[str]()
     while len(lines) < most - 1 and (count := _fitting(rest, width, size)) < len(rest):
         breaks = (rest.rfind(" ", 0, count + 1), *(rest.rfind(mark, 0, count) + 1 for mark in "_-/"))
-        cut = max(breaks) if max(breaks) > count // 2 else count
+        cut = max(breaks) if max(breaks) > count // 4 else max(count, 1)
         lines.append(rest[:cut].rstrip())
         rest = rest[cut:].lstrip()
     return [*lines, shortened(rest, width, size, head)]

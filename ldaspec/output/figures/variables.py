@@ -11,6 +11,7 @@ from ldaspec.arrays import Floats, Ints
 from ldaspec.output.numbers import percent
 from ldaspec.results import ResultSet, Sample
 
+_SPELT = dict(enumerate(["two", "three", "four", "five", "six", "seven", "eight", "nine"], start=2))
 _TRANSFORMS = {"log": "ln", "log10": "log₁₀"}
 
 
@@ -101,11 +102,12 @@ class SampleView:
         chosen = [self.column(name) for name in pool if name in best]
         noun = "components" if self.results.spec.pca else "predictors" if self.groups else "variables"
         noun = noun if len(pool) == len(names) else f"numeric {noun}"
+        count = _SPELT.get(len(chosen), len(chosen))
         if len(chosen) == len(pool):
-            return chosen, chosen[0].label if len(chosen) == 1 else f"the {len(chosen)} {noun}"
+            return chosen, chosen[0].label if len(chosen) == 1 else f"the {count} {noun}"
         if f:
-            return chosen, f"the {len(chosen)} of {len(pool):,} {noun} with the largest univariate F"
-        return chosen, f"the first {len(chosen)} of {len(pool):,} {noun}"
+            return chosen, f"the {count} {noun} (of {len(pool):,}) with the largest univariate F"
+        return chosen, f"the first {count} of the {len(pool):,} {noun}"
 
     def thinned(self, most: int) -> SampleView:
         """About `most` rows, evenly spread through each group, and never none of one."""
