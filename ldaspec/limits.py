@@ -22,5 +22,10 @@ FOLDS = 50_000
 PERMUTED_CASES = 20_000_000
 # Random folds deal out each copy of a weighted row.
 DEALT_COPIES = 1_000_000_000
+# Squares of ratios of such numbers stay within the range of a float.
+LARGEST_VALUE = 1e70
 # Predictor × predictor tables in the results.
 MATRIX_PREDICTORS = 1_000
+# What a template may spend on one report: turns of its loops and calls, and characters of text.
+TEMPLATE_STEPS = 2_000_000
+TEMPLATE_LENGTH = 50_000_000
