@@ -14,9 +14,10 @@ class Node:
 
 @dataclass(frozen=True)
 class Name(Node):
-    """A bare or backticked name, in Unicode's composed form."""
+    """A bare or backticked name, in Unicode's composed form. Backticks keep `all` from being a fixed word."""
 
     text: str
+    backticked: bool = field(default=False, compare=False)
 
 
 @dataclass(frozen=True)

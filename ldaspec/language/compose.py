@@ -1,0 +1,169 @@
+"""Reads a spec with what it includes and what `--set` replaces, down to one list of checked statements."""
+
+import os
+import posixpath
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from ldaspec import limits
+from ldaspec.errors import Diagnostic, LdaspecError, SourceText, Span, mistake
+from ldaspec.language.arguments import Matcher, likely_keyword
+from ldaspec.language.hints import place_of
+from ldaspec.language.parse import parse_statements, source_text
+from ldaspec.language.shapes import Bound, Origin
+from ldaspec.language.signatures import STATEMENTS
+from ldaspec.language.spec import File
+from ldaspec.language.tree import Statement
+
+
+@dataclass(frozen=True)
+class Entry:
+    statement: Statement
+    bound: Bound
+
+    @property
+    def slot(self) -> Hashable:
+        """What a statement of an including file, or of `--set`, must share with this one to replace it."""
+        bound = self.bound
+        if bound.name == "cost":
+            return (bound.name, bound["actual"].text, bound["predicted"].text)
+        return (bound.name, bound.pairs[0][0].text) if STATEMENTS[bound.name].repeats == "keyed" else bound.name
+
+
+_Slots = dict[Hashable, list[Entry]]
+
+
+@dataclass
+class Composition:
+    """`broken` has the keywords of statements that had to be left out, so that nothing complains of their absence."""
+
+    entries: list[Entry] = field(default_factory=list)
+    included: list[Path] = field(default_factory=list)
+    broken: set[str] = field(default_factory=set)
+    diagnostics: list[Diagnostic] = field(default_factory=list)
+
+
+def read_source(path: Path, name: str, span: Span | None = None) -> SourceText:
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            return source_text(name, file.read(limits.SPEC_BYTES + 1))
+    except UnicodeDecodeError:
+        raise mistake(f"{name} isn't UTF-8 text", span, help="a spec is a text file: save it as UTF-8") from None
+    except OSError as error:
+        raise mistake(f"can't read {name}: {(error.strerror or str(error)).lower()}", span) from None
+
+
+def compose(source: SourceText, folder: Path, path: Path | None, overrides: Sequence[str]) -> Composition:
+    composer = _Composer(len(source.text))
+    own = composer.slots([source], Origin(folder))
+    replacements = composer.slots([source_text("--set", text) for text in overrides], Origin(Path.cwd()))
+    chain = (os.path.realpath(path),) if path else ()
+    slots = composer.with_includes(own | replacements, chain, final=set(replacements))
+    composer.result.entries = [entry for entries in slots.values() for entry in entries]
+    return composer.result
+
+
+class _Composer:
+    def __init__(self, characters: int) -> None:
+        self.result = Composition()
+        self.characters = characters
+        self.files: dict[str, _Slots] = {}
+
+    def _fail(self, message: str, span: Span | None, label: str = "", help: str = "") -> None:
+        self.result.diagnostics.append(Diagnostic(message, span, label, help))
+
+    def slots(self, sources: list[SourceText], origin: Origin) -> _Slots:
+        slots: _Slots = {}
+        for entry in (entry for source in sources for entry in self._entries(source, origin)):
+            earlier = slots.setdefault(entry.slot, [])
+            if earlier and STATEMENTS[entry.bound.name].repeats in ("once", "keyed"):
+                self._given_twice(entry, earlier[0])
+            else:
+                earlier.append(entry)
+        return slots
+
+    def _entries(self, source: SourceText, origin: Origin) -> Iterator[Entry]:
+        parsed, matcher = parse_statements(source), Matcher(origin)
+        faulty = parsed.unreadable
+        for statement in parsed.statements:
+            bound = matcher.statement(statement)
+            if bound is None:
+                faulty.append(statement.keyword.text.lower())
+            elif bound.pairs and STATEMENTS[bound.name].repeats == "keyed":
+                for argument, pair in zip(statement.arguments, bound.pairs, strict=True):
+                    yield Entry(replace(statement, arguments=(argument,)), replace(bound, pairs=(pair,)))
+            else:
+                yield Entry(statement, bound)
+        self.result.diagnostics += [*parsed.diagnostics, *matcher.diagnostics]
+        self.result.broken |= {likely_keyword(word) or word for word in set(faulty)}
+
+    def _given_twice(self, entry: Entry, first: Entry) -> None:
+        signature, span = STATEMENTS[entry.bound.name], entry.statement.keyword.span
+        what, help = f"`{signature.name}` is", "remove one of them"
+        if entry.bound.pairs and signature.repeats == "keyed":
+            what, span = f"`{signature.name} {entry.bound.pairs[0][0].text}` is", entry.bound.pairs[0][0].span
+        elif signature.name == "cost":
+            what = "the cost of this mistake is"
+        elif signature.positional and signature.positional[0].kind.many:
+            help = f"list them all in one statement, {signature.for_example}"
+        self._fail(f"{what} given twice", span, f"first given on {place_of(first.bound.span, span)}", help)
+
+    def with_includes(self, own: _Slots, chain: tuple[str, ...], final: set[Hashable]) -> _Slots:
+        """`own` over the files that it includes. Nothing is added to the slots in `final`."""
+        inherited: _Slots = {}
+        for include in own.pop("include", []):
+            for slot, entries in self._included(include.bound["file"], chain).items():
+                if STATEMENTS[entries[0].bound.name].repeats == "additive":
+                    # A file that is reached along two paths still counts once.
+                    together = {id(entry): entry for entry in [*inherited.get(slot, []), *entries]}
+                    inherited[slot] = list(together.values())
+                elif slot not in own:
+                    self._agree(inherited.setdefault(slot, entries), entries)
+        for slot, entries in own.items():
+            inherited[slot] = entries if slot in final else [*inherited.get(slot, []), *entries]
+        return inherited
+
+    def _agree(self, first: list[Entry], second: list[Entry]) -> None:
+        if [entry.bound for entry in first] != [entry.bound for entry in second]:
+            bound = second[0].bound
+            label = f"it differs from {place_of(first[0].bound.span, bound.span)}"
+            help = f"settle it with a `{bound.name}` statement in the file that includes them"
+            self._fail(f"two included files disagree about `{bound.name}`", bound.span, label, help)
+
+    def _included(self, file: File, chain: tuple[str, ...]) -> _Slots:
+        real = os.path.realpath(file.path)
+        if real in self.files:
+            return self.files[real]
+        try:
+            source = self._read(file, real, chain)
+            own = self.slots([source], Origin(file.path.parent, posixpath.dirname(file.written.replace("\\", "/"))))
+        except LdaspecError as error:
+            self.result.diagnostics += error.diagnostics
+            if real not in chain:
+                self.result.broken |= set(STATEMENTS)
+            return {}
+        for bound in (entry.bound for entries in own.values() for entry in entries):
+            if bound.name in ("report", "export", "save") or (bound.name == "predict" and "to" in bound):
+                help = "move it to the including spec, or every spec that includes this one would write the same file"
+                self._fail("an included file can't name an output", bound.span, help=help)
+        self.files[real] = self.with_includes(own, (*chain, real), set())
+        return self.files[real]
+
+    def _read(self, file: File, real: str, chain: tuple[str, ...]) -> SourceText:
+        if real in chain:
+            circle = " → ".join(os.path.basename(link) for link in (*chain[chain.index(real) :], real))
+            raise mistake(f"the includes go round in a circle: {circle}", file.span, label="remove this `include`")
+        if len(chain) > limits.NESTING:
+            raise mistake(f"includes are nested too deeply: the limit is {limits.NESTING}", file.span)
+        self.result.included.append(file.path)
+        assert file.span is not None
+        typed = file.span.text.strip('"').replace("\\", "/")
+        name = os.path.normpath(os.path.join(os.path.dirname(file.span.source.name), typed))
+        source = read_source(file.path, name, file.span)
+        self.characters += len(source.text)
+        if self.characters > limits.SPEC_BYTES:
+            raise mistake(
+                f"with its includes, the spec is over the limit of {limits.SPEC_BYTES:,} characters", file.span
+            )
+        return source

@@ -1,0 +1,137 @@
+"""Mistakes that lie between statements: what needs, or rules out, what."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from ldaspec.errors import Diagnostic, Span
+from ldaspec.language.derived import unused_columns
+from ldaspec.language.hints import place_of
+from ldaspec.language.result_lookup import TAKEN_BY_METHOD_RESULTS, TAKEN_BY_RESULTS, expectation_mistakes
+from ldaspec.language.spec import Group, Method, Scheme, Spec, Validate
+
+BESIDE_USE = (
+    *("use", "title", "author", "note", "id", "group", "label", "where"),
+    *("missing", "assign", "validate", "predict", "seed", "expect", "report"),
+)
+NEED_GROUP = (
+    "subject",
+    "method",
+    "priors",
+    "cost",
+    "assign",
+    "select",
+    "canonical",
+    "cv",
+    "validate",
+    "predict",
+    "save",
+)
+_SAVED_METHODS = ("lda", "qda", "rda", "logistic")
+
+
+def inconsistencies(spec: Spec, broken: set[str]) -> Iterator[Diagnostic]:
+    """`broken` has the keywords of statements that were left out for their mistakes: no rule relies on those."""
+    for rule, relies_on in _RULES:
+        if not broken.intersection(relies_on.split()):
+            yield from rule(spec)
+
+
+def _beside_use(spec: Spec) -> Iterator[Diagnostic]:
+    if not spec.use:
+        return
+    for keyword, span in spec.places.items():
+        if keyword not in BESIDE_USE:
+            help = "a saved rule is never fitted again: put this in the spec that has `save`"
+            if keyword in ("data", "export"):
+                help = 'to classify a file with the saved rule, write: predict "new.csv", to = "scored.csv"'
+            yield Diagnostic(f"`{keyword}` can't go with `use`", span, help=help)
+    if spec.group and spec.group != Group(spec.group.column):
+        label = "the saved rule has its groups already"
+        yield Diagnostic("beside `use`, `group` only names the column of labels", spec.group.span, label)
+
+
+def _use_has_work(spec: Spec) -> Iterator[Diagnostic]:
+    if spec.use and not (spec.validations or spec.predictions or spec.data):
+        help = 'add `predict "new.csv"` or `validate "controls.csv"`'
+        yield Diagnostic("`use` has nothing to apply the rule to", spec.places["use"], help=help)
+
+
+def _without_group(spec: Spec) -> Iterator[Diagnostic]:
+    if spec.group or spec.use:
+        return
+    needs: list[tuple[str, Span | None]] = [
+        (keyword, span)
+        for keyword, span in spec.places.items()
+        if keyword in NEED_GROUP and span.text.lower().split()[1:] != ["none"]
+    ]
+    needs += [(f"plot {plot.kind}", plot.span) for plot in spec.plots if plot.kind in ("scores", "regions")]
+    if spec.distances.between == "groups":
+        needs.append(("between = groups", spec.distances.span))
+    if spec.outliers.centre == "group":
+        needs.append(("from = group", spec.outliers.span))
+    if spec.missing == "available":
+        needs.append(("missing available", spec.places["missing"]))
+    for what, span in needs:
+        yield Diagnostic(f"`{what}` needs groups", span, help="name the column of labels, as in: group species")
+
+
+def _unique(named: Sequence[Method | Scheme | Validate], taken: frozenset[str], how: str) -> Iterator[Diagnostic]:
+    seen: dict[str, Span | None] = {}
+    # A default has no place to point at, so it goes first and is never the one at fault.
+    for item in sorted(named, key=lambda item: item.span is not None):
+        folded = item.name.casefold()
+        if folded in taken:
+            yield Diagnostic(f"the name `{item.name}` is taken by other results", item.span, "choose another")
+        elif folded in seen:
+            first = seen[folded]
+            label = f"the first is on {place_of(first, item.span)}" if first and item.span else ""
+            help = f"give this one a name of its own, {how}"
+            yield Diagnostic(f"two sets of results would be named `{item.name}`", item.span, label, help)
+        seen.setdefault(folded, item.span)
+
+
+def _names(spec: Spec) -> Iterator[Diagnostic]:
+    yield from _unique(spec.methods, TAKEN_BY_RESULTS, "as in `lda(name = second)`")
+    yield from _unique([*spec.schemes, *spec.validations], TAKEN_BY_METHOD_RESULTS, "by adding `, name = second`")
+
+
+def _costs_have_priors(spec: Spec) -> Iterator[Diagnostic]:
+    if spec.costs and spec.group and not spec.use and "priors" not in spec.places:
+        label = "the cheapest decision depends on how common each group is"
+        help = "add `priors proportional`, `priors equal`, or a prior for each group"
+        yield Diagnostic("`cost` needs a `priors` statement", spec.costs[0].span, label, help)
+
+
+def _methods_suit(spec: Spec) -> Iterator[Diagnostic]:
+    for method in spec.methods:
+        if method.cutoff is not None and spec.costs:
+            help = "remove `cutoff`, and the costs set it; or remove `cost`"
+            yield Diagnostic("`cutoff` and `cost` both say where to decide", method.span, help=help)
+    if spec.save and spec.methods and (main := spec.methods[0].kind) not in _SAVED_METHODS:
+        help = "put `lda`, `qda`, `rda` or `logistic` first in `method`"
+        yield Diagnostic(f"a `{main}` rule can't be saved", spec.places["save"], help=help)
+
+
+def _available_suits(spec: Spec) -> Iterator[Diagnostic]:
+    for step in spec.transforms:
+        if spec.missing == "available" and step.kind in ("clr", "snv", "pca"):
+            label = "this needs every predictor of a row"
+            help = "write `missing drop`, or remove the transform"
+            yield Diagnostic(f"`missing available` can't go with `{step.kind}`", step.span, label, help)
+
+
+def _derived_are_used(spec: Spec) -> Iterator[Diagnostic]:
+    if not spec.use and (spec.group or not {"cv", "method"}.intersection(spec.places)):
+        yield from unused_columns(spec)
+
+
+_RULES: tuple[tuple[Callable[[Spec], Iterator[Diagnostic]], str], ...] = (
+    (_beside_use, ""),
+    (_use_has_work, "validate predict"),
+    (_without_group, "group use"),
+    (_names, ""),
+    (_costs_have_priors, "priors"),
+    (_methods_suit, ""),
+    (_available_suits, ""),
+    (_derived_are_used, "derive predictors group id subject weights where method cv plot"),
+    (expectation_mistakes, "group use method cv validate"),
+)

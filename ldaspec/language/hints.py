@@ -1,0 +1,60 @@
+"""Phrases that many of the language's messages share."""
+
+import re
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+
+from ldaspec.errors import Diagnostic, Span
+from ldaspec.language.tree import Argument, Number
+from ldaspec.wording import closest
+
+CONTINUATION = "a statement goes on in the next line if a bracket is open, or after a comma if that line is indented"
+_LONGEST_QUOTE = 60
+_LONGEST_LINE = 120
+
+
+def shown(span: Span) -> str:
+    """What was typed, short enough for a message and without its backticks."""
+    text = " ".join(span.text.replace("`", "").split())
+    return text if len(text) <= _LONGEST_QUOTE else text[: _LONGEST_QUOTE - 1] + "…"
+
+
+def rewritten(span: Span, spelling: str) -> str:
+    """Help that shows the line with `spelling` in place of `span`."""
+    text = span.source.text
+    before = text[text.rfind("\n", 0, span.start) + 1 : span.start]
+    line = (before + spelling + text[span.end :].partition("\n")[0]).strip()
+    return f"write: {line if len(line) <= _LONGEST_LINE else spelling.strip()[:_LONGEST_LINE]}"
+
+
+def did_you_mean(word: str, candidates: Iterable[str]) -> str:
+    match = closest(word[:_LONGEST_LINE], candidates)
+    return f"did you mean `{match}`?" if match else ""
+
+
+def place_of(span: Span, seen_from: Span) -> str:
+    """`line 3`, with the file's name if it isn't the one that the message is about."""
+    return f"line {span.line}" + ("" if span.source is seen_from.source else f" of {span.source.name}")
+
+
+def comma_in_number(arguments: Sequence[Argument]) -> Diagnostic | None:
+    """The mistake in `0,999` or `9,999`, which parse as two arguments."""
+    for first, second in pairwise(arguments):
+        whole = re.search(r"(?<![\w.])[0-9]+$", first.span.text[-30:])
+        adjacent = second.span.start == first.span.end + 1 and isinstance(second.value, Number)
+        if not whole or not adjacent or not (digits := second.span.text).isdigit():
+            continue
+        span = Span(first.span.source, first.span.end - len(whole[0]), second.span.end)
+        help = rewritten(span, f"{whole[0]}.{digits}")
+        if len(digits) == 3 and int(whole[0]):
+            help = f"{rewritten(span, whole[0] + digits)}\nor, if the comma marks decimals: {whole[0]}.{digits}"
+        return Diagnostic("a number can't have a comma in it", span, "this reads as two numbers", help)
+    return None
+
+
+def single_equals(argument: Argument) -> Diagnostic:
+    """The mistake in `sex = "F"`, which parses as an option."""
+    assert argument.name is not None
+    gap = Span(argument.span.source, argument.name.span.end, argument.value.span.start)
+    at = gap.start + gap.text.index("=")
+    return Diagnostic("a comparison is written `==`", Span(gap.source, at, at + 1), help=rewritten(gap, " == "))

@@ -1,0 +1,61 @@
+"""From a file or a string to a checked `Spec`: parse, compose, bind, check."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ldaspec.errors import Diagnostic, LdaspecError, SourceText
+from ldaspec.language.bind import Binder
+from ldaspec.language.compose import compose, read_source
+from ldaspec.language.consistency import inconsistencies
+from ldaspec.language.parse import source_text
+from ldaspec.language.spec import Spec
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A spec without its faulty statements, whose keywords are in `broken`. Editors and `check` go on from it."""
+
+    spec: Spec
+    diagnostics: tuple[Diagnostic, ...]
+    broken: frozenset[str]
+
+    def finished(self) -> Spec:
+        if self.diagnostics:
+            raise LdaspecError(*self.diagnostics)
+        return self.spec
+
+
+def load_spec(path: Path, overrides: Sequence[str] = ()) -> Spec:
+    """The spec in a file. Each of `overrides` is a statement, as `--set` takes it."""
+    return draft_of_file(path, overrides).finished()
+
+
+def spec_from_text(
+    text: str, *, name: str = "<spec>", folder: Path | None = None, overrides: Sequence[str] = ()
+) -> Spec:
+    """The spec in a string. Its paths start at `folder`, or at the working directory, and it has no default reports."""
+    return _draft(source_text(name, text), (folder or Path()).absolute(), None, overrides).finished()
+
+
+def draft_of_file(path: Path, overrides: Sequence[str] = (), *, source: SourceText | None = None) -> Draft:
+    """`source` stands in for the file's contents, such as an editor's unsaved text."""
+    absolute = path.absolute()
+    return _draft(source or read_source(path, str(path)), absolute.parent, absolute, overrides)
+
+
+def in_reading_order(diagnostics: Iterable[Diagnostic]) -> tuple[Diagnostic, ...]:
+    """Each mistake once, by file and then by place."""
+
+    def place(diagnostic: Diagnostic) -> tuple[bool, str, int]:
+        span = diagnostic.span
+        return (False, span.source.name, span.start) if span else (True, "", 0)
+
+    return tuple(sorted(dict.fromkeys(diagnostics), key=place))
+
+
+def _draft(source: SourceText, folder: Path, path: Path | None, overrides: Sequence[str]) -> Draft:
+    composition = compose(source, folder, path, overrides)
+    spec = Binder(composition).spec(path)
+    found = [*composition.diagnostics, *inconsistencies(spec, composition.broken)]
+    return Draft(spec, in_reading_order(found), frozenset(composition.broken))

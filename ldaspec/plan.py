@@ -1,0 +1,184 @@
+"""The plan: a spec checked against its files' headers, with the steps and passes that running it will take."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from ldaspec.errors import Diagnostic, LdaspecError
+from ldaspec.language.load import Draft, in_reading_order
+from ldaspec.language.resolve import format_method, format_scheme, resolved_statements
+from ldaspec.language.spec import File, Scheme, Spec
+from ldaspec.wording import counted, listed
+
+# Without any one of these, what is left of a spec would be blamed for the wrong columns.
+_SHAPE_THE_COLUMNS = {"data", "use", "derive", "group", "id", "subject", "weights", "predictors"}
+
+
+@dataclass(frozen=True)
+class Step:
+    """`passes` says how often the step goes over the rows, if it does."""
+
+    action: str
+    passes: str = ""
+
+
+@dataclass(frozen=True)
+class Plan:
+    spec: Spec
+    predictors: tuple[str, ...]
+    inputs: tuple[Path, ...]
+    outputs: tuple[File, ...]
+
+    @property
+    def steps(self) -> tuple[Step, ...]:
+        spec = self.spec
+        fitting = [Step(f"Load the rule in {spec.use.written}")] if spec.use else _fitting(spec, self.predictors)
+        return (*fitting, *_applying(spec), *(Step(f"Write {file.written}") for file in self.outputs))
+
+    def __str__(self) -> str:
+        lines = [f"Plan for {self.spec.title}", "", "Steps"]
+        for number, step in enumerate(self.steps, 1):
+            lines.append(f"{number:>4}. {step.action}" + (f" [{step.passes}]" if step.passes else ""))
+        lines += ["", "Settings"]
+        for keyword, arguments in resolved_statements(self.spec):
+            lines.append(f"  {keyword} {arguments}" + ("" if keyword in self.spec.places else "  # default"))
+        return "\n".join(lines)
+
+
+def make_plan(spec: Spec, table: Any = None) -> Plan:
+    """Reads only the first rows of each file. `table` stands in for the `data` statement."""
+    from ldaspec.data.roles import inspect
+
+    others = other_inputs(spec)
+    found = [Diagnostic(f"no file named {file.written}", file.span) for file in others if not os.path.isfile(file.path)]
+    inputs = [*filter(None, [spec.path]), *spec.included, *(file.path for file in others)]
+    predictors: tuple[str, ...] = ()
+    try:
+        roles = inspect(spec, table)
+        predictors, inputs = roles.predictors, [*inputs, *roles.inputs]
+    except LdaspecError as error:
+        found += error.diagnostics
+        inputs += [file.path for file in data_files(spec)]
+    outputs = outputs_of(spec)
+    found += _overwrites(outputs, inputs)
+    if found:
+        raise LdaspecError(*in_reading_order(found))
+    return Plan(spec, predictors, tuple(dict.fromkeys(inputs)), outputs)
+
+
+def plan_draft(draft: Draft) -> Plan:
+    """Like `make_plan`, but it reports the spec's own mistakes together with those in its columns."""
+    if not draft.diagnostics:
+        return make_plan(draft.spec)
+    found = list(draft.diagnostics)
+    if draft.spec.data and not draft.broken & _SHAPE_THE_COLUMNS:
+        try:
+            make_plan(replace(draft.spec, use=None))
+        except LdaspecError as error:
+            blamed = {diagnostic.span for diagnostic in found}
+            found += [diagnostic for diagnostic in error.diagnostics if diagnostic.span not in blamed]
+    raise LdaspecError(*in_reading_order(found))
+
+
+def data_files(spec: Spec) -> list[File]:
+    """The files, or patterns, of `data`, `validate` and `predict`."""
+    sources = [spec.data, *(one.source for one in spec.validations), *(one.source for one in spec.predictions)]
+    return [source.file for source in sources if source]
+
+
+def other_inputs(spec: Spec) -> list[File]:
+    """The saved rule, and the matrices of `mantel`."""
+    matrices = (spec.mantel.first, spec.mantel.second) if spec.mantel else ()
+    return [file for file in (spec.use, *matrices) if isinstance(file, File)]
+
+
+def outputs_of(spec: Spec) -> tuple[File, ...]:
+    files = [*(one.to for one in spec.predictions), spec.save, *spec.exports, *(one.file for one in spec.reports)]
+    return tuple(file for file in files if file)
+
+
+def refuse_overwrite(outputs: Iterable[File], inputs: Iterable[Path]) -> None:
+    """Raises if an output is one of the inputs or another output, under whatever name."""
+    if found := list(_overwrites(outputs, inputs)):
+        raise LdaspecError(*found)
+
+
+def file_identity(path: Path) -> Hashable:
+    """Equal for two paths to one file: through links, or in another letter case where the system ignores it."""
+    try:
+        status = path.stat()
+    except OSError:
+        return os.path.normcase(os.path.realpath(path))
+    return (status.st_dev, status.st_ino)
+
+
+def _overwrites(outputs: Iterable[File], inputs: Iterable[Path]) -> Iterator[Diagnostic]:
+    read = {file_identity(path) for path in inputs}
+    written: set[Hashable] = set()
+    for file in outputs:
+        # Outputs are written to their resolved paths, where `missing/../data.csv` is `data.csv`.
+        identity = file_identity(Path(os.path.realpath(file.path)))
+        help = "give the output another name" if file.span else "name the reports with `report` or `-o`"
+        if identity in read:
+            yield Diagnostic(f"writing {file.written} would overwrite an input", file.span, help=help)
+        elif identity in written:
+            yield Diagnostic(f"two outputs would be written to {file.written}", file.span, help=help)
+        elif os.path.isdir(file.path):
+            yield Diagnostic(f"can't write {file.written}: it is a folder", file.span, help=help)
+        written.add(identity)
+
+
+def _fitting(spec: Spec, predictors: tuple[str, ...]) -> Iterator[Step]:
+    yield Step(
+        f"Survey {spec.data.file.written if spec.data else 'the table'}: parse, count and cache its rows", "1 pass"
+    )
+    named = f"{counted(len(predictors), 'predictor')} ({listed(predictors, most=8)})"
+    steps = [step.kind for step in spec.transforms]
+    yield Step(f"Take the moments of {named}" + (f", after {listed(steps)}" if steps else ""), "1 pass")
+    if spec.outliers.action == "exclude":
+        yield Step("Exclude the outliers, and take the moments again", "1 pass")
+    if spec.select:
+        yield Step(f"Select predictors, {spec.select.direction}, from the moments")
+    for method in spec.methods:
+        passes = "1 pass for each Newton step" if method.kind == "logistic" else ""
+        if method.kind in ("knn", "tree", "svm", "neural") or method.estimator == "mcd":
+            passes = "holds every row"
+        yield Step(f"Fit {format_method(method)}", passes)
+    if spec.group:
+        yield Step("Find the discriminant functions, and test the differences between groups")
+    if spec.distances.measures:
+        passes = "holds every row" if spec.distances.between == "rows" else ""
+        yield Step(f"Measure {listed(spec.distances.measures)} distances between {spec.distances.between}", passes)
+    if spec.mantel:
+        yield Step(f"Run Mantel's test, with up to {counted(spec.mantel.permutations, 'permutation')}")
+    scored = ["classify it"] * bool(spec.group) + ["look for outliers"] * (spec.outliers.rule != "none")
+    yield Step(f"Score each row: {listed([*scored, 'draw a sample for the figures'])}", "1 pass")
+    for scheme in spec.schemes:
+        yield from _cross_validating(spec, scheme)
+
+
+def _cross_validating(spec: Spec, scheme: Scheme) -> Iterator[Step]:
+    plain = all(method.plain for method in spec.methods) and not spec.learns_preparation and not spec.subject
+    action = f"Cross-validate by {format_scheme(scheme)}"
+    if scheme.kind == "loo" and plain:
+        yield Step(f"{action}, in closed form while scoring")
+    else:
+        yield Step(f"{action}, refitting everything in each fold", "2 passes")
+    if scheme.permutations:
+        yield Step(f"Repeat that with shuffled labels, {counted(scheme.permutations, 'time')}", "2 passes each")
+
+
+def _applying(spec: Spec) -> Iterator[Step]:
+    for validation in spec.validations:
+        yield Step(f"Validate on {validation.source.file.written}", "2 passes over that file")
+    for prediction in spec.predictions:
+        source = prediction.source
+        yield (
+            Step(f"Classify {source.file.written}", "2 passes over that file") if source else Step("Classify one case")
+        )
+    if spec.expectations:
+        yield Step(f"Check {counted(len(spec.expectations), 'expectation')}")
