@@ -15,7 +15,19 @@ from ldaspec.output.figures.drawing import Drawing, Paint
 from ldaspec.output.figures.figure import Picture
 from ldaspec.output.figures.geometry import bin_edges
 from ldaspec.output.figures.panel import AXIS_LINE, Panel, mark, tick_width
-from ldaspec.output.figures.style import DASHED, INK, NAMED_GROUPS, RULE, SMALL, TINY, TITLE, WIDTH, look_of, tint
+from ldaspec.output.figures.style import (
+    DASHED,
+    DOTTED,
+    INK,
+    NAMED_GROUPS,
+    RULE,
+    SMALL,
+    TINY,
+    TITLE,
+    WIDTH,
+    look_of,
+    tint,
+)
 from ldaspec.output.figures.typeface import block_width, text_width, wrapped_apart
 from ldaspec.output.figures.variables import SampleView, Variable, main_method, number, sentences
 from ldaspec.output.numbers import significant
@@ -153,6 +165,9 @@ def _draw_histogram(view: SampleView, variable: Variable, groups: Sequence[int],
             strip.left_axis()
         title = "Share of group (%)" if view.groups else "Share of cases (%)"
         drawing.text(title, -13 - tick_width(y), strips[-1].box.bottom / 2, TITLE, "middle", upward=True)
+    for end in rule.zone or ():
+        if x.low < end < x.high:
+            whole.vertical(end, replace(AXIS_LINE, dash=DOTTED))
     if rule.cutoff is not None:
         whole.vertical(rule.cutoff, replace(AXIS_LINE, width=0.8, dash=DASHED))
         if not rule.zone:
