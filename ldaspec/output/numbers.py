@@ -132,7 +132,7 @@ class Style:
 
     def correlation(self, value: Number) -> str:
         text = self.score(value)
-        if value is not None and _NOISE < 1 - abs(value) and text.lstrip(MINUS).startswith("1"):
+        if value is not None and 1 - abs(value) > _NOISE and text.lstrip(MINUS).startswith("1"):
             text = fixed(value, min(-magnitude(1 - abs(value)), 12))
         return self._bounded(text)
 

@@ -1,15 +1,91 @@
-"""Writes a run's reports, each in the format of its extension."""
+"""Writes a run's reports, each in the format of its extension. A format's libraries load only when it is asked for."""
+
+from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
 
+from ldaspec.errors import mistake
 from ldaspec.language.spec import Report
 from ldaspec.output.documents import results_json
+from ldaspec.output.pdf import PangoMissing
 from ldaspec.output.staging import Stage
 from ldaspec.results import ResultSet
 
+if TYPE_CHECKING:
+    from ldaspec.output.figures.figure import Figure
+    from ldaspec.output.page import Page
+
 
 def write_reports(results: ResultSet, reports: Sequence[Report], stage: Stage) -> list[str]:
+    """Returns a line for each thing that the user should be told."""
+    writer = _Writer(results)
+    skipped, remedy = [], ""
     for report in reports:
-        if report.file.path.suffix.lower() == ".json":
-            stage(report.file.path).write_bytes(results_json(results).encode())
-    return []
+        try:
+            content = writer.content(report)
+        except PangoMissing as error:
+            skipped.append(report.file.written)
+            remedy = str(error)
+        else:
+            stage(report.file.path).write_bytes(content)
+    warning = f"{', '.join(skipped)} {'was' if len(skipped) == 1 else 'were'} not written. {remedy}"
+    if skipped and len(skipped) == len(reports):
+        raise mistake(warning)
+    for folder in dict.fromkeys(report.figures.path for report in reports if report.figures):
+        for name, figure in writer.figures.items():
+            stage(folder / f"{name}.svg").write_bytes(figure.svg().encode())
+            stage(folder / f"{name}.png").write_bytes(figure.png())
+    return [warning] if skipped else []
+
+
+def render_html(results: ResultSet, report: Report | None = None) -> str:
+    return _Writer(results).page(report).self_contained()
+
+
+class _Writer:
+    """Draws each figure once, and renders once for all the reports that have the same options."""
+
+    def __init__(self, results: ResultSet) -> None:
+        self._results = results
+        self._pages: dict[object, Page] = {}
+
+    @cached_property
+    def figures(self) -> dict[str, Figure]:
+        from ldaspec.output.figures.catalogue import figures_for
+
+        return figures_for(self._results)
+
+    def page(self, report: Report | None) -> Page:
+        from ldaspec.output.rendering import render
+
+        options = report and (report.template, report.sections, report.paper, report.digits)
+        if options not in self._pages:
+            self._pages[options] = render(self._results, self.figures, report)
+        return self._pages[options]
+
+    def content(self, report: Report) -> bytes:
+        match report.file.path.suffix.lower():
+            case ".json":
+                return results_json(self._results).encode()
+            case ".html":
+                return self.page(report).self_contained().encode()
+            case ".pdf":
+                from ldaspec.output.warm import warm_pdf
+
+                page = self.page(report)
+                return warm_pdf(page.html, page.resources())
+            case ".docx":
+                from ldaspec.output.word import to_docx
+
+                return to_docx(self.page(report), report.paper)
+            case ".xlsx":
+                from ldaspec.output.workbook import to_xlsx
+
+                return to_xlsx(self._results)
+        raise mistake(
+            f"can't tell the format of {report.file.written}",
+            report.file.span,
+            help="end its name in .html, .pdf, .docx, .xlsx or .json",
+        )

@@ -36,8 +36,9 @@ class Layer:
 
     def find(self, relative: str) -> Path | None:
         """A file of this folder. A path or a link that leads out of it finds nothing."""
-        path = (self.folder / relative).resolve()
-        return path if path.is_relative_to(self.folder.resolve()) and path.is_file() else None
+        path = self.folder / relative
+        inside = os.path.isfile(path) and path.resolve().is_relative_to(self.folder.resolve())
+        return path.resolve() if inside else None
 
 
 def list_templates() -> list[TemplateInfo]:
@@ -54,7 +55,7 @@ def new_template(folder: Path) -> None:
         raise mistake(f"{folder} already exists", help="give the name of a new folder")
     starter = _ROOT / "starter"
     try:
-        for source in _files(starter):
+        for source in files_in(starter):
             target = folder / source.relative_to(starter)
             target.parent.mkdir(parents=True, exist_ok=True)
             target.write_bytes(source.read_bytes())
@@ -64,7 +65,7 @@ def new_template(folder: Path) -> None:
 
 def template_files(template: str | Path) -> list[Path]:
     """Every file that a report with this template may depend on."""
-    return [path for layer in layers_of(template) for path in _files(layer.folder)]
+    return [path for layer in layers_of(template) for path in files_in(layer.folder)]
 
 
 def layers_of(template: str | Path) -> list[Layer]:
@@ -89,7 +90,7 @@ def line_span(path: Path, line: int) -> Span:
     return Span(SourceText(str(shown), text), end - len(lines[index].strip()), end)
 
 
-def _files(folder: Path) -> list[Path]:
+def files_in(folder: Path) -> list[Path]:
     found = []
     for parent, folders, names in os.walk(folder):
         folders[:] = [name for name in folders if not name.startswith((".", "__"))]
@@ -152,7 +153,8 @@ def _settings(folder: Path) -> dict[str, Any]:
             raise mistake(
                 f"a template has no setting `{key}`", _setting_span(folder, key), help=f"it has {quoted(_SETTINGS)}"
             )
-        if not isinstance(value, _SETTINGS[key]) or (key == "sections" and not all(isinstance(v, str) for v in value)):
+        names = value if isinstance(value, list) else []
+        if not isinstance(value, _SETTINGS[key]) or not all(isinstance(name, str) for name in names):
             kind = {str: "text in quotes", list: "a list of names in quotes", bool: "`true` or `false`"}
             raise mistake(f"`{key}` must be {kind[_SETTINGS[key]]}", _setting_span(folder, key))
     return settings

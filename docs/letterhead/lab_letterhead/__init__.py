@@ -1,0 +1,1 @@
+"""An ldaspec template. The package only carries its files, and is never imported."""

@@ -1,0 +1,83 @@
+"""Every table and passage that a template can ask for by name."""
+
+from collections.abc import Callable
+
+from ldaspec.output.page_one import page_one_table
+from ldaspec.output.prose import cases, classification, descriptive, distances, screening, summary, verdict, worked
+from ldaspec.output.tables import accuracy, matrices, rules
+from ldaspec.output.tables import cases as case_tables
+from ldaspec.output.tables import descriptive as descriptive_tables
+from ldaspec.output.tables.model import Grid
+
+TABLES: dict[str, Callable[..., Grid | None]] = {
+    "summary": page_one_table,
+    "groups": descriptive_tables.groups,
+    "means": descriptive_tables.means,
+    "anova": descriptive_tables.anova,
+    "correlation": matrices.correlation,
+    "components": descriptive_tables.components,
+    "distances": matrices.distances,
+    "nearest": matrices.nearest,
+    "pairwise": matrices.pairwise,
+    "sums_of_products": matrices.sums_of_products,
+    "eigenvalues": descriptive_tables.eigenvalues,
+    "coefficients": descriptive_tables.coefficients,
+    "centroids": descriptive_tables.centroids,
+    "functions": rules.functions,
+    "logistic": rules.logistic,
+    "costs": rules.costs,
+    "accuracy": accuracy.accuracy,
+    "confusion": accuracy.confusion,
+    "by_group": accuracy.by_group,
+    "worked": worked.worked_table,
+    "comparison": accuracy.comparison,
+    "selection": rules.selection,
+    "frequency": rules.frequency,
+    "batch": case_tables.batch,
+    "predictions": case_tables.predictions,
+    "other_predictions": case_tables.other_predictions,
+    "unlabelled": case_tables.unlabelled,
+    "drift": case_tables.drift,
+    "outliers": descriptive_tables.outliers,
+    "manova": descriptive_tables.manova,
+    "mardia": descriptive_tables.mardia,
+    "collinearity": descriptive_tables.collinearity,
+    "misclassified": case_tables.misclassified,
+    "left_out": case_tables.left_out,
+}
+
+PASSAGES: dict[str, Callable[..., str]] = {
+    "subtitle": summary.subtitle,
+    "verdict": verdict.marked_verdict,
+    "more_warnings": summary.more_warnings,
+    "groups": descriptive.groups,
+    "means": descriptive.means,
+    "anova": descriptive.anova,
+    "correlation": descriptive.correlation,
+    "components": descriptive.components,
+    "distances": distances.distances,
+    "pairwise": distances.pairwise,
+    "mantel": distances.mantel,
+    "eigenvalues": descriptive.eigenvalues,
+    "coefficients": descriptive.coefficients,
+    "centroids": descriptive.centroids,
+    "functions": classification.functions,
+    "logistic": classification.logistic,
+    "accuracy": classification.accuracy,
+    "by_group": classification.by_group,
+    "roc": classification.roc,
+    "worked": worked.worked_scores,
+    "worked_outcome": worked.worked_outcome,
+    "comparison": classification.comparison,
+    "selection": classification.selection,
+    "frequency": classification.frequency,
+    "predictions": cases.predictions,
+    "other_predictions": cases.other_predictions,
+    "unlabelled": cases.unlabelled,
+    "drift": cases.drift,
+    "outliers": screening.outliers,
+    "box_m": screening.box_m,
+    "mardia": screening.mardia,
+    "manova": screening.manova,
+    "collinearity": screening.collinearity,
+}

@@ -1,0 +1,220 @@
+"""A run's results as the report's sentences and tables read them, with the phrases that they share."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from types import SimpleNamespace
+from typing import Any
+
+from ldaspec.language.spec import Method, Scheme
+from ldaspec.output.markup import NO_BREAK, P, italic
+from ldaspec.output.numbers import Style, count, percent, setting
+from ldaspec.results import Notice, ResultSet
+from ldaspec.wording import listed
+
+LEVEL = 0.05
+CONSTANT = "(constant)"
+_METHOD_TITLES = {
+    "lda": "linear discriminant analysis",
+    "qda": "quadratic discriminant analysis",
+    "rda": "regularized discriminant analysis",
+    "logistic": "logistic regression",
+    "knn": "nearest-neighbour classification",
+    "tree": "a classification tree",
+    "svm": "a support vector machine",
+    "neural": "a neural network",
+}
+_METHOD_NAMES = {
+    "logistic": "logistic regression",
+    "knn": "nearest neighbours",
+    "tree": "classification tree",
+    "neural": "neural network",
+}
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """One way of scoring the rules. `heading` suits a table's column, and `phrase` a sentence."""
+
+    name: str
+    kind: str  # training, cv or validation
+    heading: str
+    phrase: str
+
+
+class Findings:
+    def __init__(self, results: ResultSet, style: Style | None = None) -> None:
+        self.results = results
+        self.spec = results.spec
+        self.style = style or Style()
+        self.groups = list(results.groups) if "groups" in results.tables else []
+        self.main = self.spec.methods[0].name if self.spec.methods else ""
+        self.methods = {method.name: method for method in self.spec.methods}
+
+    def value(self, name: str) -> Any:
+        return self.results.values.get(name)
+
+    def table(self, name: str) -> Any:
+        """The result, or None. The caller knows what its cells hold."""
+        return self.results.tables.get(name)
+
+    def rows(self, name: str) -> list[SimpleNamespace]:
+        """A table with fixed column names as records, each with its `label`; none if it is absent."""
+        table = self.table(name)
+        if table is None:
+            return []
+        return [
+            SimpleNamespace(label=label, **dict(zip(table.columns, values, strict=True)))
+            for label, values in zip(table.rows, table.values, strict=True)
+        ]
+
+    def notices(self, code: str, *names: str) -> list[Notice]:
+        """Those with this code that concern one of the results or namespaces."""
+
+        def concerns(notice: Notice) -> bool:
+            subjects = [subject.strip() + "." for subject in notice.about.split(",")]
+            return any(f"{name}.".startswith(it) or it.startswith(f"{name}.") for name in names for it in subjects)
+
+        return [notice for notice in self.results.notices if notice.code == code and (not names or concerns(notice))]
+
+    def valid(self, name: str) -> bool:
+        return not self.notices("not_valid", name)
+
+    @property
+    def why_not_valid(self) -> str:
+        reasons = ["the predictors were selected on these same data"] if self.spec.select else []
+        reasons += ["rows from one subject are not independent"] if self.spec.subject else []
+        return listed(reasons) or "their conditions do not hold here"
+
+    @cached_property
+    def evaluations(self) -> list[Evaluation]:
+        """Those that gave any method an accuracy: training first, then the spec's schemes and files."""
+        every = [Evaluation("training", "training", "Apparent", "the training data")]
+        for scheme in self.spec.schemes:
+            heading = "Held out" if scheme.kind == "holdout" else "Cross-validated"
+            named = heading if scheme.name == "cv" else scheme.name
+            every.append(Evaluation(scheme.name, "cv", named, self.scheme_phrase(scheme)))
+        for file in self.spec.validations:
+            heading, noun = ("Controls", "controls") if self.spec.use else ("Validation", "validation data")
+            named = heading if file.name == "validation" else file.name
+            every.append(Evaluation(file.name, "validation", named, f"the {noun} in {file.source.file.written}"))
+        return [one for one in every if any(self.scored(method, one.name) for method in self.methods)]
+
+    @cached_property
+    def headline(self) -> Evaluation | None:
+        """The main method's first honest evaluation, or failing that its apparent one."""
+        scored = [one for one in self.evaluations if self.scored(self.main, one.name)]
+        return next((one for one in scored if one.kind != "training"), scored[0] if scored else None)
+
+    def evaluation(self, name: str) -> Evaluation | None:
+        return next((one for one in self.evaluations if one.name == name), None)
+
+    def scored(self, method: str, evaluation: str) -> bool:
+        return self.value(f"{method}.{evaluation}.accuracy") is not None
+
+    def scheme_phrase(self, scheme: Scheme) -> str:
+        if scheme.kind == "loo":
+            return f"leave-one-{'subject-' if self.spec.subject else ''}out cross-validation"
+        if scheme.kind == "by" and scheme.column:
+            return f"cross-validation by {self.column(scheme.column.text)}"
+        if scheme.kind == "kfold":
+            repeats = f"{scheme.repeats}{NO_BREAK}×{NO_BREAK}" if scheme.repeats > 1 else ""
+            return f"{repeats}{scheme.folds}-fold cross-validation"
+        if scheme.condition:
+            return f"the held-out rows with {scheme.condition.span.text}"
+        return f"a {setting(100 * (scheme.share or 0))}% holdout"
+
+    @property
+    def group_column(self) -> str:
+        return self.label(self.spec.group.column.text) if self.spec.group else "group"
+
+    def label(self, column: str) -> str:
+        """A column's display name."""
+        labels = self.results.column_labels
+        source, equals, level = column.partition("=")
+        if column == CONSTANT:
+            return "Constant"
+        if column not in labels and equals and source in labels:
+            return f"{labels[source]} = {level}"
+        return labels.get(column, column)
+
+    def column(self, name: str) -> str:
+        """A column, named in a sentence."""
+        return italic(self.label(name))
+
+    def columns(self, names: list[str], most: int = 5) -> str:
+        return listed(map(self.column, names), most=most)
+
+    def group(self, label: str) -> str:
+        """A group, named in a sentence, where a bare code such as 1 would be taken for a count."""
+        if any(character.isalpha() for character in label):
+            return italic(label)
+        return italic(f"{self.group_column}{NO_BREAK}={NO_BREAK}{label}")
+
+    def row(self, label: str) -> str:
+        """A row, named in a sentence."""
+        return f"row{NO_BREAK}{label}" if label.isdigit() and not self.spec.id else italic(label)
+
+    @property
+    def id_heading(self) -> str:
+        return capitalized(self.label(self.spec.id.text)) if self.spec.id else "Row"
+
+    def method_name(self, name: str) -> str:
+        """Short: `LDA`, `logistic regression`, or the spec's own name for it."""
+        method = self.methods.get(name)
+        return name if not method or method.kind != name else _METHOD_NAMES.get(name, name.upper())
+
+    def method_heading(self, name: str) -> str:
+        return capitalized(self.method_name(name)) if name in _METHOD_TITLES else name
+
+    def p(self, value: float, symbol: str = P) -> str:
+        """`p = 0.012`, `p < 0.001`."""
+        text = self.style.probability(value)
+        relation, number = (text[0], text[1:]) if text[0] in "<>" else ("=", text)
+        return NO_BREAK.join([symbol, relation, number])
+
+    def chi2(self, statistic: float, df: float, p: float) -> str:
+        return f"{equals(f'χ²({count(df)})', self.style.score(statistic))}, {self.p(p)}"
+
+    def f_test(self, statistic: float, df1: float, df2: float, p: float) -> str:
+        symbol = f"{italic('F')}({count(df1)},{NO_BREAK}{count(df2)})"
+        return f"{equals(symbol, self.style.score(statistic))}, {self.p(p)}"
+
+    def interval(self, key: str) -> str:
+        """`95% CI 22–36%` for the accuracy of `lda.cv`."""
+        low, high = self.value(f"{key}.accuracy_low"), self.value(f"{key}.accuracy_high")
+        return "no interval" if low is None or high is None else f"95%{NO_BREAK}CI {self.style.interval(low, high)}"
+
+    def share(self, name: str) -> str:
+        return percent(self.value(name))
+
+
+def method_title(method: Method) -> str:
+    return _METHOD_TITLES[method.kind]
+
+
+def equals(symbol: str, number: str) -> str:
+    return f"{symbol}{NO_BREAK}={NO_BREAK}{number}"
+
+
+def capitalized(text: str) -> str:
+    """For the start of a sentence or a cell. A name in italics keeps its spelling."""
+    return text[:1].upper() + text[1:]
+
+
+def sentences(*parts: str) -> str:
+    return " ".join(filter(None, parts))
+
+
+def verb(number: float, singular: str, plural: str) -> str:
+    return singular if number == 1 else plural
+
+
+def spelled(number: int) -> str:
+    """Small counts are words in running text."""
+    words = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
+    return words[number] if number < len(words) else f"{number:,}"
+
+
+def some(number: int, noun: str, plural: str | None = None) -> str:
+    """`one group`, `five groups`, `40 groups`."""
+    return f"{spelled(number)} {verb(number, noun, plural or noun + 's')}"

@@ -1,0 +1,69 @@
+"""Emphasis and cross-references in the report's wording.
+
+They are marked with Unicode noncharacters, which are set aside for a program's own use. So a sentence is an ordinary
+string, and no label in it can be taken for markup.
+"""
+
+import re
+from html import escape
+
+_TAGS = {"\ufdd0": "i", "\ufdd2": "code", "\ufdd4": "sub"}
+_PAIR = re.compile("([\ufdd0\ufdd2\ufdd4])([^\ufdd0-\ufdd5]*)[\ufdd1\ufdd3\ufdd5]")
+_REFERENCE = re.compile("\ufdd6([^\ufdd6\ufdd7]*)\ufdd7")
+# The marks, and the control characters that XML forbids.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufdd0-\ufdef\ufffe\uffff]")
+_MINOR_WORDS = {"an", "and", "as", "at", "but", "by", "for", "if", "in", "nor", "of", "on", "or", "per", "the", "to"}
+NO_BREAK = "\u00a0"
+
+
+def italic(text: str) -> str:
+    return f"\ufdd0{text}\ufdd1"
+
+
+def code(text: str) -> str:
+    return f"\ufdd2{text}\ufdd3"
+
+
+def subscript(text: str) -> str:
+    return f"\ufdd4{text}\ufdd5"
+
+
+def see(*name: str, kind: str = "table") -> str:
+    """Becomes ` (Table 3)`, or nothing if the report lacks that table."""
+    return f"\ufdd6{anchor(kind, *name)}\ufdd7"
+
+
+def anchor(*parts: str) -> str:
+    return re.sub(r"[^\w.]", "-", "-".join(parts))
+
+
+def ticks_as_code(message: str) -> str:
+    return re.sub(r"``(.+?)``|`([^`]+)`", lambda match: code(match[1] or match[2]), message)
+
+
+def title_case(text: str) -> str:
+    """Capitals as APA has them in a title. Names in italics, and words with digits or capitals, stay as they are."""
+
+    def cased(match: re.Match[str]) -> str:
+        word = match[0]
+        follows_colon = text[: match.start()].endswith(": ")
+        return word if match[1] or (word in _MINOR_WORDS and not follows_colon) else word.capitalize()
+
+    return re.sub(_PAIR.pattern + r"|(?<![\w’'./])[a-z]{2,}(?![\w/]|\.\w)", cased, text)
+
+
+def plain(text: str) -> str:
+    return _UNPRINTABLE.sub("", _REFERENCE.sub("", text))
+
+
+def to_html(text: str) -> str:
+    text = escape(text)
+    if text.isascii() and text.isprintable():
+        return text
+    text = _PAIR.sub(lambda match: f"<{_TAGS[match[1]]}>{match[2]}</{_TAGS[match[1]]}>", text)
+    return _UNPRINTABLE.sub("", _REFERENCE.sub(r'<a data-see="\1"></a>', text))
+
+
+N, P, F, R = map(italic, "npFr")
+D2 = italic("D") + "²"
+DF = italic("df")

@@ -1,0 +1,61 @@
+"""PDF through WeasyPrint, which is given the report's own pictures and fonts and can fetch nothing else."""
+
+import gc
+import io
+import os
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, redirect_stdout
+from typing import Any
+
+_INSTALL = {
+    "darwin": "`brew install pango`",
+    "win32": "MSYS2, then `pacman -S mingw-w64-x86_64-pango`",
+    "linux": "`apt install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0`, or `dnf install pango`",
+}
+
+
+class PangoMissing(Exception):
+    """Its text says what to install."""
+
+
+def load_weasyprint() -> Any:
+    try:
+        # It prints a banner when a library is missing.
+        with redirect_stdout(io.StringIO()):
+            import weasyprint
+    except OSError as error:
+        raise PangoMissing(
+            f"PDF needs Pango: install it with {_INSTALL.get(sys.platform, _INSTALL['linux'])}"
+        ) from error
+    return weasyprint
+
+
+def to_pdf(html: str, resources: Mapping[str, tuple[str, bytes]]) -> bytes:
+    """`resources` has the media type and content of each URL in the page."""
+    with _quick_and_repeatable():
+        weasyprint = load_weasyprint()
+
+        class Fetcher(weasyprint.URLFetcher):  # type: ignore[name-defined]
+            def fetch(self, url: str, headers: Any = None) -> Any:
+                if url not in resources:
+                    return super().fetch(url, headers)
+                media_type, content = resources[url]
+                return weasyprint.urls.URLFetcherResponse(url, content, {"Content-Type": media_type})
+
+        return weasyprint.HTML(string=html, url_fetcher=Fetcher(allowed_protocols={"data"})).write_pdf()
+
+
+@contextmanager
+def _quick_and_repeatable() -> Iterator[None]:
+    """Layout makes many objects and frees few, so collecting is wasted. Subset fonts would carry the clock time."""
+    collecting, dated = gc.isenabled(), "SOURCE_DATE_EPOCH" in os.environ
+    gc.disable()
+    os.environ.setdefault("SOURCE_DATE_EPOCH", "0")
+    try:
+        yield
+    finally:
+        if collecting:
+            gc.enable()
+        if not dated:
+            os.environ.pop("SOURCE_DATE_EPOCH", None)

@@ -1,0 +1,255 @@
+"""What the rules are, how well they do, and whether one does better than another."""
+
+from ldaspec.output.findings import CONSTANT, LEVEL, Findings, sentences, some, verb
+from ldaspec.output.markup import NO_BREAK, P, see
+from ldaspec.output.numbers import count, percent, setting
+from ldaspec.output.tables.accuracy import source_of, weakest_groups
+from ldaspec.wording import listed
+
+
+def functions(f: Findings, method: str) -> str:
+    if not f.table(f"{method}.functions"):
+        return ""
+    units = "transformed predictors" if f.spec.transforms else "measurements, in their original units,"
+    choice = (
+        "the largest total has the highest posterior, and the costs then decide"
+        if f.spec.costs
+        else "assign it to the group with the largest total"
+    )
+    text = (
+        f"To classify a case, multiply its {units} by each group’s coefficients and add the constant; "
+        f"{choice}{see('functions', method)}."
+    )
+    shrinkage = f.value(f"{method}.shrinkage")
+    shrunk = (
+        f"The covariances were shrunk towards their diagonal with intensity {f.style.fraction(shrinkage)}."
+        if shrinkage
+        else ""
+    )
+    return sentences(text, shrunk, cutoffs(f, method))
+
+
+def cutoffs(f: Findings, method: str) -> str:
+    cutoff, table = f.value(f"{method}.cutoff"), f.table("canonical.centroids")
+    if cutoff is None or not table or len(table.rows) != 2 or not table.columns:
+        return ""
+    _, upper = max(zip(table.column(table.columns[0]), table.rows, strict=True))
+    text = (
+        f"Equivalently, a case is classified as {f.group(upper)} when its LD1 score exceeds "
+        f"{f.style.column([cutoff], -3)[0] if abs(cutoff) > 1e-9 else 0}."
+    )
+    low, high = f.value(f"{method}.cutoff_low"), f.value(f"{method}.cutoff_high")
+    if low is not None and high is not None and low < high:
+        text += " Scores between {} and {} are undetermined.".format(*f.style.column([low, high], -3))
+    return text
+
+
+def logistic(f: Findings, method: str) -> str:
+    if not f.table(f"{method}.coefficients"):
+        return ""
+    table = see("logistic", method)
+    if f.notices("separation"):
+        return (
+            "The predictors separate the groups, so the logistic coefficients have no finite estimates; "
+            f"their sizes and tests mean nothing{table}."
+        )
+    chi2, df, p = (f.value(f"{method}.model.{name}") for name in ("chi2", "df", "p"))
+    if not f.valid(f"{method}.p"):
+        return f"The tests of the logistic coefficients{table} are not valid, because {f.why_not_valid}."
+    parts = []
+    if p is not None:
+        fit = "fits better" if p < LEVEL else "fits no better"
+        parts.append(f"The logistic model {fit} than one with no predictors, {f.chi2(chi2, df, p)}.")
+    if tests := f.table(f"{method}.p"):
+        found = [
+            name
+            for name, values in zip(tests.rows, tests.values, strict=True)
+            if name != CONSTANT and any(value is not None and value < LEVEL for value in values)
+        ]
+        which = f.columns(found) if found else "no predictor"
+        contrast = " in at least one contrast" if found and len(tests.columns) > 1 else ""
+        parts.append(
+            f"Given the others, {which} {'are' if len(found) > 1 else 'is'} significant at the 5% "
+            f"level{contrast}{table}."
+        )
+    if (cutoff := f.methods[method].cutoff) is not None:
+        positive = f.group(f.results.positive or f.groups[-1])
+        parts.append(f"The cutoff for classifying a case as {positive} is a fitted probability of {setting(cutoff)}.")
+    return sentences(*parts)
+
+
+def accuracy(f: Findings, method: str) -> str:
+    honest = [one for one in f.evaluations if one.kind != "training" and f.scored(method, one.name)]
+    apparent, table = f.value(f"{method}.training.accuracy"), see("accuracy", method)
+    if not honest:
+        if apparent is None:
+            return ""
+        return (
+            f"The only accuracy available is the apparent one, {percent(apparent)}{table}. "
+            "It should not be quoted as the accuracy on new cases."
+        )
+    key = f"{method}.{honest[0].name}"
+    validated = f.value(f"{key}.accuracy")
+    if apparent is None:
+        text = f"The rule is right for {percent(validated)} of cases {source_of(honest[0])}{table}."
+    elif percent(apparent) == percent(validated):
+        text = (
+            f"The rule is right for {percent(validated)} of cases, "
+            f"both on the rows that it was fitted to and {source_of(honest[0])}{table}."
+        )
+    else:
+        text = (
+            f"The rule is right for {percent(apparent)} of the rows that it was fitted to, "
+            f"{'but' if apparent - validated >= 0.05 else 'and'} for {percent(validated)} "
+            f"{source_of(honest[0])}{table}. "
+            "The second figure is the one to quote."
+        )
+    others = [f"{f.share(f'{method}.{one.name}.accuracy')} {source_of(one)}" for one in honest[1:]]
+    skipped = [
+        f"Of {one.phrase}, {some(n, 'row')} could not be scored or {verb(n, 'was', 'were')} filtered out."
+        for one in honest
+        if (n := f.value(f"{method}.{one.name}.unclassified"))
+    ]
+    return sentences(
+        text, f"It scores {listed(others)}." if others else "", _majority(f, key), _coverage(f, key), *skipped
+    )
+
+
+def _majority(f: Findings, key: str) -> str:
+    rows = f.rows(f"{key}.by_group")
+    largest = max(rows, key=lambda row: row.n, default=None)
+    if not largest or not largest.n or largest.n == min(row.n for row in rows):
+        return ""
+    share = largest.n / sum(row.n for row in rows)
+    if share < f.value(f"{key}.accuracy") - 0.02:
+        return ""
+    return f"For comparison, always answering {f.group(largest.label)} would be right for {percent(share)}."
+
+
+def _coverage(f: Findings, key: str) -> str:
+    coverage = f.value(f"{key}.coverage")
+    if coverage in (None, 1):
+        return ""
+    if not coverage:
+        return "No case meets the thresholds for assignment."
+    return (
+        f"With doubtful and atypical cases set aside, {percent(coverage)} are assigned, "
+        f"and {f.share(f'{key}.assigned_accuracy')} of those correctly."
+    )
+
+
+def by_group(f: Findings, method: str) -> str:
+    rows = weakest_groups(f, f"{method}.{f.headline.name}") if f.headline else []
+    if len(rows) < 2:
+        return ""
+    worst, best, table = rows[0], rows[-1], see("by_group", method)
+    if percent(worst.sensitivity) == percent(best.sensitivity):
+        return f"In every group, {percent(best.sensitivity)} of the cases are recognized{table}."
+    text = (
+        f"The share of cases recognized runs from {percent(worst.sensitivity)} in {f.group(worst.label)} "
+        f"to {percent(best.sensitivity)} in {f.group(best.label)}{table}."
+    )
+    if min(row.n for row in rows) < 10:
+        text += " In a group of fewer than ten, one case moves that share by more than ten points."
+    return text
+
+
+def roc(f: Findings) -> str:
+    auc = f.value(f"{f.main}.{f.headline.name}.auc") if f.headline else None
+    if auc is None or not f.headline:
+        return ""
+    positive = f.results.positive or f.groups[-1]
+    other = next(group for group in f.groups if group != positive)
+    text = (
+        f"The area under the ROC curve is {f.style.fraction(auc)}{see('roc', kind='figure')}: "
+        "the chance that a case from "
+        f"{f.group(positive)} is ranked above one from {f.group(other)}, where guessing gives 0.5."
+    )
+    if auc < 0.5 and f.headline.kind == "cv":
+        text += " Cross-validation often gives less than that when there is nothing to learn."
+    return text
+
+
+def best_method(f: Findings, name: str, reference: str = "") -> str:
+    """A method is called better only than those that it beats by more than noise."""
+    rows = sorted(
+        (row for row in f.rows(f"comparison.{name}") if row.accuracy is not None), key=lambda row: -row.accuracy
+    )
+    if len(rows) < 2:
+        return ""
+    if name == "training":
+        return f"Apparent accuracy favours the most flexible method, so it cannot say which is best{reference}."
+    best, rest = rows[0], rows[1:]
+    beaten = [row for row in rest if row.p is not None and row.p < LEVEL]
+    level = [row for row in rest if row not in beaten]
+
+    def named(methods: list) -> str:
+        return listed((f"{f.method_name(row.label)}{NO_BREAK}({percent(row.accuracy)})" for row in methods), most=4)
+
+    if not beaten:
+        return (
+            "No method is clearly the most accurate: "
+            f"{named(rows)} are within noise of {'each other' if len(rows) == 2 else 'the highest'}{reference}."
+        )
+    lead = f.method_heading(best.label) + named([best]).removeprefix(f.method_name(best.label))
+    if not level:
+        return f"{lead} is more accurate than {named(beaten)}, by more than noise{reference}."
+    return (
+        f"{lead} cannot be told apart from {named(level)}; {named(beaten)} "
+        f"{verb(len(beaten), 'is', 'are')} less accurate{reference}."
+    )
+
+
+def comparison(f: Findings, name: str) -> str:
+    text, evaluation = best_method(f, name, see("comparison", name)), f.evaluation(name)
+    if not text or not evaluation:
+        return ""
+    costs = "With unequal costs, expected cost is a better guide than accuracy." if f.spec.costs else ""
+    return sentences(f"Every method was scored on the same cases, {source_of(evaluation)}.", text, costs)
+
+
+def selection(f: Findings) -> str:
+    if not f.spec.select or f.value("data.predictors") is None:
+        return ""
+    kept, offered = f.value("data.predictors"), len(f.value("data.candidates") or [])
+    direction = f.spec.select.direction.capitalize()
+    if not kept:
+        return f"{direction} selection kept none of the {some(offered, 'candidate')}{see('selection')}."
+    return (
+        f"{direction} selection kept {count(len(kept))} of {count(offered)} candidates: "
+        f"{f.columns(kept, 8)}{see('selection')}. "
+        f"Because they were chosen for separating these groups, {P}-values computed on them are too small."
+    )
+
+
+def frequency(f: Findings) -> str:
+    shares = {row.label: row.share for row in f.rows("selection.frequency")}
+    final = [
+        name
+        for name in shares
+        if any(name in (kept, kept.partition("=")[0]) for kept in f.value("data.predictors") or [])
+    ]
+    if not final:
+        return ""
+    shaky = [name for name in final if shares[name] < 0.8]
+    rivals = [name for name, share in shares.items() if name not in final and share >= 0.2]
+    table = see("frequency")
+    if not shaky and not rivals:
+        return (
+            "The choice is stable across folds: "
+            f"each of these was chosen in at least {percent(min(shares[name] for name in final), 0)} of them{table}."
+        )
+    parts = (
+        [f"{f.columns(shaky, 4)} {verb(len(shaky), 'was', 'were')} chosen in fewer than 80% of the folds"]
+        if shaky
+        else []
+    )
+    parts += (
+        [
+            f"{f.columns(rivals, 4)}, not in the final model, "
+            f"{verb(len(rivals), 'was', 'were')} chosen in at least 20%{'' if shaky else ' of the folds'}"
+        ]
+        if rivals
+        else []
+    )
+    return f"The choice depends on the sample: {'; '.join(parts)}{table}."

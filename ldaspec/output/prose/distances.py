@@ -1,0 +1,100 @@
+"""What the distances say: who is close, who is far, and which differences are more than noise."""
+
+from typing import Any
+
+from ldaspec.language.spec import File
+from ldaspec.output.findings import LEVEL, Findings, equals, sentences, some, spelled, verb
+from ldaspec.output.markup import D2, R, see
+from ldaspec.output.numbers import count
+from ldaspec.output.tables.matrices import MEASURES, between_rows, measures_of
+from ldaspec.wording import listed
+
+_SYMBOLS = {"mahalanobis": D2, "penrose": "Penrose distance", "euclidean": "Euclidean distance"}
+
+
+def _pairs(table: Any) -> list[tuple[float, str, str]]:
+    return [
+        (value, table.rows[column], label)
+        for row, (label, values) in enumerate(zip(table.rows, table.values, strict=True))
+        for column, value in enumerate(values[:row])
+        if value is not None
+    ]
+
+
+def closest_and_farthest(f: Findings, reference: str = "") -> str:
+    measures = measures_of(f)
+    if not measures:
+        return ""
+    table = f.table(f"distances.{measures[0]}")
+    pairs = _pairs(table)
+    if not pairs:
+        return ""
+    name, noun = (f.row, "rows") if between_rows(f) else (f.group, "groups")
+    near, far, symbol = min(pairs), max(pairs), _SYMBOLS[measures[0]]
+    if len(pairs) == 1:
+        return f"The {symbol} between {name(near[1])} and {name(near[2])} is {f.style.number(near[0])}{reference}."
+    if near[0] == far[0]:
+        return f"All the {noun} are equally far apart, at a {symbol} of {f.style.number(near[0])}{reference}."
+    low, high = f.style.column([near[0], far[0]], f.style.place(pair[0] for pair in pairs[:2000]))
+    tied = sum(pair[0] == near[0] for pair in pairs) - 1
+    return (
+        f"Of the {some(len(table.rows), noun[:-1])}, the closest are {name(near[1])} and {name(near[2])} "
+        f"({equals(symbol, low) if symbol == D2 else f'{symbol} {low}'}"
+        f"{', tied with ' + some(tied, 'other pair') if tied else ''}), "
+        f"and the farthest apart are {name(far[1])} and {name(far[2])} ({high}){reference}."
+    )
+
+
+def distances(f: Findings) -> str:
+    ranked = [_pairs(f.table(f"distances.{measure}")) for measure in measures_of(f)]
+    agreement = ""
+    if len(ranked) > 1 and len(ranked[0]) > 1 and all(ranked):
+        same = len({(min(pairs)[1:], max(pairs)[1:]) for pairs in ranked}) == 1
+        agreement = f"The measures {'agree' if same else 'do not agree'} on which pairs these are."
+    return sentences(closest_and_farthest(f, see("distances", "0")), agreement)
+
+
+def pairwise(f: Findings) -> str:
+    table = f.table("distances.p")
+    pairs = _pairs(table) if table else []
+    if not pairs:
+        return ""
+    if not f.valid("distances.p"):
+        return f"Hotelling’s tests between groups{see('pairwise')} are not valid, because {f.why_not_valid}."
+    if len(pairs) == 1:
+        return (
+            "By Hotelling’s test, "
+            f"that is {'more' if pairs[0][0] < LEVEL else 'no more'} than chance would give ({f.p(pairs[0][0])})."
+        )
+    alike = [pair for pair in pairs if pair[0] >= LEVEL]
+    strict = sum(pair[0] < LEVEL / len(pairs) for pair in pairs)
+    found = len(pairs) - len(alike)
+    if not found:
+        return f"By Hotelling’s test, no pair of groups differs at the 5% level{see('pairwise')}."
+    which = f"{spelled(found)} of the {some(len(pairs), 'pair')}" if alike else f"all {some(len(pairs), 'pair')}"
+    after = "with or without" if strict == found else f"and {spelled(strict) if strict else 'none'} after"
+    text = (
+        f"By Hotelling’s test, {which} {verb(found, 'differs', 'differ')} at the 5% level, "
+        f"{after} Bonferroni’s correction{see('pairwise')}."
+    )
+    if 0 < len(alike) <= 2:
+        named = listed((f"{f.group(first)} from {f.group(second)}" for _, first, second in alike), "or")
+        text += f" The data do not separate {named}."
+    return text
+
+
+def matrix_name(matrix: str | File) -> str:
+    return f"the matrix in {matrix.written}" if isinstance(matrix, File) else f"the {MEASURES[matrix]}"
+
+
+def mantel(f: Findings) -> str:
+    r, p = f.value("mantel.r"), f.value("mantel.p")
+    if r is None or p is None or not f.spec.mantel:
+        return ""
+    orderings = count(f.value("mantel.permutations"))
+    tried = f"all {orderings} orderings" if f.value("mantel.exact") else f"{orderings} random orderings"
+    finding = "a positive association" if p <= LEVEL else "no evidence of a positive association"
+    return (
+        f"Mantel’s test finds {finding} between {matrix_name(f.spec.mantel.first)} and "
+        f"{matrix_name(f.spec.mantel.second)}: {equals(R, f.style.correlation(r))}, one-sided {f.p(p)}, from {tried}."
+    )

@@ -1,0 +1,182 @@
+"""Page 1: what was analysed, how it went, and what most needs the reader's attention."""
+
+from ldaspec.output.findings import Findings, capitalized, method_title, some
+from ldaspec.output.markup import NO_BREAK, code, ticks_as_code
+from ldaspec.output.numbers import count, percent, setting
+from ldaspec.output.prose.cases import batch_outcome
+from ldaspec.output.prose.classification import best_method
+from ldaspec.output.tables.accuracy import source_of, weakest_groups
+from ldaspec.results import Check, Notice
+from ldaspec.wording import counted, listed
+
+# Those that can overturn the conclusion come first.
+_URGENCY = (
+    "chance_level", "nothing_selected", "separation", "repeated_id", "drift", "unseen_label", "atypical",
+    "unseen_level", "dropped_rows", "collinear", "small_group", "near_collinear", "outliers_flagged",
+)  # fmt: skip
+_MOST_WARNINGS = 3
+_LINE = 170
+
+
+def subtitle(f: Findings) -> str:
+    if f.spec.use:
+        return f"Cases classified by the rule in {f.spec.use.written}"
+    if not f.groups:
+        parts = ["distances between rows"] * bool(f.spec.distances.measures)
+        return capitalized(listed(parts + ["multivariate outliers"] * (f.spec.outliers.rule != "none")))
+    method = f.spec.methods[0]
+    others = f", compared with {some(len(f.methods) - 1, 'other method')}" if len(f.methods) > 1 else ""
+    return f"Classification of {f.column(f.group_column)} by {method_title(method)}{others}"
+
+
+def facts(f: Findings) -> list[tuple[str, str]]:
+    found = {
+        "Rows": _rows(f),
+        "Groups": _groups(f),
+        "Predictors" if f.groups else "Variables": _predictors(f),
+        "Priors": _priors(f),
+        "Accuracy": _accuracy(f),
+        "Worst group": _worst_group(f),
+        "Comparison": best_method(f, f.headline.name).removesuffix(".") if f.headline else "",
+        "New cases": "" if f.spec.use else batch_outcome(f).removesuffix("."),
+        "Checks": _checks(f),
+    }
+    return [(name, text) for name, text in found.items() if text]
+
+
+def warnings(f: Findings) -> list[Notice]:
+    """Box's M rejects on trifles, so it is never a reason by itself to warn a reader."""
+    serious = [
+        notice
+        for notice in f.results.notices
+        if notice.level == "warning" and "box_m" not in (notice.code, notice.about)
+    ]
+    return sorted(serious, key=lambda notice: _URGENCY.index(notice.code) if notice.code in _URGENCY else len(_URGENCY))
+
+
+def leading_warnings(f: Findings) -> list[str]:
+    return [notice_text(notice) for notice in warnings(f)[:_MOST_WARNINGS]]
+
+
+def more_warnings(f: Findings) -> str:
+    more = len(warnings(f)) - _MOST_WARNINGS
+    return f"The full report’s appendix has {some(more, 'more warning')}." if more > 0 else ""
+
+
+def notice_text(notice: Notice) -> str:
+    message = notice.message.strip()
+    return capitalized(ticks_as_code(message)) + ("" if message.endswith((".", "?", "!")) else ".")
+
+
+def check_text(f: Findings, check: Check) -> str:
+    def shown(value: object) -> str:
+        if isinstance(value, bool | str | list | None):
+            return "unavailable" if value is None else listed(value, most=5) if isinstance(value, list) else str(value)
+        return count(value) if isinstance(value, int) else f"{value:.6g}".replace("-", "−")
+
+    values = [f"{code(name)} is {shown(value)}" for name, value in check.values.items()]
+    return code(check.expression) + (f", where {listed(values)}." if values else ".")
+
+
+def _rows(f: Findings) -> str:
+    read, used = f.value("data.rows_read"), f.value("data.rows_used")
+    if read is None or used is None:
+        trained = sum(row.n for row in f.rows("groups"))
+        return f"The rule was fitted to {counted(trained, 'case')}" if trained else ""
+    reasons = [
+        f"{count(n)} {reason}"
+        for reason in ("filtered", "incomplete", "unlabelled")
+        if (n := f.value(f"data.rows_{reason}"))
+    ]
+    left_out = f"{count(read - used)} left out ({', '.join(reasons)})" if reasons else "none left out"
+    parts = [f"{count(read)} read, {left_out}, {count(used)} used"]
+    if excluded := f.value("data.rows_excluded"):
+        parts.append(f"{counted(excluded, 'outlier')} among them scored but not fitted")
+    if f.spec.weights:
+        parts.append(f"{counted(f.value('data.cases') or used, 'case')} after weighting")
+    if subjects := f.value("data.subjects"):
+        parts.append(counted(subjects, "subject"))
+    return "; ".join(parts)
+
+
+def _fitting(items: list[str], length: int = _LINE) -> str:
+    """As many items as fit in about two lines."""
+    most = next((n for n in range(1, len(items)) if sum(len(item) + 2 for item in items[: n + 1]) > length), len(items))
+    rest = f", and {len(items) - most:,} more" if most < len(items) else ""
+    return ", ".join(items[:most]) + rest
+
+
+def _groups(f: Findings) -> str:
+    rows = f.rows("groups") if f.groups else []
+    if len(rows) > 12:
+        smallest, largest = min(row.n for row in rows), max(row.n for row in rows)
+        sizes = f"{count(smallest)} to {count(largest)}" if smallest < largest else count(largest)
+        return f"{len(rows)} groups of {sizes} cases"
+    return _fitting([f"{f.group(row.label)}{NO_BREAK}({count(row.n)})" for row in rows])
+
+
+def _predictors(f: Findings) -> str:
+    names, candidates = f.value("data.predictors"), f.value("data.candidates") or []
+    if names is None:
+        return ""
+    if f.spec.pca:
+        return some(len(names), "principal component").capitalize() + _from_variables(f)
+    text = _fitting([f.column(name) for name in names]) or "None"
+    if f.spec.select:
+        return f"{text} ({len(names):,} selected from {len(candidates):,})"
+    return text + (f" ({len(names):,} of {len(candidates):,})" if len(candidates) > len(names) else "")
+
+
+def _from_variables(f: Findings) -> str:
+    loadings = f.table("pca.loadings")
+    return f" of {counted(len(loadings.rows), 'variable')}" if loadings else ""
+
+
+def _priors(f: Findings) -> str:
+    rows = f.rows("groups") if f.groups else []
+    if not rows:
+        return ""
+    text = {"equal": "Equal", "proportional": "Proportional to group size"}.get(f.spec.priors.kind)
+    text = text or _fitting([f"{f.group(row.label)}{NO_BREAK}{f.style.fraction(row.prior)}" for row in rows])
+    if len(f.spec.costs) == 1:
+        cost = f.spec.costs[0]
+        mistake = f"mistaking {f.group(cost.actual.text)} for {f.group(cost.predicted.text)}"
+        return f"{text}; {mistake} costs {setting(cost.amount)}, and any other mistake 1"
+    return text + ("; mistakes have unequal costs" if f.spec.costs else "")
+
+
+def _accuracy(f: Findings) -> str:
+    if not f.headline:
+        return ""
+    key = f"{f.main}.{f.headline.name}"
+    if f.headline.kind == "training":
+        return f"{f.share(f'{key}.accuracy')} apparent, not validated; chance {f.share(f'{key}.chance')}"
+    parts = [f"{f.share(f'{key}.accuracy')} ({f.interval(key)})", f"chance {f.share(f'{key}.chance')}"]
+    if (p := f.value(f"{key}.permutation_p")) is not None:
+        parts.append(f"permutation test {f.p(p)}")
+    for other in f.evaluations:
+        if other.kind != "training" and other != f.headline and f.scored(f.main, other.name):
+            parts.append(f"{f.share(f'{f.main}.{other.name}.accuracy')} {source_of(other)}")
+    return "; ".join(parts)
+
+
+def _worst_group(f: Findings) -> str:
+    groups = weakest_groups(f, f"{f.main}.{f.headline.name}") if f.headline else []
+    if not groups:
+        return ""
+    worst = groups[0]
+    if worst.sensitivity == 1:
+        return "None: every case was classified correctly"
+    tied = [row.label for row in groups if abs(row.sensitivity - worst.sensitivity) < 1e-12]
+    if len(tied) > 1:
+        return f"{listed(map(f.group, tied), most=2)}, each with {percent(worst.sensitivity)} correct"
+    rivals = f", most often mistaken for {listed(map(f.group, worst.rivals), 'or', 2)}" if len(groups) > 2 else ""
+    return (
+        f"{f.group(worst.label)}: "
+        f"{count(worst.correct)} of {count(worst.n)} correct ({percent(worst.sensitivity)}){rivals}"
+    )
+
+
+def _checks(f: Findings) -> str:
+    total, passed = len(f.results.checks), sum(check.passed for check in f.results.checks)
+    return f"{passed} of {total} passed" if total else ""

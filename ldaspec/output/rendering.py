@@ -1,0 +1,80 @@
+"""Runs a template over a run's results: each section, then the page around them, then the numbering."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from types import SimpleNamespace as Record
+from typing import Any
+
+from markupsafe import Markup
+
+from ldaspec.language.spec import Report
+from ldaspec.output.assets import Assets
+from ldaspec.output.context import template_context, template_filters
+from ldaspec.output.figures.figure import Figure
+from ldaspec.output.findings import Findings
+from ldaspec.output.numbers import Style
+from ldaspec.output.page import Page
+from ldaspec.output.sandbox import Sandbox
+from ldaspec.output.template_store import Layer, layers_of
+from ldaspec.results import ResultSet
+
+_HEADING = re.compile(r"<h2\b[^>]*>(.*?)</h2>", re.DOTALL)
+_NUMBER = re.compile(r'<a data-number="((table|figure)-[^"]*)"></a>')
+_REFERENCE = re.compile(r'<a data-see="([^"]*)"></a>')
+# Whatever a template holds, a browser then runs none of it and fetches nothing for it.
+_POLICY = (
+    "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'; "
+    "img-src data:; font-src data:; form-action 'none'\">"
+)
+
+
+def render(results: ResultSet, figures: Mapping[str, Figure], report: Report | None) -> Page:
+    layers = layers_of(report.template if report else "default")
+    findings = Findings(results, Style((report and report.digits) or Style.digits, _setting(layers, "apa") or False))
+    context = template_context(findings, figures, report)
+    assets = Assets(layers)
+    context["style_sheet"] = Markup(assets.style_sheet())
+    sandbox = Sandbox(layers)
+    sandbox.filters.update(template_filters(findings))
+    with sandbox.located_errors():
+        for depth, layer in reversed(list(enumerate(layers))):
+            if layer.find("macros.html"):
+                module = sandbox.get_template(f"{depth}/macros.html").make_module(context)
+                context |= {name: macro for name, macro in vars(module).items() if not name.startswith("_")}
+        sections = []
+        for name in (report and report.sections) or _setting(layers, "sections"):
+            html = sandbox.render(f"sections/{name}.html", context | {"section": name}).strip()
+            if html:
+                heading = _HEADING.search(html)
+                sections.append(Record(name=name, title=Markup(heading[1] if heading else ""), html=Markup(html)))
+        html = sandbox.render("report.html", context | {"sections": sections})
+    return Page(_guarded(assets.gather(_numbered(html))) + "\n", assets.found, figures)
+
+
+def _setting(layers: Sequence[Layer], key: str) -> Any:
+    return next((layer.settings[key] for layer in layers if key in layer.settings), None)
+
+
+def _numbered(html: str) -> str:
+    """Numbers tables and figures as they come, and fills in the references to those that are there."""
+    counts: Counter[str] = Counter()
+    names: dict[str, str] = {}
+
+    def number(match: re.Match[str]) -> str:
+        counts[match[2]] += 1
+        names.setdefault(match[1], f"{match[2].capitalize()}\u00a0{counts[match[2]]}")
+        return str(counts[match[2]])
+
+    def reference(match: re.Match[str]) -> str:
+        return f' (<a href="#{match[1]}">{names[match[1]]}</a>)' if match[1] in names else ""
+
+    html = _REFERENCE.sub(reference, _NUMBER.sub(number, html))
+    # A reference that follows a bracket joins it: `(p = 0.01; Table 3)`.
+    return re.sub(r'\) \((?=<a href="#(?:table|figure)-)', "; ", html)
+
+
+def _guarded(html: str) -> str:
+    start = re.match(r"(?is)\s*(<!doctype[^>]*>)?\s*(<html\b[^>]*>)?\s*(<head\b[^>]*>)?\s*(<meta charset[^>]*>)?", html)
+    end = start.end() if start else 0
+    return html[:end] + _POLICY + html[end:]

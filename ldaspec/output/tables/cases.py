@@ -1,0 +1,193 @@
+"""Tables with a row for each case, and those that sum up a batch of new ones."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from ldaspec.output.findings import Findings
+from ldaspec.output.markup import N, code
+from ldaspec.output.numbers import count, to_place
+from ldaspec.output.tables.accuracy import source_of
+from ldaspec.output.tables.model import Grid, field_of, figures, first_rows, whole_in, words
+from ldaspec.results import Table
+
+
+@dataclass(frozen=True)
+class Case:
+    label: str
+    predicted: str | None
+    status: str
+    posterior: float | None
+    runner_up: str | None
+    runner_up_posterior: float | None
+    typicality: float | None
+
+
+def cases_of(f: Findings, result: str) -> list[Case]:
+    table = f.table(result)
+    cases = []
+    for label, values in zip(table.rows, table.values, strict=True) if table else ():
+        cells = dict(zip(table.columns, values, strict=True))
+        predicted = cells["predicted"] or None
+        others = [group for group in f.groups if group != predicted and cells.get(f"posterior_{group}") is not None]
+        # Posteriors that underflow to 0 can still be ranked by distance.
+        second = max(
+            others, key=lambda group: (cells[f"posterior_{group}"], -(cells.get(f"d2_{group}") or 0)), default=None
+        )
+        posteriors = cells.get(f"posterior_{predicted}"), cells.get(f"posterior_{second}")
+        cases.append(
+            Case(label, predicted, cells["status"], posteriors[0], second, posteriors[1], cells.get("typicality"))
+        )
+    return cases
+
+
+def predictions(f: Findings, method: str) -> Grid | None:
+    return _cases(f, method, "predictions", "New cases", "Case")
+
+
+def unlabelled(f: Findings, method: str) -> Grid | None:
+    kind = "Unlabelled and incomplete rows" if f.spec.missing == "available" else "Unlabelled rows"
+    return _cases(f, method, "unlabelled", f"{kind}, classified but not used in the fit", f.id_heading)
+
+
+def _cases(f: Findings, method: str, name: str, caption: str, head: str) -> Grid | None:
+    every = cases_of(f, f"{method}.{name}")
+    if not every:
+        return None
+    most = 200 if f.spec.use else 50
+    rows, cut = every, ""
+    if len(every) > most:
+        rows = sorted(every, key=lambda case: case.status == "assigned")[: most // 2]
+        total = f.value(f"{method}.new.n") if name == "predictions" else len(every)
+        listing = code('predict …, to = "file.csv"' if name == "predictions" else "export")
+        first = ", those not assigned first" if rows[0].status != "assigned" else ""
+        among = f"the first {len(every):,}" if len(every) >= 1000 and total != len(every) else f"the {len(every):,}"
+        cut = f"{len(rows)} of {among} cases are shown{first}; {listing} writes them all."
+    columns = [
+        words(head, (case.label for case in rows)),
+        words("Predicted group", (case.predicted for case in rows)),
+        field_of("Posterior", rows, "posterior", f.style.probability),
+        words("Runner-up", (case.runner_up for case in rows)),
+        field_of("Posterior", rows, "runner_up_posterior", f.style.probability),
+    ]
+    note = ""
+    if any(case.typicality is not None for case in rows):
+        columns.append(field_of("Typicality", rows, "typicality", f.style.probability))
+        note = (
+            "A posterior assumes that the case belongs to one of the groups. Typicality does not: "
+            "it is the chance that "
+            "a true member lies at least as far from the group’s mean, for the group that the case fits best."
+        )
+    by = f" ({f.method_name(method)})" if len(f.methods) > 1 else ""
+    return Grid(caption + by, [*columns, words("Status", (case.status for case in rows))], [note, cut])
+
+
+def other_predictions(f: Findings) -> Grid | None:
+    """Each method's answer for the new cases, where there are several methods."""
+    answers = {method: cases for method in f.methods if (cases := cases_of(f, f"{method}.predictions"))}
+    if len(answers) < 2:
+        return None
+    shown, cut = first_rows(next(iter(answers.values())), "cases", "", 25)
+    columns = [words("Case", (case.label for case in shown))]
+    for method, cases in answers.items():
+        rows, over = cases[: len(shown)], f.method_heading(method)
+        columns.append(words("Group", (case.predicted for case in rows), over))
+        columns.append(field_of("Posterior", rows, "posterior", f.style.probability, over))
+    return Grid("New cases under each method", columns, [cut])
+
+
+def batch(f: Findings, most: int = 50) -> Grid | None:
+    every = f.rows(f"{f.main}.new.by_group")
+    if sum(row.n for row in every) < (1 if f.spec.use else 10):
+        return None
+    rows = every if len(every) <= most else sorted(every, key=lambda row: -row.n)[:most]
+    heads = {"assigned": "Assigned", "undetermined": "Undetermined", "atypical": "Atypical", "n": "All"}
+    columns = [
+        figures(head, map(count, [*(getattr(row, name) for row in rows), sum(getattr(row, name) for row in every)]))
+        for name, head in heads.items()
+    ]
+    incomplete = f.value(f"{f.main}.new.incomplete")
+    return Grid(
+        "New cases by predicted group and status",
+        [words("Predicted group", [*(row.label for row in rows), "Total"]), *columns],
+        [
+            f"The {most} largest of {len(every)} groups are shown; the total is of all." if rows is not every else "",
+            f"Another {count(incomplete)} lacked measurements and could not be classified." if incomplete else "",
+        ],
+        total=True,
+    )
+
+
+def drift(f: Findings) -> Grid | None:
+    every = sorted(f.rows("drift.predictors"), key=lambda row: -abs(row.within_shift or 0))
+    rows, cut = first_rows(every, "predictors", "drift.predictors", 25)
+    if not rows:
+        return None
+    places = [f.style.place([row.training_mean, row.mean]) - 1 for row in rows]
+    return Grid(
+        "Drift of the new cases from the training data, largest first",
+        [
+            words("Predictor", (f.label(row.label) for row in rows)),
+            field_of(N, rows, "n", count),
+            figures("Training", map(to_place, (row.training_mean for row in rows), places), "Mean"),
+            figures("New", map(to_place, (row.mean for row in rows), places), "Mean"),
+            field_of("Overall", rows, "shift", f.style.score, "Shift, in SDs"),
+            field_of("Within groups", rows, "within_shift", f.style.score, "Shift, in SDs"),
+            field_of("SD ratio", rows, "sd_ratio", f.style.score),
+        ],
+        [
+            "The overall shift also moves when the mix of groups changes. The shift within groups compares each case "
+            "with the training mean of its predicted group.",
+            cut,
+        ],
+    )
+
+
+def misclassified(f: Findings) -> Grid | None:
+    if not f.headline:
+        return None
+    key = f"{f.main}.{f.headline.name}"
+    every = f.rows(f"{key}.misclassified")
+    if not every:
+        return None
+    rows = every if len(every) <= 25 else sorted(every, key=lambda row: -(row.posterior or 0))[:15]
+    among = f"the first {len(every)}" if len(every) >= 100 else f"all {len(every)}"
+    cut = f"The {len(rows)} most confident of {among} mistakes are shown. {code('export')} writes every row."
+    return Grid(
+        f"Rows misclassified {source_of(f.headline)}",
+        [
+            words(f.id_heading, (row.label for row in rows)),
+            words("Actual group", (row.group for row in rows)),
+            words("Predicted group", (row.predicted for row in rows)),
+            field_of("Posterior", rows, "posterior", f.style.probability),
+        ],
+        ["The posterior is that of the predicted group.", "" if rows is every else cut],
+    )
+
+
+def left_out(f: Findings) -> Grid | None:
+    every = f.rows("data.left_out")
+    if not every:
+        return None
+    rows = every[:25]
+    total = max((f.value("data.rows_incomplete") or 0) + (f.value("data.rows_unlabelled") or 0), len(every))
+    return Grid(
+        "Rows left out of the fit",
+        [words(f.id_heading, (row.label for row in rows)), words("Reason", (row.reason for row in rows))],
+        [f"The first {len(rows)} of {count(total)} are shown." if total > len(rows) else ""],
+    )
+
+
+def any_result(f: Findings, name: str, table: Table) -> Grid:
+    """A table that has no design of its own, for a template that asks for it by its dotted name."""
+    labels, cut = first_rows(table.rows, "rows", name)
+    columns = [words("", map(f.label, labels))]
+    for index, head in enumerate(table.columns[:100]):
+        values: list[Any] = [row[index] for row in table.values[: len(labels)]]
+        if any(isinstance(value, str | bool) for value in values):
+            columns.append(words(f.label(head), values))
+        elif name.endswith(".p") or head == "p" or head.endswith("_p") or head.startswith(("posterior", "typicality")):
+            columns.append(figures(head, map(f.style.probability, values)))
+        else:
+            whole = all(value is None or float(value).is_integer() for value in values)
+            columns.append(figures(f.label(head), map(count if whole else f.style.number, values)))
+    return Grid(table.title, columns, [cut or (whole_in(name) if len(table.columns) > 100 else "")], name)

@@ -1,0 +1,160 @@
+"""Fits a table to the page: a width for each column, and panels where they are too many for one."""
+
+import math
+import unicodedata
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import groupby
+from typing import NamedTuple
+
+from ldaspec.output.markup import plain
+from ldaspec.output.tables.model import Column, Grid, whole_in
+
+# Lengths are in ems of the tables' type.
+MEASURE = 50.0
+PADDING = 0.9
+_COMFORT = 1.5
+_WIDEST_WORD = 9.0
+_NARROW_TEXT, _WIDE_TEXT = 13.0, 30.0
+_MOST_PANELS = 4
+_SHORT_ROWS = 12
+_WIDTHS = {
+    character: width
+    for width, characters in {
+        0.13: "\u202f",
+        0.25: " '\u00a0",
+        0.32: "!,-.:;[]ijlt|\u2008",
+        0.38: '"()/IJ\\f{}⁻⁰¹²³⁴⁵⁶⁷⁸⁹',
+        0.45: "?`r*sz",
+        0.51: "$0123456789S_acegvy\u2007–",
+        0.56: "#+<=>Z^dkoqx~−×",
+        0.62: "EFLPTbhnpu",
+        0.9: "%Mm@w—жмшщюыф",
+        1.05: "WЖМШЩЮЫФ",
+    }.items()
+    for character in characters
+}
+
+
+class Cell(NamedTuple):
+    text: str
+    kind: str  # its CSS classes
+    span: int = 1
+
+
+@dataclass(frozen=True)
+class Panel:
+    width: float
+    shares: list[float]  # of the width, in percent
+    spanners: list[Cell]
+    heads: list[Cell]
+    rows: list[list[Cell]]
+    lines: int  # an estimate of its height
+
+
+@dataclass(frozen=True)
+class FittedTable:
+    caption: str
+    panels: list[Panel]
+    notes: list[str]
+    total: bool
+    short: bool  # to be kept on one page
+
+
+@lru_cache(maxsize=4096)
+def text_width(text: str) -> float:
+    return sum(_WIDTHS.get(character) or _other_width(character) for character in plain(text))
+
+
+def narrowest(column: Column) -> float:
+    """Numbers never wrap. Text wraps to a few lines, and breaks inside a word only if that is very long."""
+    cells = max(map(text_width, column.cells), default=0) * (1.04 if column.strong else 1)
+    return max(min(cells, _NARROW_TEXT) if column.text else cells, _wrapped(column.head)) + PADDING + 0.1
+
+
+def fitted(grid: Grid) -> FittedTable:
+    stub, *rest = grid.columns
+    parts = _split(rest, MEASURE - narrowest(stub))
+    notes = [note for note in grid.notes if note]
+    if len(parts) > _MOST_PANELS:
+        parts = parts[:_MOST_PANELS]
+        whole = "" if any(whole_in(grid.result) in note for note in notes) else whole_in(grid.result)
+        notes.append(f"The first {sum(map(len, parts))} of {len(rest):,} columns are shown. {whole}".strip())
+    panels = [_panel([stub, *part]) for part in parts]
+    return FittedTable(grid.caption, panels, notes, grid.total, max(panel.lines for panel in panels) <= _SHORT_ROWS)
+
+
+def _other_width(character: str) -> float:
+    if unicodedata.east_asian_width(character) in "WF":
+        return 1.05
+    return 0.76 if character.isupper() else 0.6
+
+
+def _wrapped(heading: str) -> float:
+    longest = max((text_width(word) for word in heading.split(" ")), default=0)
+    return max(min(longest, _WIDEST_WORD), min(text_width(heading) / 3.2, _WIDEST_WORD))
+
+
+def _least_widths(columns: list[Column]) -> list[float]:
+    widths = []
+    for over, run in groupby(columns, lambda column: column.over):
+        least = [narrowest(column) for column in run]
+        lacking = max(_wrapped(over) + PADDING + 0.3 - sum(least), 0)
+        widths += [width + lacking / len(least) for width in least]
+    return widths
+
+
+def _split(columns: list[Column], room: float) -> list[list[Column]]:
+    """As few panels as will hold the columns, evenly filled. Those under one heading stay together if they fit."""
+    blocks: list[list[Column]] = []
+    for over, run in groupby(columns, lambda column: column.over):
+        block = list(run)
+        blocks += [block] if over and sum(_least_widths(block)) <= room else [[column] for column in block]
+    widths = [sum(_least_widths(block)) for block in blocks]
+
+    def packed(limit: float) -> list[list[Column]]:
+        parts: list[list[Column]] = [[]]
+        used = 0.0
+        for block, width in zip(blocks, widths, strict=True):
+            if parts[-1] and used + width > limit:
+                parts.append([])
+                used = 0
+            parts[-1] += block
+            used += width
+        return parts
+
+    fewest = len(packed(room))
+    return next(parts for tenths in range(5, 11) if len(parts := packed(room * tenths / 10)) == fewest)
+
+
+def _panel(columns: list[Column]) -> Panel:
+    least = _least_widths(columns)
+    cells = [min(max(map(text_width, column.cells), default=0), _WIDE_TEXT) + PADDING + 0.2 for column in columns]
+    heads = [min(text_width(column.head), 14) + PADDING + 0.2 for column in columns]
+    # Spare room first unwraps the cells, then the headings, and then parts the columns.
+    widths = _grown(_grown(least, cells), heads)
+    spaced = sum(widths) + _COMFORT * len(widths)
+    spare = (MEASURE if spaced > 0.72 * MEASURE else max(spaced, 0.5 * MEASURE)) - sum(widths)
+    widths = [width + max(spare, 0) / len(widths) for width in widths]
+
+    def kind(column: Column, row: int = -1) -> str:
+        return "text" if column.text else "strong" if row in column.strong else ""
+
+    def lines(texts: list[str]) -> int:
+        return max(
+            math.ceil(text_width(text) / (width - PADDING)) or 1 for text, width in zip(texts, widths, strict=True)
+        )
+
+    runs = [(over, len(list(run))) for over, run in groupby(column.over for column in columns)]
+    spanners = [Cell(over, "over" if over else "", span) for over, span in runs] if len(runs) > 1 else []
+    rows = [[Cell(column.cells[row], kind(column, row)) for column in columns] for row in range(len(columns[0].cells))]
+    head_cells = [Cell(column.head, kind(column)) for column in columns]
+    height = bool(spanners) + sum(lines([cell.text for cell in row]) for row in [head_cells, *rows])
+    shares = [round(100 * width / sum(widths), 2) for width in widths]
+    return Panel(round(min(sum(widths), MEASURE), 1), shares, spanners, head_cells, rows, height)
+
+
+def _grown(widths: list[float], wanted: list[float]) -> list[float]:
+    lacking = [max(goal - width, 0) for width, goal in zip(widths, wanted, strict=True)]
+    granted = min(max(MEASURE - sum(widths), 0) / (sum(lacking) or 1), 1)
+    return [width + granted * lack for width, lack in zip(widths, lacking, strict=True)]

@@ -1,0 +1,169 @@
+"""Tables of the fitted rules: classification functions, logistic coefficients, costs and selection."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from ldaspec.output.findings import CONSTANT, Findings
+from ldaspec.output.markup import F, P, italic
+from ldaspec.output.numbers import count, magnitude, percent, setting, to_place
+from ldaspec.output.tables.descriptive import WILKS, groups_down
+from ldaspec.output.tables.model import (
+    Grid,
+    field_of,
+    figures,
+    first_rows,
+    leading_predictors,
+    validity_note,
+    words,
+)
+
+_FLOAT_DIGITS = 17
+# How far rounding may move a score: posteriors then keep about two decimals.
+_SCORE_ERROR = 0.005
+
+
+def function_places(f: Findings, table: Any) -> tuple[list[int], bool]:
+    """The last digit to print in each row, and whether that was seen to classify every row as the exact values do."""
+    exact = np.array(table.values, dtype=float)
+    sizes = [magnitude(size) for size in np.abs(exact).max(axis=1).tolist()]
+    sample = f.results.exhibits.sample
+    if not sample or not all(name == CONSTANT or name in sample.columns for name in table.rows):
+        return [size - 9 for size in sizes], False
+    ones = np.ones(len(sample.ids))
+    x = np.column_stack([ones if name == CONSTANT else sample.columns[name] for name in table.rows])
+    whole = sample.total == len(sample.ids)
+    # Rows outside a sample can't be tried, so leave about one chance in a thousand that any is that near a boundary.
+    allowed = _SCORE_ERROR if whole else 1e-3 / sample.total
+    scores = x @ exact
+    ordered = np.sort(scores, axis=1)
+    untied = ordered[:, -1] - ordered[:, -2] > 1e-12
+    reach = [magnitude(size) for size in np.abs(x).max(axis=0).tolist()]
+    for error in range(-2, -_FLOAT_DIGITS, -1):
+        places = [min(error - far, size + 1 - f.style.digits) for far, size in zip(reach, sizes, strict=True)]
+        if max(places) - min(places) <= 3:
+            places = [min(places)] * len(places)
+        rounded = x @ np.array(
+            [[round(value, -place) for value in row] for row, place in zip(table.values, places, strict=True)]
+        )
+        same = (rounded.argmax(axis=1) == scores.argmax(axis=1))[untied].all()
+        if same and np.abs(rounded - scores).max() <= allowed:
+            break
+    # Far from zero, the terms cancel and ordinary arithmetic can't follow them.
+    return places, whole and float((np.abs(x) @ np.abs(exact)).max()) < 1e11
+
+
+def functions(f: Findings, method: str) -> Grid | None:
+    result = f"{method}.functions"
+    table = f.table(result)
+    if not table or any(value is None for row in table.values for value in row):
+        return None
+    down = groups_down(len(table.columns), len(table.rows))
+    shown, cut = leading_predictors(f, table.rows, result)
+    labels, groups_cut = first_rows(table.columns, "groups", result)
+    places, checked = function_places(f, table)
+    cells = [[to_place(value, places[row]) for value in table.values[row][: len(labels)]] for row in shown]
+    names = [f.label(table.rows[row]) for row in shown]
+    if down:
+        columns = [words("Group", labels), *map(figures, names, cells)]
+    else:
+        columns = [words("Predictor", names), *map(figures, labels, zip(*cells, strict=True))]
+    equal = len({round(row.prior, 12) for row in f.rows("groups")}) == 1
+    reproduces = checked and not (cut or groups_cut or f.spec.costs)
+    notes = [
+        "The priors are equal, so the constants leave them out." if equal else "Each constant includes ln(prior).",
+        "The digits shown reproduce the classification of every row used." if reproduces else "",
+        cut or groups_cut,
+    ]
+    return Grid(f"Classification functions{_of(f, method)}", columns, notes, result)
+
+
+def logistic(f: Findings, method: str) -> Grid | None:
+    result = f"{method}.coefficients"
+    table, errors, p = (f.table(f"{method}.{name}") for name in ("coefficients", "standard_errors", "p"))
+    if not table:
+        return None
+    shown, cut = leading_predictors(f, table.rows, result)
+    columns = [words("Predictor", (f.label(table.rows[row]) for row in shown))]
+    binary = len(table.columns) == 1
+    for index, group in enumerate(table.columns):
+        over = "" if binary else group
+        estimates = [table.values[row][index] for row in shown]
+        columns.append(figures(italic("b"), map(f.style.number, estimates), over))
+        if errors:
+            columns.append(figures("SE", (f.style.number(errors.values[row][index]) for row in shown), over))
+        if binary and errors:
+            odds = ("" if table.rows[row] == CONSTANT else _odds(f, table.values[row][0]) for row in shown)
+            columns.append(figures("Odds ratio", odds))
+        if p:
+            head = P if f.valid(f"{method}.p") else P + "†"
+            columns.append(figures(head, (f.style.probability(p.values[row][index]) for row in shown), over))
+    outcome = f.group(table.columns[0]) if binary else "each group"
+    caption = f"Logistic regression{'' if method == 'logistic' else f' ({method})'}: log odds of {outcome}"
+    notes = ["Coefficients are for one unit of each predictor, and are not adjusted for the priors."]
+    notes += [f"{P} is from Wald’s test." if p else "", validity_note(f, f"{method}.p") if p else "", cut]
+    return Grid(f"{caption} against {f.group(f.groups[0])}", columns, notes, result)
+
+
+def _odds(f: Findings, coefficient: float | None) -> str:
+    if coefficient is None or abs(coefficient) > 700:
+        return f.style.number(None)
+    # Enough digits to tell it from 1.
+    return (
+        to_place(math.exp(coefficient), max(magnitude(coefficient) - 1, -8))
+        if abs(coefficient) < 0.1
+        else f.style.number(math.exp(coefficient))
+    )
+
+
+def _of(f: Findings, method: str) -> str:
+    return f" ({f.method_name(method)})" if len(f.methods) > 1 else ""
+
+
+def costs(f: Findings) -> Grid | None:
+    if not f.spec.costs:
+        return None
+    columns = [
+        words("Actual group", (cost.actual.text for cost in f.spec.costs)),
+        words("Assigned to", (cost.predicted.text for cost in f.spec.costs)),
+        figures("Cost", (setting(cost.amount) for cost in f.spec.costs)),
+    ]
+    return Grid("Costs of misclassification", columns, ["Any other mistake costs 1, and a correct assignment 0."])
+
+
+def selection(f: Findings) -> Grid | None:
+    rows, cut = first_rows(f.rows("selection.steps"), "steps", "selection.steps")
+    if not rows:
+        return None
+    return Grid(
+        "Steps of the selection",
+        [
+            words("Step", (row.label for row in rows)),
+            words("Action", ("Entered" if row.action == "enter" else "Removed" for row in rows)),
+            words("Predictor", (f.label(row.predictor) for row in rows)),
+            field_of(f"Partial {F}", rows, "f", f.style.score),
+            field_of(P + "†", rows, "p", f.style.probability),
+            field_of(f"{WILKS} after", rows, "wilks", f.style.fraction),
+        ],
+        ["†\u00a0Not valid as a test: each step takes the most extreme of several candidates.", cut],
+    )
+
+
+def frequency(f: Findings) -> Grid | None:
+    chosen = sorted((row for row in f.rows("selection.frequency") if row.folds), key=lambda row: -row.share)
+    rows, cut = first_rows(chosen, "predictors that were ever chosen", "selection.frequency", 20)
+    if not rows:
+        return None
+    final = {part for name in f.value("data.predictors") or [] for part in (name, name.partition("=")[0])}
+    never = len(f.rows("selection.frequency")) - len(chosen)
+    return Grid(
+        "How often each predictor was chosen when the selection was repeated in each fold",
+        [
+            words("Predictor", (f.label(row.label) for row in rows)),
+            field_of("Folds", rows, "folds", count),
+            field_of("Share", rows, "share", lambda share: percent(share, 0)),
+            words("In the final model", ("yes" if row.label in final else "no" for row in rows)),
+        ],
+        [f"Another {never:,} {'was' if never == 1 else 'were'} never chosen." if never else "", cut],
+    )
