@@ -202,11 +202,13 @@ def _validation(f: Findings) -> str:
     interval = (
         "95% intervals that treat the subject as the unit" if spec.subject else f"95% score intervals {cite('wilson')}"
     )
+    paired = "a paired test on subjects" if spec.subject else f"a test of paired proportions {cite('mcnemar')}"
     permutations = max(
         (scheme.permutations for scheme in schemes if f.value(f"{f.main}.{scheme.name}.permutation_p")), default=0
     )
     return sentences(
         f"Accuracy was estimated {listed(ways)}, with {interval}, and compared with the agreement expected by chance.",
+        f"Each method was tested against the most accurate one by {paired}." if len(f.methods) > 1 else "",
         "All rows of a subject were held out together." if spec.subject and schemes else "",
         f"Everything learned from the data, including {listed(learned)}, was refitted without the held-out cases."
         if learned and schemes

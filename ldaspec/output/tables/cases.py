@@ -135,8 +135,8 @@ def drift(f: Findings) -> Grid | None:
             field_of("SD ratio", rows, "sd_ratio", f.style.score),
         ],
         [
-            "The overall shift also moves when the mix of groups changes. The shift within groups compares each case "
-            "with the training mean of its predicted group.",
+            "The overall shift also moves when the mix of groups changes. The shift within groups, and the ratio of new "
+            "to training SD, take each case from the training mean of its predicted group.",
             cut,
         ],
     )
