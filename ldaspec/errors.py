@@ -62,3 +62,14 @@ class LdaspecError(Exception):
 def mistake(message: str, span: Span | None = None, *, label: str = "", help: str = "") -> LdaspecError:
     """An error with a single diagnostic, ready to raise."""
     return LdaspecError(Diagnostic(message, span, label, help))
+
+
+class Undefined(Exception):
+    """The data can't support a computation. It stops the full fit; elsewhere it only makes a result unavailable.
+
+    `keyword` names the statement to point at.
+    """
+
+    def __init__(self, reason: str, fix: str = "", keyword: str = "predictors") -> None:
+        super().__init__(reason, fix, keyword)
+        self.reason, self.fix, self.keyword = reason, fix, keyword

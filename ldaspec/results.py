@@ -134,3 +134,14 @@ class ResultSet:
     positive: str | None = None  # of two groups
     column_labels: Mapping[str, str] = field(default_factory=dict)  # from `label`, and the file's variable labels
     exhibits: Exhibits = field(default_factory=Exhibits)
+
+    def notices_about(self, name: str, code: str) -> list[Notice]:
+        """The notices with this code that concern a result, or a namespace that holds it."""
+        return [
+            notice
+            for notice in self.notices
+            if notice.code == code and any(f"{name}.".startswith(f"{part}.") for part in notice.about.split(", "))
+        ]
+
+    def reason_for_absence(self, name: str) -> str | None:
+        return next((notice.message for notice in self.notices_about(name, "unavailable")), None)

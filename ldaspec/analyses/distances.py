@@ -1,0 +1,117 @@
+"""`distances` and `mantel`: between the groups' means, or between rows."""
+
+from collections import Counter
+
+import numpy as np
+
+from ldaspec import limits
+from ldaspec.analyses.record import Recorder
+from ldaspec.analyses.study import Study
+from ldaspec.arrays import Floats
+from ldaspec.data.dataset import InputFile
+from ldaspec.data.square import read_square
+from ldaspec.errors import Undefined, mistake
+from ldaspec.language.spec import File
+from ldaspec.results import Dendrogram
+from ldaspec.stats.hypotheses import hotelling
+from ldaspec.stats.mantel import mantel_test
+from ldaspec.stats.matrices import squared_distances
+from ldaspec.wording import quoted
+
+
+class _Points:
+    """The groups' means or the rows, in the data's columns."""
+
+    def __init__(self, study: Study) -> None:
+        self.study, settings = study, study.spec.distances
+        if settings.between == "groups":
+            self.labels, self.x = list(study.setup.groups), study.main.view.summary.means
+            return
+        rows, fix = study.dataset.rows.used, "keep fewer rows with `where`, or write `distances none`"
+        if rows > limits.DISTANCE_ROWS:
+            reason = f"distances between rows are limited to {limits.DISTANCE_ROWS:,} rows, and there are {rows:,}"
+            raise mistake(reason, settings.span, help=fix) if settings.span else Undefined(reason)
+        pieces = list(study.rows.stream(lambda block: (block.ids(np.arange(len(block))), block.x)))
+        self.labels, self.x = [label for ids, _ in pieces for label in ids], np.concatenate([x for _, x in pieces])
+
+    def distances(self, measure: str) -> Floats:
+        main = self.study.main
+        if measure == "mahalanobis":
+            model = main.require_linear().model
+            return squared_distances(
+                model.rule.covariance.whiten((model.features.apply(self.x) - model.rule.centre).T).T
+            )
+        if not len(main.features):
+            raise Undefined("the rule has no predictor")
+        x, summary = main.features.apply(self.x), main.features.summarize(main.view.summary)
+        if measure == "penrose":
+            return squared_distances(x / summary.pooled_sd) / len(main.features)
+        return np.sqrt(squared_distances(x / summary.total_sd if main.view.training(main.features).standardize else x))
+
+
+def record_distances(study: Study, record: Recorder) -> list[InputFile]:
+    """Returns the files that it read."""
+    settings = study.spec.distances
+    with record.attempt("distances", "The distances between rows", "warning"):
+        points = _Points(study) if settings.measures or study.spec.mantel else None
+        if points is None:
+            return []
+        for measure in settings.measures:
+            with record.attempt(f"distances.{measure}", f"The {measure.capitalize()} distance"):
+                _record_measure(points, measure, record)
+        return _record_mantel(points, record)
+    return []
+
+
+def _record_measure(points: _Points, measure: str, record: Recorder) -> None:
+    study, labels, distances = points.study, points.labels, points.distances(measure)
+    record.table(f"distances.{measure}", labels, distances, labels)
+    if measure == "mahalanobis" and study.spec.distances.between == "groups":
+        f, p = hotelling(distances, study.linear()[1])
+        record.table("distances.f", labels, f, labels)
+        record.table("distances.p", labels, p, labels)
+    if record.results.exhibits.dendrogram is None and len(labels) > 1:
+        from scipy.cluster.hierarchy import linkage
+
+        pairs = distances[np.triu_indices(len(labels), 1)]
+        merges = linkage(np.sqrt(pairs) if measure == "mahalanobis" else pairs, study.spec.distances.linkage)
+        record.table("distances.linkage", map(str, range(1, len(labels))), merges[:, 2:])
+        record.results.exhibits.dendrogram = Dendrogram(labels, merges)
+
+
+def _record_mantel(points: _Points, record: Recorder) -> list[InputFile]:
+    spec, files = points.study.spec, []
+    if spec.mantel is None:
+        return []
+    with record.attempt("mantel", "Mantel's test", "warning"):
+        matrices = []
+        for source in (spec.mantel.first, spec.mantel.second):
+            if isinstance(source, File):
+                labels, matrix, file = read_square(source)
+                files.append(file)
+                matrices.append(_in_order(matrix, labels, points.labels, source))
+            else:
+                matrices.append(points.distances(source))
+        if len(points.labels) < 3:
+            raise Undefined("it needs at least three groups or rows")
+        pairs = np.triu_indices(len(points.labels), 1)
+        if any(np.ptp(matrix[pairs]) <= 1e-12 * np.abs(matrix[pairs]).max() for matrix in matrices):
+            raise Undefined("all the distances in one of its matrices are equal")
+        test = mantel_test(matrices[0], matrices[1], spec.mantel.permutations, spec.seed)
+        for name, value in vars(test).items():
+            record.value(f"mantel.{name}", value)
+    return files
+
+
+def _in_order(matrix: Floats, labels: list[str], wanted: list[str], source: File) -> Floats:
+    if repeated := [label for label, count in Counter(wanted).items() if count > 1]:
+        reason = f"{source.written} is matched by label, but several rows have the id {quoted(repeated, most=5)}"
+        raise mistake(reason, source.span, help="give `id` a column whose values are all different")
+    if absent := sorted(set(wanted) - set(labels)):
+        reason = f"{source.written} has no row for {quoted(absent, most=8)}"
+        raise mistake(
+            reason, source.span, help=f"its labels are {quoted(labels, most=8)}; they have to match the data's"
+        )
+    position = {label: index for index, label in enumerate(labels)}
+    order = [position[label] for label in wanted]
+    return matrix[np.ix_(order, order)]

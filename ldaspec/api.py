@@ -1,0 +1,235 @@
+"""The Python API: `parse`, `run`, and the `Results` that it returns."""
+
+from __future__ import annotations
+
+import html
+import os
+import warnings
+import weakref
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+from threadpoolctl import threadpool_limits
+
+from ldaspec.analyses.cases import predicted_tables
+from ldaspec.analyses.driver import Analysis, analyse
+from ldaspec.data.dataset import Executor
+from ldaspec.data.new_cases import open_new
+from ldaspec.engine.executors import Cluster, Threads
+from ldaspec.engine.rows import Progress, no_progress
+from ldaspec.errors import Undefined, mistake
+from ldaspec.fitting.frozen import FrozenRule
+from ldaspec.fitting.rule_file import rule_document
+from ldaspec.language.load import load_spec, spec_from_text
+from ldaspec.language.spec import File, Predict, Report, Source, Spec
+from ldaspec.methods.registry import can_be_saved
+from ldaspec.output.case_files import write_cases
+from ldaspec.output.documents import laid_out
+from ldaspec.output.reports import render_html, write_reports
+from ldaspec.output.staging import Stage, staged_outputs
+from ldaspec.plan import make_plan, outputs_of, refuse_overwrite
+from ldaspec.results import ResultSet, Value
+from ldaspec.wording import closest
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+__all__ = ["Results", "Spec", "apply_rule", "parse", "run"]
+
+PathLike = str | os.PathLike[str]
+
+
+def parse(text: str, *, folder: PathLike | None = None) -> Spec:
+    """Checks the text of a spec. Its paths are relative to `folder`, by default the working directory."""
+    return spec_from_text(text, folder=None if folder is None else Path(folder))
+
+
+def run(
+    spec: Spec | PathLike,
+    data: Any = None,
+    *,
+    scheduler: Any = None,
+    threads: int | None = None,
+    batch_rows: int | None = None,
+    progress: Progress | None = None,
+) -> Results:
+    """Runs a spec, or the spec in a file, and writes nothing. Any mistake raises `LdaspecError`.
+
+    `data` is a pandas, Polars or Arrow table, in place of the `data` statement. `scheduler` is a Dask client or a
+    scheduler's address. `progress(label, done, total)` is called as the work goes on. The results depend on
+    neither `threads` nor, beyond rounding, `batch_rows`.
+    """
+    spec = spec if isinstance(spec, Spec) else load_spec(Path(spec))
+    plan = make_plan(spec, data)
+    executor = Threads(threads) if scheduler is None else _cluster(scheduler)
+    with _computing(spec):
+        return Results(analyse(spec, plan.roles, executor, progress or no_progress, batch_rows), executor, plan.inputs)
+
+
+def apply_rule(model: PathLike, data: PathLike, to: PathLike) -> Results:
+    """Classifies a file with a saved rule; `write_outputs` then writes every case to `to`."""
+    predict = Predict(Source(_file(data)), to=_file(to))
+    return run(Spec(title=Path(data).name, use=_file(model), predictions=(predict,)))
+
+
+def _file(path: PathLike) -> File:
+    return File(Path(path).absolute(), os.fspath(path))
+
+
+def _cluster(scheduler: Any) -> Cluster:
+    if not isinstance(scheduler, str):
+        return Cluster(scheduler)
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise mistake(
+            "a scheduler needs Dask", help='install the extra: `pip install ".[dask]"` in the project'
+        ) from error
+    try:
+        client = Client(scheduler, timeout=10, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise mistake(
+            f"can't reach a Dask scheduler at {scheduler}: {error}", help="check that it is running"
+        ) from error
+    cluster = Cluster(client)
+    weakref.finalize(cluster, client.close)
+    return cluster
+
+
+@contextmanager
+def _computing(spec: Spec) -> Iterator[None]:
+    """BLAS gets one thread: the executor has the cores, and sums then round the same way with any number of them."""
+    try:
+        with threadpool_limits(1, "blas"), warnings.catch_warnings():
+            yield
+    except Undefined as why:
+        span = next((spec.places[word] for word in (why.keyword, "data", "group") if word in spec.places), None)
+        raise mistake(why.reason, span, help=why.fix) from None
+
+
+class Results(ResultSet):
+    """What a run found. `results[name]` is a value, or a table as a DataFrame; iterating gives the names."""
+
+    def __init__(self, analysis: Analysis, executor: Executor, inputs: Sequence[Path]) -> None:
+        super().__init__(**vars(analysis.results))
+        self._analysis, self._executor, self._inputs = analysis, executor, inputs
+        self.warnings_from_writing: list[str] = []
+
+    def __getitem__(self, name: str) -> Any:
+        if name in self.values:
+            value: Value = self.values[name]
+            return value
+        if name not in self.tables:
+            raise KeyError(self._why_absent(name))
+        import pandas as pd
+
+        table = self.tables[name]
+        return pd.DataFrame(table.values, index=table.rows, columns=table.columns)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter([*self.values, *self.tables])
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.values or name in self.tables
+
+    def __repr__(self) -> str:
+        return f"<Results of {self.spec.title!r}: {len(self.values)} values, {len(self.tables)} tables>"
+
+    def _repr_html_(self) -> str:
+        """The report, in a frame that keeps its styles apart from the notebook's."""
+        page = html.escape(render_html(self))
+        return f'<iframe srcdoc="{page}" title="Report" style="width:100%;height:44em;border:0"></iframe>'
+
+    def _why_absent(self, name: str) -> str:
+        if reason := self.reason_for_absence(name):
+            return f"`{name}` is unavailable. {reason}"
+        likely = closest(name, self)
+        return f"there is no result named `{name}`" + (f"; did you mean `{likely}`?" if likely else "")
+
+    @property
+    def passed(self) -> bool:
+        """Whether every `expect` holds."""
+        return all(check.passed for check in self.checks)
+
+    @property
+    def cases(self) -> pd.DataFrame:
+        """The `export` table: one row for each row of the data, in order."""
+        with _computing(self.spec):
+            return pa.concat_tables(self._exported()).to_pandas()
+
+    def predict(self, data: Any) -> pd.DataFrame:
+        """The main method's case columns for each row of a pandas, Polars or Arrow table, in order."""
+        rule, executor = self._rule("classify with"), Threads()
+        with _computing(self.spec):
+            dataset = open_new(self.spec, data, rule.layout, rule.needed, executor, labelled=False)
+            return pa.concat_tables(predicted_tables(rule, dataset, executor)).to_pandas()
+
+    def write(self, *paths: PathLike, template: PathLike | None = None) -> list[Path]:
+        """Writes reports, each in the format of its extension, with the options of the spec's first `report`."""
+        like = self.spec.reports[0] if self.spec.reports else Report(_file(""))
+        if template is not None:
+            like = replace(like, template=Path(template).absolute() if Path(template).is_dir() else os.fspath(template))
+        written = self._write(
+            replace(self._no_outputs(), reports=tuple(replace(like, file=_file(path)) for path in paths))
+        )
+        for warning in self.warnings_from_writing:
+            warnings.warn(warning, stacklevel=2)
+        return written
+
+    def export(self, path: PathLike) -> None:
+        """Writes `cases` as CSV, Excel or Parquet, without holding it in memory."""
+        self._write(replace(self._no_outputs(), exports=(_file(path),)))
+
+    def save(self, path: PathLike) -> None:
+        """Writes the fitted rule, for `use` and `ldaspec predict`."""
+        self._write(replace(self._no_outputs(), save=_file(path)))
+
+    def write_outputs(self) -> list[Path]:
+        """Writes everything that the spec asks for: all of it, or nothing."""
+        return self._write(self.spec)
+
+    def _no_outputs(self) -> Spec:
+        return replace(self.spec, reports=(), exports=(), save=None, predictions=())
+
+    def _write(self, wanted: Spec) -> list[Path]:
+        outputs, staged = outputs_of(wanted), set()
+        refuse_overwrite(outputs, self._inputs)
+        with _computing(self.spec), staged_outputs() as stage:
+
+            def noting(path: Path) -> Path:
+                staged.add(path)
+                return stage(path)
+
+            self._write_cases_and_rule(wanted, noting)
+            self.warnings_from_writing = write_reports(self, wanted.reports, noting)
+        return [file.path for file in outputs if file.path in staged]
+
+    def _write_cases_and_rule(self, wanted: Spec, stage: Stage) -> None:
+        for to, dataset in self._analysis.predicted if wanted.predictions else ():
+            if to:
+                write_cases(predicted_tables(self._rule("classify with"), dataset, self._executor), to.path, stage)
+        for file in wanted.exports:
+            write_cases(self._exported(), file.path, stage)
+        if wanted.save:
+            rule, main = self._rule("save"), self.spec.methods[0]
+            if not can_be_saved(main):
+                raise mistake(
+                    f"a `{main.kind}` rule can't be saved",
+                    help="put `lda`, `qda`, `rda` or `logistic` first in `method`",
+                )
+            document = rule_document(rule, self.spec, self._analysis.decision, self.provenance)
+            stage(wanted.save.path).write_bytes((laid_out(document) + "\n").encode())
+
+    def _exported(self) -> Iterator[pa.Table]:
+        if self._analysis.export is None:
+            raise mistake("a spec with `use` has no data of its own to list", help="call `predict` with a table")
+        return self._analysis.export()
+
+    def _rule(self, purpose: str) -> FrozenRule:
+        if self._analysis.rule is None:
+            raise mistake(f"there is no rule to {purpose}, because the spec has no `group`")
+        return self._analysis.rule

@@ -1,0 +1,97 @@
+"""A block: rows that take part in a computation, as arrays."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ldaspec.arrays import Flags, Floats, Ints
+from ldaspec.data.dataset import Batch
+from ldaspec.stats.matrices import take_rows
+
+
+@dataclass(frozen=True)
+class Block:
+    """`row` counts from 0 in the source. `batches` are those that the rows come from, for their ids."""
+
+    x: Floats
+    group: Ints
+    row: Ints
+    batches: tuple[Batch, ...]
+    weight: Floats | None = None
+    subject: Ints | None = None
+    position: Ints | None = None  # among the cases of its group; of a weighted row, that of its first copy
+    fold_keys: Mapping[str, Ints] = field(default_factory=dict)
+    fold: Ints | None = None  # the fold that holds a row out, or −1
+
+    @staticmethod
+    def of(batch: Batch, x: Floats) -> Block:
+        row = np.arange(batch.first_row, batch.first_row + len(x))
+        return Block(x, batch.group, row, (batch,), batch.weight, batch.subject, None, batch.fold_keys)
+
+    @staticmethod
+    def joined(blocks: Sequence[Block]) -> Block:
+        """One block, in row-major order, from which rows are quickest to pick."""
+        first = blocks[0]
+        x = np.concatenate([block.x for block in blocks], out=np.empty((sum(map(len, blocks)), first.x.shape[1])))
+        arrays = {name: np.concatenate([getattr(block, name) for block in blocks]) for name in first._arrays()}
+        keys = {name: np.concatenate([block.fold_keys[name] for block in blocks]) for name in first.fold_keys}
+        batches = tuple(batch for block in blocks for batch in block.batches)
+        return Block(x, batches=batches, fold_keys=keys, **arrays)
+
+    def __len__(self) -> int:
+        return len(self.group)
+
+    def _arrays(self) -> dict[str, Any]:
+        names = ("group", "row", "weight", "subject", "position", "fold")
+        return {name: array for name in names if (array := getattr(self, name)) is not None}
+
+    @property
+    def weights(self) -> Floats:
+        return np.ones(len(self)) if self.weight is None else self.weight
+
+    def take(self, rows: Ints) -> Block:
+        arrays = {name: array[rows] for name, array in self._arrays().items()}
+        keys = {name: array[rows] for name, array in self.fold_keys.items()}
+        return Block(take_rows(self.x, rows), batches=self.batches, fold_keys=keys, **arrays)
+
+    def where(self, keep: Flags) -> Block:
+        return self if keep.all() else self.take(np.flatnonzero(keep))
+
+    def with_positions(self) -> Block:
+        """For all the used rows of one batch."""
+        before = self.batches[0].cases_before
+        order = np.argsort(self.group.astype(np.uint16), kind="stable")
+        copies = self.weights.astype(np.int64)
+        totals = np.bincount(self.group, copies, len(before)).astype(np.int64)
+        position = np.empty(len(self), dtype=np.int64)
+        position[order] = np.cumsum(copies[order]) - copies[order]
+        return replace(self, position=position + (before - (np.cumsum(totals) - totals))[self.group])
+
+    def repeated(self) -> Block:
+        """Each row as many times as its weight."""
+        if self.weight is None:
+            return self
+        copies = self.weight.astype(np.int64)
+        block = replace(self.take(np.repeat(np.arange(len(self)), copies)), weight=None)
+        if block.position is None:
+            return block
+        copy_number = np.arange(len(block)) - np.repeat(np.cumsum(copies) - copies, copies)
+        return replace(block, position=block.position + copy_number)
+
+    def ids(self, rows: Ints) -> NDArray[np.object_]:
+        return self.lookup(rows, lambda batch, own: batch.ids(own).to_pylist(), object)
+
+    def lookup(self, rows: Ints, read: Callable[[Batch, Ints], Any], dtype: type) -> NDArray[Any]:
+        """Something that only the batches have, for these rows of the block."""
+        source_rows = self.row[rows]
+        owner = np.searchsorted([batch.first_row for batch in self.batches], source_rows, side="right") - 1
+        found: NDArray[Any] = np.empty(len(source_rows), dtype=dtype)
+        for index in set(owner.tolist()):
+            batch, mine = self.batches[index], owner == index
+            found[mine] = read(batch, source_rows[mine] - batch.first_row)
+        return found

@@ -1,0 +1,124 @@
+"""A pass over the data: a reducer summarizes each block, and the summaries are merged in file order."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial, reduce
+from typing import Any, TypeVar
+
+import numpy as np
+
+from ldaspec.arrays import Floats
+from ldaspec.data.dataset import Batch, Executor, Partition
+from ldaspec.engine.blocks import Block
+from ldaspec.engine.executors import Threads
+
+T = TypeVar("T")
+Progress = Callable[[str, int, int], None]
+Share = Callable[[], Iterable[Block]]
+
+# Rows that are read many times over are held in memory up to this many numbers, in blocks of about that many.
+_HELD_CELLS = 16_000_000
+_JOINED_CELLS = 2_500_000
+
+
+def merge(first: Any, second: Any) -> Any:
+    """None is nothing; numbers and arrays add; lists join; tuples and dicts merge by part; the rest have `merge`."""
+    if first is None or second is None:
+        return second if first is None else first
+    if isinstance(first, dict):
+        return first | {key: merge(first.get(key), value) for key, value in second.items()}
+    if isinstance(first, tuple):
+        return tuple(map(merge, first, second))
+    if isinstance(first, int | float | list | np.ndarray):
+        return first + second
+    return first.merge(second)
+
+
+def merge_all(summaries: Iterable[Any]) -> Any:
+    return reduce(merge, summaries, None)
+
+
+def no_progress(label: str, done: int, total: int) -> None:
+    """For a run that nobody watches."""
+
+
+def _read(partition: Partition, make_block: Callable[[Batch], Block]) -> Iterator[Block]:
+    return map(make_block, partition.batches())
+
+
+def _changed(share: Share, step: Callable[[Block], Block]) -> Iterator[Block]:
+    return map(step, share())
+
+
+def _reduce_share(reducer: Callable[[Block], Any], share: Share) -> Any:
+    return merge_all(reducer(block) for block in share() if len(block))
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Blocks of rows, in shares that one worker reads. `cells` is an upper bound on rows × columns."""
+
+    shares: Sequence[Share]
+    executor: Executor
+    cells: int
+    progress: Progress = no_progress
+    in_memory: bool = False
+
+    @staticmethod
+    def of(
+        partitions: Sequence[Partition],
+        make_block: Callable[[Batch], Block],
+        executor: Executor,
+        cells: int,
+        progress: Progress,
+    ) -> Rows:
+        return Rows([partial(_read, partition, make_block) for partition in partitions], executor, cells, progress)
+
+    def then(self, step: Callable[[Block], Block]) -> Rows:
+        """The same rows, with `step` applied to each block whenever it is read."""
+        return replace(self, shares=[partial(_changed, share, step) for share in self.shares])
+
+    def scan(self, reducer: Callable[[Block], T], label: str = "") -> T:
+        """The merged summaries of all the blocks that have rows; None if there are none."""
+        total: Any = None
+        for done, summary in enumerate(self.executor.map(partial(_reduce_share, reducer), self.shares), 1):
+            total = merge(total, summary)
+            if label:
+                self.progress(label, done, len(self.shares))
+        return total
+
+    def stream(self, function: Callable[[Block], T]) -> Iterator[T]:
+        """The function's result for each block, in order, with only a few shares' results in memory."""
+        for results in self.executor.map(partial(_reduce_share, lambda block: [function(block)]), self.shares):
+            yield from results or ()
+
+    def gathered(self) -> Block:
+        """All the rows as one block. The caller has checked its limit."""
+        return Block.joined(list(self.stream(lambda block: block)))
+
+    def held(self) -> Rows:
+        """The same rows, made quick to read many times over if they are few enough."""
+        if self.executor.remote or self.cells > _HELD_CELLS:
+            return self
+        blocks = list(self.stream(lambda block: block))
+        if not self.in_memory:
+            step = max(1, _JOINED_CELLS // max([1, *(block.x.size for block in blocks)]))
+            runs = [blocks[start : start + step] for start in range(0, len(blocks), step)]
+            blocks = list(self.executor.map(Block.joined, runs))
+        return replace(self, shares=[partial(list, (block,)) for block in blocks], in_memory=True)
+
+    def head(self, count: int) -> Floats:
+        """The numbers of the first rows."""
+        parts: list[Floats] = []
+        for block in (block for share in self.shares for block in share()):
+            parts.append(block.x[: count - sum(map(len, parts))])
+            if sum(map(len, parts)) == count:
+                break
+        return np.concatenate(parts)
+
+    @property
+    def local(self) -> Executor:
+        """For work on this machine that is not a pass over the rows."""
+        return Threads(1) if self.executor.remote else self.executor

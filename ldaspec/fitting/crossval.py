@@ -1,0 +1,109 @@
+"""Running one `cv` scheme: in closed form where there is one, and by refitting otherwise."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ldaspec.arrays import Flags, Ints
+from ldaspec.engine.blocks import Block
+from ldaspec.engine.rows import Rows, merge_all
+from ldaspec.errors import Undefined
+from ldaspec.fitting.folds import Design, plan_folds, single_rows
+from ldaspec.fitting.model import Classifier, Scorer
+from ldaspec.fitting.pipeline import Fit
+from ldaspec.fitting.refit import HeldOut, Judge, executor_for_fits, refit
+from ldaspec.fitting.setup import Setup
+from ldaspec.fitting.view import View
+from ldaspec.language.spec import Scheme, Spec
+from ldaspec.methods.decision import Outcome
+from ldaspec.methods.leave_one_out import ClosedForm
+from ldaspec.stats.moments import Detail
+
+
+def has_closed_form(spec: Spec, scheme: Scheme) -> bool:
+    plain = all(method.plain for method in spec.methods)
+    return scheme.kind == "loo" and plain and not spec.subject and not spec.learns_preparation
+
+
+class LeaveOneOut:
+    """Leave-one-out from the full fit, for all but the few rows whose folds have to be refitted."""
+
+    def __init__(self, classifiers: Sequence[Classifier]) -> None:
+        self._methods = [
+            (one, one.typical, ClosedForm(one.typical.rule, one.decision.least_typicality))
+            for one in classifiers
+            if one.typical
+        ]
+
+    def outcomes(self, scorer: Scorer, group: Ints) -> tuple[dict[str, Outcome], Flags]:
+        """Each method's outcomes, and the rows for which they mean nothing."""
+        outcomes, to_refit = {}, np.zeros(len(group), dtype=bool)
+        for classifier, model, closed_form in self._methods:
+            left = closed_form(scorer.d2(model), group)
+            outcomes[classifier.method.name] = classifier.decision.decide(left.evidence.log_likelihood, left.atypical)
+            to_refit |= left.refit
+        return outcomes, to_refit
+
+    def summarize(self, block: Block, scorer: Scorer, judge: Judge) -> tuple[Any, list[int]]:
+        outcomes, to_refit = self.outcomes(scorer, block.group)
+        if not to_refit.any():
+            return judge(block, outcomes), []
+        rest = np.flatnonzero(~to_refit)
+        judged = judge(block.take(rest), {name: outcome.take(rest) for name, outcome in outcomes.items()})
+        return judged, block.row[to_refit].tolist()
+
+
+@dataclass(frozen=True)
+class Validation:
+    """A scheme on some rows. `levels` counts the values of its `by` column."""
+
+    setup: Setup
+    scheme: Scheme
+    rows: Rows
+    design: Design
+    detail: Detail
+    levels: int
+
+    def run(self, judge_of: Callable[[int], Judge], label: str = "") -> HeldOut:
+        """`judge_of` gives the judge for each repeat."""
+        if has_closed_form(self.setup.spec, self.scheme):
+            return self._closed_form(judge_of(0))
+        repeats = self.scheme.repeats
+        if repeats == 1:
+            return self._repeat(0, judge_of(0), label)
+        executor = executor_for_fits(self.setup, self.rows) if self.rows.in_memory else None
+        runs = (executor.map if executor else map)(
+            lambda repeat: self._repeat(repeat, judge_of(repeat)), range(repeats)
+        )
+        found = []
+        for held_out in runs:
+            found.append(held_out)
+            if label:
+                self.rows.progress(label, len(found), repeats)
+        return merge_all(found)
+
+    def _repeat(self, repeat: int, judge: Judge, label: str = "") -> HeldOut:
+        folds = plan_folds(self.scheme, self.design, self.rows, self.levels, repeat)
+        return refit(self.setup, self.rows, folds, self.detail, judge, label)
+
+    def _closed_form(self, judge: Judge) -> HeldOut:
+        try:
+            fit = Fit(View.read(self.setup, self.rows, self.detail), fold=True)
+            leave_one_out = LeaveOneOut([fit.classifier(method) for method in self.setup.spec.methods])
+        except Undefined:  # one method's failure must not take the others with it
+            return self._repeat(0, judge)
+        return self.finish(self.rows.scan(lambda block: leave_one_out.summarize(block, Scorer(block.x), judge)), judge)
+
+    def finish(self, summary: tuple[Any, list[int]], judge: Judge) -> HeldOut:
+        """Completes a closed-form leave-one-out by refitting the folds that it left."""
+        judged, left = summary
+        if not left:
+            return HeldOut(judged)
+        return HeldOut(judged).merge(refit(self.setup, self.rows, single_rows(np.array(left)), self.detail, judge))
+
+    def first_repeat(self) -> Validation:
+        return replace(self, scheme=replace(self.scheme, repeats=1))

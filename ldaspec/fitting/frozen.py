@@ -1,0 +1,129 @@
+"""A frozen rule: everything that it takes to classify new rows, with no training data at hand."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ldaspec import limits
+from ldaspec.arrays import Flags, Floats, Ints
+from ldaspec.data.dataset import Batch, Layout
+from ldaspec.errors import mistake
+from ldaspec.fitting.functions import Functions
+from ldaspec.fitting.model import Classifier, Gaussian, Model, Scorer
+from ldaspec.fitting.transforms import RowTransform
+from ldaspec.language.spec import Method
+from ldaspec.methods.base import PriorRule
+from ldaspec.methods.decision import Outcome
+from ldaspec.methods.gaussian import LinearRule, QuadraticRule
+from ldaspec.stats.matrices import take_rows
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """The training data on the main method's features, in the data's own units, against which drift is measured."""
+
+    counts: Floats
+    means: Floats
+    pooled_sd: Floats
+    total_sd: Floats
+    origin: Floats
+
+
+@dataclass(frozen=True)
+class Classified:
+    """For each of some rows. `d2` and `typicality` are groups × rows, and NaN where there are none."""
+
+    outcome: Outcome
+    d2: Floats
+    typicality: Floats
+
+
+@dataclass(frozen=True)
+class FrozenRule:
+    """The first classifier is the main one. `available` classifies incomplete rows on the predictors they have.
+
+    The Gaussian methods do that by their marginal rule. The others need `refit`, which a saved rule lacks.
+    """
+
+    layout: Layout
+    transform: RowTransform
+    classifiers: tuple[Classifier, ...]
+    functions: Functions | None
+    baseline: Baseline
+    available: bool
+    refit: Callable[[Method, tuple[int, ...]], Classifier] | None = None
+
+    @property
+    def needed(self) -> list[int]:
+        """The columns of the layout that new data has to have."""
+        columns = {column for classifier in self.classifiers for column in classifier.inputs.tolist()}
+        return sorted(columns | set(self.transform.numeric.tolist() if self.transform.mixes_columns else ()))
+
+    def numbers(self, batch: Batch, wanted: Flags) -> Floats:
+        """The batch after the row transforms."""
+        x = self.transform.apply(batch, wanted if self.available else wanted & batch.complete)
+        huge = (np.abs(x) > limits.LARGEST_VALUE) & wanted[:, None]
+        if huge.any():
+            row, column = np.argwhere(huge)[0].tolist()
+            name = self.transform.names[column]
+            reason = f"`{name}` is {x[row, column]:g} in {batch.locate(row)}, which is too large to compute with"
+            raise mistake(reason, help="correct the value, or declare it with `missing = […]`")
+        return x
+
+    def can_classify(self, classifier: Classifier, batch: Batch) -> Flags:
+        if not self.available or batch.complete.all():
+            return batch.complete
+        present = ~np.isnan(batch.x[:, classifier.inputs])
+        partial = self.refit or isinstance(classifier.model.rule, LinearRule | QuadraticRule)
+        enough = np.all(present, axis=1) | (np.any(present, axis=1) & bool(partial))
+        return enough if batch.unseen_level is None else enough & ~batch.unseen_level
+
+    def classify(
+        self, classifier: Classifier, x: Floats, fitted_group: Ints | None = None, detailed: bool = True
+    ) -> Classified:
+        """For rows that it can classify. Without `detailed`, only the outcome is filled in."""
+        shape = (len(self.layout.groups), len(x))
+        log_likelihood, atypical = np.zeros(shape), np.zeros(len(x), dtype=bool)
+        d2, typicality = np.full(shape, np.nan), np.full(shape, np.nan)
+        for rows, own in self._patterns(classifier, x):
+            scorer = Scorer(x if len(rows) == len(x) else take_rows(x, rows))
+            fitted = None if fitted_group is None else fitted_group[rows]
+            log_likelihood[:, rows], atypical[rows] = own.log_likelihood(scorer), own.atypical(scorer, fitted)
+            if detailed and (distances := own.distances(scorer)) is not None:
+                d2[:, rows] = distances
+            if detailed and own.typical:
+                typicality[:, rows] = own.typicality(scorer, fitted)
+        return Classified(classifier.decision.decide(log_likelihood, atypical), d2, typicality)
+
+    def _patterns(self, classifier: Classifier, x: Floats) -> Iterator[tuple[Ints, Classifier]]:
+        """The rows that have the same predictors, with the classifier for just those."""
+        if not len(x):
+            return
+        if not self.available or isinstance(classifier.model.rule, PriorRule):
+            yield np.arange(len(x)), classifier
+            return
+        present = ~np.isnan(x[:, classifier.inputs])
+        _, pattern, sizes = np.unique(np.packbits(present, axis=1), axis=0, return_inverse=True, return_counts=True)
+        for rows in np.split(np.argsort(pattern.ravel(), kind="stable"), np.cumsum(sizes)[:-1]):
+            has = present[rows[0]]
+            yield rows, classifier if has.all() else self._restricted(classifier, classifier.inputs[has])
+
+    def _restricted(self, classifier: Classifier, inputs: Ints) -> Classifier:
+        model = classifier.model
+        if not isinstance(model.rule, LinearRule | QuadraticRule):
+            assert self.refit
+            return self.refit(classifier.method, tuple(inputs.tolist()))
+        marginal = _marginal(Model(model.features, model.rule), inputs)
+        assert marginal
+        typical = (
+            marginal if classifier.typical is model else classifier.typical and _marginal(classifier.typical, inputs)
+        )
+        return replace(classifier, model=marginal, typical=typical)
+
+
+def _marginal(model: Model[Gaussian], inputs: Ints) -> Model[Gaussian] | None:
+    features = np.flatnonzero(np.isin(model.features.inputs, inputs))
+    return Model(model.features.take(features), model.rule.marginal(features)) if len(features) else None

@@ -1,0 +1,152 @@
+"""Refitting in folds: one pass takes each fold's moments, each fit merges the others, one pass scores."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from ldaspec.arrays import Ints
+from ldaspec.data.dataset import Executor
+from ldaspec.engine.blocks import Block
+from ldaspec.engine.executors import Threads
+from ldaspec.engine.rows import Rows, merge
+from ldaspec.errors import Undefined
+from ldaspec.fitting.folds import Folds
+from ldaspec.fitting.model import Classifier, Scorer
+from ldaspec.fitting.pipeline import Fit
+from ldaspec.fitting.setup import Setup
+from ldaspec.fitting.view import View
+from ldaspec.language.spec import Method
+from ldaspec.methods.decision import Outcome
+from ldaspec.methods.registry import held_rows_purpose
+from ldaspec.stats.moments import Detail, Moments, complements, moments_by_fold, no_moments
+
+# Summarizes held-out rows, given each method's outcome for them.
+Judge = Callable[[Block, Mapping[str, Outcome]], Any]
+
+# Folds are fitted in waves whose moments and rules hold about this many numbers.
+_WAVE_CELLS = 25_000_000
+
+
+@dataclass
+class HeldOut:
+    """`chosen` counts the folds whose main rule has each predictor; `failures` are by method."""
+
+    judged: Any = None
+    failures: dict[str, Undefined] = field(default_factory=dict)
+    chosen: Counter[str] = field(default_factory=Counter)
+    folds: int = 0
+
+    def merge(self, other: HeldOut) -> HeldOut:
+        judged, failures = merge(self.judged, other.judged), other.failures | self.failures
+        return HeldOut(judged, failures, self.chosen + other.chosen, self.folds + other.folds)
+
+
+def executor_for_fits(setup: Setup, rows: Rows) -> Executor:
+    """Small fits spend their time in Python, where threads only get in each other's way."""
+    heavy = rows.cells > 200_000 or any(held_rows_purpose(method) in ("svm", "tree") for method in setup.spec.methods)
+    return rows.local if heavy else Threads(1)
+
+
+def refit(setup: Setup, rows: Rows, folds: Folds, detail: Detail, judge: Judge, label: str = "") -> HeldOut:
+    dealt = rows.then(folds.deal)
+    dealt = dealt.held() if rows.in_memory else dealt
+    found, step = HeldOut(), _wave_size(setup, rows, detail)
+    for start in range(0, folds.count, step):
+        if len(found.failures) < len(setup.spec.methods):
+            wave = range(start, min(start + step, folds.count))
+            found = found.merge(_run_wave(setup, dealt, folds, wave, detail, judge, label))
+    return found
+
+
+def _wave_size(setup: Setup, rows: Rows, detail: Detail) -> int:
+    columns, groups, methods = len(setup.columns), len(setup.groups), setup.spec.methods
+    matrices = min(rows.cells, columns**2) * (groups if detail.by_group else 1) * (1 + 2 * len(methods))
+    learners = sum(held_rows_purpose(method) not in (None, "mcd") for method in methods)
+    # A thousand stands for the Python objects around the numbers.
+    return max(2, _WAVE_CELLS // (matrices + 3 * groups * columns + 2 * learners * rows.cells + 1000))
+
+
+def _place_in(wave: range, block: Block) -> Ints:
+    """1 for the wave's first fold, and so on; 0 for rows that none of its folds hold out."""
+    assert block.fold is not None
+    return np.where((block.fold >= wave.start) & (block.fold < wave.stop), block.fold - wave.start + 1, 0)
+
+
+def _run_wave(setup: Setup, rows: Rows, folds: Folds, wave: range, detail: Detail, judge: Judge, label: str) -> HeldOut:
+    groups, found = len(setup.groups), HeldOut()
+    cells = rows.scan(
+        lambda block: moments_by_fold(block.x, block.group, block.weight, _place_in(wave, block), groups, detail)
+    )
+    outside = cells.pop(0, None) or no_moments(groups, len(setup.columns), detail)
+    places = sorted(cells)
+    if not places:
+        return found
+
+    def fit(task: tuple[int, Moments]) -> dict[str, Classifier | Undefined]:
+        place, moments = task
+        if folds.one_copy and cells[place].counts.sum() > 1:
+            moments = moments.merge(cells[place].less_one_copy())
+        training = rows.then(lambda block: _without(block, wave.start + place - 1, folds.one_copy))
+        return _fit_methods(setup, training, moments, [m for m in setup.spec.methods if m.name not in found.failures])
+
+    tasks = zip(places, complements([cells[place] for place in places], outside), strict=True)
+    classifiers: dict[int, dict[str, Classifier]] = {}
+    for place, fitted in zip(places, executor_for_fits(setup, rows).map(fit, tasks), strict=True):
+        classifiers[place] = {name: one for name, one in fitted.items() if isinstance(one, Classifier)}
+        found.failures = {name: one for name, one in fitted.items() if isinstance(one, Undefined)} | found.failures
+        if main := classifiers[place].get(setup.spec.methods[0].name):
+            found.chosen.update(set(main.model.features.terms))
+            found.folds += 1
+        if label:
+            rows.progress(label, wave.start + place, folds.count)
+    names = [method.name for method in setup.spec.methods if method.name not in found.failures]
+    if names:
+        found.judged = rows.scan(lambda block: _score(block, _place_in(wave, block), classifiers, names, judge))
+    return found
+
+
+def _without(block: Block, fold: int, one_copy: bool) -> Block:
+    assert block.fold is not None
+    if one_copy and block.weight is not None:
+        weight = block.weight - (block.fold == fold)
+        return replace(block, weight=weight).where(weight > 0)
+    return block.where(block.fold != fold)
+
+
+def _fit_methods(
+    setup: Setup, rows: Rows, moments: Moments, methods: Sequence[Method]
+) -> dict[str, Classifier | Undefined]:
+    fitted: dict[str, Classifier | Undefined] = {}
+    fit = None
+    for method in methods:
+        try:
+            fit = fit or Fit(View.of(setup, rows, moments), fold=True)
+            fitted[method.name] = fit.classifier(method)
+        except Undefined as reason:
+            fitted[method.name] = reason.with_traceback(None)
+    return fitted
+
+
+def _score(
+    block: Block, place: Ints, classifiers: Mapping[int, Mapping[str, Classifier]], names: list[str], judge: Judge
+) -> Any:
+    sizes = np.bincount(place)
+    order = np.argsort(place.astype(np.uint16), kind="stable")[sizes[0] :]
+    if not len(order):
+        return None
+    held = block.take(order)
+    places = (np.flatnonzero(sizes[1:]) + 1).tolist()
+    scorers = [Scorer(held.x[start:stop]) for start, stop in pairwise([0, *np.cumsum(sizes[places]).tolist()])]
+    outcomes = {}
+    for name in names:
+        pairs = [(classifiers[place][name], scorer) for place, scorer in zip(places, scorers, strict=True)]
+        log_likelihood = np.concatenate([one.log_likelihood(scorer) for one, scorer in pairs], axis=1)
+        atypical = np.concatenate([one.atypical(scorer) for one, scorer in pairs])
+        outcomes[name] = pairs[0][0].decision.decide(log_likelihood, atypical)
+    return judge(held, outcomes)

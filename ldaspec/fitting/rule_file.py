@@ -1,0 +1,213 @@
+"""The saved rule: readable, versioned JSON. `docs/saved-rules.md` describes the format."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+import numpy as np
+
+from ldaspec.arrays import Floats
+from ldaspec.data.dataset import Column, Layout
+from ldaspec.errors import LdaspecError, mistake
+from ldaspec.fitting.features import Features
+from ldaspec.fitting.frozen import Baseline, FrozenRule
+from ldaspec.fitting.functions import Functions
+from ldaspec.fitting.model import Classifier, Model
+from ldaspec.fitting.setup import decision_for
+from ldaspec.fitting.transforms import RowTransform
+from ldaspec.language.format import format_expression
+from ldaspec.language.parse import parse_expression
+from ldaspec.language.spec import Assign, Cost, Derive, File, Group, Method, Priors, Spec, Transform, Word
+from ldaspec.methods.base import PriorRule
+from ldaspec.methods.decision import Decision
+from ldaspec.methods.gaussian import LinearRule, QuadraticRule
+from ldaspec.methods.logistic import LogisticRule
+from ldaspec.methods.registry import can_be_saved
+from ldaspec.stats.covariance import Covariance
+
+FORMAT = 1
+_KIND = "ldaspec rule"
+_METHOD_OPTIONS = ("name", "kind", "shrinkage", "pooling", "dimensions", "estimator", "cutoff")
+_LAYOUT_NAMES = ("group_column", "merge_similar", "id_column", "subject_column", "weights_column", "column_labels")
+_LAYOUT_LISTS = ("groups", "unknown", "missing_codes")
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class SavedRule:
+    """`spec` is the one that uses the rule, with the rule's own settings filled in."""
+
+    rule: FrozenRule
+    spec: Spec
+    decision: Decision
+    provenance: Json
+
+
+def rule_document(rule: FrozenRule, spec: Spec, decision: Decision, provenance: Mapping[str, Any]) -> Json:
+    layout, functions = rule.layout, rule.functions
+    document = {
+        "kind": _KIND,
+        "format": FORMAT,
+        "title": spec.title,
+        "training": dict(provenance),
+        "data": {
+            **{name: getattr(layout, name) for name in (*_LAYOUT_NAMES, *_LAYOUT_LISTS)},
+            "columns": [{"source": column.source, "level": column.level} for column in layout.columns],
+            "levels": dict(layout.levels),
+            "derived": {derive.name.text: format_expression(derive.expression) for derive in layout.derives},
+            "transforms": [{"kind": step.kind, "components": step.components} for step in spec.transforms],
+            "origin": rule.transform.origin,
+            "missing": spec.missing,
+        },
+        "decision": {
+            "priors_kind": spec.priors.kind,
+            "priors": decision.priors,
+            "costs": decision.costs,
+            "positive": decision.positive,
+            "least_posterior": decision.least_posterior,
+            "least_typicality": decision.least_typicality,
+        },
+        "methods": [_classifier_json(one) for one in rule.classifiers if can_be_saved(one.method)],
+        "functions": functions and _fields(functions) | {"features": _fields(functions.features)},
+        "baseline": _fields(rule.baseline),
+    }
+    plain: Json = json.loads(json.dumps(document, default=lambda array: array.tolist(), allow_nan=False))
+    return plain | {"sha256": _digest(plain)}
+
+
+def _digest(document: Json) -> str:
+    """Of the content, so that reformatting the file or changing its line ends does no harm."""
+    return hashlib.sha256(json.dumps(document, sort_keys=True).encode()).hexdigest()
+
+
+def _fields(record: Any) -> Json:
+    return {part.name: getattr(record, part.name) for part in fields(record)}
+
+
+def _classifier_json(classifier: Classifier) -> Json:
+    typical = classifier.typical
+    return {name: getattr(classifier.method, name) for name in _METHOD_OPTIONS} | {
+        "model": _model_json(classifier.model),
+        "typicality": "own" if typical is classifier.model else typical and _model_json(typical),
+    }
+
+
+def _model_json(model: Model[Any]) -> Json:
+    def covariance(own: Covariance | None) -> Json | None:
+        return None if own is None else {"shrinkage": own.shrinkage, "root": own.root}
+
+    rule, features = model.rule, {"features": _fields(model.features)}
+    if isinstance(rule, LogisticRule):
+        return {
+            "type": "logistic",
+            **features,
+            "centre": rule.centre,
+            "coefficients": rule.coefficients,
+            "shares": rule.shares,
+        }
+    if isinstance(rule, PriorRule):
+        return {"type": "priors", **features, "counts": rule.counts}
+    groups = {**features, "counts": rule.counts, "means": rule.means}
+    if isinstance(rule, LinearRule):
+        return {"type": "linear", **groups, "covariance": covariance(rule.covariance)}
+    return {"type": "quadratic", **groups, "covariances": [covariance(own) for own in rule.covariances]}
+
+
+def read_rule(file: File, spec: Spec) -> SavedRule:
+    def refuse(cause: str, fix: str = "restore it from version control, or `save` it again") -> LdaspecError:
+        return mistake(f"can't use {file.written}: {cause}", file.span, help=fix)
+
+    try:
+        content = file.path.read_bytes()
+        document = json.loads(content)
+    except OSError as error:
+        raise refuse(str(error.strerror), "check the path, or run the spec that has the `save` first") from error
+    except (ValueError, RecursionError) as error:
+        raise refuse("it is damaged, or is not JSON") from error
+    if not isinstance(document, dict) or document.get("kind") != _KIND:
+        raise refuse("it is not a saved rule", "give a file that a `save` statement wrote; results are not rules")
+    if isinstance(document.get("format"), int) and document["format"] > FORMAT:
+        raise refuse(f"it has format {document['format']}, and this version reads up to {FORMAT}", "upgrade ldaspec")
+    if document.pop("sha256", None) != _digest(document):
+        raise refuse("it is damaged or was edited, since its content doesn't match its `sha256`")
+    origin = {"file": file.written, "sha256": hashlib.sha256(content).hexdigest()}
+    try:
+        return _restored(document, spec, origin)
+    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, LdaspecError) as error:
+        raise refuse("it is damaged: its parts don't fit together") from error
+
+
+def _restored(document: Json, spec: Spec, origin: Json) -> SavedRule:
+    data, saved = document["data"], document["decision"]
+    layout = Layout(
+        columns=tuple(Column(**column) for column in data["columns"]),
+        levels={name: tuple(levels) for name, levels in data["levels"].items()},
+        derives=tuple(Derive(Word(name), parse_expression(text)) for name, text in data["derived"].items()),
+        **{name: data[name] for name in _LAYOUT_NAMES},
+        **{name: tuple(data[name]) for name in _LAYOUT_LISTS},  # type: ignore[arg-type]
+    )
+    assign = spec.assign if "assign" in spec.places else Assign(saved["least_posterior"], saved["least_typicality"])
+    costs = None if saved["costs"] is None else _floats(saved["costs"])
+    decision = Decision(
+        _floats(saved["priors"]), costs, assign.posterior, assign.typicality, positive=saved["positive"]
+    )
+    classifiers = tuple(_classifier(entry, decision) for entry in document["methods"])
+    labels = [Word(label) for label in layout.groups]
+    unusual = [] if costs is None else np.argwhere(costs != 1 - np.eye(len(labels))).tolist()
+    spec = replace(
+        spec,
+        group=spec.group or Group(Word(str(layout.group_column))),
+        methods=tuple(classifier.method for classifier in classifiers),
+        transforms=tuple(Transform(**step) for step in data["transforms"]),
+        priors=Priors(saved["priors_kind"], tuple(zip(labels, saved["priors"], strict=True))),
+        costs=tuple(Cost(saved["costs"][row][column], labels[row], labels[column]) for row, column in unusual),
+        assign=assign,
+        missing=spec.missing if "missing" in spec.places else data["missing"],
+    )
+    transform = replace(RowTransform.of(spec.transforms, layout), origin=_floats(data["origin"]))
+    functions = (entry := document["functions"]) and Functions(
+        _features(entry["features"]), _floats(entry["centre"]), _floats(entry["coefficients"])
+    )
+    baseline = Baseline(**{name: _floats(values) for name, values in document["baseline"].items()})
+    rule = FrozenRule(layout, transform, classifiers, functions, baseline, spec.missing == "available")
+    for classifier in classifiers:  # a trial, so that a misfit shows here and not in the middle of a batch
+        rule.classify(classifier, np.zeros((1, len(layout.columns))) * transform.origin)
+    return SavedRule(rule, spec, decision, origin | {"training": document["training"]})
+
+
+def _floats(values: Any) -> Floats:
+    return np.array(values, dtype=float)
+
+
+def _features(entry: Json) -> Features:
+    centre, matrix = (None if entry[name] is None else _floats(entry[name]) for name in ("centre", "matrix"))
+    return Features(tuple(entry["names"]), tuple(entry["terms"]), np.array(entry["inputs"], dtype=int), centre, matrix)
+
+
+def _classifier(entry: Json, decision: Decision) -> Classifier:
+    method, model = Method(**{name: entry[name] for name in _METHOD_OPTIONS}), _model(entry["model"])
+    typical = model if entry["typicality"] == "own" else entry["typicality"] and _model(entry["typicality"])
+    return Classifier(method, model, typical, decision_for(method, decision))
+
+
+def _model(entry: Json) -> Model[Any]:
+    def covariance(own: Json) -> Covariance:
+        return Covariance(_floats(own["root"]), own["shrinkage"])
+
+    features = _features(entry["features"])
+    if entry["type"] == "logistic":
+        centre, coefficients, shares = (_floats(entry[name]) for name in ("centre", "coefficients", "shares"))
+        return Model(features, LogisticRule(centre, coefficients, shares))
+    counts = _floats(entry["counts"])
+    if entry["type"] == "priors":
+        return Model(features, PriorRule(counts))
+    if entry["type"] == "linear":
+        return Model(features, LinearRule(counts, _floats(entry["means"]), covariance(entry["covariance"])))
+    return Model(
+        features,
+        QuadraticRule(counts, _floats(entry["means"]), [own and covariance(own) for own in entry["covariances"]]),
+    )

@@ -1,0 +1,97 @@
+"""What stays fixed in every fit of a run: the spec's settings, resolved against the data."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ldaspec.arrays import Floats
+from ldaspec.data.dataset import Dataset
+from ldaspec.data.labels import find_label
+from ldaspec.errors import mistake
+from ldaspec.fitting.features import Features
+from ldaspec.fitting.transforms import RowTransform
+from ldaspec.language.format import format_label
+from ldaspec.language.spec import Method, Spec
+from ldaspec.methods.decision import Decision
+from ldaspec.methods.registry import needs_group_covariances
+from ldaspec.stats.moments import Detail
+from ldaspec.wording import quoted
+
+
+@dataclass(frozen=True)
+class Setup:
+    """`columns` has every column of the data, and `main_predictors` the positions of the main method's."""
+
+    spec: Spec
+    groups: tuple[str, ...]
+    columns: Features
+    main_predictors: tuple[int, ...]
+    method_predictors: Mapping[str, tuple[int, ...]]
+    forced: frozenset[str]
+    transform: RowTransform
+    decision: Decision
+
+    @staticmethod
+    def of(spec: Spec, dataset: Dataset, transform: RowTransform) -> Setup:
+        layout = dataset.layout
+        groups = layout.groups if spec.group else ("all rows",)
+        terms = tuple(column.source for column in layout.columns)
+        positive = find_label(spec.group.positive, groups) if spec.group and spec.group.positive else 1
+        for method in spec.methods:
+            if method.cutoff is not None and len(groups) != 2:
+                reason = f"`cutoff` decides between two groups, and there are {len(groups)}"
+                raise mistake(reason, method.span, help="write `logistic` alone, and set `priors` or `cost`")
+        priors, costs = _priors(spec, groups, dataset.group_cases / dataset.group_cases.sum()), _costs(spec, groups)
+        return Setup(
+            spec,
+            groups,
+            Features(transform.names, terms, np.arange(len(terms))),
+            dataset.method_predictors[spec.methods[0].name] if spec.methods else dataset.predictors,
+            dataset.method_predictors,
+            frozenset(terms[column] for column in dataset.kept_predictors),
+            transform,
+            Decision(priors, costs, spec.assign.posterior, spec.assign.typicality, positive=positive),
+        )
+
+    @property
+    def fold_detail(self) -> Detail:
+        return Detail(by_group=any(map(needs_group_covariances, self.spec.methods)))
+
+
+def decision_for(method: Method, decision: Decision) -> Decision:
+    """A cutoff applies to the probability as it was fitted, so the priors then play no part."""
+    return decision if method.cutoff is None else replace(decision, priors=np.full(2, 0.5), cutoff=method.cutoff)
+
+
+def _priors(spec: Spec, groups: tuple[str, ...], shares: Floats) -> Floats:
+    if spec.priors.kind != "given":
+        return shares if spec.priors.kind == "proportional" else np.full(len(groups), 1 / len(groups))
+    priors = np.zeros(len(groups))
+    for label, prior in spec.priors.given:
+        group = find_label(label, groups)
+        if priors[group]:
+            raise mistake(f"`priors` gives `{groups[group]}` twice", label.span, help="remove one of them")
+        priors[group] = prior
+    if not priors.all():
+        example = ", ".join(
+            f"{format_label(label)} = {prior or 1:g}" for label, prior in zip(groups, priors, strict=True)
+        )
+        raise mistake(
+            f"`priors` leaves out {quoted(groups[group] for group in np.flatnonzero(priors == 0))}",
+            spec.priors.span,
+            help=f"give every group a prior; they are rescaled to sum to 1: `priors {example}`",
+        )
+    priors /= priors.max()
+    return np.maximum(priors / priors.sum(), np.finfo(float).tiny)
+
+
+def _costs(spec: Spec, groups: tuple[str, ...]) -> Floats | None:
+    costs = 1 - np.eye(len(groups))
+    for cost in spec.costs:
+        costs[find_label(cost.actual, groups), find_label(cost.predicted, groups)] = cost.amount
+    if spec.costs and not costs.any():
+        raise mistake("every mistake costs 0, so no decision is better than another", spec.costs[0].span)
+    return costs if spec.costs else None

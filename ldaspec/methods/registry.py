@@ -1,0 +1,43 @@
+"""The methods by keyword, with what each one needs."""
+
+from collections.abc import Callable
+
+from ldaspec.language.spec import Method
+from ldaspec.methods.base import Rule, Training
+from ldaspec.methods.gaussian import fit_linear, fit_quadratic
+from ldaspec.methods.learners import fit_knn, fit_neural, fit_svm, fit_tree
+from ldaspec.methods.logistic import fit_logistic
+
+FITS: dict[str, Callable[[Training, Method], Rule]] = {
+    "lda": fit_linear,
+    "qda": fit_quadratic,
+    "rda": fit_quadratic,
+    "logistic": fit_logistic,
+    "knn": fit_knn,
+    "tree": fit_tree,
+    "svm": fit_svm,
+    "neural": fit_neural,
+}
+
+
+def is_gaussian(method: Method) -> bool:
+    return method.kind in ("lda", "qda", "rda")
+
+
+def needs_full_rank(method: Method) -> bool:
+    return method.kind == "logistic" or (is_gaussian(method) and not method.shrinkage)
+
+
+def needs_group_covariances(method: Method) -> bool:
+    return method.kind in ("qda", "rda")
+
+
+def held_rows_purpose(method: Method) -> str | None:
+    """The entry of `limits.HELD_ROWS` that applies, for a method that holds every row in memory."""
+    if method.estimator == "mcd":
+        return "mcd"
+    return None if can_be_saved(method) else method.kind
+
+
+def can_be_saved(method: Method) -> bool:
+    return is_gaussian(method) or method.kind == "logistic"

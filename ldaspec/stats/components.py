@@ -1,0 +1,38 @@
+"""Principal components."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ldaspec.arrays import Floats
+from ldaspec.stats.matrices import column_squares
+
+
+@dataclass(frozen=True)
+class Components:
+    """Each column of `loadings` has length 1, and its largest entry is positive."""
+
+    loadings: Floats
+    variances: Floats
+    total_variance: float
+
+
+def principal_components(root: Floats, most: int) -> Components:
+    """The first components of the covariance matrix with this root: fewer than `most` if its rank is lower."""
+    wide = len(root) < root.shape[1]
+    variances, vectors = np.linalg.eigh(root @ root.T if wide else root.T @ root)
+    variances, vectors = variances[::-1][:most], vectors[:, ::-1][:, :most]
+    if variances[-1] > 1e-6 * variances[0]:
+        loadings = root.T @ vectors / np.sqrt(variances) if wide else vectors
+    else:  # the products lose small components, which the slower SVD keeps
+        _, singular, directions = np.linalg.svd(root, full_matrices=False)
+        count = min(most, np.count_nonzero(singular > 1e-12 * singular[0]))
+        variances, loadings = singular[:count] ** 2, directions[:count].T
+    return Components(loadings * leading_signs(loadings), variances, float(column_squares(root).sum()))
+
+
+def leading_signs(matrix: Floats) -> Floats:
+    """The sign of each column's largest entry; of entries that tie up to rounding, the first."""
+    size = np.abs(matrix)
+    leader = (size >= size.max(axis=0) * (1 - 1e-9)).argmax(axis=0)
+    return np.where(matrix[leader, np.arange(matrix.shape[1])] < 0, -1.0, 1.0)

@@ -1,0 +1,38 @@
+"""Small matrix helpers. A "root" of a matrix M is any F with F′F = M."""
+
+import numpy as np
+
+from ldaspec.arrays import Floats, Ints
+
+
+def take_rows(x: Floats, rows: Ints) -> Floats:
+    """A copy of `x[rows]` in the memory order of `x`, which is several times faster for column-major data."""
+    if x.strides[0] < x.strides[1]:
+        return np.take(x.T, rows, axis=1, mode="clip").T
+    return np.take(x, rows, axis=0, mode="clip")
+
+
+def column_squares(x: Floats) -> Floats:
+    return np.einsum("ij,ij->j", x, x)
+
+
+def triangular(root: Floats) -> Floats:
+    """The upper-triangular root of the same matrix."""
+    rows, columns = root.shape
+    if rows == columns and not np.tril(root, -1).any():
+        return root
+    return np.asarray(np.linalg.qr(root, mode="r"))
+
+
+def squared_distances(points: Floats) -> Floats:
+    """Between all rows, from their differences: expanding the square would lose close pairs to cancellation."""
+    distances = np.zeros((len(points), len(points)))
+    for index in range(1, len(points)):
+        distances[index, :index] = column_squares((points[:index] - points[index]).T)
+    return distances + distances.T
+
+
+def ratio(numerator: Floats | float, denominator: Floats | float) -> Floats:
+    """NaN, the mark of an undefined result, where the denominator is not positive."""
+    below = np.asarray(denominator, dtype=float)
+    return np.asarray(numerator / np.where(below > 0, below, np.nan))

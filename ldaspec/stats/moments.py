@@ -1,0 +1,167 @@
+"""Mergeable moments: counts, means and sums of squares and products, for each group."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+
+from ldaspec.arrays import Floats, Ints
+from ldaspec.stats.matrices import column_squares, take_rows, triangular
+
+# Products lose ε·κ² of their accuracy. The sum of the variance inflation factors bounds κ²/p from above.
+_WORST_INFLATION = 1e6
+
+
+@dataclass(frozen=True)
+class Scatter:
+    """The sums of squares and products `products + rows′rows`.
+
+    Rows are kept as they are while they are fewer than the columns, so wide data never makes a p × p matrix.
+    """
+
+    rows: Floats
+    products: Floats | None = None
+
+    @staticmethod
+    def total(parts: Sequence[Scatter], precise: bool) -> Scatter:
+        """The sum. `precise` reduces the rows by QR, which takes longer than products but loses only ε·κ."""
+        rows = parts[0].rows if len(parts) == 1 else np.concatenate([part.rows for part in parts])
+        products = [part.products for part in parts if part.products is not None]
+        if not products and len(rows) <= rows.shape[1]:
+            return Scatter(rows)
+        if precise:
+            return Scatter(triangular(rows))
+        with np.errstate(over="ignore", invalid="ignore"):
+            total = rows.T @ rows
+            for part in products:
+                total += part
+        return Scatter(np.empty((0, rows.shape[1])), total)
+
+    def root(self) -> Floats | None:
+        """None when the products are too ill-conditioned to trust."""
+        if self.products is None:
+            return self.rows
+        varying = np.flatnonzero(self.products.diagonal())
+        if len(varying) < len(self.products):
+            inner = Scatter(self.rows[:, varying], self.products[np.ix_(varying, varying)]).root()
+            if inner is None:
+                return None
+            root = np.zeros((len(varying), len(self.products)))
+            root[:, varying] = inner
+            return root
+        norms = np.sqrt(self.products.diagonal())
+        if not np.isfinite(norms).all():
+            return None
+        try:
+            lower = np.linalg.cholesky(self.products / norms / norms[:, None])
+        except np.linalg.LinAlgError:
+            return None
+        trusted = column_squares(np.linalg.inv(lower)).sum() <= _WORST_INFLATION
+        return lower.T * norms if trusted else None
+
+
+@dataclass(frozen=True)
+class Detail:
+    """How much to keep: each group's own scatter or only the pooled one, and by QR or by products."""
+
+    by_group: bool = True
+    precise: bool = False
+
+
+@dataclass(frozen=True)
+class Moments:
+    """A constant column keeps its exact value as its mean and exactly 0 as its scatter, through any merges."""
+
+    counts: Floats
+    means: Floats
+    scatters: tuple[Scatter, ...]
+    detail: Detail
+
+    def merge(self, *others: Moments) -> Moments:
+        parts = (self, *others)
+        counts = np.array([part.counts for part in parts])
+        means = np.array([part.means for part in parts])
+        present = counts > 0
+        total = counts.sum(axis=0)
+        anchor = means[present.argmax(axis=0), np.arange(len(total))]
+        means -= anchor
+        offset = np.einsum("ik,ikp->kp", counts / np.maximum(total, 1), means)
+        # The scatter of the parts' means about the merged mean (Chan, Golub and LeVeque).
+        means -= offset
+        means *= np.sqrt(counts)[:, :, None]
+        shared = present & (present.sum(axis=0) > 1)
+        between = [means[shared[:, k], k] for k in range(len(total))] if self.detail.by_group else [means[shared]]
+        scatters = tuple(
+            Scatter.total([*(part.scatters[k] for part in parts), Scatter(rows)], self.detail.precise)
+            for k, rows in enumerate(between)
+        )
+        return Moments(total, anchor + offset, scatters, self.detail)
+
+    def less_one_copy(self) -> Moments:
+        """For the moments of a single weighted row: the same row with a weight that is one less."""
+        return replace(self, counts=np.maximum(self.counts - 1, 0))
+
+
+def _centre(x: Floats, weight: Floats | None) -> Floats:
+    """Turns `x` into its weighted residuals in place, and returns its mean."""
+    first = x[0].copy()
+    x -= first
+    offset = np.ones(len(x)) @ x / len(x) if weight is None else weight @ x / weight.sum()
+    x -= offset
+    if weight is not None:
+        x *= np.sqrt(weight)[:, None]
+    return first + offset
+
+
+def moments_by_fold(
+    x: Floats, group: Ints, weight: Floats | None, fold: Ints, groups: int, detail: Detail
+) -> dict[int, Moments]:
+    """The moments of the rows of each fold that occurs. Folds are numbered from 0."""
+    cell = fold * groups + group
+    sizes = np.bincount(cell, minlength=(int(fold.max(initial=0)) + 1) * groups)
+    # NumPy sorts 16-bit keys by radix, in linear time.
+    order = np.argsort(cell.astype(np.uint16) if len(sizes) <= 2**16 else cell, kind="stable")
+    counts = sizes if weight is None else np.bincount(cell, weight, len(sizes))
+    edges = [0, *np.cumsum(sizes).tolist()]
+    ordered = take_rows(x, order)
+    found = {}
+    for index in np.flatnonzero(sizes.reshape(-1, groups).any(axis=1)).tolist():
+        bounds = edges[index * groups : (index + 1) * groups + 1]
+        means = np.zeros((groups, x.shape[1]))
+        for k in range(groups):
+            if bounds[k] < bounds[k + 1]:
+                rows = slice(bounds[k], bounds[k + 1])
+                means[k] = _centre(ordered[rows], None if weight is None else weight[order[rows]])
+        cuts = bounds if detail.by_group else [bounds[0], bounds[-1]]
+        # One row has no scatter.
+        pieces = [ordered[start : stop if stop > start + 1 else start] for start, stop in pairwise(cuts)]
+        kept = [piece.copy() if len(piece) <= x.shape[1] else piece for piece in pieces]
+        scatters = tuple(Scatter.total([Scatter(piece)], detail.precise) for piece in kept)
+        found[index] = Moments(counts[index * groups : (index + 1) * groups].astype(float), means, scatters, detail)
+    return found
+
+
+def no_moments(groups: int, columns: int, detail: Detail) -> Moments:
+    scatters = (Scatter(np.empty((0, columns))),) * (groups if detail.by_group else 1)
+    return Moments(np.zeros(groups), np.zeros((groups, columns)), scatters, detail)
+
+
+def moments_of(x: Floats, group: Ints, weight: Floats | None, groups: int, detail: Detail) -> Moments:
+    found = moments_by_fold(x, group, weight, np.zeros_like(group), groups, detail)
+    return found[0] if found else no_moments(groups, x.shape[1], detail)
+
+
+def complements(folds: Sequence[Moments], outside: Moments) -> Iterator[Moments]:
+    """For each fold, `outside` merged with all the other folds. Subtracting it from the total would cancel."""
+    if len(folds) == 1:
+        yield outside
+    elif len(folds) <= 12:
+        for index in range(len(folds)):
+            yield outside.merge(*folds[:index], *folds[index + 1 :])
+    else:
+        half = len(folds) // 2
+        yield from complements(folds[:half], outside.merge(*folds[half:]))
+        yield from complements(folds[half:], outside.merge(*folds[:half]))

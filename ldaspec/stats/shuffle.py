@@ -1,0 +1,60 @@
+"""Seeded randomness that depends on a row's position alone, so any batch on any machine gets the same answer."""
+
+import hashlib
+
+import numpy as np
+
+from ldaspec.arrays import Floats, Ints
+
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+_SORTED_UP_TO = 4096
+_ROUNDS = 4
+
+
+def key_for(*purpose: object) -> int:
+    """A 64-bit key from the seed and whatever tells one use of it from another."""
+    return int.from_bytes(hashlib.sha256("/".join(map(str, purpose)).encode()).digest()[:8], "little")
+
+
+def _hashed(positions: Ints, key: int) -> Ints:
+    """The output function of SplitMix64 (Steele, Lea and Flood, 2014)."""
+    bits = positions.astype(np.uint64) * _GOLDEN + np.uint64(key)
+    bits ^= bits >> np.uint64(30)
+    bits *= np.uint64(0xBF58476D1CE4E5B9)
+    bits ^= bits >> np.uint64(27)
+    bits *= np.uint64(0x94D049BB133111EB)
+    return bits ^ (bits >> np.uint64(31))
+
+
+def uniform(positions: Ints, key: int) -> Floats:
+    return (_hashed(positions, key) >> np.uint64(11)).view(np.int64) * 2.0**-53
+
+
+def permutation(size: int, key: int) -> Ints:
+    return np.argsort(_hashed(np.arange(size), key))
+
+
+def permuted(positions: Ints, size: int, key: int) -> Ints:
+    """Where each position goes under a random permutation of `size` things, without making the whole of it."""
+    if size <= _SORTED_UP_TO:  # a Feistel network mixes a small domain poorly
+        return permutation(size, key)[positions]
+    # The network permutes a grid of just over `size` cells; one that lands outside goes round again.
+    bits = size.bit_length() // 2
+    width, height = 1 << bits, -(-size >> bits)
+    noise = (_hashed(np.arange(_ROUNDS * (width + height)), key) >> np.uint64(1)).view(np.int64).reshape(_ROUNDS, -1)
+    across, down = noise[:, :height] % width, noise[:, height:] % height
+    wrapped = np.tile(np.arange(height), 2)
+
+    def network(cells: Ints) -> Ints:
+        row, column = cells >> bits, cells & (width - 1)
+        for step in range(_ROUNDS):
+            column ^= across[step].take(row)
+            row = wrapped.take(row + down[step].take(column))
+        return (row << bits) | column
+
+    moved = network(positions.astype(np.int64))
+    outside = np.flatnonzero(moved >= size)
+    while len(outside):
+        moved[outside] = network(moved[outside])
+        outside = outside[moved[outside] >= size]
+    return moved

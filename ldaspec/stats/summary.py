@@ -1,0 +1,99 @@
+"""Group statistics in square-root form, from which every Gaussian result follows without the rows."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ldaspec.arrays import Floats, Ints
+from ldaspec.stats.matrices import column_squares, ratio
+from ldaspec.stats.moments import Moments, Scatter
+
+
+@dataclass(frozen=True)
+class Summary:
+    """`within` is a root of W, and `within_groups` are roots of each W_k. A fold may have groups with no rows.
+
+    The means are measured from `origin`, a fixed point that keeps a huge offset out of the arithmetic.
+    """
+
+    counts: Floats
+    means: Floats
+    within: Floats
+    within_groups: tuple[Floats, ...]
+    origin: Floats
+
+    @staticmethod
+    def of(moments: Moments, origin: Floats) -> Summary | None:
+        """None when the moments have to be taken again, precisely."""
+        by_group = moments.detail.by_group
+        pooled = Scatter.total(moments.scatters, moments.detail.precise) if by_group else moments.scatters[0]
+        roots = []
+        for scatter in (pooled, *(moments.scatters if by_group else ())):
+            root = scatter.root()
+            if root is None:
+                return None
+            roots.append(root)
+        return Summary(moments.counts, moments.means, roots[0], tuple(roots[1:]), origin)
+
+    @property
+    def columns(self) -> int:
+        return self.means.shape[1]
+
+    @property
+    def cases(self) -> float:
+        return float(self.counts.sum())
+
+    @property
+    def groups(self) -> int:
+        return int(np.count_nonzero(self.counts))
+
+    @property
+    def df(self) -> float:
+        """ν = n − K"""
+        return self.cases - self.groups
+
+    @property
+    def mean(self) -> Floats:
+        anchor = self.means[self.counts.argmax()]
+        return anchor + self.counts @ (self.means - anchor) / self.cases
+
+    @property
+    def between(self) -> Floats:
+        """A root of B."""
+        return np.sqrt(self.counts)[:, None] * (self.means - self.mean)
+
+    @property
+    def total(self) -> Floats:
+        """A root of W + B."""
+        return np.concatenate([self.within, self.between])
+
+    @property
+    def pooled_sd(self) -> Floats:
+        return np.sqrt(ratio(column_squares(self.within), self.df))
+
+    @property
+    def total_sd(self) -> Floats:
+        return np.sqrt(ratio(column_squares(self.within) + column_squares(self.between), self.cases - 1))
+
+    def take(self, columns: Ints) -> Summary:
+        if np.array_equal(columns, np.arange(self.columns)):
+            return self
+        roots = tuple(root[:, columns] for root in self.within_groups)
+        return Summary(self.counts, self.means[:, columns], self.within[:, columns], roots, self.origin[columns])
+
+    def project(self, centre: Floats, matrix: Floats) -> Summary:
+        """The summary of `(x − centre) @ matrix`."""
+        roots = tuple(root @ matrix for root in self.within_groups)
+        means = (self.means - centre) @ matrix
+        return Summary(self.counts, means, self.within @ matrix, roots, np.zeros(matrix.shape[1]))
+
+    def as_one_group(self) -> Summary:
+        if len(self.counts) == 1:
+            return self
+        return Summary(np.array([self.cases]), self.mean[None], self.total, (self.total,), self.origin)
+
+    def only_group(self, group: int) -> Summary:
+        root = self.within_groups[group]
+        return Summary(self.counts[[group]], self.means[[group]], root, (root,), self.origin)
