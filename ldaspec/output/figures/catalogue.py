@@ -6,21 +6,27 @@ from collections.abc import Iterator
 
 from ldaspec.language.spec import Plot
 from ldaspec.output.figures import charts, curves
-from ldaspec.output.figures.dendrogram import dendrogram, fits_page_one
+from ldaspec.output.figures.dendrogram import dendrogram, outgrows_page_one
 from ldaspec.output.figures.figure import Figure, Picture
 from ldaspec.output.figures.histograms import histogram, predictor_histograms
 from ldaspec.output.figures.outliers import outliers
 from ldaspec.output.figures.scatters import predictor_scatter, regions, scatter
+from ldaspec.output.figures.style import NAMED_GROUPS
 from ldaspec.output.figures.variables import SampleView, sentences
 from ldaspec.results import ResultSet
 
 __all__ = ["Figure", "figures_for"]
 
+# Hundreds of groups make a larger sample than this, and each symbol costs time in a PDF.
+_MOST_ROWS = 4000
+
 
 def figures_for(results: ResultSet) -> dict[str, Figure]:
     """The figures that have something to show, by name: the standard ones in a report's order, then the spec's own."""
     sample = results.exhibits.sample
-    view = SampleView(results, sample) if sample and len(sample.group) else None
+    view = (
+        SampleView(results, sample).thinned(_MOST_ROWS, list(sample.columns)) if sample and len(sample.group) else None
+    )
     found = [*_standard(results, view), *(_requested(view) if view else ())]
     return {name: Figure(name, section, picture) for name, section, picture in found if picture}
 
@@ -39,7 +45,7 @@ def _standard(results: ResultSet, view: SampleView | None) -> Iterator[tuple[str
     if view:
         yield "histograms", "data", predictor_histograms(view)
         yield "scatter", "data", predictor_scatter(view)
-    if tree and not (tree_on_page_one and fits_page_one(tree)):
+    if tree and (not tree_on_page_one or outgrows_page_one(tree)):
         yield "dendrogram", "distances", dendrogram(results)
     if view and scores and summary:
         first = histogram(view, scores[0])
@@ -56,6 +62,8 @@ def _standard(results: ResultSet, view: SampleView | None) -> Iterator[tuple[str
 
 def _regions(view: SampleView) -> Picture | None:
     """In the predictors if there are just two; else in the first two functions, or the best two predictors."""
+    if len(view.groups) > NAMED_GROUPS:
+        return None
     if len(view.predictors) != 2 and len(view.functions) > 1:
         return regions(view, view.score("LD1"), view.score("LD2"))
     if len(view.predictors) < 2:

@@ -22,6 +22,7 @@ _UPRIGHT_LEAVES = 50
 _UPRIGHT_CHARACTERS = 20
 _LYING_LEAVES = 60
 _LYING_ON_PAGE_ONE = 20
+_CUT_LEAVES = 36
 _LINKAGES = {"average": "average linkage", "single": "single linkage", "complete": "complete linkage"}
 
 
@@ -60,18 +61,20 @@ def top_of(merges: Floats, most: int) -> Tree:
     return Tree([members[node] for node in nodes], sizes, branches)
 
 
-def fits_page_one(found: Dendrogram) -> bool:
-    return len(found.labels) <= _layout(found, page_one=True)[1]
+def outgrows_page_one(found: Dendrogram) -> bool:
+    """Whether the full figure shows more leaves than page 1's."""
+    small, full = (min(len(found.labels), _layout(found, page_one=first)[1]) for first in (True, False))
+    return full > small
 
 
 def _layout(found: Dendrogram, *, page_one: bool) -> tuple[bool, int]:
     """Whether it stands upright, and how many leaves it can have."""
     leaves, short = len(found.labels), max(map(len, found.labels)) <= _UPRIGHT_CHARACTERS
     if short and leaves > _LYING_ON_PAGE_ONE and (page_one or leaves <= _UPRIGHT_LEAVES):
-        return True, _UPRIGHT_LEAVES if leaves <= _UPRIGHT_LEAVES else 36
+        return True, _UPRIGHT_LEAVES if leaves <= _UPRIGHT_LEAVES else _CUT_LEAVES
     if page_one:
         return False, _LYING_ON_PAGE_ONE
-    return False, _LYING_LEAVES if leaves <= _LYING_LEAVES else 45
+    return False, _LYING_LEAVES if leaves <= _LYING_LEAVES else _CUT_LEAVES
 
 
 def dendrogram(results: ResultSet, *, page_one: bool = False) -> Picture | None:
@@ -101,7 +104,7 @@ def _draw(found: Dendrogram, most: int, title: str, *, upright: bool, marked: bo
     count, tallest = len(tree.leaves), 1.02 * float(found.merges[:, 2].max()) or 1.0
     pitch = min(16, (WIDTH - LEFT_AXIS_ROOM) / count) if upright else max(8.6, min(18, 180 / count))
     size = SMALL if pitch > 8.5 else TINY
-    others = [f" +{members - 1:,}" if members > 1 else "" for members in tree.sizes]
+    others = [f" (+{members - 1:,})" if members > 1 else "" for members in tree.sizes]
     room = (78 if upright else 250) - max(text_width(text, size) for text in others)
     names = wrapped_apart([found.labels[leaf] for leaf in tree.leaves], room, size, 2 if pitch >= 18 else 1)
     names = [[*lines[:-1], lines[-1] + text] for lines, text in zip(names, others, strict=True)]

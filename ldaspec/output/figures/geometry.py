@@ -1,17 +1,12 @@
-"""The shapes that figures compute from data: ellipses, histogram bins, and the outlines of decision regions."""
+"""The shapes that figures compute from data: ellipses, histogram bins and simplified lines."""
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 
-from ldaspec.arrays import Floats, Ints
+from ldaspec.arrays import Floats
 from ldaspec.output.figures.axis import extent
 from ldaspec.output.figures.drawing import unit_circle
-
-_REGION_CELL = 2.5  # points
-_BISECTIONS = 6
-_POINTS_IN_A_CALL = 4096
 
 
 def ellipse(points: Floats, weight: Floats, level: float) -> Floats | None:
@@ -68,42 +63,3 @@ def simplified(points: Floats, tolerance: float = 0.1) -> Floats:
             keep[farthest] = True
             pending += [(first, farthest), (farthest, last)]
     return points[keep]
-
-
-def region_outlines(decide: Callable[[Floats], Ints], width: float, height: float) -> dict[int, list[Floats]]:
-    """For each group that `decide` gives somewhere in a rectangle, the closed outlines of where it does.
-
-    Outlines are traced on a grid. Each corner then lies between a node inside and one outside, and bisection
-    moves it onto the true boundary. A hole runs against its surround, so a nonzero fill leaves it open.
-    """
-    from contourpy import contour_generator
-
-    def decide_at(nodes: Floats) -> Ints:
-        pieces = np.array_split(nodes * cell, -(-len(nodes) // _POINTS_IN_A_CALL))
-        return np.concatenate([decide(piece) for piece in pieces])
-
-    columns, rows = math.ceil(width / _REGION_CELL), math.ceil(height / _REGION_CELL)
-    cell = np.array([width / columns, height / rows])
-    grid = decide_at(np.mgrid[: rows + 1, : columns + 1][::-1].reshape(2, -1).T).reshape(rows + 1, columns + 1)
-    owners: list[int] = []
-    loops: list[Floats] = []
-    for group in np.unique(grid[grid >= 0]).tolist():
-        tracer = contour_generator(z=(grid == group).astype(float), fill_type="OuterOffset")
-        for polygon, starts in zip(*tracer.filled(0.5, 1.5), strict=True):
-            loops += np.split(polygon, starts[1:-1])
-        owners += [group] * (len(loops) - len(owners))
-    if not loops:
-        return {}
-    lengths = [len(loop) for loop in loops]
-    corners, owner = np.concatenate(loops).round(3), np.repeat(owners, lengths)
-    below, above = np.floor(corners), np.ceil(corners)
-    starts_inside = (grid[below[:, 1].astype(int), below[:, 0].astype(int)] == owner)[:, None]
-    inside, outside = np.where(starts_inside, below, above), np.where(starts_inside, above, below)
-    for _ in range(_BISECTIONS):
-        middle = (inside + outside) / 2
-        holds = (decide_at(middle) == owner)[:, None]
-        inside, outside = np.where(holds, middle, inside), np.where(holds, outside, middle)
-    outlines: dict[int, list[Floats]] = {}
-    for group, loop in zip(owners, np.split((inside + outside) / 2 * cell, np.cumsum(lengths)[:-1]), strict=True):
-        outlines.setdefault(group, []).append(simplified(loop))
-    return outlines

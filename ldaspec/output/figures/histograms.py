@@ -77,7 +77,7 @@ def predictor_histograms(view: SampleView) -> Picture | None:
     variables, which = view.leading(names, rows * columns)
     if len(variables) == 1:
         return histogram(view, variables[0])
-    heights = "Bar heights are shares of each group, on one scale within a panel." if view.groups else ""
+    heights = f"Bar heights are shares of {'each group' if view.groups else 'the cases'}, on one scale within a panel."
     return Picture(
         sentences(f"Distributions of {which}{view.by_group}.", heights, left_out, view.sample_note),
         f"Histograms of {which}{view.by_group}.",

@@ -10,10 +10,8 @@ from functools import partial
 from ldaspec.output.figures.drawing import Box, Drawing, Paint, block_height
 from ldaspec.output.figures.panel import mark
 from ldaspec.output.figures.style import NAMED_GROUPS, SMALL, TINY, TITLE, look_of
-from ldaspec.output.figures.typeface import block_width, printable, wrapped, wrapped_apart
+from ldaspec.output.figures.typeface import block_width, wrapped, wrapped_apart
 
-# Past this many groups, colours repeat, so centroids carry numbers.
-UNNUMBERED_GROUPS = 9
 _GUTTER = 9.0
 
 
@@ -109,18 +107,17 @@ def legend_under(keys: Sequence[Key], width: float) -> Legend:
     return _laid_out(keys, "", width, min(len(keys), 2), 2, SMALL if len(keys) <= 20 else TINY)
 
 
-def group_key(group: int, text: str) -> Key:
+def _group_key(group: int, text: str) -> Key:
     return Key(text, lambda drawing, x, y: mark(drawing, (x, y), look_of(group), 2.5))
 
 
-def group_keys(groups: Sequence[str], *, numbered: bool = False) -> list[Key]:
-    """None for a single group, or for more than can be told apart."""
+def group_keys(groups: Sequence[str], tags: Sequence[str] = ()) -> list[Key]:
+    """None for a single group, or for more than can be told apart. `tags` stand for the groups in the plot."""
     if not 1 < len(groups) <= NAMED_GROUPS:
         return []
-    numbered = numbered and len(groups) > UNNUMBERED_GROUPS
     return [
-        group_key(index, f"{index + 1}. {printable(label)}" if numbered else label)
-        for index, label in enumerate(groups)
+        _group_key(index, label if tag == label else f"{tag}. {label}")
+        for index, (label, tag) in enumerate(zip(groups, tags or groups, strict=True))
     ]
 
 

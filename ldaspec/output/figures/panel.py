@@ -107,7 +107,7 @@ class Panel:
         opacity = float(np.interp(crowd, [1.3, 2.2, 3.5], [0.9, 0.75, 0.5])) * (0.6 if faint else 1)
         growth = np.ones(len(x))
         if weight is not None and weight.max() > weight.min():
-            growth = np.maximum(0.7, np.round(8 * np.sqrt(weight / weight.max())) / 4)
+            growth = 0.6 + np.round(5 * np.sqrt(weight / weight.max())) / 5.5
         layers = []
         for index, size in sorted(set(zip(group[shown].tolist(), growth[shown].tolist(), strict=True))):
             centres = places[shown & (group == index) & (growth == size)]

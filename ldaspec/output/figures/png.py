@@ -5,7 +5,6 @@ Pillow sets the text, as it measured it.
 
 from functools import cache
 from io import BytesIO
-from itertools import groupby
 from pathlib import Path as FilePath
 
 import matplotlib
@@ -15,11 +14,11 @@ from matplotlib.colors import to_rgba
 from matplotlib.font_manager import fontManager, get_font
 from matplotlib.path import Path
 from matplotlib.transforms import Affine2D
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageFont
 
 from ldaspec.output.figures.drawing import ANCHOR_SHARE, Drawing, Label, Lines, Symbols
 from ldaspec.output.figures.style import WHITE
-from ldaspec.output.figures.typeface import font_path, has_glyph, load_font
+from ldaspec.output.figures.typeface import font_path, has_glyph
 
 # Text is set larger and scaled down, or each letter would be rounded to a whole pixel's width.
 _OVERSAMPLING = 4
@@ -61,7 +60,7 @@ def _paint(renderer: RendererAgg, shape: Lines | Symbols, to_pixels: Affine2D) -
 @cache
 def _font_with(character: str) -> str:
     """The report's face, else Matplotlib's DejaVu, else the first font on this machine that has the character."""
-    if has_glyph(font_path(), character):
+    if has_glyph(character):
         return font_path()
     bundled = FilePath(matplotlib.get_data_path())
     installed = {
@@ -78,11 +77,17 @@ def _exists(path: str) -> bool:
     return FilePath(path).is_file()
 
 
+def _runs(text: str) -> list[tuple[str, str]]:
+    """The text in pieces, each with its font. A space doesn't end a piece, so right-to-left words keep their order."""
+    runs: list[tuple[str, str]] = []
+    for character in text:
+        path = runs[-1][0] if runs and character == " " else _font_with(character)
+        runs.append((path, runs.pop()[1] + character if runs and runs[-1][0] == path else character))
+    return runs
+
+
 def _write(image: Image.Image, label: Label, x: float, y: float, size: float) -> None:
-    runs = [
-        (load_font(path, size * _OVERSAMPLING), "".join(characters))
-        for path, characters in groupby(label.text, key=_font_with)
-    ]
+    runs = [(ImageFont.truetype(path, size * _OVERSAMPLING), text) for path, text in _runs(label.text)]
     length = sum(font.getlength(text) for font, text in runs) / _OVERSAMPLING
     # The baseline starts one `margin` from the stencil's left, and halfway down it.
     margin = int(size) + 2

@@ -11,14 +11,16 @@ from ldaspec.arrays import Floats, Ints
 from ldaspec.output.figures.axis import Axis, extent
 from ldaspec.output.figures.drawing import Drawing, Paint
 from ldaspec.output.figures.figure import Picture
-from ldaspec.output.figures.geometry import ellipse, region_outlines, simplified
-from ldaspec.output.figures.legend import UNNUMBERED_GROUPS, group_keys, legend_beside, legend_under
+from ldaspec.output.figures.geometry import ellipse, simplified
+from ldaspec.output.figures.legend import group_keys, legend_beside, legend_under
 from ldaspec.output.figures.panel import LEFT_AXIS_ROOM, Panel, tick_width
-from ldaspec.output.figures.style import FAINT, NAMED_GROUPS, RULE, SMALL, WIDTH, look_of, tint
+from ldaspec.output.figures.shading import shade_regions
+from ldaspec.output.figures.style import COLOURS, FAINT, NAMED_GROUPS, SMALL, WIDTH, look_of
 from ldaspec.output.figures.variables import SampleView, Variable, sentences
 
 _HEIGHT = 184.0
 _LEGEND_GAP = 12.0
+_LONGEST_TAG = 7  # characters
 _MATRIX_VARIABLES = 4
 _MATRIX_ROWS = 600
 _MATRIX_GAP = 7.0
@@ -50,7 +52,7 @@ def regions(view: SampleView, x: Variable, y: Variable, level: float | None = No
         how = "The rule is fitted on these two alone, so it is not the one reported." if alone else ""
     caption = sentences(
         f"Decision regions in the plane of {x.label} and {y.label}{why}.",
-        "Each is shaded in the colour of the group that it assigns to; symbols show the actual groups.",
+        "Shading shows the group that a case would be assigned to, and symbols the actual groups.",
         how,
         *_notes(view, x, y, ellipses, level),
     )
@@ -64,7 +66,7 @@ def predictor_scatter(view: SampleView) -> Picture | None:
     variables, which = view.leading(view.candidates, _MATRIX_VARIABLES)
     if len(variables) == 2:
         return scatter(view, variables[0], variables[1])
-    view = view.thinned(_MATRIX_ROWS)
+    view = view.thinned(_MATRIX_ROWS, [variable.name for variable in variables])
     variables = [view.column(variable.name) for variable in variables]
     caption = f"Scatter plots of each pair of {which}{view.by_group}."
     return Picture(
@@ -93,6 +95,14 @@ def _centroids(view: SampleView, x: Variable, y: Variable) -> Floats | None:
     return np.column_stack([x.centroids, y.centroids])
 
 
+def _tags(view: SampleView) -> Sequence[str]:
+    """What centroids are labelled with once colours repeat: the groups' labels if those are short, else numbers."""
+    if len(view.groups) <= len(COLOURS):
+        return ()
+    short = max(map(len, view.groups)) <= _LONGEST_TAG
+    return view.groups if short else [str(group + 1) for group in range(len(view.groups))]
+
+
 def _crowd_note(view: SampleView) -> str:
     return f"The {len(view.groups)} groups are too many for a legend." if len(view.groups) > NAMED_GROUPS else ""
 
@@ -100,8 +110,8 @@ def _crowd_note(view: SampleView) -> str:
 def _notes(view: SampleView, x: Variable, y: Variable, ellipses: dict[int, Floats], level: float | None) -> list[str]:
     notes = []
     if _centroids(view, x, y) is not None:
-        numbered = ", numbered where there is room" if len(view.groups) > UNNUMBERED_GROUPS else ""
-        notes.append(f"Outlined symbols mark the group centroids{numbered}.")
+        tagged = ", labelled where there is room" if _tags(view) else ""
+        notes.append(f"Outlined symbols mark the group centroids{tagged}.")
     if ellipses and level:
         whose = "each group" if view.groups else "the cases"
         lacking = "; a group with too few distinct points has none" if len(ellipses) < len(view.groups) else ""
@@ -117,7 +127,8 @@ def _draw_scatter(
     decide: Callable[[Floats, Floats], Ints] | None = None,
 ) -> Drawing:
     drawing, sample, centroids = Drawing(), view.sample, _centroids(view, x, y)
-    keys = group_keys(view.groups, numbered=centroids is not None)
+    tags = () if centroids is None else _tags(view)
+    keys = group_keys(view.groups, tags)
     legend = legend_beside(keys, view.group_title, 195 if len(keys) > 20 else 150, _HEIGHT + 22) if keys else None
     room = min(330, WIDTH - LEFT_AXIS_ROOM - (legend.width + _LEGEND_GAP if legend else 0))
     held = [np.column_stack([x.values, y.values]), *ellipses.values(), *([] if centroids is None else [centroids])]
@@ -133,13 +144,13 @@ def _draw_scatter(
         Axis(*across, width, x.title, spacing=36, overhang=3),
         Axis(*up, height, y.title, upright=True, spacing=36),
     )
+    crowded = len(view.groups) > len(COLOURS)
     if decide:
-        _shade_regions(panel, decide)
+        shade_regions(panel, decide, () if crowded else view.groups, panel.place(*np.concatenate(held).T))
     elif x.is_score and y.is_score:
         panel.vertical(0, Paint(stroke=FAINT))
         panel.horizontal(0, Paint(stroke=FAINT))
-    crowded = len(view.groups) > UNNUMBERED_GROUPS
-    panel.points(x.values, y.values, sample.group, sample.weight, faint=crowded and centroids is not None)
+    panel.points(x.values, y.values, sample.group, sample.weight, faint=bool(tags))
     for group, outline in ellipses.items():
         paint = Paint(stroke=look_of(group).colour, width=0.4 if crowded else 0.8)
         drawing.lines([simplified(panel.place(*outline.T), 0.05)], paint)
@@ -148,9 +159,8 @@ def _draw_scatter(
         places = panel.place(*centroids.T)
         for group, place in enumerate(places):
             panel.centroid(place, group, 2.8 if crowded else 3.8)
-        if crowded:
-            texts = [str(group + 1) for group in range(len(places))]
-            panel.annotate(places, texts, panel.place(x.values, y.values), clearance=4)
+        if tags:
+            panel.annotate(places, tags, panel.place(x.values, y.values), clearance=4.5)
     if legend:
         legend.draw(drawing, width + _LEGEND_GAP, 0)
     return drawing
@@ -159,15 +169,6 @@ def _draw_scatter(
 def _widened(limits: tuple[float, float], span: float) -> tuple[float, float]:
     middle = sum(limits) / 2
     return middle - span / 2, middle + span / 2
-
-
-def _shade_regions(panel: Panel, decide: Callable[[Floats, Floats], Ints]) -> None:
-    def decide_at(points: Floats) -> Ints:
-        return decide(panel.x.at(points[:, 0]), panel.y.at(panel.y.length - points[:, 1]))
-
-    for group, loops in region_outlines(decide_at, panel.x.length, panel.y.length).items():
-        paint = Paint(fill=tint(look_of(group).colour, 0.14), stroke=RULE, width=0.6)
-        panel.drawing.lines([loop + np.array([panel.left, panel.top]) for loop in loops], paint)
 
 
 def _draw_matrix(view: SampleView, variables: Sequence[Variable]) -> Drawing:

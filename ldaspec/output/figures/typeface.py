@@ -24,23 +24,22 @@ def font_path() -> str:
 
 
 @cache
-def load_font(path: str, pixels: float = _EM) -> FreeTypeFont:
+def _font() -> FreeTypeFont:
     from PIL import ImageFont
 
     # The basic layout is the one that every build of Pillow has, so all machines measure alike.
-    return ImageFont.truetype(path, pixels, layout_engine=ImageFont.Layout.BASIC)
+    return ImageFont.truetype(font_path(), _EM, layout_engine=ImageFont.Layout.BASIC)
 
 
-def has_glyph(path: str, character: str) -> bool:
+def has_glyph(character: str) -> bool:
     """Pillow shows a missing character as it shows U+FFFF, which no font has."""
-    font = load_font(path)
-    return font.getbbox(character) != font.getbbox("\uffff")
+    return _font().getbbox(character) != _font().getbbox("\uffff")
 
 
 @cache
 def _advance(character: str) -> float:
-    if has_glyph(font_path(), character):
-        return load_font(font_path()).getlength(character) / _EM
+    if has_glyph(character):
+        return _font().getlength(character) / _EM
     # Some other font will show it, so allow for a wide one.
     if unicodedata.category(character) in ("Mn", "Cf"):
         return 0.0

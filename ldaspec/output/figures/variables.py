@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from ldaspec.arrays import Floats, Ints
+from ldaspec.arrays import Floats
 from ldaspec.output.numbers import percent
 from ldaspec.results import ResultSet, Sample
 
 _SPELT = dict(enumerate(["two", "three", "four", "five", "six", "seven", "eight", "nine"], start=2))
+_LEAST_ROWS = 15
 _TRANSFORMS = {"log": "ln", "log10": "log₁₀"}
 
 
@@ -59,10 +60,11 @@ class SampleView:
 
     def column(self, name: str) -> Variable:
         label = column_label(self.results, name)
-        spec = self.results.spec
-        if not spec.pca and name in self.candidates and not self._is_indicator(name):
-            for step in spec.transforms:
-                label = f"{_TRANSFORMS.get(step.kind, step.kind)}({label})"
+        steps = [step.kind for step in self.results.spec.transforms if step.kind != "pca"]
+        loadings = self.results.tables.get("pca.loadings")
+        if steps and name in (loadings.rows if loadings else self.candidates) and not self._is_indicator(name):
+            for step in steps:
+                label = f"{_TRANSFORMS.get(step, step)}({label})"
         return Variable(name, label, label, self.sample.columns[name])
 
     def find(self, typed: str, *, scores_first: bool) -> Variable | None:
@@ -109,41 +111,30 @@ class SampleView:
             return chosen, f"the {count} {noun} (of {len(pool):,}) with the largest univariate F"
         return chosen, f"the first {count} of the {len(pool):,} {noun}"
 
-    def thinned(self, most: int) -> SampleView:
-        """About `most` rows, evenly spread through each group, and never none of one."""
+    def thinned(self, most: int, names: Sequence[str]) -> SampleView:
+        """These columns for about `most` rows, evenly spread through each group; a small group keeps enough to be seen."""
         sample = self.sample
         if len(sample.group) <= most:
             return self
         members = [np.flatnonzero(sample.group == group) for group in np.unique(sample.group)]
-        share = most / len(sample.group)
-        picks = [rows[np.linspace(0, len(rows) - 1, max(1, round(share * len(rows)))).astype(int)] for rows in members]
-        return SampleView(self.results, _rows_of(sample, np.sort(np.concatenate(picks)), self.candidates))
+        share, least = most / len(sample.group), max(1, min(_LEAST_ROWS, most // len(members)))
+        counts = [min(len(own), max(least, round(share * len(own)))) for own in members]
+        picks = [own[np.arange(count) * len(own) // count] for own, count in zip(members, counts, strict=True)]
+        rows = np.sort(np.concatenate(picks))
+        columns = {name: sample.columns[name][rows] for name in names}
+        ids = [sample.ids[row] for row in rows]
+        fewer = Sample(sample.total, ids, sample.group[rows], sample.weight[rows], columns, sample.scores[rows])
+        return SampleView(self.results, fewer)
 
     @property
     def sample_note(self) -> str:
-        return sample_note(len(self.sample.group), self.sample.total)
+        shown, total = len(self.sample.group), self.sample.total
+        return f"Drawn from a random sample of {shown:,} of the {total:,} rows." if shown < total else ""
 
     @property
     def size_note(self) -> str:
         weight = self.sample.weight
         return "Larger symbols stand for more cases." if weight.max() > weight.min() else ""
-
-
-def _rows_of(sample: Sample, rows: Ints, names: Sequence[str]) -> Sample:
-    return replace(
-        sample,
-        ids=[sample.ids[row] for row in rows],
-        group=sample.group[rows],
-        weight=sample.weight[rows],
-        columns={name: sample.columns[name][rows] for name in names},
-        scores=sample.scores[rows],
-        d2=None,
-        posterior=None,
-    )
-
-
-def sample_note(shown: int, total: int) -> str:
-    return f"Drawn from a random sample of {shown:,} of the {total:,} rows." if shown < total else ""
 
 
 def sentences(*parts: str) -> str:
