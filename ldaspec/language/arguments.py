@@ -1,6 +1,7 @@
 """Matches one statement's arguments to its signature."""
 
 import re
+from dataclasses import replace
 from typing import Any
 
 from ldaspec.errors import Diagnostic, LdaspecError, Span
@@ -149,8 +150,11 @@ class Matcher:
             return self._single(kind, node, owner, signature)
         if isinstance(node, Items) and not node.items:
             self._fail("this list is empty", node.span, help=f"list something, or leave `{owner}` out")
-        nodes = node.items if isinstance(node, Items) else (node,)
-        return tuple(self._single(kind, item, owner, signature) for item in nodes)
+        if not isinstance(node, Items):
+            return (self._single(kind, node, owner, signature),)
+        # In a list of the user's own names, none is a fixed word: `order = [Appearance, Taste]` has two labels.
+        listed = replace(kind, words=()) if kind.read else kind
+        return tuple(self._single(listed, item, owner, signature) for item in node.items)
 
     def _single(self, kind: Kind, node: Node, owner: str, signature: Signature | None) -> Any:
         word = node.function if isinstance(node, Call) else fixed_word(node)

@@ -53,7 +53,7 @@ def _name(word: Word) -> str:
 
 
 def _label(word: Word) -> str:
-    return format_text(word.text) if word.text.lower() == "appearance" else format_label(word.text)
+    return format_label(word.text)
 
 
 def _columns(columns: Columns) -> list[str]:

@@ -48,11 +48,8 @@ def note(bound: Bound) -> spec.Note:
 def group(bound: Bound) -> spec.Group:
     options = dict(bound.values)
     order = options.get("order", ())
-    if order == ("appearance",) and "[" not in bound.spans["order"].text:
+    if order == ("appearance",):
         options["order"], order = "appearance", ()
-    elif order:
-        order = tuple(Word(label, span=bound.spans["order"]) if isinstance(label, str) else label for label in order)
-        options["order"] = order
     _each_once(order)
     unknown = {label.text for label in bound.get("unknown", ())}
     for label in (*order, *bound.given("positive").values()):

@@ -11,10 +11,9 @@ from ldaspec.errors import Diagnostic, SourceText, Span
 from ldaspec.language.format import backticked, format_text
 from ldaspec.language.hints import CONTINUATION, rewritten, shown
 from ldaspec.language.signatures import STATEMENTS
-from ldaspec.language.tokens import CLOSERS, OPENERS, RESERVED, end_of, start_of, unclosed_brackets
+from ldaspec.language.tokens import CLOSERS, OPENERS, RESERVED, VALUE_ENDS, end_of, start_of, unclosed_brackets
 
 _CLOSING = {"(": ")", "[": "]"}
-_VALUE_ENDS = ("NAME", "QUOTED_NAME", "NUMBER", "STRING", "LONG_STRING", *CLOSERS)
 _OTHER_QUOTES = re.compile(r"""[“”„«]([^“”„»"\n]*)[“”»"]?|[‘’']([^‘’'\n]*)[‘’']?""")
 _RESPELLINGS = {
     "&&": "and",
@@ -165,7 +164,7 @@ def _foreign_operator(failure: _Failure) -> Diagnostic | None:
 
 def _comparison(failure: _Failure) -> Diagnostic | None:
     token = failure.token()
-    if failure.token(-1).type not in _VALUE_ENDS or failure.position < 2:
+    if failure.token(-1).type not in VALUE_ENDS or failure.position < 2:
         return None
     if token.type == "EQUALS" and failure.keyword in ("where", "expect", "derive"):
         named = [other for other in failure.tokens if other.type == "EQUALS"][failure.keyword == "derive" :]
@@ -210,14 +209,14 @@ def _brackets(failure: _Failure) -> Diagnostic | None:
         return Diagnostic(f"this `{opener}` is never closed", failure.span(opener), "it opens here", help)
     if token.type in CLOSERS and token != closer:
         return failure.respell(f"`{opener}` is closed by `{closer}`, not `{token}`", failure.span(token), closer)
-    if token.type == "COMMA" and opener == "(" and failure.token(-1).type in _VALUE_ENDS:
+    if token.type == "COMMA" and opener == "(" and failure.token(-1).type in VALUE_ENDS:
         return Diagnostic("a list goes in square brackets", failure.span(opener), help="write it as `[a, b]`")
     return None
 
 
 def _ends_early(failure: _Failure) -> Diagnostic | None:
     last = failure.tokens[-1]
-    if failure.token().type != "END" or (last in RESERVED and failure.token(-2).type not in _VALUE_ENDS):
+    if failure.token().type != "END" or (last in RESERVED and failure.token(-2).type not in VALUE_ENDS):
         return None
     if last.type == "COMMA":
         help = "remove the comma, or indent the next line to go on there"
@@ -229,7 +228,7 @@ def _ends_early(failure: _Failure) -> Diagnostic | None:
 def _reserved_word(failure: _Failure) -> Diagnostic | None:
     offset = 0 if failure.token() in RESERVED else -1
     word = failure.token(offset)
-    after_value = failure.token(offset - 1).type in _VALUE_ENDS and failure.position + offset > 1
+    after_value = failure.token(offset - 1).type in VALUE_ENDS and failure.position + offset > 1
     if word not in RESERVED or after_value or failure.position == 0:
         return None
     help = f'as a column it goes in backticks, and as a label in quotes: `{word}` or "{word}"'
@@ -239,7 +238,7 @@ def _reserved_word(failure: _Failure) -> Diagnostic | None:
 def _run_together(failure: _Failure) -> Diagnostic | None:
     """Two values side by side: a comma is missing, or they are one name that needs backticks."""
     token, before = failure.token(), failure.token(-1)
-    if failure.position < 2 or before.type not in _VALUE_ENDS or token.type not in (*_VALUE_ENDS[:5], "STRAY"):
+    if failure.position < 2 or before.type not in VALUE_ENDS or token.type not in (*VALUE_ENDS[:5], "STRAY"):
         return None
     gap = Span(failure.source, end_of(before), start_of(token))
     with_comma = rewritten(gap, ", ")
@@ -286,7 +285,7 @@ def _unexpected(failure: _Failure) -> Diagnostic:
         help = "a statement starts with a keyword, such as `data` or `group`; a comment starts with `#`"
         return Diagnostic(f"a statement can't start with `{shown(span)}`", span, help=help)
     signature = STATEMENTS.get(failure.keyword)
-    label = "" if failure.token(-1).type in _VALUE_ENDS else "a value belongs here"
+    label = "" if failure.token(-1).type in VALUE_ENDS else "a value belongs here"
     return Diagnostic(f"unexpected `{shown(span)}`", span, label, signature.for_example if signature else "")
 
 

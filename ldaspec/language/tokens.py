@@ -11,6 +11,7 @@ from lark.lark import PostLex
 RESERVED = ("and", "or", "not", "in")
 OPENERS = ("LPAR", "LSQB")
 CLOSERS = ("RPAR", "RSQB")
+VALUE_ENDS = ("NAME", "QUOTED_NAME", "NUMBER", "STRING", "LONG_STRING", *CLOSERS)
 LAYOUT = ("NEWLINE", "COMMENT")
 
 

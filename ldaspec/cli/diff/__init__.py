@@ -1,0 +1,1 @@
+"""`ldaspec diff`: what changed between two runs."""

@@ -1,0 +1,221 @@
+"""Finds what differs between two results documents."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from typing import Any
+
+from ldaspec.cli.diff.runs import Run
+from ldaspec.language.format import format_label
+from ldaspec.language.tokens import end_of, logical_lines, start_of
+from ldaspec.wording import counted, listed
+
+# Row order, threads and machines change the last few digits of a result, and of what should be 0 beside larger numbers.
+_RELATIVE_NOISE = 1e-8
+_NOISE_BESIDE = 1e-12
+
+
+@dataclass(frozen=True)
+class Move:
+    """A value, or the cell of a table that moved most. `size` is the change relative to the numbers' own scale."""
+
+    name: str
+    old: Any
+    new: Any
+    size: float
+    remark: str = ""
+
+
+@dataclass(frozen=True)
+class CaseChange:
+    case: str
+    result: str
+    old: str
+    new: str
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def _size(old: Any, new: Any, scale: float) -> float:
+    """0 for no change beyond rounding, up to 2 for a change of sign; 1 for a change in anything but a number."""
+    if not (_is_number(old) and _is_number(new)):
+        return float(old != new)
+    exact = isinstance(old, int) and isinstance(new, int)
+    if old == new or (not exact and math.isclose(old, new, rel_tol=_RELATIVE_NOISE, abs_tol=_NOISE_BESIDE * scale)):
+        return 0.0
+    return abs(new - old) / max(scale, abs(old), abs(new))
+
+
+def _is_p_value(name: str) -> bool:
+    return name == "p" or name.endswith((".p", "_p"))
+
+
+def _numbered(labels: Iterable[str]) -> list[tuple[str, int]]:
+    """Ids may repeat, so each goes with how many times it has come up."""
+    seen: Counter[str] = Counter()
+    numbered = []
+    for label in labels:
+        seen[label] += 1
+        numbered.append((label, seen[label]))
+    return numbered
+
+
+def _table_move(name: str, old: dict[str, Any], new: dict[str, Any]) -> Move | None:
+    old_rows, new_rows = (dict(zip(_numbered(one["rows"]), one["values"], strict=True)) for one in (old, new))
+    old_columns, new_columns = (
+        {key: index for index, key in enumerate(_numbered(one["columns"]))} for one in (old, new)
+    )
+    rows = [row for row in new_rows if row in old_rows]
+    largest, changed = (0.0, "", "", None, None), 0
+    for column in (column for column in new_columns if column in old_columns):
+        pairs = [(old_rows[row][old_columns[column]], new_rows[row][new_columns[column]]) for row in rows]
+        scale = max((abs(value) for pair in pairs for value in pair if _is_number(value)), default=0)
+        scale = 1 if _is_p_value(name) or _is_p_value(column[0]) else scale
+        for row, (before, after) in zip(rows, pairs, strict=True):
+            if size := _size(before, after, scale):
+                changed += 1
+                largest = max(largest, (size, row[0], column[0], before, after), key=lambda cell: cell[0])
+    remarks = [f"{counted(changed, 'cell')} changed"] if changed > 1 else []
+    for noun, before, after in (("row", old_rows, new_rows), ("column", old_columns, new_columns)):
+        for verb, labels in (("added", after.keys() - before.keys()), ("removed", before.keys() - after.keys())):
+            if labels:
+                named = listed(sorted(label for label, _ in labels), most=3)
+                remarks.append(f"{noun}{'s' * (len(labels) > 1)} {verb}: {named}")
+    if not changed:
+        return Move(name, "", "", 0.0, "; ".join(remarks)) if remarks else None
+    size, row_label, column_label, before, after = largest
+    return Move(
+        f"{name}[{format_label(row_label)}, {format_label(column_label)}]", before, after, size, "; ".join(remarks)
+    )
+
+
+def moved_results(old: dict[str, Any], new: dict[str, Any]) -> list[Move]:
+    """Largest first. A p-value's size is its plain difference, or 1e-30 against 1e-20 would top every list."""
+    moves: list[Move | None] = []
+    for name, after in new["values"].items():
+        if name in old["values"]:
+            before = old["values"][name]
+            near_zero = _is_number(before) and _is_number(after) and max(abs(before), abs(after)) < _NOISE_BESIDE
+            size = _size(before, after, 1 if _is_p_value(name) or near_zero else 0)
+            moves.append(Move(name, before, after, size) if size else None)
+    moves += [
+        _table_move(name, old["tables"][name], table) for name, table in new["tables"].items() if name in old["tables"]
+    ]
+    return sorted(filter(None, moves), key=lambda move: -move.size)
+
+
+def results_only_in(document: dict[str, Any], other: dict[str, Any]) -> list[str]:
+    return [name for kind in ("values", "tables") for name in document[kind] if name not in other[kind]]
+
+
+def _statements(document: dict[str, Any]) -> list[str]:
+    text = str(document["provenance"].get("spec", ""))
+    return [text[start_of(tokens[0]) : end_of(tokens[-1])] for tokens in logical_lines(text) if tokens]
+
+
+def changed_settings(old: dict[str, Any], new: dict[str, Any]) -> Iterator[str]:
+    """The statements of the resolved specs that differ, each after `-` or `+`."""
+    before, after = _statements(old), _statements(new)
+    for action, first, last, start, end in SequenceMatcher(None, before, after, autojunk=False).get_opcodes():
+        if action != "equal":
+            yield from (f"- {line}" for statement in before[first:last] for line in statement.split("\n"))
+            yield from (f"+ {line}" for statement in after[start:end] for line in statement.split("\n"))
+
+
+def _files(document: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    provenance = document["provenance"]
+    entries = [*(provenance["data"] if isinstance(provenance.get("data"), list) else []), provenance.get("rule")]
+    return {str(entry.get("file")): entry for entry in entries if isinstance(entry, dict)}
+
+
+def changed_files(old: dict[str, Any], new: dict[str, Any]) -> Iterator[tuple[str, str, str]]:
+    """Each input whose contents differ, with what it was and what it is."""
+
+    def described(entry: dict[str, Any] | None) -> str:
+        if entry is None:
+            return "not read"
+        rows = f"{counted(entry['rows'], 'row')}, " if _is_number(entry.get("rows")) else ""
+        return f"{rows}sha256 {str(entry.get('sha256'))[:12]}"
+
+    before, after = _files(old), _files(new)
+    for name in before | after:
+        if before.get(name, {}).get("sha256") != after.get(name, {}).get("sha256"):
+            yield name, described(before.get(name)), described(after.get(name))
+
+
+def changed_checks(old: dict[str, Any], new: dict[str, Any]) -> Iterator[tuple[str, str, str]]:
+    before, after = (
+        {check["expression"]: "passed" if check["passed"] else "failed" for check in one["checks"]}
+        for one in (old, new)
+    )
+    for expression, outcome in after.items():
+        if outcome != before.get(expression, "passed"):
+            yield expression, before.get(expression, "not checked"), outcome
+
+
+def changed_warnings(old: dict[str, Any], new: dict[str, Any]) -> Iterator[str]:
+    """By code, since the numbers in a message move with the data."""
+    before, after = (
+        {notice["code"]: notice["message"] for notice in one["notices"] if notice["level"] == "warning"}
+        for one in (old, new)
+    )
+    yield from (f"- {message}" for code, message in before.items() if code not in after)
+    yield from (f"+ {message}" for code, message in after.items() if code not in before)
+
+
+def has_ids(document: dict[str, Any]) -> bool:
+    return any(statement.startswith("id ") for statement in _statements(document))
+
+
+def rows_correspond(old: Run, new: Run) -> bool:
+    """Without `id`, a case is its row number, which a row that is added or removed above it would shift."""
+    if has_ids(old.document) or has_ids(new.document):
+        return has_ids(old.document) and has_ids(new.document)
+    before, after = (run.document["values"].get("data.rows_read") for run in (old, new))
+    if before == after:
+        return True
+    if not old.cases or not new.cases:
+        return False
+    return new.cases["group"][: len(old.cases["group"])] == old.cases["group"]
+
+
+def changed_cases(old: Run, new: Run) -> Iterator[CaseChange]:
+    whole = old.cases and new.cases
+    if old.cases and new.cases:
+        earlier = {key: index for index, key in enumerate(_numbered(old.cases["id"]))}
+        columns = [column for column in new.cases if column != "id" and column in old.cases]
+        for index, key in enumerate(_numbered(new.cases["id"])):
+            for column in columns if key in earlier else ():
+                before, after = old.cases[column][earlier[key]], new.cases[column][index]
+                if before != after:
+                    yield CaseChange(key[0], column, before or "none", after or "none")
+    for name, table in new.document["tables"].items():
+        kind, earlier_table = name.rpartition(".")[2], old.document["tables"].get(name)
+        listed_here = kind == "predictions" or (not whole and kind in ("misclassified", "unlabelled"))
+        if (
+            listed_here
+            and earlier_table
+            and "predicted" in table["columns"]
+            and "predicted" in earlier_table["columns"]
+        ):
+            yield from _listed_changes(name, earlier_table, table)
+
+
+def _listed_changes(name: str, old: dict[str, Any], new: dict[str, Any]) -> Iterator[CaseChange]:
+    before, after = (
+        {
+            key: row[one["columns"].index("predicted")]
+            for key, row in zip(_numbered(one["rows"]), one["values"], strict=True)
+        }
+        for one in (old, new)
+    )
+    # A case that one side doesn't list was classified correctly there, or wasn't in its data, or is past the list's end.
+    absent = "not listed" if name.endswith(".misclassified") else None
+    for key in before | after:
+        was, now = before.get(key, absent), after.get(key, absent)
+        if was != now and (absent or (key in before and key in after)):
+            yield CaseChange(key[0], name, str(was or "none"), str(now or "none"))

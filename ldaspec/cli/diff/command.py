@@ -1,0 +1,125 @@
+"""Compares two runs, and prints the differences as text or Markdown."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import count
+from typing import Any
+
+from ldaspec.cli.diff import changes
+from ldaspec.cli.diff.runs import Run, load_run
+from ldaspec.cli.outcomes import collector_resting
+from ldaspec.cli.status import Status
+from ldaspec.cli.terminal import aligned, paint, say
+from ldaspec.wording import counted, listed
+
+_MOST_CASES = 50
+_FEWEST_DIGITS = 4
+
+
+@dataclass(frozen=True)
+class _Section:
+    """Lines that start with `-` or `+`, or a table whose first column is a name; and a closing remark."""
+
+    title: str
+    signed_lines: Sequence[str] = ()
+    head: Sequence[str] = ()
+    rows: Sequence[Sequence[str]] = ()
+    remark: str = ""
+
+
+def show_diff(old_name: str, new_name: str, markdown: bool) -> Status:
+    with collector_resting():
+        old, new = load_run(old_name), load_run(new_name)
+    sections = [one for one in _sections(old, new) if one.signed_lines or one.rows or one.remark]
+    notes = [*old.notes, *new.notes]
+    versions = [run.document["provenance"].get("version") for run in (old, new)]
+    if versions[0] != versions[1]:
+        notes.append(f"The runs were made by ldaspec {versions[0]} and {versions[1]}.")
+    if not sections:
+        notes.append("No differences.")
+    elif not changes.rows_correspond(old, new):
+        notes.append("Cases weren't compared: to follow them when rows come and go, give both specs an `id`.")
+    if markdown:
+        blocks = [f"### {_code(old_name)} → {_code(new_name)}", *map(_as_markdown, sections), *map(_escaped, notes)]
+    else:
+        blocks = [*map(_as_text, sections), *notes]
+    say("\n\n".join(blocks))
+    return Status.DIFFERENT if sections else Status.DONE
+
+
+def _sections(old: Run, new: Run) -> Iterator[_Section]:
+    before, after = old.document, new.document
+    yield _Section("Settings", list(changes.changed_settings(before, after)))
+    yield _Section("Data", head=("File", "Before", "After"), rows=list(changes.changed_files(before, after)))
+    yield _Section("Checks", head=("Check", "Before", "After"), rows=list(changes.changed_checks(before, after)))
+    yield _Section("Warnings", list(changes.changed_warnings(before, after)))
+    moves = [
+        (move.name, *_told_apart(move.old, move.new), move.remark) for move in changes.moved_results(before, after)
+    ]
+    yield _Section("Results that moved, largest first", head=("Result", "Before", "After", ""), rows=moves)
+    for title, names in (
+        ("New results", changes.results_only_in(after, before)),
+        ("Results that are gone", changes.results_only_in(before, after)),
+    ):
+        yield _Section(title, remark=listed(names, most=12))
+    if changes.rows_correspond(old, new):
+        cases = list(changes.changed_cases(old, new))
+        yield _Section(
+            "Cases that changed group",
+            head=("Case" if changes.has_ids(after) else "Row", "In", "Before", "After"),
+            rows=[(one.case, one.result, one.old, one.new) for one in cases[:_MOST_CASES]],
+            remark=f"There are {counted(len(cases), 'change')} in all." if len(cases) > _MOST_CASES else "",
+        )
+
+
+def _told_apart(old: Any, new: Any) -> tuple[str, str]:
+    """Both values, with the fewest digits that show a difference."""
+    for digits in count(_FEWEST_DIGITS):
+        before, after = _spelt(old, digits), _spelt(new, digits)
+        if before != after or digits > 16:
+            break
+    return before, after
+
+
+def _spelt(value: Any, digits: int) -> str:
+    if isinstance(value, list):
+        return listed(value, most=digits) or "none"
+    if isinstance(value, float):
+        return f"{value:.{digits}g}"
+    return "undefined" if value is None else str(value)
+
+
+def _as_text(section: _Section) -> str:
+    lines = [paint(section.title, "")]
+    lines += ["  " + paint(line, "green" if line[0] == "+" else "red") for line in section.signed_lines]
+    if section.rows:
+        lines.append(aligned([section.head, *section.rows], indent="  "))
+    return "\n".join([*lines, *([f"  {section.remark}"] if section.remark else [])])
+
+
+def _as_markdown(section: _Section) -> str:
+    blocks = [f"#### {section.title}"]
+    if section.signed_lines:
+        lines = "\n".join(section.signed_lines)
+        fence = _longer_than_backticks_in(lines, least=3)
+        blocks.append(f"{fence}diff\n{lines}\n{fence}")
+    if section.rows:
+        body = [[_code(name).replace("|", "\\|"), *map(_escaped, rest)] for name, *rest in section.rows]
+        table = [section.head, ["---"] * len(section.head), *body]
+        blocks.append("\n".join(f"| {' | '.join(row)} |" for row in table))
+    return "\n\n".join([*blocks, *filter(None, [_escaped(section.remark)])])
+
+
+def _longer_than_backticks_in(text: str, least: int) -> str:
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
+def _code(text: str) -> str:
+    ticks, line = _longer_than_backticks_in(text, least=1), " ".join(text.split())
+    return f"{ticks} {line} {ticks}" if "`" in line else f"`{line}`"
+
+
+def _escaped(text: str) -> str:
+    """Labels are the user's text, and stay text in a pull request."""
+    return re.sub(r"[\\`*\[\]<>|&~$@#]|(?<!\w)_|_(?!\w)", r"\\\g<0>", " ".join(text.split()))

@@ -1,0 +1,136 @@
+"""From the command line's paths and options to the specs that are to be run."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+from ldaspec.errors import Diagnostic, LdaspecError, SourceText, Span, mistake
+from ldaspec.language.kinds import template_named
+from ldaspec.language.load import Draft, draft_of_file
+from ldaspec.language.signatures import REPORT_SUFFIXES
+from ldaspec.language.spec import File, Report, Spec
+from ldaspec.plan import file_identity
+from ldaspec.wording import listed
+
+
+@dataclass(frozen=True)
+class Options:
+    overrides: tuple[str, ...] = ()
+    outputs: tuple[Path, ...] = ()
+    out_dir: Path | None = None
+    template: str | None = None
+    scheduler: str | None = None
+    quiet: bool = False
+
+
+@dataclass(frozen=True)
+class Job:
+    """One spec. `subfolder` is where it lies in the folder that was named, which `--out-dir` mirrors."""
+
+    path: Path
+    options: Options
+    subfolder: Path = Path()
+
+    @cached_property
+    def draft(self) -> Draft:
+        """The spec with the options applied, and all of the mistakes that can be found without its data."""
+        try:
+            draft = draft_of_file(self.path, self.options.overrides)
+        except LdaspecError as error:
+            return Draft(Spec(self.path.stem, self.path.absolute()), error.diagnostics, frozenset())
+        spec = replace(draft.spec, reports=self._reports(draft.spec.reports))
+        if self.options.out_dir is not None:
+            spec = _moved(spec, self.options.out_dir / self.subfolder)
+        return replace(draft, spec=spec, diagnostics=(*draft.diagnostics, *_template_mistakes(spec)))
+
+    def _reports(self, reports: tuple[Report, ...]) -> tuple[Report, ...]:
+        by_format = {report.file.path.suffix.lower(): report for report in reversed(reports)}
+        named = (
+            replace(by_format.get(path.suffix.lower(), reports[0]), file=typed_file("-o", path))
+            for path in self.options.outputs
+        )
+        reports = tuple(named) or reports
+        if typed := self.options.template:
+            template = template_named(typed, Path(typed).absolute())
+            reports = tuple(replace(report, template=template, span=_typed("--template", typed)) for report in reports)
+        return reports
+
+
+def _typed(option: str, text: str) -> Span:
+    return Span(SourceText(option, text), 0, len(text))
+
+
+def typed_file(option: str, path: Path) -> File:
+    """A file that was named on the command line."""
+    return File(path.absolute(), str(path), span=_typed(option, str(path)))
+
+
+def require_suffix(path: Path, suffixes: Sequence[str]) -> None:
+    if path.suffix.lower() not in suffixes:
+        raise mistake(f"can't tell the format of {path}", help=f"end its name in {listed(suffixes, 'or')}")
+
+
+def _moved(spec: Spec, folder: Path) -> Spec:
+    def move(file: File) -> File:
+        target = folder / file.path.name
+        return replace(file, path=target.absolute(), written=str(target))
+
+    return replace(
+        spec,
+        reports=tuple(
+            replace(one, file=move(one.file), figures=one.figures and move(one.figures)) for one in spec.reports
+        ),
+        predictions=tuple(replace(one, to=one.to and move(one.to)) for one in spec.predictions),
+        exports=tuple(map(move, spec.exports)),
+        save=spec.save and move(spec.save),
+    )
+
+
+def _template_mistakes(spec: Spec) -> Iterator[Diagnostic]:
+    for template, span in {report.template: report.span for report in spec.reports}.items():
+        if template != "default":
+            from ldaspec.output.template_store import template_files
+
+            try:
+                template_files(template)
+            except LdaspecError as error:
+                yield from (replace(one, span=one.span or span) for one in error.diagnostics)
+
+
+def spec_files(paths: Sequence[Path]) -> dict[Path, Path]:
+    """The specs that were named or that lie in the folders named, each once, with its subfolder there."""
+    found: dict[str, tuple[Path, Path]] = {}
+    for path in paths:
+        if not os.path.isdir(path):
+            found.setdefault(os.path.realpath(path), (path, Path()))
+            continue
+        inside = list(_specs_under(path))
+        if not inside:
+            raise mistake(f"there are no .lda files in {path}", help="start one with `ldaspec init DATA`")
+        for spec in inside:
+            found.setdefault(os.path.realpath(spec), (spec, spec.parent.relative_to(path)))
+    return dict(found.values())
+
+
+def _specs_under(folder: Path) -> Iterator[Path]:
+    for parent, folders, names in os.walk(folder):
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        yield from (Path(parent, name) for name in sorted(names) if name.lower().endswith(".lda") and name[0] != ".")
+
+
+def find_jobs(paths: Sequence[Path], options: Options) -> list[Job]:
+    """A file of shared settings, which another of the specs includes and which can't run alone, is no job."""
+    for output in options.outputs:
+        require_suffix(output, REPORT_SUFFIXES)
+    jobs = [Job(path, options, subfolder) for path, subfolder in spec_files(paths).items()]
+    included = {file_identity(path) for job in jobs for path in job.draft.spec.included}
+    runnable = [job for job in jobs if _stands_alone(job.draft) or file_identity(job.path) not in included] or jobs
+    if options.outputs and len(runnable) > 1:
+        raise mistake("`-o` names the report of one spec, and there are several", help="use `--out-dir DIR` instead")
+    return runnable
+
+
+def _stands_alone(draft: Draft) -> bool:
+    return bool(draft.spec.data or draft.spec.use) and not draft.diagnostics

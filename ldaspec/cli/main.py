@@ -1,0 +1,61 @@
+"""The `ldaspec` process: its settings, and how each way of ending becomes an exit status."""
+
+import atexit
+import gc
+import io
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+
+from ldaspec.cli.status import Status
+from ldaspec.errors import LdaspecError
+
+
+def main() -> None:
+    # Start-up makes many objects and frees few. Commands that go on for long turn the collector back on.
+    gc.disable()
+    # The engine has threads of its own; those of BLAS would only compete with them, and are slow to start.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Unwinding, unlike the default of dying on the spot, removes temporary files.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(Status.TERMINATED))
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    statuses: list[int] = []
+    atexit.register(_skip_teardown, statuses)
+    statuses.append(dispatch(sys.argv[1:]))
+    sys.exit(statuses[0])
+
+
+def dispatch(arguments: Sequence[str]) -> int:
+    """Runs one command line and returns its exit status."""
+    import click
+
+    from ldaspec.cli.commands import ldaspec
+    from ldaspec.cli.terminal import apology, complain, show_diagnostics
+
+    try:
+        return int(ldaspec.main(arguments, "ldaspec", standalone_mode=False) or Status.DONE)
+    except click.ClickException as error:
+        error.show()
+        return Status.BAD_INPUT
+    except LdaspecError as error:
+        show_diagnostics(error.diagnostics)
+        return Status.BAD_INPUT
+    except (click.Abort, KeyboardInterrupt):
+        complain("interrupted")
+        return Status.INTERRUPTED
+    except Exception as error:
+        complain(apology(error))
+        return Status.OUR_FAULT
+
+
+def _skip_teardown(statuses: list[int]) -> None:
+    """Registered first, so it runs after every other exit handler. Unloading the libraries would only take time."""
+    for status in statuses:
+        with suppress(OSError):
+            sys.stdout.flush()
+            sys.stderr.flush()
+        os._exit(status)

@@ -1,0 +1,13 @@
+"""Exit statuses. A run of many specs exits with the highest of theirs."""
+
+from enum import IntEnum
+
+
+class Status(IntEnum):
+    DONE = 0
+    DIFFERENT = 1  # an `expect` failed, or `diff` or `fmt --check` found a difference
+    BAD_INPUT = 2
+    OUR_FAULT = 3
+    # A shell reports death by signal n as 128 + n.
+    INTERRUPTED = 130
+    TERMINATED = 143

@@ -1,0 +1,89 @@
+"""`run --watch`: runs a spec again whenever one of its inputs changes.
+
+The few files that matter are polled. Unlike change events, that misses nothing during a run, and works for
+files and folders that don't exist yet.
+"""
+
+import gc
+import os
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NoReturn
+
+from ldaspec.cli.batch import clashes, run_alone
+from ldaspec.cli.jobs import Job, Options, find_jobs, spec_files
+from ldaspec.cli.terminal import say, show_diagnostics
+from ldaspec.data.readers import find_files
+from ldaspec.errors import LdaspecError
+from ldaspec.output.template_store import files_in, template_files
+from ldaspec.plan import data_files, other_inputs
+
+_POLL_SECONDS = 0.25
+_Stamps = dict[Path, tuple[int, int] | None]
+
+
+def run_on_changes(paths: Sequence[Path], options: Options) -> NoReturn:
+    jobs = find_jobs(paths, options)
+    last_run: dict[Job, _Stamps] = {}
+    while True:
+        listing = _listing(paths)
+        stamps = {job: _stamps(job) for job in jobs}
+        refusals = clashes(jobs)
+        for job in jobs:
+            if stamps[job] != last_run.get(job):
+                show_diagnostics(refusals[job]) if job in refusals else run_alone(job)
+        last_run = stamps
+        gc.collect()
+        if not options.quiet:
+            say(f"[{time.strftime('%H:%M:%S')}] Watching for changes. Ctrl-C stops.")
+        _wait_for_change(paths, listing, stamps)
+        try:
+            jobs = find_jobs(paths, options)
+        except LdaspecError as error:
+            show_diagnostics(error.diagnostics)
+            jobs = []
+
+
+def _wait_for_change(paths: Sequence[Path], listing: list[Path], stamps: dict[Job, _Stamps]) -> None:
+    """Returns once something has changed and then held still, so that a file isn't read half written."""
+    before = previous = (listing, stamps)
+    while True:
+        time.sleep(_POLL_SECONDS)
+        current = (_listing(paths), {job: _stamps(job) for job in stamps})
+        if current != before and current == previous:
+            return
+        previous = current
+
+
+def _listing(paths: Sequence[Path]) -> list[Path]:
+    with suppress(LdaspecError):
+        return list(spec_files(paths))
+    return []
+
+
+def _stamps(job: Job) -> _Stamps:
+    stamps: _Stamps = {}
+    for path in _inputs(job):
+        stamps[path] = None
+        with suppress(OSError):
+            status = os.stat(path)
+            stamps[path] = (status.st_mtime_ns, status.st_size)
+    return stamps
+
+
+def _inputs(job: Job) -> Iterator[Path]:
+    spec = job.draft.spec
+    yield from (job.path, *spec.included, *(file.path for file in other_inputs(spec)))
+    for file in data_files(spec):
+        with suppress(LdaspecError):
+            yield from (match.path for match in find_files(file))
+    written = {report.file.path.resolve() for report in spec.reports}
+    for template in {report.template for report in spec.reports} - {"default"}:
+        try:
+            files = template_files(template)
+        except LdaspecError:
+            files = files_in(Path(template))
+        # A report that is written into its own template's folder must not start the next run.
+        yield from (path for path in files if path.resolve() not in written)

@@ -1,0 +1,93 @@
+"""Runs specs side by side in worker processes."""
+
+import gc
+import multiprocessing
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from concurrent.futures import ProcessPoolExecutor, as_completed
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import suppress
+from dataclasses import replace
+from importlib import import_module
+
+from ldaspec.cli.jobs import Job
+from ldaspec.cli.outcomes import Outcome, run_job
+from ldaspec.cli.status import Status
+from ldaspec.cli.terminal import progress_bar
+
+# Forked workers share the libraries that the parent has loaded. macOS's system libraries don't survive a fork.
+_FORKS = sys.platform == "linux"
+
+
+def run_in_parallel(jobs: Sequence[Job], processes: int | None) -> dict[Job, Outcome]:
+    if not jobs:
+        return {}
+    if _FORKS:
+        _load_libraries(jobs)
+    from ldaspec.engine.executors import Threads
+
+    outcomes = _run_in_pool(jobs, min(processes or Threads().count, len(jobs)))
+    # A worker that is killed takes its pool down. Running the rest one at a time shows whose it was.
+    for job in jobs:
+        if job not in outcomes:
+            alert = f"error: the process that ran {job.path} was killed, perhaps for want of memory"
+            outcomes[job] = _run_in_pool([job], 1).get(job) or Outcome(Status.OUR_FAULT, "killed", alerts=(alert,))
+    return outcomes
+
+
+def _load_libraries(jobs: Sequence[Job]) -> None:
+    from ldaspec.output.pdf import PangoMissing, load_weasyprint
+
+    suffixes = {report.file.path.suffix.lower() for job in jobs for report in job.draft.spec.reports}
+    import_module("ldaspec.api")
+    if suffixes & {".html", ".pdf", ".docx"}:
+        import_module("ldaspec.output.rendering")
+    if ".pdf" in suffixes:
+        with suppress(PangoMissing):
+            load_weasyprint()
+    gc.freeze()
+
+
+def _run_in_pool(jobs: Sequence[Job], processes: int) -> dict[Job, Outcome]:
+    outcomes: dict[Job, Outcome] = {}
+    context = multiprocessing.get_context("fork" if _FORKS else "spawn")
+    with ProcessPoolExecutor(processes, context, initializer=_start_worker) as pool:
+        try:
+            # A copy of a job travels without its parsed spec, which is quicker to parse again than to pickle.
+            futures = {pool.submit(_work, replace(job)): job for job in jobs}
+            with progress_bar(not jobs[0].options.quiet) as progress:
+                for future in as_completed(futures):
+                    with suppress(BrokenProcessPool):
+                        outcomes[futures[future]] = future.result()
+                    if progress:
+                        progress("Running the specs", len(outcomes), len(jobs))
+        except BrokenProcessPool:
+            pass
+        except (KeyboardInterrupt, SystemExit):
+            for worker in multiprocessing.active_children():
+                worker.terminate()
+            raise
+    return outcomes
+
+
+def _start_worker() -> None:
+    """The parent hears Ctrl-C for all, and passes it on as SIGTERM."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, _unwind)
+
+
+def _unwind(*_: object) -> None:
+    # The pool sends the signal again when another worker dies, which must not cut the cleaning up short.
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    sys.exit(Status.TERMINATED)
+
+
+def _work(job: Job) -> Outcome:
+    try:
+        gc.collect()
+        return run_job(job)
+    except SystemExit:
+        # The temporary files are gone by now. The pool would catch this, and go on to the next spec.
+        os._exit(Status.TERMINATED)
