@@ -92,7 +92,7 @@ def _draw(points: OutlierPoints, results: ResultSet) -> Drawing:
         panel.frame(y_labels=panel is by_row)
         drawing.text(letter, panel.left, -7, TITLE)
         if panel is by_row:
-            drawing.symbols(places[points.flagged & _ringed(points)], None, 4.2, Paint(stroke=INK))
+            drawing.symbols(places[points.flagged & _ringed(points)], None, 4.2, Paint(stroke=INK, width=0.55))
             lines = [panel.place(np.linspace(rows.low, rows.high, 100), cutoff) for cutoff in cutoffs]
             texts = [points.ids[row] for row in top]
             panel.annotate(places[top], texts, np.concatenate([places, *lines]))

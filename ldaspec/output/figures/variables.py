@@ -112,7 +112,7 @@ class SampleView:
         return chosen, f"the first {count} of the {len(pool):,} {noun}"
 
     def thinned(self, most: int, names: Sequence[str]) -> SampleView:
-        """These columns for about `most` rows, evenly spread through each group; a small group keeps enough to be seen."""
+        """These columns for about `most` rows, spread evenly through each group; small groups stay visible."""
         sample = self.sample
         if len(sample.group) <= most:
             return self
