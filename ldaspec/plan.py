@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import os
 from collections.abc import Hashable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ldaspec.errors import Diagnostic, LdaspecError
 from ldaspec.language.load import Draft, in_reading_order
 from ldaspec.language.resolve import format_method, format_scheme, resolved_statements
 from ldaspec.language.spec import File, Scheme, Spec
 from ldaspec.wording import counted, listed
+
+if TYPE_CHECKING:
+    from ldaspec.data.roles import Roles
 
 # Without any one of these, what is left of a spec would be blamed for the wrong columns.
 _SHAPE_THE_COLUMNS = {"data", "use", "derive", "group", "id", "subject", "weights", "predictors"}
@@ -29,14 +32,14 @@ class Step:
 @dataclass(frozen=True)
 class Plan:
     spec: Spec
-    predictors: tuple[str, ...]
+    roles: Roles = field(compare=False, repr=False)
     inputs: tuple[Path, ...]
     outputs: tuple[File, ...]
 
     @property
     def steps(self) -> tuple[Step, ...]:
         spec = self.spec
-        fitting = [Step(f"Load the rule in {spec.use.written}")] if spec.use else _fitting(spec, self.predictors)
+        fitting = [Step(f"Load the rule in {spec.use.written}")] if spec.use else _fitting(spec, self.roles.predictors)
         return (*fitting, *_applying(spec), *(Step(f"Write {file.written}") for file in self.outputs))
 
     def __str__(self) -> str:
@@ -56,10 +59,9 @@ def make_plan(spec: Spec, table: Any = None) -> Plan:
     others = other_inputs(spec)
     found = [Diagnostic(f"no file named {file.written}", file.span) for file in others if not os.path.isfile(file.path)]
     inputs = [*filter(None, [spec.path]), *spec.included, *(file.path for file in others)]
-    predictors: tuple[str, ...] = ()
     try:
         roles = inspect(spec, table)
-        predictors, inputs = roles.predictors, [*inputs, *roles.inputs]
+        inputs += roles.inputs
     except LdaspecError as error:
         found += error.diagnostics
         inputs += [file.path for file in data_files(spec)]
@@ -67,7 +69,7 @@ def make_plan(spec: Spec, table: Any = None) -> Plan:
     found += _overwrites(outputs, inputs)
     if found:
         raise LdaspecError(*in_reading_order(found))
-    return Plan(spec, predictors, tuple(dict.fromkeys(inputs)), outputs)
+    return Plan(spec, roles, tuple(dict.fromkeys(inputs)), outputs)
 
 
 def plan_draft(draft: Draft) -> Plan:
@@ -162,9 +164,8 @@ def _fitting(spec: Spec, predictors: tuple[str, ...]) -> Iterator[Step]:
 
 
 def _cross_validating(spec: Spec, scheme: Scheme) -> Iterator[Step]:
-    plain = all(method.plain for method in spec.methods) and not spec.learns_preparation and not spec.subject
     action = f"Cross-validate by {format_scheme(scheme)}"
-    if scheme.kind == "loo" and plain:
+    if spec.has_closed_form(scheme):
         yield Step(f"{action}, in closed form while scoring")
     else:
         yield Step(f"{action}, refitting everything in each fold", "2 passes")

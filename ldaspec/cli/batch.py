@@ -86,7 +86,7 @@ def clashes(jobs: Sequence[Job]) -> defaultdict[Job, list[Diagnostic]]:
         for file in [*data_files(spec), *(other for other in other_inputs(spec) if other != spec.use)]:
             readers[file_identity(file.path)].append(job)
     found: defaultdict[Job, list[Diagnostic]] = defaultdict(list)
-    for job, file in ((job, file) for job in jobs for file in _written(job)):
+    for job, file in ((one, file) for one in jobs for file in _written(one)):
         for users, verb in ((writers, "also written"), (readers, "read")):
             if others := [str(other.path) for other in users[file_identity(file.path)] if other != job]:
                 message = f"{job.path} would write {file.written}, which is {verb} by {listed(others, most=3)}"

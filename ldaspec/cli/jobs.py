@@ -48,7 +48,7 @@ class Job:
     def _reports(self, reports: tuple[Report, ...]) -> tuple[Report, ...]:
         by_format = {report.file.path.suffix.lower(): report for report in reversed(reports)}
         named = (
-            replace(by_format.get(path.suffix.lower(), reports[0]), file=typed_file("-o", path))
+            replace(by_format.get(path.suffix.lower(), reports[0]), file=_typed_file("-o", path))
             for path in self.options.outputs
         )
         reports = tuple(named) or reports
@@ -62,7 +62,7 @@ def _typed(option: str, text: str) -> Span:
     return Span(SourceText(option, text), 0, len(text))
 
 
-def typed_file(option: str, path: Path) -> File:
+def _typed_file(option: str, path: Path) -> File:
     """A file that was named on the command line."""
     return File(path.absolute(), str(path), span=_typed(option, str(path)))
 

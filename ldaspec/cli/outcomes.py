@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from ldaspec.cli.jobs import Job, require_suffix, typed_file
+from ldaspec.cli.jobs import Job, require_suffix
 from ldaspec.cli.status import Status
 from ldaspec.cli.terminal import (
     Progress,
@@ -22,7 +22,7 @@ from ldaspec.cli.terminal import (
 )
 from ldaspec.errors import Diagnostic, LdaspecError
 from ldaspec.language.signatures import TABLE_SUFFIXES
-from ldaspec.plan import plan_draft, refuse_overwrite
+from ldaspec.plan import plan_draft
 from ldaspec.results import ResultSet
 from ldaspec.wording import counted, listed
 
@@ -53,13 +53,13 @@ def refused(*diagnostics: Diagnostic) -> Outcome:
     return Outcome(Status.BAD_INPUT, diagnostics[0].message, diagnostics=diagnostics)
 
 
-def run_job(job: Job, progress: Progress | None = None) -> Outcome:
+def run_job(job: Job, progress: Progress | None = None, threads: int | None = None) -> Outcome:
     try:
         spec = plan_draft(job.draft).spec if job.draft.diagnostics else job.draft.spec
         with collector_resting():
             from ldaspec.api import run
 
-            results = run(spec, scheduler=job.options.scheduler, progress=progress)
+            results = run(spec, scheduler=job.options.scheduler, threads=threads, progress=progress)
             if progress:
                 progress("Writing the reports", 0, 0)
             written = results.write_outputs()
@@ -74,11 +74,11 @@ def run_job(job: Job, progress: Progress | None = None) -> Outcome:
 
 def apply_saved_rule(model: Path, data: Path, output: Path, quiet: bool) -> Status:
     require_suffix(output, TABLE_SUFFIXES)
-    refuse_overwrite([typed_file("-o", output)], [model, data])
     with progress_bar(not quiet), collector_resting():
         from ldaspec.api import apply_rule
 
-        outcome = _summary(apply_rule(model, data, output), [output], [])
+        results = apply_rule(model, data, output)
+        outcome = _summary(results, results.write_outputs(), [])
     outcome.show(quiet)
     return outcome.status
 

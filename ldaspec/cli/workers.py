@@ -28,12 +28,16 @@ def run_in_parallel(jobs: Sequence[Job], processes: int | None) -> dict[Job, Out
         _load_libraries(jobs)
     from ldaspec.engine.executors import Threads
 
-    outcomes = _run_in_pool(jobs, min(processes or Threads().count, len(jobs)))
+    cores = Threads().count
+    processes = min(processes or cores, len(jobs))
+    outcomes = _run_in_pool(jobs, processes, threads=max(1, cores // processes))
     # A worker that is killed takes its pool down. Running the rest one at a time shows whose it was.
     for job in jobs:
         if job not in outcomes:
             alert = f"error: the process that ran {job.path} was killed, perhaps for want of memory"
-            outcomes[job] = _run_in_pool([job], 1).get(job) or Outcome(Status.OUR_FAULT, "killed", alerts=(alert,))
+            outcomes[job] = _run_in_pool([job], 1, cores).get(job) or Outcome(
+                Status.OUR_FAULT, "killed", alerts=(alert,)
+            )
     return outcomes
 
 
@@ -50,13 +54,13 @@ def _load_libraries(jobs: Sequence[Job]) -> None:
     gc.freeze()
 
 
-def _run_in_pool(jobs: Sequence[Job], processes: int) -> dict[Job, Outcome]:
+def _run_in_pool(jobs: Sequence[Job], processes: int, threads: int) -> dict[Job, Outcome]:
     outcomes: dict[Job, Outcome] = {}
     context = multiprocessing.get_context("fork" if _FORKS else "spawn")
     with ProcessPoolExecutor(processes, context, initializer=_start_worker) as pool:
         try:
             # A copy of a job travels without its parsed spec, which is quicker to parse again than to pickle.
-            futures = {pool.submit(_work, replace(job)): job for job in jobs}
+            futures = {pool.submit(_work, replace(job), threads): job for job in jobs}
             with progress_bar(not jobs[0].options.quiet) as progress:
                 for future in as_completed(futures):
                     with suppress(BrokenProcessPool):
@@ -84,10 +88,10 @@ def _unwind(*_: object) -> None:
     sys.exit(Status.TERMINATED)
 
 
-def _work(job: Job) -> Outcome:
+def _work(job: Job, threads: int) -> Outcome:
     try:
         gc.collect()
-        return run_job(job)
+        return run_job(job, threads=threads)
     except SystemExit:
         # The temporary files are gone by now. The pool would catch this, and go on to the next spec.
         os._exit(Status.TERMINATED)

@@ -37,7 +37,7 @@ class Kind:
     many: bool = False  # a list of them, or just one
     quoted: bool = False
     condition: bool = False
-    names: Literal["columns", "results", ""] = ""  # what a bare name stands for
+    names: Literal["columns", "labels", "results", ""] = ""  # what a bare name stands for
 
     @property
     def choices(self) -> tuple[str, ...]:

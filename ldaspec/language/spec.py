@@ -281,3 +281,8 @@ class Spec:
         """Whether anything before the method itself is learned from the data."""
         excludes = self.outliers.action == "exclude" and self.outliers.rule != "none"
         return bool(self.select or self.pca or excludes)
+
+    def has_closed_form(self, scheme: Scheme) -> bool:
+        """Whether the scheme is a leave-one-out that needs no refitting."""
+        plain = all(method.plain for method in self.methods)
+        return scheme.kind == "loo" and plain and not self.subject and not self.learns_preparation

@@ -213,7 +213,7 @@ def _listed_changes(name: str, old: dict[str, Any], new: dict[str, Any]) -> Iter
         }
         for one in (old, new)
     )
-    # A case that one side doesn't list was classified correctly there, or wasn't in its data, or is past the list's end.
+    # A case that one side doesn't list was classified correctly there, or is absent, or is past the list's end.
     absent = "not listed" if name.endswith(".misclassified") else None
     for key in before | after:
         was, now = before.get(key, absent), after.get(key, absent)

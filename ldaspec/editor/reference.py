@@ -1,0 +1,84 @@
+"""Signatures as Markdown, for hovers and for the reference page.
+
+`python -m ldaspec.editor.reference docs/language.md` brings the page up to date.
+"""
+
+import sys
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from ldaspec.language.expressions import FUNCTIONS, usage
+from ldaspec.language.shapes import Parameter, Signature
+from ldaspec.language.signatures import READING, STATEMENTS
+
+MARKER = "<!-- The rest of this page is written by: python -m ldaspec.editor.reference docs/language.md -->"
+_REPEATS = {
+    "once": "",
+    "keyed": "It may be repeated.",
+    "several": "It may be repeated.",
+    "additive": "It may be repeated, and adds to those of included files.",
+}
+
+
+def describe_parameter(parameter: Parameter) -> str:
+    default = f" The default is `{parameter.default}`." if parameter.default else ""
+    return f"{parameter.doc} It takes {parameter.kind.description}.{default}".strip()
+
+
+def describe(signature: Signature) -> str:
+    """A statement or a form: what it does, an example, and all that it takes."""
+    default = f"Default: {signature.default}." if signature.default else ""
+    words = [f"`{word}`" for first in signature.positional[:1] for word in first.kind.words]
+    fixed = f"It takes {signature.positional[0].kind.description}." if words else ""
+    blocks = [" ".join(filter(None, [signature.doc, fixed, default, _REPEATS[signature.repeats]]))]
+    blocks.append(f"```text\n{signature.example}\n```")
+    forms = [form for first in signature.positional for form in first.kind.forms]
+    blocks.append(_table(("Form", "Meaning"), ((f"`{form.example}`", form.doc) for form in forms)))
+    shared = signature.name != "data" and READING[0] in signature.options
+    own = [*(first for first in signature.positional if first.doc), *signature.options]
+    blocks.append(_options(((option, "") for option in own if not (shared and option in READING)), "Option"))
+    blocks.append(_options(_inner_options(forms), "In brackets"))
+    blocks.append("It also takes the options of `data`." if shared else "")
+    return "\n\n".join(filter(None, blocks))
+
+
+def _inner_options(forms: Sequence[Signature]) -> Iterable[tuple[Parameter, str]]:
+    owners: dict[Parameter, list[str]] = {}
+    for form in forms:
+        for parameter in (*form.positional, *form.options):
+            owners.setdefault(parameter, []).append(f"`{form.name}`")
+    for parameter, names in owners.items():
+        if parameter.doc:
+            yield parameter, f" ({'any' if len(names) == len(forms) else ', '.join(names)})"
+
+
+def _options(options: Iterable[tuple[Parameter, str]], heading: str) -> str:
+    rows = (
+        (
+            f"`{one.name}`{owners}",
+            one.kind.description,
+            "required" if one.required else one.default and f"`{one.default}`",
+            one.doc,
+        )
+        for one, owners in options
+    )
+    return _table((heading, "Takes", "Default", "Meaning"), rows)
+
+
+def _table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    body = [f"| {' | '.join(row)} |" for row in rows]
+    return "\n".join([f"| {' | '.join(head)} |", "|---" * len(head) + "|", *body]) if body else ""
+
+
+def with_reference(page: str) -> str:
+    """The page as it should be: its own text down to the marker, and then the reference."""
+    functions = _table(("Function", "Gives"), ((f"`{usage(name)}`", one.doc) for name, one in FUNCTIONS.items()))
+    index = " · ".join(f"[`{name}`](#{name})" for name in STATEMENTS)
+    statements = (f"### `{name}`\n\n{describe(signature)}" for name, signature in STATEMENTS.items())
+    blocks = [page.partition(MARKER)[0] + MARKER, "## Functions", functions, "## Statements", index, *statements]
+    return "\n\n".join(blocks) + "\n"
+
+
+if __name__ == "__main__":
+    path = Path(sys.argv[1])
+    path.write_text(with_reference(path.read_text(encoding="utf-8")), encoding="utf-8")
