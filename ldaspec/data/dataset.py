@@ -107,6 +107,9 @@ class Batch(Protocol):
     def ids(self, rows: Ints) -> pa.Array:
         """The `id` of these rows of the batch, as strings; the row number from 1 where there is none."""
 
+    def labels(self) -> pa.Array:
+        """Each row's group label as the file has it, or null: a filtered row's label need not be a group."""
+
     def locate(self, row: int) -> str:
         """Where a row of the batch is, for a message: `line 42 of fish.csv`."""
 

@@ -1,1 +1,77 @@
-"""One reader for each family of file formats."""
+"""Opens data files by their extension. A format's library is imported only when a file needs it."""
+
+import glob
+import os
+from collections.abc import Collection
+from dataclasses import replace
+from importlib import import_module
+from pathlib import Path
+
+from ldaspec.data.labels import clean, folded, natural_key
+from ldaspec.data.notation import MissingCodes, stated_notation
+from ldaspec.data.readers.table import Origin, Table
+from ldaspec.errors import mistake
+from ldaspec.language.spec import File, Source
+from ldaspec.wording import closest
+
+# Each module has `open_file(source, origin, names)`. Any other extension is delimited text.
+_READERS = {
+    **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], "workbook"),
+    **dict.fromkeys([".parquet", ".pq"], "parquet"),
+    **dict.fromkeys([".sav", ".zsav", ".dta", ".sas7bdat", ".xpt"], "statistical"),
+}
+
+
+def find_files(file: File) -> list[File]:
+    """The file itself, or the matches of a glob in natural order."""
+    if os.path.isfile(file.path):
+        return [file]
+    if os.path.isdir(file.path):
+        example = f"{file.written.rstrip('/')}/*.csv"
+        raise mistake(f"{file.written} is a folder", file.span, help=f'name a file, or several as in "{example}"')
+    parts = Path(file.written.replace("\\", "/")).parts
+    first = next((index for index, part in enumerate(parts) if glob.escape(part) != part), None)
+    if first is None:
+        siblings = os.listdir(file.path.parent) if os.access(f"{file.path.parent}/.", os.R_OK) else []
+        likely = closest(file.path.name, siblings)
+        hint = f'did you mean "{Path(*parts[:-1], likely).as_posix()}"?' if likely else ""
+        raise mistake(f"no such file: {file.written}", file.span, label=hint, help="paths are relative to the spec")
+    # Only what the spec wrote is a pattern: the folder that holds the spec may have brackets in its name.
+    root = file.path.parents[len(parts) - first - 1]
+    matches = glob.glob(os.path.join(*parts[first:]), root_dir=root, recursive=True)
+    # Excel leaves a `~$` lock file beside a workbook that is open.
+    matches = [match for match in matches if (root / match).is_file() and not Path(match).name.startswith("~$")]
+    if not matches:
+        raise mistake(f"no file matches {file.written}", file.span, help="paths are relative to the spec")
+    return [
+        replace(file, path=root / match, written=Path(*parts[:first], match).as_posix())
+        for match in sorted(matches, key=natural_key)
+    ]
+
+
+def open_source(source: Source, names: Collection[str] = ()) -> list[Table]:
+    """A table for each file. The column `names` that the spec uses show the sheet and the header."""
+    wanted = {folded(clean(name)) for name in names}
+    tables = []
+    for file in find_files(source.file):
+        origin = Origin(
+            file.written,
+            file.span,
+            missing=MissingCodes(source.missing),
+            notation=stated_notation(source.decimal, source.thousands),
+        )
+        reader = _READERS.get(file.path.suffix.lower(), "delimited")
+        if source.sheet is not None and reader != "workbook":
+            raise origin.fault(f"{file.written} is not a workbook, so it has no `sheet`", "remove the option")
+        with origin.reading():
+            table = import_module(f"{__name__}.{reader}").open_file(replace(source, file=file), origin, wanted)
+        table.path, table.written = file.path, file.written
+        tables.append(table)
+    return tables
+
+
+def open_memory(table: object, missing: tuple[str | float, ...] = ()) -> Table:
+    """A pandas, Polars or Arrow table."""
+    from ldaspec.data.readers.memory import open_table
+
+    return open_table(table, Origin("the table", missing=MissingCodes(missing)))

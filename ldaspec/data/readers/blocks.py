@@ -1,0 +1,216 @@
+"""The body of a delimited text file, cut into blocks that workers parse at the same time.
+
+Arrow parses a block straight into floats. Only if that fails does it read the block as text, and only if the rows are
+uneven does Python's `csv` module go through it line by line.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain, pairwise
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from ldaspec import limits
+from ldaspec.data.arrow import strings
+from ldaspec.data.cells import Cells, Chunk
+from ldaspec.data.fields import filled
+from ldaspec.data.notation import NO_NUMBER, Notation
+from ldaspec.data.readers.header import is_comment
+from ldaspec.data.readers.table import Origin, Piece, Request
+from ldaspec.data.readers.text import QuotingError, TextFile, count_lines, last_line_end, records
+from ldaspec.wording import counted
+
+if TYPE_CHECKING:
+    from ldaspec.data.readers.delimited import DelimitedTable
+
+_LINE = re.compile(rb"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]+")
+_TEXT = pa.dictionary(pa.int32(), pa.string())
+_MOST_BLOCK_BYTES = 16 << 20
+_ARROW_BLOCK_BYTES = 1 << 20
+
+
+@dataclass(frozen=True)
+class Block:
+    data: bytes
+    first_line: int
+    lines: int
+
+
+def _count(data: bytes) -> tuple[int, int]:
+    """Lines and quotes. NumPy counts several times faster than `bytes.count`, and lets the workers run meanwhile."""
+    lines = quotes = 0
+    whole = np.frombuffer(data, np.uint8)
+    has_quotes, has_returns = b'"' in data, b"\r" in data
+    for start in range(0, len(whole), _ARROW_BLOCK_BYTES):
+        part = whole[start : start + _ARROW_BLOCK_BYTES]
+        lines += np.count_nonzero(part == 10)
+        quotes += np.count_nonzero(part == 34) if has_quotes else 0
+        if has_returns:
+            lines += np.count_nonzero(whole.take(np.flatnonzero(part == 13) + start + 1, mode="clip") != 10)
+    return int(lines) + (not data.endswith((b"\n", b"\r"))), int(quotes)
+
+
+@dataclass(frozen=True)
+class Body:
+    """`floats` are the positions that Arrow may parse as numbers."""
+
+    file: TextFile
+    origin: Origin
+    header_lines: int
+    width: int
+    block_bytes: int
+    request: Request
+    floats: frozenset[int]
+
+    def blocks(self) -> Iterator[Block]:
+        line, pending = 1, b""
+        for run, following in pairwise(chain(self.file.read(self.block_bytes), [None])):
+            end = len(run) if following is None else last_line_end(run)
+            if end or following is None:
+                data, pending = b"".join([pending, memoryview(run)[:end]]), run[end:]
+            else:
+                data, pending = b"", pending + run
+            start = 0
+            while line <= self.header_lines and (match := _LINE.match(data, start)):
+                start, line = match.end(), line + 1
+            if data := data[start:]:
+                lines, quotes = _count(data)
+                if following is not None and quotes % 2 and self._ends_in_quotes(data):
+                    pending = data + pending
+                else:
+                    yield Block(data, line, lines)
+                    line += lines
+            if len(pending) > self.block_bytes + limits.LINE_BYTES:
+                raise self.file.too_long(line + count_lines(self._before_open_quote(pending)))
+
+    def _before_open_quote(self, data: bytes) -> bytes:
+        """A quote opens a cell only at its start: the one in `5" nail` is an ordinary character."""
+        edge = re.escape(self.origin.separator.encode()) + rb"\r\n"
+        closed = rb'(?:[^"]++|(?<=[^%b])(?<![%b] )"|"(?:[^"]++|"")*+")*+' % (edge, edge)
+        match = re.match(closed, data)
+        return data[: match.end() if match else 0]
+
+    def _ends_in_quotes(self, data: bytes) -> bool:
+        return len(self._before_open_quote(data)) < len(data)
+
+    def read_all(self) -> Iterator[Chunk]:
+        for block in self.blocks():
+            yield from self.read(block)
+
+    def read(self, block: Block) -> Iterator[Chunk]:
+        table = self._parse(block, self.floats)
+        if table is None and self.floats:
+            table = self._parse(block, frozenset())
+        chunk = self._read_uneven(block) if table is None else self._without_empty_rows(table, block)
+        if len(chunk.lines):
+            yield chunk
+
+    def _parse(self, block: Block, floats: frozenset[int]) -> pa.Table | None:
+        """None unless each line is one row of the header's width."""
+        separator = self.origin.separator
+        # Arrow knows neither runs of spaces nor a quote that follows padding.
+        if not separator.isascii() or (separator == " " and (b"  " in block.data or b"\t" in block.data)):
+            return None
+        if b" " in block.data and b' "' in block.data and separator != " ":
+            return None
+        notation = self.origin.notation
+        # While the notation is open, a number with any mark must fail here; beside commas, a point is sure.
+        decimal = notation.decimal if notation else "." if separator == "," else "\x01"
+        wanted = self.request.positions or [0]
+        codes = {form for code in NO_NUMBER for form in (code, code.upper())} | {"NaN"}
+        try:
+            table = pyarrow.csv.read_csv(
+                pa.BufferReader(block.data),
+                pyarrow.csv.ReadOptions(
+                    use_threads=False,
+                    block_size=max(_ARROW_BLOCK_BYTES, 64 * len(block.data) // block.lines),
+                    column_names=[str(position) for position in range(self.width)],
+                ),
+                pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
+                pyarrow.csv.ConvertOptions(
+                    column_types={str(at): pa.float64() if at in floats else _TEXT for at in wanted},
+                    include_columns=[str(position) for position in wanted],
+                    null_values=[*codes, *(code for code in self.origin.missing.codes if isinstance(code, str))],
+                    decimal_point=decimal,
+                ),
+            )
+        except pa.ArrowInvalid:
+            return None
+        last_line = block.data[last_line_end(block.data, len(block.data) - 2) :]
+        return table if table.num_rows == block.lines and not self._ends_in_quotes(last_line) else None
+
+    def _without_empty_rows(self, table: pa.Table, block: Block) -> Chunk:
+        columns = {int(name): Cells(column) for name, column in zip(table.column_names, table.columns, strict=True)}
+        chunk = Chunk(columns, range(block.first_line, block.first_line + block.lines))
+        # An empty row is blank in every column, so one column without a blank settles it.
+        if any(column.type != _TEXT and not column.null_count for column in table.columns):
+            return chunk
+        suspects = np.flatnonzero(next(iter(columns.values())).blank())
+        if not len(suspects):
+            return chunk
+        lines = block.data.splitlines()
+        nothing = b" " if self.request.keep_empty_rows else b' \t"' + self.origin.separator.encode()
+        return chunk.without([row for row in suspects.tolist() if not lines[row].strip(nothing)])
+
+    def _read_uneven(self, block: Block) -> Chunk:
+        rows, lines = [], []
+        try:
+            for before, row in records(block.data.decode(), self.origin.separator, strict=True):
+                # Old programs end a file with Ctrl-Z.
+                if row == ["\x1a"] or not (any(map(filled, row)) or (self.request.keep_empty_rows and len(row) > 1)):
+                    continue
+                if len(row) < self.width or any(map(filled, row[self.width :])):
+                    if is_comment(row) and (row[0].startswith("# ") or len(row) == 1):
+                        continue
+                    if any(map(filled, row)):
+                        raise self._uneven(row, block.first_line + before)
+                    row = [""] * self.width
+                rows.append(row)
+                lines.append(block.first_line + before)
+        except QuotingError as error:
+            raise self.origin.fault(
+                f"a quote in {self.origin.locate(block.first_line + error.args[0])} runs on over the end of the line",
+                'close the quote, or remove it; inside a quoted cell, write a quote as ""',
+            ) from error
+        columns = {at: Cells(strings([row[at] for row in rows])) for at in self.request.positions}
+        return Chunk(columns, np.array(lines, np.int64))
+
+    def _uneven(self, row: list[str], line: int) -> Exception:
+        separator = self.origin.separator
+        if len(row) > self.width:
+            advice = f"remove the extra cells, or put quotes around a cell that has {separator!r} in it"
+        else:
+            advice = "complete the row, with an empty cell for each missing value, or delete it if it isn't data"
+        text = separator.join(row)
+        return self.origin.fault(
+            f"{self.origin.locate(line)} has {counted(len(row), 'cell')}, but the header has {self.width:,}: "
+            f"`{text if len(text) <= 60 else text[:59] + '…'}`",
+            advice,
+        )
+
+
+def pieces_of(table: DelimitedTable, request: Request) -> Iterator[Piece]:
+    origin = table.origin
+    plain = Notation(origin.notation.decimal if origin.notation else "", "")
+    floats = frozenset(
+        position
+        for position in request.numbers - request.texts
+        if all(plain.fits(text) or origin.missing.no_number(text) for text in _texts(table, position))
+    )
+    size = min(max(request.chunk_rows * table.line_bytes, 16), _MOST_BLOCK_BYTES)
+    body = Body(table.file, origin, table.header_lines, len(table.fields), size + size % 2, request, floats)
+    if request.whole:
+        yield body.read_all
+    else:
+        yield from (partial(body.read, block) for block in body.blocks())
+
+
+def _texts(table: DelimitedTable, position: int) -> set[str]:
+    return {str(cell).strip() for cell in table.samples[position]}

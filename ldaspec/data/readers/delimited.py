@@ -1,0 +1,124 @@
+"""The top of a delimited text file: its separator, its header and its first rows."""
+
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from itertools import islice
+
+from ldaspec import limits
+from ldaspec.data.fields import filled
+from ldaspec.data.readers.header import SEARCHED_ROWS, find_header, is_comment, names_matched
+from ldaspec.data.readers.table import SAMPLE_ROWS, Origin, Piece, Request, Table
+from ldaspec.data.readers.text import TextFile, count_lines, last_line_end, records
+from ldaspec.language.spec import Source
+
+_SEPARATORS = ",;\t|"
+_HEAD_BYTES = 1 << 16
+_HEAD_LINES = 20
+_SAMPLE_CELLS = 20_000
+_EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t ]*(?=[\r\n])')
+_OTHER_FORMATS = {"PK\x03\x04": "a workbook or a zip archive", "PAR1": "a Parquet file", "$FL2": "an SPSS file"}
+
+
+class DelimitedTable(Table):
+    storage = "stream"
+
+    def __init__(self, source: Source, origin: Origin, names: Collection[str]) -> None:
+        self.origin = origin = replace(origin, unit="line")
+        self.file = TextFile(source.file.path, origin, source.encoding)
+        text, cut = _head(self.file, _HEAD_LINES + (source.skip or 0))
+        hint = _EXCEL_HINT.match(text)
+        skip = source.skip or int(bool(hint))
+        text = "".join(re.split(r"(?<=\n)|(?<=\r)(?!\n)", text, maxsplit=skip)[skip:]) if skip else text
+        separator = source.separator or (hint[1] if hint else _find_separator(text, names))
+        if len(separator) != 1 or separator in '"\r\n':
+            raise origin.fault(f"can't split cells at {separator!r}", 'give one character, such as ";", or `tab`')
+        self.origin = replace(origin, separator=separator)
+
+        found = list(islice(records(text, separator), SEARCHED_ROWS + SAMPLE_ROWS + 1))
+        lines = [skip + before + 1 for before, _ in found]
+        rows = [row for _, row in found]
+        index = self.find_header(rows, lines, names, stated=source.skip is not None)
+        header = list(rows[index])
+        if any("\0" in name.strip("\0") for name in header):
+            raise origin.fault(
+                f"{origin.name} is not text, or is UTF-16 without a byte-order mark",
+                'if it is, add `encoding = "utf-16-le"`',
+            )
+        header[0] = header[0].removeprefix("# ")
+        self.header_lines = lines[index] + sum(count_lines(name.encode()) for name in header)
+        body = [row for row in rows[index + 1 :] if any(map(filled, row))]
+        header = _fit_header(header, body, separator)
+        body = [row + [""] * (len(header) - len(row)) for row in body if len(row) == len(header) or not is_comment(row)]
+        size = min(SAMPLE_ROWS, max(_HEAD_LINES, _SAMPLE_CELLS // len(header)))
+        self.more = cut or len(body) > size or len(found) > SEARCHED_ROWS + SAMPLE_ROWS
+        self.describe(header, [[row[position] for row in body[:size]] for position in range(len(header))])
+        self.line_bytes = 1 + sum(len(cell) + 1 for row in body for cell in row) // max(len(body), 1)
+
+    def pieces(self, request: Request) -> Iterator[Piece]:
+        from ldaspec.data.readers.blocks import pieces_of
+
+        return pieces_of(self, request)
+
+
+def _head(file: TextFile, lines: int) -> tuple[str, bool]:
+    """At least so many whole lines from the top of a file, and whether there are more."""
+    head = bytearray()
+    seen = 0
+    for run in file.read(_HEAD_BYTES):
+        if seen > lines:
+            return head[: last_line_end(bytes(head))].decode().removeprefix("\ufeff"), True
+        head += run
+        seen += count_lines(run)
+        if len(head) > limits.LINE_BYTES * (seen + 1):
+            raise file.too_long(seen + 1)
+        for signature, kind in _OTHER_FORMATS.items():
+            if head.startswith(signature.encode()) and b"\0" in head:
+                raise file.origin.fault(f"{file.origin.name} is {kind}, not text", "give it its own extension")
+    return head.decode().removeprefix("\ufeff"), False
+
+
+def _find_separator(text: str, names: Collection[str]) -> str:
+    """The one that alone makes a table with the spec's columns; where that leaves a choice, CleverCSV makes it."""
+    scores = {}
+    for separator in filter(text.__contains__, _SEPARATORS + " "):
+        rows = [row for _, row in islice(records(text, separator), SEARCHED_ROWS + _HEAD_LINES)]
+        if (index := find_header(rows, names)) is not None and len(rows[index]) > 1:
+            body = [row for row in rows[index + 1 :] if any(map(filled, row))]
+            even = 2 * sum(abs(len(row) - len(rows[index])) <= 1 < len(row) for row in body) >= len(body)
+            matched = names_matched(rows[index], names)
+            # Spaces are the last resort: they also pad cells, and stand inside names.
+            if separator != " " or (even and matched > max((score[0] for score in scores.values()), default=-1)):
+                scores[separator] = (matched, even)
+    rows = [row for _, row in islice(records(text, ","), SEARCHED_ROWS)]
+    one_column = max((names_matched(row, names) for row in rows if len(row) == 1), default=0)
+    if not scores or one_column > max(scores.values())[0] or not (max(scores.values())[0] or max(scores.values())[1]):
+        # A single column, whose commas can only be in numbers or labels.
+        return "\t" if one_column or not scores else max(scores, key=text.count)
+    best = [separator for separator, score in scores.items() if score == max(scores.values())]
+    if len(best) == 1:
+        return best[0]
+    from clevercsv import Detector
+
+    dialect = Detector().detect(text[:_HEAD_BYTES], delimiters=best)
+    return dialect.delimiter if dialect and dialect.delimiter in best else best[0]
+
+
+def _fit_header(header: list[str], body: list[list[str]], separator: str) -> list[str]:
+    """Gives the header as many cells as the rows have, where the difference loses nothing."""
+    widths = {len(row) for row in body if not is_comment(row)}
+    if len(widths) != 1:
+        return header
+    width = widths.pop()
+    if width <= len(header):
+        return header if any(map(filled, header[width:])) else header[:width]
+    if not any(filled(cell) for row in body for cell in row[len(header) :]):
+        return header + [""] * (width - len(header))
+    # R's write.table leaves out the cell above the row names. With commas, a decimal comma is as likely a cause.
+    if width == len(header) + 1 and separator != "," and len({row[0] for row in body}) == len(body):
+        return ["", *header]
+    return header
+
+
+def open_file(source: Source, origin: Origin, names: Collection[str]) -> Table:
+    return DelimitedTable(source, origin, names)

@@ -1,0 +1,65 @@
+"""Finds the header among the first rows of a text file or a sheet, below any title or notes."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from itertools import pairwise
+
+from ldaspec.data.fields import filled, numeric
+from ldaspec.data.labels import folded, spell
+from ldaspec.data.notation import POINT
+
+Row = Sequence[object]
+
+SEARCHED_ROWS = 100
+
+
+def names_matched(row: Row, names: Collection[str]) -> int:
+    """How many of the spec's folded column names a row has."""
+    return len({folded(spell(cell).removeprefix("# ")) for cell in row}.intersection(names)) if names else 0
+
+
+def is_comment(row: Row) -> bool:
+    return bool(row) and isinstance(row[0], str) and row[0].startswith("#")
+
+
+def _numbers_at(row: Row) -> set[int]:
+    return {position for position, cell in enumerate(row) if filled(cell) and numeric(cell)}
+
+
+def _is_axis(row: Row) -> bool:
+    """Whether a row's numbers could name columns, as wavelengths, years or 0, 1, 2 do."""
+    values = [POINT.read(spell(row[position]).replace(",", ".")) or 0.0 for position in sorted(_numbers_at(row))]
+    steps = {later - earlier for earlier, later in pairwise(values)}
+    one_way = all(step > 0 for step in steps) or all(step < 0 for step in steps)
+    return one_way and (len(values) > 7 or (len(steps) == 1 and all(value.is_integer() for value in values)))
+
+
+def looks_like_data(row: Row, following: Row) -> bool:
+    """Whether a row has numbers just where the next one does."""
+    numbers = _numbers_at(row)
+    return bool(numbers) and numbers == _numbers_at(following) and not _is_axis(row)
+
+
+def find_header(rows: Sequence[Row], names: Collection[str]) -> int | None:
+    """The row with most of the spec's column names; failing that, the one that tops the table."""
+    sizes = [sum(map(filled, row)) for row in rows]
+    candidates = [index for index, size in enumerate(sizes[:SEARCHED_ROWS]) if size]
+    if not candidates:
+        return None
+    uses = Counter(filter(None, sizes))
+    usual = max(uses, key=lambda size: (uses[size] * size, size))
+    wide = [index for index in candidates if 2 * sizes[index] >= usual and sizes[index] >= min(usual, 2)]
+    wide = [index for index in wide if not is_comment(rows[index]) or sizes[index] == usual] or candidates
+
+    # The header is above the first two rows in succession that are full of data.
+    body = next(
+        (a for a, b in pairwise(wide) if sizes[a] >= usual and looks_like_data(rows[a], rows[b])), candidates[-1]
+    )
+    top = [index for index in candidates if index <= body]
+    words = {index: sizes[index] - len(_numbers_at(rows[index])) for index in top}
+    matched = {index: names_matched(rows[index], names) for index in top}
+    if body > wide[0] and body != candidates[-1]:
+        matched[body] = 0
+    if any(matched.values()):
+        return max(top, key=lambda index: (matched[index], words[index]))
+    return max((index for index in wide if index <= body), key=lambda index: min(words[index], usual), default=wide[0])

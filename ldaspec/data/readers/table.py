@@ -1,0 +1,122 @@
+"""What every reader gives: a header and first rows at once, and the whole table in pieces on request."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from itertools import zip_longest
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, TypeAlias
+
+from ldaspec.data.fields import Field, Kind, filled, kind_of, name_fields
+from ldaspec.data.labels import spell
+from ldaspec.data.notation import MissingCodes, Notation, detect_notation, tidy
+from ldaspec.data.readers.header import Row, find_header, looks_like_data, names_matched
+from ldaspec.errors import LdaspecError, Span, mistake
+
+if TYPE_CHECKING:
+    from ldaspec.data.cells import Chunk
+
+SAMPLE_ROWS = 200
+CHUNK_BATCHES = 4
+
+# A share of a table that one worker reads. It pickles.
+Piece: TypeAlias = "Callable[[], Iterator[Chunk]]"
+
+
+@dataclass(frozen=True)
+class Origin:
+    """A table as messages name it, and how its cells are to be read."""
+
+    name: str
+    span: Span | None = None
+    unit: str = "row"
+    missing: MissingCodes = MissingCodes()  # noqa: RUF009
+    notation: Notation | None = None  # None leaves it to the rows that first show one
+    separator: str = ""
+
+    def locate(self, line: int) -> str:
+        return f"{self.unit} {line} of {self.name}"
+
+    def fault(self, message: str, help: str = "") -> LdaspecError:
+        return mistake(message, self.span, help=help)
+
+    @contextmanager
+    def reading(self, *damage: type[BaseException], expected: str = "") -> Iterator[None]:
+        """Turns the errors by which a library says that a file is unreadable into a message."""
+        try:
+            yield
+        except LdaspecError:
+            raise
+        except (OSError, *damage) as error:
+            cause = getattr(error, "strerror", None) or str(error).partition("\n")[0] or "it is damaged"
+            advice = f"check that it is {expected}, whole and without a password" if expected else ""
+            raise self.fault(f"can't read {self.name}: {cause}", advice) from error
+
+
+@dataclass(frozen=True)
+class Request:
+    """The columns to read, by position. `whole` asks for pieces that hold no data and read it themselves."""
+
+    numbers: frozenset[int]
+    texts: frozenset[int]
+    chunk_rows: int
+    whole: bool = False
+    keep_empty_rows: bool = False
+
+    @property
+    def positions(self) -> list[int]:
+        return sorted(self.numbers | self.texts)
+
+
+class Table(ABC):
+    """`samples` has the first cells of each field, and `more` tells that rows follow them.
+
+    A table's pieces are `held` in memory, are cheap to `reread`, or come from a `stream` that is parsed once.
+    """
+
+    origin: Origin
+    fields: list[Field]
+    samples: Sequence[Sequence[object]]
+    more: bool
+    storage: Literal["held", "reread", "stream"] = "held"
+    path: Path | None = None
+    written: str = ""
+    rows: int = 0  # 0 where it takes reading to know
+    remark = ""  # a choice that the reader made and the user should know of
+
+    @abstractmethod
+    def pieces(self, request: Request) -> Iterator[Piece]: ...
+
+    @property
+    def has_rows(self) -> bool:
+        return self.more or any(self.samples)
+
+    def find_header(self, rows: Sequence[Row], lines: Sequence[int], names: Collection[str], stated: bool) -> int:
+        """When the header's place is `stated`, the rows above it are already gone."""
+        full = [index for index, row in enumerate(rows) if any(map(filled, row))]
+        index = next(iter(full), None) if stated else find_header(rows, names)
+        if index is None:
+            raise self.origin.fault(f"{self.origin.name} is empty" + (" below the rows to `skip`" if stated else ""))
+        following = next((rows[later] for later in full if later > index), ())
+        if not stated and not names_matched(rows[index], names) and looks_like_data(rows[index], following):
+            raise self.origin.fault(
+                f"found no header: {self.origin.locate(lines[index])} looks like data",
+                f"add a row of column names above it; if these are the names, add `skip = {lines[index] - 1}`",
+            )
+        return index
+
+    def describe(self, header: Row, samples: Sequence[Sequence[object]], stored: Sequence[Kind | None] = ()) -> None:
+        """Sets the fields, and the notation where the first cells show it. A format may know its `stored` kinds."""
+        self.samples = samples
+        kinds = [kind or kind_of(cells, self.origin.missing) for cells, kind in zip_longest(samples, stored)]
+        self.fields = name_fields([spell(cell) for cell in header], kinds)
+        if self.origin.notation is None:
+            texts = (
+                [tidy(cell) for cell in cells if isinstance(cell, str)]
+                for cells, kind in zip(samples, kinds, strict=True)
+                if kind == "number"
+            )
+            self.origin = replace(self.origin, notation=detect_notation(texts, self.origin.separator))

@@ -1,0 +1,119 @@
+"""Turns a text file, gzipped or not, into UTF-8 blocks that end where a record ends."""
+
+import codecs
+import csv
+import gzip
+import io
+import re
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from ldaspec import limits
+from ldaspec.data.readers.table import Origin
+
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_RESAVE = 'save the file as UTF-8, or name its encoding, as in `encoding = "cp1250"`'
+
+
+def count_lines(data: bytes) -> int:
+    """Line ends of any of the three kinds."""
+    return data.count(b"\n") + (data.count(b"\r") - data.count(b"\r\n") if b"\r" in data else 0)
+
+
+def last_line_end(data: bytes, before: int | None = None) -> int:
+    """Where the last whole line ends. A final CR may be the first half of a CRLF."""
+    newline = data.rfind(b"\n", 0, before)
+    return max(newline, data.rfind(b"\r", newline + 1, -1 if before is None else before)) + 1
+
+
+@dataclass(frozen=True)
+class TextFile:
+    path: Path
+    origin: Origin
+    encoding: str | None
+
+    def read(self, size: int) -> Iterator[bytes]:
+        """The text as UTF-8, in runs of about `size` bytes. ASCII is left alone: it is the same in each encoding."""
+        opener = gzip.open if self.path.suffix.lower() == ".gz" else open
+        decoder = self._decoder(self.encoding) if self.encoding else None
+        with self.origin.reading(EOFError, zlib.error), opener(self.path, "rb") as stream:
+            while raw := stream.read(size):
+                if decoder is None and not raw.isascii():
+                    # A fair sample, cut at a line end and at an even length so that no character is split.
+                    raw += stream.read(1 << 16)
+                    decoder = self._decoder(self._detect(raw))
+                yield self._decode(decoder, raw) if decoder else raw
+
+    def _detect(self, raw: bytes) -> str:
+        from charset_normalizer import from_bytes
+
+        end = raw.rfind(b"\n") + 1 or raw.rfind(b"\r") + 1
+        sample = raw[: end - end % 2 if raw[end - 2 : end - 1] == b"\0" or raw[end : end + 1] == b"\0" else end]
+        matches = from_bytes(
+            raw if sample.isascii() else sample, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False
+        )
+        possible = {name for match in matches for name in match.could_be_from_charset}
+        for encoding in _ENCODINGS:
+            if encoding in possible:
+                return encoding
+        raise self.origin.fault(f"{self.origin.name} is not text in UTF-8, UTF-16 or Windows-1252", _RESAVE)
+
+    def _decoder(self, encoding: str) -> codecs.IncrementalDecoder:
+        try:
+            b"\0\0\0\0".decode(encoding, "ignore")
+        except (LookupError, ValueError) as error:
+            raise self.origin.fault(f"`{encoding}` is not an encoding", _RESAVE) from error
+        return codecs.getincrementaldecoder(encoding)()
+
+    def _decode(self, decoder: codecs.IncrementalDecoder, raw: bytes) -> bytes:
+        try:
+            return decoder.decode(raw).encode()
+        except UnicodeError as error:
+            start = getattr(error, "start", 0)
+            near = getattr(error, "object", raw)[max(0, start - 20) : start + 20]
+            near = near.decode(errors="replace") if isinstance(near, bytes) else near
+            raise self.origin.fault(
+                f"{self.origin.name} has bytes that don't belong to its encoding, near {near!r}", _RESAVE
+            ) from error
+
+    def too_long(self, line: int) -> Exception:
+        return self.origin.fault(
+            f"{self.origin.locate(line)} goes on for more than {limits.LINE_BYTES:,} bytes",
+            "look there for a quote that is never closed",
+        )
+
+
+def records(text: str, separator: str, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
+    """Each record's cells, with the number of lines before it. When `strict`, bad quoting raises `QuotingError`."""
+    if separator == " ":
+        text = re.sub(r"(?m)^ +| +(?=[\r\n]|$)", "", text.replace("\t", " "))
+    elif strict and '"' in text:
+        # Padding after a closing quote is no fault.
+        text = re.sub(rf'" +(?=[\r\n{re.escape(separator)}]|$)', '"', text)
+    csv.field_size_limit(max(csv.field_size_limit(), 2 * limits.LINE_BYTES))
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+    lines = io.StringIO(text, newline="").readlines() if strict else []
+    before = 0
+    for row in reader:
+        if strict and (reader.line_num > before + 1 or reader.line_num == len(lines)):
+            _check_quotes(lines[before : reader.line_num], row, separator, before)
+        yield before, row
+        before = reader.line_num
+
+
+class QuotingError(Exception):
+    """A stray quote swallows line ends. The argument is the number of lines before its record."""
+
+
+def _check_quotes(lines: list[str], row: list[str], separator: str, before: int) -> None:
+    if len(lines) > 1 or lines[0].count('"') % 2:
+        try:
+            list(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True))
+        except csv.Error as error:
+            raise QuotingError(before) from error
+    # Two ditto marks in one column quote everything between them, which is a whole number of rows.
+    swallowed = (len(row) - 1) * (len(lines) - 1)
+    if len(row) > 2 and swallowed and separator != " " and any(cell.count(separator) == swallowed for cell in row):
+        raise QuotingError(before)
