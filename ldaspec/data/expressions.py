@@ -146,7 +146,9 @@ def _dates(value: Value) -> Value:
 
 def _contains(left: Node, right: Node, scope: Scope) -> Value:
     if not isinstance(right, Items):
-        return _among(_evaluate(left, scope, True).as_text(), _evaluate(right, scope, True))
+        choices = _evaluate(right, scope, True)
+        among = _among(_evaluate(left, scope, True).as_text(), choices)
+        return Value(np.array([np.nan])) if choices.missing.any() else among
     numbers = [item.value for item in right.items if isinstance(item, Number)]
     texts = [clean(item.value) for item in right.items if isinstance(item, Text)]
     others = [item for item in right.items if not isinstance(item, Number | Text)]

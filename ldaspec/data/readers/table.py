@@ -10,6 +10,7 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
+from ldaspec import limits
 from ldaspec.data.fields import Field, Kind, filled, kind_of, name_fields
 from ldaspec.data.labels import spell
 from ldaspec.data.notation import MissingCodes, Notation, detect_notation, tidy
@@ -42,6 +43,10 @@ class Origin:
 
     def fault(self, message: str, help: str = "") -> LdaspecError:
         return mistake(message, self.span, help=help)
+
+    def too_large(self) -> LdaspecError:
+        message = f"{self.name} has more than {limits.LOADED_CELLS:,} cells, which is the limit for its format"
+        return self.fault(message, "save it as CSV or Parquet, which are read a part at a time")
 
     @contextmanager
     def reading(self, *damage: type[BaseException], expected: str = "") -> Iterator[None]:

@@ -1,0 +1,114 @@
+"""Checks a spec's `expect` statements against the results."""
+
+import numpy as np
+
+from ldaspec.data.expression_types import ANY, LIST, NUMBER, TEXT, TRUTH, Types, type_mistakes
+from ldaspec.data.expressions import Value as Column
+from ldaspec.data.expressions import evaluate
+from ldaspec.data.fields import Names
+from ldaspec.errors import Diagnostic, LdaspecError
+from ldaspec.language.format import format_expression, format_label, format_text
+from ldaspec.language.kinds import spelling_of
+from ldaspec.language.tree import Cell, Name, Node
+from ldaspec.language.walk import names_in, operands_in
+from ldaspec.results import Check, ResultSet, Value
+from ldaspec.wording import closest, quoted
+
+_DIGITS = 6
+
+
+def check_expectations(results: ResultSet) -> list[Check]:
+    """A check that is false, or that can't be told, fails. One that makes no sense is a mistake in the spec."""
+    scopes = [_Results(results, expression) for expression in results.spec.expectations]
+    if mistakes := [mistake for scope in scopes for mistake in scope.mistakes]:
+        raise LdaspecError(*mistakes)
+    return [scope.check() for scope in scopes]
+
+
+class _Results:
+    """The results that one expression names, as a table of one row."""
+
+    def __init__(self, results: ResultSet, expression: Node) -> None:
+        self.results, self.expression = results, expression
+        self.mistakes: list[Diagnostic] = []
+        self.reasons: list[str] = []
+        references = [node for node in operands_in(expression) if isinstance(node, Name | Cell)]
+        self.found = {format_expression(node): self._look_up(node) for node in references}
+        self.mistakes += type_mistakes(expression, self.types, "truth")
+
+    def _look_up(self, node: Name | Cell) -> Value | None:
+        name = names_in(node)[0].text
+        if isinstance(node, Name) and name in self.results.values:
+            return self.results.values[name]
+        if isinstance(node, Name) or name not in self.results.tables:
+            self.reasons.append(self._why_absent(name))
+            return None
+        table = self.results.tables[name]
+        row = self._find(name, "row", node.labels[0], table.rows)
+        column = self._find(name, "column", node.labels[1], table.columns)
+        return None if row is None or column is None else table.cell(row, column)
+
+    def _find(self, table: str, axis: str, label: Node, labels: list[str]) -> str | None:
+        text = spelling_of(label) or ""
+        found = Names(labels).find(text)
+        candidates = self.results.values.get("data.candidates")
+        if found is None and isinstance(candidates, list) and text in candidates:
+            self.reasons.append(f"`{table}` has no {axis} for `{text}`, which is not in the final model")
+        elif found is None:
+            likely = closest(text, labels)
+            self.mistakes.append(
+                Diagnostic(
+                    f"`{table}` has no {axis} `{text}`",
+                    label.span,
+                    f"did you mean `{format_label(likely)}`?" if likely else "",
+                    f"its {axis}s are {quoted(labels, most=12)}" if labels else f"it has no {axis}s",
+                )
+            )
+        return found
+
+    def _why_absent(self, name: str) -> str:
+        for notice in self.results.notices:
+            subjects = [about.strip() for about in notice.about.split(",")]
+            if notice.code == "unavailable" and any(f"{name}.".startswith(f"{about}.") for about in subjects):
+                return f"`{name}` is unavailable. {notice.message}"
+        return f"`{name}` is not among the results: nothing in this spec computes it"
+
+    def types(self, node: Name | Cell) -> Types:
+        value = self.found[format_expression(node)]
+        if value is None:
+            return ANY | LIST
+        if isinstance(value, list | str):
+            return LIST if isinstance(value, list) else TEXT
+        return TRUTH if isinstance(value, bool) else NUMBER
+
+    def value(self, node: Name | Cell, text: bool) -> Column:
+        value = self.found[format_expression(node)]
+        if value is None:
+            return Column(np.array([""], object) if text else np.array([np.nan]))
+        if isinstance(value, list | str):
+            return Column(np.array(value if isinstance(value, list) else [value], object))
+        return Column(np.array([value], float))
+
+    def check(self) -> Check:
+        text = format_expression(self.expression)
+        outcome = evaluate(self.expression, self).data[0]
+        if outcome == 1:
+            return Check(text, True, self.found)
+        values = ", ".join(f"{name} = {_shown(value)}" for name, value in self.found.items())
+        unknown = "" if outcome == 0 else "a check can't hold on a value that is undefined"
+        help = "\n".join(dict.fromkeys(self.reasons)) or unknown
+        return Check(text, False, self.found, Diagnostic(f"check failed: {text}", self.expression.span, values, help))
+
+
+def _shown(value: Value | None) -> str:
+    if value is None:
+        return "undefined"
+    if isinstance(value, list):
+        return f"[{', '.join(map(format_text, value[:20]))}{', …' if len(value) > 20 else ''}]"
+    if isinstance(value, str):
+        return format_text(value)
+    if isinstance(value, float):
+        # Rounding must not make a near miss look like a hit: 0.7999999 is not 0.8.
+        short = f"{value:.{_DIGITS}g}"
+        return short if short == f"{value:#.{_DIGITS}g}" or float(short) == value else repr(value)
+    return str(value).lower()

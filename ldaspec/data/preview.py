@@ -1,0 +1,55 @@
+"""A quick look at a file's columns, for `ldaspec init` and for completion in an editor."""
+
+from dataclasses import dataclass
+
+from ldaspec.data.fields import Field
+from ldaspec.data.labels import spell
+from ldaspec.data.readers import open_source
+from ldaspec.data.readers.table import Request, Table
+from ldaspec.data.roles import leading
+from ldaspec.data.running import sample_pattern
+from ldaspec.language.spec import Source
+
+_DISTINCT = 50
+# A file that is sorted by group shows only one group in its first rows.
+_CELLS = 250_000
+
+
+@dataclass(frozen=True)
+class ColumnPreview:
+    """`distinct` has the first 50 labels. A `running` column looks like a row number or an id."""
+
+    name: str
+    numeric: bool
+    distinct: tuple[str, ...]
+    running: bool
+
+
+@dataclass(frozen=True)
+class Preview:
+    columns: tuple[ColumnPreview, ...]
+
+
+def preview(source: Source) -> Preview:
+    table = leading(open_source(source))
+    fields = [field for field in table.fields if field.named or field.kind != "empty"]
+    labels = _labels(table, fields)
+    return Preview(tuple(_column(table, field, labels[field.position]) for field in fields))
+
+
+def _column(table: Table, field: Field, labels: list[str]) -> ColumnPreview:
+    pattern = sample_pattern(table.samples[field.position])
+    distinct = tuple(label for label in dict.fromkeys(labels) if not table.origin.missing.no_label(label))
+    running = not field.named or pattern in ("consecutive", "rising")
+    return ColumnPreview(field.name, field.kind == "number", distinct[:_DISTINCT], running)
+
+
+def _labels(table: Table, fields: list[Field]) -> dict[int, list[str]]:
+    labels = {field.position: list(map(spell, table.samples[field.position])) for field in fields}
+    # Only columns with few values can be groups, and only they are read further.
+    few = [f.position for f in fields if f.order or (table.more and len(set(labels[f.position])) <= _DISTINCT)]
+    rows = max(_CELLS // max(len(fields), 1), 1000)
+    if few and (piece := next(table.pieces(Request(frozenset(), frozenset(few), rows)), None)):
+        for chunk in piece():
+            return labels | {at: chunk.columns[at].spellings(2 * _DISTINCT) for at in few}
+    return labels

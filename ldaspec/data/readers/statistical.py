@@ -1,0 +1,96 @@
+"""SPSS, Stata and SAS files, with their value labels, variable labels and missing codes."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyreadstat
+
+from ldaspec import limits
+from ldaspec.data import arrow
+from ldaspec.data.cells import Cells, Chunk
+from ldaspec.data.fields import Field, filled
+from ldaspec.data.labels import clean, spell
+from ldaspec.data.readers.held import HeldTable
+from ldaspec.data.readers.table import SAMPLE_ROWS, Origin, Request, Table
+from ldaspec.language.spec import Source
+
+_FORMATS = {
+    ".sav": (pyreadstat.read_sav, "an SPSS file"),
+    ".zsav": (pyreadstat.read_sav, "an SPSS file"),
+    ".dta": (pyreadstat.read_dta, "a Stata file"),
+    ".sas7bdat": (pyreadstat.read_sas7bdat, "a SAS file"),
+    ".xpt": (pyreadstat.read_xport, "a SAS transport file"),
+}
+_DAMAGE = (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, ValueError, LookupError, OverflowError)
+
+
+class StatisticalTable(HeldTable):
+    """The library has already blanked the codes that the file declares as missing."""
+
+    def __init__(self, source: Source, origin: Origin) -> None:
+        self.origin, path = origin, source.file.path
+        reader, self._format = _FORMATS[path.suffix.lower()]
+        self._reader = partial(reader, str(path), output_format="dict")
+        if source.encoding and reader is not pyreadstat.read_xport:
+            self._reader = partial(self._reader, encoding=source.encoding)
+        first, about = self._load(row_limit=SAMPLE_ROWS + 1)
+        self._names = list(about.column_names)
+        self._value_labels = {**about.variable_value_labels, **self._catalogue(path, about)}
+        self.more = any(len(cells) > SAMPLE_ROWS for cells in first.values())
+        self.describe(self._names, [list(first[name][:SAMPLE_ROWS]) for name in self._names])
+        self.fields = [self._labelled(field, about) for field in self.fields]
+
+    def _load(self, **options: object) -> tuple[dict[str, Any], Any]:
+        with self.origin.reading(*_DAMAGE, expected=self._format):
+            columns, about = self._reader(**options)
+        return columns, about
+
+    def _catalogue(self, path: Path, about: Any) -> dict[str, Any]:
+        """SAS keeps value labels in a file of their own."""
+        places = [path.with_suffix(".sas7bcat"), path.with_name("formats.sas7bcat")]
+        found = next(filter(Path.is_file, places), None) if path.suffix.lower() == ".sas7bdat" else None
+        if found is None:
+            return {}
+        with replace(self.origin, name=found.name).reading(*_DAMAGE, expected="a SAS catalog"):
+            formats = pyreadstat.read_sas7bcat(str(found), output_format="dict")[1].value_labels
+        return {name: formats[key] for name, key in about.variable_to_label.items() if key in formats}
+
+    def _labelled(self, field: Field, about: Any) -> Field:
+        name = self._names[field.position]
+        field = replace(field, label=clean(about.column_names_to_labels.get(name) or ""))
+        labels = self._labels(name)
+        if not labels:
+            return field
+        values = set(filter(filled, self.samples[field.position]))
+        # A scale may have labels for a few of its values, such as its ends.
+        coded = field.kind == "number" and values.issubset(labels) and about.variable_measure.get(name) != "scale"
+        order = tuple(labels[value] for value in sorted(labels, key=lambda value: (isinstance(value, str), value)))
+        return replace(field, kind="category" if coded else field.kind, order=order)
+
+    def _labels(self, name: str) -> Mapping[Any, str]:
+        return {value: text for value, label in self._value_labels.get(name, {}).items() if (text := spell(label))}
+
+    def _cells(self, name: str, values: list[Any]) -> Cells:
+        cells, labels = Cells.of(values), self._labels(name)
+        if not labels:
+            return cells
+        # A code in `missing = […]` means no label, even where it has one of its own.
+        absent = self.origin.missing.no_label
+        shown = {value: "" if absent(spell(value)) else labels.get(value) or spell(value) for value in set(values)}
+        return Cells(arrow.strings([shown[value] for value in values]), cells.values)
+
+    def read(self, request: Request) -> Chunk:
+        names = [self._names[position] for position in request.positions] or self._names[:1]
+        if (self._load(metadataonly=True)[1].number_rows or 0) * len(names) > limits.LOADED_CELLS:
+            raise self.origin.too_large()
+        columns = {name: np.asarray(cells, object).tolist() for name, cells in self._load(usecols=names)[0].items()}
+        cells = {at: self._cells(self._names[at], columns[self._names[at]]) for at in request.positions}
+        return Chunk(cells, range(1, len(columns[names[0]]) + 1))
+
+
+def open_file(source: Source, origin: Origin, names: Collection[str]) -> Table:
+    return StatisticalTable(source, origin)
