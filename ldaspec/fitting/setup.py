@@ -45,12 +45,13 @@ class Setup:
                 reason = f"`cutoff` decides between two groups, and there are {len(groups)}"
                 raise mistake(reason, method.span, help="write `logistic` alone, and set `priors` or `cost`")
         priors, costs = _priors(spec, groups, dataset.group_cases / dataset.group_cases.sum()), _costs(spec, groups)
+        predictors = {one.name: dataset.method_predictors.get(one.name, dataset.predictors) for one in spec.methods}
         return Setup(
             spec,
             groups,
             Features(transform.names, terms, np.arange(len(terms))),
-            dataset.method_predictors[spec.methods[0].name] if spec.methods else dataset.predictors,
-            dataset.method_predictors,
+            predictors[spec.methods[0].name] if spec.methods else dataset.predictors,
+            predictors,
             frozenset(terms[column] for column in dataset.kept_predictors),
             transform,
             Decision(priors, costs, spec.assign.posterior, spec.assign.typicality, positive=positive),
