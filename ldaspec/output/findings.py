@@ -67,17 +67,17 @@ class Findings:
             for label, values in zip(table.rows, table.values, strict=True)
         ]
 
-    def notices(self, code: str, *names: str) -> list[Notice]:
-        """Those with this code that concern one of the results or namespaces."""
-
-        def concerns(notice: Notice) -> bool:
-            subjects = [subject.strip() + "." for subject in notice.about.split(",")]
-            return any(f"{name}.".startswith(it) or it.startswith(f"{name}.") for name in names for it in subjects)
-
-        return [notice for notice in self.results.notices if notice.code == code and (not names or concerns(notice))]
+    def notices(self, code: str, *namespaces: str) -> list[Notice]:
+        """Those with this code; given namespaces, only those about one of them or something in one."""
+        prefixes = tuple(f"{name}." for name in namespaces) or ""
+        return [
+            notice
+            for notice in self.results.notices
+            if notice.code == code and any(f"{part}.".startswith(prefixes) for part in notice.about.split(", "))
+        ]
 
     def valid(self, name: str) -> bool:
-        return not self.notices("not_valid", name)
+        return not self.results.notices_about(name, "not_valid")
 
     @property
     def why_not_valid(self) -> str:

@@ -63,9 +63,11 @@ class _Compiled(jinja2.BytecodeCache):
 
 
 class _CountingGenerator(CodeGenerator):
-    def visit_For(self, node: nodes.For, frame: Frame) -> None:
-        node.iter = nodes.Filter(node.iter, "_counted", [], [], None, None, lineno=node.lineno)
-        super().visit_For(node, frame)
+    def visit_Template(self, node: nodes.Template, frame: Frame | None = None) -> None:
+        for loop in list(node.find_all(nodes.For)):
+            loop.iter = nodes.Filter(loop.iter, "_counted", [], [], None, None, lineno=loop.lineno)
+        node.set_environment(self.environment)
+        super().visit_Template(node, frame)
 
 
 class Sandbox(ImmutableSandboxedEnvironment):
