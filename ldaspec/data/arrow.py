@@ -24,7 +24,8 @@ def lengths(texts: pa.Array) -> Ints:
     """In bytes."""
     if len(texts) == 0:
         return np.empty(0, np.int32)
-    return np.diff(np.frombuffer(texts.buffers()[1], np.int32, len(texts) + 1, 4 * texts.offset))
+    offsets = np.frombuffer(texts.buffers()[1], np.int32, len(texts) + 1, 4 * texts.offset)
+    return offsets[1:] - offsets[:-1]
 
 
 def from_numpy(values: NDArray, valid: Flags | None = None) -> pa.Array:
@@ -49,7 +50,7 @@ def to_numpy(array: pa.Array | pa.ChunkedArray, null: float = 0) -> NDArray:
         parts = [to_numpy(part, null) for part in array.chunks]
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
     validity, data = array.buffers()[:2]
-    if dtype == bool:
+    if dtype.kind == "b":
         values: NDArray = _bits(data, array)
     else:
         values = np.frombuffer(data, dtype, len(array), array.offset * dtype.itemsize)

@@ -23,7 +23,7 @@ _SMALL_CELLS = 4_000_000
 
 @dataclass(frozen=True)
 class Design:
-    """How `x` is filled: `numeric` has the place of each of a part's numbers, `indicators` those of each column's levels."""
+    """The places in `x` of a part's `numeric` columns, and of each categorical column's `indicators`."""
 
     needs: Needs
     width: int

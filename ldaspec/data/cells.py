@@ -46,7 +46,7 @@ def _spell(value: object) -> str:
 
 @dataclass(frozen=True)
 class Cells:
-    """`stored` is what the file holds. `values`, if given, has the numbers, with NaN where `stored` has to be parsed."""
+    """`stored` is what the file holds. Any `values` are its numbers, with NaN where `stored` needs parsing."""
 
     stored: pa.Array | pa.ChunkedArray | None
     values: Floats | None = None

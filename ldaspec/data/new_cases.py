@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ldaspec.arrays import Ints
 from ldaspec.data import notices
 from ldaspec.data.batches import partitions_of
 from ldaspec.data.columns import Columns
@@ -58,7 +59,8 @@ def open_new(
 
     codings = {Key("level", column): Coding.of(layout.levels[column], {}) for column in needs.categorical}
     labels = layout.groups
-    group_rows = group_cases = np.zeros(len(labels), np.int64)
+    group_rows: Ints = np.zeros(len(labels), np.int64)
+    group_cases = group_rows
     if needs.group:
         key = Key("group", needs.group)
         vocabulary = found.vocabularies[key]

@@ -26,7 +26,7 @@ def tidy(cell: str) -> str:
 
 @dataclass(frozen=True)
 class Notation:
-    """`thousands` has each character that may stand between groups of digits. With no `decimal`, no fraction is read."""
+    """`thousands` has each mark that may stand between groups of digits. With no `decimal`, no fraction is read."""
 
     decimal: str
     thousands: str

@@ -154,5 +154,6 @@ def repeated_ids(partitions: Sequence[Share], column: str) -> Iterator[Notice]:
             "repeated_id",
             "warning",
             f"`{column}` repeats in the rows used: {quoted(repeated, most=3)}. If these are repeated measures, the "
-            f"rows aren't independent, and accuracy and p-values are too optimistic. Add `subject {format_name(column)}`.",
+            "rows aren't independent, and accuracy and p-values are too optimistic. "
+            f"Add `subject {format_name(column)}`.",
         )

@@ -16,7 +16,7 @@ _CELLS = 250_000
 
 
 @dataclass(frozen=True)
-class ColumnPreview:
+class PreviewColumn:
     """`distinct` has the first 50 labels. A `running` column looks like a row number or an id."""
 
     name: str
@@ -27,7 +27,7 @@ class ColumnPreview:
 
 @dataclass(frozen=True)
 class Preview:
-    columns: tuple[ColumnPreview, ...]
+    columns: tuple[PreviewColumn, ...]
 
 
 def preview(source: Source) -> Preview:
@@ -37,11 +37,11 @@ def preview(source: Source) -> Preview:
     return Preview(tuple(_column(table, field, labels[field.position]) for field in fields))
 
 
-def _column(table: Table, field: Field, labels: list[str]) -> ColumnPreview:
+def _column(table: Table, field: Field, labels: list[str]) -> PreviewColumn:
     pattern = sample_pattern(table.samples[field.position])
     distinct = tuple(label for label in dict.fromkeys(labels) if not table.origin.missing.no_label(label))
     running = not field.named or pattern in ("consecutive", "rising")
-    return ColumnPreview(field.name, field.kind == "number", distinct[:_DISTINCT], running)
+    return PreviewColumn(field.name, field.kind == "number", distinct[:_DISTINCT], running)
 
 
 def _labels(table: Table, fields: list[Field]) -> dict[int, list[str]]:

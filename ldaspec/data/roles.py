@@ -7,18 +7,16 @@ from pathlib import Path
 
 from ldaspec import limits
 from ldaspec.data.columns import Columns
-from ldaspec.data.expression_types import Type, type_mistakes
+from ldaspec.data.expression_checks import expression_mistakes, expressions_of
 from ldaspec.data.labels import clean
 from ldaspec.data.needs import Needs
 from ldaspec.data.predictors import Choice, Reason, Resolver, choose_predictors
 from ldaspec.data.readers import find_files, open_memory, open_source
 from ldaspec.data.readers.table import Table
 from ldaspec.errors import Diagnostic, LdaspecError, mistake
-from ldaspec.language.format import format_text
 from ldaspec.language.load import in_reading_order
 from ldaspec.language.spec import Plot, Source, Spec, Word
-from ldaspec.language.tree import Binary, Items, Name, Node
-from ldaspec.language.walk import names_in, operands_in
+from ldaspec.language.walk import names_in
 from ldaspec.wording import quoted
 
 _COMPUTED_AXIS = re.compile(r"(?:LD|PC)[1-9][0-9]*", re.IGNORECASE)
@@ -97,12 +95,6 @@ def _paths(source: Source, mistakes: list[Diagnostic]) -> list[Path]:
         return []
 
 
-def _expressions(spec: Spec) -> Iterator[tuple[Node, Type | None]]:
-    yield from ((derive.expression, None) for derive in spec.derives)
-    yield from ((condition, "truth") for condition in spec.filters)
-    yield from ((scheme.condition, "truth") for scheme in spec.schemes if scheme.condition)
-
-
 def column_names(spec: Spec) -> Iterator[str]:
     """The names by which the header is recognized."""
     predictors = spec.predictors
@@ -110,7 +102,7 @@ def column_names(spec: Spec) -> Iterator[str]:
     for item in (*items, *predictors.columns, *predictors.excepted, *predictors.categorical):
         if item:
             yield from [item.text] if isinstance(item, Word) else [item.first.text, item.last.text]
-    yield from (name.text for expression, _ in _expressions(spec) for name in names_in(expression))
+    yield from (name.text for expression, _ in expressions_of(spec) for name in names_in(expression))
 
 
 def _assign(spec: Spec, tables: list[Table], mistakes: list[Diagnostic]) -> Roles:
@@ -119,7 +111,7 @@ def _assign(spec: Spec, tables: list[Table], mistakes: list[Diagnostic]) -> Role
     resolver = Resolver(columns)
     one = resolver.one
     id, subject, weights = one(spec.id), one(spec.subject), one(spec.weights)
-    group = one(spec.group and spec.group.column)
+    group = one(spec.group.column) if spec.group else None
     folds = {scheme.name: name for scheme in spec.schemes if (name := one(scheme.column))}
     holdouts = {scheme.name: scheme.condition for scheme in spec.schemes if scheme.condition}
     if weights and spec.weights:
@@ -140,7 +132,11 @@ def _assign(spec: Spec, tables: list[Table], mistakes: list[Diagnostic]) -> Role
     axes = [word.text for plot in plots if plot.kind != "scores" for word in plot.axes]
     labels = {field.name: field.label for field in table.fields if field.label}
     labels |= {name: text for word, text in spec.labels if (name := one(word))}
-    _check_expressions(spec, table, resolver)
+    resolver.mistakes += expression_mistakes(spec, columns)
+    for word in (derive.name for derive in spec.derives):
+        if any(field.name == word.text for field in table.fields):
+            message = f"{table.origin.name} already has a column named `{word.text}`"
+            resolver.mistakes.append(Diagnostic(message, word.span, "give the derived column a new name"))
     for case in spec.predictions:
         for word, _ in case.case:
             one(word)
@@ -183,29 +179,6 @@ def _axis(word: Word, plot: Plot, resolver: Resolver) -> Word:
     if name := resolver.one(word):
         resolver.need_numbers(name, word.span, "a plot's axis is a numeric column, or a function such as `LD1`")
     return replace(word, text=name or word.text)
-
-
-def _check_expressions(spec: Spec, table: Table, resolver: Resolver) -> None:
-    columns = resolver.columns
-    own = {field.name for field in table.fields}
-    for derive in spec.derives:
-        if derive.name.text in own:
-            message = f"{table.origin.name} already has a column named `{derive.name.text}`"
-            resolver.mistakes.append(Diagnostic(message, derive.name.span, "give the derived column a new name"))
-    for expression, wanted in _expressions(spec):
-        compared = [
-            item
-            for node in operands_in(expression)
-            if isinstance(node, Binary) and node.operator in ("==", "!=", "in", "not in")
-            for item in (node.right.items if isinstance(node.right, Items) else [node.right])
-            if isinstance(item, Name)
-        ]
-        for name in names_in(expression):
-            if problem := columns.problem(name.text, name.span):
-                if any(name is item for item in compared) and not columns.names.matches(name.text):
-                    problem = replace(problem, help=f"if it is a value, put it in quotes: {format_text(name.text)}")
-                resolver.mistakes.append(problem)
-        resolver.mistakes += type_mistakes(expression, columns.types, wanted)
 
 
 def choice_mistakes(spec: Spec, table: Table, choice: Choice) -> Iterator[Diagnostic]:

@@ -1,23 +1,19 @@
 """Tells row numbers and ids, which can give the group away in a sorted file, from measurements."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import pairwise
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from ldaspec.data.fields import numeric
 from ldaspec.data.notation import WHOLE, tidy
 
-if TYPE_CHECKING:
-    from ldaspec.arrays import Floats
-
 # `consecutive` in any order, `rising` with gaps, or only `distinct`.
 Pattern = Literal["consecutive", "rising", "distinct"]
 
-_FEWEST = 3
-_FILLED = 0.9
+
+def enough(values: int, rows: int) -> bool:
+    """A few values in a column that is mostly empty may rise by chance."""
+    return values >= max(3, 0.9 * rows)
 
 
 def sample_pattern(cells: Sequence[object]) -> Pattern | None:
@@ -29,69 +25,8 @@ def sample_pattern(cells: Sequence[object]) -> Pattern | None:
             if not isinstance(value, int | float) or not float(value).is_integer():
                 return None
             values.append(value)
-    if len(values) < max(_FEWEST, _FILLED * len(cells)) or len(set(values)) < len(values):
+    if not enough(len(values), len(cells)) or len(set(values)) < len(values):
         return None
     if max(values) - min(values) + 1 == len(values):
         return "consecutive"
     return "rising" if all(a < b for a, b in pairwise(values)) else "distinct"
-
-
-@dataclass(frozen=True)
-class Run:
-    """Enough about a stretch of a column to judge the whole. The checksum stands in for the set of values."""
-
-    rows: int
-    whole: bool = True
-    count: int = 0
-    first: int = 0
-    last: int = 0
-    low: int = 0
-    high: int = 0
-    rising: bool = True
-    checksum: int = 0
-
-    @staticmethod
-    def of(column: Floats) -> Run:
-        values = column[column == column]
-        if not len(values):
-            return Run(len(column))
-        if abs(values).max() >= 2**63 or (values != values.round()).any():
-            return Run(len(column), whole=False)
-        ends = (int(value) for value in (values[0], values[-1], values.min(), values.max()))
-        first, last, low, high = ends
-        rising = bool((values[1:] > values[:-1]).all())
-        return Run(len(column), True, len(values), first, last, low, high, rising, _checksum(values))
-
-    def then(self, other: Run) -> Run:
-        earlier, later = (self if self.count else other), (other if other.count else self)
-        return Run(
-            self.rows + other.rows,
-            self.whole and other.whole,
-            self.count + other.count,
-            earlier.first,
-            later.last,
-            min(earlier.low, later.low),
-            max(earlier.high, later.high),
-            self.rising and other.rising and (earlier is later or self.last < other.first),
-            (self.checksum + other.checksum) % 2**64,
-        )
-
-    @property
-    def pattern(self) -> Pattern | None:
-        import numpy as np
-
-        if not self.whole or self.count < max(_FEWEST, _FILLED * self.rows):
-            return None
-        if self.high - self.low + 1 == self.count:
-            step = 1 << 20
-            stretches = (np.arange(at, min(at + step, self.high + 1)) for at in range(self.low, self.high + 1, step))
-            if self.rising or sum(map(_checksum, stretches)) % 2**64 == self.checksum:
-                return "consecutive"
-        return "rising" if self.rising else None
-
-
-def _checksum(values: Floats) -> int:
-    """A sum of scrambled values, which two different sets all but never share."""
-    bits = values.astype("int64").view("uint64") * 0x9E3779B97F4A7C15
-    bits = (bits ^ (bits >> 31)) * 0xBF58476D1CE4E5B9
-    return int((bits ^ (bits >> 29)).sum())

@@ -16,7 +16,7 @@ from ldaspec.data.dataset import Executor, RowCounts
 from ldaspec.data.needs import Key, Needs
 from ldaspec.data.parts import Part, Recipe
 from ldaspec.data.readers.table import CHUNK_BATCHES, Piece, Table
-from ldaspec.data.running import Run
+from ldaspec.data.runs import Run
 from ldaspec.data.storage import Loader, Store
 from ldaspec.data.tallies import LEFT_OUT, Tally
 from ldaspec.data.vocabulary import Vocabulary

@@ -15,7 +15,7 @@ from ldaspec.data.fields import numeric
 from ldaspec.data.labels import clean, likeness
 from ldaspec.data.needs import Key
 from ldaspec.data.parts import Findings, Part
-from ldaspec.data.running import Run
+from ldaspec.data.runs import Run
 from ldaspec.data.scope import ChunkScope
 from ldaspec.language.tree import Binary, Items, Name, Node, Text
 from ldaspec.language.walk import operands_in

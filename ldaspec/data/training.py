@@ -17,7 +17,7 @@ from ldaspec.data.needs import Key, Needs
 from ldaspec.data.predictors import Choice
 from ldaspec.data.readers.table import Table
 from ldaspec.data.roles import Roles, choice_mistakes, leading
-from ldaspec.data.running import Run
+from ldaspec.data.runs import Run
 from ldaspec.data.survey import Survey, survey
 from ldaspec.errors import LdaspecError, mistake
 from ldaspec.language.format import format_name

@@ -50,11 +50,12 @@ def _count(data: bytes) -> tuple[int, int]:
     has_quotes, has_returns = b'"' in data, b"\r" in data
     for start in range(0, len(whole), _ARROW_BLOCK_BYTES):
         part = whole[start : start + _ARROW_BLOCK_BYTES]
-        lines += np.count_nonzero(part == 10)
-        quotes += np.count_nonzero(part == 34) if has_quotes else 0
+        lines += int(np.count_nonzero(part == 10))
+        quotes += int(np.count_nonzero(part == 34)) if has_quotes else 0
         if has_returns:
-            lines += np.count_nonzero(whole.take(np.flatnonzero(part == 13) + start + 1, mode="clip") != 10)
-    return int(lines) + (not data.endswith((b"\n", b"\r"))), int(quotes)
+            after_returns = whole.take(np.flatnonzero(part == 13) + start + 1, mode="clip")
+            lines += int(np.count_nonzero(after_returns != 10))
+    return lines + (not data.endswith((b"\n", b"\r"))), quotes
 
 
 @dataclass(frozen=True)
@@ -71,9 +72,9 @@ class Body:
 
     def blocks(self) -> Iterator[Block]:
         line, pending = 1, b""
-        for run, following in pairwise(chain(self.file.read(self.block_bytes), [None])):
-            end = len(run) if following is None else last_line_end(run)
-            if end or following is None:
+        for run, following in pairwise(chain(filter(None, self.file.read(self.block_bytes)), [b""])):
+            end = last_line_end(run) if following else len(run)
+            if end:
                 data, pending = b"".join([pending, memoryview(run)[:end]]), run[end:]
             else:
                 data, pending = b"", pending + run
@@ -82,7 +83,7 @@ class Body:
                 start, line = match.end(), line + 1
             if data := data[start:]:
                 lines, quotes = _count(data)
-                if following is not None and quotes % 2 and self._ends_in_quotes(data):
+                if following and quotes % 2 and self._ends_in_quotes(data):
                     pending = data + pending
                 else:
                     yield Block(data, line, lines)
@@ -118,7 +119,7 @@ class Body:
         # Arrow knows neither runs of spaces nor a quote that follows padding.
         if not separator.isascii() or (separator == " " and (b"  " in block.data or b"\t" in block.data)):
             return None
-        if b" " in block.data and b' "' in block.data and separator != " ":
+        if all(mark in block.data for mark in (b" ", separator.encode() + b" ", b' "')):
             return None
         notation = self.origin.notation
         # While the notation is open, a number with any mark must fail here; beside commas, a point is sure.

@@ -34,7 +34,7 @@ def _sample(cells: Cells) -> list[object]:
 
 
 def describe_typed(table: Table, names: Sequence[object], columns: Sequence[Cells], unordered: Sequence[bool]) -> None:
-    """Sets a table's fields from columns that know their type. The `unordered` ones have categories in no real order."""
+    """Sets a table's fields from columns that know their type. The categories of `unordered` ones have no order."""
     kinds = [_stored_kind(cells) for cells in columns]
     table.describe(names, [_sample(cells) for cells in columns], kinds)
 

@@ -1,6 +1,6 @@
 """SPSS, Stata and SAS files, with their value labels, variable labels and missing codes."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -18,7 +18,7 @@ from ldaspec.data.readers.held import HeldTable
 from ldaspec.data.readers.table import SAMPLE_ROWS, Origin, Request, Table
 from ldaspec.language.spec import Source
 
-_FORMATS = {
+_FORMATS: dict[str, tuple[Callable[..., Any], str]] = {
     ".sav": (pyreadstat.read_sav, "an SPSS file"),
     ".zsav": (pyreadstat.read_sav, "an SPSS file"),
     ".dta": (pyreadstat.read_dta, "a Stata file"),

@@ -51,11 +51,10 @@ class Origin:
     @contextmanager
     def reading(self, *damage: type[BaseException], expected: str = "") -> Iterator[None]:
         """Turns the errors by which a library says that a file is unreadable into a message."""
+        errors: tuple[type[BaseException], ...] = (OSError, *damage)
         try:
             yield
-        except LdaspecError:
-            raise
-        except (OSError, *damage) as error:
+        except errors as error:
             cause = getattr(error, "strerror", None) or str(error).partition("\n")[0] or "it is damaged"
             advice = f"check that it is {expected}, whole and without a password" if expected else ""
             raise self.fault(f"can't read {self.name}: {cause}", advice) from error
