@@ -34,18 +34,19 @@ def figures_for(results: ResultSet) -> dict[str, Figure]:
 def _standard(results: ResultSet, view: SampleView | None) -> Iterator[tuple[str, str, Picture | None]]:
     """What page 1 already shows in full isn't shown again."""
     scores = [view.score(name) for name in view.functions[:2]] if view else []
-    tree, tree_on_page_one = results.exhibits.dendrogram, len(results.groups) < 2
+    tree, ungrouped = results.exhibits.dendrogram, len(results.groups) < 2
+    distances = outliers(results)
     if results.spec.use:
         summary = charts.batch(results)
     elif view and scores:
         summary = scatter(view, scores[0], scores[1]) if len(scores) > 1 else histogram(view, scores[0], page_one=True)
     else:
-        summary = dendrogram(results, page_one=True) if tree_on_page_one else None
+        summary = (dendrogram(results, page_one=True) or distances) if ungrouped else None
     yield "summary", "summary", summary
     if view:
         yield "histograms", "data", predictor_histograms(view)
         yield "scatter", "data", predictor_scatter(view)
-    if tree and (not tree_on_page_one or outgrows_page_one(tree)):
+    if tree and (not ungrouped or outgrows_page_one(tree)):
         yield "dendrogram", "distances", dendrogram(results)
     if view and scores and summary:
         first = histogram(view, scores[0])
@@ -57,7 +58,7 @@ def _standard(results: ResultSet, view: SampleView | None) -> Iterator[tuple[str
     yield "comparison", "comparison", charts.comparison(results)
     yield "selection", "comparison", charts.selection(results)
     yield "drift", "predictions", charts.drift(results)
-    yield "outliers", "outliers", outliers(results)
+    yield "outliers", "outliers", None if summary is distances else distances
 
 
 def _regions(view: SampleView) -> Picture | None:
@@ -77,7 +78,8 @@ def _requested(view: SampleView) -> Iterator[tuple[str, str, Picture | None]]:
         if found := _plot(view, plot):
             section, picture = found
             if plot.caption:
-                picture = picture._replace(caption=sentences(plot.caption, view.sample_note))
+                stop = "." if view.sample_note and plot.caption[-1] not in ".?!" else ""
+                picture = picture._replace(caption=sentences(plot.caption + stop, view.sample_note))
             yield f"plot{count}", section, picture
 
 

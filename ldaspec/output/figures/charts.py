@@ -16,7 +16,7 @@ from ldaspec.output.figures.legend import box_key, legend_under
 from ldaspec.output.figures.panel import AXIS_LINE, Panel
 from ldaspec.output.figures.style import DASHED, FAINT, GREY, INK, SMALL, WHITE, WIDTH, look_of, tint
 from ldaspec.output.figures.typeface import block_width, wrapped_apart
-from ldaspec.output.figures.variables import column_label, evaluations, main_method, number, numbers, sentences
+from ldaspec.output.figures.variables import column_label, evaluations, main_method, number, numbers, sentences, spelt
 from ldaspec.output.numbers import Style, percent
 from ldaspec.results import ResultSet
 
@@ -98,7 +98,11 @@ def structure(results: ResultSet) -> Picture | None:
         return rows.drawing
 
     which = "LD1" if len(functions) == 1 else "each function"
-    which = which if len(functions) == len(table.columns) else f"the first 3 of the {len(table.columns)} functions"
+    which = (
+        which
+        if len(functions) == len(table.columns)
+        else f"the first three of the {spelt(len(table.columns))} functions"
+    )
     caption = sentences(
         f"Structure coefficients: the pooled within-group correlation of each predictor with {which}.",
         _top_note(len(top), len(table.rows), "predictors that correlate most with a function"),

@@ -14,8 +14,8 @@ from ldaspec.output.figures.figure import Picture
 from ldaspec.output.figures.geometry import simplified
 from ldaspec.output.figures.legend import legend_beside, line_key
 from ldaspec.output.figures.panel import Panel
-from ldaspec.output.figures.style import DASHED, DOTTED, FAINT, GREY, INK, WHITE
-from ldaspec.output.figures.variables import evaluations, main_method, number, sentences
+from ldaspec.output.figures.style import DASHED, DOTTED, GREY, INK, RULE, WHITE
+from ldaspec.output.figures.variables import evaluations, group_names, main_method, number, sentences
 from ldaspec.output.numbers import percent
 from ldaspec.results import Curve, ResultSet
 
@@ -37,7 +37,8 @@ def roc(results: ResultSet) -> Picture | None:
             continue
         shown = dict(list(found.items())[: len(_METHOD_LINES)])
         curves = {_with_area(results, method, key): results.exhibits.roc[key] for method, key in shown.items()}
-        positive = f", with {results.positive} as the positive group" if results.positive else ""
+        label = dict(zip(results.groups, group_names(results), strict=True)).get(results.positive or "")
+        positive = f", with {label} as the positive group" if label else ""
         caption = sentences(
             f"ROC curve{'s' if len(curves) > 1 else ''} {how}{positive}. The diagonal is chance.",
             f"The first {len(shown)} of the {len(found)} methods are shown." if len(shown) < len(found) else "",
@@ -55,7 +56,7 @@ def _draw_roc(curves: Mapping[str, Curve]) -> Drawing:
     drawing = Drawing()
     x = Axis(-0.02, 1.02, _SIDE, "1 − specificity", spacing=32)
     panel = Panel(drawing, x, Axis(-0.02, 1.02, _SIDE, "Sensitivity", upright=True, spacing=32))
-    panel.line([0, 1], [0, 1], Paint(stroke=FAINT, width=0.8))
+    panel.line([0, 1], [0, 1], Paint(stroke=RULE, width=0.5))
     lines = list(zip(curves.items(), _METHOD_LINES, strict=False))
     for (_, curve), paint in reversed(lines):
         drawing.lines([simplified(panel.place(curve.x, curve.y))], paint)
@@ -91,7 +92,7 @@ def tradeoff(results: ResultSet) -> Picture | None:
             f"The ring marks this analysis: at {threshold:g}, {percent(chosen[0])} of the cases are assigned,"
             f" {percent(chosen[1])} of them correctly."
             if chosen
-            else "",
+            else f"At this analysis’s {threshold:g}, no case is assigned.",
         )
         alt = "Line chart of accuracy against the share of cases that are assigned."
         return Picture(caption, alt, partial(_draw_tradeoff, curve, chosen, threshold))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -14,7 +14,7 @@ from ldaspec.output.figures.figure import Picture
 from ldaspec.output.figures.panel import LEFT_AXIS_ROOM, Panel, mark
 from ldaspec.output.figures.style import INK, SMALL, TINY, WIDTH, look_of
 from ldaspec.output.figures.typeface import block_width, text_width, wrapped_apart
-from ldaspec.output.figures.variables import sentences
+from ldaspec.output.figures.variables import group_names, sentences, spelt
 from ldaspec.results import Dendrogram, ResultSet
 
 _BRANCH = Paint(stroke=INK, width=0.7)
@@ -84,7 +84,7 @@ def dendrogram(results: ResultSet, *, page_one: bool = False) -> Picture | None:
     measure = distances.measures[0]
     title = "Mahalanobis distance (D)" if measure == "mahalanobis" else f"{measure.capitalize()} distance"
     grouped = distances.between == "groups" and len(results.groups) > 1
-    what = f"the {len(found.labels):,} {'group means' if grouped else 'rows'}"
+    what = f"the {spelt(len(found.labels))} {'group means' if grouped else 'rows'}"
     upright, most = _layout(found, page_one=page_one)
     scaled = " between standardized values" if measure == "euclidean" and results.spec.standardize else ""
     linkage = _LINKAGES.get(distances.linkage, "Ward’s method")
@@ -95,7 +95,14 @@ def dendrogram(results: ResultSet, *, page_one: bool = False) -> Picture | None:
         if len(found.labels) > most
         else "",
     )
-    draw = partial(_draw, found, most, title, upright=upright, marked=grouped)
+    draw = partial(
+        _draw,
+        replace(found, labels=group_names(results)) if grouped else found,
+        most,
+        title,
+        upright=upright,
+        marked=grouped,
+    )
     return Picture(caption, f"Dendrogram of {what}.", draw)
 
 

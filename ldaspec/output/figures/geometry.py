@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ldaspec.arrays import Floats
+from ldaspec.arrays import Floats, Ints
 from ldaspec.output.figures.axis import extent
 from ldaspec.output.figures.drawing import unit_circle
 
@@ -28,12 +28,22 @@ def ellipse(points: Floats, weight: Floats, level: float) -> Floats | None:
     return points[0] + spread * (mean + unit_circle(64) * radii @ directions.T)
 
 
-def bin_edges(values: Floats, most: int, through: float | None = None) -> Floats:
+def _scott_width(values: Floats, group: Ints) -> float:
+    """Scott's rule for a typical group, with 2.2 for his 3.5: his bins are smoother than a reader wants."""
+    if not len(values):
+        return 0.0
+    rows = np.bincount(group)
+    residuals = values - (np.bincount(group, values) / rows.clip(1))[group]
+    return float(2.2 * residuals.std() * np.median(rows[rows > 0]) ** (-1 / 3))
+
+
+def bin_edges(values: Floats, group: Ints, most: int, through: float | None = None) -> Floats:
     """Equal bins of a round width. One edge falls on `through`; else each bin holds as many steps of rounded data."""
-    values = values[np.isfinite(values)]
+    known = np.isfinite(values)
+    values, group = values[known], group[known]
     low, high = extent(values, pad=0)
     distinct = np.unique(values)
-    wanted = (high - low) / min(most, max(6, 2.2 * len(values) ** 0.42))
+    wanted = (high - low) * float(np.clip(_scott_width((values - low) / (high - low), group), 1 / most, 1 / 6))
     decade = 10.0 ** math.floor(math.log10(wanted))
     width = min((digit * decade for digit in (1, 2, 2.5, 5, 10)), key=lambda step: abs(math.log(step / wanted)))
     origin = low // width * width if through is None else through

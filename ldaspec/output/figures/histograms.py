@@ -29,7 +29,7 @@ from ldaspec.output.figures.style import (
     tint,
 )
 from ldaspec.output.figures.typeface import block_width, text_width, wrapped_apart
-from ldaspec.output.figures.variables import SampleView, Variable, main_method, number, sentences
+from ldaspec.output.figures.variables import SampleView, Variable, group_names, main_method, number, sentences
 from ldaspec.output.numbers import significant
 
 _PAGE_ONE_GROUPS = 20
@@ -44,21 +44,19 @@ class _Rule:
 
     cutoff: float | None = None
     zone: tuple[float, float] | None = None
+    words: str = ""
 
 
 def histogram(view: SampleView, variable: Variable, *, page_one: bool = False) -> Picture:
     groups, left_out = _shown_groups(view, _PAGE_ONE_GROUPS if page_one else NAMED_GROUPS)
-    rule = _rule(view) if variable.is_score and variable.name == "LD1" else _Rule()
+    rule = _rule(view, variable) if variable.is_score and variable.name == "LD1" else _Rule()
     what = f"discriminant scores on {variable.label}" if variable.is_score else variable.label
     pitch = _pitch(len(groups), 180, 64 if view.groups else 130)
     caption = sentences(
         f"Distribution of {what}{view.by_group}.",
         "" if pitch >= _SCALED_PITCH else "Bar heights are shares of each group, on one scale.",
         "A symbol on each baseline marks the centroid." if variable.centroids is not None else "",
-        f"The dashed line is the cutoff, {significant(rule.cutoff)}." if rule.cutoff is not None else "",
-        "In the shaded zone, from {} to {}, a case is undetermined.".format(*map(significant, rule.zone))
-        if rule.zone
-        else "",
+        rule.words,
         left_out,
         view.sample_note,
     )
@@ -96,10 +94,19 @@ def _shown_groups(view: SampleView, most: int) -> tuple[list[int], str]:
     return shown, f"The {len(shown)} largest of the {len(view.groups)} groups are shown."
 
 
-def _rule(view: SampleView) -> _Rule:
+def _rule(view: SampleView, scores: Variable) -> _Rule:
     method = main_method(view.results)
     cutoff, low, high = (number(view.results, f"{method}.cutoff{end}") for end in ("", "_low", "_high"))
-    return _Rule(cutoff, None if low is None or high is None or low == high else (min(low, high), max(low, high)))
+    if cutoff is None:
+        return _Rule()
+    left, right = extent(scores.values, pad=1)
+    if not left < cutoff < right:  # an axis that reached it would squeeze the bars
+        return _Rule(words=f"The cutoff, {significant(cutoff)}, lies far beyond every score.")
+    words = f"The dashed line is the cutoff, {significant(cutoff)}."
+    if low is None or high is None or low == high:
+        return _Rule(cutoff, words=words)
+    zone = f"In the shaded zone, from {significant(low)} to {significant(high)}, a case is undetermined."
+    return _Rule(cutoff, (low, high), sentences(words, zone))
 
 
 def _pitch(strips: int, height: float, most: float) -> float:
@@ -132,7 +139,8 @@ def _bars(strips: Sequence[Panel], groups: Sequence[int], edges: Floats, shares:
 
 def _names(view: SampleView, groups: Sequence[int], pitch: float, width: float) -> tuple[list[list[str]], float]:
     size = SMALL if pitch >= 10 else TINY
-    labels = [view.groups[group] for group in groups] if view.groups else []
+    names = group_names(view.results)
+    labels = [names[group] for group in groups] if names else []
     return wrapped_apart(labels, width, size, max(1, min(3, int(pitch / (1.2 * size))))), size
 
 
@@ -147,7 +155,7 @@ def _draw_histogram(view: SampleView, variable: Variable, groups: Sequence[int],
     drawing = Drawing()
     names, size = _names(view, groups, pitch, 130 if pitch >= 20 else 190)
     width = min(320, WIDTH - 58 - block_width(names, size))
-    edges = bin_edges(variable.values, 40, rule.cutoff)
+    edges = bin_edges(variable.values, view.sample.group, 40, rule.cutoff)
     shares = _shares(view, variable, groups, edges)
     cutoff = [] if rule.cutoff is None else [rule.cutoff]
     x = Axis(*extent(edges, cutoff, pad=0.02), width, variable.title)
@@ -195,7 +203,7 @@ def _draw_multiples(view: SampleView, variables: Sequence[Variable], groups: Seq
     top = 0.0
     for start in range(0, len(variables), columns):
         for column, variable in enumerate(variables[start : start + columns]):
-            edges = bin_edges(variable.values, int(width / 4))
+            edges = bin_edges(variable.values, view.sample.group, int(width / 4))
             shares = _shares(view, variable, groups, edges)
             x = Axis(*extent(edges, pad=0.02), width, variable.title, overhang=4, spacing=27)
             y = Axis(0, shares.max() or 1, 0.86 * pitch)

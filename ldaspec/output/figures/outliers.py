@@ -13,7 +13,7 @@ from ldaspec.output.figures.figure import Picture
 from ldaspec.output.figures.legend import group_keys, legend_under
 from ldaspec.output.figures.panel import Panel, tick_width
 from ldaspec.output.figures.style import DASHED, INK, RULE, TITLE, WIDTH, tint
-from ldaspec.output.figures.variables import sentences
+from ldaspec.output.figures.variables import group_names, sentences
 from ldaspec.output.numbers import significant
 from ldaspec.results import OutlierPoints, ResultSet
 
@@ -97,5 +97,5 @@ def _draw(points: OutlierPoints, results: ResultSet) -> Drawing:
             texts = [points.ids[row] for row in top]
             panel.annotate(places[top], texts, np.concatenate([places, *lines]))
     if 1 < len(results.groups) <= _LEGEND_GROUPS:
-        legend_under(group_keys(results.groups), WIDTH - 20).draw_under(drawing, qq.box.right / 2)
+        legend_under(group_keys(group_names(results)), WIDTH - 20).draw_under(drawing, qq.box.right / 2)
     return drawing

@@ -126,20 +126,20 @@ class Panel:
     def annotate(self, places: Floats, texts: Sequence[str], avoid: Floats, clearance: float = 5.0) -> None:
         """Labels beside `places`, most important first, each on the side that hides least; none where all collide."""
         taken = [label.box for label in self.drawing.labels] + [
-            Box(x, y, x, y).padded(clearance - 1) for x, y in places
+            Box(x, y, x, y).padded(clearance - 2) for x, y in places
         ]
         for (x, y), text in zip(places.tolist(), texts, strict=True):
             text = shortened(printable(text), min(90, self.x.length / 2.5), TINY)
             options = [
                 (_hidden(label.box, avoid) + cost, label, leader)
                 for cost, label, leader in _beside(text, x, y, clearance)
-                if self.box.padded(-1).holds(label.box) and not any(map(label.box.padded(0.5).overlaps, taken))
+                if self.box.padded(-1).holds(label.box) and not any(map(label.box.padded(1).overlaps, taken))
             ]
             if options:
                 _, label, leader = min(options, key=lambda option: option[0])
                 self.drawing.labels.append(label)
                 self.drawing.lines(leader, Paint(stroke=GREY, width=0.4))
-                taken.append(label.box)
+                taken.append(label.box.padded(1))
                 if _hidden(label.box, avoid):
                     self.drawing.boxes([label.box], Paint(fill=WHITE, opacity=0.8))
 

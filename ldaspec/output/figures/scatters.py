@@ -16,7 +16,7 @@ from ldaspec.output.figures.legend import group_keys, legend_beside, legend_unde
 from ldaspec.output.figures.panel import LEFT_AXIS_ROOM, Panel, tick_width
 from ldaspec.output.figures.shading import shade_regions
 from ldaspec.output.figures.style import COLOURS, FAINT, NAMED_GROUPS, SMALL, WIDTH, look_of
-from ldaspec.output.figures.variables import SampleView, Variable, sentences
+from ldaspec.output.figures.variables import SampleView, Variable, group_names, sentences
 
 _HEIGHT = 184.0
 _LEGEND_GAP = 12.0
@@ -41,17 +41,18 @@ def regions(view: SampleView, x: Variable, y: Variable, level: float | None = No
     decide = view.results.exhibits.decide
     if not decide:
         return None
-    ellipses = _ellipses(view, x, y, level)
+    ellipses, (main, *rivals) = _ellipses(view, x, y, level), view.results.spec.methods
+    whose = f" of the {main.name} rule" if rivals or main.kind != "lda" else ""
     if x.is_score:
         others = len(view.predictors) > 2
         how = "The plane passes through the overall mean, so a case that lies off it may be assigned otherwise."
-        exact = view.results.spec.methods[0].kind == "lda" and view.results.spec.methods[0].plain
+        exact = main.kind == "lda" and main.plain
         how = how if others and not (exact and len(view.functions) == 2) else ""
     else:
         alone = set(view.predictors) != {x.name, y.name}
         how = "The rule is fitted on these two alone, so it is not the one reported." if alone else ""
     caption = sentences(
-        f"Decision regions in the plane of {x.label} and {y.label}{why}.",
+        f"Decision regions{whose} in the plane of {x.label} and {y.label}{why}.",
         "Shading shows the group that a case would be assigned to, and symbols the actual groups.",
         how,
         *_notes(view, x, y, ellipses, level),
@@ -146,7 +147,7 @@ def _draw_scatter(
     )
     crowded = len(view.groups) > len(COLOURS)
     if decide:
-        shade_regions(panel, decide, () if crowded else view.groups, panel.place(*np.concatenate(held).T))
+        shade_regions(panel, decide, () if crowded else group_names(view.results), panel.place(*np.concatenate(held).T))
     elif x.is_score and y.is_score:
         panel.vertical(0, Paint(stroke=FAINT))
         panel.horizontal(0, Paint(stroke=FAINT))

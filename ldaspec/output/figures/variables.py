@@ -13,6 +13,7 @@ from ldaspec.results import ResultSet, Sample
 
 _SPELT = dict(enumerate(["two", "three", "four", "five", "six", "seven", "eight", "nine"], start=2))
 _LEAST_ROWS = 15
+_LONGEST_PREFIX = 20  # characters
 _TRANSFORMS = {"log": "ln", "log10": "log₁₀"}
 
 
@@ -104,12 +105,12 @@ class SampleView:
         chosen = [self.column(name) for name in pool if name in best]
         noun = "components" if self.results.spec.pca else "predictors" if self.groups else "variables"
         noun = noun if len(pool) == len(names) else f"numeric {noun}"
-        count = _SPELT.get(len(chosen), len(chosen))
+        count = spelt(len(chosen))
         if len(chosen) == len(pool):
             return chosen, chosen[0].label if len(chosen) == 1 else f"the {count} {noun}"
         if f:
-            return chosen, f"the {count} {noun} (of {len(pool):,}) with the largest univariate F"
-        return chosen, f"the first {count} of the {len(pool):,} {noun}"
+            return chosen, f"the {count} {noun} (of {spelt(len(pool))}) with the largest univariate F"
+        return chosen, f"the first {count} of the {spelt(len(pool))} {noun}"
 
     def thinned(self, most: int, names: Sequence[str]) -> SampleView:
         """These columns for about `most` rows, spread evenly through each group; small groups stay visible."""
@@ -135,6 +136,11 @@ class SampleView:
     def size_note(self) -> str:
         weight = self.sample.weight
         return "Larger symbols stand for more cases." if weight.max() > weight.min() else ""
+
+
+def spelt(count: int) -> str:
+    """In words below ten, as running text has it."""
+    return _SPELT.get(count, f"{count:,}")
 
 
 def sentences(*parts: str) -> str:
@@ -166,6 +172,15 @@ def column_label(results: ResultSet, name: str) -> str:
 def group_title(results: ResultSet) -> str:
     group = results.spec.group
     return column_label(results, group.column.text) if group else "group"
+
+
+def group_names(results: ResultSet) -> list[str]:
+    """Labels for where no legend title explains them: codes such as 0 and 1 become `survived = 0`."""
+    groups = list(results.groups) if len(results.groups) > 1 else []
+    title = group_title(results)
+    if len(title) > _LONGEST_PREFIX or any(character.isalpha() for character in "".join(groups)):
+        return groups
+    return [f"{title} = {label}" for label in groups]
 
 
 def evaluations(results: ResultSet) -> dict[str, str]:

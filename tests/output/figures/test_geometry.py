@@ -42,18 +42,18 @@ def test_too_few_or_constant_points_have_no_ellipse():
 @pytest.mark.parametrize(("scale", "offset"), [(1, 0), (1e-12, 0), (1e12, 0), (1, 1e9), (0, 7)])
 def test_bins_hold_every_value(scale, offset):
     values = normal_points(300)[:, 0] * scale + offset
-    edges = bin_edges(values, 30)
+    edges = bin_edges(values, np.arange(300) % 3, 30)
     assert np.histogram(values, edges)[0].sum() == 300
     assert len(edges) < 50
 
 
 def test_no_bin_straddles_the_cutoff():
-    assert np.abs(bin_edges(normal_points(300)[:, 0], 30, through=0.137) - 0.137).min() < 1e-12
+    assert np.abs(bin_edges(normal_points(300)[:, 0], np.zeros(300, int), 30, through=0.137) - 0.137).min() < 1e-12
 
 
 def test_evenly_spread_rounded_values_give_even_bars():
     values = np.repeat(np.arange(40, 100) / 10, 3)
-    counts, _ = np.histogram(values, bin_edges(values, 24))
+    counts, _ = np.histogram(values, bin_edges(values, np.zeros(180, int), 24))
     assert len(set(counts[:-1])) == 1
 
 
