@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-from ldaspec.output.page_one import page_one_table
 from ldaspec.output.prose import cases, classification, descriptive, distances, screening, summary, verdict, worked
 from ldaspec.output.tables import accuracy, matrices, rules
 from ldaspec.output.tables import cases as case_tables
@@ -10,7 +9,7 @@ from ldaspec.output.tables import descriptive as descriptive_tables
 from ldaspec.output.tables.model import Grid
 
 TABLES: dict[str, Callable[..., Grid | None]] = {
-    "summary": page_one_table,
+    "summary": case_tables.page_one,
     "groups": descriptive_tables.groups,
     "means": descriptive_tables.means,
     "anova": descriptive_tables.anova,

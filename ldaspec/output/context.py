@@ -19,7 +19,6 @@ from ldaspec.output.findings import Findings
 from ldaspec.output.markup import anchor, plain, title_case
 from ldaspec.output.numbers import count, percent
 from ldaspec.output.page import figure_tag
-from ldaspec.output.page_one import figure_room
 from ldaspec.output.prose import methods, summary
 from ldaspec.output.prose.references import references_in
 from ldaspec.output.sandbox import TemplateMistake, shielded
@@ -31,7 +30,6 @@ FIGURE_NAMES = (
     *("tradeoff", "comparison", "selection", "outliers", "drift"),
 )
 _EMPTY_HEADING = re.compile(r"<h3\b[^>]*>(?:(?!</h3>).)*</h3>\s*(?=<h3\b|\Z)", re.DOTALL)
-_EMS_PER_INCH = 8
 
 
 def template_context(f: Findings, figures: Mapping[str, Figure], report: Report | None) -> dict[str, Any]:
@@ -43,7 +41,6 @@ def template_context(f: Findings, figures: Mapping[str, Figure], report: Report 
         "get_table": partial(_table, f),
         "get_figure": partial(_figure, figures),
         "unavailable": lambda *names: [summary.notice_text(notice) for notice in f.notices("unavailable", *names)],
-        "page_one_room": lambda: figure_room(f, figures.get("summary"), paper),
     }
     return {
         **_namespaces(results),
@@ -124,19 +121,16 @@ def _table(f: Findings, name: Any = "", *arguments: Any) -> Record | None:
     return Record(id=anchor("table", name, *map(str, arguments)), **vars(fitted(grid))) if grid else None
 
 
-def _figure(figures: Mapping[str, Figure], name: Any = "", tallest: Any = None, *_: Any) -> Record | None:
+def _figure(figures: Mapping[str, Figure], name: Any = "", *_: Any) -> Record | None:
     if not isinstance(name, str) or not (name in FIGURE_NAMES or re.fullmatch(r"plot\d+", name)):
         raise TemplateMistake(f"there is no figure named `{name}`", str(name), FIGURE_NAMES)
-    if not isinstance(tallest, int | float | None):
-        raise TemplateMistake("a figure’s greatest height is a number of inches")
     figure = figures.get(name)
     if not figure:
         return None
-    width = figure.width * _EMS_PER_INCH
     return Record(
         id=anchor("figure", name),
         caption=figure.caption,
         image=Markup(figure_tag(figure)),
-        width=round(width, 2),
-        printed_width=round(width * min((tallest or figure.height) / figure.height, 1), 2),
+        width=round(figure.width, 3),
+        height=round(figure.height, 3),
     )

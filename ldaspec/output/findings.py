@@ -145,10 +145,12 @@ class Findings:
         return listed(map(self.column, names), most=most)
 
     def group(self, label: str) -> str:
-        """A group, named in a sentence, where a bare code such as 1 would be taken for a count."""
-        if any(character.isalpha() for character in label):
-            return italic(label)
-        return italic(f"{self.group_column}{NO_BREAK}={NO_BREAK}{label}")
+        """A group, named in a sentence."""
+        return italic(self.group_heading(label).replace(" = ", f"{NO_BREAK}={NO_BREAK}"))
+
+    def group_heading(self, label: str) -> str:
+        """A bare code such as 1 would be taken for a count, so it gets its column's name."""
+        return label if any(character.isalpha() for character in label) else f"{self.group_column} = {label}"
 
     def row(self, label: str) -> str:
         """A row, named in a sentence."""
@@ -182,7 +184,11 @@ class Findings:
     def interval(self, key: str) -> str:
         """`95% CI 22–36%` for the accuracy of `lda.cv`."""
         low, high = self.value(f"{key}.accuracy_low"), self.value(f"{key}.accuracy_high")
-        return "no interval" if low is None or high is None else f"95%{NO_BREAK}CI {self.style.interval(low, high)}"
+        return (
+            "no interval"
+            if low is None or high is None
+            else f"95%{NO_BREAK}CI{NO_BREAK}{self.style.interval(low, high)}"
+        )
 
     def share(self, name: str) -> str:
         return percent(self.value(name))
@@ -218,3 +224,8 @@ def spelled(number: int) -> str:
 def some(number: int, noun: str, plural: str | None = None) -> str:
     """`one group`, `five groups`, `40 groups`."""
     return f"{spelled(number)} {verb(number, noun, plural or noun + 's')}"
+
+
+def part_of(part: int, whole: int, noun: str) -> str:
+    """`three of the four pairs`, `7 of the 10 pairs`."""
+    return f"{spelled(part) if whole < 10 else count(part)} of the {some(whole, noun)}"

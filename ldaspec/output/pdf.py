@@ -33,6 +33,8 @@ def load_weasyprint() -> Any:
 
 def to_pdf(html: str, resources: Mapping[str, tuple[str, bytes]]) -> bytes:
     """`resources` has the media type and content of each URL in the page."""
+    from ldaspec.output.pagination import paginate
+
     with _quick_and_repeatable():
         weasyprint = load_weasyprint()
 
@@ -43,7 +45,9 @@ def to_pdf(html: str, resources: Mapping[str, tuple[str, bytes]]) -> bytes:
                 media_type, content = resources[url]
                 return weasyprint.urls.URLFetcherResponse(url, content, {"Content-Type": media_type})
 
-        return weasyprint.HTML(string=html, url_fetcher=Fetcher(allowed_protocols={"data"})).write_pdf()
+        document = weasyprint.HTML(string=html, url_fetcher=Fetcher(allowed_protocols={"data"}))
+        paginate(document.etree_element)
+        return document.write_pdf()
 
 
 @contextmanager

@@ -4,18 +4,18 @@ import os
 import re
 import tomllib
 from dataclasses import dataclass
+from importlib.resources import files
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-import ldaspec.templates
 from ldaspec.errors import SourceText, Span, mistake
 from ldaspec.wording import closest, quoted
 
 ENTRY_POINTS = "ldaspec.templates.v1"
 BUILT_IN = ("default", "summary", "apa", "teaching")
 MANIFEST = "template.toml"
-_ROOT = Path(ldaspec.templates.__file__).parent
+_ROOT = Path(str(files("ldaspec.templates")))
 _SETTINGS = {"description": str, "extends": str, "sections": list, "apa": bool}
 
 

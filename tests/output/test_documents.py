@@ -18,7 +18,9 @@ def test_the_file_reads_back_as_it_was_written(tmp_path, document):
     example(SKULLS + "expect lda.cv.accuracy > 0.9").write(tmp_path / "results.json")
     assert read_results(tmp_path / "results.json") == document
     assert document["values"]["lda.cv.accuracy"] == pytest.approx(43 / 150)
-    assert [(check["expression"], check["passed"]) for check in document["checks"]] == [("lda.cv.accuracy > 0.9", False)]
+    assert [(check["expression"], check["passed"]) for check in document["checks"]] == [
+        ("lda.cv.accuracy > 0.9", False)
+    ]
 
 
 def test_each_row_of_a_table_has_its_own_line():

@@ -48,9 +48,11 @@ def test_every_number_fits_its_column_and_none_is_a_false_zero(name):
         assert width <= MEASURE
         for row in table.xpath("tbody/tr"):
             for cell, share in zip(row, shares, strict=True):
-                if cell.get("class") != "text":
+                if "text" not in cell.get("class", ""):
                     assert text_width(cell.text_content(), 1) <= width * share / 100 - PADDING + 0.05, words(cell)
-    assert not re.search(r"\b0\.000+\b|\bnan\b|\binf\b|\de[-+]\d\d\b", words(report.xpath("//main")[0]).split("Provenance")[0])
+    assert not re.search(
+        r"\b0\.000+\b|\bnan\b|\binf\b|\de[-+]\d\d\b", words(report.xpath("//main")[0]).split("Provenance")[0]
+    )
 
 
 @pytest.mark.parametrize("name", ["tiny means", "huge means", "huge offset"])
@@ -61,7 +63,11 @@ def test_means_keep_the_digits_that_tell_groups_apart(name):
     assert error.max() < 0.1
 
 
-@pytest.mark.parametrize("data", [generated(3, 4, 300, gap=0.3, offset=500), generated(scale=1e-13, offset=1e-12), generated(scale=1e11)], ids=["close", "tiny", "huge"])
+@pytest.mark.parametrize(
+    "data",
+    [generated(3, 4, 300, gap=0.3, offset=500), generated(scale=1e-13, offset=1e-12), generated(scale=1e11)],
+    ids=["close", "tiny", "huge"],
+)
 def test_the_printed_functions_reproduce_every_classification(data):
     results = run(data, "priors g1 = 0.3, g2 = 0.3, g3 = 0.4")
     report = page(results, digits=2)
@@ -91,7 +97,8 @@ def test_the_summary_is_one_page(name, tmp_path):
     assert all("Ldaspec" in font for font in fonts)
 
 
-MEASURING = """<script>onload = () => document.body.textContent = JSON.stringify([...document.querySelectorAll("iframe")].map(frame => {
+MEASURING = """<script>onload = () => document.body.textContent = JSON.stringify(
+[...document.querySelectorAll("iframe")].map(frame => {
   const page = frame.contentDocument, all = selector => [...page.querySelectorAll(selector)];
   return {
     width: frame.width,
@@ -104,13 +111,20 @@ MEASURING = """<script>onload = () => document.body.textContent = JSON.stringify
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
 def test_html_fits_a_desktop_and_a_phone(tmp_path):
-    reports = [html.escape(render_html(results)) for results in (example(IRIS), extreme("long labels"), extreme("huge means"))]
+    reports = [
+        html.escape(render_html(results)) for results in (example(IRIS), extreme("long labels"), extreme("huge means"))
+    ]
     frames = [f'<iframe width="{width}" srcdoc="{report}"></iframe>' for report in reports for width in (1280, 360)]
     (tmp_path / "frames.html").write_text('<meta charset="utf-8">' + MEASURING + "".join(frames), encoding="utf-8")
-    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update disable-sync dump-dom"
+    flags = (
+        "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update "
+        "disable-sync dump-dom"
+    )
     flags += " no-sandbox" if hasattr(os, "geteuid") and os.geteuid() == 0 else ""
     command = ["chromium", *(f"--{flag}" for flag in flags.split()), f"--user-data-dir={tmp_path / 'profile'}"]
-    shown = subprocess.run([*command, (tmp_path / "frames.html").as_uri()], capture_output=True, check=True, timeout=120)
+    shown = subprocess.run(
+        [*command, (tmp_path / "frames.html").as_uri()], capture_output=True, check=True, timeout=120
+    )
     found = json.loads(re.search(r"<body>(.*)</body>", shown.stdout.decode(), re.S)[1])
     fitting = {"sideways": False, "spilled": []}
     assert found == [{"width": "1280", **fitting, "sidebar": True}, {"width": "360", **fitting, "sidebar": False}] * 3

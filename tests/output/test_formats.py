@@ -7,11 +7,11 @@ import openpyxl
 import pypdf
 import pytest
 from PIL import Image
-from report_runs import IRIS, ROOT, SKULLS, cells, example, generated, number, page, report, run, section, words
+from report_runs import IRIS, ROOT, SKULLS, cells, example, generated, page, report, run, section, words
 
 from ldaspec import LdaspecError
 from ldaspec.language.spec import File
-from ldaspec.output import pdf, warm
+from ldaspec.output import warm
 from ldaspec.output.reports import write_reports
 from ldaspec.output.staging import staged_outputs
 
@@ -58,11 +58,17 @@ def test_a_worker_that_died_costs_only_time(tmp_path, monkeypatch):
 def test_the_pdf_has_metadata_bookmarks_and_true_contents(written):
     reader = pypdf.PdfReader(written / "report.pdf")
     assert (reader.metadata.title, reader.metadata.author) == ("Skulls", "A. Writer")
-    starts = {mark.title: reader.get_destination_page_number(mark) + 1 for mark in reader.outline if not isinstance(mark, list)}
+    starts = {
+        mark.title: reader.get_destination_page_number(mark) + 1
+        for mark in reader.outline
+        if not isinstance(mark, list)
+    }
     assert (starts["Summary"], starts["Contents"]) == (1, 2)
     lines = reader.pages[1].extract_text().splitlines()
     for title in ("Methods", "Classification", "Appendix"):
-        assert next(line for line in lines if line.startswith(title)).replace(".", " ").split()[-1] == str(starts[title])
+        assert next(line for line in lines if line.startswith(title)).replace(".", " ").split()[-1] == str(
+            starts[title]
+        )
     assert all("Skulls" in page.extract_text() for page in reader.pages)
 
 
@@ -101,7 +107,9 @@ def test_excel_has_every_table_at_full_precision_behind_an_index(written):
         heads, *rows = book[links[name].split("!")[0].strip("'")].iter_rows(min_row=4, values_only=True)
         assert list(heads[1:]) == table.columns
         assert [row[0] for row in rows] == table.rows
-        assert [cell for row in rows for cell in row[1:]] == pytest.approx([cell for row in table.values for cell in row], rel=1e-14)
+        assert [cell for row in rows for cell in row[1:]] == pytest.approx(
+            [cell for row in table.values for cell in row], rel=1e-14
+        )
     assert {row[0] for row in book["Values"].iter_rows(min_row=5, values_only=True)} == set(results.values)
 
 

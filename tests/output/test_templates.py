@@ -18,7 +18,12 @@ def sections_of(html):
 
 
 def test_the_built_ins_are_listed():
-    assert [info.name for info in list_templates() if info.origin == "built-in"] == ["default", "summary", "apa", "teaching"]
+    assert [info.name for info in list_templates() if info.origin == "built-in"] == [
+        "default",
+        "summary",
+        "apa",
+        "teaching",
+    ]
 
 
 def test_an_unknown_name_gets_a_suggestion():
@@ -60,7 +65,7 @@ def test_one_block_one_section_and_one_macro_can_be_replaced(tmp_path):
         "report.html": '{% extends "default/report.html" %}{% block footer %}<p id="foot">Ours</p>{% endblock %}',
         "sections/outliers.html": '<section id="outliers"><h2>Odd ones</h2>{{ outliers.count }} found</section>',
         "sections/data.html": '{% extends "default/sections/data.html" %}{% block title %}Material{% endblock %}',
-        "macros.html": "{% macro figure(name, tallest=none) %}{% endmacro %}",
+        "macros.html": "{% macro figure(name) %}{% endmacro %}",
     }
     html = page(example(SKULLS + "outliers 100"), template=template(tmp_path, files))
     assert words(html.get_element_by_id("foot")) == "Ours"
@@ -104,7 +109,7 @@ def test_a_new_template_works_and_overwrites_nothing(tmp_path):
         ("sections/data.html", '<p>\n{{ table("anovva") }}', "did you mean `anova`"),
         ("sections/data.html", '<p>\n{{ table("confusion") }}', "method, name"),
         ("sections/data.html", '<p>\n{{ figure("rock") }}', "did you mean `roc`"),
-        ("sections/data.html", '<p>\n{{ title|shout }}', "shout"),
+        ("sections/data.html", "<p>\n{{ title|shout }}", "shout"),
         ("sections/data.html", '<p>\n{% include "gone.html" %}', r"gone\.html"),
         ("report.html", '\n{% extends "report.html" %}', "itself"),
         ("report.html", '<p>\n<img src="gone.png">', r"gone\.png"),

@@ -130,4 +130,4 @@ def drift(f: Findings) -> str:
         f"With {counted(cases, 'case')}, "
         f"sampling alone moves a mean by up to about {significant(2 / cases**0.5, 2)} SDs."
     )
-    return sentences(drift_outcome(f, see("drift")), noise)
+    return sentences(drift_outcome(f, see("drift") + see("drift", kind="figure")), noise)

@@ -3,7 +3,7 @@
 from ldaspec.output.findings import CONSTANT, LEVEL, Findings, sentences, some, verb
 from ldaspec.output.markup import NO_BREAK, P, see
 from ldaspec.output.numbers import count, percent, setting
-from ldaspec.output.tables.accuracy import source_of, weakest_groups
+from ldaspec.output.tables.accuracy import sets_cases_aside, source_of, weakest_groups
 from ldaspec.wording import listed
 
 
@@ -102,7 +102,7 @@ def accuracy(f: Findings, method: str) -> str:
             f"The rule is right for {percent(apparent)} of the rows that it was fitted to, "
             f"{'but' if apparent - validated >= 0.05 else 'and'} for {percent(validated)} "
             f"{source_of(honest[0])}{table}. "
-            "The second figure is the one to quote."
+            "The latter is the one to quote."
         )
     others = [f"{f.share(f'{method}.{one.name}.accuracy')} {source_of(one)}" for one in honest[1:]]
     skipped = [
@@ -128,13 +128,13 @@ def _majority(f: Findings, key: str) -> str:
 
 def _coverage(f: Findings, key: str) -> str:
     coverage = f.value(f"{key}.coverage")
-    if coverage in (None, 1):
+    if not sets_cases_aside(f, key):
         return ""
     if not coverage:
         return "No case meets the thresholds for assignment."
     return (
         f"With doubtful and atypical cases set aside, {percent(coverage)} are assigned, "
-        f"and {f.share(f'{key}.assigned_accuracy')} of those correctly."
+        f"and {f.share(f'{key}.assigned_accuracy')} of those correctly{see('tradeoff', kind='figure')}."
     )
 
 
@@ -201,7 +201,12 @@ def best_method(f: Findings, name: str, reference: str = "") -> str:
 
 
 def comparison(f: Findings, name: str) -> str:
-    text, evaluation = best_method(f, name, see("comparison", name)), f.evaluation(name)
+    text, evaluation = (
+        best_method(
+            f, name, see("comparison", name) + see("comparison", kind="figure") * (f.evaluation(name) == f.headline)
+        ),
+        f.evaluation(name),
+    )
     if not text or not evaluation:
         return ""
     costs = "With unequal costs, expected cost is a better guide than accuracy." if f.spec.costs else ""
@@ -233,7 +238,7 @@ def frequency(f: Findings) -> str:
         return ""
     shaky = [name for name in final if shares[name] < 0.8]
     rivals = [name for name, share in shares.items() if name not in final and share >= 0.2]
-    table = see("frequency")
+    table = see("frequency") + see("selection", kind="figure")
     if not shaky and not rivals:
         return (
             "The choice is stable across folds: "

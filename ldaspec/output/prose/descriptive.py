@@ -1,6 +1,6 @@
 """What the descriptive tables and the canonical functions say about these data."""
 
-from ldaspec.output.findings import LEVEL, Findings, equals, sentences, some, spelled, verb
+from ldaspec.output.findings import LEVEL, Findings, equals, part_of, sentences, some, spelled, verb
 from ldaspec.output.markup import NO_BREAK, F, R, see
 from ldaspec.output.numbers import count, percent
 from ldaspec.output.prose.verdict import significant_functions
@@ -18,10 +18,16 @@ def groups(f: Findings) -> str:
     small, large = rows[0], rows[-1]
     if small.n == large.n:
         return f"Each of the {some(len(rows), 'group')} has {counted(small.n, 'case')}{see('groups')}."
-    sizes = (
-        f"The groups range in size from {counted(small.n, 'case')} ({f.group(small.label)}) "
-        f"to {count(large.n)} ({f.group(large.label)}){see('groups')}."
-    )
+    if len(rows) == 2:
+        sizes = (
+            f"There are {counted(large.n, 'case')} in {f.group(large.label)} and {count(small.n)} in "
+            f"{f.group(small.label)}{see('groups')}."
+        )
+    else:
+        sizes = (
+            f"The groups range in size from {counted(small.n, 'case')} ({f.group(small.label)}) "
+            f"to {count(large.n)} ({f.group(large.label)}){see('groups')}."
+        )
     if f.spec.priors.kind == "equal" and large.n >= 3 * small.n:
         sizes += " Equal priors treat them as equally common, which favours the small groups."
     return sizes
@@ -64,7 +70,7 @@ def anova(f: Findings) -> str:
     rows = sorted((row for row in f.rows("anova") if row.p is not None), key=lambda row: -(row.f or 0))
     if not rows:
         return ""
-    best, table = rows[0], see("anova")
+    best, table = rows[0], see("anova") + see("histograms", kind="figure")
     if not f.valid("anova"):
         return (
             f"Taken alone, {f.column(best.label)} has the largest {F}{table}. These tests are not valid, "
@@ -81,7 +87,7 @@ def anova(f: Findings) -> str:
             f"Taken alone, no predictor differs between the groups at the 5% level{table}; "
             f"{f.column(best.label)} comes closest, {test}."
         )
-    which = f"{spelled(len(found))} of the {some(len(rows), 'predictor')}"
+    which = part_of(len(found), len(rows), "predictor")
     if len(found) == len(rows):
         which = "both predictors" if len(rows) == 2 else f"all {some(len(rows), 'predictor')}"
     text = f"Taken alone, {which} {verb(len(found), 'differs', 'differ')} between the groups at the 5% level{table}"
@@ -104,12 +110,13 @@ def correlation(f: Findings) -> str:
     size, value, row, column = strongest
     pair = f"{f.column(table.rows[column])} and {f.column(table.rows[row])}"
     r, where = equals(R, f.style.correlation(value)), " within groups" if f.groups else ""
+    shown = see("correlation") + see("scatter", kind="figure")
     if len(table.rows) == 2:
-        return f"The correlation of {pair}{where} is {f.style.correlation(value)}."
+        return f"The correlation of {pair}{where} is {f.style.correlation(value)}{shown}."
     if size < _NOTABLE:
-        return f"Correlations{where} are weak; the largest is between {pair}, {r}{see('correlation')}."
+        return f"Correlations{where} are weak; the largest is between {pair}, {r}{shown}."
     overlap = " The two carry much the same information." if size >= 0.9 else ""
-    return f"The strongest correlation{where} is between {pair}, {r}{see('correlation')}.{overlap}"
+    return f"The strongest correlation{where} is between {pair}, {r}{shown}.{overlap}"
 
 
 def components(f: Findings) -> str:
@@ -164,7 +171,7 @@ def coefficients(f: Findings) -> str:
         loadings = sorted(zip(table.column(function), table.rows, strict=True), key=lambda pair: -abs(pair[0] or 0))
         notable = [pair for pair in loadings[:3] if abs(pair[0] or 0) >= _NOTABLE]
         named = listed(f"{f.column(name)}{NO_BREAK}({f.style.correlation(r)})" for r, name in notable or loadings[:1])
-        ending = "" if parts else see("coefficients")
+        ending = "" if parts else see("coefficients") + see("structure", kind="figure")
         if notable:
             parts.append(f"{function} correlates most with {named}{ending}.")
         else:
@@ -186,8 +193,12 @@ def centroids(f: Findings) -> str:
     (low, first), (high, last) = order[0], order[-1]
     text = (
         f"On LD1 the centroids span {f.style.score(high - low)} within-group SDs, from {f.group(first)} "
-        f"({f.style.score(low)}) to {f.group(last)} ({f.style.score(high)}){see('centroids')}."
+        f"({f.style.score(low)}) to {f.group(last)} "
+        f"({f.style.score(high)}){see('centroids')}{see('score_histograms', kind='figure')}."
     )
-    if len(order) > 3 and scores in (sorted(scores), sorted(scores, reverse=True)):
-        text += " They fall in the order in which the groups are listed."
-    return sentences(text, "Even these two groups overlap widely." if high - low < 2 < len(order) else "")
+    in_order = len(order) > 3 and scores in (sorted(scores), sorted(scores, reverse=True))
+    return sentences(
+        text,
+        "At that distance, even these two overlap widely." if high - low < 2 < len(order) else "",
+        "The centroids fall in the order in which the groups are listed." if in_order else "",
+    )

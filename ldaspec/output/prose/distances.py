@@ -3,13 +3,17 @@
 from typing import Any
 
 from ldaspec.language.spec import File
-from ldaspec.output.findings import LEVEL, Findings, equals, sentences, some, spelled, verb
+from ldaspec.output.findings import LEVEL, Findings, equals, part_of, sentences, some, spelled, verb
 from ldaspec.output.markup import D2, R, see
 from ldaspec.output.numbers import count
 from ldaspec.output.tables.matrices import MEASURES, between_rows, measures_of
 from ldaspec.wording import listed
 
-_SYMBOLS = {"mahalanobis": D2, "penrose": "Penrose distance", "euclidean": "Euclidean distance"}
+_NAMES = {
+    "mahalanobis": "squared Mahalanobis distance",
+    "penrose": "Penrose distance",
+    "euclidean": "Euclidean distance",
+}
 
 
 def _pairs(table: Any) -> list[tuple[float, str, str]]:
@@ -30,16 +34,21 @@ def closest_and_farthest(f: Findings, reference: str = "") -> str:
     if not pairs:
         return ""
     name, noun = (f.row, "rows") if between_rows(f) else (f.group, "groups")
-    near, far, symbol = min(pairs), max(pairs), _SYMBOLS[measures[0]]
+    near, far, symbol = min(pairs), max(pairs), _NAMES[measures[0]]
     if len(pairs) == 1:
-        return f"The {symbol} between {name(near[1])} and {name(near[2])} is {f.style.number(near[0])}{reference}."
+        others = [
+            f"the {_NAMES[measure]} {f.style.number(f.table(f'distances.{measure}').values[1][0])}"
+            for measure in measures[1:]
+        ]
+        between = f"Between {name(near[1])} and {name(near[2])}"
+        return f"{between}, {listed([f'the {symbol} is {f.style.number(near[0])}', *others])}."
     if near[0] == far[0]:
         return f"All the {noun} are equally far apart, at a {symbol} of {f.style.number(near[0])}{reference}."
     low, high = f.style.column([near[0], far[0]], f.style.place(pair[0] for pair in pairs[:2000]))
     tied = sum(pair[0] == near[0] for pair in pairs) - 1
     return (
         f"Of the {some(len(table.rows), noun[:-1])}, the closest are {name(near[1])} and {name(near[2])} "
-        f"({equals(symbol, low) if symbol == D2 else f'{symbol} {low}'}"
+        f"({equals(D2, low) if measures[0] == 'mahalanobis' else f'{symbol} {low}'}"
         f"{', tied with ' + some(tied, 'other pair') if tied else ''}), "
         f"and the farthest apart are {name(far[1])} and {name(far[2])} ({high}){reference}."
     )
@@ -51,7 +60,7 @@ def distances(f: Findings) -> str:
     if len(ranked) > 1 and len(ranked[0]) > 1 and all(ranked):
         same = len({(min(pairs)[1:], max(pairs)[1:]) for pairs in ranked}) == 1
         agreement = f"The measures {'agree' if same else 'do not agree'} on which pairs these are."
-    return sentences(closest_and_farthest(f, see("distances", "0")), agreement)
+    return sentences(closest_and_farthest(f, see("distances", "0") + see("dendrogram", kind="figure")), agreement)
 
 
 def pairwise(f: Findings) -> str:
@@ -64,15 +73,20 @@ def pairwise(f: Findings) -> str:
     if len(pairs) == 1:
         return (
             "By Hotelling’s test, "
-            f"that is {'more' if pairs[0][0] < LEVEL else 'no more'} than chance would give ({f.p(pairs[0][0])})."
+            f"the distance is {'more' if pairs[0][0] < LEVEL else 'no more'} than chance would give "
+            f"({f.p(pairs[0][0])})."
         )
     alike = [pair for pair in pairs if pair[0] >= LEVEL]
     strict = sum(pair[0] < LEVEL / len(pairs) for pair in pairs)
     found = len(pairs) - len(alike)
     if not found:
         return f"By Hotelling’s test, no pair of groups differs at the 5% level{see('pairwise')}."
-    which = f"{spelled(found)} of the {some(len(pairs), 'pair')}" if alike else f"all {some(len(pairs), 'pair')}"
-    after = "with or without" if strict == found else f"and {spelled(strict) if strict else 'none'} after"
+    which = part_of(found, len(pairs), "pair") if alike else f"all {some(len(pairs), 'pair')}"
+    after = (
+        "with or without"
+        if strict == found
+        else f"and {(spelled if len(pairs) < 10 else count)(strict) if strict else 'none'} after"
+    )
     text = (
         f"By Hotelling’s test, {which} {verb(found, 'differs', 'differ')} at the 5% level, "
         f"{after} Bonferroni’s correction{see('pairwise')}."

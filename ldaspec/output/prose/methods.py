@@ -44,7 +44,7 @@ def _data(f: Findings) -> str:
     names = loadings.rows if loadings else f.value("data.candidates") or f.value("data.predictors") or []
     measured = some(len(names), "predictor" if f.groups else "variable")
     measured += f" ({f.columns(names, 12)})" if 0 < len(names) <= 12 else ""
-    cases = counted(f.value("data.cases") or f.value("data.rows_used") or 0, "case")
+    cases = some(round(f.value("data.cases") or f.value("data.rows_used") or 0), "case")
     if spec.weights:
         cases += f" ({counted(f.value('data.rows_used') or 0, 'row')} weighted by {f.column(spec.weights.text)})"
     if subjects := f.value("data.subjects"):

@@ -2,7 +2,7 @@
 
 from ldaspec.output.findings import LEVEL, Findings, capitalized, equals, sentences, some, spelled, verb
 from ldaspec.output.markup import D2, F, P, code, italic, see
-from ldaspec.output.numbers import count, setting, significant
+from ldaspec.output.numbers import setting, significant
 from ldaspec.wording import listed
 
 _INFLATED = 10
@@ -114,7 +114,7 @@ def mardia(f: Findings) -> str:
     return (
         f"Mardia’s tests reject multivariate normality in {listed(map(f.group, failed), most=3)} at "
         "the 5% level, with no "
-        f"adjustment for the {count(2 * len(rows))} tests{see('mardia')}. Non-normality affects {P}-values, "
+        f"adjustment for the {some(2 * len(rows), 'test')}{see('mardia')}. Non-normality affects {P}-values, "
         "posteriors and "
         "typicalities; validated accuracy does not depend on it."
     )
@@ -127,6 +127,11 @@ def manova(f: Findings) -> str:
     if not f.valid("manova"):
         return f"The multivariate tests of equal means{see('manova')} are not valid here, because {f.why_not_valid}."
     found = sum(row.p < LEVEL for row in rows)
+    if len({(row.df1, row.df2) for row in rows}) == 1:
+        return (
+            f"Here the {spelled(len(rows))} multivariate tests are one and the same, "
+            f"and {'reject' if found else 'do not reject'} equal group means at the 5% level{see('manova')}."
+        )
     if found == len(rows):
         return f"All {spelled(len(rows))} multivariate tests reject equal group means at the 5% level{see('manova')}."
     if not found:
@@ -141,7 +146,7 @@ def manova(f: Findings) -> str:
 
 def collinearity(f: Findings) -> str:
     rows = sorted((row for row in f.rows("collinearity") if row.vif), key=lambda row: -row.vif)
-    if len(rows) < 2:
+    if len(rows) < 2 or not f.groups:
         return ""
     inflated = [row.label for row in rows if row.vif > _INFLATED]
     largest = f.style.number(rows[0].vif)

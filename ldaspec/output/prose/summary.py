@@ -1,11 +1,14 @@
 """Page 1: what was analysed, how it went, and what most needs the reader's attention."""
 
+import re
+
 from ldaspec.output.findings import Findings, capitalized, method_title, some
 from ldaspec.output.markup import NO_BREAK, code, ticks_as_code
 from ldaspec.output.numbers import count, percent, setting
 from ldaspec.output.prose.cases import batch_outcome
 from ldaspec.output.prose.classification import best_method
 from ldaspec.output.tables.accuracy import source_of, weakest_groups
+from ldaspec.output.tables.matrices import measures_of
 from ldaspec.results import Check, Notice
 from ldaspec.wording import counted, listed
 
@@ -22,8 +25,8 @@ def subtitle(f: Findings) -> str:
     if f.spec.use:
         return f"Cases classified by the rule in {f.spec.use.written}"
     if not f.groups:
-        parts = ["distances between rows"] * bool(f.spec.distances.measures)
-        return capitalized(listed(parts + ["multivariate outliers"] * (f.spec.outliers.rule != "none")))
+        parts = ["distances between rows"] * bool(measures_of(f))
+        return capitalized(listed(parts + ["multivariate outliers"] * (f.value("outliers.count") is not None)))
     method = f.spec.methods[0]
     others = f", compared with {some(len(f.methods) - 1, 'other method')}" if len(f.methods) > 1 else ""
     return f"Classification of {f.column(f.group_column)} by {method_title(method)}{others}"
@@ -64,7 +67,8 @@ def more_warnings(f: Findings) -> str:
 
 
 def notice_text(notice: Notice) -> str:
-    message = notice.message.strip()
+    # Apostrophes are curled, but not inside a name or a line of a spec.
+    message = re.sub(r"`[^`]*`|(?<=\w)'", lambda match: "’" if match[0] == "'" else match[0], notice.message.strip())
     return capitalized(ticks_as_code(message)) + ("" if message.endswith((".", "?", "!")) else ".")
 
 
@@ -151,7 +155,8 @@ def _accuracy(f: Findings) -> str:
     key = f"{f.main}.{f.headline.name}"
     if f.headline.kind == "training":
         return f"{f.share(f'{key}.accuracy')} apparent, not validated; chance {f.share(f'{key}.chance')}"
-    parts = [f"{f.share(f'{key}.accuracy')} ({f.interval(key)})", f"chance {f.share(f'{key}.chance')}"]
+    how = "cross-validated" if "cross-validation" in f.headline.phrase else "on cases outside the fit"
+    parts = [f"{f.share(f'{key}.accuracy')} {how} ({f.interval(key)})", f"chance {f.share(f'{key}.chance')}"]
     if (p := f.value(f"{key}.permutation_p")) is not None:
         parts.append(f"permutation test {f.p(p)}")
     for other in f.evaluations:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from ldaspec.language.spec import Assign
 from ldaspec.output.findings import Evaluation, Findings
 from ldaspec.output.markup import NO_BREAK, N, P
 from ldaspec.output.numbers import UNDEFINED, count, percent
@@ -29,6 +30,12 @@ def weakest_groups(f: Findings, key: str) -> list[Any]:
         row.lost = max((n for n, _ in wrong), default=0)
         row.rivals = [label for n, label in wrong if n == row.lost and n]
     return sorted(rows, key=lambda row: row.sensitivity)
+
+
+def sets_cases_aside(f: Findings, key: str) -> bool:
+    """Whether coverage is worth reporting: the spec asks for it, or many cases are atypical."""
+    coverage = f.value(f"{key}.coverage")
+    return coverage is not None and (f.spec.assign != Assign() or coverage < 0.95)
 
 
 def confusion(f: Findings, method: str, name: str) -> Grid | None:
@@ -127,7 +134,7 @@ def accuracy(f: Findings, method: str) -> Grid | None:
         ("Area under the ROC curve", "auc", f.style.fraction),
         (f"Permutation test, {P}", "permutation_p", f.style.probability),
     ]
-    if any(f.value(f"{key}.coverage") not in (None, 1) for key in keys):
+    if any(sets_cases_aside(f, key) for key in keys):
         measures += [("Assigned", "coverage", percent), ("Correct among the assigned", "assigned_accuracy", percent)]
     measures = [measure for measure in measures if any(f.value(f"{key}.{measure[1]}") is not None for key in keys)]
     columns = [

@@ -6,7 +6,8 @@ from typing import Any
 from ldaspec.output.findings import Findings
 from ldaspec.output.markup import N, code
 from ldaspec.output.numbers import count, to_place
-from ldaspec.output.tables.accuracy import source_of
+from ldaspec.output.tables.accuracy import PAGE_ONE_GROUPS, headline, source_of
+from ldaspec.output.tables.matrices import nearest
 from ldaspec.output.tables.model import Grid, field_of, figures, first_rows, whole_in, words
 from ldaspec.results import Table
 
@@ -117,6 +118,10 @@ def batch(f: Findings, most: int = 50) -> Grid | None:
     )
 
 
+def page_one(f: Findings) -> Grid | None:
+    return (batch(f, PAGE_ONE_GROUPS) if f.spec.use else None) or headline(f) or nearest(f)
+
+
 def drift(f: Findings) -> Grid | None:
     every = sorted(f.rows("drift.predictors"), key=lambda row: -abs(row.within_shift or 0))
     rows, cut = first_rows(every, "predictors", "drift.predictors", 25)
@@ -135,7 +140,8 @@ def drift(f: Findings) -> Grid | None:
             field_of("SD ratio", rows, "sd_ratio", f.style.score),
         ],
         [
-            "The overall shift also moves when the mix of groups changes. The shift within groups, and the ratio of new "
+            "The overall shift also moves when the mix of groups changes. The shift within groups, "
+            "and the ratio of new "
             "to training SD, take each case from the training mean of its predicted group.",
             cut,
         ],

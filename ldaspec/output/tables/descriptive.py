@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from ldaspec.output.findings import CONSTANT, Findings
+from ldaspec.output.findings import Findings
 from ldaspec.output.markup import D2, DF, F, N, P, italic, subscript
-from ldaspec.output.numbers import UNDEFINED, count, magnitude, percent, to_place
+from ldaspec.output.numbers import count, magnitude, percent, to_place
 from ldaspec.output.tables.model import (
     Grid,
     field_of,
@@ -39,8 +39,8 @@ def mean_place(f: Findings, means: list[Any], spreads: list[Any]) -> int:
     if not spread:
         return f.style.place(means)
     largest = max((abs(value) for value in means if value), default=spread)
-    coarse = magnitude(largest) - magnitude(spread) >= 2
-    return magnitude(spread) + 1 - max(f.style.digits - coarse, 1)
+    size = min(magnitude(spread) + 1, max(magnitude(largest), magnitude(spread)))
+    return size + 1 - max(f.style.digits, 2)
 
 
 def groups(f: Findings) -> Grid | None:
@@ -77,7 +77,7 @@ def means(f: Findings) -> Grid | None:
             cells[statistic].append(f.style.column(values, place))
     names = [f.label(table.columns[column]) for column in shown]
     columns = [words("Group", labels) if down else words("Predictor", names)]
-    for index, over in enumerate(names if down else labels):
+    for index, over in enumerate(names if down else map(f.group_heading, labels)):
         for statistic, matrix in cells.items():
             head = italic(statistic[0] if statistic == "Mean" else statistic) if f.style.apa else statistic
             values = matrix[index] if down else [row[index] for row in matrix]
@@ -153,17 +153,23 @@ def eigenvalues(f: Findings) -> Grid | None:
         field_of("Cumulative", rows, "cumulative", percent),
         field_of("Canonical correlation", rows, "correlation", f.style.correlation),
     ]
+    several = len(rows) > 1
+    if not several:
+        del columns[2:4]
     tests = f.rows("canonical.tests")[: len(rows)]
     if len(tests) < len(rows):
         return Grid("Canonical discriminant functions", columns, [cut])
-    over = "Test of this and later functions"
+    over = "Test of this and later functions" if several else ""
     columns += [
         field_of(WILKS, tests, "wilks", f.style.fraction, over),
         field_of("χ²", tests, "chi2", f.style.score, over),
         field_of(DF, tests, "df", count, over),
         p_values(f, tests, "canonical.tests", over=over),
     ]
-    notes = ["Share is of the separation between groups, the sum of the eigenvalues. χ² is Bartlett’s approximation."]
+    notes = [
+        "Share is of the separation between groups, the sum of the eigenvalues." * several,
+        "χ² is Bartlett’s approximation.",
+    ]
     return Grid(
         "Canonical discriminant functions and their tests", columns, [*notes, validity_note(f, "canonical.tests"), cut]
     )
@@ -180,23 +186,28 @@ def _functions_note(table: Any, result: str) -> str:
     return f"The first {_MOST_FUNCTIONS} of {len(table.columns)} functions are shown. {whole_in(result)}"
 
 
+def _raw_place(f: Findings, row: list[Any]) -> int:
+    """One predictor's coefficients share its unit, and so their decimals."""
+    return magnitude(max(abs(value or 0) for value in row)) + 1 - f.style.digits
+
+
 def coefficients(f: Findings) -> Grid | None:
     raw = f.table("canonical.coefficients")
-    if not raw:
+    if not raw or not raw.columns:
         return None
     shown, cut = leading_predictors(f, raw.rows, "canonical.coefficients")
     names = [raw.rows[position] for position in shown]
     columns = [words("Predictor", map(f.label, names))]
     for over, result, show in [
-        ("Raw", "coefficients", f.style.number),
-        ("Standardized", "standardized", f.style.score),
-        ("Structure", "structure", f.style.correlation),
+        ("Raw", "coefficients", lambda row: f.style.column(row, _raw_place(f, row))),
+        ("Standardized", "standardized", lambda row: list(map(f.style.score, row))),
+        ("Structure", "structure", lambda row: list(map(f.style.correlation, row))),
     ]:
         table = f.table(f"canonical.{result}")
-        values = dict(zip(table.rows, table.values, strict=True)) if table else {}
-        for index, function in enumerate(table.columns[:_MOST_FUNCTIONS] if table else []):
-            absent = {name: "" if name == CONSTANT else UNDEFINED for name in names}
-            cells = (show(values[name][index]) if name in values else absent[name] for name in names)
+        values = dict(zip(table.rows, table.values, strict=True))
+        rows = [show(values[name][:_MOST_FUNCTIONS]) if name in values else None for name in names]
+        for index, function in enumerate(table.columns[:_MOST_FUNCTIONS]):
+            cells = (row[index] if row else "" for row in rows)
             columns.append(figures(function, cells, over) if len(raw.columns) > 1 else figures(over, cells))
     note = (
         "Raw coefficients give scores with mean 0 and pooled within-group variance 1. Standardized coefficients are "
@@ -212,7 +223,7 @@ def coefficients(f: Findings) -> Grid | None:
 
 def centroids(f: Findings) -> Grid | None:
     table = f.table("canonical.centroids")
-    if not table or not table.columns:
+    if not table or not table.columns or len(table.rows) < 3:
         return None
     labels, cut = first_rows(table.rows, "groups", "canonical.centroids")
     columns = [
@@ -292,7 +303,7 @@ def mardia(f: Findings) -> Grid | None:
 
 def collinearity(f: Findings) -> Grid | None:
     every = f.rows("collinearity")
-    if len(every) < 3:
+    if len(every) < 3 or not f.groups:
         return None
     worst_first = sorted(every, key=lambda row: row.tolerance or 0)
     rows, cut = first_rows(worst_first, "predictors", "collinearity", 15)

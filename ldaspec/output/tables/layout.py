@@ -1,12 +1,12 @@
 """Fits a table to the page: a width for each column, and panels where they are too many for one."""
 
 import math
-import unicodedata
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
+from ldaspec.output.figures import typeface
 from ldaspec.output.markup import plain
 from ldaspec.output.tables.model import Column, Grid, whole_in
 
@@ -17,23 +17,7 @@ _COMFORT = 1.5
 _WIDEST_WORD = 9.0
 _NARROW_TEXT, _WIDE_TEXT = 13.0, 30.0
 _MOST_PANELS = 4
-_SHORT_ROWS = 12
-_WIDTHS = {
-    character: width
-    for width, characters in {
-        0.13: "\u202f",
-        0.25: " '\u00a0",
-        0.32: "!,-.:;[]ijlt|\u2008",
-        0.38: '"()/IJ\\f{}⁻⁰¹²³⁴⁵⁶⁷⁸⁹',
-        0.45: "?`r*sz",
-        0.51: "$0123456789S_acegvy\u2007–",
-        0.56: "#+<=>Z^dkoqx~−×",
-        0.62: "EFLPTbhnpu",
-        0.9: "%Mm@w—жмшщюыф",
-        1.05: "WЖМШЩЮЫФ",
-    }.items()
-    for character in characters
-}
+_SHORT_ROWS = 14
 
 
 class Cell(NamedTuple):
@@ -63,13 +47,13 @@ class FittedTable:
 
 @lru_cache(maxsize=4096)
 def text_width(text: str) -> float:
-    return sum(_WIDTHS.get(character) or _other_width(character) for character in plain(text))
+    return typeface.text_width(plain(text), 1)
 
 
 def narrowest(column: Column) -> float:
     """Numbers never wrap. Text wraps to a few lines, and breaks inside a word only if that is very long."""
-    cells = max(map(text_width, column.cells), default=0) * (1.04 if column.strong else 1)
-    return max(min(cells, _NARROW_TEXT) if column.text else cells, _wrapped(column.head)) + PADDING + 0.1
+    cells = max(map(text_width, column.cells), default=0) * (1.07 if column.strong else 1.01)
+    return max(min(cells, _NARROW_TEXT) if column.text else cells, _wrapped(column.head)) + PADDING + column.text + 0.15
 
 
 def fitted(grid: Grid) -> FittedTable:
@@ -80,14 +64,8 @@ def fitted(grid: Grid) -> FittedTable:
         parts = parts[:_MOST_PANELS]
         whole = "" if any(whole_in(grid.result) in note for note in notes) else whole_in(grid.result)
         notes.append(f"The first {sum(map(len, parts))} of {len(rest):,} columns are shown. {whole}".strip())
-    panels = [_panel([stub, *part]) for part in parts]
-    return FittedTable(grid.caption, panels, notes, grid.total, max(panel.lines for panel in panels) <= _SHORT_ROWS)
-
-
-def _other_width(character: str) -> float:
-    if unicodedata.east_asian_width(character) in "WF":
-        return 1.05
-    return 0.76 if character.isupper() else 0.6
+    panels = [_panel([stub, *part], full=len(parts) > 1) for part in parts]
+    return FittedTable(grid.caption, panels, notes, grid.total, sum(panel.lines for panel in panels) <= _SHORT_ROWS)
 
 
 def _wrapped(heading: str) -> float:
@@ -127,18 +105,24 @@ def _split(columns: list[Column], room: float) -> list[list[Column]]:
     return next(parts for tenths in range(5, 11) if len(parts := packed(room * tenths / 10)) == fewest)
 
 
-def _panel(columns: list[Column]) -> Panel:
+def _panel(columns: list[Column], full: bool) -> Panel:
     least = _least_widths(columns)
-    cells = [min(max(map(text_width, column.cells), default=0), _WIDE_TEXT) + PADDING + 0.2 for column in columns]
-    heads = [min(text_width(column.head), 14) + PADDING + 0.2 for column in columns]
+    cells = [
+        min(max(map(text_width, column.cells), default=0), _WIDE_TEXT) + PADDING + column.text + 0.3
+        for column in columns
+    ]
+    heads = [min(text_width(column.head), 14) + PADDING + column.text + 0.3 for column in columns]
     # Spare room first unwraps the cells, then the headings, and then parts the columns.
     widths = _grown(_grown(least, cells), heads)
     spaced = sum(widths) + _COMFORT * len(widths)
-    spare = (MEASURE if spaced > 0.72 * MEASURE else max(spaced, 0.5 * MEASURE)) - sum(widths)
+    stretch = full or MEASURE - spaced < _COMFORT * len(widths)
+    spare = (MEASURE if stretch else spaced) - sum(widths)
     widths = [width + max(spare, 0) / len(widths) for width in widths]
 
     def kind(column: Column, row: int = -1) -> str:
-        return "text" if column.text else "strong" if row in column.strong else ""
+        if column.text:
+            return "text" if column is columns[0] else "text apart"
+        return "strong" if row in column.strong else ""
 
     def lines(texts: list[str]) -> int:
         return max(
@@ -148,6 +132,7 @@ def _panel(columns: list[Column]) -> Panel:
     runs = [(over, len(list(run))) for over, run in groupby(column.over for column in columns)]
     spanners = [Cell(over, "over" if over else "", span) for over, span in runs] if len(runs) > 1 else []
     rows = [[Cell(column.cells[row], kind(column, row)) for column in columns] for row in range(len(columns[0].cells))]
+    rows = [row for row in rows if not full or any(cell.text for cell in row[1:])]
     head_cells = [Cell(column.head, kind(column)) for column in columns]
     height = bool(spanners) + sum(lines([cell.text for cell in row]) for row in [head_cells, *rows])
     shares = [round(100 * width / sum(widths), 2) for width in widths]

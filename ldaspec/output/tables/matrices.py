@@ -49,7 +49,7 @@ def between_rows(f: Findings) -> bool:
 def distances(f: Findings, first: int = 0) -> Grid | None:
     """Two of the spec's measures from the `first` on, below and above the diagonal."""
     measures = measures_of(f)[first : first + 2]
-    if not measures:
+    if not measures or len(f.table(f"distances.{measures[0]}").rows) < 3:
         return None
     tables = [f.table(f"distances.{measure}") for measure in measures]
     noun, most = ("rows", _MOST_ROWS) if between_rows(f) else ("groups", _MOST_GROUPS)
@@ -57,7 +57,7 @@ def distances(f: Findings, first: int = 0) -> Grid | None:
     shown = [_in_one_unit(f, table.values, len(labels)) for table in tables]
     titles = [MEASURES[measure] for measure in measures]
     title = titles[0] if len(titles) == 1 else f"{titles[0]}, below the diagonal, and {titles[1]}, above it,"
-    scale = "standardized predictors" if f.spec.standardize else "the predictors in their own units"
+    scale = "standardized values" if f.spec.standardize else "the values in their own units"
     return Grid(
         f"{capitalized(title)} between {'rows' if between_rows(f) else 'group means'}",
         _triangles(f.id_heading if between_rows(f) else "Group", labels, *shown),

@@ -68,7 +68,7 @@ def functions(f: Findings, method: str) -> Grid | None:
     if down:
         columns = [words("Group", labels), *map(figures, names, cells)]
     else:
-        columns = [words("Predictor", names), *map(figures, labels, zip(*cells, strict=True))]
+        columns = [words("Predictor", names), *map(figures, map(f.group_heading, labels), zip(*cells, strict=True))]
     equal = len({round(row.prior, 12) for row in f.rows("groups")}) == 1
     reproduces = checked and not (cut or groups_cut or f.spec.costs)
     notes = [
@@ -88,7 +88,7 @@ def logistic(f: Findings, method: str) -> Grid | None:
     columns = [words("Predictor", (f.label(table.rows[row]) for row in shown))]
     binary = len(table.columns) == 1
     for index, group in enumerate(table.columns):
-        over = "" if binary else group
+        over = "" if binary else f.group_heading(group)
         estimates = [table.values[row][index] for row in shown]
         columns.append(figures(italic("b"), map(f.style.number, estimates), over))
         if errors:
