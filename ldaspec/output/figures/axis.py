@@ -55,7 +55,7 @@ class Axis:
     def ticks(self) -> Ticks:
         best = self.spacing / self.length * (self.high - self.low)
         options = []
-        for step in _round_steps(best):
+        for step in _round_steps(max(best, 1) if self.whole else best):
             if self.whole and step < 1:
                 continue
             gap = float(step) / best * self.spacing

@@ -158,7 +158,7 @@ def _draw_histogram(view: SampleView, variable: Variable, groups: Sequence[int],
     edges = bin_edges(variable.values, view.sample.group, 40, rule.cutoff)
     shares = _shares(view, variable, groups, edges)
     cutoff = [] if rule.cutoff is None else [rule.cutoff]
-    x = Axis(*extent(edges, cutoff, pad=0.02), width, variable.title)
+    x = Axis(*extent(edges, cutoff, pad=0.02), width, variable.title, whole=variable.whole)
     y = Axis(0, 1.05 * shares.max() or 1, pitch - min(8, pitch / 6), upright=True, overhang=4, spacing=18)
     strips = _strips(Panel(drawing, x, y), groups, pitch)
     whole = Panel(drawing, x, Axis(0, 1, strips[-1].box.bottom + 3), top=-3)
@@ -205,7 +205,7 @@ def _draw_multiples(view: SampleView, variables: Sequence[Variable], groups: Seq
         for column, variable in enumerate(variables[start : start + columns]):
             edges = bin_edges(variable.values, view.sample.group, int(width / 4))
             shares = _shares(view, variable, groups, edges)
-            x = Axis(*extent(edges, pad=0.02), width, variable.title, overhang=4, spacing=27)
+            x = Axis(*extent(edges, pad=0.02), width, variable.title, whole=variable.whole, overhang=4, spacing=27)
             y = Axis(0, shares.max() or 1, 0.86 * pitch)
             strips = _strips(Panel(drawing, x, y, column * (width + _GUTTER), top), groups, pitch)
             _bars(strips, groups, edges, shares)

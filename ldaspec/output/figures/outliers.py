@@ -8,7 +8,7 @@ import numpy as np
 
 from ldaspec.arrays import Floats, Ints
 from ldaspec.output.figures.axis import Axis, extent
-from ldaspec.output.figures.drawing import Drawing, Paint
+from ldaspec.output.figures.drawing import Drawing, Paint, unit_circle
 from ldaspec.output.figures.figure import Picture
 from ldaspec.output.figures.legend import group_keys, legend_under
 from ldaspec.output.figures.panel import Panel, tick_width
@@ -19,6 +19,7 @@ from ldaspec.results import OutlierPoints, ResultSet
 
 _HEIGHT = 140.0
 _GAP = 12.0
+_RING = 4.2
 _MOST_LABELS, _LEAST_LABELS = 8, 3
 _MOST_RINGS = 30
 _LEGEND_GROUPS = 12
@@ -88,14 +89,18 @@ def _draw(points: OutlierPoints, results: ResultSet) -> Drawing:
         if panel is qq:
             panel.line([0, min(widest, tallest)], [0, min(widest, tallest)], Paint(stroke=RULE, width=0.7))
         panel.points(x, points.d2, points.group, scale=0.85)
+        if len(x) < points.total:  # a crowd's symbols are faint
+            panel.points(x[top], points.d2[top], points.group[top], scale=0.7)
         places = panel.place(x, points.d2)
         panel.frame(y_labels=panel is by_row)
         drawing.text(letter, panel.left, -7, TITLE)
         if panel is by_row:
-            drawing.symbols(places[points.flagged & _ringed(points)], None, 4.2, Paint(stroke=INK, width=0.55))
+            ringed = places[points.flagged & _ringed(points)]
+            drawing.symbols(ringed, None, _RING, Paint(stroke=INK, width=0.55))
+            rings = (ringed[:, None] + (_RING - 2) * unit_circle(4)).reshape(-1, 2)
             lines = [panel.place(np.linspace(rows.low, rows.high, 100), cutoff) for cutoff in cutoffs]
             texts = [points.ids[row] for row in top]
-            panel.annotate(places[top], texts, np.concatenate([places, *lines]))
+            panel.annotate(places[top], texts, np.concatenate([places, rings, *lines]))
     if 1 < len(results.groups) <= _LEGEND_GROUPS:
         legend_under(group_keys(group_names(results)), WIDTH - 20).draw_under(drawing, qq.box.right / 2)
     return drawing

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -133,17 +134,17 @@ def _draw_scatter(
     legend = legend_beside(keys, view.group_title, 195 if len(keys) > 20 else 150, _HEIGHT + 22) if keys else None
     room = min(330, WIDTH - LEFT_AXIS_ROOM - (legend.width + _LEGEND_GAP if legend else 0))
     held = [np.column_stack([x.values, y.values]), *ellipses.values(), *([] if centroids is None else [centroids])]
-    across, up = (extent(values, pad=0.04) for values in np.concatenate(held).T)
+    across, up = (extent(values, pad=0.05) for values in np.concatenate(held).T)
     width, height = min(room, 1.45 * _HEIGHT), _HEIGHT
     if x.is_score and y.is_score:
         scale = min(room / np.ptp(across), _HEIGHT / np.ptp(up))
-        width, height = max(scale * np.ptp(across), min(room, 1.2 * _HEIGHT)), max(scale * np.ptp(up), 0.8 * _HEIGHT)
+        width, height = max(scale * np.ptp(across), min(room, 1.35 * _HEIGHT)), max(scale * np.ptp(up), 0.8 * _HEIGHT)
         height = min(_HEIGHT, max(height, legend.height if legend else 0))
         across, up = _widened(across, width / scale), _widened(up, height / scale)
     panel = Panel(
         drawing,
-        Axis(*across, width, x.title, spacing=36, overhang=3),
-        Axis(*up, height, y.title, upright=True, spacing=36),
+        Axis(*across, width, x.title, whole=x.whole, spacing=36, overhang=3),
+        Axis(*up, height, y.title, upright=True, whole=y.whole, spacing=36),
     )
     crowded = len(view.groups) > len(COLOURS)
     if decide:
@@ -177,9 +178,11 @@ def _draw_matrix(view: SampleView, variables: Sequence[Variable]) -> Drawing:
     drawing, sample, sides = Drawing(), view.sample, len(variables) - 1
     width = min(160.0, (WIDTH - LEFT_AXIS_ROOM - 16 + _MATRIX_GAP) / sides - _MATRIX_GAP)
     height = (255 + _MATRIX_GAP) / sides - _MATRIX_GAP
-    limits = [extent(variable.values, pad=0.07) for variable in variables]
-    across = [Axis(*ends, width, v.title, overhang=2, spacing=30) for ends, v in zip(limits, variables, strict=True)]
-    up = [Axis(*ends, height, v.title, True, overhang=2, spacing=22) for ends, v in zip(limits, variables, strict=True)]
+    across = [
+        Axis(*extent(variable.values, pad=0.07), width, variable.title, whole=variable.whole, overhang=2, spacing=30)
+        for variable in variables
+    ]
+    up = [replace(axis, length=height, upright=True, spacing=22) for axis in across]
     panels = {
         (row, column): Panel(
             drawing, across[column], up[row], column * (width + _MATRIX_GAP), (row - 1) * (height + _MATRIX_GAP)

@@ -28,6 +28,12 @@ class Variable:
     is_score: bool = False
     centroids: Floats | None = None
 
+    @property
+    def whole(self) -> bool:
+        """Counts, years and indicators, which get no ticks between their values."""
+        known = self.values[np.isfinite(self.values)]
+        return bool(len(known) and np.ptp(known) > 0.5 and np.abs(known - known.round()).max() < 1e-9)
+
 
 @dataclass(frozen=True)
 class SampleView:
@@ -56,8 +62,12 @@ class SampleView:
         shares, centroids = tables.get("canonical.eigenvalues"), tables.get("canonical.centroids")
         if shares and len(shares.rows) > 1 and name in shares.rows:
             title = f"{name} ({percent(numbers(shares.column('proportion'))[shares.rows.index(name)])} of separation)"
-        centres = numbers(centroids.column(name)) if centroids and name in centroids.columns else None
-        return Variable(name, name, title, self.sample.scores[:, self.functions.index(name)], True, centres)
+        scores, group, weight = self.sample.scores[:, self.functions.index(name)], self.sample.group, self.sample.weight
+        if centroids and name in centroids.columns:
+            centres = numbers(centroids.column(name))
+        else:  # with more predictors than rows there are scores, but no canonical tables
+            centres = np.bincount(group, weight * scores) / np.bincount(group, weight)
+        return Variable(name, name, title, scores, True, centres)
 
     def column(self, name: str) -> Variable:
         label = column_label(self.results, name)
@@ -90,17 +100,17 @@ class SampleView:
         return [name for name in names if name in self.sample.columns] if isinstance(names, list) else []
 
     def _is_indicator(self, name: str) -> bool:
-        return "=" in name and bool(np.isin(self.sample.columns[name], (0, 1)).all())
+        return "=" in name and bool(np.isin(self.sample.columns[name].round(9), (0, 1)).all())
 
     def leading(self, names: Sequence[str], most: int) -> tuple[list[Variable], str]:
         """Up to `most` of these columns, in their own order, and a phrase for them.
 
-        Those with the largest F are taken. Measurements come before indicators, which plot as a few stacks.
+        Those with the largest F are taken. Indicators, which plot as two stacks, only make up for a lack of others.
         """
         anova = self.results.tables.get("anova")
         f = dict(zip(anova.rows, np.nan_to_num(numbers(anova.column("f"))), strict=True)) if anova else {}
         measured = [name for name in names if not self._is_indicator(name)]
-        pool = measured if len(names) > most and len(measured) >= min(most, 2) else names
+        pool = measured if len(measured) >= 2 else names
         best = set(sorted(pool, key=lambda name: -f.get(name, 0))[:most])
         chosen = [self.column(name) for name in pool if name in best]
         noun = "components" if self.results.spec.pca else "predictors" if self.groups else "variables"

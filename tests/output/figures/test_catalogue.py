@@ -126,6 +126,17 @@ def test_without_groups_or_distances_the_outliers_lead():
     assert "outliers" not in figures
 
 
+def test_indicators_are_left_to_the_tables_and_years_get_whole_ticks():
+    columns = generated(predictors=2) | {"sex": ["f", "m"] * 45, "year": np.arange(90) // 30 + 2007}
+    figures = drawn(columns, "predictors x0, x1, sex, categorical = [sex]", "plot histogram(year)")
+    assert "the two numeric predictors" in figures["histograms"].caption
+    assert [word for word in Page(figures["plot1"]).words if len(word) > 3 and word[0] == "2"] == [
+        "2007",
+        "2008",
+        "2009",
+    ]
+
+
 def test_axes_name_a_transform():
     assert "log₁₀(x0)" in Page(drawn(generated(offset=20), "transform log10")["histograms"]).words
 
