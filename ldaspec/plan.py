@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ldaspec.errors import Diagnostic, LdaspecError
-from ldaspec.language.load import Draft, in_reading_order
+from ldaspec.language.load import Draft
+from ldaspec.language.mistakes import in_reading_order
 from ldaspec.language.resolve import format_method, format_scheme, resolved_statements
 from ldaspec.language.spec import File, Scheme, Spec
 from ldaspec.wording import counted, listed
@@ -56,9 +57,11 @@ def make_plan(spec: Spec, table: Any = None) -> Plan:
     """Reads only the first rows of each file. `table` stands in for the `data` statement."""
     from ldaspec.data.roles import inspect
 
-    others = other_inputs(spec)
-    found = [Diagnostic(f"no file named {file.written}", file.span) for file in others if not os.path.isfile(file.path)]
-    inputs = [*filter(None, [spec.path]), *spec.included, *(file.path for file in others)]
+    found = []
+    if spec.use and not os.path.isfile(spec.use.path):
+        help = "a spec with `save` writes the rule: run that first"
+        found.append(Diagnostic(f"no such file: {spec.use.written}", spec.use.span, help=help))
+    inputs = [*filter(None, [spec.path]), *spec.included, *(file.path for file in other_inputs(spec))]
     try:
         roles = inspect(spec, table)
         inputs += roles.inputs

@@ -90,9 +90,7 @@ def clashes(jobs: Sequence[Job]) -> defaultdict[Job, list[Diagnostic]]:
         for users, verb in ((writers, "also written"), (readers, "read")):
             if others := [str(other.path) for other in users[file_identity(file.path)] if other != job]:
                 message = f"{job.path} would write {file.written}, which is {verb} by {listed(others, most=3)}"
-                found[job].append(
-                    Diagnostic(message, file.span, help="give it another name, or run the specs one at a time")
-                )
+                found[job].append(Diagnostic(message, file.span, help="give the output another name"))
     return found
 
 

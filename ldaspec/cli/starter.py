@@ -91,6 +91,9 @@ def _spec_text(
     lines += [f"title {format_text(title)}", f"data {format_text(path)}"]
     running = [column for column in columns if column.running and column is not group]
     lines += [f"id {format_name(column.name)}  # names each row in the report" for column in running[:1]]
+    varied = [column for column in columns if not column.numeric and len(column.distinct) > _MOST_LIKELY_GROUPS]
+    if not running and varied and varied[0] is not group:
+        lines.append(f"# id {format_name(varied[0].name)}  # would name each row in the report")
     if group:
         lines += ["", "# The column to predict.", f"group {format_name(group.name)}"]
     else:
@@ -109,9 +112,13 @@ def _spec_text(
         "# The measurements. Remove any that shouldn't take part.",
         f"predictors {_predictors(columns, usable)}",
     ]
-    if text := [column.name for column in columns if column.name not in usable | reserved]:
+    if running[1:]:
+        lines.append(
+            f"# Like row numbers, so left out: {listed((format_name(one.name) for one in running[1:]), most=6)}."
+        )
+    if text := [column.name for column in columns if column.name not in usable and column.name not in reserved]:
         lines.append(f"# Not numeric, so left out: {listed(map(format_name, text), most=6)}.")
-        lines.append(f"# To use one, list it above and add: categorical = [{format_name(text[0])}]")
+        lines.append("# To use one, list it above and again in the option: categorical = [...]")
     return "\n".join([*lines, "", _WITH_GROUP if group else ""])
 
 

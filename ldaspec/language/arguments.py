@@ -2,10 +2,12 @@
 
 import re
 from dataclasses import replace
+from itertools import pairwise, takewhile
 from typing import Any
 
 from ldaspec.errors import Diagnostic, LdaspecError, Span
 from ldaspec.language.hints import CONTINUATION, comma_in_number, did_you_mean, rewritten, shown, single_equals
+from ldaspec.language.mistakes import Mistakes
 from ldaspec.language.shapes import Bound, Kind, Origin, Parameter, Signature, Unfit
 from ldaspec.language.signatures import STATEMENTS
 from ldaspec.language.tree import Argument, Call, Items, Name, Node, Statement
@@ -42,11 +44,11 @@ def fixed_word(node: Node) -> str | None:
 
 
 class Matcher:
-    """Gathers every mistake in `diagnostics`, and in `fixed` where each word starts whose letter case is ignored."""
+    """`fixed` gathers where each word starts whose letter case is ignored, for `fmt`."""
 
-    def __init__(self, origin: Origin) -> None:
+    def __init__(self, origin: Origin, mistakes: Mistakes) -> None:
         self.origin = origin
-        self.diagnostics: list[Diagnostic] = []
+        self.mistakes = mistakes
         self.fixed: set[int] = set()
 
     def statement(self, statement: Statement) -> Bound | None:
@@ -54,20 +56,20 @@ class Matcher:
         keyword = statement.keyword
         signature = STATEMENTS.get(keyword.text.lower())
         if signature is None:
-            self.diagnostics.append(_unknown_statement(keyword))
+            self.mistakes.extend([_unknown_statement(keyword)])
             return None
         self.fixed.add(keyword.span.start)
-        before = len(self.diagnostics)
+        before = len(self.mistakes.found)
         bound = self._match(signature, statement.arguments, statement.span)
-        return bound if len(self.diagnostics) == before else None
-
-    def _fail(self, message: str, span: Span, label: str = "", help: str = "") -> None:
-        self.diagnostics.append(Diagnostic(message, span, label, help))
+        return bound if len(self.mistakes.found) == before else None
 
     def _match(
         self, signature: Signature, arguments: tuple[Argument, ...], span: Span, outer: Signature | None = None
     ) -> Bound:
-        before = len(self.diagnostics)
+        if unbracketed := _unbracketed_list(signature, arguments):
+            self.mistakes.extend([unbracketed])
+            return Bound(signature.name, {}, (), span, {})
+        before = len(self.mistakes.found)
         values: dict[str, Any] = {}
         spans: dict[str, Span] = {}
         pairs = []
@@ -83,13 +85,13 @@ class Matcher:
                 pairs.append((key, self._value(signature.pairs[1], argument.value, signature.name, signature)))
             elif option := self._option(signature, argument, outer):
                 if option.name in values:
-                    self._fail(f"`{option.name}` is given twice", argument.name.span, "remove one of them")
-                values[option.name] = self._value(option.kind, argument.value, option.name, None)
+                    self.mistakes.add(f"`{option.name}` is given twice", argument.name.span, "remove one of them")
+                values[option.name] = self._value(option.kind, argument.value, option.name, signature)
                 spans[option.name] = argument.span
-        if len(self.diagnostics) == before:
+        if len(self.mistakes.found) == before:
             self._require(signature, values, span, bool(arguments), outer)
-        elif (comma := comma_in_number(arguments)) and signature.name != "kfold":
-            self.diagnostics[before:] = [comma]
+        elif cause := comma_in_number(arguments, whole=any(first.kind.whole for first in signature.positional)):
+            self.mistakes.found[before:] = [cause]
         return Bound(signature.name, values, tuple(pairs), span, spans)
 
     def _positional(
@@ -99,7 +101,7 @@ class Matcher:
         if signature.positional and signature.positional[0].kind.many:
             return [(signature.positional[0], nodes)] if nodes else []
         if surplus := nodes[len(signature.positional) :]:
-            self.diagnostics.append(_surplus(signature, surplus[0]))
+            self.mistakes.extend([_surplus(signature, surplus[0])])
         return [(parameter, [node]) for parameter, node in zip(signature.positional, nodes, strict=False)]
 
     def _option(self, signature: Signature, argument: Argument, outer: Signature | None) -> Parameter | None:
@@ -113,7 +115,7 @@ class Matcher:
             self.fixed.add(argument.name.span.start)
             return known[word]
         if any(parameter.kind.condition for parameter in signature.positional) and not (outer and outer.option(word)):
-            self.diagnostics.append(single_equals(argument))
+            self.mistakes.extend([single_equals(argument)])
             return None
         holders = [form.name for first in signature.positional for form in first.kind.forms if form.option(word)]
         guess = did_you_mean(word, known)
@@ -126,7 +128,9 @@ class Matcher:
             )
         else:
             help = "" if guess else f"its options are {quoted(known)}" if known else signature.for_example
-        self._fail(f"`{signature.name}` has no option `{shown(argument.name.span)}`", argument.name.span, guess, help)
+        self.mistakes.add(
+            f"`{signature.name}` has no option `{shown(argument.name.span)}`", argument.name.span, guess, help
+        )
         return None
 
     def _require(
@@ -140,28 +144,28 @@ class Matcher:
         ]
         if lacking:
             another = "another value: " if values and signature.positional[1:] else ""
-            self._fail(f"`{signature.name}` needs {another}{lacking[0]}", span, help=signature.for_example)
+            self.mistakes.add(f"`{signature.name}` needs {another}{lacking[0]}", span, help=signature.for_example)
         elif not has_arguments and (signature.pairs or not outer):
-            self._fail(f"`{signature.name}` needs something after it", span, help=signature.for_example)
+            self.mistakes.add(f"`{signature.name}` needs something after it", span, help=signature.for_example)
 
-    def _value(self, kind: Kind, node: Node, owner: str, signature: Signature | None) -> Any:
-        """`signature` is the statement that a positional value belongs to, and None for an option's value."""
+    def _value(self, kind: Kind, node: Node, owner: str, signature: Signature) -> Any:
+        """`owner` is what messages say takes the value: the option, or else the statement or form."""
         if not kind.many:
             return self._single(kind, node, owner, signature)
         if isinstance(node, Items) and not node.items:
-            self._fail("this list is empty", node.span, help=f"list something, or leave `{owner}` out")
+            self.mistakes.add("this list is empty", node.span, help=f"list something, or leave `{owner}` out")
         if not isinstance(node, Items):
             return (self._single(kind, node, owner, signature),)
         # In a list of the user's own names, none is a fixed word: `order = [Appearance, Taste]` has two labels.
         listed = replace(kind, words=()) if kind.read else kind
         return tuple(self._single(listed, item, owner, signature) for item in node.items)
 
-    def _single(self, kind: Kind, node: Node, owner: str, signature: Signature | None) -> Any:
+    def _single(self, kind: Kind, node: Node, owner: str, signature: Signature) -> Any:
         word = node.function if isinstance(node, Call) else fixed_word(node)
         if form := next((form for form in kind.forms if form.name == word), None):
             self.fixed.add(node.span.start)
             arguments = node.arguments if isinstance(node, Call) else ()
-            return self._match(form, arguments, node.span, signature or STATEMENTS["select"])
+            return self._match(form, arguments, node.span, signature)
         if word in kind.words and isinstance(node, Name):
             self.fixed.add(node.span.start)
             return word
@@ -170,14 +174,25 @@ class Matcher:
                 raise Unfit
             return kind.read(node, self.origin)
         except Unfit as unfit:
-            self.diagnostics.append(_unfit(unfit, kind, node, owner, signature))
+            self.mistakes.extend([_unfit(unfit, kind, node, owner, signature)])
         except LdaspecError as error:
-            self.diagnostics += error.diagnostics
+            self.mistakes.extend(error.diagnostics)
         return None
 
 
 def _flattened(lists: list[tuple[Any, ...]]) -> tuple[Any, ...]:
     return tuple(item for items in lists for item in items)
+
+
+def _unbracketed_list(signature: Signature, arguments: tuple[Argument, ...]) -> Diagnostic | None:
+    """`except = a, b` would otherwise leave out `a` alone, and take `b` for one more predictor."""
+    for index, (argument, following) in enumerate(pairwise(arguments)):
+        option = signature.option(fixed_word(argument.name) or "") if argument.name else None
+        if option and option.kind.many and not isinstance(argument.value, Items) and following.name is None:
+            rest = list(takewhile(lambda other: other.name is None, arguments[index + 1 :]))
+            span = Span(argument.span.source, argument.value.span.start, rest[-1].span.end)
+            return Diagnostic("a list goes in square brackets", span, help=rewritten(span, f"[{span.text}]"))
+    return None
 
 
 def _unknown_statement(keyword: Name) -> Diagnostic:
@@ -199,24 +214,29 @@ def _words_of(signature: Signature) -> list[str]:
 
 
 def _surplus(signature: Signature, node: Node) -> Diagnostic:
-    help = signature.for_example
+    help = signature.for_example if signature.example != signature.name else ""
+    if signature.pairs and (arrow := node.span.text.find("<-")) > 0:
+        span = Span(node.span.source, node.span.start + arrow, node.span.start + arrow + 2)
+        return Diagnostic("`<-` is written `=`", span, help=rewritten(span, "="))
     if any(first.kind.condition for first in signature.positional):
         help = "join conditions with `and` or `or`"
     elif signature.repeats != "once" and signature.positional and not signature.options:
         help = f"write one `{signature.name}` statement for each"
     count = len(signature.positional)
     takes = ("only `name = value` arguments", "one value", "two values")[count]
-    if not count and not signature.options and not signature.pairs:
+    if not count and not signature.pairs:
         takes = "no arguments"
+        if signature.options:
+            takes = f"only the options {quoted(option.name for option in signature.options)}"
     return Diagnostic(f"`{signature.name}` takes {takes}", node.span, "one too many" if count else "", help)
 
 
-def _unfit(unfit: Unfit, kind: Kind, node: Node, owner: str, signature: Signature | None) -> Diagnostic:
+def _unfit(unfit: Unfit, kind: Kind, node: Node, owner: str, signature: Signature) -> Diagnostic:
     typed = shown(node.span)
     message = unfit.message or f"`{owner}` takes {kind.description}, not `{typed}`"
     word = node.function if isinstance(node, Call) else re.sub(r"[\s\"-]", "", typed).lower()
     if word in kind.choices and not kind.quoted:
         return Diagnostic(message, node.span, help=rewritten(node.span, word))
     guess = "" if "." in word else did_you_mean(_OTHER_WORDS.get(word, word), kind.choices)
-    help = unfit.help or (signature.for_example if signature else "")
+    help = unfit.help or (signature.for_example if owner == signature.name else "")
     return Diagnostic(message, node.span, guess, "" if guess else help)

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ldaspec.errors import Diagnostic, LdaspecError
+from ldaspec.errors import LdaspecError
 from ldaspec.language import settings
 from ldaspec.language.compose import Composition
 from ldaspec.language.derived import in_dependency_order
@@ -69,7 +69,7 @@ class Binder:
         named_after = path or (fields["data"].file.path if "data" in fields else None)
         fields.setdefault("title", named_after.stem if named_after else "Discriminant analysis")
         fields["derives"], cycles = in_dependency_order(fields["derives"])
-        self.composition.diagnostics += cycles
+        self.composition.mistakes.extend(cycles)
         spec = Spec(
             path=path,
             statements=tuple(entry.statement for entry in entries),
@@ -92,7 +92,7 @@ class Binder:
             try:
                 values.append(read(bound))
             except LdaspecError as error:
-                self.composition.diagnostics += error.diagnostics
+                self.composition.mistakes.extend(error.diagnostics)
                 self.composition.broken.add(keyword)
         return values
 
@@ -118,5 +118,5 @@ class Binder:
         schemes = self._read("cv", partial(settings.scheme, default=default)) or [default]
         if None in schemes and len(schemes) > 1:
             span = next(bound.span for bound in self.statements["cv"] if bound.get("scheme") == "none")
-            self.composition.diagnostics.append(Diagnostic("`cv none` can't go with another `cv`", span, "remove this"))
+            self.composition.mistakes.add("`cv none` can't go with another `cv`", span, "remove this")
         return tuple(filter(None, schemes))

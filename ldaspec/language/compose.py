@@ -7,9 +7,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ldaspec import limits
-from ldaspec.errors import Diagnostic, LdaspecError, SourceText, Span, mistake
+from ldaspec.errors import LdaspecError, SourceText, Span, mistake
 from ldaspec.language.arguments import Matcher, likely_keyword
 from ldaspec.language.hints import place_of
+from ldaspec.language.mistakes import Mistakes
 from ldaspec.language.parse import parse_statements, source_text
 from ldaspec.language.shapes import Bound, Origin
 from ldaspec.language.signatures import STATEMENTS
@@ -41,7 +42,7 @@ class Composition:
     entries: list[Entry] = field(default_factory=list)
     included: list[Path] = field(default_factory=list)
     broken: set[str] = field(default_factory=set)
-    diagnostics: list[Diagnostic] = field(default_factory=list)
+    mistakes: Mistakes = field(default_factory=Mistakes)
 
 
 def read_source(path: Path, name: str, span: Span | None = None) -> SourceText:
@@ -64,14 +65,20 @@ def compose(source: SourceText, folder: Path, path: Path | None, overrides: Sequ
     return composer.result
 
 
+def _meaning(entry: Entry) -> Bound:
+    """Equal for two statements that say the same, though each spells its paths from its own folder."""
+    values = {
+        name: os.path.realpath(one.path) if isinstance(one, File) else one for name, one in entry.bound.values.items()
+    }
+    return replace(entry.bound, values=values)
+
+
 class _Composer:
     def __init__(self, characters: int) -> None:
         self.result = Composition()
+        self.mistakes = self.result.mistakes
         self.characters = characters
         self.files: dict[str, _Slots] = {}
-
-    def _fail(self, message: str, span: Span | None, label: str = "", help: str = "") -> None:
-        self.result.diagnostics.append(Diagnostic(message, span, label, help))
 
     def slots(self, sources: list[SourceText], origin: Origin) -> _Slots:
         slots: _Slots = {}
@@ -84,7 +91,7 @@ class _Composer:
         return slots
 
     def _entries(self, source: SourceText, origin: Origin) -> Iterator[Entry]:
-        parsed, matcher = parse_statements(source), Matcher(origin)
+        parsed, matcher = parse_statements(source, self.mistakes), Matcher(origin, self.mistakes)
         faulty = parsed.unreadable
         for statement in parsed.statements:
             bound = matcher.statement(statement)
@@ -95,7 +102,6 @@ class _Composer:
                     yield Entry(replace(statement, arguments=(argument,)), replace(bound, pairs=(pair,)))
             else:
                 yield Entry(statement, bound)
-        self.result.diagnostics += [*parsed.diagnostics, *matcher.diagnostics]
         self.result.broken |= {likely_keyword(word) or word for word in set(faulty)}
 
     def _given_twice(self, entry: Entry, first: Entry) -> None:
@@ -107,7 +113,7 @@ class _Composer:
             what = "the cost of this mistake is"
         elif signature.positional and signature.positional[0].kind.many:
             help = f"list them all in one statement, {signature.for_example}"
-        self._fail(f"{what} given twice", span, f"first given on {place_of(first.bound.span, span)}", help)
+        self.mistakes.add(f"{what} given twice", span, f"first given on {place_of(first.bound.span, span)}", help)
 
     def with_includes(self, own: _Slots, chain: tuple[str, ...], final: set[Hashable]) -> _Slots:
         """`own` over the files that it includes. Nothing is added to the slots in `final`."""
@@ -125,11 +131,11 @@ class _Composer:
         return inherited
 
     def _agree(self, first: list[Entry], second: list[Entry]) -> None:
-        if [entry.bound for entry in first] != [entry.bound for entry in second]:
+        if list(map(_meaning, first)) != list(map(_meaning, second)):
             bound = second[0].bound
             label = f"it differs from {place_of(first[0].bound.span, bound.span)}"
             help = f"settle it with a `{bound.name}` statement in the file that includes them"
-            self._fail(f"two included files disagree about `{bound.name}`", bound.span, label, help)
+            self.mistakes.add(f"two included files disagree about `{bound.name}`", bound.span, label, help)
 
     def _included(self, file: File, chain: tuple[str, ...]) -> _Slots:
         real = os.path.realpath(file.path)
@@ -137,16 +143,16 @@ class _Composer:
             return self.files[real]
         try:
             source = self._read(file, real, chain)
-            own = self.slots([source], Origin(file.path.parent, posixpath.dirname(file.written.replace("\\", "/"))))
         except LdaspecError as error:
-            self.result.diagnostics += error.diagnostics
+            self.mistakes.extend(error.diagnostics)
             if real not in chain:
                 self.result.broken |= set(STATEMENTS)
             return {}
+        own = self.slots([source], Origin(file.path.parent, posixpath.dirname(file.written.replace("\\", "/"))))
         for bound in (entry.bound for entries in own.values() for entry in entries):
             if bound.name in ("report", "export", "save") or (bound.name == "predict" and "to" in bound):
                 help = "move it to the including spec, or every spec that includes this one would write the same file"
-                self._fail("an included file can't name an output", bound.span, help=help)
+                self.mistakes.add("an included file can't name an output", bound.span, help=help)
         self.files[real] = self.with_includes(own, (*chain, real), set())
         return self.files[real]
 

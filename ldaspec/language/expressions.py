@@ -1,12 +1,14 @@
 """Checks on an expression that need no data: its functions, its lists, and whether it is a condition."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from ldaspec.errors import Diagnostic, LdaspecError, Span
 from ldaspec.language.format import COMPARISONS
-from ldaspec.language.hints import comma_in_number, did_you_mean, rewritten, shown, single_equals
+from ldaspec.language.hints import BETWEEN, comma_in_number, did_you_mean, rewritten, shown, single_equals
 from ldaspec.language.kinds import PROBABILITY, spelling_of
+from ldaspec.language.mistakes import MOST_MISTAKES
 from ldaspec.language.shapes import Kind, Origin
 from ldaspec.language.tree import Binary, Call, Cell, Items, Name, Node, Range, Unary
 from ldaspec.language.walk import names_in, operands_in
@@ -70,8 +72,7 @@ def _mistakes(expression: Node, of_results: bool) -> Iterator[Diagnostic]:
             case Items() if id(node) not in lists:
                 yield Diagnostic("a list goes only after `in` or `not in`", node.span, help="as in `x in [1, 2]`")
             case Range():
-                help = "for values between two numbers, write `x >= 1 and x <= 5`"
-                yield Diagnostic("a range can't be part of an expression", node.span, help=help)
+                yield Diagnostic("a range can't be part of an expression", node.span, help=BETWEEN)
             case Cell() if not of_results:
                 help = "a column with brackets in its name goes in backticks"
                 yield Diagnostic("only `expect` can look into a table", node.span, help=help)
@@ -92,7 +93,7 @@ def _is_condition(node: Node) -> bool:
 
 
 def _checked(expression: Node, *, condition: bool, of_results: bool = False) -> Node:
-    found = list(_mistakes(expression, of_results))
+    found = list(islice(_mistakes(expression, of_results), MOST_MISTAKES))
     if condition and not found and not names_in(expression):
         what = "result" if of_results else "column"
         help = f"text in double quotes is only text: write a {what}'s name bare, or in backticks"

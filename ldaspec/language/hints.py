@@ -8,6 +8,7 @@ from ldaspec.errors import Diagnostic, Span
 from ldaspec.language.tree import Argument, Number
 from ldaspec.wording import closest
 
+BETWEEN = "for values between two numbers, write `x >= 1 and x <= 5`"
 CONTINUATION = "a statement goes on in the next line if a bracket is open, or after a comma if that line is indented"
 _LONGEST_QUOTE = 60
 _LONGEST_LINE = 120
@@ -23,7 +24,8 @@ def rewritten(span: Span, spelling: str) -> str:
     """Help that shows the line with `spelling` in place of `span`."""
     text = span.source.text
     before = text[text.rfind("\n", 0, span.start) + 1 : span.start]
-    line = (before + spelling + text[span.end :].partition("\n")[0]).strip()
+    line = (before + spelling + text[span.end : span.end + 2 * _LONGEST_LINE].partition("\n")[0]).strip()
+    line = line.replace("\t", " ")
     return f"write: {line if len(line) <= _LONGEST_LINE else spelling.strip()[:_LONGEST_LINE]}"
 
 
@@ -37,18 +39,20 @@ def place_of(span: Span, seen_from: Span) -> str:
     return f"line {span.line}" + ("" if span.source is seen_from.source else f" of {span.source.name}")
 
 
-def comma_in_number(arguments: Sequence[Argument]) -> Diagnostic | None:
-    """The mistake in `0,999` or `9,999`, which parse as two arguments."""
+def comma_in_number(arguments: Sequence[Argument], whole: bool = False) -> Diagnostic | None:
+    """The mistake in `0,999` or `9,999`, which parse as two arguments. Among `whole` numbers, `10,5` is no decimal."""
     for first, second in pairwise(arguments):
-        whole = re.search(r"(?<![\w.])[0-9]+$", first.span.text[-30:])
+        units = re.search(r"(?<![\w.])[0-9]+$", first.span.text[-30:])
         adjacent = second.span.start == first.span.end + 1 and isinstance(second.value, Number)
-        if not whole or not adjacent or not (digits := second.span.text).isdigit():
+        if not units or not adjacent or not (digits := second.span.text).isdigit():
             continue
-        span = Span(first.span.source, first.span.end - len(whole[0]), second.span.end)
-        help = rewritten(span, f"{whole[0]}.{digits}")
-        if len(digits) == 3 and int(whole[0]):
-            help = f"{rewritten(span, whole[0] + digits)}\nor, if the comma marks decimals: {whole[0]}.{digits}"
-        return Diagnostic("a number can't have a comma in it", span, "this reads as two numbers", help)
+        span = Span(first.span.source, first.span.end - len(units[0]), second.span.end)
+        spellings = [units[0] + digits] * (len(digits) == 3 and int(units[0]) > 0) + [f"{units[0]}.{digits}"] * (
+            not whole
+        )
+        if spellings:
+            help = "write it as " + ", or if the comma marks decimals, as ".join(spellings)
+            return Diagnostic("a number can't have a comma in it", span, "this reads as two numbers", help)
     return None
 
 

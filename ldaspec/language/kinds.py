@@ -77,7 +77,7 @@ def whole(least: int, most: int) -> Kind:
             raise Unfit
         return int(value)
 
-    return Kind(f"a whole number from {least} to {most:,}", read)
+    return Kind(f"a whole number from {least} to {most:,}", read, whole=True)
 
 
 def _text(node: Node, origin: Origin) -> str:
@@ -179,7 +179,7 @@ def file_ending(*suffixes: str) -> Kind:
             raise Unfit(rewritten(node.span, format_text(str(stem.with_suffix(suffixes[0])))) if stem.name else "")
         return file
 
-    return Kind(f"a file name that ends in {listed(suffixes, 'or')}", read, quoted=True)
+    return Kind(f"a file name in double quotes that ends in {listed(suffixes, 'or')}", read, quoted=True)
 
 
 def _template(node: Node, origin: Origin) -> str | Path:

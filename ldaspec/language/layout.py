@@ -7,7 +7,7 @@ from lark import Token
 
 from ldaspec.errors import LdaspecError, SourceText
 from ldaspec.language.arguments import Matcher
-from ldaspec.language.load import in_reading_order
+from ldaspec.language.mistakes import Mistakes, in_reading_order
 from ldaspec.language.parse import parse_statements
 from ldaspec.language.shapes import Origin
 from ldaspec.language.tokens import CLOSERS, LAYOUT, OPENERS, VALUE_ENDS, code_in, logical_lines, start_of
@@ -18,11 +18,12 @@ _INDENT = 4
 
 def laid_out(source: SourceText) -> str:
     """Raises for a statement with a mistake: spacing out `chi2(0,999)` would only hide what was meant."""
-    parsed, matcher = parse_statements(source), Matcher(Origin(Path()))
-    for statement in parsed.statements:
+    mistakes = Mistakes()
+    matcher = Matcher(Origin(Path()), mistakes)
+    for statement in parse_statements(source, mistakes).statements:
         matcher.statement(statement)
-    if found := [*parsed.diagnostics, *matcher.diagnostics]:
-        raise LdaspecError(*in_reading_order(found))
+    if mistakes.found:
+        raise LdaspecError(*in_reading_order(mistakes.found))
     blocks: list[str] = []
     for tokens in logical_lines(source.text):
         if tokens or (blocks and blocks[-1]):

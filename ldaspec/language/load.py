@@ -1,6 +1,6 @@
 """From a file or a string to a checked `Spec`: parse, compose, bind, check."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,6 +8,7 @@ from ldaspec.errors import Diagnostic, LdaspecError, SourceText
 from ldaspec.language.bind import Binder
 from ldaspec.language.compose import compose, read_source
 from ldaspec.language.consistency import inconsistencies
+from ldaspec.language.mistakes import in_reading_order
 from ldaspec.language.parse import source_text
 from ldaspec.language.spec import Spec
 
@@ -44,18 +45,8 @@ def draft_of_file(path: Path, overrides: Sequence[str] = (), *, source: SourceTe
     return _draft(source or read_source(path, str(path)), absolute.parent, absolute, overrides)
 
 
-def in_reading_order(diagnostics: Iterable[Diagnostic]) -> tuple[Diagnostic, ...]:
-    """Each mistake once, by file and then by place."""
-
-    def place(diagnostic: Diagnostic) -> tuple[bool, str, int]:
-        span = diagnostic.span
-        return (False, span.source.name, span.start) if span else (True, "", 0)
-
-    return tuple(sorted(dict.fromkeys(diagnostics), key=place))
-
-
 def _draft(source: SourceText, folder: Path, path: Path | None, overrides: Sequence[str]) -> Draft:
     composition = compose(source, folder, path, overrides)
     spec = Binder(composition).spec(path)
-    found = [*composition.diagnostics, *inconsistencies(spec, composition.broken)]
-    return Draft(spec, in_reading_order(found), frozenset(composition.broken))
+    composition.mistakes.extend(inconsistencies(spec, composition.broken))
+    return Draft(spec, in_reading_order(composition.mistakes.found), frozenset(composition.broken))

@@ -9,14 +9,13 @@ from typing import Any
 from lark import Token, Transformer_NonRecursive, UnexpectedToken
 
 from ldaspec import limits
-from ldaspec.errors import Diagnostic, LdaspecError, SourceText, Span, mistake
+from ldaspec.errors import LdaspecError, SourceText, Span, mistake
 from ldaspec.language import tree
+from ldaspec.language.mistakes import Mistakes
+from ldaspec.language.signatures import STATEMENTS
 from ldaspec.language.syntax_errors import explain
 from ldaspec.language.tokens import CLOSERS, OPENERS, code_in, end_of, grammar, logical_lines, start_of
 from ldaspec.language.walk import depth_of
-
-# A file with more syntax errors than this is no spec at all, and the rest would only bury the first.
-MOST_MISTAKES = 50
 
 
 @dataclass
@@ -24,7 +23,6 @@ class Parsed:
     """`unreadable` has the first word of each statement that has a syntax error."""
 
     statements: list[tree.Statement] = field(default_factory=list)
-    diagnostics: list[Diagnostic] = field(default_factory=list)
     unreadable: list[str] = field(default_factory=list)
 
 
@@ -38,21 +36,26 @@ def source_text(name: str, text: str) -> SourceText:
     return SourceText(name, text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"))
 
 
-def parse_statements(source: SourceText) -> Parsed:
+def parse_statements(source: SourceText, mistakes: Mistakes) -> Parsed:
     parsed = Parsed()
     previous: list[Token] = []
+    cut_short = False
     for line in filter(None, map(code_in, logical_lines(source.text))):
+        # The rest of a statement that was cut short is the same mistake, not another.
+        if cut_short and line[0].lower() not in STATEMENTS:
+            cut_short = _is_unfinished(line)
+            continue
         try:
             parsed.statements.append(_parse(source, line, "statement", previous))
         except LdaspecError as error:
-            parsed.diagnostics += error.diagnostics
+            mistakes.extend(error.diagnostics)
             parsed.unreadable.append(line[0].lower())
-            if len(parsed.diagnostics) >= MOST_MISTAKES:
-                raise LdaspecError(
-                    *parsed.diagnostics, Diagnostic(f"stopped reading {source.name} after {MOST_MISTAKES} mistakes")
-                ) from None
-        previous = line
+        previous, cut_short = line, _is_unfinished(line)
     return parsed
+
+
+def _is_unfinished(line: list[Token]) -> bool:
+    return line[-1].type in ("COMMA", "AND", "OR", "SIGN", "TIMES")
 
 
 def parse_expression(text: str) -> tree.Node:

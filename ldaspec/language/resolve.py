@@ -178,6 +178,8 @@ def _rule(spec: Spec) -> Iterator[tuple[str, str]]:
     if select := spec.select:
         thresholds = {"enter": _threshold(select.enter), "stay": _threshold(select.stay)}
         yield "select", _arguments(select.direction, **thresholds, keep=_list(_columns(select.keep)))
+    else:
+        yield "select", "none"
     if spec.flip:
         yield "canonical", _arguments(flip=_list(map(_name, spec.flip)))
 

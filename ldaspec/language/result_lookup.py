@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from ldaspec.errors import Diagnostic
+from ldaspec.language.forms import METHODS
 from ldaspec.language.hints import did_you_mean, rewritten, shown
 from ldaspec.language.kinds import spelling_of
 from ldaspec.language.result_names import CATALOGUE, ResultName
@@ -76,6 +77,8 @@ def _unknown(name: Name, known: Mapping[str, ResultName]) -> Diagnostic:
     message, parts = f"no result named `{shown(name.span)}`", name.text.split(".")
     if inside := [other for other in known if other.startswith(f"{name.text}.")]:
         return Diagnostic(message, name.span, "this is only the start of a name", f"there are {quoted(inside, most=4)}")
+    if parts[0] in (form.name for form in METHODS) and not any(other.startswith(f"{parts[0]}.") for other in known):
+        return Diagnostic(message, name.span, f"this spec has no method named `{parts[0]}`", "add it to `method`")
     same_ending = [other for other in known if other.endswith(f".{parts[-1]}")]
     # Cross-validated results are the ones to check, so they are offered before those of the training rows.
     honest = [other for other in same_ending if ".training." not in other or "training" in parts] or same_ending

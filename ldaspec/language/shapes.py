@@ -35,6 +35,7 @@ class Kind:
     words: tuple[str, ...] = ()
     forms: tuple[Signature, ...] = ()
     many: bool = False  # a list of them, or just one
+    whole: bool = False
     quoted: bool = False
     condition: bool = False
     names: Literal["columns", "labels", "results", ""] = ""  # what a bare name stands for

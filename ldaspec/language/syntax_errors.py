@@ -3,13 +3,13 @@
 import re
 import unicodedata
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from lark import Token
 
 from ldaspec.errors import Diagnostic, SourceText, Span
 from ldaspec.language.format import backticked, format_text
-from ldaspec.language.hints import CONTINUATION, rewritten, shown
+from ldaspec.language.hints import BETWEEN, CONTINUATION, rewritten, shown
 from ldaspec.language.signatures import STATEMENTS
 from ldaspec.language.tokens import CLOSERS, OPENERS, RESERVED, VALUE_ENDS, end_of, start_of, unclosed_brackets
 
@@ -82,6 +82,16 @@ class _Failure:
 def explain(source: SourceText, tokens: list[Token], position: int, previous_line: list[Token]) -> Diagnostic:
     failure = _Failure(source, tokens, position, previous_line)
     return next(filter(None, (hint(failure) for hint in _HINTS)), None) or _unexpected(failure)
+
+
+def _invisible(failure: _Failure) -> Diagnostic | None:
+    token = failure.token()
+    if token.type != "STRAY" or token.isprintable():
+        return None
+    name = unicodedata.name(token, "a control character").lower()
+    return Diagnostic(
+        f"there is an invisible character here: U+{ord(token):04X}, {name}", failure.span(token), "remove it"
+    )
 
 
 def _unclosed_quote(failure: _Failure) -> Diagnostic | None:
@@ -171,6 +181,8 @@ def _comparison(failure: _Failure) -> Diagnostic | None:
         span = failure.span(named[0], named[-1]) if named else failure.span(token)
         doubled = re.sub(r"(?<![=!<>])=(?!=)", "==", span.text)
         return Diagnostic("a comparison is written `==`", failure.span(token), help=rewritten(span, doubled))
+    if token.type == "DOTS" and failure.keyword in ("where", "expect", "derive"):
+        return Diagnostic("a range can't be part of an expression", failure.span(token), help=BETWEEN)
     if token.type == "COMPARE":
         return Diagnostic(
             "comparisons can't be chained", failure.span(token), help="join two with `and`, as in `1 < x and x < 5`"
@@ -236,32 +248,32 @@ def _reserved_word(failure: _Failure) -> Diagnostic | None:
 
 
 def _run_together(failure: _Failure) -> Diagnostic | None:
-    """Two values side by side: a comma is missing, or they are one name that needs backticks."""
+    """Two values side by side: a comma is missing, or they are one name that needs quoting."""
     token, before = failure.token(), failure.token(-1)
-    if failure.position < 2 or before.type not in VALUE_ENDS or token.type not in (*VALUE_ENDS[:5], "STRAY"):
+    if failure.position < 2 or before.type not in VALUE_ENDS or token.type not in (*VALUE_ENDS, "STRAY"):
         return None
     gap = Span(failure.source, end_of(before), start_of(token))
-    with_comma = rewritten(gap, ", ")
-    if not {before.type, token.type} <= {"NAME", "NUMBER", "STRAY"} or failure.token(1).type == "EQUALS":
-        is_label = failure.keyword in ("priors", "label", "derive") and before.type == token.type == "NAME"
-        if not is_label:
-            return (
-                Diagnostic("a comma is missing", failure.span(token), "before this", with_comma)
-                if (token.type != "STRAY")
-                else None
-            )
-    words = failure.span(*_one_name(failure))
-    as_one = f'a column with this name is written {backticked(shown(words))}, and a label "{shown(words)}"'
-    if not gap.text or token.type == "STRAY":
-        return Diagnostic(f"`{shown(words)}` can't be written bare", words, help=as_one)
-    if failure.keyword not in ("predictors", "method", "distances", "transform"):
-        return Diagnostic("these words need a comma between them, or quoting as one", words, help=as_one)
-    run = [other for other in failure.tokens if words.start <= start_of(other) < words.end]
-    listed = rewritten(words, ", ".join(run)) if all(other.type == "NAME" for other in run) else with_comma
-    help = (
-        f"{listed}\nor, if it is one column: {backticked(shown(words))}" if failure.keyword == "predictors" else listed
+    missing_comma = Diagnostic("a comma is missing", failure.span(token), "before this", rewritten(gap, ", "))
+    bare = {before.type, token.type} <= {"NAME", "NUMBER", "STRAY"}
+    signature = STATEMENTS.get(failure.keyword)
+    starts_option = (
+        token.type == "NAME"
+        and failure.token(1) == "="
+        and not (signature and signature.pairs and before.type == "NAME")
     )
-    return Diagnostic("a comma is missing", failure.span(token), "before this", help)
+    if not bare or starts_option:
+        return None if token.type == "STRAY" else missing_comma
+    words = failure.span(*_one_name(failure))
+    as_column = backticked(shown(words))
+    lists = signature and signature.positional and signature.positional[0].kind.many
+    if not lists or not gap.text or token.type == "STRAY":
+        help = f'as one column it is written {as_column}, and as a label "{shown(words)}"'
+        return Diagnostic("a name with spaces or symbols in it needs quoting", words, help=help)
+    run = [other for other in failure.tokens if words.start <= start_of(other) < words.end]
+    help = rewritten(words, ", ".join(run)) if all(other.type == "NAME" for other in run) else missing_comma.help
+    return replace(
+        missing_comma, help=help + f"\nor, if it is one column: {as_column}" * (failure.keyword == "predictors")
+    )
 
 
 def _one_name(failure: _Failure) -> tuple[Token, Token]:
@@ -278,9 +290,6 @@ def _one_name(failure: _Failure) -> tuple[Token, Token]:
 def _unexpected(failure: _Failure) -> Diagnostic:
     token = failure.token()
     span = failure.span(token)
-    if token.type == "STRAY" and not token.isprintable():
-        name = unicodedata.name(token, "a control character").lower()
-        return Diagnostic(f"there is an invisible character here: U+{ord(token):04X}, {name}", span, "remove it")
     if failure.position == 0:
         help = "a statement starts with a keyword, such as `data` or `group`; a comment starts with `#`"
         return Diagnostic(f"a statement can't start with `{shown(span)}`", span, help=help)
@@ -290,6 +299,7 @@ def _unexpected(failure: _Failure) -> Diagnostic:
 
 
 _HINTS: tuple[Callable[[_Failure], Diagnostic | None], ...] = (
+    _invisible,
     _unclosed_quote,
     _other_quotes,
     _mark_after_keyword,

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ldaspec.cli.terminal import progress_bar
-from ldaspec.errors import mistake
+from ldaspec.errors import LdaspecError, mistake
 from ldaspec.language.compose import read_source
 from ldaspec.language.load import draft_of_file
 from ldaspec.output.documents import read_results, results_document
@@ -40,7 +40,11 @@ def load_run(typed: str) -> Run:
 
 def _load(path: Path, name: str) -> Run:
     if path.suffix.lower() == ".json":
-        return Run(read_results(path))
+        try:
+            return Run(read_results(path))
+        except LdaspecError as error:
+            renamed = (replace(one, message=one.message.replace(str(path), name)) for one in error.diagnostics)
+            raise LdaspecError(*renamed) from None
     draft = draft_of_file(path, source=read_source(path, name))
     spec = plan_draft(draft).spec if draft.diagnostics else draft.spec
     from ldaspec.api import run
