@@ -14,7 +14,7 @@ from ldaspec.analyses.study import Study
 from ldaspec.arrays import Floats, Ints
 from ldaspec.engine.blocks import Block
 from ldaspec.errors import Undefined
-from ldaspec.fitting.crossval import Validation, has_closed_form
+from ldaspec.fitting.crossval import Validation
 from ldaspec.fitting.folds import Design
 from ldaspec.fitting.permutation import permutation_p_values
 from ldaspec.fitting.refit import HeldOut
@@ -54,7 +54,7 @@ def record_crossvalidation(study: Study, scored: Scored, record: Recorder) -> Ca
     spec, dataset = study.spec, study.dataset
     if not spec.schemes:
         return lambda: None
-    refits = any(scheme.permutations or not has_closed_form(spec, scheme) for scheme in spec.schemes)
+    refits = any(scheme.permutations or not spec.has_closed_form(scheme) for scheme in spec.schemes)
     rows = study.rows.held() if refits else study.rows
     design = Design.of(rows, dataset.group_cases, dataset.subjects, spec.seed)
     detail = replace(study.setup.fold_detail, precise=study.fit.view.detail.precise)
@@ -62,7 +62,7 @@ def record_crossvalidation(study: Study, scored: Scored, record: Recorder) -> Ca
         Validation(study.setup, one, rows, design, detail, len(dataset.fold_levels.get(one.name, ())))
         for one in spec.schemes
     ]
-    main, closed_form = spec.methods[0].name, has_closed_form(spec, spec.schemes[0])
+    main, closed_form = spec.methods[0].name, spec.has_closed_form(spec.schemes[0])
     keep = closed_form or dataset.rows.used * len(study.setup.groups) <= _KEPT_POSTERIORS
     found = [_run(study, one, scored, main if keep and one is validations[0] else None) for one in validations]
     for validation, held_out in zip(validations, found, strict=True):
@@ -83,7 +83,7 @@ def record_crossvalidation(study: Study, scored: Scored, record: Recorder) -> Ca
 def _run(study: Study, validation: Validation, scored: Scored, kept: str | None) -> HeldOut:
     tallier = tallier_for(study, validation.scheme.repeats)
     first, later = _Judge(tallier, kept), _Judge(replace(tallier, list_mistakes=False), None)
-    if has_closed_form(study.spec, validation.scheme):
+    if study.spec.has_closed_form(validation.scheme):
         assert scored.left_out
         tallies, left = scored.left_out
         return validation.finish(((tallies, []), left), first)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
@@ -76,6 +76,7 @@ def analyse(
 
 def _from_data(spec: Spec, roles: Roles, executor: Executor, progress: Progress, batch_rows: int | None) -> Analysis:
     progress("Reading the data", 0, 1)
+    spec = replace(spec, plots=roles.plots)
     dataset = open_training(spec, roles, executor, batch_rows=batch_rows)
     study = conduct(spec, dataset, executor, progress)
     results = ResultSet(spec, column_labels=dataset.layout.column_labels)

@@ -49,7 +49,6 @@ class Export:
         if rule:
             fitted_group = np.full(len(block), -1)
             fitted_group[used] = np.where(flagged & self.excludes, -1, group)
-            cases.put("group", slice(None), batch.group, rule.layout.groups)
             main = rule.classifiers[0]
             classify_into(cases, rule, main, x, batch.kept & rule.can_classify(main, batch), fitted_group)
             self._add_held_out(cases, rule, block, scorer)
@@ -58,7 +57,7 @@ class Export:
         cases.put("status", ~batch.kept, STATUSES.index("filtered"), STATUSES)
         cases.put("outlier_d2", used, d2)
         cases.put("outlier", used, np.where(np.isnan(d2), -1, flagged), ("no", "yes"))
-        return cases.arrow()
+        return cases.arrow().add_column(1, "group", batch.labels()) if rule else cases.arrow()
 
     def _add_held_out(self, cases: Cases, rule: FrozenRule, block: Block, scorer: Scorer) -> None:
         def put(rows: Ints, predicted: Ints, posterior: Floats) -> None:

@@ -72,12 +72,12 @@ def plotted_rows(study: Study, sample: Mapping[int, Picked]) -> dict[str, NDArra
 
 def exhibit(study: Study, rows: Mapping[str, NDArray[Any]]) -> Sample:
     x, features, origin = rows["x"], study.main.candidates.features, study.setup.transform.origin
-    shown = {step.text.casefold() for plot in study.spec.plots for step in plot.axes}
+    shown = {axis.text for plot in study.spec.plots for axis in plot.axes}
     columns = dict(
         zip(features.names, (features.apply(x) + features.summarize(study.main.view.summary).origin).T, strict=True)
     )
     for index, name in enumerate(study.setup.columns.names):
-        if name not in columns and name.casefold() in shown:
+        if name not in columns and name in shown:
             columns[name] = x[:, index] + origin[index]
     columns |= {name.removeprefix("plotted "): own for name, own in rows.items() if name.startswith("plotted ")}
     functions, d2, posterior = study.rule and study.rule.functions, None, None

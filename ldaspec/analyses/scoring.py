@@ -11,7 +11,7 @@ from ldaspec.analyses.sampling import Sampler
 from ldaspec.analyses.study import Study
 from ldaspec.engine.blocks import Block
 from ldaspec.engine.picked import Picked, smallest
-from ldaspec.fitting.crossval import LeaveOneOut, has_closed_form
+from ldaspec.fitting.crossval import LeaveOneOut
 from ldaspec.fitting.model import Classifier, Scorer
 from ldaspec.fitting.screen import Screen
 from ldaspec.fitting.tally import Tallier, Tally
@@ -66,7 +66,7 @@ def tallier_for(study: Study, repeats: int = 1) -> Tallier:
 
 
 def score_rows(study: Study) -> Scored:
-    closed_form = any(has_closed_form(study.spec, scheme) for scheme in study.spec.schemes)
+    closed_form = any(study.spec.has_closed_form(scheme) for scheme in study.spec.schemes)
     reducer = _Reducer(
         study.classifiers,
         LeaveOneOut(study.classifiers) if closed_form else None,

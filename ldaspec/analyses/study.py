@@ -106,7 +106,9 @@ def _refuse_too_large(spec: Spec, dataset: Dataset, remote: bool) -> None:
         )
     for method in spec.methods:
         if purpose := held_rows_purpose(method):
-            seen = spec.pca.components if spec.pca else len(dataset.method_predictors.get(method.name, dataset.predictors))
+            seen = (
+                spec.pca.components if spec.pca else len(dataset.method_predictors.get(method.name, dataset.predictors))
+            )
             refuse_too_many_rows(purpose, cases, seen, remote, "method")
         if remote and spec.missing == "available" and not is_gaussian(method):
             reason = f"`missing available` refits `{method.name}` as it goes, which it can't do on a cluster"

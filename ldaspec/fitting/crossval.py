@@ -18,15 +18,10 @@ from ldaspec.fitting.pipeline import Fit
 from ldaspec.fitting.refit import HeldOut, Judge, executor_for_fits, refit
 from ldaspec.fitting.setup import Setup
 from ldaspec.fitting.view import View
-from ldaspec.language.spec import Scheme, Spec
+from ldaspec.language.spec import Scheme
 from ldaspec.methods.decision import Outcome
 from ldaspec.methods.leave_one_out import ClosedForm
 from ldaspec.stats.moments import Detail
-
-
-def has_closed_form(spec: Spec, scheme: Scheme) -> bool:
-    plain = all(method.plain for method in spec.methods)
-    return scheme.kind == "loo" and plain and not spec.subject and not spec.learns_preparation
 
 
 class LeaveOneOut:
@@ -70,7 +65,7 @@ class Validation:
 
     def run(self, judge_of: Callable[[int], Judge], label: str = "") -> HeldOut:
         """`judge_of` gives the judge for each repeat."""
-        if has_closed_form(self.setup.spec, self.scheme):
+        if self.setup.spec.has_closed_form(self.scheme):
             return self._closed_form(judge_of(0))
         repeats = self.scheme.repeats
         if repeats == 1:

@@ -1,0 +1,92 @@
+"""The Python sides of the races. Each prints its answer, and its time if loading the data is no part of the job."""
+
+import json
+import sys
+import time
+from pathlib import Path
+
+
+def timed_on_frame(path, job):
+    import pandas as pd
+
+    frame = pd.read_parquet(path)
+    job(frame[:2000])  # imports and first calls are no part of the job
+    start = time.perf_counter()
+    answer = job(frame)
+    return {"seconds": time.perf_counter() - start, "answer": answer}
+
+
+def ldaspec_frame(path, statements, result):
+    import ldaspec
+
+    return timed_on_frame(path, lambda frame: ldaspec.run(ldaspec.parse(statements), frame)[result])
+
+
+def ldaspec_spec(path):
+    """A spec through the API, with its outputs, as a second run in a session would take."""
+    import ldaspec
+
+    ldaspec.run("warm.lda").write_outputs()
+    start = time.perf_counter()
+    ldaspec.run(path).write_outputs()
+    return {"seconds": time.perf_counter() - start}
+
+
+def classifier(labels):
+    from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+
+    return LinearDiscriminantAnalysis(solver="lsqr", priors=[1 / len(labels)] * len(labels))
+
+
+def fit_and_predict(frame):
+    """The labels are factorized first, which is several times quicker than giving scikit-learn the text."""
+    x, (y, labels) = frame.drop(columns="group"), frame["group"].factorize()
+    return float((classifier(labels).fit(x, y).predict_proba(x).argmax(axis=1) == y).mean())
+
+
+def sklearn_frame(path):
+    return timed_on_frame(path, fit_and_predict)
+
+
+def sklearn_csv(path):
+    import pandas as pd
+
+    return {"answer": fit_and_predict(pd.read_csv(path, engine="pyarrow"))}
+
+
+def sklearn_folds(path, processes):
+    from sklearn.model_selection import RepeatedStratifiedKFold, cross_val_score
+
+    def job(frame):
+        x, (y, labels) = frame.drop(columns="group").to_numpy(), frame["group"].factorize()
+        folds = RepeatedStratifiedKFold(n_splits=10, n_repeats=10, random_state=1)
+        return float(cross_val_score(classifier(labels), x, y, cv=folds, n_jobs=int(processes)).mean())
+
+    return timed_on_frame(path, job)
+
+
+def convert(source, target):
+    """The same table in another format, with the extra columns that some features need."""
+    import pandas as pd
+    import pyreadstat
+
+    frame = pd.read_parquet(source)
+    row = frame.index.to_series()
+    frame = frame.assign(
+        site="s" + (row % 7).astype(str), animal=frame["group"] + "-" + (row // 60).astype(str), copies=row % 3 + 1
+    )
+    writers = {
+        ".csv": lambda: frame.to_csv(target, index=False),
+        ".gz": lambda: frame.to_csv(target, index=False, compression={"method": "gzip", "compresslevel": 1}),
+        ".txt": lambda: frame.to_csv(target, index=False, sep=";", decimal=",", encoding="cp1252"),
+        ".parquet": lambda: frame.to_parquet(target),
+        ".xlsx": lambda: frame.to_excel(target, index=False),
+        ".sav": lambda: pyreadstat.write_sav(frame, target),
+        ".dta": lambda: pyreadstat.write_dta(frame, target),
+    }
+    writers[Path(target).suffix]()
+    return {}
+
+
+if __name__ == "__main__":
+    print(json.dumps(globals()[sys.argv[1]](*sys.argv[2:])))

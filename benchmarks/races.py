@@ -1,0 +1,160 @@
+"""Each job against its fastest peer: alternating runs, medians, and a check that both give the same answer."""
+
+import json
+import re
+import shutil
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
+from statistics import median
+
+from measure import HERE, LDASPEC, Measured, generated, job, whole_process
+from pypdf import PdfReader
+
+SMALL_SPEC = 'data "skulls.csv"\ngroup period\ndistances mahalanobis, penrose\n'
+
+
+def first_eigenvalue(report):
+    """As a report prints it, in the row of the first function."""
+    if report.suffix == ".pdf":
+        text = " ".join(page.extract_text() for page in PdfReader(report).pages)
+    else:
+        text = re.sub(r"<[^>]*>", " ", report.read_text("utf-8"))
+    return float(re.search(r"(?is)eigenvalues?\s+proportion.*?(\d\.\d{3})", text)[1])
+
+
+def small_folder(folder, name):
+    own = folder / name
+    own.mkdir(exist_ok=True, parents=True)
+    shutil.copy(HERE.parent / "specs/data/skulls.csv", own)
+    shutil.copy(HERE / "report.Rmd", own)
+    (own / "small.lda").write_text(SMALL_SPEC + 'report "small.pdf"\n')
+    return own
+
+
+def r_markdown(folder, suffix):
+    return whole_process(folder, "Rscript", "-e", f'rmarkdown::render("report.Rmd", "{suffix}_document", quiet = TRUE)')
+
+
+def with_eigenvalue(run, report):
+    return lambda: replace(run(), answer=first_eigenvalue(report))
+
+
+def small_report(folder, suffix):
+    own = small_folder(folder, "small")
+    ours = partial(whole_process, own, LDASPEC, "run", "small.lda", "-o", f"small.{suffix}")
+    theirs = partial(r_markdown, own, suffix)
+    return with_eigenvalue(ours, own / f"small.{suffix}"), [with_eigenvalue(theirs, own / f"report.{suffix}")], 0
+
+
+def twenty_reports(folder):
+    folders = [small_folder(folder, f"twenty/{index}") for index in range(20)]
+
+    def theirs():
+        start = time.perf_counter()
+        with ThreadPoolExecutor(2) as pool:
+            peak = max(one.mebibytes for one in pool.map(partial(r_markdown, suffix="pdf"), folders))
+        return Measured(time.perf_counter() - start, peak)
+
+    ours = partial(whole_process, folder, LDASPEC, "run", *(own / "small.lda" for own in folders))
+    return with_eigenvalue(ours, folders[-1] / "small.pdf"), [with_eigenvalue(theirs, folders[-1] / "report.pdf")], 0
+
+
+def frame_against_sklearn(folder, groups):
+    data = generated(folder, 1_000_000, 50, groups, ".parquet")
+    # scikit-learn weights the groups' covariances by the priors, which moves a few cases.
+    ours = partial(job, folder, "ldaspec_frame", data, "group group", "lda.training.accuracy")
+    return ours, [partial(job, folder, "sklearn_frame", data)], 1e-4
+
+
+def frame_against_mass(folder):
+    ours = partial(
+        job, folder, "ldaspec_frame", generated(folder, 1_000_000, 50, 5, ".parquet"), "group group", "lda.cv.accuracy"
+    )
+    # MASS breaks near ties at random.
+    return (
+        ours,
+        [partial(whole_process, folder, "Rscript", HERE / "mass.R", generated(folder, 1_000_000, 50, 5, ".csv"))],
+        2e-5,
+    )
+
+
+def repeated_folds(folder):
+    data = generated(folder, 100_000, 50, 5, ".parquet")
+    ours = partial(job, folder, "ldaspec_frame", data, "group group\ncv kfold(10, repeats = 10)", "lda.cv.accuracy")
+    return ours, [partial(job, folder, "sklearn_folds", data, processes) for processes in (1, 2)], 1e-3
+
+
+def large_csv(folder):
+    data = generated(folder, 1_000_000, 50, 5, ".csv")
+    (folder / "large.lda").write_text(f'data "{data}"\ngroup group\nreport "large.json"\n')
+
+    def ours():
+        measured = whole_process(folder, LDASPEC, "run", "large.lda")
+        return replace(
+            measured, answer=json.loads((folder / "large.json").read_bytes())["values"]["lda.training.accuracy"]
+        )
+
+    return ours, [partial(job, folder, "sklearn_csv", data)], 1e-4
+
+
+def start_up(folder, *arguments):
+    own = small_folder(folder, "small")
+    return (
+        partial(whole_process, own, LDASPEC, *arguments),
+        [partial(whole_process, own, sys.executable, "-c", "import pandas")],
+        None,
+    )
+
+
+# Name, target ratio, whether one round is all that the peer's pace allows, and the sides.
+RACES = [
+    ("Small spec → HTML, against R Markdown", 3, False, partial(small_report, suffix="html")),
+    ("Small spec → PDF, against R Markdown", 2, False, partial(small_report, suffix="pdf")),
+    ("20 specs → 20 PDFs, against R Markdown", 3, True, twenty_reports),
+    ("1M × 50 DataFrame, 5 groups, against scikit-learn", 2, False, partial(frame_against_sklearn, groups=5)),
+    ("1M × 50 DataFrame, 2 groups, against scikit-learn", 2, False, partial(frame_against_sklearn, groups=2)),
+    ("1M × 50 DataFrame, 5 groups, against MASS", 50, True, frame_against_mass),
+    ("10 × 10-fold on 100,000 × 50, against scikit-learn", 20, False, repeated_folds),
+    ("1M × 50 CSV → JSON, against pandas and scikit-learn", 3, False, large_csv),
+    ("`check`, against importing pandas", 1, False, lambda folder: start_up(folder, "check", "small.lda")),
+    ("`fmt`, against importing pandas", 1, False, lambda folder: start_up(folder, "fmt", "small.lda")),
+    ("`--help`, against importing pandas", 1, False, lambda folder: start_up(folder, "--help")),
+]
+
+
+def race(ours, peers, tolerance, rounds, slow_peer):
+    """The median run of our side, and of the fastest way to run the peer."""
+    runs = [[] for _ in range(1 + len(peers))]
+    for index in range(rounds):
+        for side, found in zip([ours, *peers], runs, strict=True):
+            if side is ours or not (slow_peer and index):
+                found.append(side())
+    mine, *theirs = (replace(found[0], seconds=median(one.seconds for one in found)) for found in runs)
+    if tolerance is not None and any(abs(mine.answer - peer.answer) > tolerance for peer in theirs):
+        raise AssertionError(f"the answers differ: {mine} and {theirs}")
+    return mine, min(theirs, key=lambda peer: peer.seconds)
+
+
+def run(folder, options):
+    print(
+        "| Job | ldaspec | Peer | Ratio | Target | Peak MiB, ldaspec | Peak MiB, peer |\n|---|--:|--:|--:|--:|--:|--:|"
+    )
+    for name, target, slow_peer, sides in RACES:
+        if options.only not in name:
+            continue
+        if re.search("R Markdown|MASS", name) and not shutil.which("Rscript"):
+            print(f"| {name} | | no Rscript | | {target}× | | |")
+            continue
+        mine, peer = race(*sides(folder), options.rounds, slow_peer)
+        figures = f"{mine.seconds:.2f} s | {peer.seconds:.2f} s | {peer.seconds / mine.seconds:.1f}× | {target}×"
+        print(f"| {name} | {figures} | {mine.mebibytes:,.0f} | {peer.mebibytes:,.0f} |", flush=True)
+    for rows in (1_000_000, 10_000_000):
+        if options.only in (name := f"{rows // 10**6}M × 50 Parquet → PDF"):
+            (folder / "huge.lda").write_text(
+                f'data "{generated(folder, rows, 50, 5, ".parquet")}"\ngroup group\nreport "huge.pdf"\n'
+            )
+            mine = whole_process(folder, LDASPEC, "run", "huge.lda")
+            print(f"| {name} | {mine.seconds:.2f} s | | | under 1,024 MiB | {mine.mebibytes:,.0f} | |", flush=True)

@@ -1,0 +1,33 @@
+"""Races ldaspec against its peers, and times each feature as its input grows.
+
+    python benchmarks/run.py [races] [features] [--only WORD] [--rounds N] [--folder DIR]
+
+It needs the `dev` extra, and for the R peers the packages named in docs/speed.md. It runs on Linux and macOS.
+"""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+import features
+import races
+
+PARTS = {"races": races.run, "features": features.run}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("parts", nargs="*", metavar="races|features")
+    parser.add_argument("--only", default="", help="just the jobs with this in their name")
+    parser.add_argument("--rounds", type=int, default=5, help="alternating runs of each side of a race")
+    parser.add_argument("--folder", type=Path, help="keep the generated data here, for the next run")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = (options.folder or Path(scratch)).resolve()
+        folder.mkdir(parents=True, exist_ok=True)
+        for part in options.parts or PARTS:
+            PARTS[part](folder, options)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,119 @@
+import json
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+from support import ROOT, analyse, gaussian_frame, notices, posteriors, textbook_posterior
+
+import ldaspec
+from ldaspec import LdaspecError
+from ldaspec.output.documents import read_results
+
+STORED = ROOT / "tests/stored/format-1"
+
+
+def with_kind(frame):
+    return frame.assign(kind=np.where(np.arange(len(frame)) % 3, "common", "rare"))
+
+
+def use(folder, *statements):
+    return ldaspec.run(ldaspec.parse("\n".join(['use "rule.json"', *statements]), folder=folder))
+
+
+@pytest.mark.parametrize(
+    "pipeline",
+    [
+        ("method lda",),
+        ("method qda, lda", "missing available", "priors a = 1, b = 2, c = 3", "cost 5, actual = a, predicted = b"),
+        ("method logistic", "derive ratio = x1 / x2", "predictors ratio, x3, kind, categorical = [kind]"),
+        ("method rda", "transform log, pca(2)", "assign posterior = 0.7"),
+        ("method lda(shrinkage = auto)", "transform clr"),
+        ("method lda(dimensions = 1)", "select stepwise", "canonical flip = [LD1]"),
+        ("method lda(estimator = mcd)", "derive far = x1 + 1e9", "predictors far, x2"),
+    ],
+    ids=" ".join,
+)
+def test_a_saved_rule_gives_identical_results(tmp_path, pipeline):
+    new = with_kind(gaussian_frame(2)).drop(columns="group")
+    new.loc[4, "x3"] = np.nan
+    new.to_csv(tmp_path / "new.csv", index=False)
+    fitted = analyse(with_kind(gaussian_frame(1, separation=0.6)), *pipeline, "cv none")
+    fitted.save(tmp_path / "rule.json")
+    pd.testing.assert_frame_equal(
+        use(tmp_path, 'predict "new.csv"').predict(new), fitted.predict(new), check_exact=True
+    )
+
+
+@pytest.fixture
+def lab(tmp_path):
+    whole = gaussian_frame(3, (400, 400, 400), separation=3)
+    analyse(whole[:900]).save(tmp_path / "rule.json")
+    whole[900:].to_csv(tmp_path / "controls.csv", index=False)
+    whole[900:].drop(columns="group").eval("x2 = x2 + 1").to_csv(tmp_path / "batch.csv", index=False)
+    return tmp_path
+
+
+def test_the_monthly_run_has_assignments_accuracy_and_drift(lab):
+    results = use(lab, 'predict "batch.csv", to = "out.csv"', 'validate "controls.csv"', "expect drift.largest < 0.3")
+    assert results["lda.new.by_group"]["n"].sum() == results["lda.new.n"] == 300
+    assert results["lda.validation.accuracy"] > 0.95
+    drift = results["drift.predictors"]
+    assert drift.loc["x2", "mean"] == pytest.approx(pd.read_csv(lab / "batch.csv")["x2"].mean())
+    assert drift["within_shift"].abs().idxmax() == "x2"
+    assert "`x2`" in notices(results, "drift")[0]
+    assert not results.passed
+    results.write_outputs()
+    assert list(pd.read_csv(lab / "out.csv")["id"]) == list(range(1, 301))
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda text: text[: len(text) // 2], "damaged, or is not JSON"),
+        (lambda text: text.replace('"least_posterior": 0.0', '"least_posterior": 0.5'), "damaged or was edited"),
+        (lambda text: text.replace('"format": 1', '"format": 2'), "format 2.*upgrade"),
+        (lambda text: "[1, 2]", "not a saved rule"),
+    ],
+)
+def test_a_damaged_or_newer_rule_is_refused(lab, damage, message):
+    (lab / "rule.json").write_text(damage((lab / "rule.json").read_text()))
+    with pytest.raises(LdaspecError, match=f"(?s){message}"):
+        use(lab, 'predict "batch.csv"')
+
+
+def test_a_reformatted_rule_still_opens(lab):
+    expected = use(lab, 'predict "batch.csv"')["lda.predictions"]
+    (lab / "rule.json").write_text(json.dumps(json.loads((lab / "rule.json").read_text()), indent=4), newline="\r\n")
+    pd.testing.assert_frame_equal(use(lab, 'predict "batch.csv"')["lda.predictions"], expected)
+
+
+def test_a_stored_rule_of_format_1_still_gives_the_textbook_posteriors(tmp_path):
+    shutil.copy(STORED / "rule.json", tmp_path)
+    shutil.copy(STORED / "rows.csv", tmp_path)
+    results, rows = use(tmp_path, 'predict "rows.csv"'), pd.read_csv(STORED / "rows.csv")
+    x = np.column_stack([np.log(rows["x1"]), np.log(rows["x2"] / rows["x3"]), rows["kind"] == "rare"])
+    y = (rows["group"] == "b").to_numpy(int)
+    for name, options in {"lda": {}, "qda": {"pooling": 0}, "rda": {"pooling": 0.5, "shrinkage": 0.1}}.items():
+        expected = textbook_posterior(x, y, x, priors=[0.25, 0.75], **options)
+        np.testing.assert_allclose(posteriors(results[f"{name}.predictions"]), expected)
+    stored = read_results(STORED / "results.json")["tables"]
+    for name in ("logistic", "lda"):
+        assert list(results[f"{name}.predictions"]["predicted"]) == [
+            row[0] for row in stored[f"{name}.predictions"]["values"]
+        ]
+
+
+def test_a_stored_rule_of_format_1_with_components_still_opens(tmp_path):
+    shutil.copy(STORED / "components-rule.json", tmp_path / "rule.json")
+    shutil.copy(STORED / "rows.csv", tmp_path)
+    rows = pd.read_csv(STORED / "rows.csv")
+    x = rows[["x1", "x2", "x3"]].to_numpy()
+    z = (x - x.mean(axis=0)) / x.std(axis=0)
+    scores = z @ np.linalg.svd(z)[2][:2].T
+    expected = textbook_posterior(scores, (rows["group"] == "b").to_numpy(int), scores)
+    np.testing.assert_allclose(posteriors(use(tmp_path, 'predict "rows.csv"')["lda.predictions"]), expected)
+
+
+def test_stored_results_of_format_1_open_whole():
+    assert read_results(STORED / "results.json") == json.loads((STORED / "results.json").read_bytes())

@@ -1,0 +1,47 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import LogisticRegression
+from support import SPECS, analyse, arrays, gaussian_frame, notices, posteriors
+
+
+def test_coefficients_and_standard_errors_are_those_of_r():
+    # glm(type ~ ., binomial, MASS::Pima.tr)
+    results = analyse(pd.read_csv(SPECS / "data/pima-training.csv"), "group diabetes", "method logistic")
+    rows = ["(constant)", "glu", "ped"]
+    assert list(results["logistic.coefficients"]["Yes"][rows]) == pytest.approx(
+        [-9.773061533, 0.032116823, 1.820410367]
+    )
+    assert list(results["logistic.standard_errors"]["Yes"][rows]) == pytest.approx(
+        [1.770386, 0.0067873, 0.6655138], rel=1e-5
+    )
+
+
+@pytest.mark.parametrize("separation", [0.3, 1.2])
+def test_multinomial_probabilities_are_scikit_learns(separation):
+    frame = gaussian_frame(1, (60, 90, 40), 3, separation)
+    x, y = arrays(frame)
+    expected = LogisticRegression(C=np.inf, solver="newton-cg", tol=1e-12).fit(x - 10, y).predict_proba(x - 10)
+    cases = analyse(frame, "method logistic", "priors proportional", "cv none").cases
+    np.testing.assert_allclose(posteriors(cases), expected, atol=1e-6)
+
+
+def test_separated_groups_get_a_notice_and_no_coefficients():
+    results = analyse(pd.read_csv(SPECS / "data/iris.csv"), "group Species", "method logistic")
+    assert notices(results, "separation")
+    assert "logistic.coefficients" not in results
+    assert results["logistic.training.confusion"].loc["setosa", "setosa"] == 50
+
+
+def test_a_level_that_occurs_in_one_group_is_separation_too():
+    frame = gaussian_frame(2, (60, 60), 2, 0.3)
+    frame["kind"] = "usual"
+    frame.loc[frame.index[frame["group"] == "b"][:3], "kind"] = "rare"
+    assert notices(analyse(frame, "predictors x1, x2, kind, categorical = [kind]", "method logistic"), "separation")
+
+
+def test_groups_that_only_just_overlap_are_not_separated():
+    frame = pd.DataFrame({"group": list("aaaaaaaaababbbbbbbbb"), "x1": np.arange(20) + 0.5})
+    results = analyse(frame, "method logistic", "cv none")
+    expected = LogisticRegression(C=np.inf, solver="newton-cg", tol=1e-12).fit(*arrays(frame))
+    assert results["logistic.coefficients"].loc["x1", "b"] == pytest.approx(expected.coef_[0, 0], rel=1e-6)

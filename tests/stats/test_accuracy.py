@@ -1,0 +1,32 @@
+import numpy as np
+import pytest
+from scipy import stats
+from sklearn import metrics
+
+from ldaspec.stats import accuracy
+
+
+@pytest.mark.parametrize(("right", "cases"), [(0, 10), (22, 49), (49, 49)])
+def test_the_wilson_interval_is_scipys(right, cases):
+    interval = stats.binomtest(right, cases).proportion_ci(method="wilson")
+    assert accuracy.wilson(right / cases, cases) == pytest.approx((interval.low, interval.high))
+
+
+@pytest.mark.parametrize(("first", "second"), [(3, 12), (5, 5), (0, 4)])
+def test_mcnemars_test_is_the_exact_binomial_one(first, second):
+    assert accuracy.mcnemar(first, second) == pytest.approx(stats.binomtest(first, first + second).pvalue)
+
+
+def test_the_auc_with_ties_and_weights_is_scikit_learns():
+    rng = np.random.default_rng(0)
+    y, weight = rng.integers(2, size=300), rng.integers(1, 5, size=300).astype(float)
+    score = np.round(rng.normal(size=300) + y)
+    negative, positive = (accuracy.Scores(score[y == k], weight[y == k]) for k in (0, 1))
+    expected = metrics.roc_auc_score(y, score, sample_weight=weight)
+    assert positive.area_above(negative) == pytest.approx(expected)
+    assert metrics.auc(*accuracy.roc(negative, positive)) == pytest.approx(expected)
+
+
+def test_subjects_that_are_all_right_or_all_wrong_count_as_about_one_case_each():
+    sizes = np.full(40, 15.0)
+    assert 30 < accuracy.effective_cases(sizes * (np.arange(40) % 2), sizes) < 40
