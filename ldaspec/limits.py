@@ -29,6 +29,7 @@ MATRIX_PREDICTORS = 1_000
 # What a template may spend on one report: turns of its loops and calls, and characters of text.
 TEMPLATE_STEPS = 2_000_000
 TEMPLATE_LENGTH = 50_000_000
+WEIGHT = 1_000_000_000_000
 # One row of a text file.
 LINE_BYTES = 10_000_000
 # Workbooks and SPSS, Stata and SAS files are loaded whole.
