@@ -4,6 +4,9 @@ SPEC_BYTES = 1_000_000
 NESTING = 50
 # Operators in one chain, such as a + b + c: each is a level of recursion for whatever walks the tree.
 EXPRESSION_DEPTH = 150
+# Every method is scored by every `cv` and `validate`.
+METHODS = 100
+EVALUATIONS = 100
 GROUPS = 500
 LEVELS = 500
 PREDICTORS = 20_000
