@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import PurePath
 from types import SimpleNamespace
 from typing import Any
 
@@ -26,8 +27,8 @@ _METHOD_TITLES = {
 _METHOD_NAMES = {
     "logistic": "logistic regression",
     "knn": "nearest neighbours",
-    "tree": "classification tree",
-    "neural": "neural network",
+    "tree": "the tree",
+    "neural": "the neural network",
 }
 
 
@@ -96,7 +97,9 @@ class Findings:
         for file in self.spec.validations:
             heading, noun = ("Controls", "controls") if self.spec.use else ("Validation", "validation data")
             named = heading if file.name == "validation" else file.name
-            every.append(Evaluation(file.name, "validation", named, f"the {noun} in {file.source.file.written}"))
+            every.append(
+                Evaluation(file.name, "validation", named, f"the {noun} in {PurePath(file.source.file.written).name}")
+            )
         return [one for one in every if any(self.scored(method, one.name) for method in self.methods)]
 
     @cached_property
@@ -115,7 +118,7 @@ class Findings:
         if scheme.kind == "loo":
             return f"leave-one-{'subject-' if self.spec.subject else ''}out cross-validation"
         if scheme.kind == "by" and scheme.column:
-            return f"cross-validation by {self.column(scheme.column.text)}"
+            return f"leave-one-{self.column(scheme.column.text)}-out cross-validation"
         if scheme.kind == "kfold":
             repeats = f"{scheme.repeats}{NO_BREAK}×{NO_BREAK}" if scheme.repeats > 1 else ""
             return f"{repeats}{scheme.folds}-fold cross-validation"
@@ -158,15 +161,15 @@ class Findings:
 
     @property
     def id_heading(self) -> str:
-        return capitalized(self.label(self.spec.id.text)) if self.spec.id else "Row"
+        return capitalized(self.label(self.spec.id.text)) if self.spec.id else "Case" if self.spec.use else "Row"
 
     def method_name(self, name: str) -> str:
         """Short: `LDA`, `logistic regression`, or the spec's own name for it."""
         method = self.methods.get(name)
-        return name if not method or method.kind != name else _METHOD_NAMES.get(name, name.upper())
+        return italic(name) if not method or method.kind != name else _METHOD_NAMES.get(name, name.upper())
 
     def method_heading(self, name: str) -> str:
-        return capitalized(self.method_name(name)) if name in _METHOD_TITLES else name
+        return capitalized(self.method_name(name).removeprefix("the ")) if name in _METHOD_TITLES else name
 
     def p(self, value: float, symbol: str = P) -> str:
         """`p = 0.012`, `p < 0.001`."""
@@ -228,4 +231,6 @@ def some(number: int, noun: str, plural: str | None = None) -> str:
 
 def part_of(part: int, whole: int, noun: str) -> str:
     """`three of the four pairs`, `7 of the 10 pairs`."""
+    if part == whole:
+        return {1: f"the one {noun}", 2: f"both {noun}s"}.get(whole, f"all {some(whole, noun)}")
     return f"{spelled(part) if whole < 10 else count(part)} of the {some(whole, noun)}"

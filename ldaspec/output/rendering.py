@@ -35,13 +35,15 @@ def render(results: ResultSet, figures: Mapping[str, Figure], report: Report | N
     context = template_context(findings, figures, report)
     assets = Assets(layers)
     context["style_sheet"] = Markup(assets.style_sheet())
+    context["macros"] = macros = Record()
     sandbox = Sandbox(layers)
     sandbox.filters.update(template_filters(findings))
     with sandbox.located_errors():
         for depth, layer in reversed(list(enumerate(layers))):
             if layer.find("macros.html"):
                 module = sandbox.get_template(f"{depth}/macros.html").make_module(context)
-                context |= {name: macro for name, macro in vars(module).items() if not name.startswith("_")}
+                vars(macros).update({name: macro for name, macro in vars(module).items() if not name.startswith("_")})
+                context |= vars(macros)
         sections = []
         for name in (report and report.sections) or _setting(layers, "sections"):
             html = sandbox.render(f"sections/{name}.html", context | {"section": name}).strip()

@@ -16,7 +16,7 @@ from markupsafe import Markup
 from ldaspec.errors import LdaspecError, mistake
 from ldaspec.limits import TEMPLATE_LENGTH, TEMPLATE_STEPS
 from ldaspec.output.markup import to_html
-from ldaspec.output.template_store import Layer, line_span
+from ldaspec.output.template_store import BUILT_IN_FOLDER, Layer, line_span
 from ldaspec.wording import closest
 
 _LARGEST_POWER_BITS = 4096
@@ -137,9 +137,9 @@ class Sandbox(ImmutableSandboxedEnvironment):
             places = [
                 frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename in self._files.loaded
             ]
-            # A built-in macro that was given a wrong argument is not where the mistake lies.
-            place = next((frame for frame in reversed(places) if Path(frame.filename).name != "macros.html"), None)
-            place = place or (places[-1] if places else None)
+            # A built-in file that was called wrongly is not where the mistake lies.
+            own = [frame for frame in places if not Path(frame.filename).is_relative_to(BUILT_IN_FOLDER.resolve())]
+            place = (own or places)[-1] if places else None
             span = line_span(Path(place.filename), place.lineno or 1) if place else None
             raise mistake(f"in the template: {_described(error)}", span, help=_remedy(error)) from None
 

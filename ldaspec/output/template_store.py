@@ -15,7 +15,7 @@ from ldaspec.wording import closest, quoted
 ENTRY_POINTS = "ldaspec.templates.v1"
 BUILT_IN = ("default", "summary", "apa", "teaching")
 MANIFEST = "template.toml"
-_ROOT = Path(str(files("ldaspec.templates")))
+BUILT_IN_FOLDER = Path(str(files("ldaspec.templates")))
 _SETTINGS = {"description": str, "extends": str, "sections": list, "apa": bool}
 
 
@@ -53,7 +53,7 @@ def new_template(folder: Path) -> None:
     """Starts a template that extends `default`, and shows each way of changing it."""
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise mistake(f"{folder} already exists", help="give the name of a new folder")
-    starter = _ROOT / "starter"
+    starter = BUILT_IN_FOLDER / "starter"
     try:
         for source in files_in(starter):
             target = folder / source.relative_to(starter)
@@ -70,13 +70,19 @@ def template_files(template: str | Path) -> list[Path]:
 
 def layers_of(template: str | Path) -> list[Layer]:
     layers = [_layer(template)]
-    while layers[-1].folder != _ROOT / "default":
+    while layers[-1].folder != BUILT_IN_FOLDER / "default":
         child = layers[-1]
         name = child.settings.get("extends", "default")
         parent = _layer(child.folder / name if name.startswith(".") or "/" in name else name, child)
         if any(parent.folder.samefile(layer.folder) for layer in layers):
             raise mistake(f"the template `{parent.name}` extends itself", _setting_span(child.folder, "extends"))
         layers.append(parent)
+    for layer in layers:
+        for name in layer.settings.get("sections", ()):
+            if not any(other.find(f"sections/{name}.html") for other in layers):
+                raise mistake(
+                    f"the template has no file `sections/{name}.html`", _setting_span(layer.folder, "sections")
+                )
     return layers
 
 
@@ -109,7 +115,7 @@ def _layer(template: str | Path, child: Layer | None = None) -> Layer:
     if isinstance(template, Path):
         name, folder = template.resolve().name, template
     elif template in BUILT_IN:
-        name, folder = template, _ROOT / template
+        name, folder = template, BUILT_IN_FOLDER / template
     elif entry := _plugins().get(template):
         name, folder = template, _package_folder(entry.module, template)
     else:

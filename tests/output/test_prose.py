@@ -45,7 +45,9 @@ def test_a_high_accuracy_does_not_hide_a_missed_group():
     data = generated(2, 2, 500, gap=1.5).slice(0, 530)
     results = run(data, "priors proportional")
     assert results["lda.cv.accuracy"] > 0.9
-    assert re.search(r"chance alone would give|no better than chance|does not clear", verdict(results))
+    assert f"recognizes only {results['lda.cv.by_group'].loc['g2', 'sensitivity']:.0%} of the cases in g2" in verdict(
+        results
+    )
     assert "always answering g1 would be right for 94.3%" in section(results, "classification")
 
 
@@ -100,7 +102,7 @@ def test_box_m_alone_is_no_warning_on_page_one():
 
 def test_a_failed_check_is_on_page_one_with_its_value():
     text = section(example(SKULLS + "expect lda.cv.accuracy > 0.9"), "summary")
-    assert "lda.cv.accuracy > 0.9, where lda.cv.accuracy is 0.286667" in text
+    assert "lda.cv.accuracy > 0.9, where lda.cv.accuracy is 0.2866667" in text
 
 
 def test_rows_are_accounted_for_on_page_one():

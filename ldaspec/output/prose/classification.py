@@ -1,6 +1,8 @@
 """What the rules are, how well they do, and whether one does better than another."""
 
-from ldaspec.output.findings import CONSTANT, LEVEL, Findings, sentences, some, verb
+from typing import Any
+
+from ldaspec.output.findings import CONSTANT, LEVEL, Findings, capitalized, sentences, some, verb
 from ldaspec.output.markup import NO_BREAK, P, see
 from ldaspec.output.numbers import count, percent, setting
 from ldaspec.output.tables.accuracy import sets_cases_aside, source_of, weakest_groups
@@ -11,6 +13,7 @@ def functions(f: Findings, method: str) -> str:
     if not f.table(f"{method}.functions"):
         return ""
     units = "transformed predictors" if f.spec.transforms else "measurements, in their original units,"
+    units = "principal component scores" if f.spec.pca else units
     choice = (
         "the largest total has the highest posterior, and the costs then decide"
         if f.spec.costs
@@ -91,7 +94,7 @@ def accuracy(f: Findings, method: str) -> str:
     key = f"{method}.{honest[0].name}"
     validated = f.value(f"{key}.accuracy")
     if apparent is None:
-        text = f"The rule is right for {percent(validated)} of cases {source_of(honest[0])}{table}."
+        text = f"{capitalized(source_of(honest[0]))}, the rule is right for {percent(validated)} of cases{table}."
     elif percent(apparent) == percent(validated):
         text = (
             f"The rule is right for {percent(validated)} of cases, "
@@ -183,7 +186,7 @@ def best_method(f: Findings, name: str, reference: str = "") -> str:
     beaten = [row for row in rest if row.p is not None and row.p < LEVEL]
     level = [row for row in rest if row not in beaten]
 
-    def named(methods: list) -> str:
+    def named(methods: list[Any]) -> str:
         return listed((f"{f.method_name(row.label)}{NO_BREAK}({percent(row.accuracy)})" for row in methods), most=4)
 
     if not beaten:
@@ -191,7 +194,7 @@ def best_method(f: Findings, name: str, reference: str = "") -> str:
             "No method is clearly the most accurate: "
             f"{named(rows)} are within noise of {'each other' if len(rows) == 2 else 'the highest'}{reference}."
         )
-    lead = f.method_heading(best.label) + named([best]).removeprefix(f.method_name(best.label))
+    lead = capitalized(named([best]))
     if not level:
         return f"{lead} is more accurate than {named(beaten)}, by more than noise{reference}."
     return (

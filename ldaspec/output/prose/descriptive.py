@@ -88,8 +88,6 @@ def anova(f: Findings) -> str:
             f"{f.column(best.label)} comes closest, {test}."
         )
     which = part_of(len(found), len(rows), "predictor")
-    if len(found) == len(rows):
-        which = "both predictors" if len(rows) == 2 else f"all {some(len(rows), 'predictor')}"
     text = f"Taken alone, {which} {verb(len(found), 'differs', 'differ')} between the groups at the 5% level{table}"
     text += f"{':' if len(found) == 1 else ', most clearly'} {f.column(best.label)}, {test}."
     luck = f"With so many tests, about {LEVEL * len(rows):,.0f} would do so by chance." if len(rows) >= 20 else ""

@@ -81,7 +81,7 @@ def pairwise(f: Findings) -> str:
     found = len(pairs) - len(alike)
     if not found:
         return f"By Hotelling’s test, no pair of groups differs at the 5% level{see('pairwise')}."
-    which = part_of(found, len(pairs), "pair") if alike else f"all {some(len(pairs), 'pair')}"
+    which = part_of(found, len(pairs), "pair")
     after = (
         "with or without"
         if strict == found

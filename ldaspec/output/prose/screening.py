@@ -1,9 +1,9 @@
 """What the checks on outliers and assumptions found. None of them can show that an assumption holds."""
 
-from ldaspec.output.findings import LEVEL, Findings, capitalized, equals, sentences, some, spelled, verb
+from ldaspec.output.findings import LEVEL, Findings, equals, sentences, some, spelled, verb
 from ldaspec.output.markup import D2, F, P, code, italic, see
-from ldaspec.output.numbers import setting, significant
-from ldaspec.wording import listed
+from ldaspec.output.numbers import count, setting, significant
+from ldaspec.wording import counted, listed
 
 _INFLATED = 10
 
@@ -34,9 +34,8 @@ def outlier_count(f: Findings) -> str:
         return "With so few rows, some or all could not have reached the cutoff for outliers, so none is ruled out."
     if not flagged:
         return "No row reaches the cutoff for outliers."
-    text = capitalized(
-        f"{some(round(flagged), 'row')} {verb(flagged, 'is flagged as an outlier', 'are flagged as outliers')}"
-    )
+    rows = counted(f.value("data.cases") or f.value("data.rows_used"), "case" if f.spec.weights else "row")
+    text = f"Of {rows}, {count(flagged)} {verb(flagged, 'is flagged as an outlier', 'are flagged as outliers')}"
     if expected is None:
         return text + "."
     luck = "fewer than 0.01" if expected < 0.01 else f"about {significant(expected, 2)}"

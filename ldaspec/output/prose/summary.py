@@ -8,6 +8,7 @@ from ldaspec.output.numbers import count, percent, setting
 from ldaspec.output.prose.cases import batch_outcome
 from ldaspec.output.prose.classification import best_method
 from ldaspec.output.tables.accuracy import source_of, weakest_groups
+from ldaspec.output.tables.cases import cases_of
 from ldaspec.output.tables.matrices import measures_of
 from ldaspec.results import Check, Notice
 from ldaspec.wording import counted, listed
@@ -35,13 +36,14 @@ def subtitle(f: Findings) -> str:
 def facts(f: Findings) -> list[tuple[str, str]]:
     found = {
         "Rows": _rows(f),
-        "Groups": _groups(f),
+        "Trained on" if f.spec.use else "Groups": _groups(f),
         "Predictors" if f.groups else "Variables": _predictors(f),
         "Priors": _priors(f),
         "Accuracy": _accuracy(f),
         "Worst group": _worst_group(f),
         "Comparison": best_method(f, f.headline.name).removesuffix(".") if f.headline else "",
         "New cases": "" if f.spec.use else batch_outcome(f).removesuffix("."),
+        "Not assigned": _not_assigned(f) if f.spec.use else "",
         "Checks": _checks(f),
     }
     return [(name, text) for name, text in found.items() if text]
@@ -69,14 +71,14 @@ def more_warnings(f: Findings) -> str:
 def notice_text(notice: Notice) -> str:
     # Apostrophes are curled, but not inside a name or a line of a spec.
     message = re.sub(r"`[^`]*`|(?<=\w)'", lambda match: "’" if match[0] == "'" else match[0], notice.message.strip())
-    return capitalized(ticks_as_code(message)) + ("" if message.endswith((".", "?", "!")) else ".")
+    return ticks_as_code(message) + ("" if message.endswith((".", "?", "!")) else ".")
 
 
 def check_text(f: Findings, check: Check) -> str:
     def shown(value: object) -> str:
         if isinstance(value, bool | str | list | None):
             return "unavailable" if value is None else listed(value, most=5) if isinstance(value, list) else str(value)
-        return count(value) if isinstance(value, int) else f"{value:.6g}".replace("-", "−")
+        return count(value) if isinstance(value, int) else f"{value:.7g}".replace("-", "−")
 
     values = [f"{code(name)} is {shown(value)}" for name, value in check.values.items()]
     return code(check.expression) + (f", where {listed(values)}." if values else ".")
@@ -85,8 +87,7 @@ def check_text(f: Findings, check: Check) -> str:
 def _rows(f: Findings) -> str:
     read, used = f.value("data.rows_read"), f.value("data.rows_used")
     if read is None or used is None:
-        trained = sum(row.n for row in f.rows("groups"))
-        return f"The rule was fitted to {counted(trained, 'case')}" if trained else ""
+        return ""
     reasons = [
         f"{count(n)} {reason}"
         for reason in ("filtered", "incomplete", "unlabelled")
@@ -155,7 +156,13 @@ def _accuracy(f: Findings) -> str:
     key = f"{f.main}.{f.headline.name}"
     if f.headline.kind == "training":
         return f"{f.share(f'{key}.accuracy')} apparent, not validated; chance {f.share(f'{key}.chance')}"
-    how = "cross-validated" if "cross-validation" in f.headline.phrase else "on cases outside the fit"
+    how = (
+        "cross-validated"
+        if "cross-validation" in f.headline.phrase
+        else "on the controls"
+        if f.spec.use
+        else "on cases outside the fit"
+    )
     parts = [f"{f.share(f'{key}.accuracy')} {how} ({f.interval(key)})", f"chance {f.share(f'{key}.chance')}"]
     if (p := f.value(f"{key}.permutation_p")) is not None:
         parts.append(f"permutation test {f.p(p)}")
@@ -180,6 +187,12 @@ def _worst_group(f: Findings) -> str:
         f"{f.group(worst.label)}: "
         f"{count(worst.correct)} of {count(worst.n)} correct ({percent(worst.sensitivity)}){rivals}"
     )
+
+
+def _not_assigned(f: Findings) -> str:
+    cases = [case for case in cases_of(f, f"{f.main}.predictions") if case.status != "assigned"]
+    whole = (f.value(f"{f.main}.new.n") or 0) <= len(f.rows(f"{f.main}.predictions"))
+    return _fitting([f"{case.label}{NO_BREAK}({case.status})" for case in cases]) if whole else ""
 
 
 def _checks(f: Findings) -> str:

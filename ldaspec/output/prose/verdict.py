@@ -1,6 +1,6 @@
 """The answer in a sentence or two: whether the groups differ, and whether single cases can be assigned."""
 
-from ldaspec.output.findings import LEVEL, Findings, capitalized, equals, sentences, some
+from ldaspec.output.findings import LEVEL, Findings, capitalized, equals, part_of, sentences, some
 from ldaspec.output.markup import plain
 from ldaspec.output.numbers import count, percent
 from ldaspec.output.prose.cases import batch_outcome, drift_outcome
@@ -50,9 +50,10 @@ def _separation(f: Findings) -> str:
     groups = f"The {some(len(f.groups), 'group')}"
     if f.value("data.predictors") == []:
         return "No predictor was selected, so the rule rests on the priors alone."
+    if f.spec.select:
+        kept = part_of(len(f.value("data.predictors")), len(f.value("data.candidates")), "predictor")
+        return f"{f.spec.select.direction.capitalize()} selection kept {kept}."
     tests, functions = f.rows("canonical.tests"), f.rows("canonical.eigenvalues")
-    if f.table("canonical.eigenvalues") and not functions:
-        return f"{groups} have the same means."
     if not tests or tests[0].p is None or not f.valid("canonical.tests"):
         return ""
     evidence = f"({equals('Wilks’ Λ', f.style.fraction(tests[0].wilks))}, {f.p(tests[0].p)})"

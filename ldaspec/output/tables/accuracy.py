@@ -145,7 +145,7 @@ def accuracy(f: Findings, method: str) -> Grid | None:
     notes = [
         "Apparent rates reuse the rows that the rule was fitted to, and tend to flatter it."
         if one.kind == "training"
-        else f"{one.heading}: {one.phrase}."
+        else f"“{one.heading}” refers to {one.phrase}."
         for one in evaluations
     ]
     of = f" of {f.method_name(method)}" if len(f.methods) > 1 else " of the rule"

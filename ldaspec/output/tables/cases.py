@@ -8,7 +8,7 @@ from ldaspec.output.markup import N, code
 from ldaspec.output.numbers import count, to_place
 from ldaspec.output.tables.accuracy import PAGE_ONE_GROUPS, headline, source_of
 from ldaspec.output.tables.matrices import nearest
-from ldaspec.output.tables.model import Grid, field_of, figures, first_rows, whole_in, words
+from ldaspec.output.tables.model import Column, Grid, field_of, figures, first_rows, whole_in, words
 from ldaspec.results import Table
 
 
@@ -79,7 +79,9 @@ def _cases(f: Findings, method: str, name: str, caption: str, head: str) -> Grid
             "a true member lies at least as far from the group’s mean, for the group that the case fits best."
         )
     by = f" ({f.method_name(method)})" if len(f.methods) > 1 else ""
-    return Grid(caption + by, [*columns, words("Status", (case.status for case in rows))], [note, cut])
+    doubtful = frozenset(row for row, case in enumerate(rows) if case.status != "assigned")
+    columns.append(Column("Status", [case.status for case in rows], text=True, strong=doubtful))
+    return Grid(caption + by, columns, [note, cut])
 
 
 def other_predictions(f: Findings) -> Grid | None:

@@ -45,7 +45,7 @@ def mean_place(f: Findings, means: list[Any], spreads: list[Any]) -> int:
 
 def groups(f: Findings) -> Grid | None:
     rows, cut = first_rows(f.rows("groups"), "groups", "groups")
-    if not rows:
+    if len({(row.n, row.prior) for row in f.rows("groups")}) < 2:
         return None
     total = sum(row.n for row in f.rows("groups"))
     return Grid(
@@ -187,8 +187,8 @@ def _functions_note(table: Any, result: str) -> str:
 
 
 def _raw_place(f: Findings, row: list[Any]) -> int:
-    """One predictor's coefficients share its unit, and so their decimals."""
-    return magnitude(max(abs(value or 0) for value in row)) + 1 - f.style.digits
+    """One predictor's coefficients share its unit, and so their decimals. Scores are computed from them by hand."""
+    return magnitude(max(abs(value or 0) for value in row)) - f.style.digits
 
 
 def coefficients(f: Findings) -> Grid | None:

@@ -14,7 +14,7 @@ from ldaspec.output.tables.model import Column, Grid, whole_in
 MEASURE = 50.0
 PADDING = 0.9
 _COMFORT = 1.5
-_WIDEST_WORD = 9.0
+_WIDEST_WORD = 7.4
 _NARROW_TEXT, _WIDE_TEXT = 13.0, 30.0
 _MOST_PANELS = 4
 _SHORT_ROWS = 14
@@ -52,7 +52,7 @@ def text_width(text: str) -> float:
 
 def narrowest(column: Column) -> float:
     """Numbers never wrap. Text wraps to a few lines, and breaks inside a word only if that is very long."""
-    cells = max(map(text_width, column.cells), default=0) * (1.07 if column.strong else 1.01)
+    cells = _widest_cell(column)
     return max(min(cells, _NARROW_TEXT) if column.text else cells, _wrapped(column.head)) + PADDING + column.text + 0.15
 
 
@@ -66,6 +66,10 @@ def fitted(grid: Grid) -> FittedTable:
         notes.append(f"The first {sum(map(len, parts))} of {len(rest):,} columns are shown. {whole}".strip())
     panels = [_panel([stub, *part], full=len(parts) > 1) for part in parts]
     return FittedTable(grid.caption, panels, notes, grid.total, sum(panel.lines for panel in panels) <= _SHORT_ROWS)
+
+
+def _widest_cell(column: Column) -> float:
+    return max(map(text_width, column.cells), default=0) * (1.07 if column.strong else 1.01)
 
 
 def _wrapped(heading: str) -> float:
@@ -88,7 +92,7 @@ def _split(columns: list[Column], room: float) -> list[list[Column]]:
     for over, run in groupby(columns, lambda column: column.over):
         block = list(run)
         blocks += [block] if over and sum(_least_widths(block)) <= room else [[column] for column in block]
-    widths = [sum(_least_widths(block)) for block in blocks]
+    widths = [sum(_least_widths(block)) if len(block) > 1 else narrowest(block[0]) for block in blocks]
 
     def packed(limit: float) -> list[list[Column]]:
         parts: list[list[Column]] = [[]]
@@ -120,9 +124,12 @@ def _panel(columns: list[Column], full: bool) -> Panel:
     widths = [width + max(spare, 0) / len(widths) for width in widths]
 
     def kind(column: Column, row: int = -1) -> str:
-        if column.text:
-            return "text" if column is columns[0] else "text apart"
-        return "strong" if row in column.strong else ""
+        classes = {
+            "text": column.text,
+            "apart": column.text and column is not columns[0],
+            "strong": row in column.strong,
+        }
+        return " ".join(name for name, applies in classes.items() if applies)
 
     def lines(texts: list[str]) -> int:
         return max(
