@@ -27,22 +27,33 @@ class Options:
 
 @dataclass(frozen=True)
 class Job:
-    """One spec. `subfolder` is where it lies in the folder that was named, which `--out-dir` mirrors."""
+    """One spec. `subfolder` is where it lies in the folder that was named, which `--out-dir` mirrors.
+
+    `moved_rule` is where `--out-dir` puts the rule that this spec uses, if another of the run's specs saves it.
+    """
 
     path: Path
     options: Options
     subfolder: Path = Path()
+    moved_rule: Path | None = None
+
+    @cached_property
+    def as_written(self) -> Draft:
+        try:
+            return draft_of_file(self.path, self.options.overrides)
+        except LdaspecError as error:
+            return Draft(Spec(self.path.stem, self.path.absolute()), error.diagnostics, frozenset())
 
     @cached_property
     def draft(self) -> Draft:
         """The spec with the options applied, and all of the mistakes that can be found without its data."""
-        try:
-            draft = draft_of_file(self.path, self.options.overrides)
-        except LdaspecError as error:
-            return Draft(Spec(self.path.stem, self.path.absolute()), error.diagnostics, frozenset())
-        spec = replace(draft.spec, reports=self._reports(draft.spec.reports))
+        draft, spec = self.as_written, self.as_written.spec
+        if spec.reports:
+            spec = replace(spec, reports=self._reports(spec.reports))
         if self.options.out_dir is not None:
             spec = _moved(spec, self.options.out_dir / self.subfolder)
+        if spec.use and self.moved_rule:
+            spec = replace(spec, use=replace(spec.use, path=self.moved_rule))
         return replace(draft, spec=spec, diagnostics=(*draft.diagnostics, *_template_mistakes(spec)))
 
     def _reports(self, reports: tuple[Report, ...]) -> tuple[Report, ...]:
@@ -129,7 +140,20 @@ def find_jobs(paths: Sequence[Path], options: Options) -> list[Job]:
     runnable = [job for job in jobs if _stands_alone(job.draft) or file_identity(job.path) not in included] or jobs
     if options.outputs and len(runnable) > 1:
         raise mistake("`-o` names the report of one spec, and there are several", help="use `--out-dir DIR` instead")
-    return runnable
+    return _following_rules(runnable)
+
+
+def _following_rules(jobs: list[Job]) -> list[Job]:
+    """A spec with `use` gets the rule that this run saves, and not an older one that lies where the spec says."""
+    saved = {
+        file_identity(written.path): moved.path
+        for job in jobs
+        if (written := job.as_written.spec.save) and (moved := job.draft.spec.save)
+    }
+    return [
+        replace(job, moved_rule=saved.get(file_identity(used.path))) if (used := job.draft.spec.use) else job
+        for job in jobs
+    ]
 
 
 def _stands_alone(draft: Draft) -> bool:

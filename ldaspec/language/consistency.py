@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
+from ldaspec import limits
 from ldaspec.errors import Diagnostic, Span
 from ldaspec.language.derived import unused_columns
 from ldaspec.language.hints import place_of
@@ -30,6 +31,14 @@ _SAVED_METHODS = ("lda", "qda", "rda", "logistic")
 
 def inconsistencies(spec: Spec, broken: set[str]) -> Iterator[Diagnostic]:
     """`broken` has the keywords of statements that were left out for their mistakes: no rule relies on those."""
+    sets = (
+        (spec.methods, limits.METHODS, "methods"),
+        ((*spec.schemes, *spec.validations), limits.EVALUATIONS, "`cv` and `validate` statements"),
+    )
+    for named, most, what in sets:
+        if len(named) > most:
+            yield Diagnostic(f"there are too many {what}: the limit is {most}", named[most].span)
+            return
     for rule, relies_on in _RULES:
         if not broken.intersection(relies_on.split()):
             yield from rule(spec)
@@ -120,7 +129,7 @@ def _available_suits(spec: Spec) -> Iterator[Diagnostic]:
 
 
 def _derived_are_used(spec: Spec) -> Iterator[Diagnostic]:
-    if not spec.use and (spec.group or not {"cv", "method"}.intersection(spec.places)):
+    if not spec.use:
         yield from unused_columns(spec)
 
 

@@ -50,11 +50,8 @@ def _spaced(code: list[Token], index: int) -> bool:
         return False
     if token.type in OPENERS and before.type in ("NAME", "QUOTED_NAME"):
         return False
-    if before.type == "SIGN" and (index == 2 or earlier.type not in VALUE_ENDS):
-        return False
-    # A fraction such as 1/3 reads as one number.
-    slash = index - (before == "/")
-    return code[slash] != "/" or not code[slash - 1].type == code[slash + 1].type == "NUMBER"
+    is_unary = before.type == "SIGN" and (index == 2 or earlier.type not in VALUE_ENDS)
+    return not is_unary
 
 
 def _statement(tokens: list[Token], spellings: dict[int, str]) -> str:
@@ -62,8 +59,10 @@ def _statement(tokens: list[Token], spellings: dict[int, str]) -> str:
     lines: list[str] = []
     line = ""
     indents: list[int] = []  # of the line on which each open bracket stands
+    # A formula that is broken at some inner comma is harder to read than a long line.
+    is_list = bool(tokens) and tokens[0].lower() not in ("where", "derive", "expect")
     for index, token in enumerate(tokens):
-        wraps = index and tokens[index - 1].type == "COMMA" and token.type not in (*LAYOUT, *CLOSERS)
+        wraps = is_list and index and tokens[index - 1].type == "COMMA" and token.type not in (*LAYOUT, *CLOSERS)
         if token.type == "NEWLINE" or (wraps and _overflows(line, tokens, index, spellings)):
             lines += filter(None, [line])
             line = ""

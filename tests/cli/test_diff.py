@@ -1,4 +1,3 @@
-import json
 import os
 import re
 from pathlib import Path
@@ -6,7 +5,9 @@ from pathlib import Path
 import pytest
 from command_line import BIRDS, birds_csv, commit_everything, git, ldaspec, write
 
-from ldaspec.cli.diff.changes import moved_results
+from ldaspec.cli.diff.cases import changed_cases
+from ldaspec.cli.diff.changes import moved_tables, moved_values
+from ldaspec.cli.diff.runs import Run
 
 
 def with_a_small_robin(text):
@@ -34,11 +35,8 @@ def test_a_new_user_goes_from_a_data_file_to_a_reviewed_change():
     assert done.status == 1
     assert done.out.startswith("Data\n") and "birds.csv" in done.out
     assert section(done.out, "Checks") == [["lda.cv.accuracy", "==", "1", "passed", "failed"]]
-    assert ["lda.cv.accuracy", "1", "0.9667"] in section(done.out, "Results that moved")
-    assert section(done.out, "Cases that") == [
-        ["R3", "predicted", "robin", "wren"],
-        ["R3", "cv_predicted", "robin", "wren"],
-    ]
+    assert ["lda.cv.accuracy", "1", "0.9667"] in section(done.out, "Values that moved")
+    assert section(done.out, "Cases that") == [["R3", "robin", "wren", "predicted,", "cv_predicted"]]
     assert git("status", "--porcelain") == " M birds.csv\n"
     assert ldaspec("run", "birds.lda", "-o", "birds.json").status == 1
 
@@ -58,7 +56,7 @@ def test_another_row_order_is_only_rounding():
     ldaspec("run", write("birds.lda", BIRDS + "id ring"), "-o", "old.json")
     write("birds.csv", "\n".join([header, *reversed(rows)]))
     out = ldaspec("diff", "old.json", "birds.lda").out
-    assert out.startswith("Data\n") and "Results" not in out and "Cases" not in out
+    assert out.startswith("Data\n") and "moved" not in out and "Cases" not in out
 
 
 def test_result_files_are_compared_by_their_lists_of_cases_also_from_git():
@@ -67,7 +65,7 @@ def test_result_files_are_compared_by_their_lists_of_cases_also_from_git():
     write("birds.csv", with_a_small_robin(birds_csv()))
     ldaspec("run", "birds.lda", "-o", "results.json")
     out = ldaspec("diff", "HEAD:results.json", "results.json").out
-    assert ["R3", "lda.cv.misclassified", "not", "listed", "wren"] in section(out, "Cases that")
+    assert section(out, "Cases that")[0][:4] == ["R3", "not", "misclassified", "wren"]
 
 
 def test_cases_are_not_matched_by_row_numbers_that_have_shifted():
@@ -93,7 +91,7 @@ def test_a_revision_brings_its_includes_patterns_and_links(monkeypatch):
     for old in ("HEAD:birds.lda", "HEAD:./birds.lda", "HEAD:specs/birds.lda"):
         out = ldaspec("diff", old, "birds.lda").out
         assert "- seed 1\n  + seed 2" in out and "as it is now" not in out
-        assert ["data.rows_read", "30", "31"] in section(out, "Results that moved")
+        assert ["data.rows_read", "30", "31"] in section(out, "Values that moved")
 
 
 @pytest.mark.parametrize("data", ["ignored.csv", "../outside.csv"])
@@ -135,7 +133,7 @@ def test_markdown_keeps_labels_as_text():
     out = ldaspec("diff", "old.json", write("birds.lda", BIRDS + 'note "```"'), "--format", "markdown").out
     assert '````diff\n+ note "```", section = summary\n````' in out
     assert "| `lda.cv.accuracy` | 1 | 0.9667 |  |" in out
-    assert r"| not listed | \<b\>\|\@x |" in out
+    assert r"| not misclassified | \<b\>\|\@x |" in out
 
 
 def test_results_are_ordered_by_their_relative_change():
@@ -144,7 +142,17 @@ def test_results_are_ordered_by_their_relative_change():
 
     old = document({"noise": 0.1 + 0.2, "small": 1000.0, "large": 1e-6, "test.p": 1e-30, "n": 10**10}, [[1e-17], [4.0]])
     new = document({"noise": 0.3, "small": 1010.0, "large": 2e-6, "test.p": 1e-5, "n": 10**10 + 1}, [[-1e-17], [5.0]])
-    moves = moved_results(old, json.loads(json.dumps(new)))
-    assert [(move.name, move.remark) for move in moves] == [
-        (name, "") for name in ("large", "t[b, x]", "small", "test.p", "n")
-    ]
+    assert [move.name for move in moved_values(old, new)] == ["large", "small", "test.p", "n"]
+    assert [(move.name, move.remark) for move in moved_tables(old, new)] == [("t[b, x]", "")]
+
+
+def test_a_case_past_the_end_of_a_list_is_not_taken_to_have_changed():
+    def run(first):
+        table = {
+            "rows": [str(row) for row in range(first, first + 100)],
+            "columns": ["predicted"],
+            "values": [["a"]] * 100,
+        }
+        return Run({"tables": {"lda.cv.misclassified": table}})
+
+    assert changed_cases(run(1), run(2)) == []

@@ -153,13 +153,15 @@ def test_a_folder_of_specs_runs_past_failures_and_ends_with_a_table():
     ]
 
 
-def test_no_spec_overwrites_the_data_of_another_and_out_dir_keeps_subfolders():
+def test_no_spec_overwrites_the_data_of_another_and_out_dir_keeps_subfolders_and_saved_rules():
     for folder in ("one", "two"):
         write(f"{folder}/birds.lda", 'data "../birds.csv"\ngroup species\n' + JSON)
     write("other.csv", birds_csv())
-    write("third.lda", 'data "other.csv"\ngroup species\nexport "birds.csv"')
+    write("third.lda", 'data "other.csv"\ngroup species\nexport "birds.csv"\nreport "third.json"')
+    write("fit.lda", BIRDS + 'save "rule.json"\nreport "fit.json"')
+    write("month.lda", 'use "rule.json"\npredict "birds.csv"\nreport "month.json"')
     assert "which is read by" in ldaspec("check", ".").err
-    assert ldaspec_process("run", ".", "--out-dir", "build", "--set", JSON).status == 0
+    assert ldaspec_process("run", ".", "--out-dir", "build").status == 0
     assert Path("build/one/out.json").exists() and Path("build/two/out.json").exists()
 
 

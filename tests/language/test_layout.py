@@ -76,7 +76,7 @@ def test_formatting_is_idempotent_and_keeps_comments_and_meaning(specs):
     [
         ("", ""),
         ("\n\nCV  KFold ( 5 ,Repeats=2 )#why\n\n\n\n  SEED 1\n\n", "cv kfold(5, repeats = 2)  #why\n\nseed 1\n"),
-        ("priors - 1=1 / 3,B=2/3", "priors -1 = 1/3, B = 2/3\n"),
+        ("priors - 1=1 / 3,B=2/3", "priors -1 = 1 / 3, B = 2 / 3\n"),
         ("where (a-b)*-LOG(c)>0 and d in[1,2]", "where (a - b) * -log(c) > 0 and d in [1, 2]\n"),
         ("predictors All,\n\n\tA .. B", "predictors all,\n    A..B\n"),
         (

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from typing import Any
 
-from ldaspec.cli.diff.runs import Run
 from ldaspec.language.format import format_label
 from ldaspec.language.tokens import end_of, logical_lines, start_of
 from ldaspec.wording import counted, listed
@@ -28,14 +27,6 @@ class Move:
     remark: str = ""
 
 
-@dataclass(frozen=True)
-class CaseChange:
-    case: str
-    result: str
-    old: str
-    new: str
-
-
 def _is_number(value: Any) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool)
 
@@ -51,23 +42,24 @@ def _size(old: Any, new: Any, scale: float) -> float:
 
 
 def _is_p_value(name: str) -> bool:
+    """These are sized by their plain difference, or 1e-30 against 1e-20 would top every list."""
     return name == "p" or name.endswith((".p", "_p"))
 
 
-def _numbered(labels: Iterable[str]) -> list[tuple[str, int]]:
+def numbered(labels: Iterable[str]) -> list[tuple[str, int]]:
     """Ids may repeat, so each goes with how many times it has come up."""
     seen: Counter[str] = Counter()
-    numbered = []
+    keys = []
     for label in labels:
         seen[label] += 1
-        numbered.append((label, seen[label]))
-    return numbered
+        keys.append((label, seen[label]))
+    return keys
 
 
 def _table_move(name: str, old: dict[str, Any], new: dict[str, Any]) -> Move | None:
-    old_rows, new_rows = (dict(zip(_numbered(one["rows"]), one["values"], strict=True)) for one in (old, new))
+    old_rows, new_rows = (dict(zip(numbered(one["rows"]), one["values"], strict=True)) for one in (old, new))
     old_columns, new_columns = (
-        {key: index for index, key in enumerate(_numbered(one["columns"]))} for one in (old, new)
+        {key: index for index, key in enumerate(numbered(one["columns"]))} for one in (old, new)
     )
     rows = [row for row in new_rows if row in old_rows]
     largest, changed = (0.0, "", "", None, None), 0
@@ -93,33 +85,38 @@ def _table_move(name: str, old: dict[str, Any], new: dict[str, Any]) -> Move | N
     )
 
 
-def moved_results(old: dict[str, Any], new: dict[str, Any]) -> list[Move]:
-    """Largest first. A p-value's size is its plain difference, or 1e-30 against 1e-20 would top every list."""
-    moves: list[Move | None] = []
-    for name, after in new["values"].items():
-        if name in old["values"]:
-            before = old["values"][name]
-            near_zero = _is_number(before) and _is_number(after) and max(abs(before), abs(after)) < _NOISE_BESIDE
-            size = _size(before, after, 1 if _is_p_value(name) or near_zero else 0)
-            moves.append(Move(name, before, after, size) if size else None)
-    moves += [
-        _table_move(name, old["tables"][name], table) for name, table in new["tables"].items() if name in old["tables"]
-    ]
+def _largest_first(moves: Iterable[Move | None]) -> list[Move]:
     return sorted(filter(None, moves), key=lambda move: -move.size)
+
+
+def _value_move(name: str, old: Any, new: Any) -> Move | None:
+    near_zero = _is_number(old) and _is_number(new) and max(abs(old), abs(new)) < _NOISE_BESIDE
+    size = _size(old, new, 1 if _is_p_value(name) or near_zero else 0)
+    return Move(name, old, new, size) if size else None
+
+
+def moved_values(old: dict[str, Any], new: dict[str, Any]) -> list[Move]:
+    before = old["values"]
+    return _largest_first(_value_move(name, before[name], one) for name, one in new["values"].items() if name in before)
+
+
+def moved_tables(old: dict[str, Any], new: dict[str, Any]) -> list[Move]:
+    before = old["tables"]
+    return _largest_first(_table_move(name, before[name], one) for name, one in new["tables"].items() if name in before)
 
 
 def results_only_in(document: dict[str, Any], other: dict[str, Any]) -> list[str]:
     return [name for kind in ("values", "tables") for name in document[kind] if name not in other[kind]]
 
 
-def _statements(document: dict[str, Any]) -> list[str]:
+def statements(document: dict[str, Any]) -> list[str]:
     text = str(document["provenance"].get("spec", ""))
     return [text[start_of(tokens[0]) : end_of(tokens[-1])] for tokens in logical_lines(text) if tokens]
 
 
 def changed_settings(old: dict[str, Any], new: dict[str, Any]) -> Iterator[str]:
     """The statements of the resolved specs that differ, each after `-` or `+`."""
-    before, after = _statements(old), _statements(new)
+    before, after = statements(old), statements(new)
     for action, first, last, start, end in SequenceMatcher(None, before, after, autojunk=False).get_opcodes():
         if action != "equal":
             yield from (f"- {line}" for statement in before[first:last] for line in statement.split("\n"))
@@ -165,57 +162,3 @@ def changed_warnings(old: dict[str, Any], new: dict[str, Any]) -> Iterator[str]:
     )
     yield from (f"- {message}" for code, message in before.items() if code not in after)
     yield from (f"+ {message}" for code, message in after.items() if code not in before)
-
-
-def has_ids(document: dict[str, Any]) -> bool:
-    return any(statement.startswith("id ") for statement in _statements(document))
-
-
-def rows_correspond(old: Run, new: Run) -> bool:
-    """Without `id`, a case is its row number, which a row that is added or removed above it would shift."""
-    if has_ids(old.document) or has_ids(new.document):
-        return has_ids(old.document) and has_ids(new.document)
-    before, after = (run.document["values"].get("data.rows_read") for run in (old, new))
-    if before == after:
-        return True
-    if not old.cases or not new.cases:
-        return False
-    return new.cases["group"][: len(old.cases["group"])] == old.cases["group"]
-
-
-def changed_cases(old: Run, new: Run) -> Iterator[CaseChange]:
-    whole = old.cases and new.cases
-    if old.cases and new.cases:
-        earlier = {key: index for index, key in enumerate(_numbered(old.cases["id"]))}
-        columns = [column for column in new.cases if column != "id" and column in old.cases]
-        for index, key in enumerate(_numbered(new.cases["id"])):
-            for column in columns if key in earlier else ():
-                before, after = old.cases[column][earlier[key]], new.cases[column][index]
-                if before != after:
-                    yield CaseChange(key[0], column, before or "none", after or "none")
-    for name, table in new.document["tables"].items():
-        kind, earlier_table = name.rpartition(".")[2], old.document["tables"].get(name)
-        listed_here = kind == "predictions" or (not whole and kind in ("misclassified", "unlabelled"))
-        if (
-            listed_here
-            and earlier_table
-            and "predicted" in table["columns"]
-            and "predicted" in earlier_table["columns"]
-        ):
-            yield from _listed_changes(name, earlier_table, table)
-
-
-def _listed_changes(name: str, old: dict[str, Any], new: dict[str, Any]) -> Iterator[CaseChange]:
-    before, after = (
-        {
-            key: row[one["columns"].index("predicted")]
-            for key, row in zip(_numbered(one["rows"]), one["values"], strict=True)
-        }
-        for one in (old, new)
-    )
-    # A case that one side doesn't list was classified correctly there, or is absent, or is past the list's end.
-    absent = "not listed" if name.endswith(".misclassified") else None
-    for key in before | after:
-        was, now = before.get(key, absent), after.get(key, absent)
-        if was != now and (absent or (key in before and key in after)):
-            yield CaseChange(key[0], name, str(was or "none"), str(now or "none"))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import count
 from typing import Any
 
-from ldaspec.cli.diff import changes
+from ldaspec.cli.diff import cases, changes
 from ldaspec.cli.diff.runs import Run, load_run
 from ldaspec.cli.outcomes import collector_resting
 from ldaspec.cli.status import Status
@@ -38,7 +38,7 @@ def show_diff(old_name: str, new_name: str, markdown: bool) -> Status:
         notes.append(f"The runs were made by ldaspec {versions[0]} and {versions[1]}.")
     if not sections:
         notes.append("No differences.")
-    elif not changes.rows_correspond(old, new):
+    elif not cases.rows_correspond(old, new):
         notes.append("Cases weren't compared: to follow them when rows come and go, give both specs an `id`.")
     if markdown:
         blocks = [f"### {_code(old_name)} → {_code(new_name)}", *map(_as_markdown, sections), *map(_escaped, notes)]
@@ -54,22 +54,21 @@ def _sections(old: Run, new: Run) -> Iterator[_Section]:
     yield _Section("Data", head=("File", "Before", "After"), rows=list(changes.changed_files(before, after)))
     yield _Section("Checks", head=("Check", "Before", "After"), rows=list(changes.changed_checks(before, after)))
     yield _Section("Warnings", list(changes.changed_warnings(before, after)))
-    moves = [
-        (move.name, *_told_apart(move.old, move.new), move.remark) for move in changes.moved_results(before, after)
-    ]
-    yield _Section("Results that moved, largest first", head=("Result", "Before", "After", ""), rows=moves)
+    for kind, moved in (("Values", changes.moved_values), ("Tables", changes.moved_tables)):
+        moves = [(move.name, *_told_apart(move.old, move.new), move.remark) for move in moved(before, after)]
+        yield _Section(f"{kind} that moved, largest first", head=("Result", "Before", "After", ""), rows=moves)
     for title, names in (
         ("New results", changes.results_only_in(after, before)),
         ("Results that are gone", changes.results_only_in(before, after)),
     ):
         yield _Section(title, remark=listed(names, most=12))
-    if changes.rows_correspond(old, new):
-        cases = list(changes.changed_cases(old, new))
+    if cases.rows_correspond(old, new):
+        changed = cases.changed_cases(old, new)
         yield _Section(
             "Cases that changed group",
-            head=("Case" if changes.has_ids(after) else "Row", "In", "Before", "After"),
-            rows=[(one.case, one.result, one.old, one.new) for one in cases[:_MOST_CASES]],
-            remark=f"There are {counted(len(cases), 'change')} in all." if len(cases) > _MOST_CASES else "",
+            head=("Case" if cases.has_ids(new) else "Row", "Before", "After", "In"),
+            rows=changed[:_MOST_CASES],
+            remark=f"There are {counted(len(changed), 'change')} in all." if len(changed) > _MOST_CASES else "",
         )
 
 
