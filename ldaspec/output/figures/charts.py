@@ -92,8 +92,9 @@ def structure(results: ResultSet) -> Picture | None:
     def draw() -> Drawing:
         rows = _Rows.labelled([column_label(results, table.rows[row]) for row in top])
         width = min(230, (rows.room + _GUTTER) / len(functions) - _GUTTER)
+        reach = next((end for end in (0.1, 0.2) if np.abs(values).max() <= end), 1.0)  # wide data has only weak ones
         for index, function in enumerate(functions):
-            x = Axis(-1, 1, width, f"Correlation with {function}", spacing=34)
+            x = Axis(-reach, reach, width, f"Correlation with {function}", spacing=34)
             rows.bars(rows.panel(x, index * (width + _GUTTER)), values[top, index])
         return rows.drawing
 

@@ -29,7 +29,15 @@ from ldaspec.output.figures.style import (
     tint,
 )
 from ldaspec.output.figures.typeface import block_width, text_width, wrapped_apart
-from ldaspec.output.figures.variables import SampleView, Variable, group_names, main_method, number, sentences
+from ldaspec.output.figures.variables import (
+    SampleView,
+    Variable,
+    group_names,
+    main_method,
+    missing_note,
+    number,
+    sentences,
+)
 from ldaspec.output.numbers import significant
 
 _PAGE_ONE_GROUPS = 20
@@ -59,6 +67,7 @@ def histogram(view: SampleView, variable: Variable, *, page_one: bool = False) -
         rule.words,
         left_out,
         view.sample_note,
+        missing_note(variable),
     )
     alt = f"Histogram{'s' if view.groups else ''} of {what}{view.by_group}."
     return Picture(caption, alt, partial(_draw_histogram, view, variable, groups, rule, pitch))

@@ -104,7 +104,8 @@ def legend_under(keys: Sequence[Key], width: float) -> Legend:
     for columns in range(min(len(keys), 8), 2, -1):
         if (legend := _laid_out(keys, "", width, columns, 1, SMALL)).whole:
             return legend
-    return _laid_out(keys, "", width, min(len(keys), 2), 2, SMALL if len(keys) <= 20 else TINY)
+    lines, size = (2, SMALL) if len(keys) <= 16 else (1, TINY)
+    return _laid_out(keys, "", width, min(len(keys), 2), lines, size)
 
 
 def _group_key(group: int, text: str) -> Key:

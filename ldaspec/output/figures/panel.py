@@ -126,7 +126,7 @@ class Panel:
     def annotate(self, places: Floats, texts: Sequence[str], avoid: Floats, clearance: float = 5.0) -> None:
         """Labels beside `places`, most important first, each on the side that hides least; none where all collide."""
         taken = [label.box for label in self.drawing.labels] + [
-            Box(x, y, x, y).padded(clearance - 2) for x, y in places
+            Box(x, y, x, y).padded(clearance - 1) for x, y in places
         ]
         for (x, y), text in zip(places.tolist(), texts, strict=True):
             text = shortened(printable(text), min(90, self.x.length / 2.5), TINY)

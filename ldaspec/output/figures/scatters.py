@@ -17,7 +17,7 @@ from ldaspec.output.figures.legend import group_keys, legend_beside, legend_unde
 from ldaspec.output.figures.panel import LEFT_AXIS_ROOM, Panel, tick_width
 from ldaspec.output.figures.shading import shade_regions
 from ldaspec.output.figures.style import COLOURS, FAINT, NAMED_GROUPS, SMALL, WIDTH, look_of
-from ldaspec.output.figures.variables import SampleView, Variable, group_names, sentences
+from ldaspec.output.figures.variables import SampleView, Variable, group_names, missing_note, sentences
 
 _HEIGHT = 184.0
 _LEGEND_GAP = 12.0
@@ -118,7 +118,7 @@ def _notes(view: SampleView, x: Variable, y: Variable, ellipses: dict[int, Float
         whose = "each group" if view.groups else "the cases"
         lacking = "; a group with too few distinct points has none" if len(ellipses) < len(view.groups) else ""
         notes.append(f"An ellipse holds {100 * level:.6g}% of a normal distribution fitted to {whose}{lacking}.")
-    return [*notes, view.size_note, _crowd_note(view), view.sample_note]
+    return [*notes, view.size_note, _crowd_note(view), view.sample_note, missing_note(x, y)]
 
 
 def _draw_scatter(

@@ -10,6 +10,7 @@ import numpy as np
 from ldaspec.arrays import Floats
 from ldaspec.output.numbers import percent
 from ldaspec.results import ResultSet, Sample
+from ldaspec.wording import counted
 
 _SPELT = dict(enumerate(["two", "three", "four", "five", "six", "seven", "eight", "nine"], start=2))
 _LEAST_ROWS = 15
@@ -146,6 +147,12 @@ class SampleView:
     def size_note(self) -> str:
         weight = self.sample.weight
         return "Larger symbols stand for more cases." if weight.max() > weight.min() else ""
+
+
+def missing_note(*variables: Variable) -> str:
+    """A column that only a `plot` names can have gaps in rows that were used."""
+    lacking = int(np.isnan([variable.values for variable in variables]).any(axis=0).sum())
+    return f"Not shown: {counted(lacking, 'row')} with a missing value." if lacking else ""
 
 
 def spelt(count: int) -> str:

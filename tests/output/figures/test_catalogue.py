@@ -137,6 +137,14 @@ def test_indicators_are_left_to_the_tables_and_years_get_whole_ticks():
     ]
 
 
+@pytest.mark.parametrize("gaps", [7, 89])
+def test_rows_that_lack_a_plotted_value_are_counted(gaps):
+    columns = generated() | {"extra": np.where(np.arange(90) < gaps, np.nan, np.arange(90) / 7)}
+    figures = drawn(columns, "predictors x0, x1", "plot scatter(x0, extra)", "plot histogram(extra)")
+    assert_well_laid_out(figures)
+    assert all(f"{gaps} rows with a missing value" in figures[name].caption for name in ("plot1", "plot2"))
+
+
 def test_axes_name_a_transform():
     assert "log₁₀(x0)" in Page(drawn(generated(offset=20), "transform log10")["histograms"]).words
 
