@@ -1,6 +1,7 @@
 """Text to syntax tree, one statement at a time, so that every syntax error is found at once."""
 
 import math
+import re
 import textwrap
 import unicodedata
 from dataclasses import dataclass, field, replace
@@ -33,6 +34,9 @@ def source_text(name: str, text: str) -> SourceText:
             f"{name} is too large for a spec: the limit is {limits.SPEC_BYTES:,} characters",
             help="name many columns at once with a range, such as `predictors first..last`, or with `all`",
         )
+    # Python hands over the undecodable bytes of a command line as lone surrogates, which no report could hold.
+    if re.search("[\ud800-\udfff]", text):
+        raise mistake(f"{name} isn't UTF-8 text")
     return SourceText(name, text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"))
 
 

@@ -65,6 +65,7 @@ def test_mistakes_in_the_spec_and_its_columns_come_together_and_nothing_is_writt
         (["run", "birds.lda", "--template", "absent"], "no template named `absent`"),
         (["run", "birds.lda", "--set", "priors=equal"], "write: priors equal"),
         (["run", "birds.lda", "other.lda", "-o", "a.json"], "--out-dir"),
+        (["run", "birds.lda", "--set", 'title "\udcff"'], "isn't UTF-8"),
         (["run", "empty"], "no .lda files"),
         (["run"], "Missing argument"),
         (["plan", "empty"], "can't read empty"),
