@@ -4,6 +4,7 @@ import numpy as np
 
 from ldaspec import limits
 from ldaspec.analyses.record import Recorder
+from ldaspec.analyses.scoring import Scored
 from ldaspec.analyses.study import Study
 from ldaspec.errors import Undefined
 from ldaspec.fitting.pipeline import FullRank, Prepared
@@ -16,7 +17,7 @@ from ldaspec.wording import listed, quoted
 _NEARLY_COLLINEAR = 0.001
 
 
-def record_data(study: Study, record: Recorder) -> None:
+def record_data(study: Study, scored: Scored, record: Recorder) -> None:
     dataset, rows, main = study.dataset, study.dataset.rows, study.main
     record.counts(
         "data",
@@ -27,8 +28,8 @@ def record_data(study: Study, record: Recorder) -> None:
         rows_unlabelled=rows.unlabelled,
         cases=dataset.group_cases.sum(),
     )
-    if study.spec.subject:
-        record.counts("data", subjects=dataset.subjects)
+    if (tally := next(iter(scored.training.values()), None)) and tally.by_subject is not None:
+        record.counts("data", subjects=np.count_nonzero(tally.by_subject.any(axis=1)))
     record.value("data.predictors", (study.classifiers[0].model.features if study.rule else main.features).names)
     record.value("data.candidates", main.candidates.features.names)
     if dataset.left_out:

@@ -85,7 +85,7 @@ def _from_data(spec: Spec, roles: Roles, executor: Executor, progress: Progress,
     results.exhibits.sample = sampling.exhibit(study, plotted)
     for plot in spec.plots:
         regions.check(plot, results.exhibits.sample)
-    descriptives.record_data(study, record)
+    descriptives.record_data(study, scored, record)
     descriptives.record_descriptives(study, record)
     descriptives.record_columns(study, record)
     files = [*dataset.files, *record_distances(study, record)]

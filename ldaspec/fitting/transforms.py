@@ -12,7 +12,9 @@ from ldaspec.engine.blocks import Block
 from ldaspec.errors import LdaspecError, mistake
 from ldaspec.language.format import format_name
 from ldaspec.language.spec import Transform
+from ldaspec.wording import counted
 
+_MIXING = ("clr", "snv")
 _POINTWISE = {"log": np.log, "log10": np.log10, "sqrt": np.sqrt, "clr": np.log}
 
 
@@ -29,13 +31,17 @@ class RowTransform:
     def of(transforms: tuple[Transform, ...], layout: Layout) -> RowTransform:
         steps = tuple(step for step in transforms if step.kind != "pca")
         numeric = np.flatnonzero([column.level is None for column in layout.columns])
+        for step in steps:
+            if len(numeric) < (least := 2 if step.kind in _MIXING else 1):
+                reason = f"`{step.kind}` needs at least {counted(least, 'numeric predictor')}"
+                raise mistake(reason, step.span, help="remove it, or list more `predictors`")
         return RowTransform(
             steps, tuple(column.name for column in layout.columns), numeric, np.zeros(len(layout.columns))
         )
 
     @property
     def mixes_columns(self) -> bool:
-        return any(step.kind in ("clr", "snv") for step in self.steps)
+        return any(step.kind in _MIXING for step in self.steps)
 
     def centred_on(self, x: Floats) -> RowTransform:
         """Takes out any offset that dwarfs the spread of these rows: means could not be held exactly enough."""

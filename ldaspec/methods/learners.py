@@ -65,6 +65,8 @@ def _learn(
     block, summary = training.all_rows(kind), training.summary
     # One scale for all the columns keeps their relative units, and keeps extreme ones out of the estimator.
     scale = summary.total_sd if standardize else np.full(summary.columns, summary.total_sd.max())
+    # Small groups make scikit-learn wonder aloud whether the labels are numbers to regress on.
+    warnings.filterwarnings("ignore", "The number of unique classes")
     estimator.fit((block.x - summary.mean) / scale, block.group)
     return LearnedRule(estimator, summary.mean, scale, summary.counts / summary.cases if shares is None else shares)
 

@@ -46,6 +46,19 @@ def test_boxs_m_and_the_error_rates(iris):
     assert iris["lda.training.accuracy"] == iris["lda.cv.accuracy"] == 0.98
 
 
+def test_posteriors_with_unequal_groups_are_those_of_mass():
+    penguins = pd.read_csv(SPECS / "data/penguins.csv").iloc[:, [0, 2, 3, 4, 5]].dropna()
+    linear, quadratic = (
+        analyse(penguins, "group species", "priors proportional", f"method {one}").cases for one in ("lda", "qda")
+    )
+    found = [
+        linear["posterior_Chinstrap"][73],
+        linear["cv_posterior_Chinstrap"][73],
+        quadratic["posterior_Chinstrap"][73],
+    ]
+    assert found == pytest.approx([3.616322e-07, 3.570480e-07, 1.521727e-05], rel=1e-6, abs=0)
+
+
 def test_an_undefined_test_is_left_out_with_its_reason():
     results = analyse(gaussian_frame(sizes=(3, 20, 20)))
     assert "`a` has 3 rows for 3 predictors" in results.reason_for_absence("box_m.p")

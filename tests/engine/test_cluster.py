@@ -42,7 +42,7 @@ def folder(tmp_path):
 @pytest.mark.parametrize("data", ["rows.parquet", "part*.csv"])
 def test_a_cluster_gives_the_same_folds_and_tables(client, folder, data):
     spec = ldaspec.parse(SPEC.replace("rows.parquet", data), folder=folder)
-    local, remote = ldaspec.run(spec), ldaspec.run(spec, scheduler=client)
+    local, remote = ldaspec.run(spec), ldaspec.run(spec, scheduler=client, batch_rows=100)
     assert list(local) == list(remote)
     assert_same_results(local, remote)
     pd.testing.assert_frame_equal(local.cases, remote.cases, rtol=1e-7, atol=1e-9)
@@ -61,7 +61,7 @@ def test_the_command_line_takes_a_schedulers_address(client, folder):
 def test_a_method_that_needs_all_rows_refuses(client, folder):
     spec = ldaspec.parse('data "rows.parquet"\ngroup group\nmethod knn', folder=folder)
     with pytest.raises(ldaspec.LdaspecError, match="`knn` needs all the rows on one machine"):
-        ldaspec.run(spec, scheduler=client)
+        ldaspec.run(spec, scheduler=client, batch_rows=100)
 
 
 def test_a_worker_that_is_killed_in_the_middle_of_a_pass_changes_nothing(client, folder):
@@ -73,6 +73,6 @@ def test_a_worker_that_is_killed_in_the_middle_of_a_pass_changes_nothing(client,
             killed.append(next(iter(client.run(os.getpid).values())))
             psutil.Process(killed[0]).kill()
 
-    remote = ldaspec.run(spec, scheduler=client, progress=kill_one_worker)
+    remote = ldaspec.run(spec, scheduler=client, batch_rows=100, progress=kill_one_worker)
     assert killed
     assert_same_results(ldaspec.run(spec), remote)

@@ -111,11 +111,9 @@ def specs(draw):
 def tables(draw):
     seed, sizes = (
         draw(st.integers(0, 1000)),
-        draw(st.lists(st.sampled_from([1, 2, 3, 6, 12, 12, 25, 25]), min_size=2, max_size=4)),
+        draw(st.lists(st.sampled_from([12, 25, 6, 3, 2, 30, 1, 9, 16]), min_size=2, max_size=4)),
     )
-    frame = gaussian_frame(
-        seed, sizes, draw(st.sampled_from([1, 2, 3, 3, 5, 14])), draw(st.sampled_from([0, 1, 1, 50]))
-    )
+    frame = gaussian_frame(seed, sizes, draw(st.sampled_from([3, 2, 1, 5, 14])), draw(st.sampled_from([0, 1, 1, 50])))
     rng = np.random.default_rng(seed)
     frame = frame.assign(site=rng.choice(list("pqrs"), len(frame)), count=rng.integers(0, 4, len(frame)))
     for name in draw(st.lists(st.sampled_from(list(DAMAGE)), max_size=2, unique=True)):
