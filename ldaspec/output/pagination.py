@@ -15,7 +15,7 @@ _LEAST_SCALE, _LEAST_SCALE_ON_PAGE_ONE = 0.86, 0.7
 # In points: the allowance for error, and the least gap that is worth moving a table or figure for.
 _SLACK, _NOTICEABLE = 12, 90
 _MOST_WAITING = 2
-_CONTENTS_LINE = 13.3
+_CONTENTS_LINE = 15.6
 
 
 def paginate(root: Element) -> None:

@@ -4,6 +4,7 @@ import atexit
 import gc
 import os
 import pickle
+import string
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
@@ -12,6 +13,11 @@ from contextlib import suppress
 from ldaspec.language.spec import Report
 from ldaspec.output.pdf import to_pdf
 
+# WeasyPrint sets much up on first use, and this page uses it.
+_REHEARSAL = (
+    f"<main><h1>A</h1><p>{string.ascii_letters} <i>{string.digits}</i></p><table><td>b</table>"
+    '<svg viewBox="0 0 9 9"><path d="M0 0h9"/><text>c</text></svg>'
+)
 # By the id of the process that started it: a forked child must not talk on its parent's pipes.
 _workers: dict[int, "subprocess.Popen[bytes]"] = {}
 
@@ -48,7 +54,7 @@ def warm_pdf(html: str, resources: Mapping[str, tuple[str, bytes]]) -> bytes:
 def serve() -> None:
     gc.disable()
     replies, sys.stdout = sys.stdout.buffer, sys.stderr
-    to_pdf("<p>Pango and the default styles load on first use.", {})
+    to_pdf(_REHEARSAL, {})
     pickle.dump(to_pdf(*pickle.load(sys.stdin.buffer)), replies)
     replies.flush()
 

@@ -46,19 +46,19 @@ def to_xlsx(results: ResultSet) -> bytes:
 
 
 def _general_sheets(document: dict[str, Any]) -> dict[str, tuple[str, list[str], list[list[Any]]]]:
-    values = [[name, _joined(value), _meaning(name)] for name, value in document["values"].items()]
+    values = [
+        [name, item, _meaning(name)]
+        for name, value in document["values"].items()
+        for item in ((value or [None]) if isinstance(value, list) else [value])
+    ]
     notices = [[notice["code"], notice["level"], notice["message"]] for notice in document["notices"]]
     checks = [[check["expression"], "passed" if check["passed"] else "failed"] for check in document["checks"]]
     return {
-        "Values": ("Results that are single values", ["Name", "Value", "Meaning"], values),
+        "Values": ("Results that are values or lists", ["Name", "Value", "Meaning"], values),
         "Notices": ("Warnings and notes", ["Code", "Level", "Message"], notices),
         "Checks": ("The spec’s checks", ["Check", "Outcome"], checks),
         "Provenance": ("Version, seed, data and spec", ["Item", "Value"], _flattened("", document["provenance"])),
     }
-
-
-def _joined(value: Any) -> Any:
-    return ", ".join(value) if isinstance(value, list) else value
 
 
 def _meaning(name: str) -> str:

@@ -107,9 +107,8 @@ def test_excel_has_every_table_at_full_precision_behind_an_index(written):
         heads, *rows = book[links[name].split("!")[0].strip("'")].iter_rows(min_row=4, values_only=True)
         assert list(heads[1:]) == table.columns
         assert [row[0] for row in rows] == table.rows
-        assert [cell for row in rows for cell in row[1:]] == pytest.approx(
-            [cell for row in table.values for cell in row]
-        )
+        for row, values in zip(rows, table.values, strict=True):
+            assert list(row[1:]) == [pytest.approx(v, rel=1e-14) if isinstance(v, float) else v for v in values]
     assert {row[0] for row in book["Values"].iter_rows(min_row=5, values_only=True)} == set(results.values)
 
 

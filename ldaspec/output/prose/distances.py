@@ -6,7 +6,7 @@ from ldaspec.language.spec import File
 from ldaspec.output.findings import LEVEL, Findings, equals, part_of, sentences, some, spelled, verb
 from ldaspec.output.markup import D2, R, see
 from ldaspec.output.numbers import count
-from ldaspec.output.tables.matrices import MEASURES, between_rows, measures_of
+from ldaspec.output.tables.matrices import MEASURES, between_rows, distance_place, measures_of
 from ldaspec.wording import listed
 
 _NAMES = {
@@ -14,9 +14,10 @@ _NAMES = {
     "penrose": "Penrose distance",
     "euclidean": "Euclidean distance",
 }
+Pair = tuple[float, str, str]
 
 
-def _pairs(table: Any) -> list[tuple[float, str, str]]:
+def _pairs(table: Any) -> list[Pair]:
     return [
         (value, table.rows[column], label)
         for row, (label, values) in enumerate(zip(table.rows, table.values, strict=True))
@@ -25,41 +26,58 @@ def _pairs(table: Any) -> list[tuple[float, str, str]]:
     ]
 
 
+def _extremes(table: Any) -> tuple[Pair, Pair, int] | None:
+    """The closest pair, the farthest, and how many pairs are as close. A matrix of rows is too large for `_pairs`."""
+    rows = [(known, row) for row, values in enumerate(table.values) if (known := _known(values[:row]))]
+    if not rows:
+        return None
+
+    def pair(value: float, row: int) -> Pair:
+        return value, table.rows[table.values[row].index(value)], table.rows[row]
+
+    near, far = (
+        pair(*min((min(known), row) for known, row in rows)),
+        pair(*max((max(known), row) for known, row in rows)),
+    )
+    return near, far, sum(known.count(near[0]) for known, _ in rows)
+
+
+def _known(values: list[Any]) -> list[float]:
+    return [value for value in values if value is not None] if None in values else values
+
+
 def closest_and_farthest(f: Findings, reference: str = "") -> str:
     measures = measures_of(f)
-    if not measures:
+    tables = [f.table(f"distances.{measure}") for measure in measures]
+    if not tables or not (found := _extremes(tables[0])):
         return ""
-    table = f.table(f"distances.{measures[0]}")
-    pairs = _pairs(table)
-    if not pairs:
-        return ""
-    name, noun = (f.row, "rows") if between_rows(f) else (f.group, "groups")
-    near, far, symbol = min(pairs), max(pairs), _NAMES[measures[0]]
-    if len(pairs) == 1:
+    near, far, ties = found
+    name, noun = (f.row, "row") if between_rows(f) else (f.group, "group")
+    size, symbol = len(tables[0].rows), _NAMES[measures[0]]
+    if size == 2:
         others = [
-            f"the {_NAMES[measure]} {f.style.number(f.table(f'distances.{measure}').values[1][0])}"
-            for measure in measures[1:]
+            f"the {_NAMES[measure]} {f.style.number(table.values[1][0])}"
+            for measure, table in zip(measures[1:], tables[1:], strict=True)
         ]
         between = f"Between {name(near[1])} and {name(near[2])}"
         return f"{between}, {listed([f'the {symbol} is {f.style.number(near[0])}', *others])}."
     if near[0] == far[0]:
-        return f"All the {noun} are equally far apart, at a {symbol} of {f.style.number(near[0])}{reference}."
-    low, high = f.style.column([near[0], far[0]], f.style.place(pair[0] for pair in pairs[:2000]))
-    tied = sum(pair[0] == near[0] for pair in pairs) - 1
+        return f"The {symbol} is {f.style.number(near[0])} between every two {noun}s{reference}."
+    low, high = f.style.column([near[0], far[0]], distance_place(f, tables[0]))
+    closest = equals(D2, low) if measures[0] == "mahalanobis" else f"{symbol} {low}"
+    tied = f", tied with {some(ties - 1, 'other pair')}" if ties > 1 else ""
     return (
-        f"Of the {some(len(table.rows), noun[:-1])}, the closest are {name(near[1])} and {name(near[2])} "
-        f"({equals(D2, low) if measures[0] == 'mahalanobis' else f'{symbol} {low}'}"
-        f"{', tied with ' + some(tied, 'other pair') if tied else ''}), "
+        f"Of the {some(size, noun)}, the closest are {name(near[1])} and {name(near[2])} ({closest}{tied}), "
         f"and the farthest apart are {name(far[1])} and {name(far[2])} ({high}){reference}."
     )
 
 
 def distances(f: Findings) -> str:
-    ranked = [_pairs(f.table(f"distances.{measure}")) for measure in measures_of(f)]
+    tables = [f.table(f"distances.{measure}") for measure in measures_of(f)]
     agreement = ""
-    if len(ranked) > 1 and len(ranked[0]) > 1 and all(ranked):
-        same = len({(min(pairs)[1:], max(pairs)[1:]) for pairs in ranked}) == 1
-        agreement = f"The measures {'agree' if same else 'do not agree'} on which pairs these are."
+    if len(tables) > 1 and len(tables[0].rows) > 2:
+        pairs = {(found[0][1:], found[1][1:]) for found in map(_extremes, tables) if found}
+        agreement = f"The measures {'agree' if len(pairs) == 1 else 'do not agree'} on which pairs these are."
     return sentences(closest_and_farthest(f, see("distances", "0") + see("dendrogram", kind="figure")), agreement)
 
 

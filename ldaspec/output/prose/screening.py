@@ -46,7 +46,7 @@ def outliers(f: Findings) -> str:
     rows = f.rows("outliers.largest")
     if not rows or rows[0].d2 is None:
         return outlier_count(f)
-    top = rows[0]
+    top = max(rows, key=lambda row: row.d2 or 0)
     group = f", in {f.group(top.group)}" if f.groups and top.group else ""
     cutoff = f" against a cutoff of {f.style.number(top.cutoff)}" if top.cutoff is not None else ""
     fate = ""

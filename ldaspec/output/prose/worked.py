@@ -77,5 +77,6 @@ def worked_outcome(f: Findings) -> str:
         f"The largest score is that of {f.group(f.groups[best])}, {outcome}. "
         "Only differences between scores matter, so "
         f"subtract the largest from each. The posterior probability of {f.group(f.groups[best])} is then "
-        f"1{NO_BREAK}/{NO_BREAK}[{terms}], or {f.style.probability(case.posteriors[best])}."
+        f"1{NO_BREAK}/{NO_BREAK}[{terms}], "
+        f"or {significant(case.posteriors[best], 3) if case.posteriors[best] < 0.999 else 'almost 1'}."
     )

@@ -6,7 +6,7 @@ from typing import Any
 from ldaspec.language.spec import Assign
 from ldaspec.output.findings import Evaluation, Findings
 from ldaspec.output.markup import NO_BREAK, N, P
-from ldaspec.output.numbers import UNDEFINED, count, percent
+from ldaspec.output.numbers import UNDEFINED, count, percent, to_place
 from ldaspec.output.tables.layout import MEASURE, narrowest
 from ldaspec.output.tables.matrices import keyed
 from ldaspec.output.tables.model import Column, Grid, field_of, figures, first_rows, words
@@ -75,7 +75,8 @@ def _rate(part: float, whole: float) -> str:
 def _predicted(table: Any, label: str, totals: list[float] | None) -> Column:
     counts = table.column(label)
     correct = [row for row, actual in enumerate(table.rows) if actual == label]
-    cells = [count(n) if n or totals else "·" for n in [*counts, sum(counts)]]
+    whole = all(isinstance(n, int) for row in table.values for n in row)
+    cells = [(count(n) if whole else to_place(n, -1)) if n or totals else "·" for n in [*counts, sum(counts)]]
     column = figures(label, cells, "Predicted group", correct)
     if totals:
         shares = [f"({percent(n / total, 0)})" if total else "" for n, total in zip(counts, totals, strict=True)]

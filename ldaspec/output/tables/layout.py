@@ -111,10 +111,7 @@ def _split(columns: list[Column], room: float) -> list[list[Column]]:
 
 def _panel(columns: list[Column], full: bool) -> Panel:
     least = _least_widths(columns)
-    cells = [
-        min(max(map(text_width, column.cells), default=0), _WIDE_TEXT) + PADDING + column.text + 0.3
-        for column in columns
-    ]
+    cells = [min(_widest_cell(column), _WIDE_TEXT) + PADDING + column.text + 0.3 for column in columns]
     heads = [min(text_width(column.head), 14) + PADDING + column.text + 0.3 for column in columns]
     # Spare room first unwraps the cells, then the headings, and then parts the columns.
     widths = _grown(_grown(least, cells), heads)

@@ -24,6 +24,7 @@ MEASURES = {
     "euclidean": "Euclidean distances",
 }
 _MOST_GROUPS, _MOST_ROWS, _MOST_PREDICTORS = 40, 20, 12
+_NEIGHBOURS = 10
 
 
 def keyed(stub: Column, columns: list[Column], others: Sequence[Column] = ()) -> list[Column]:
@@ -46,6 +47,10 @@ def between_rows(f: Findings) -> bool:
     return f.spec.distances.between == "rows"
 
 
+def distance_place(f: Findings, table: Any) -> int:
+    return f.style.place(value for row in table.values[:_MOST_GROUPS] for value in row[:_MOST_GROUPS])
+
+
 def distances(f: Findings, first: int = 0) -> Grid | None:
     """Two of the spec's measures from the `first` on, below and above the diagonal."""
     measures = measures_of(f)[first : first + 2]
@@ -54,7 +59,7 @@ def distances(f: Findings, first: int = 0) -> Grid | None:
     tables = [f.table(f"distances.{measure}") for measure in measures]
     noun, most = ("rows", _MOST_ROWS) if between_rows(f) else ("groups", _MOST_GROUPS)
     labels, cut = first_rows(tables[0].rows, noun, f"distances.{measures[0]}", most)
-    shown = [_in_one_unit(f, table.values, len(labels)) for table in tables]
+    shown = [_in_one_unit(table, distance_place(f, table)) for table in tables]
     titles = [MEASURES[measure] for measure in measures]
     title = titles[0] if len(titles) == 1 else f"{titles[0]}, below the diagonal, and {titles[1]}, above it,"
     scale = "standardized values" if f.spec.standardize else "the values in their own units"
@@ -84,7 +89,7 @@ def pairwise(f: Findings) -> Grid | None:
     )
 
 
-def nearest(f: Findings, most: int = 10) -> Grid | None:
+def nearest(f: Findings) -> Grid | None:
     """Each row's nearest and farthest neighbour on the first measure, closest pairs first."""
     measures = measures_of(f)
     if not measures or not between_rows(f):
@@ -92,14 +97,16 @@ def nearest(f: Findings, most: int = 10) -> Grid | None:
     table = f.table(f"distances.{measures[0]}")
     neighbours = []
     for row, values in enumerate(table.values):
-        others = [(value, other) for other, value in enumerate(values) if other != row and value is not None]
-        if others:
-            neighbours.append((*min(others), row, *max(others)))
+        others = [*values[:row], *values[row + 1 :]]
+        if others and None not in others:
+            ends = [others.index(min(others)), others.index(max(others))]
+            first, last = (end + (end >= row) for end in ends)
+            neighbours.append((values[first], first, row, values[last], last))
     if not neighbours:
         return None
-    cut = f"The {most} of {len(neighbours):,} rows with the closest neighbours are shown."
-    near, near_row, rows, far, far_row = zip(*sorted(neighbours, key=lambda entry: entry[0])[:most], strict=True)
-    place = f.style.place([*near, *far])
+    cut = f"The {_NEIGHBOURS} of {len(neighbours):,} rows with the closest neighbours are shown."
+    near, near_row, rows, far, far_row = zip(*sorted(neighbours, key=lambda entry: entry[0])[:_NEIGHBOURS], strict=True)
+    place = distance_place(f, table)
     return Grid(
         f"Nearest and farthest neighbours, by {MEASURES[measures[0]]}",
         [
@@ -109,7 +116,7 @@ def nearest(f: Findings, most: int = 10) -> Grid | None:
             words("Farthest", (table.rows[row] for row in far_row)),
             figures("Distance", f.style.column(far, place)),
         ],
-        [cut if len(neighbours) > most else ""],
+        [cut if len(neighbours) > _NEIGHBOURS else ""],
     )
 
 
@@ -129,7 +136,7 @@ def correlation(f: Findings) -> Grid | None:
 def sums_of_products(f: Findings, part: str) -> Grid | None:
     """W or B, as `part` is `within` or `between`."""
     table = f.table(f"canonical.{part}")
-    if not table:
+    if not table or table.rows != table.columns:
         return None
     shown, cut = leading_predictors(f, table.rows, f"canonical.{part}", _MOST_PREDICTORS)
     labels = [f.label(table.rows[position]) for position in shown]
@@ -141,9 +148,8 @@ def sums_of_products(f: Findings, part: str) -> Grid | None:
     return Grid(caption, keyed(words("Predictor", labels), columns), [cut], f"canonical.{part}")
 
 
-def _in_one_unit(f: Findings, values: list[list[Any]], size: int) -> Callable[[int, int], str]:
-    place = f.style.place(value for row in values[:size] for value in row[:size])
-    return lambda row, column: to_place(values[row][column], place)
+def _in_one_unit(table: Any, place: int) -> Callable[[int, int], str]:
+    return lambda row, column: to_place(table.values[row][column], place)
 
 
 def _triangles(

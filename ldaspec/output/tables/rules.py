@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ldaspec.output.findings import CONSTANT, Findings
+from ldaspec.output.findings import CONSTANT, Findings, some, verb
 from ldaspec.output.markup import F, P, italic
 from ldaspec.output.numbers import count, magnitude, percent, setting, to_place
 from ldaspec.output.tables.descriptive import WILKS, groups_down
@@ -165,5 +165,10 @@ def frequency(f: Findings) -> Grid | None:
             field_of("Share", rows, "share", lambda share: percent(share, 0)),
             words("In the final model", ("yes" if row.label in final else "no" for row in rows)),
         ],
-        [f"Another {never:,} {'was' if never == 1 else 'were'} never chosen." if never else "", cut],
+        [
+            f"{some(never, 'other predictor').capitalize()} {verb(never, 'was', 'were')} never chosen."
+            if never
+            else "",
+            cut,
+        ],
     )
