@@ -67,10 +67,8 @@ class _Results:
         return found
 
     def _why_absent(self, name: str) -> str:
-        for notice in self.results.notices:
-            subjects = [about.strip() for about in notice.about.split(",")]
-            if notice.code == "unavailable" and any(f"{name}.".startswith(f"{about}.") for about in subjects):
-                return f"`{name}` is unavailable. {notice.message}"
+        if reason := self.results.reason_for_absence(name):
+            return f"`{name}` is unavailable. {reason}"
         return f"`{name}` is not among the results: nothing in this spec computes it"
 
     def types(self, node: Name | Cell) -> Types:

@@ -57,6 +57,7 @@ class PartBatch:
         self._x: Floats | None = None
         self.first_row: int = placement.first_row + rows.start
         self.cases_before = cases_before
+        self.has_ids = part.id is not None
         self.kept: Flags = part.kept[rows]
         self.complete: Flags = part.complete[rows]
         self.used: Flags = part.used[rows]
@@ -113,7 +114,7 @@ class PartBatch:
     def own_ids(self, rows: Ints) -> pa.Array:
         """Empty or null where a row has none."""
         assert self._part.id
-        return self._part.id[rows + self._rows.start].as_ids()
+        return self._part.id.ids(rows + self._rows.start)
 
     def labels(self) -> pa.Array:
         coded = self._part.group_as_read

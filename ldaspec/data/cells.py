@@ -15,26 +15,31 @@ from ldaspec.data import arrow
 from ldaspec.data.labels import spell
 from ldaspec.data.notation import INFINITY, TRUTHS, MissingCodes, Notation, tidy
 
+# What Arrow raises for a value that Python can't hold: broken UTF-8, a date past 9999, an exotic type.
+UNREADABLE_VALUES = (UnicodeError, OverflowError, pa.ArrowNotImplementedError)
 # The cells from which a stretch of a file gets its notation.
 _EVIDENCE = 2_000
 
 
+def is_empty(text: str) -> bool:
+    return not text
+
+
 @dataclass(frozen=True)
 class Coded:
-    """Each row's position in `labels`, or −1. `absent` has the spellings that were taken for no label."""
+    """Each row's position in `labels`, or −1."""
 
     codes: Ints
     labels: list[str]
-    absent: frozenset[str] = frozenset()
 
     @classmethod
-    def of(cls, codes: Ints, spellings: Sequence[str], no_label: Callable[[str], bool]) -> Coded:
+    def of(cls, codes: Ints, spellings: Sequence[str], no_label: Callable[[str], bool] = is_empty) -> Coded:
         """Joins repeated spellings."""
         positions: dict[str, int] = {}
         lookup = [-1 if no_label(text) else positions.setdefault(text, len(positions)) for text in spellings]
         if len(positions) < len(spellings):
             codes = np.array([*lookup, -1], np.int32)[codes]
-        return cls(codes, list(positions), frozenset(spellings).difference(positions))
+        return cls(codes, list(positions))
 
     def texts(self) -> np.ndarray:
         return np.array([*self.labels, ""], object)[self.codes]
@@ -91,29 +96,34 @@ class Cells:
             return [spell(float(str(value))) for value in arrow.to_numpy(distinct, np.nan)]
         return [_spell(value) for value in distinct.to_pylist()]
 
-    def coded(self, no_label: Callable[[str], bool]) -> Coded:
+    def coded(self, no_label: Callable[[str], bool] = is_empty) -> Coded:
         return Coded.of(self._distinct[0], self.spellings(), no_label)
 
     def blank(self) -> Flags:
         if self._value_type == pa.float64():
             return np.isnan(self.stored_numbers())
-        return self.coded(lambda text: not text).codes < 0
+        return self.coded().codes < 0
 
     def text(self, row: int) -> str:
-        return self[row : row + 1].coded(lambda text: not text).texts()[0]
+        return str(self.ids(np.array([row]))[0].as_py())
 
-    def as_ids(self) -> pa.Array:
-        """The cells as clean strings, empty or null where there is none."""
-        codes, distinct = self._distinct
+    def ids(self, rows: Ints) -> pa.Array:
+        """These cells as clean strings, empty or null where there is none."""
+        if self.stored is not None and pa.types.is_dictionary(self.stored.type):
+            codes, distinct = self._distinct[0][rows], self._distinct[1]
+        else:
+            codes, distinct = self[rows]._distinct
         if len(codes) > arrow.FEW and (arrow.is_text(distinct.type) or pa.types.is_integer(distinct.type)):
             import pyarrow.compute as pc
 
-            texts = distinct.cast(pa.string())
+            texts = distinct.take(arrow.from_numpy(codes, codes >= 0)).cast(pa.string())
             if pc.all(pc.match_substring_regex(texts, "^([!-~]+( [!-~]+)*)?$")).as_py():
-                return texts.take(arrow.from_numpy(codes, codes >= 0))
-        used, rows = np.unique(codes, return_inverse=True)
-        spellings = Cells(distinct.take(arrow.from_numpy(used, used >= 0))).coded(lambda text: not text).texts()
-        return arrow.strings(spellings[rows].tolist())
+                return texts
+        return arrow.strings([_spell(distinct[code].as_py()) if code >= 0 else "" for code in codes.tolist()])
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Arrow would pickle the whole of an array that `stored` is a slice of."""
+        return Cells, (None if self.stored is None else pa.concat_arrays([arrow.single(self.stored)]), self.values)
 
     def marked_cells(self) -> list[str]:
         """Text cells that may show the file's notation."""

@@ -104,6 +104,10 @@ class Batch(Protocol):
     def cases_before(self) -> Ints:
         """For each group, the used cases (rows × weight) in earlier batches."""
 
+    @property
+    def has_ids(self) -> bool:
+        """False where `ids` would give only row numbers."""
+
     def ids(self, rows: Ints) -> pa.Array:
         """The `id` of these rows of the batch, as strings; the row number from 1 where there is none."""
 

@@ -87,8 +87,9 @@ def groups_of(key: Key, vocabulary: Vocabulary, group: Group, stored: Sequence[s
     if labels and group.positive:
         found(group.positive)
     if labels and isinstance(group.order, tuple):
-        # Groups that `order` doesn't name follow those that it does.
-        labels = list(dict.fromkeys([*(label for word in group.order for label in found(word)), *labels]))
+        # Groups that `order` doesn't name follow those that it does; it may name some that `where` left out.
+        named = [word for word in group.order if word.text in spellings or word.text not in vocabulary]
+        labels = list(dict.fromkeys([*(label for word in named for label in found(word)), *labels]))
     if mistakes:
         raise LdaspecError(*mistakes)
     return Coding.of(labels, spellings)

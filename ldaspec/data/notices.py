@@ -28,6 +28,7 @@ _WHY_SKIPPED: dict[Reason, str] = {
     "date": "a date is not a measurement",
     "category": "codes for categories are not measurements",
     "empty": "a column without values has nothing to add",
+    "partial": "only some of the files have such a column",
     "split": "a column that decides the holdout is not a measurement",
     "grouping": "a column that the groups are derived from would give them away",
 }
@@ -43,8 +44,11 @@ def skipped_columns(skipped: Mapping[str, Reason]) -> Iterator[Notice]:
             first = format_name(names[0])
             if reason in ("text", "truth", "category"):
                 fix = f" To use such a column, write `predictors all, categorical = [{first}]`."
+                fix += "" if reason == "text" else f" To use it as a number, write `predictors all, {first}`."
             else:
-                fix = "" if reason in ("empty", "date") else " To use such a column, name it in `predictors`."
+                fix = (
+                    "" if reason in ("empty", "date", "partial") else " To use such a column, name it in `predictors`."
+                )
             subject = f"{quoted(names, most=10)} {'is not a predictor' if len(names) == 1 else 'are not predictors'}"
             yield Notice("skipped_column", "info", f"{subject}: {why}.{fix}")
 

@@ -8,6 +8,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from ldaspec import limits
 from ldaspec.arrays import Flags, Floats, Ints
 from ldaspec.data.cells import Cells, Chunk, Coded
 from ldaspec.data.columns import Columns
@@ -19,8 +20,6 @@ from ldaspec.errors import LdaspecError, mistake
 from ldaspec.language.format import format_expression
 from ldaspec.language.tree import Node, Text
 from ldaspec.language.walk import names_in, operands_in
-
-_LARGEST_WEIGHT = 2.0**53
 
 
 @dataclass(frozen=True)
@@ -114,7 +113,7 @@ def _as_one_matrix(columns: Sequence[Floats]) -> Floats | None:
     return np.lib.stride_tricks.as_strided(first, (len(first), len(columns)), strides, writeable=False)
 
 
-def stacked(columns: Sequence[Floats], rows: int) -> Floats:
+def _stacked(columns: Sequence[Floats], rows: int) -> Floats:
     matrix = np.empty((rows, len(columns)), order="F")
     for position, column in enumerate(columns):
         matrix[:, position] = column
@@ -207,13 +206,13 @@ class _Preparation:
         if name is None:
             return None
         weight = self._checked(name)
-        wrong = (weight < 0) | (weight > np.floor(weight)) | (weight >= _LARGEST_WEIGHT)
+        wrong = (weight < 0) | (weight > np.floor(weight)) | (weight > limits.WEIGHT)
 
         def explain(row: int) -> LdaspecError:
             return mistake(
                 f"`{name}` is {self.scope.cells(name).text(row)} in {self.scope.locate(row)}, which is not a count",
                 self.needs.places.get("weights"),
-                help="a weight is how many times its row counts: a whole number, 0 or more",
+                help=f"a weight is how many times its row counts: a whole number from 0 to {limits.WEIGHT:,}",
             )
 
         self._fault(self.kept & wrong, explain)
@@ -223,7 +222,7 @@ class _Preparation:
     def _numbers(self) -> tuple[Floats | Sequence[Floats], Floats]:
         """A column with a finite sum has no NaN and no infinity, so that clean data is looked at only once."""
         columns = [self.scope.unchecked(name).data for name in self.needs.numeric]
-        matrix = _as_one_matrix(columns) if self.borrowed else stacked(columns, self.rows)
+        matrix = _as_one_matrix(columns)
         with np.errstate(all="ignore"):
             sums = np.array([column.sum() for column in columns]) if matrix is None else np.einsum("ij->j", matrix)
             for position in np.flatnonzero(~np.isfinite(sums)):
@@ -234,7 +233,7 @@ class _Preparation:
                 if column is not columns[position]:
                     columns[position], matrix = column, None
         if matrix is None and not self.borrowed:
-            matrix = stacked(columns, self.rows)
+            matrix = _stacked(columns, self.rows)
         return columns if matrix is None else matrix, sums
 
     def _labels(self, key: Key, group_as_read: Coded | None) -> Coded:
@@ -243,15 +242,14 @@ class _Preparation:
         if key.role == "group" and group_as_read:
             same = likeness if self.needs.merge_similar else str
             unknown = set(map(same, self.needs.unknown))
-            coded = Coded.of(group_as_read.codes, group_as_read.labels, lambda label: same(label) in unknown)
-            return Coded(coded.codes, coded.labels, coded.absent | group_as_read.absent)
+            return Coded.of(group_as_read.codes, group_as_read.labels, lambda label: same(label) in unknown)
         coded = self.scope.labels(key.column)
         if key.role != "level" or self.needs.levels is None:
             return coded
         known = [self._known_level(label, self.needs.levels[key.column]) for label in coded.labels]
         strange = ["" if level else label for label, level in zip(coded.labels, known, strict=True)]
-        self.unseen[key.column] = Coded.of(coded.codes, strange, lambda label: not label)
-        return Coded.of(coded.codes, known, lambda level: not level)
+        self.unseen[key.column] = Coded.of(coded.codes, strange)
+        return Coded.of(coded.codes, known)
 
     def _known_level(self, label: str, levels: tuple[str, ...]) -> str:
         if label in levels:

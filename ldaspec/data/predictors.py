@@ -7,13 +7,13 @@ from typing import Literal
 from ldaspec.data.columns import Columns
 from ldaspec.data.fields import Field
 from ldaspec.data.readers.table import Table
-from ldaspec.data.running import sample_pattern
+from ldaspec.data.running import in_serial_range, named_dates, sample_pattern
 from ldaspec.errors import Diagnostic, Span
 from ldaspec.language import spec as language
 from ldaspec.language.format import format_name
 from ldaspec.language.spec import Spec, Word
 
-Reason = Literal["running", "unnamed", "text", "truth", "date", "category", "empty", "split", "grouping"]
+Reason = Literal["running", "unnamed", "text", "truth", "date", "category", "empty", "partial", "split", "grouping"]
 
 # A text column with no more distinct cells than this at its top may hold placeholders, with numbers further down.
 _PLACEHOLDERS = 5
@@ -110,8 +110,10 @@ def choose_predictors(
         if statement.everything and field.name not in roles and field.name not in named and field.name not in excepted
     ]
     judged = [field for field in judged if field.named or field.kind != "empty"]
-    patterns = {f.name: sample_pattern(table.samples[f.position]) for f in judged if f.named and f.kind == "number"}
-    reasons = {field.name: splitting.get(field.name) or _reason(field, patterns.get(field.name)) for field in judged}
+    patterns = {f.name: sample_pattern(table, f) for f in judged if f.named and f.kind == "number"}
+    reasons = {
+        field.name: splitting.get(field.name) or _reason(table, field, patterns.get(field.name)) for field in judged
+    }
     skipped = {name: reason for name, reason in reasons.items() if reason and name not in kept}
     in_file = [field.name for field in table.fields if field.name in reasons or field.name in named]
     order = [*(in_file if statement.everything else []), *listed, *named]
@@ -123,6 +125,9 @@ def choose_predictors(
                 _check_predictor(name, span, resolver, roles, name in categorical)
     repeated = [field for field in judged if field.repeated and field.name not in skipped]
     resolver.one(Word(repeated[0].name, span=table.origin.span) if repeated else None)
+    for column in judged:
+        if column.name not in skipped and column.name not in kept and in_serial_range(table, column):
+            resolver.mistakes.append(_may_be_dates(column.name, spec.places.get("predictors") or table.origin.span))
     for name, span in kept.items():
         if name not in candidates:
             resolver.mistakes.append(Diagnostic(f"`{name}` is not among the predictors", span, "add it to them"))
@@ -137,16 +142,31 @@ def choose_predictors(
         frozenset(categorical),
         {method: tuple(names) for method, names in by_method.items()},
         tuple(kept),
-        tuple(name for name, pattern in patterns.items() if pattern and name not in splitting and name not in kept),
+        tuple(
+            name
+            for name, pattern in patterns.items()
+            if pattern and reasons[name] in (None, "running") and name not in kept
+        ),
         tuple(field.name for field in judged if unsure(field)),
     )
 
 
-def _reason(field: Field, pattern: str | None) -> Reason | None:
+def _may_be_dates(name: str, span: Span | None) -> Diagnostic:
+    written = format_name(name)
+    return Diagnostic(
+        f"`{name}` may hold dates: its whole numbers are those by which a spreadsheet counts the days of recent years",
+        span,
+        help=f"if so, write `predictors all, except = [{written}]`; if not, `predictors all, {written}`",
+    )
+
+
+def _reason(table: Table, field: Field, pattern: str | None) -> Reason | None:
     if not field.named:
         return "unnamed"
     if field.kind != "number":
         return field.kind
+    if named_dates(table, field):
+        return "date"
     return "running" if pattern == "consecutive" else None
 
 

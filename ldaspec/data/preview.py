@@ -7,7 +7,7 @@ from ldaspec.data.labels import spell
 from ldaspec.data.readers import open_source
 from ldaspec.data.readers.table import Request, Table
 from ldaspec.data.roles import leading
-from ldaspec.data.running import sample_pattern
+from ldaspec.data.running import named_dates, sample_pattern
 from ldaspec.language.spec import Source
 
 _DISTINCT = 50
@@ -38,10 +38,11 @@ def preview(source: Source) -> Preview:
 
 
 def _column(table: Table, field: Field, labels: list[str]) -> PreviewColumn:
-    pattern = sample_pattern(table.samples[field.position])
+    pattern = sample_pattern(table, field)
     distinct = tuple(label for label in dict.fromkeys(labels) if not table.origin.missing.no_label(label))
     running = not field.named or pattern in ("consecutive", "rising")
-    return PreviewColumn(field.name, field.kind == "number", distinct[:_DISTINCT], running)
+    numeric = field.kind == "number" and not named_dates(table, field)
+    return PreviewColumn(field.name, numeric, distinct[:_DISTINCT], running)
 
 
 def _labels(table: Table, fields: list[Field]) -> dict[int, list[str]]:

@@ -128,6 +128,10 @@ def _assign(spec: Spec, tables: list[Table], mistakes: list[Diagnostic]) -> Role
     splitting: dict[str, Reason] = dict.fromkeys(held, "split")
     splitting |= dict.fromkeys(columns.behind(filter(None, [group])), "grouping")
     choice = choose_predictors(spec, table, resolver, taken_by, splitting, table.more or len(tables) > 1)
+    if spec.predictors.everything:
+        others = (field.name for other in tables for field in other.fields if field.named and field.kind == "number")
+        partial: dict[str, Reason] = {name: "partial" for name in others if not columns.names.matches(name)}
+        choice = replace(choice, skipped={**choice.skipped, **partial})
     plots = tuple(replace(plot, axes=tuple(_axis(word, plot, resolver) for word in plot.axes)) for plot in spec.plots)
     axes = [word.text for plot in plots if plot.kind != "scores" for word in plot.axes]
     labels = {field.name: field.label for field in table.fields if field.label}

@@ -1,14 +1,21 @@
-"""Tells row numbers and ids, which can give the group away in a sorted file, from measurements."""
+"""Tells row numbers, ids and day counts, which can give the group away, from measurements."""
 
-from collections.abc import Sequence
+import re
 from itertools import pairwise
 from typing import Literal
 
-from ldaspec.data.fields import numeric
-from ldaspec.data.notation import WHOLE, tidy
+from ldaspec.data.fields import Field, numeric
+from ldaspec.data.notation import POINT, tidy
+from ldaspec.data.readers.table import Table
 
 # `consecutive` in any order, `rising` with gaps, or only `distinct`.
 Pattern = Literal["consecutive", "rising", "distinct"]
+
+_DATE_NAME = re.compile(r"(?i:(?<![a-z])(?:date|datum|fecha|timestamp|datetime)(?![a-z]))|[a-z]Date")
+# Dates as numbers: a spreadsheet's days from 1950 to 2064, 20240131, and Unix time in seconds or milliseconds.
+_DATE_RANGES = ((18_000, 60_000), (19e6, 21e6), (1e8, 4e9), (1e11, 4e12))
+# A spreadsheet's days from 2009 to 2034: narrow enough that a measurement seldom stays inside.
+_RECENT_DAYS = (40_000, 49_000)
 
 
 def enough(values: int, rows: int) -> bool:
@@ -16,17 +23,36 @@ def enough(values: int, rows: int) -> bool:
     return values >= max(3, 0.9 * rows)
 
 
-def sample_pattern(cells: Sequence[object]) -> Pattern | None:
-    """None unless the first cells of a column are distinct whole numbers."""
+def _numbers(table: Table, field: Field, whole: bool) -> list[float]:
+    """A column's first numbers; none if they have to be `whole` and one isn't."""
+    notation = table.origin.notation or POINT
     values = []
-    for cell in cells:
+    for cell in table.samples[field.position]:
         if numeric(cell) and cell == cell:
-            value = WHOLE.read(tidy(cell).removesuffix(".0")) if isinstance(cell, str) else cell
-            if not isinstance(value, int | float) or not float(value).is_integer():
-                return None
+            value = notation.read(tidy(cell)) if isinstance(cell, str) else cell
+            if not isinstance(value, int | float) or (whole and value % 1 != 0):
+                return []
             values.append(value)
-    if not enough(len(values), len(cells)) or len(set(values)) < len(values):
+    return values
+
+
+def sample_pattern(table: Table, field: Field) -> Pattern | None:
+    """None unless the first cells of a column are distinct whole numbers."""
+    values = _numbers(table, field, whole=True)
+    if not enough(len(values), len(table.samples[field.position])) or len(set(values)) < len(values):
         return None
     if max(values) - min(values) + 1 == len(values):
         return "consecutive"
     return "rising" if all(a < b for a, b in pairwise(values)) else "distinct"
+
+
+def named_dates(table: Table, field: Field) -> bool:
+    """Whether both a column's name and its numbers say that it holds dates."""
+    values = _numbers(table, field, whole=False) if _DATE_NAME.search(field.name) else []
+    return bool(values) and any(low <= min(values) and max(values) <= high for low, high in _DATE_RANGES)
+
+
+def in_serial_range(table: Table, field: Field) -> bool:
+    """Whether a column may hold dates that have lost their format."""
+    values = _numbers(table, field, whole=True)
+    return len(values) >= 10 and _RECENT_DAYS[0] <= min(values) < max(values) <= _RECENT_DAYS[1]

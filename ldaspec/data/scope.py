@@ -69,7 +69,7 @@ class ChunkScope:
     def labels(self, text: str) -> Coded:
         """As the file has them: `unknown` is not applied, so that `where` can see such labels."""
         if self.derived(text):
-            return self.cells(text).coded(lambda label: not label)
+            return self.cells(text).coded()
         stated = self.needs.stated if self._is_group(text) else ()
         return self.cells(text).coded(lambda label: self.origin.missing.no_label(label) and label not in stated)
 

@@ -57,7 +57,7 @@ def _read(table: Table, first: str, heads: list[str]) -> tuple[list[str], Floats
     blocks = [np.empty((0, len(heads)))]
     for chunk in (chunk for piece in table.pieces(request) for chunk in piece()):
         scope = ChunkScope(chunk, columns, Needs(), [])
-        labels += scope.cells(first).coded(lambda label: not label).texts().tolist()
+        labels += scope.cells(first).coded().texts().tolist()
         if len(labels) > limits.DISTANCE_ROWS:
             raise table.origin.fault(f"{table.origin.name} is not square: it has more rows than columns", _SHAPE)
         values = [scope.numbers(name) for name in heads]

@@ -11,6 +11,7 @@ import numpy as np
 
 from ldaspec import limits
 from ldaspec.arrays import Floats, Ints
+from ldaspec.data.cells import UNREADABLE_VALUES
 from ldaspec.data.columns import Columns
 from ldaspec.data.dataset import Executor, RowCounts
 from ldaspec.data.needs import Key, Needs
@@ -96,12 +97,18 @@ def _read(recipe: Recipe, piece: Piece) -> Iterator[Part]:
     return (recipe.prepare(chunk)[0] for chunk in piece())
 
 
+def _held(parts: list[Part], table: Table) -> list[Part]:
+    """The table comes along to keep alive whatever the parts have borrowed from."""
+    return parts
+
+
 def _examine(task: tuple[Recipe, Piece, bool]) -> tuple[list[Tally], list[Part]]:
     recipe, piece, keep = task
     tallies, parts = [], []
     for chunk in piece():
-        part, findings = recipe.prepare(chunk)
-        tallies.append(Tally.of(part, findings))
+        with recipe.columns.origin.reading(*UNREADABLE_VALUES):
+            part, findings = recipe.prepare(chunk)
+            tallies.append(Tally.of(part, findings))
         if keep:
             parts.append(part)
     return tallies, parts
@@ -127,6 +134,6 @@ def survey(tables: Sequence[Table], needs: Needs, executor: Executor, batch_rows
     for tallies, parts in executor.map(_examine, tasks()):
         file, table, reread = waiting.popleft()
         if tallies:
-            loader = reread or (store.keep(parts) if table.storage == "stream" else partial(iter, parts))
+            loader = reread or (store.keep(parts) if table.storage == "stream" else partial(_held, parts, table))
             found.shares.append((loader, [found.add(tally, file) for tally in tallies]))
     return found

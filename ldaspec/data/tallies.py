@@ -80,7 +80,7 @@ class Tally:
         if part.unseen_level is not None:
             counts["unseen"] = int(np.count_nonzero(part.unseen_level & part.kept))
         if needs.group and counts["unlabelled"]:
-            as_read = scope.cells(needs.group).coded(lambda label: not label).texts()
+            as_read = scope.cells(needs.group).coded().texts()
             counts.update(("no label", label) for label in as_read[unlabelled])
         for name in needs.maybe_numeric:
             cells = filterfalse(scope.origin.missing.no_number, scope.cells(name).spellings(_PROBED_CELLS))
@@ -102,7 +102,7 @@ class Tally:
 
 def _left_out(part: Part, findings: Findings, flags: Flags) -> list[tuple[int, str, str]]:
     rows = np.flatnonzero(flags)[:LEFT_OUT]
-    ids = part.id[rows].as_ids().to_pylist() if part.id and len(rows) else [""] * len(rows)
+    ids = part.id.ids(rows).to_pylist() if part.id and len(rows) else [""] * len(rows)
 
     def reason(row: int) -> str:
         unseen = [name for name, coded in findings.unseen.items() if coded.codes[row] >= 0]

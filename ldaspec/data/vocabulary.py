@@ -27,6 +27,10 @@ class Vocabulary:
         self._counts[:, numbers] += tally.counts
         return numbers
 
+    def __contains__(self, label: str) -> bool:
+        """Whether any row has it, kept or not."""
+        return label in self._numbers
+
     def __len__(self) -> int:
         """Labels among the kept rows."""
         return int(np.count_nonzero(self._counts[0]))

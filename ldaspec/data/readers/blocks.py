@@ -148,7 +148,7 @@ class Body:
         return table if table.num_rows == block.lines and not self._ends_in_quotes(last_line) else None
 
     def _without_empty_rows(self, table: pa.Table, block: Block) -> Chunk:
-        columns = {int(name): Cells(column) for name, column in zip(table.column_names, table.columns, strict=True)}
+        columns = _cells_of(table)
         chunk = Chunk(columns, range(block.first_line, block.first_line + block.lines))
         # An empty row is blank in every column, so one column without a blank settles it.
         if any(column.type != _TEXT and not column.null_count for column in table.columns):
@@ -195,6 +195,19 @@ class Body:
             f"`{text if len(text) <= 60 else text[:59] + '…'}`",
             advice,
         )
+
+
+def _cells_of(table: pa.Table) -> dict[int, Cells]:
+    """The floats go side by side in one matrix, which as a rule is the one that the analysis wants."""
+    floats = [field.name for field in table.schema if field.type != _TEXT]
+    cells = {field.name: Cells(table[index]) for index, field in enumerate(table.schema) if field.type == _TEXT}
+    if floats:
+        matrix, start = np.empty((table.num_rows, len(floats)), order="F"), 0
+        for batch in filter(len, table.select(floats).to_batches()):
+            matrix[start : start + len(batch)] = batch.to_tensor(null_to_nan=True, row_major=False)
+            start += len(batch)
+        cells |= {name: Cells(None, column) for name, column in zip(floats, matrix.T, strict=True)}
+    return {int(name): column for name, column in cells.items()}
 
 
 def pieces_of(table: DelimitedTable, request: Request) -> Iterator[Piece]:

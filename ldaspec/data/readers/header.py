@@ -31,7 +31,8 @@ def _is_axis(row: Row) -> bool:
     values = [POINT.read(spell(row[position]).replace(",", ".")) or 0.0 for position in sorted(_numbers_at(row))]
     steps = {later - earlier for earlier, later in pairwise(values)}
     one_way = all(step > 0 for step in steps) or all(step < 0 for step in steps)
-    return one_way and (len(values) > 7 or (len(steps) == 1 and all(value.is_integer() for value in values)))
+    even = len(values) > 2 and len(steps) == 1 and all(value.is_integer() for value in values)
+    return one_way and (even or len(values) > 7)
 
 
 def looks_like_data(row: Row, following: Row) -> bool:

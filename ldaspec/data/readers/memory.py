@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -11,6 +12,7 @@ import pyarrow as pa
 from ldaspec.data import arrow
 from ldaspec.data.cells import Cells, Chunk
 from ldaspec.data.fields import Field, Kind
+from ldaspec.data.labels import spell
 from ldaspec.data.readers.held import HeldTable
 from ldaspec.data.readers.table import SAMPLE_ROWS, Origin, Request, Table
 from ldaspec.errors import mistake
@@ -30,7 +32,7 @@ def _sample(cells: Cells) -> list[object]:
     first = cells[:SAMPLE_ROWS]
     if _stored_kind(first) == "number":
         return first.stored_numbers().tolist()
-    return first.coded(lambda text: not text).texts().tolist()
+    return first.coded().texts().tolist()
 
 
 def describe_typed(table: Table, names: Sequence[object], columns: Sequence[Cells], unordered: Sequence[bool]) -> None:
@@ -53,6 +55,9 @@ def lacks_order(schema: pa.Schema) -> list[bool]:
 
 
 class MemoryTable(HeldTable):
+    # While a shallow copy of a DataFrame lives, pandas copies the data before it lets the user change it.
+    snapshot: object = None
+
     def __init__(
         self, origin: Origin, names: Sequence[object], columns: Sequence[Cells], rows: int, unordered: Sequence[bool]
     ) -> None:
@@ -67,11 +72,16 @@ class MemoryTable(HeldTable):
 def _series_cells(series: Any) -> Cells:
     if series.dtype == np.float64:
         return Cells(None, series.to_numpy())
-    try:
-        return Cells(pa.array(series, from_pandas=True))
-    except (pa.ArrowException, OverflowError, TypeError, UnicodeError):
-        # A column of mixed types.
-        return Cells.of(series.astype(object).where(series.notna(), None).tolist())
+    if series.dtype.name == "category" and series.cat.categories.dtype.kind not in "iuf":
+        codes = series.cat.codes.to_numpy(np.int32)
+        labels = arrow.strings([spell(category) for category in series.cat.categories])
+        return Cells(pa.DictionaryArray.from_arrays(arrow.from_numpy(codes, codes >= 0), labels))
+    with suppress(pa.ArrowException, OverflowError, TypeError, UnicodeError):
+        stored = pa.array(series, from_pandas=True)
+        if not isinstance(stored.type, pa.BaseExtensionType):
+            return Cells(stored)
+    # Mixed types, or one of pandas' own.
+    return Cells.of(series.astype(object).where(series.notna(), None).tolist())
 
 
 def _open_frame(frame: Any, origin: Origin) -> Table:
@@ -80,6 +90,7 @@ def _open_frame(frame: Any, origin: Origin) -> Table:
     levels = [name for name in frame.index.names if name is not None and name not in names]
     columns += [_series_cells(frame.index.get_level_values(name).to_series()) for name in levels]
     table = MemoryTable(origin, [*names, *levels], columns, len(frame), [False] * len(columns))
+    table.snapshot = frame.copy(deep=False)
     # A named index can be an id or a group, but `all` doesn't take it for a measurement.
     for field in table.fields[len(names) :]:
         if field.kind == "number":

@@ -7,7 +7,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet
 
-from ldaspec.data.cells import Cells, Chunk
+from ldaspec.data.cells import UNREADABLE_VALUES, Cells, Chunk
 from ldaspec.data.readers.memory import describe_typed, lacks_order
 from ldaspec.data.readers.table import SAMPLE_ROWS, Origin, Piece, Request, Table
 from ldaspec.language.spec import Source
@@ -35,7 +35,7 @@ class ParquetTable(Table):
 
     def __init__(self, path: Path, origin: Origin) -> None:
         self.origin, self.location = origin, path.absolute()
-        with origin.reading(pa.ArrowException, UnicodeError, expected="a Parquet file"), _open(path) as file:
+        with origin.reading(pa.ArrowException, *UNREADABLE_VALUES, expected="a Parquet file"), _open(path) as file:
             schema, metadata = file.schema_arrow, file.metadata
             self.group_rows = [metadata.row_group(index).num_rows for index in range(metadata.num_row_groups)]
             self.rows = sum(self.group_rows)

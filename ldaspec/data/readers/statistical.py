@@ -67,7 +67,8 @@ class StatisticalTable(HeldTable):
             return field
         values = set(filter(filled, self.samples[field.position]))
         # A scale may have labels for a few of its values, such as its ends.
-        coded = field.kind == "number" and values.issubset(labels) and about.variable_measure.get(name) != "scale"
+        measured = about.variable_measure.get(name) in ("scale", "ordinal")
+        coded = field.kind == "number" and values.issubset(labels) and not measured
         order = tuple(labels[value] for value in sorted(labels, key=lambda value: (isinstance(value, str), value)))
         return replace(field, kind="category" if coded else field.kind, order=order)
 

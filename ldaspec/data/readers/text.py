@@ -14,6 +14,8 @@ from ldaspec import limits
 from ldaspec.data.readers.table import Origin
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_ASCII = bytes(range(128))
+_SAMPLE_BYTES = 1 << 16
 _RESAVE = 'save the file as UTF-8, or name its encoding, as in `encoding = "cp1250"`'
 
 
@@ -41,19 +43,19 @@ class TextFile:
         with self.origin.reading(EOFError, zlib.error), opener(self.path, "rb") as stream:
             while raw := stream.read(size):
                 if decoder is None and not raw.isascii():
-                    # A fair sample, cut at a line end and at an even length so that no character is split.
-                    raw += stream.read(1 << 16)
+                    raw += stream.read(_SAMPLE_BYTES)
                     decoder = self._decoder(self._detect(raw))
                 yield self._decode(decoder, raw) if decoder else raw
 
     def _detect(self, raw: bytes) -> str:
         from charset_normalizer import from_bytes
 
-        end = raw.rfind(b"\n") + 1 or raw.rfind(b"\r") + 1
-        sample = raw[: end - end % 2 if raw[end - 2 : end - 1] == b"\0" or raw[end : end + 1] == b"\0" else end]
-        matches = from_bytes(
-            raw if sample.isascii() else sample, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False
-        )
+        # From the first byte that tells anything, up to a line end so that no character is cut in two.
+        sample = raw[len(raw) - len(raw.lstrip(_ASCII)) :][:_SAMPLE_BYTES]
+        if len(sample) == _SAMPLE_BYTES:
+            end = last_line_end(sample) or len(sample)
+            sample = sample[: end - end % 2 * sample.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))]
+        matches = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False)
         possible = {name for match in matches for name in match.could_be_from_charset}
         for encoding in _ENCODINGS:
             if encoding in possible:
