@@ -46,7 +46,9 @@ class ChunkScope:
     def notation(self) -> Notation:
         if self.origin.notation:
             return self.origin.notation
-        numeric = [field.position for field in self.columns.fields.values() if field.kind in ("number", "empty")]
+        predictors = {self.columns[name] for name in self.needs.numeric}
+        fields = self.columns.fields.values()
+        numeric = [field.position for field in fields if field.kind in ("number", "empty") or field.name in predictors]
         marked = (self.chunk.columns[at].marked_cells() for at in numeric if at in self.chunk.columns)
         return detect_notation(marked, self.origin.separator) or WHOLE
 

@@ -56,15 +56,15 @@ def _read(table: Table, first: str, heads: list[str]) -> tuple[list[str], Floats
     labels: list[str] = []
     blocks = [np.empty((0, len(heads)))]
     for chunk in (chunk for piece in table.pieces(request) for chunk in piece()):
-        scope = ChunkScope(chunk, columns, Needs(), [])
+        scope = ChunkScope(chunk, columns, Needs(tuple(heads)), [])
         labels += scope.cells(first).coded().texts().tolist()
         if len(labels) > limits.DISTANCE_ROWS:
             raise table.origin.fault(f"{table.origin.name} is not square: it has more rows than columns", _SHAPE)
         values = [scope.numbers(name) for name in heads]
         for name, value in zip(heads, values, strict=True):
             for row in np.flatnonzero(value.broken).tolist():
-                if scope.cells(name).text(row) not in ("-", "–", "—"):
-                    cell = scope.cells(name).text(row)
+                # A dash stands for the diagonal, or for the other triangle.
+                if (cell := scope.cells(name).text(row)) not in ("-", "–", "—"):
                     raise table.origin.fault(f"`{cell}` in {scope.locate(row)} is not a distance", _SHAPE)
         blocks.append(np.column_stack([value.data for value in values]))
     return labels, np.concatenate(blocks)

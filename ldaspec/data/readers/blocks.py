@@ -219,7 +219,7 @@ def pieces_of(table: DelimitedTable, request: Request) -> Iterator[Piece]:
         if all(plain.fits(text) or origin.missing.no_number(text) for text in _texts(table, position))
     )
     size = min(max(request.chunk_rows * table.line_bytes, 16), _MOST_BLOCK_BYTES)
-    body = Body(table.file, origin, table.header_lines, len(table.fields), size + size % 2, request, floats)
+    body = Body(table.file, origin, table.header_lines, len(table.samples), size + size % 2, request, floats)
     if request.whole:
         yield body.read_all
     else:

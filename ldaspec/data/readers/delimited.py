@@ -80,6 +80,8 @@ def _head(file: TextFile, lines: int) -> tuple[str, bool]:
 
 def _find_separator(text: str, names: Collection[str]) -> str:
     """The one that alone makes a table with the spec's columns; where that leaves a choice, CleverCSV makes it."""
+    if not text.strip(_SEPARATORS + " \r\n"):
+        return ","
     scores: dict[str, tuple[int, bool]] = {}
     for separator in filter(text.__contains__, _SEPARATORS + " "):
         rows = [row for _, row in islice(records(text, separator), SEARCHED_ROWS + _HEAD_LINES)]

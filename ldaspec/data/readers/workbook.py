@@ -36,6 +36,12 @@ class _Sheet:
     def rows(self, count: int | None = None) -> list[list[Any]]:
         return self.sheet.to_python(False, None if count is None else self.skip + count)[self.skip :]
 
+    def merged(self) -> list[tuple[tuple[int, int], tuple[int, int]]]:
+        """The library knows merged cells only in some formats."""
+        with suppress(CalamineError):
+            return self.sheet.merged_cell_ranges or []
+        return []
+
     @cached_property
     def fit(self) -> tuple[int, bool]:
         """How many of the spec's columns its header has, and whether there are numbers below it."""
@@ -52,7 +58,7 @@ class SheetTable(ValueTable):
         self.origin = origin
         rows = sheet.rows()
         # A label that is merged down over several rows belongs to each of them.
-        for (top, left), (bottom, _) in sheet.sheet.merged_cell_ranges or ():
+        for (top, left), (bottom, _) in sheet.merged():
             merged = [
                 row for row in rows[max(top - sheet.skip, 0) : max(bottom + 1 - sheet.skip, 0)] if left < len(row)
             ]

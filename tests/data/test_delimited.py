@@ -1,0 +1,219 @@
+import gzip
+
+import numpy as np
+import pytest
+
+from ldaspec import limits
+
+ROWS = [
+    ("Adélie", 46.1, 4259, -1.5),
+    ("Côte sud", 51.5, 987, 0.25),
+    ("Adélie", 43.6, 13945, 3),
+    ("Côte sud", 40, 4259, -0.125),
+]
+HEADER = ("g", "length", "mass", "t")
+NUMBERS = [list(row[1:]) for row in ROWS]
+
+
+def text(separator=",", end="\n", cell=str, header=HEADER):
+    return "".join(separator.join(row) + end for row in [header, *([cell(value) for value in row] for row in ROWS)])
+
+
+def comma(value):
+    return str(value).replace(".", ",")
+
+
+def grouped(thousands, decimal, quote=""):
+    marks = str.maketrans({",": thousands, ".": decimal})
+    return lambda value: value if isinstance(value, str) else quote + f"{value:,}".translate(marks) + quote
+
+
+CLEAN = text()
+SAME = {
+    "semicolons": text(";"),
+    "tabs": text("\t"),
+    "bars": text("|"),
+    "spaces": text("   ", cell=lambda value: f'"{value}"' if isinstance(value, str) else str(value)),
+    "crlf": text(end="\r\n"),
+    "cr": text(end="\r"),
+    "no final line end": CLEAN.rstrip(),
+    "decimal commas": text(";", cell=comma),
+    "quoted decimal commas": text(cell=lambda value: f'"{comma(value)}"'),
+    "decimal commas and tabs": text("\t", cell=comma),
+    "thousands": text(cell=grouped(",", ".", '"')),
+    "thousands points": text(";", cell=grouped(".", ",")),
+    "thousands spaces": text(";", cell=grouped("\u202f", ",")),
+    "swiss": text(";", cell=grouped("’", ".")),
+    "true minus": CLEAN.replace("-", "−"),
+    "padded": text(" , ", " \n"),
+    "padded quotes": text(", ", cell=lambda value: f'"{value}"'),
+    "trailing separators": text(end=",\n"),
+    "trailing separators in the rows only": text(end=",\n").replace("t,\n", "t\n"),
+    "trailing separator in the header only": CLEAN.replace(",t\n", ",t,\n"),
+    "title": "Field season, 2026\n\n" + CLEAN,
+    "padded title": "Birds,,,\n,,,\n" + CLEAN,
+    "notes with numbers": "Instrument;X2\nRuns;4\nOperator, site and date\n" + text(";"),
+    "a title that is a column's name": "g\n" + CLEAN,
+    "two-row header": "Bird,Size,,Weather\n" + CLEAN,
+    "comments": "# made by hand, twice\n" + CLEAN + "# the end\n",
+    "numpy's header": "# " + CLEAN,
+    "excel's hint": "sep=;\n" + text(";"),
+    "empty rows": CLEAN.replace("\nC", "\n\n,,,\n  \nC") + ",,,\n\n",
+    "empty first column": "".join(f",{line}\n" for line in CLEAN.splitlines()),
+    "ctrl-z": CLEAN + "\x1a",
+    "decomposed accents": CLEAN.replace("é", "e\u0301", 1).replace("Côte sud", "Côte\xa0sud", 1),
+    "utf-8 with a mark": CLEAN.encode("utf-8-sig"),
+    "utf-16": text("\t", "\r\n").encode("utf-16"),
+    "utf-16 big-endian": ("\ufeff" + CLEAN).encode("utf-16-be"),
+    "windows-1252": CLEAN.encode("cp1252"),
+}
+
+
+@pytest.mark.parametrize("batch_rows", [None, 1])
+@pytest.mark.parametrize("name", SAME)
+def test_a_file_as_people_save_it_equals_the_clean_one(folder, name, batch_rows):
+    data = folder.read(SAME[name], batch_rows=batch_rows)
+    assert data.columns == ["length", "mass", "t"]
+    assert data.x.tolist() == NUMBERS
+    assert data.labels == ("Adélie", "Côte sud")
+    assert data.group.tolist() == [0, 1, 0, 1]
+
+
+def test_gzip_and_an_extension_in_capitals(folder):
+    folder.write(gzip.compress(text("\t").encode("utf-16")), "D.TSV.GZ")
+    assert folder.open('data "D.TSV.GZ"', "group g").x.tolist() == NUMBERS
+    folder.write(gzip.compress(CLEAN.encode())[:-12], "cut.csv.gz")
+    assert "can't read cut.csv.gz" in folder.refusal('data "cut.csv.gz"', "group g", how=folder.open)
+
+
+def test_options_override_detection(folder):
+    content = "Žár:g:x\n" * 2 + "g:x\nŽár:1.234\nŽár:2.500\nb:3.000\nb:1.000\n"
+    data = folder.read(
+        content.encode("cp1250"), options='separator = ":", skip = 2, decimal = ",", encoding = "cp1250"'
+    )
+    assert data.labels == ("b", "Žár")
+    assert data.x.ravel().tolist() == [1234, 2500, 3000, 1000]
+
+
+def test_the_row_names_of_r(folder):
+    data = folder.read('"g" "x"\n"1" "a" 1.5\n"2" "a" 2.5\n"3" "b" 0.5\n"4" "b" 7\n')
+    assert (data.columns, data.x.ravel().tolist()) == (["x"], [1.5, 2.5, 0.5, 7])
+
+
+def test_commas_in_the_names_of_a_semicolon_file(folder):
+    data = folder.read("g;length, mm;mass, g\na;1,5;2,5\na;2,5;1,5\nb;3,5;1,25\nb;0,5;2,5\n")
+    assert data.columns == ["length, mm", "mass, g"]
+    assert data.x[2].tolist() == [3.5, 1.25]
+
+
+def test_numbers_as_column_names(folder):
+    folder.write("450,500,550\n1.5,2.5,0.1\n0.5,3.5,0.7\n")
+    assert folder.open('data "d.csv"').columns == ["450", "500", "550"]
+
+
+def test_a_file_without_a_header_loses_no_row(folder):
+    folder.write("1.5,0.5,7.1\n2.5,0.1,3.3\n0.5,0.2,1.2\n")
+    assert "line 1 of d.csv looks like data" in folder.refusal('data "d.csv"', how=folder.open)
+
+
+@pytest.mark.parametrize("separator", [";", "\t"])
+@pytest.mark.parametrize("mark", [",", "."])
+def test_a_few_numbers_that_could_be_read_both_ways_are_not_guessed(folder, separator, mark):
+    content = "g|x\na|1_234\na|2_500\nb|3_125\nb|1_750\n".replace("|", separator).replace("_", mark)
+    message = folder.refusal(content)
+    assert "line 2" in message and "1.234" in message and "1234" in message and "decimal" in message
+    assert folder.read(content, options=f'decimal = "{mark}"').x[0, 0] == 1.234
+
+
+def test_hundreds_show_that_a_mark_is_for_thousands(folder):
+    assert folder.read("g;x\na;1.234\na;987\nb;3.125\nb;640\n").x.ravel().tolist() == [1234, 987, 3125, 640]
+
+
+@pytest.mark.parametrize("batch_rows", [None, 2])
+def test_lines_are_counted_through_quoted_line_ends_and_empty_rows(folder, batch_rows):
+    content = 'Title\ng,note,x\na,"two\nlines",1.5\n\na,5" nail,2.5\nb,"say ""hi""\r\n\r\nagain",0.5\nb,,3.5\n'
+    data = folder.read(content, batch_rows=batch_rows)
+    assert data.x.ravel().tolist() == [1.5, 2.5, 0.5, 3.5]
+    assert data.places == [f"line {line} of d.csv" for line in (3, 6, 7, 10)]
+
+
+@pytest.mark.parametrize("second", ['"', '"big', "none"])
+def test_a_stray_quote_swallows_no_rows(folder, second):
+    first = '"' if second == '"' else '"small'
+    content = f"g,note,x\na,,1.5\na,{first},2.5\nb,,0.5\nb,{second},3.5\nb,,1\n"
+    assert "a quote in line 3 of d.csv" in folder.refusal(content)
+
+
+def long_file(line, replacement, rows=6000, separator=","):
+    rng = np.random.default_rng(0)
+    lines = ["g,x,y,w", *(f"{'ab'[row % 2]},{x:.4f},{rng.integers(9)},1" for row, x in enumerate(rng.random(rows)))]
+    lines = [text.replace(",", separator) for text in lines]
+    lines[line - 1] = replacement
+    return "\n".join(lines) + "\n"
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        "a,<0.5,1,1",
+        "a,inf,1,1",
+        "a,1e999,1,1",
+        'a,"0,5",1,1',
+        "a,1,2,3,4",
+        "a,1",
+        'a,"1,2,1',
+        "a,1,2,-1",
+        "a,,2,1",
+        "a,1,-1,1",
+    ],
+)
+@pytest.mark.parametrize("batch_rows", [None, 100])
+def test_a_late_fault_gets_the_message_of_an_early_one(folder, fault, batch_rows):
+    lines = ["weights w", "missing error", "derive root = sqrt(y)", "predictors all, root"]
+    early, late = (folder.refusal(long_file(line, fault), *lines, batch_rows=batch_rows) for line in (9, 5900))
+    assert "line 9 of d.csv" in early
+    assert late == early.replace("line 9 of", "line 5900 of")
+
+
+def test_the_first_fault_is_named_whatever_its_column(folder):
+    assert "`y`" in folder.refusal("g,x,y\na,1,2\na,2,oops\nb,oops,1\nb,3,3\nb,1,1\n")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_the_first_accent_may_come_late(folder, encoding):
+    content = long_file(11_000, "é,0.5,1,1", rows=12_000).encode(encoding)
+    assert folder.read(content, "group g, minimum = 1", batch_rows=500).labels == ("a", "b", "é")
+
+
+@pytest.mark.parametrize(("cell", "value"), [("2,5", 2.5), ("2.5", 2.5), ("1 200", 1200), (" n/A ", np.nan)])
+def test_the_first_mark_may_come_late(folder, cell, value):
+    lines = ["g;x", *(f"{'ab'[row % 2]};{row % 7}" for row in range(3000)), f"a;{cell}"]
+    np.testing.assert_equal(folder.read("\n".join(lines), batch_rows=100).x[-2:, 0], [2999 % 7, value])
+
+
+def test_many_distinct_numbers_with_thousands_marks(folder):
+    values = np.random.default_rng(1).uniform(-1e7, 1e7, 5000).round(2)
+    lines = [f"{'ab'[row % 2]};{grouped('.', ',')(value)}" for row, value in enumerate(values.tolist())]
+    data = folder.read("\n".join(["g;x", *lines, "a;NULL", "b;-99"]), options='missing = ["-99"]')
+    np.testing.assert_equal(data.x.ravel(), [*values, np.nan, np.nan])
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        (b"", "is empty"),
+        (b"\n ,\n", "is empty"),
+        (b"g,x\n", "no rows"),
+        (b"g,x,x\na,1,2\n", "more than one column named `x`"),
+        (b"PK\x03\x04\x00\x00 and so on", "workbook"),
+        (CLEAN.encode("ascii", "ignore").decode().encode("utf-16-le"), "utf-16-le"),
+        (b"g,x\n\x81\x8d\xff,1\n", "encoding"),
+    ],
+)
+def test_a_file_that_is_no_table(folder, content, words):
+    assert words in folder.refusal(content)
+
+
+def test_an_endless_line_is_refused(folder, monkeypatch):
+    monkeypatch.setattr(limits, "LINE_BYTES", 5000)
+    assert "line 300 of d.csv goes on" in folder.refusal(long_file(300, 'a,"1,2,1'), batch_rows=10)
