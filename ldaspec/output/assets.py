@@ -64,7 +64,7 @@ class Assets:
         path = next(filter(None, (layer.find(unquote(name)) for layer in layers)), None)
         if not path:
             remedy = "a template reaches neither the network nor other folders: copy the file into its own"
-            raise self._refusal(name, "the template’s folder has no file", remedy)
+            raise self._refusal(name, "the template's folder has no file", remedy)
         if path.suffix.lower() not in _MEDIA_TYPES:
             raise self._refusal(name, "not a picture or a font:", f"use one of {', '.join(_MEDIA_TYPES)}")
         try:

@@ -3,9 +3,10 @@
 from collections.abc import Callable
 
 from ldaspec.output.prose import cases, classification, descriptive, distances, screening, summary, verdict, worked
-from ldaspec.output.tables import accuracy, matrices, rules
+from ldaspec.output.tables import accuracy, canonical, matrices, rules
 from ldaspec.output.tables import cases as case_tables
 from ldaspec.output.tables import descriptive as descriptive_tables
+from ldaspec.output.tables import screening as screening_tables
 from ldaspec.output.tables.model import Grid
 
 TABLES: dict[str, Callable[..., Grid | None]] = {
@@ -19,9 +20,9 @@ TABLES: dict[str, Callable[..., Grid | None]] = {
     "nearest": matrices.nearest,
     "pairwise": matrices.pairwise,
     "sums_of_products": matrices.sums_of_products,
-    "eigenvalues": descriptive_tables.eigenvalues,
-    "coefficients": descriptive_tables.coefficients,
-    "centroids": descriptive_tables.centroids,
+    "eigenvalues": canonical.eigenvalues,
+    "coefficients": canonical.coefficients,
+    "centroids": canonical.centroids,
     "functions": rules.functions,
     "logistic": rules.logistic,
     "costs": rules.costs,
@@ -37,10 +38,10 @@ TABLES: dict[str, Callable[..., Grid | None]] = {
     "other_predictions": case_tables.other_predictions,
     "unlabelled": case_tables.unlabelled,
     "drift": case_tables.drift,
-    "outliers": descriptive_tables.outliers,
-    "manova": descriptive_tables.manova,
-    "mardia": descriptive_tables.mardia,
-    "collinearity": descriptive_tables.collinearity,
+    "outliers": screening_tables.outliers,
+    "manova": screening_tables.manova,
+    "mardia": screening_tables.mardia,
+    "collinearity": screening_tables.collinearity,
     "misclassified": case_tables.misclassified,
     "left_out": case_tables.left_out,
 }

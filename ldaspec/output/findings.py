@@ -8,7 +8,7 @@ from typing import Any
 
 from ldaspec.language.spec import Method, Scheme
 from ldaspec.output.markup import NO_BREAK, P, italic
-from ldaspec.output.numbers import Style, count, percent, setting
+from ldaspec.output.numbers import Style, count, interval_decimals, percent, setting
 from ldaspec.results import Notice, ResultSet
 from ldaspec.wording import listed
 
@@ -192,6 +192,11 @@ class Findings:
             if low is None or high is None
             else f"95%{NO_BREAK}CI{NO_BREAK}{self.style.interval(low, high)}"
         )
+
+    def accuracy(self, key: str) -> str:
+        """With as many decimals as its interval, so that it can be seen to lie inside."""
+        decimals = interval_decimals(self.value(f"{key}.accuracy_low") or 0, self.value(f"{key}.accuracy_high") or 1)
+        return percent(self.value(f"{key}.accuracy"), max(decimals, 1))
 
     def share(self, name: str) -> str:
         return percent(self.value(name))

@@ -49,7 +49,7 @@ def to_place(value: Number, place: int) -> str:
     if not value:
         return fixed(value, 0)
     digits = magnitude(value) - place + 1
-    if place > 4 or (place < -6 and abs(value) < _SMALLEST_PLAIN):
+    if place > 4 or magnitude(value) >= 15 or (place < -6 and abs(value) < _SMALLEST_PLAIN):
         return scientific(value, digits)
     if abs(value) <= 0.5 * 10.0**place:
         return significant(value, 1)
@@ -80,13 +80,13 @@ def percent(share: Number, decimals: int = 1, sign: str = "%") -> str:
     return text + sign
 
 
-def percent_limits(low: float, high: float) -> tuple[str, str]:
-    """An interval's ends, in whole percentages unless it is narrow or close to 0 or 100."""
+def interval_decimals(low: float, high: float) -> int:
+    """An interval is in whole percentages unless it is narrow or close to 0 or 100."""
     for decimals in range(5):
         step = 10.0 ** -(decimals + 2)
         if high - low >= 5 * step and not (_NOISE < low < step or _NOISE < 1 - high < step):
             break
-    return fixed(100 * low, decimals), fixed(100 * high, decimals)
+    return decimals
 
 
 def aligned(cells: Sequence[str]) -> list[str]:
@@ -139,7 +139,7 @@ class Style:
     def fraction(self, value: Number) -> str:
         """Between 0 and 1, and of interest even when tiny, as Wilks' lambda is."""
         small = value is not None and value < 0.01
-        return self._bounded(significant(value, 2) if small else fixed(value, self.digits))
+        return self._bounded(significant(value, 2) if small else fixed(value, max(self.digits, 2)))
 
     def probability(self, value: Number) -> str:
         """A p-value or a posterior, which is never printed as 0 or 1."""
@@ -152,7 +152,7 @@ class Style:
         return self._bounded(fixed(value, decimals))
 
     def interval(self, low: float, high: float) -> str:
-        first, last = percent_limits(low, high)
+        first, last = (fixed(100 * end, interval_decimals(low, high)) for end in (low, high))
         return f"[{first}%, {last}%]" if self.apa else f"{first}–{last}%"
 
     def _bounded(self, text: str) -> str:

@@ -47,7 +47,7 @@ class _Loader(jinja2.BaseLoader):
             if path := layer.find(relative):
                 self.loaded.add(str(path))
                 return read_text(path), str(path), None
-        raise jinja2.TemplateNotFound(template, f"no file `{template}` in the template’s folder")
+        raise jinja2.TemplateNotFound(template, f"no file `{template}` in the template's folder")
 
 
 class _Compiled(jinja2.BytecodeCache):

@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 
@@ -64,11 +65,9 @@ def test_the_pdf_has_metadata_bookmarks_and_true_contents(written):
         if not isinstance(mark, list)
     }
     assert (starts["Summary"], starts["Contents"]) == (1, 2)
-    lines = reader.pages[1].extract_text().splitlines()
+    contents = reader.pages[1].extract_text(extraction_mode="layout")
     for title in ("Methods", "Classification", "Appendix"):
-        assert next(line for line in lines if line.startswith(title)).replace(".", " ").split()[-1] == str(
-            starts[title]
-        )
+        assert re.search(rf"{title} +(\d+)", contents)[1] == str(starts[title])
     assert all("Skulls" in page.extract_text() for page in reader.pages)
 
 

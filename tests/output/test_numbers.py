@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from report_runs import number
 
-from ldaspec.output.numbers import Style, aligned, count, percent, percent_limits, significant, to_place
+from ldaspec.output.numbers import Style, aligned, count, percent, significant, to_place
 
 SIZES = st.builds(lambda digits, power: digits * 10.0**power, st.floats(1, 9.99), st.integers(-40, 40))
 
@@ -59,8 +59,8 @@ def test_only_all_and_none_are_100_and_0_percent():
 
 
 def test_an_interval_gets_decimals_when_it_is_narrow():
-    assert percent_limits(0.318, 0.587) == ("32", "59")
-    assert percent_limits(0.91234, 0.91345) == ("91.23", "91.34")
+    assert Style().interval(0.318, 0.587) == "32–59%"
+    assert Style().interval(0.91234, 0.91341) == "91.23–91.34%"
 
 
 def test_averaged_counts_keep_their_fraction():

@@ -36,6 +36,11 @@ def test_noise_is_no_better_than_chance():
     assert "may describe only noise" in section(results, "canonical")
 
 
+def test_the_first_function_of_the_irises_sets_setosa_apart():
+    assert "LD1 mainly sets setosa apart" in section(example(IRIS), "canonical")
+    assert "mainly sets" not in section(example(SKULLS), "canonical")
+
+
 def test_an_unvalidated_rule_is_called_so():
     assert "was not validated" in verdict(example(IRIS + "cv none"))
     assert "was not validated" in section(example(IRIS + "cv none"), "methods")

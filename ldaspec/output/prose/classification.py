@@ -51,11 +51,6 @@ def logistic(f: Findings, method: str) -> str:
     if not f.table(f"{method}.coefficients"):
         return ""
     table = see("logistic", method)
-    if f.notices("separation"):
-        return (
-            "The predictors separate the groups, so the logistic coefficients have no finite estimates; "
-            f"their sizes and tests mean nothing{table}."
-        )
     chi2, df, p = (f.value(f"{method}.model.{name}") for name in ("chi2", "df", "p"))
     if not f.valid(f"{method}.p"):
         return f"The tests of the logistic coefficients{table} are not valid, because {f.why_not_valid}."
@@ -143,13 +138,14 @@ def _coverage(f: Findings, key: str) -> str:
 
 def by_group(f: Findings, method: str) -> str:
     rows = weakest_groups(f, f"{method}.{f.headline.name}") if f.headline else []
-    if len(rows) < 2:
+    if len(rows) < 2 or not f.headline:
         return ""
+    source = capitalized(source_of(f.headline))
     worst, best, table = rows[0], rows[-1], see("by_group", method)
     if percent(worst.sensitivity) == percent(best.sensitivity):
-        return f"In every group, {percent(best.sensitivity)} of the cases are recognized{table}."
+        return f"{source}, {percent(best.sensitivity)} of the cases in every group are recognized{table}."
     text = (
-        f"The share of cases recognized runs from {percent(worst.sensitivity)} in {f.group(worst.label)} "
+        f"{source}, the share of cases recognized runs from {percent(worst.sensitivity)} in {f.group(worst.label)} "
         f"to {percent(best.sensitivity)} in {f.group(best.label)}{table}."
     )
     if min(row.n for row in rows) < 10:

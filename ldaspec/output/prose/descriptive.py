@@ -198,5 +198,15 @@ def centroids(f: Findings) -> str:
     return sentences(
         text,
         "At that distance, even these two overlap widely." if high - low < 2 < len(order) else "",
+        _set_apart(f, order),
         "The centroids fall in the order in which the groups are listed." if in_order else "",
     )
+
+
+def _set_apart(f: Findings, order: list[tuple[float, str]]) -> str:
+    """Names a group at one end whose gap from its neighbour is wide, and most of the whole span."""
+    span = order[-1][0] - order[0][0]
+    for (end, group), (neighbour, _) in order[:2], order[:-3:-1]:
+        if len(order) > 2 and abs(end - neighbour) > max(2, 2 * span / 3):
+            return f"LD1 mainly sets {f.group(group)} apart from the other groups."
+    return ""

@@ -2,7 +2,7 @@
 
 from ldaspec.language.spec import Method, Threshold
 from ldaspec.output.findings import Findings, method_title, sentences, some, verb
-from ldaspec.output.markup import NO_BREAK, F, P, code
+from ldaspec.output.markup import NO_BREAK, F, P, code, italic
 from ldaspec.output.numbers import count, setting
 from ldaspec.output.prose.distances import matrix_name
 from ldaspec.output.prose.references import cite
@@ -27,10 +27,9 @@ def paragraphs(f: Findings) -> list[str]:
         return [sentences(_saved_rule(f), _transforms(f), _decision(f), _validation(f), _drift(f), software)]
     if not f.groups:
         return [sentences(_data(f), _transforms(f), _distances(f), _outliers(f), software)]
-    return [
-        sentences(_data(f), _transforms(f), _selection(f), _rules(f), _decision(f), _validation(f)),
-        sentences(_canonical(f), _distances(f), _outliers(f), _assumptions(f), software),
-    ]
+    rule = sentences(_data(f), _transforms(f), _selection(f), _rules(f), _decision(f), _validation(f))
+    description = sentences(_canonical(f), _distances(f), _outliers(f), _assumptions(f))
+    return [rule, sentences(description, software)] if description else [sentences(rule, software)]
 
 
 def _random(f: Findings) -> bool:
@@ -244,6 +243,8 @@ def _distances(f: Findings) -> str:
             if len(f.rows("distances.linkage")) > 1
             else "."
         )
+    if f.table("distances.p"):
+        text = sentences(text, f"Pairs of groups were tested by Hotelling’s {italic('T')}².")
     if f.spec.mantel and f.value("mantel.p") is not None:
         first, second = matrix_name(f.spec.mantel.first), matrix_name(f.spec.mantel.second)
         text = sentences(text, f"We compared {first} with {second} by a one-sided permutation test {cite('mantel')}.")

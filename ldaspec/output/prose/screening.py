@@ -34,8 +34,11 @@ def outlier_count(f: Findings) -> str:
         return "With so few rows, some or all could not have reached the cutoff for outliers, so none is ruled out."
     if not flagged:
         return "No row reaches the cutoff for outliers."
-    rows = counted(f.value("data.cases") or f.value("data.rows_used"), "case" if f.spec.weights else "row")
-    text = f"Of {rows}, {count(flagged)} {verb(flagged, 'is flagged as an outlier', 'are flagged as outliers')}"
+    noun = "case" if f.spec.weights else "row"
+    total = counted(f.value("data.cases") or f.value("data.rows_used"), noun)
+    # A sentence doesn't start with a numeral.
+    rows = some(round(flagged), noun).capitalize() if flagged < 10 else f"Of {total}, {count(flagged)}"
+    text = f"{rows} {verb(flagged, 'is flagged as an outlier', 'are flagged as outliers')}"
     if expected is None:
         return text + "."
     luck = "fewer than 0.01" if expected < 0.01 else f"about {significant(expected, 2)}"

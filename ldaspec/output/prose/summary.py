@@ -163,7 +163,7 @@ def _accuracy(f: Findings) -> str:
         if f.spec.use
         else "on cases outside the fit"
     )
-    parts = [f"{f.share(f'{key}.accuracy')} {how} ({f.interval(key)})", f"chance {f.share(f'{key}.chance')}"]
+    parts = [f"{f.accuracy(key)} {how} ({f.interval(key)})", f"chance {f.share(f'{key}.chance')}"]
     if (p := f.value(f"{key}.permutation_p")) is not None:
         parts.append(f"permutation test {f.p(p)}")
     for other in f.evaluations:

@@ -72,7 +72,7 @@ def _assignment(f: Findings) -> str:
     if not f.headline:
         return "The rule’s accuracy could not be estimated."
     key = f"{f.main}.{f.headline.name}"
-    accuracy, chance = f.share(f"{key}.accuracy"), f.share(f"{key}.chance")
+    accuracy, chance = f.accuracy(key), f.share(f"{key}.chance")
     if f.headline.kind == "training":
         why = "could not be validated" if f.spec.schemes or f.spec.validations else "was not validated"
         return (
@@ -119,6 +119,6 @@ def _controls(f: Findings) -> str:
     right = count(f.value(f"{key}.accuracy") * n)
     doubt = "" if beats_chance(f, key) else ", which cannot be told apart from chance"
     return (
-        f"The rule classified {right} of {counted(n, 'control')} correctly ({f.share(f'{key}.accuracy')}, "
+        f"The rule classified {right} of {counted(n, 'control')} correctly ({f.accuracy(key)}, "
         f"{f.interval(key)}){doubt}."
     )

@@ -5,12 +5,14 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from ldaspec.output.findings import CONSTANT, Findings
-from ldaspec.output.markup import P, code
+from ldaspec.output.markup import DF, P, code, subscript
 from ldaspec.output.numbers import UNDEFINED, aligned
 
 Item = TypeVar("Item")
 # A table longer than the first is cut to the second.
 MOST_ROWS, TOP_ROWS = 50, 25
+WILKS = "Wilks’\u00a0Λ"
+DF1, DF2 = DF + subscript("1"), DF + subscript("2")
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from ldaspec.output.findings import CONSTANT, Findings, some, verb
-from ldaspec.output.markup import F, P, italic
+from ldaspec.output.markup import F, P, code, italic
 from ldaspec.output.numbers import count, magnitude, percent, setting, to_place
-from ldaspec.output.tables.descriptive import WILKS, groups_down
+from ldaspec.output.tables.descriptive import groups_down
 from ldaspec.output.tables.model import (
+    WILKS,
     Grid,
     field_of,
     figures,
@@ -22,15 +23,21 @@ from ldaspec.output.tables.model import (
 _FLOAT_DIGITS = 17
 # How far rounding may move a score: posteriors then keep about two decimals.
 _SCORE_ERROR = 0.005
+_LARGEST_TERMS = 1e11
+_REPRODUCING = "The digits shown reproduce the classification of every row used."
+_CANCELLING = (
+    "The predictors lie so far from zero that these terms cancel beyond ordinary precision; "
+    f"classify new cases with {code('predict')}, which centres them first."
+)
 
 
-def function_places(f: Findings, table: Any) -> tuple[list[int], bool]:
-    """The last digit to print in each row, and whether that was seen to classify every row as the exact values do."""
+def function_places(f: Findings, table: Any) -> tuple[list[int], str]:
+    """The last digit to print in each row, and what can be said of the result."""
     exact = np.array(table.values, dtype=float)
     sizes = [magnitude(size) for size in np.abs(exact).max(axis=1).tolist()]
     sample = f.results.exhibits.sample
     if not sample or not all(name == CONSTANT or name in sample.columns for name in table.rows):
-        return [size - 9 for size in sizes], False
+        return [size - 9 for size in sizes], ""
     ones = np.ones(len(sample.ids))
     x = np.column_stack([ones if name == CONSTANT else sample.columns[name] for name in table.rows])
     whole = sample.total == len(sample.ids)
@@ -50,8 +57,9 @@ def function_places(f: Findings, table: Any) -> tuple[list[int], bool]:
         same = (rounded.argmax(axis=1) == scores.argmax(axis=1))[untied].all()
         if same and np.abs(rounded - scores).max() <= allowed:
             break
-    # Far from zero, the terms cancel and ordinary arithmetic can't follow them.
-    return places, whole and float((np.abs(x) @ np.abs(exact)).max()) < 1e11
+    if (np.abs(x) @ np.abs(exact)).max() > _LARGEST_TERMS:
+        return places, _CANCELLING
+    return places, _REPRODUCING if whole and same and not f.spec.costs else ""
 
 
 def functions(f: Findings, method: str) -> Grid | None:
@@ -62,7 +70,7 @@ def functions(f: Findings, method: str) -> Grid | None:
     down = groups_down(len(table.columns), len(table.rows))
     shown, cut = leading_predictors(f, table.rows, result)
     labels, groups_cut = first_rows(table.columns, "groups", result)
-    places, checked = function_places(f, table)
+    places, remark = function_places(f, table)
     cells = [[to_place(value, places[row]) for value in table.values[row][: len(labels)]] for row in shown]
     names = [f.label(table.rows[row]) for row in shown]
     if down:
@@ -70,10 +78,9 @@ def functions(f: Findings, method: str) -> Grid | None:
     else:
         columns = [words("Predictor", names), *map(figures, map(f.group_heading, labels), zip(*cells, strict=True))]
     equal = len({round(row.prior, 12) for row in f.rows("groups")}) == 1
-    reproduces = checked and not (cut or groups_cut or f.spec.costs)
     notes = [
         "The priors are equal, so the constants leave them out." if equal else "Each constant includes ln(prior).",
-        "The digits shown reproduce the classification of every row used." if reproduces else "",
+        "" if cut or groups_cut else remark,
         cut or groups_cut,
     ]
     return Grid(f"Classification functions{_of(f, method)}", columns, notes, result)
