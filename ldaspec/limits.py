@@ -14,7 +14,7 @@ SUBJECTS = 1_000_000
 # Distances between rows make a square matrix.
 DISTANCE_ROWS = 2_000
 # Methods that hold every row in memory; the slower they grow, the lower the limit.
-HELD_ROWS = {"knn": 1_000_000, "tree": 1_000_000, "neural": 1_000_000, "mcd": 200_000, "svm": 50_000}
+HELD_ROWS = {"knn": 1_000_000, "tree": 1_000_000, "neural": 1_000_000, "mcd": 1_000_000, "svm": 50_000}
 HELD_CELLS = 100_000_000
 # The groups' own p × p matrices, or their rows where those are fewer.
 MOMENT_CELLS = 250_000_000
@@ -27,6 +27,8 @@ PERMUTED_CASES = 20_000_000
 DEALT_COPIES = 1_000_000_000
 # Squares of ratios of such numbers stay within the range of a float.
 LARGEST_VALUE = 1e70
+# Rows in a table of misclassified cases.
+LISTED_MISTAKES = 100
 # Predictor × predictor tables in the results.
 MATRIX_PREDICTORS = 1_000
 # What a template may spend on one report: turns of its loops and calls, and characters of text.

@@ -8,6 +8,7 @@ from itertools import permutations
 
 import numpy as np
 
+from ldaspec import limits
 from ldaspec.arrays import Flags, Floats, Ints
 from ldaspec.engine.blocks import Block
 from ldaspec.engine.picked import Picked, smallest
@@ -16,7 +17,6 @@ from ldaspec.methods.decision import Outcome
 from ldaspec.stats.accuracy import Scores
 
 CONFIDENCE_STEPS = 200
-_LISTED_MISTAKES = 100
 # Past this many cases the AUC comes from log-odds rounded to half precision, so that memory stays bounded.
 _EXACT_SCORES = 4_000_000
 
@@ -110,6 +110,8 @@ class Tallier:
 
 def _mistakes(block: Block, outcome: Outcome, right: Flags) -> Picked:
     wrong = np.flatnonzero(~right)
-    rows = wrong[smallest(block.row[wrong], _LISTED_MISTAKES)]
+    rows = wrong[smallest(block.row[wrong], limits.LISTED_MISTAKES)]
     columns = {"key": block.row, "group": block.group, "predicted": outcome.predicted, "posterior": outcome.confidence}
-    return Picked(_LISTED_MISTAKES, {"id": block.ids(rows)} | {name: column[rows] for name, column in columns.items()})
+    return Picked(
+        limits.LISTED_MISTAKES, {"id": block.ids(rows)} | {name: column[rows] for name, column in columns.items()}
+    )

@@ -146,7 +146,7 @@ def robust_summary(training: Training, keyword: str) -> Summary:
         reason = f"the MCD needs twice as many rows as predictors, and there are {counted(summary.cases, 'row')}"
         raise Undefined(f"{reason} for {counted(summary.columns, 'predictor')}", fix, keyword)
     try:
-        return robust.mcd(block.x, block.group, len(summary.counts), summary.origin, training.seed)
+        return robust.mcd(block.x, block.group, len(summary.counts), summary.origin)
     except robust.ExactFit as error:
         names = quoted((training.names[column] for column in error.columns), most=5)
         reason = f"the MCD is singular, because half of the rows or more have no spread of their own in {names}"

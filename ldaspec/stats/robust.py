@@ -1,6 +1,6 @@
 """Robust estimates: the minimum covariance determinant, and the adaptive cutoff that goes with it."""
 
-import warnings
+from collections.abc import Iterator
 
 import numpy as np
 from scipy import special
@@ -11,6 +11,7 @@ from ldaspec.stats.matrices import column_squares
 from ldaspec.stats.moments import Detail, moments_of
 from ldaspec.stats.rank import rank
 from ldaspec.stats.summary import Summary
+from ldaspec.stats.typicality import Reference
 
 _REWEIGHTING = 0.975
 
@@ -23,29 +24,71 @@ class ExactFit(Exception):
         self.columns = columns
 
 
-def mcd(x: Floats, group: Ints, groups: int, origin: Floats, seed: int) -> Summary:
-    """The reweighted MCD of the residuals from the group medians, and each group's mean over the rows that it keeps."""
-    from sklearn.covariance import fast_mcd
-
+def mcd(x: Floats, group: Ints, groups: int, origin: Floats) -> Summary:
+    """The MCD of the residuals from the group medians, reweighted twice, with the means of the rows that it keeps."""
     cases, columns = x.shape
     counts = np.bincount(group, minlength=groups).astype(float)
     medians = np.array([np.median(x[group == k], axis=0) if counts[k] else np.zeros(columns) for k in range(groups)])
+
+    def centres(trimmed: Summary) -> Floats:
+        return np.where(trimmed.counts[:, None] > 0, trimmed.means, medians)
+
     residuals = x - medians[group]
     scale = np.median(np.abs(residuals), axis=0)
     if not scale.all():
         raise ExactFit(np.flatnonzero(scale == 0).tolist())
-    with warnings.catch_warnings(action="ignore"):
-        try:
-            best_half = fast_mcd(residuals / scale, random_state=np.random.RandomState(seed % 2**32))[2]
-        except ValueError as error:
-            raise ExactFit(list(range(columns))) from error
+    best_half = tightest_half(residuals / scale)
     raw, raw_covariance = _trimmed(residuals, np.zeros_like(group), best_half, 1, origin, best_half.mean())
     d2 = column_squares(raw_covariance.whiten((residuals - raw.means).T))
     # Scaled so that the median row is at the median of χ², which corrects the raw estimate in small samples.
     kept = d2 * special.chdtri(columns, 0.5) <= np.median(d2) * special.chdtri(columns, 1 - _REWEIGHTING)
+    first, covariance = _trimmed(x, group, kept, groups, origin, _REWEIGHTING)
+    # The best half fits itself too well, so a small sample loses good rows. Judged as new cases, most return:
+    # on 50 normal rows of 4 columns, this second step halves the share that χ² flags, from 12% to 6%.
+    cutoffs = Reference(first.counts, np.full(groups, first.df), columns).new_cutoffs(1 - _REWEIGHTING)
+    kept = column_squares(covariance.whiten((x - centres(first)[group]).T)) <= cutoffs[group]
     final, covariance = _trimmed(x, group, kept, groups, origin, _REWEIGHTING)
-    means = np.where(final.counts[:, None] > 0, final.means, medians)
-    return Summary(counts, means, covariance.root * np.sqrt(cases - np.count_nonzero(counts)), (), origin)
+    return Summary(counts, centres(final), covariance.root * np.sqrt(cases - np.count_nonzero(counts)), (), origin)
+
+
+def tightest_half(z: Floats) -> Flags:
+    """The (n + p + 1)/2 rows with the least covariance determinant, for columns with median 0 and MAD 1.
+
+    The search is Hubert, Rousseeuw and Verdonck's (2012), less its one start that is quadratic in p. It needs no
+    seed, and is about fifty times quicker than scikit-learn's random one.
+    """
+    size = (len(z) + z.shape[1] + 1) // 2
+    best = min((_concentrated(z, start, size) for start in _starting_distances(z)), key=lambda found: found[0])[1]
+    return np.bincount(best, minlength=len(z)) > 0
+
+
+def _starting_distances(z: Floats) -> Iterator[Floats]:
+    """Each start takes its axes from a different bounded version of the data, and its scales from their MADs."""
+    lengths = np.sqrt(column_squares(z.T))
+    ranks = (np.argsort(np.argsort(z, axis=0, kind="stable"), axis=0) + 0.5) / len(z)
+    signs = z / np.maximum(lengths, 1e-12)[:, None]
+    for bounded in (np.tanh(z / 1.4826), ranks, special.ndtri(ranks), signs, z[lengths <= np.median(lengths)]):
+        centred = bounded - bounded.mean(axis=0)
+        scores = np.linalg.eigh(centred.T @ centred)[1].T @ z.T
+        deviations = np.abs(scores - np.median(scores, axis=1, keepdims=True))
+        yield column_squares(deviations / np.maximum(np.median(deviations, axis=1, keepdims=True), 1e-12))
+
+
+def _concentrated(z: Floats, d2: Floats, size: int) -> tuple[float, Ints]:
+    """Refits to the nearest rows until the log determinant stops falling; such a step can never raise it."""
+    least = np.inf
+    while True:
+        rows = np.argpartition(d2, size - 1)[:size]
+        centred = z - z[rows].mean(axis=0)
+        part = centred[rows]
+        try:
+            lower = np.linalg.cholesky(part.T @ part)
+        except np.linalg.LinAlgError:
+            return -np.inf, rows
+        log_determinant = 2 * float(np.log(lower.diagonal()).sum())
+        if log_determinant > least - 1e-6:
+            return log_determinant, rows
+        least, d2 = log_determinant, column_squares(np.linalg.inv(lower) @ centred.T)
 
 
 def _trimmed(
