@@ -28,16 +28,20 @@ def outliers(f: Findings) -> Grid | None:
     if not rows:
         return None
     flagged = [index for index, row in enumerate(rows) if row.outlier]
-    place = f.style.place([row.d2 for row in rows])
+    place = min(f.style.place(row.d2 for row in rows), f.style.place(row.cutoff for row in rows))
+    robust = f.spec.outliers.estimator == "mcd"
     columns = [
         words(f.id_heading, (row.label for row in rows)),
         *([words("Group", (row.group for row in rows))] if f.groups else []),
         figures(D2, f.style.column([row.d2 for row in rows], place), strong=flagged),
         figures("Cutoff", f.style.column([row.cutoff for row in rows], place)),
         field_of(P, rows, "p", f.style.probability),
-        field_of("Leverage", rows, "leverage", f.style.fraction),
+        *([] if robust else [field_of("Leverage", rows, "leverage", f.style.fraction)]),
     ]
-    tail = f"{P} is the exact tail probability of one row’s {D2} under normality, not adjusted for the number of rows."
+    tail = (
+        f"{P} is the {'approximate' if robust else 'exact'} tail probability of one row’s {D2} under normality, "
+        "not adjusted for the number of rows."
+    )
     return Grid(f"Rows with the largest {D2}", columns, ["Flagged rows are in bold." if flagged else "", tail, cut])
 
 
