@@ -34,8 +34,8 @@ def paragraphs(f: Findings) -> list[str]:
 
 def _random(f: Findings) -> bool:
     folds = any(scheme.kind == "kfold" or scheme.share or scheme.permutations for scheme in f.spec.schemes)
-    fits = any(method.kind in _LEARNERS or method.estimator == "mcd" for method in f.spec.methods)
-    return folds or fits or f.value("mantel.exact") is False or f.spec.outliers.estimator == "mcd"
+    fits = any(method.kind in _LEARNERS for method in f.spec.methods)
+    return folds or fits or f.value("mantel.exact") is False
 
 
 def _data(f: Findings) -> str:
