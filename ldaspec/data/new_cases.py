@@ -10,21 +10,16 @@ from ldaspec.data import notices
 from ldaspec.data.batches import partitions_of
 from ldaspec.data.columns import Columns
 from ldaspec.data.dataset import Dataset, Executor, Layout
-from ldaspec.data.fields import Field, Names
 from ldaspec.data.groups import Coding, refuse_look_alikes, spellings_of, with_new_labels
 from ldaspec.data.hashes import Hashes
 from ldaspec.data.labels import clean
 from ldaspec.data.needs import Key, Needs
-from ldaspec.data.notation import POINT, MissingCodes
+from ldaspec.data.new_headers import fitted_to
 from ldaspec.data.readers import open_memory, open_source
-from ldaspec.data.readers.held import ValueTable
 from ldaspec.data.readers.table import Origin, Table
 from ldaspec.data.survey import survey
-from ldaspec.errors import Diagnostic, LdaspecError
-from ldaspec.language.format import format_name
+from ldaspec.data.typed_cases import table_of_cases
 from ldaspec.language.spec import Predict, Source, Spec
-from ldaspec.results import Notice
-from ldaspec.wording import closest, quoted
 
 # These rows are read only a few times, and the training data has the larger share of the memory.
 _CACHE_BYTES = 100_000_000
@@ -47,14 +42,14 @@ def open_new(
         names = Columns(Origin(""), (), needs.derives).behind(needs.names())
         tables = open_source(replace(source, missing=(*source.missing, *layout.missing_codes)), names)
     elif isinstance(source, list | tuple) and source and all(isinstance(item, Predict) for item in source):
-        tables = [_table_of_cases(spec, source, layout, needs)]
+        tables = [table_of_cases(spec, source, layout, needs)]
     else:
         tables = [open_memory(source, layout.missing_codes)]
-    needs, remarks = _fitted_to(spec, tables, needs)
+    needs, remarks = fitted_to(spec, tables, needs)
     name = source.file.written if isinstance(source, Source) else tables[0].origin.name
     hashes = Hashes(source if isinstance(source, Source) else None, tables)
     found = survey(tables, needs, executor, batch_rows, _CACHE_BYTES)
-    if labelled and not found.rows.read:
+    if not found.rows.read:
         raise tables[0].origin.fault(f"{name} has a header, but no rows")
 
     codings = {Key("level", column): Coding.of(layout.levels[column], {}) for column in needs.categorical}
@@ -116,77 +111,3 @@ def _needs(spec: Spec, layout: Layout, needed: Collection[int], labelled: bool) 
         ),
         stated=frozenset(layout.groups),
     )
-
-
-def _fitted_to(spec: Spec, tables: Sequence[Table], needs: Needs) -> tuple[Needs, list[Notice]]:
-    """Checks each file's header. New data may lack the id, the subject and the weights."""
-    headers = [Columns(table.origin, table.fields, needs.derives) for table in tables]
-
-    def if_present(name: str | None) -> str | None:
-        present = name and all(columns.find(source) for columns in headers for source in columns.behind([name]))
-        return name if present else None
-
-    needs = replace(
-        needs, id=if_present(needs.id), subject=if_present(needs.subject), weights=if_present(needs.weights)
-    )
-    remarks = []
-    for table, columns in zip(tables, headers, strict=True):
-        wanted = columns.behind(needs.names())
-        problems = {name: problem for name in wanted if (problem := columns.problem(name, table.origin.span))}
-        required = columns.behind(replace(needs, numeric=(), categorical=()).names())
-        spare = [name for name in columns.fields if name not in wanted]
-        lacking = [name for name in problems if not (name in required or columns.names.matches(name))]
-        if spec.missing == "available" and len(lacking) < len([name for name in wanted if name not in required]):
-            # A column that isn't there is missing in every row, unless another looks like a misspelling of it.
-            if lacking := [name for name in lacking if not closest(name, spare)]:
-                table.fields = [*table.fields, *(Field(name, -1, "empty") for name in lacking)]
-                message = f"{table.origin.name} lacks {quoted(lacking, most=8)}: its cases are classified on the rest."
-                remarks.append(Notice("absent_column", "warning", message))
-            problems = {name: problem for name, problem in problems.items() if name not in lacking}
-        if problems:
-            raise LdaspecError(*_header_mistakes(columns, problems, spare))
-    return needs, remarks
-
-
-def _header_mistakes(columns: Columns, problems: dict[str, Diagnostic], spare: list[str]) -> list[Diagnostic]:
-    """Here it is the file that has to change, not the spec."""
-    absent = [name for name in problems if not columns.names.matches(name)]
-    mistakes = [problem for name, problem in problems.items() if name not in absent]
-    if absent:
-        likely = closest(absent[0], spare)
-        help = f"rename `{likely}` if it is `{absent[0]}`" if likely else "name its columns as in the training data"
-        message = f"{columns.origin.name} has no column named {quoted(absent, 'or', most=12)}"
-        mistakes.append(Diagnostic(message, columns.origin.span, help=help))
-    return mistakes
-
-
-def _table_of_cases(spec: Spec, cases: Sequence[Predict], layout: Layout, needs: Needs) -> Table:
-    origin = Origin("`predict`", cases[0].span, "case", MissingCodes(layout.missing_codes), POINT)
-    nothing = Columns(origin, (), needs.derives)
-    wanted = [name for name in nothing.behind([*needs.numeric, *needs.categorical]) if name not in nothing.derives]
-    others = [*nothing.behind(column.source for column in layout.columns), *filter(None, [needs.id])]
-    names = Names(dict.fromkeys([*wanted, *(name for name in others if not Names(wanted).find(name))]))
-    mistakes, rows = [], []
-    for case in cases:
-        row: dict[str, float | str] = {}
-        for word, value in case.case:
-            name = names.find(word.text)
-            if name in nothing.derives:
-                sources = [source for source in nothing.behind([word.text]) if source not in nothing.derives]
-                mistakes.append(Diagnostic(f"`{name}` is derived", word.span, f"give {quoted(sources)} instead"))
-            elif name in row:
-                mistakes.append(Diagnostic(f"this case has `{name}` twice", word.span))
-            elif name:
-                row[name] = value
-            elif spec.use:
-                likely = closest(word.text, names.exact)
-                label = f"did you mean `{likely}`?" if likely else ""
-                mistakes.append(Diagnostic(f"the rule has no predictor named `{word.text}`", word.span, label))
-        if (lacking := [name for name in wanted if name not in row]) and spec.missing != "available":
-            help = f"add `{format_name(lacking[0])} = …`, or write `missing available` to classify it on what it has"
-            mistakes.append(Diagnostic(f"this case lacks {quoted(lacking, most=12)}", case.span, help=help))
-        rows.append(row)
-    if mistakes:
-        raise LdaspecError(*mistakes)
-    header = list(dict.fromkeys([*wanted, *(name for row in rows for name in row)]))
-    return ValueTable(origin, header, [[row.get(name) for row in rows] for name in header])

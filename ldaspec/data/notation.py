@@ -1,6 +1,7 @@
 """How a file writes its numbers: decimal and thousands marks, and the codes for a missing value."""
 
 import re
+from array import array
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,6 +18,7 @@ _PLAIN = {0x2212: "-", 0x2019: "'"} | {code + 0xFEE0: chr(code) for code in rang
 _HUNDREDS = re.compile(r"[-+]?[1-9][0-9]{2}")
 # So many cells such as `1,234`, and none with another count of digits, are no accident.
 _MANY = 10
+_DECISIVE = 1_000
 
 
 def tidy(cell: str) -> str:
@@ -92,6 +94,8 @@ def detect_notation(columns: Iterable[Sequence[str]], separator: str) -> Notatio
                 unclear.append("," if "," in cell else ".")
             elif point or comma:
                 votes[POINT if point else COMMA] += 1
+        if abs(votes[POINT] - votes[COMMA]) > _DECISIVE:
+            break
         beside_hundreds |= len(unclear) > before and any(map(_HUNDREDS.fullmatch, cells))
     if any(votes.values()):
         return max(votes, key=votes.__getitem__)
@@ -120,9 +124,12 @@ class MissingCodes:
 
     @cached_property
     def numbers(self) -> tuple[float, ...]:
-        values = (POINT.read(tidy(code)) if isinstance(code, str) else code for code in self.codes)
-        # In quotes, `9,999` is matched as text: its value depends on the notation.
-        return tuple(v for v, code in zip(values, self.codes, strict=True) if v is not None and "," not in str(code))
+        # In quotes, `9,999` is matched as text only: its value depends on the notation.
+        plain = Notation(".", "")
+        values = [plain.read(tidy(code)) if isinstance(code, str) else code for code in self.codes]
+        exact = [value for value in values if value is not None]
+        # Stata and Parquet files may hold −99.9 in single precision.
+        return (*exact, *array("f", exact))
 
     @cached_property
     def _alike(self) -> frozenset[object]:

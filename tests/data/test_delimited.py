@@ -111,6 +111,15 @@ def test_numbers_as_column_names(folder):
     assert folder.open('data "d.csv"').columns == ["450", "500", "550"]
 
 
+def test_numbers_as_column_names_beside_row_names(folder):
+    folder.write(",450,500,550\ns1,1.5,2.5,0.1\ns2,0.5,3.5,0.7\n")
+    assert folder.open('data "d.csv"').x.tolist() == [[1.5, 2.5, 0.1], [0.5, 3.5, 0.7]]
+
+
+def test_a_column_without_a_name_at_the_end_shifts_nothing(folder):
+    assert "line 2 of d.csv has 4 cells" in folder.refusal("x;y;g\n1,5;1;a;p\n2,5;1;a;q\n0,5;2;b;p\n3,5;7;b;q\n")
+
+
 def test_a_file_without_a_header_loses_no_row(folder):
     folder.write("1.5,0.5,7.1\n2.5,0.1,3.3\n0.5,0.2,1.2\n")
     assert "line 1 of d.csv looks like data" in folder.refusal('data "d.csv"', how=folder.open)
@@ -202,7 +211,7 @@ def test_many_distinct_numbers_with_thousands_marks(folder):
     ("content", "words"),
     [
         (b"", "is empty"),
-        (b"\n ,\n", "is empty"),
+        (b"\n ,\n,\n", "is empty"),
         (b"g,x\n", "no rows"),
         (b"g,x,x\na,1,2\n", "more than one column named `x`"),
         (b"PK\x03\x04\x00\x00 and so on", "workbook"),

@@ -110,6 +110,11 @@ def test_parquet(folder, row_group_size):
     assert data.places[4] == "row 5 of d.parquet"
 
 
+def test_a_missing_code_in_single_precision(folder):
+    pq.write_table(pa.table(TABLE | {"x": np.float32([1, 2, -99.9, 3, 1])}), folder.path / "d.parquet")
+    assert folder.open('data "d.parquet", missing = [-99.9]', GROUP).rows.incomplete == 1
+
+
 def test_an_infinity_in_parquet_is_named(folder):
     pq.write_table(pa.table(TABLE | {"x": [1, 2, 3, -np.inf, 1]}), folder.path / "d.parquet")
     assert "`x` is infinite in row 4 of d.parquet" in folder.refusal('data "d.parquet"', GROUP, how=folder.open)

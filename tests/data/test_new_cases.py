@@ -2,6 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from ldaspec.data.dataset import Column, Layout
+from ldaspec.data.new_cases import open_new
+from ldaspec.engine.executors import Threads
+
 TRAINING = "id,g,x,y,c\nk,a,1.5,2,p\nl,a,2.5,1,q\nm,b,0.5,1,p\nn,b,3.5,4,q\n"
 PREDICT, VALIDATE = 'predict "new.csv"', 'validate "new.csv"'
 NAN = np.nan
@@ -92,3 +96,20 @@ def test_validation_needs_the_group_but_not_the_weights_or_subjects(folder):
     assert without.weight is None and without.subject is None
     data = folder.new(TRAINING, *lines, content="g,x,y,id\na,1,3,u\na,2,2,u\n")
     assert (data.dataset.group_cases.tolist(), data.dataset.subjects) == ([5, 0], 1)
+
+
+def test_new_data_without_rows(folder):
+    assert "no rows" in folder.refusal(TRAINING, PREDICT, content="x,y\n", how=folder.new)
+
+
+def test_a_saved_rule_needs_no_training_data(folder):
+    folder.write("name,truth,x\nk,a,-9\nl,U,2\nm,b,3\n", "new.csv")
+    layout = Layout((Column("x"),), group_column="g", groups=("a", "b"), unknown=("U",), missing_codes=(-9.0,))
+
+    def opened(*lines):
+        spec = folder.spec('use "rule.json"', VALIDATE, "id name", "group truth", *lines)
+        return open_new(spec, spec.validations[0].source, layout, [0], Threads(1), labelled=True)
+
+    assert opened().left_out == (("k", "missing x"), ("l", "no group label"))
+    assert "a number belongs here" in folder.refusal('where x + "a" > 1', how=opened)
+    assert "did you mean `name`" in folder.refusal('where nam != "k"', how=opened)

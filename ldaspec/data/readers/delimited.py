@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import islice
 
 from ldaspec import limits
-from ldaspec.data.fields import filled
+from ldaspec.data.fields import filled, numeric
 from ldaspec.data.readers.header import SEARCHED_ROWS, find_header, is_comment, names_matched
 from ldaspec.data.readers.table import SAMPLE_ROWS, Origin, Piece, Request, Table
 from ldaspec.data.readers.text import TextFile, count_lines, last_line_end, records
@@ -78,26 +78,30 @@ def _head(file: TextFile, lines: int) -> tuple[str, bool]:
     return head.decode().removeprefix("\ufeff"), False
 
 
+def _merit(text: str, separator: str, names: Collection[str]) -> tuple[int, bool]:
+    """How many of the spec's columns a separator finds in the header, and whether the rows are then as wide as it."""
+    rows = [row for _, row in islice(records(text, separator), SEARCHED_ROWS + _HEAD_LINES)]
+    index = find_header(rows, names)
+    if index is None:
+        return 0, False
+    width, body = len(rows[index]), [row for row in rows[index + 1 :] if any(map(filled, row))]
+    even = sum(len(row) > 1 and abs(len(row) - width) <= 1 for row in body)
+    return names_matched(rows[index], names), width > 1 and 2 * even >= len(body)
+
+
 def _find_separator(text: str, names: Collection[str]) -> str:
     """The one that alone makes a table with the spec's columns; where that leaves a choice, CleverCSV makes it."""
-    if not text.strip(_SEPARATORS + " \r\n"):
-        return ","
-    scores: dict[str, tuple[int, bool]] = {}
-    for separator in filter(text.__contains__, _SEPARATORS + " "):
-        rows = [row for _, row in islice(records(text, separator), SEARCHED_ROWS + _HEAD_LINES)]
-        if (index := find_header(rows, names)) is not None and len(rows[index]) > 1:
-            body = [row for row in rows[index + 1 :] if any(map(filled, row))]
-            even = 2 * sum(abs(len(row) - len(rows[index])) <= 1 < len(row) for row in body) >= len(body)
-            matched = names_matched(rows[index], names)
-            # Spaces are the last resort: they also pad cells, and stand inside names.
-            if separator != " " or (even and matched > max((score[0] for score in scores.values()), default=-1)):
-                scores[separator] = (matched, even)
-    rows = [row for _, row in islice(records(text, ","), SEARCHED_ROWS)]
-    one_column = max((names_matched(row, names) for row in rows if len(row) == 1), default=0)
-    if not scores or one_column > max(scores.values())[0] or not (max(scores.values())[0] or max(scores.values())[1]):
-        # A single column, whose commas can only be in numbers or labels.
-        return "\t" if one_column or not scores else max(scores, key=text.count)
-    best = [separator for separator, score in scores.items() if score == max(scores.values())]
+    merits = {separator: _merit(text, separator, names) for separator in _SEPARATORS if separator in text}
+    most = max(merits.values(), default=(0, False))
+    # Spaces are the last resort: they also pad cells, and stand inside names.
+    if " " in text and (not most[1] or most[0] < len(names)):
+        matched, even = _merit(text, " ", names)
+        if even and (matched > most[0] or not merits):
+            return " "
+    # In a file of one column, a comma belongs to a number or a label.
+    if not merits or (most[0] and not most[1] and _merit(text, "\t", names)[0] >= most[0]):
+        return "\t"
+    best = [separator for separator, merit in merits.items() if merit == most]
     if len(best) == 1:
         return best[0]
     from clevercsv import Detector
@@ -117,7 +121,8 @@ def _fit_header(header: list[str], body: list[list[str]], separator: str) -> lis
     if not any(filled(cell) for row in body for cell in row[len(header) :]):
         return header + [""] * (width - len(header))
     # R's write.table leaves out the cell above the row names. With commas, a decimal comma is as likely a cause.
-    if width == len(header) + 1 and separator != "," and len({row[0] for row in body}) == len(body):
+    row_names = {row[0] for row in body if row[0].isdigit() or not numeric(row[0])}
+    if width == len(header) + 1 and separator != "," and len(row_names) == len(body):
         return ["", *header]
     return header
 

@@ -52,15 +52,13 @@ def find_header(rows: Sequence[Row], names: Collection[str]) -> int | None:
     wide = [index for index in candidates if 2 * sizes[index] >= usual and sizes[index] >= min(usual, 2)]
     wide = [index for index in wide if not is_comment(rows[index]) or sizes[index] == usual] or candidates
 
-    # The header is above the first two rows in succession that are full of data.
-    body = next(
-        (a for a, b in pairwise(wide) if sizes[a] >= usual and looks_like_data(rows[a], rows[b])), candidates[-1]
-    )
-    top = [index for index in candidates if index <= body]
-    words = {index: sizes[index] - len(_numbers_at(rows[index])) for index in top}
-    matched = {index: names_matched(rows[index], names) for index in top}
-    if body > wide[0] and body != candidates[-1]:
-        matched[body] = 0
-    if any(matched.values()):
-        return max(top, key=lambda index: (matched[index], words[index]))
-    return max((index for index in wide if index <= body), key=lambda index: min(words[index], usual), default=wide[0])
+    # The header is above the first two rows in succession that are full of data, unless they start the table.
+    body = next((a for a, b in pairwise(wide) if sizes[a] >= usual and looks_like_data(rows[a], rows[b])), len(rows))
+    top = [index for index in candidates if index < body or index == wide[0]]
+
+    def merit(index: int) -> tuple[int, bool, int]:
+        row = rows[index]
+        words = sizes[index] - (0 if _is_axis(row) and index == wide[0] else len(_numbers_at(row)))
+        return names_matched(row, names), index in wide, min(words, usual)
+
+    return max(top, key=merit)

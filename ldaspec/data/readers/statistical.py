@@ -34,9 +34,7 @@ class StatisticalTable(HeldTable):
     def __init__(self, source: Source, origin: Origin) -> None:
         self.origin, path = origin, source.file.path
         reader, self._format = _FORMATS[path.suffix.lower()]
-        self._reader = partial(reader, str(path), output_format="dict")
-        if source.encoding and reader is not pyreadstat.read_xport:
-            self._reader = partial(self._reader, encoding=source.encoding)
+        self._reader = partial(reader, str(path), output_format="dict", encoding=source.encoding)
         first, about = self._load(row_limit=SAMPLE_ROWS + 1)
         self._names = list(about.column_names)
         self._value_labels = {**about.variable_value_labels, **self._catalogue(path, about)}

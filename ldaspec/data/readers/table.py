@@ -120,7 +120,7 @@ class Table(ABC):
         if self.origin.notation is None:
             texts = (
                 [tidy(cell) for cell in cells if isinstance(cell, str)]
-                for cells, kind in zip(samples, kinds, strict=True)
-                if kind == "number"
+                for cells, kind, known in zip_longest(samples, kinds, stored)
+                if kind == "number" and not known
             )
             self.origin = replace(self.origin, notation=detect_notation(texts, self.origin.separator))

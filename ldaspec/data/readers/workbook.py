@@ -29,18 +29,14 @@ _CELL_BYTES = 40
 
 
 class _Sheet:
-    def __init__(self, book: CalamineWorkbook, name: str, skip: int, names: Collection[str]) -> None:
-        self.name, self.skip, self.names = name, skip, names
-        self.sheet = book.get_sheet_by_name(name)
+    def __init__(self, book: CalamineWorkbook, name: str, source: Source, names: Collection[str]) -> None:
+        self.name, self.skip, self.names = name, source.skip or 0, names
+        knows_merges = source.file.path.suffix.lower() in (".xlsx", ".xlsm", ".xls")
+        self.sheet = book.get_sheet_by_name(name, load_merged_cells=knows_merges)
+        self.merges = (self.sheet.merged_cell_ranges or []) if knows_merges else []
 
     def rows(self, count: int | None = None) -> list[list[Any]]:
         return self.sheet.to_python(False, None if count is None else self.skip + count)[self.skip :]
-
-    def merged(self) -> list[tuple[tuple[int, int], tuple[int, int]]]:
-        """The library knows merged cells only in some formats."""
-        with suppress(CalamineError):
-            return self.sheet.merged_cell_ranges or []
-        return []
 
     @cached_property
     def fit(self) -> tuple[int, bool]:
@@ -58,7 +54,7 @@ class SheetTable(ValueTable):
         self.origin = origin
         rows = sheet.rows()
         # A label that is merged down over several rows belongs to each of them.
-        for (top, left), (bottom, _) in sheet.merged():
+        for (top, left), (bottom, _) in sheet.merges:
             merged = [
                 row for row in rows[max(top - sheet.skip, 0) : max(bottom + 1 - sheet.skip, 0)] if left < len(row)
             ]
@@ -119,7 +115,7 @@ def open_file(source: Source, origin: Origin, names: Collection[str]) -> Table:
             titles = [_stated_sheet(source.sheet, [sheet.name for sheet in sheets], origin)]
         if not titles:
             raise origin.fault(f"{origin.name} has no visible sheet")
-        candidates = [_Sheet(book, title, source.skip or 0, names) for title in titles]
+        candidates = [_Sheet(book, title, source, names) for title in titles]
         chosen = max(candidates, key=lambda sheet: sheet.fit)
         if len(sheets) > 1:
             origin = replace(origin, name=f"sheet {format_text(chosen.name)} of {origin.name}")
