@@ -22,7 +22,7 @@ def first_eigenvalue(report):
         text = " ".join(page.extract_text() for page in PdfReader(report).pages)
     else:
         text = re.sub(r"<[^>]*>", " ", report.read_text("utf-8"))
-    return float(re.search(r"(?is)eigenvalues?\s+proportion.*?(\d\.\d{3})", text)[1])
+    return float(re.search(r"(?is)eigenvalues?\s+(?:proportion|share).*?(\d\.\d{3})", text)[1])
 
 
 def small_folder(folder, name):

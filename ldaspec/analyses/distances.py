@@ -32,7 +32,7 @@ class _Points:
             reason = f"distances between rows are limited to {limits.DISTANCE_ROWS:,} rows, and there are {rows:,}"
             raise mistake(reason, settings.span, help=fix) if settings.span else Undefined(reason)
         pieces = list(study.rows.stream(lambda block: (block.ids(np.arange(len(block))), block.x)))
-        self.labels, self.x = [label for ids, _ in pieces for label in ids], np.concatenate([x for _, x in pieces])
+        self.labels, self.x = [str(label) for ids, _ in pieces for label in ids], np.concatenate([x for _, x in pieces])
 
     def distances(self, measure: str) -> Floats:
         main = self.study.main
@@ -75,7 +75,7 @@ def _record_measure(points: _Points, measure: str, record: Recorder) -> None:
 
         pairs = distances[np.triu_indices(len(labels), 1)]
         merges = linkage(np.sqrt(pairs) if measure == "mahalanobis" else pairs, study.spec.distances.linkage)
-        record.table("distances.linkage", map(str, range(1, len(labels))), merges[:, 2:])
+        record.table("distances.linkage", range(1, len(labels)), merges[:, 2:])
         record.results.exhibits.dendrogram = Dendrogram(labels, merges)
 
 

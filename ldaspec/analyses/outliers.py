@@ -95,7 +95,7 @@ def _points(study: Study, screen: Screen, largest: Picked, plotted: Mapping[str,
     d2, group = d2[order], columns["group"][order]
     return OutlierPoints(
         study.dataset.rows.used,
-        list(columns["id"][order]),
+        list(map(str, columns["id"][order])),
         columns["row"][order] + 1,
         group,
         d2,

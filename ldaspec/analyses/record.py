@@ -51,7 +51,12 @@ class Recorder:
             self.value(f"{namespace}.{name}", count, count=True)
 
     def table(
-        self, pattern: str, rows: Iterable[str], values: Any, columns: Sequence[str] | None = None, count: bool = False
+        self,
+        pattern: str,
+        rows: Iterable[object],
+        values: Any,
+        columns: Sequence[str] | None = None,
+        count: bool = False,
     ) -> None:
         """Without `columns`, they are the catalogue's."""
         entry = BY_PATTERN[pattern]
@@ -62,7 +67,7 @@ class Recorder:
             whole = [count or (columns is None and name in _COUNTS) for name in names]
             cells = [[_entry(*cell) for cell in zip(row, whole, strict=True)] for row in values]
         labels = entry.columns.split() if columns is None else list(columns)
-        self.results.tables[self.name(pattern)] = Table(entry.title, list(rows), labels, cells)
+        self.results.tables[self.name(pattern)] = Table(entry.title, list(map(str, rows)), labels, cells)
 
     def notice(self, code: str, level: Literal["warning", "info"], message: str, about: str = "") -> None:
         self.notices([Notice(code, level, message, about)])

@@ -110,7 +110,7 @@ def record_selection(study: Study, record: Recorder) -> None:
         ["enter" if step.entered else "remove", name, step.test.f, step.test.p, step.wilks]
         for name, step in study.main.steps
     ]
-    record.table("selection.steps", map(str, range(1, len(steps) + 1)), steps)
+    record.table("selection.steps", range(1, len(steps) + 1), steps)
     if not len(study.main.features):
         record.notice(
             "nothing_selected",

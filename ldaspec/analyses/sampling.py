@@ -87,5 +87,12 @@ def exhibit(study: Study, rows: Mapping[str, NDArray[Any]]) -> Sample:
         d2 = None if distances is None else distances.T
     scores = functions.scores(x) if functions else np.empty((len(x), 0))
     return Sample(
-        study.dataset.rows.used, list(rows["id"]), rows["group"], rows["weight"], columns, scores, d2, posterior
+        study.dataset.rows.used,
+        list(map(str, rows["id"])),
+        rows["group"],
+        rows["weight"],
+        columns,
+        scores,
+        d2,
+        posterior,
     )

@@ -83,7 +83,10 @@ class Block:
         copy_number = np.arange(len(block)) - np.repeat(np.cumsum(copies) - copies, copies)
         return replace(block, position=block.position + copy_number)
 
-    def ids(self, rows: Ints) -> NDArray[np.object_]:
+    def ids(self, rows: Ints) -> NDArray[Any]:
+        """Text, or else row numbers: most of those are never listed, so they are not made into text yet."""
+        if not self.batches[0].has_ids:
+            return self.row[rows] + 1
         return self.lookup(rows, lambda batch, own: batch.ids(own).to_pylist(), object)
 
     def lookup(self, rows: Ints, read: Callable[[Batch, Ints], Any], dtype: type) -> NDArray[Any]:

@@ -4,11 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
+from ldaspec import limits
 from ldaspec.cli.diff.changes import numbered, statements
 from ldaspec.cli.diff.runs import Run
 
-# A results file lists only the first so many misclassified rows.
-_MOST_LISTED = 100
 # A case's key, the column or table that it was found in, and its group before and after.
 _Change = tuple[tuple[str, int], str, str, str]
 
@@ -71,5 +70,5 @@ def _predicted(table: dict[str, Any]) -> dict[tuple[str, int], str]:
 
 def _unlisted(document: dict[str, Any], name: str) -> str | None:
     """What to say of a case that a list of mistakes lacks. If the list was cut short, nothing is known."""
-    complete = name.endswith(".misclassified") and len(document["tables"][name]["rows"]) < _MOST_LISTED
+    complete = name.endswith(".misclassified") and len(document["tables"][name]["rows"]) < limits.LISTED_MISTAKES
     return "not misclassified" if complete else None
