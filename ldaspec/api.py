@@ -12,6 +12,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pyarrow as pa
 from threadpoolctl import threadpool_limits
 
@@ -103,6 +104,9 @@ def _cluster(scheduler: Any) -> Cluster:
 @contextmanager
 def _computing(spec: Spec) -> Iterator[None]:
     """BLAS gets one thread: the executor has the cores, and sums then round the same way with any number of them."""
+    # Once glibc has seen a block this large freed, it keeps smaller ones for reuse. Otherwise it can hand each batch's
+    # arrays back to the system and fault them in again, which more than doubles the time of a pass.
+    np.empty(30_000_000, dtype=np.uint8)
     try:
         with threadpool_limits(1, "blas"), warnings.catch_warnings():
             yield

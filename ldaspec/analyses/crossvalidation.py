@@ -18,12 +18,14 @@ from ldaspec.fitting.crossval import Validation
 from ldaspec.fitting.folds import Design
 from ldaspec.fitting.permutation import permutation_p_values
 from ldaspec.fitting.refit import HeldOut
+from ldaspec.fitting.yardstick import Yardstick
 from ldaspec.language.spec import Scheme
 from ldaspec.methods.decision import Outcome
 from ldaspec.wording import counted
 
 # Up to this many posteriors, held-out rows are kept for `export`; past it they are worked out again on request.
 _KEPT_POSTERIORS = 5_000_000
+_ROWS_WORTH_A_YARDSTICK = 5000
 Piece = tuple[Ints, Ints, Floats]
 
 
@@ -56,11 +58,19 @@ def record_crossvalidation(study: Study, scored: Scored, record: Recorder) -> Ca
         return lambda: None
     refits = any(scheme.permutations or not spec.has_closed_form(scheme) for scheme in spec.schemes)
     rows = study.rows.held() if refits else study.rows
+    setup, linear = study.setup, study.main.linear_model
+    if (
+        linear
+        and rows.in_memory
+        and dataset.rows.used > _ROWS_WORTH_A_YARDSTICK
+        and sum(one.repeats for one in spec.schemes) > 1
+    ):
+        yardstick = Yardstick(linear)
+        setup, rows = replace(setup, yardstick=yardstick), rows.then(yardstick.measured).held()
     design = Design.of(rows, dataset.group_cases, dataset.subjects, spec.seed)
     detail = replace(study.setup.fold_detail, precise=study.fit.view.detail.precise)
     validations = [
-        Validation(study.setup, one, rows, design, detail, len(dataset.fold_levels.get(one.name, ())))
-        for one in spec.schemes
+        Validation(setup, one, rows, design, detail, len(dataset.fold_levels.get(one.name, ()))) for one in spec.schemes
     ]
     main, closed_form = spec.methods[0].name, spec.has_closed_form(spec.schemes[0])
     keep = closed_form or dataset.rows.used * len(study.setup.groups) <= _KEPT_POSTERIORS

@@ -14,7 +14,7 @@ from ldaspec.analyses.study import Study
 from ldaspec.arrays import Floats, Ints
 from ldaspec.data.dataset import Batch
 from ldaspec.engine.blocks import Block
-from ldaspec.engine.picked import Picked, smallest
+from ldaspec.engine.picked import Picked
 from ldaspec.fitting.model import Scorer
 from ldaspec.results import Sample
 from ldaspec.stats.shuffle import key_for, uniform
@@ -46,12 +46,11 @@ class Sampler:
         columns = {"key": keys[rows], "id": block.ids(rows), "row": part.row, "weight": part.weights, "x": part.x}
         for name in block.batches[0].plotted:
             columns[f"plotted {name}"] = block.lookup(rows, partial(_plotted, name), float)
-        picked = {}
-        for group in np.flatnonzero(np.bincount(part.group)).tolist():
-            own = np.flatnonzero(part.group == group)
-            own = own[smallest(columns["key"][own], self.quota)]
-            picked[group] = Picked(self.quota, {name: column[own] for name, column in columns.items()})
-        return picked
+        by_group = {group: np.flatnonzero(part.group == group) for group in set(part.group.tolist())}
+        return {
+            group: Picked.of(self.quota, {name: column[own] for name, column in columns.items()})
+            for group, own in by_group.items()
+        }
 
 
 def _plotted(name: str, batch: Batch, rows: Ints) -> Floats:

@@ -49,7 +49,7 @@ class _Reducer:
             key = np.where(flagged, -d2, 1 / (1 + np.fmax(d2, -0.5)))
             top = smallest(key, LISTED_OUTLIERS)
             columns = {"key": key, "d2": d2, "group": block.group, "row": block.row}
-            largest = Picked(
+            largest = Picked.of(
                 LISTED_OUTLIERS, {"id": block.ids(top)} | {name: own[top] for name, own in columns.items()}
             )
             found |= {"flagged": float(block.weights @ flagged), "flagged_rows": int(flagged.sum()), "largest": largest}

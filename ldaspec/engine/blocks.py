@@ -27,6 +27,7 @@ class Block:
     position: Ints | None = None  # among the cases of its group; of a weighted row, that of its first copy
     fold_keys: Mapping[str, Ints] = field(default_factory=dict)
     fold: Ints | None = None  # the fold that holds a row out, or −1
+    radius: Floats | None = None  # a row's Mahalanobis distance from its group under the full fit
 
     @staticmethod
     def of(batch: Batch, x: Floats) -> Block:
@@ -47,7 +48,7 @@ class Block:
         return len(self.group)
 
     def _arrays(self) -> dict[str, Any]:
-        names = ("group", "row", "weight", "subject", "position", "fold")
+        names = ("group", "row", "weight", "subject", "position", "fold", "radius")
         return {name: array for name in names if (array := getattr(self, name)) is not None}
 
     @property

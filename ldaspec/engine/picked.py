@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ldaspec.arrays import Ints
+
+Columns = Mapping[str, NDArray[Any]]
 
 
 def smallest(keys: NDArray[Any], count: int) -> Ints:
@@ -22,19 +25,25 @@ def smallest(keys: NDArray[Any], count: int) -> Ints:
 
 @dataclass(frozen=True)
 class Picked:
-    """At most `limit` rows, in the order of the column `key`."""
+    """Of the rows in `pieces`, the first `limit` in the order of the column `key`."""
 
     limit: int
-    columns: Mapping[str, NDArray[Any]]
+    pieces: tuple[Columns, ...]
+
+    @staticmethod
+    def of(limit: int, columns: Columns) -> Picked:
+        return Picked(limit, (columns,))
+
+    @cached_property
+    def columns(self) -> Columns:
+        chosen = smallest(np.concatenate([piece["key"] for piece in self.pieces]), self.limit)
+        return {name: np.concatenate([piece[name] for piece in self.pieces])[chosen] for name in self.pieces[0]}
 
     def __getitem__(self, name: str) -> NDArray[Any]:
         return self.columns[name]
 
     def merge(self, later: Picked) -> Picked:
-        keys = self["key"]
-        if len(keys) == self.limit and not (later["key"] < keys[-1]).any():
-            return self
-        chosen = smallest(np.concatenate([keys, later["key"]]), self.limit)
-        return Picked(
-            self.limit, {name: np.concatenate([own, later[name]])[chosen] for name, own in self.columns.items()}
-        )
+        merged = Picked(self.limit, self.pieces + later.pieces)
+        # Choosing copies the rows, so it waits until there is much to drop.
+        crowded = sum(len(piece["key"]) for piece in merged.pieces) > 4 * self.limit or len(merged.pieces) > 256
+        return Picked(self.limit, (merged.columns,)) if crowded else merged

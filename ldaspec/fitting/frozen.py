@@ -91,7 +91,7 @@ class FrozenRule:
         for rows, own in self._patterns(classifier, x):
             scorer = Scorer(x if len(rows) == len(x) else take_rows(x, rows))
             fitted = None if fitted_group is None else fitted_group[rows]
-            log_likelihood[:, rows], atypical[rows] = own.log_likelihood(scorer), own.atypical(scorer, fitted)
+            atypical[rows], log_likelihood[:, rows] = own.atypical(scorer, fitted), scorer.log_likelihood(own.model)
             if detailed and (distances := own.distances(scorer)) is not None:
                 d2[:, rows] = distances
             if detailed and own.typical:

@@ -36,6 +36,11 @@ class Scorer:
             self._found[model] = model.rule.evidence(model.features.apply(self.x))
         return self._found[model]
 
+    def log_likelihood(self, model: Model[Rule]) -> Floats:
+        if isinstance(model.rule, LinearRule) and model not in self._found:
+            return model.rule.log_likelihood(model.features.apply(self.x))
+        return self.evidence(model).log_likelihood
+
     def d2(self, model: Model[Gaussian]) -> Floats:
         d2 = self.evidence(model).d2
         assert d2 is not None
@@ -66,10 +71,8 @@ class Classifier:
 
     def classify(self, scorer: Scorer, fitted_group: Ints | None = None) -> Outcome:
         """`fitted_group` has the group of each row that took part in the fit, and −1 for the others."""
-        return self.decision.decide(self.log_likelihood(scorer), self.atypical(scorer, fitted_group))
-
-    def log_likelihood(self, scorer: Scorer) -> Floats:
-        return scorer.evidence(self.model).log_likelihood
+        atypical = self.atypical(scorer, fitted_group)
+        return self.decision.decide(scorer.log_likelihood(self.model), atypical)
 
     def atypical(self, scorer: Scorer, fitted_group: Ints | None = None) -> Flags:
         if self.typical is None or not self.decision.least_typicality:

@@ -25,7 +25,9 @@ def permutation_p_values(validation: Validation, observed: Mapping[str, float]) 
             f"a permutation test is limited to {limits.PERMUTED_CASES:,} cases, and there are {design.cases.sum():,}"
         )
         raise mistake(reason, scheme.span, help="remove `permutations`: with so many cases the interval says as much")
-    validation = replace(validation, rows=validation.rows.then(Block.repeated).held())
+    # Only the accuracy counts here, so no case needs its typicality.
+    setup = replace(validation.setup, decision=replace(validation.setup.decision, least_typicality=0), yardstick=None)
+    validation = replace(validation, setup=setup, rows=validation.rows.then(Block.repeated).held())
     shuffler = _Shuffler(validation)
 
     def accuracies(index: int) -> dict[str, float]:

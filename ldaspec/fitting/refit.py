@@ -21,9 +21,11 @@ from ldaspec.fitting.model import Classifier, Scorer
 from ldaspec.fitting.pipeline import Fit
 from ldaspec.fitting.setup import Setup
 from ldaspec.fitting.view import View
+from ldaspec.fitting.yardstick import Yardstick
 from ldaspec.language.spec import Method
 from ldaspec.methods.decision import Outcome
 from ldaspec.methods.registry import held_rows_purpose
+from ldaspec.stats.matrices import take_rows
 from ldaspec.stats.moments import Detail, Moments, complements, moments_by_fold, no_moments
 
 # Summarizes held-out rows, given each method's outcome for them.
@@ -106,8 +108,9 @@ def _run_wave(setup: Setup, rows: Rows, folds: Folds, wave: range, detail: Detai
         if label:
             rows.progress(label, wave.start + place, folds.count)
     names = [method.name for method in setup.spec.methods if method.name not in found.failures]
+    sound, yardstick = {place: [own[name] for name in names] for place, own in classifiers.items()}, setup.yardstick
     if names:
-        found.judged = rows.scan(lambda block: _score(block, _place_in(wave, block), classifiers, names, judge))
+        found.judged = rows.scan(lambda block: _score(block, _place_in(wave, block), sound, yardstick, judge))
     return found
 
 
@@ -134,19 +137,30 @@ def _fit_methods(
 
 
 def _score(
-    block: Block, place: Ints, classifiers: Mapping[int, Mapping[str, Classifier]], names: list[str], judge: Judge
+    block: Block,
+    place: Ints,
+    classifiers: Mapping[int, Sequence[Classifier]],
+    yardstick: Yardstick | None,
+    judge: Judge,
 ) -> Any:
     sizes = np.bincount(place)
     order = np.argsort(place.astype(np.uint16), kind="stable")[sizes[0] :]
     if not len(order):
         return None
-    held = block.take(order)
-    places = (np.flatnonzero(sizes[1:]) + 1).tolist()
-    scorers = [Scorer(held.x[start:stop]) for start, stop in pairwise([0, *np.cumsum(sizes[places]).tolist()])]
+    # The numbers are picked a fold at a time, while they are needed.
+    x, held = block.x if block.x.flags.forc else block.x.copy(order="K"), replace(block, x=block.x[:, :0]).take(order)
+    places, found = (np.flatnonzero(sizes[1:]) + 1).tolist(), []
+    for index, (start, stop) in zip(places, pairwise([0, *np.cumsum(sizes[places]).tolist()]), strict=True):
+        scorer, rows, evidence = Scorer(take_rows(x, order[start:stop])), slice(start, stop), []
+        for classifier in classifiers[index]:
+            if yardstick and held.radius is not None:
+                atypical = yardstick.atypical(classifier, scorer, held.group[rows], held.radius[rows])
+            else:
+                atypical = classifier.atypical(scorer)
+            evidence.append((scorer.log_likelihood(classifier.model), atypical))
+        found.append(evidence)
     outcomes = {}
-    for name in names:
-        pairs = [(classifiers[place][name], scorer) for place, scorer in zip(places, scorers, strict=True)]
-        log_likelihood = np.concatenate([one.log_likelihood(scorer) for one, scorer in pairs], axis=1)
-        atypical = np.concatenate([one.atypical(scorer) for one, scorer in pairs])
-        outcomes[name] = pairs[0][0].decision.decide(log_likelihood, atypical)
+    for classifier, *folds in zip(classifiers[places[0]], *found, strict=True):
+        log_likelihood, atypical = (np.concatenate(parts, axis=-1) for parts in zip(*folds, strict=True))
+        outcomes[classifier.method.name] = classifier.decision.decide(log_likelihood, atypical)
     return judge(held, outcomes)

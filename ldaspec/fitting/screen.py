@@ -15,6 +15,7 @@ from ldaspec.fitting.features import Features
 from ldaspec.fitting.model import Model, Scorer
 from ldaspec.fitting.view import View
 from ldaspec.methods.gaussian import LinearRule, robust_summary
+from ldaspec.stats.matrices import own_entries
 from ldaspec.stats.robust import adaptive_cutoff, adaptive_start
 from ldaspec.wording import counted
 
@@ -33,7 +34,7 @@ class Screen:
     def d2(self, scorer: Scorer, group: Ints) -> Floats:
         """NaN for a row that is alone in its group."""
         centre = self.centre(group)
-        own = scorer.d2(self.model).take(centre * np.intp(len(group)) + np.arange(len(group)))
+        own = own_entries(scorer.d2(self.model), centre)
         alone = self.model.rule.counts < 2
         return np.where(alone[centre], np.nan, own) if alone.any() else own
 
@@ -48,7 +49,7 @@ class Screen:
         """The chance of so large a D² in normal data. An outlier has no part in a robust fit, so it counts as new."""
         reference = self.model.rule.reference
         if self.robust:
-            return reference.new_tail(d2[None])[centre, np.arange(len(d2))]
+            return own_entries(reference.new_tail(d2[None]), centre)
         return reference.fitted_tail(d2, centre)
 
 

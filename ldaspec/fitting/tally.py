@@ -112,6 +112,6 @@ def _mistakes(block: Block, outcome: Outcome, right: Flags) -> Picked:
     wrong = np.flatnonzero(~right)
     rows = wrong[smallest(block.row[wrong], limits.LISTED_MISTAKES)]
     columns = {"key": block.row, "group": block.group, "predicted": outcome.predicted, "posterior": outcome.confidence}
-    return Picked(
+    return Picked.of(
         limits.LISTED_MISTAKES, {"id": block.ids(rows)} | {name: column[rows] for name, column in columns.items()}
     )

@@ -7,6 +7,7 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from ldaspec.arrays import Flags, Floats, Ints
+from ldaspec.stats.matrices import own_entries
 
 _TIE = 1e-12
 
@@ -55,7 +56,7 @@ class Decision:
             predicted = _first_best(posterior)
         else:
             predicted = _first_best(-(self.costs.T / self.costs.max()) @ posterior)
-        confidence = posterior.take(predicted * len(predicted) + np.arange(len(predicted)))
+        confidence = own_entries(posterior, predicted)
         return Outcome(posterior, predicted, confidence, atypical, confidence < self.least_posterior, log_odds)
 
 

@@ -57,6 +57,12 @@ class LinearRule:
         d2 += column_squares(z)
         return Evidence(log_likelihood, np.maximum(d2, 0, out=d2))
 
+    def log_likelihood(self, x: Floats) -> Floats:
+        """Without the distances, which are most of the work."""
+        if self._lengths.max() > _FAR_APART:
+            return self.evidence(x).log_likelihood
+        return self.covariance.coefficients(self.points).T @ (x - self.centre).T - self._offsets
+
     def directions(self) -> tuple[Floats, Floats]:
         """The eigenvalues of W⁻¹B that are not 0, and their unit directions in whitened space."""
         vectors, singular, _ = np.linalg.svd(self.points * np.sqrt(self.counts), full_matrices=False)

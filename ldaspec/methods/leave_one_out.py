@@ -11,7 +11,7 @@ import numpy as np
 from ldaspec.arrays import Flags, Floats, Ints
 from ldaspec.methods.base import Evidence
 from ldaspec.methods.gaussian import LinearRule, QuadraticRule
-from ldaspec.stats.matrices import squared_distances
+from ldaspec.stats.matrices import own_cells, squared_distances
 from ldaspec.stats.typicality import Reference
 
 # Below this g has lost too many digits, or the fold is singular.
@@ -39,7 +39,7 @@ class ClosedForm:
         self.other_cutoffs = reference.new_cutoffs(typicality)[:, None]
 
     def __call__(self, d2: Floats, group: Ints) -> LeftOut:
-        own_cell = group * np.intp(len(group)) + np.arange(len(group))
+        own_cell = own_cells(group)
         own, df, c = d2.take(own_cell), self.df[group], self.inflation[group]
         g = 1 - c * own / df
         refit = (g < _LEAST_REMAINDER) | ((self.rule.counts < 2) | (self.df < 2))[group]

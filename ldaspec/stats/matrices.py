@@ -12,6 +12,15 @@ def take_rows(x: Floats, rows: Ints) -> Floats:
     return np.take(x, rows, axis=0, mode="clip")
 
 
+def own_entries(by_group: Floats, group: Ints) -> Floats:
+    """From a groups × cases matrix, each case's entry for its own group."""
+    return by_group.take(own_cells(group))
+
+
+def own_cells(group: Ints) -> Ints:
+    return group * np.intp(len(group)) + np.arange(len(group))
+
+
 def column_squares(x: Floats) -> Floats:
     return np.einsum("ij,ij->j", x, x)
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
 
 import numpy as np
 
@@ -126,21 +125,19 @@ def moments_by_fold(
     order = np.argsort(cell.astype(np.uint16) if len(sizes) <= 2**16 else cell, kind="stable")
     counts = sizes if weight is None else np.bincount(cell, weight, len(sizes))
     edges = [0, *np.cumsum(sizes).tolist()]
-    ordered = take_rows(x, order)
-    found = {}
+    # Rows are picked a cell at a time, which keeps them in the processor's cache. Picking needs one piece of memory.
+    x, found = x if x.flags.forc else x.copy(order="K"), {}
     for index in np.flatnonzero(sizes.reshape(-1, groups).any(axis=1)).tolist():
-        bounds = edges[index * groups : (index + 1) * groups + 1]
-        means = np.zeros((groups, x.shape[1]))
-        for k in range(groups):
-            if bounds[k] < bounds[k + 1]:
-                rows = slice(bounds[k], bounds[k + 1])
-                means[k] = _centre(ordered[rows], None if weight is None else weight[order[rows]])
-        cuts = bounds if detail.by_group else [bounds[0], bounds[-1]]
-        # One row has no scatter.
-        pieces = [ordered[start : stop if stop > start + 1 else start] for start, stop in pairwise(cuts)]
-        kept = [piece.copy() if len(piece) <= x.shape[1] else piece for piece in pieces]
-        scatters = tuple(Scatter.total([Scatter(piece)], detail.precise) for piece in kept)
-        found[index] = Moments(counts[index * groups : (index + 1) * groups].astype(float), means, scatters, detail)
+        cells, means, scatters = range(index * groups, (index + 1) * groups), np.zeros((groups, x.shape[1])), []
+        for k, cell_index in enumerate(cells):
+            rows = order[edges[cell_index] : edges[cell_index + 1]]
+            residuals = take_rows(x, rows)
+            if len(rows):
+                means[k] = _centre(residuals, None if weight is None else weight[rows])
+            # One row has no scatter.
+            scatters.append(Scatter.total([Scatter(residuals if len(rows) > 1 else residuals[:0])], detail.precise))
+        kept = scatters if detail.by_group else [Scatter.total(scatters, detail.precise)]
+        found[index] = Moments(counts[cells.start : cells.stop].astype(float), means, tuple(kept), detail)
     return found
 
 
