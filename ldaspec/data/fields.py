@@ -8,15 +8,18 @@ from datetime import date, time, timedelta
 from typing import Literal
 
 from ldaspec.data.labels import clean, folded
-from ldaspec.data.notation import TRUTHS, MissingCodes, is_number, tidy
+from ldaspec.data.notation import TRUTHS, MissingCodes, all_plain, is_number, tidy
 
 # A `category` is stored as numbers that stand for labels.
 Kind = Literal["number", "text", "truth", "date", "category", "empty"]
 
 _DATE = re.compile(r"[0-9]{1,4}([-/.])[0-9]{1,2}\1[0-9]{1,4}(?:[T ].*)?|[0-9]{1,2}:[0-9]{2}(?::[0-9.]+)?")
 _UNITS = "%|‰|°[CF]?|[€$£]|[kcmnµμ]?[mgsLl]|k?Hz|min|h|pp[mb]|lbs?|oz|ft|in"
+_FRACTION_UNIT = r"-?[0-9]+[.,][0-9]+[^\s0-9]{1,8}[23]?"
 # A measurement with something typed beside it: `<0.5`, `$12`, `(3.1)`, `12 mm`, `7-`.
-_ADORNED = re.compile(rf"-?(?:[<>≤≥~$€£¥(]=? ?)?-?[0-9][0-9., ']*(?:[-)*]|{_UNITS}|(?<= )[^\s0-9]{{1,8}}[23]?)?")
+_ADORNED = re.compile(
+    rf"-?(?:[<>≤≥~$€£¥(]=? ?)?-?[0-9][0-9., ']*(?:[-)*]|{_UNITS}|(?<= )[^\s0-9]{{1,8}}[23]?)?|{_FRACTION_UNIT}"
+)
 _UNNAMED = re.compile(r"|Unnamed: [0-9]+|__index_level_[0-9]+__")
 # Fewer distinct cells such as `10 mg` are the levels of a factor.
 _MEASURED = 6
@@ -60,8 +63,10 @@ def _cell_kind(cell: object, missing: MissingCodes) -> str:
     return "truth" if isinstance(cell, bool) else "number" if numeric(cell) else "text"
 
 
-def kind_of(cells: Iterable[object], missing: MissingCodes) -> Kind:
+def kind_of(cells: Sequence[object], missing: MissingCodes) -> Kind:
     """A column is numeric when most of its cells are, or most of its distinct values: `n.d.` may fill half of one."""
+    if not missing.codes and all_plain(cells):
+        return "number"
     count: Counter[str] = Counter()
     distinct: Counter[str] = Counter()
     for cell, repeats in Counter(cells).items():

@@ -65,6 +65,12 @@ COMMA = Notation(",", ". '")
 WHOLE = Notation("", " '")
 
 
+def all_plain(cells: Sequence[object], decimal: str = ".,") -> bool:
+    """Whether every cell is just digits, perhaps with a minus and a `decimal` mark. One match is quicker than many."""
+    fraction = f"(?:[{decimal}][0-9]++)?" if decimal else ""
+    return re.fullmatch(f"(?:-?[0-9]++{fraction}\0)++", "\0".join([*map(str, cells), ""])) is not None
+
+
 def is_number(cell: str) -> bool:
     return POINT.fits(cell) or COMMA.fits(cell) or INFINITY.fullmatch(cell) is not None
 

@@ -2,6 +2,7 @@ import hashlib
 import zipfile
 from datetime import date
 from decimal import Decimal
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -208,6 +209,14 @@ def test_value_labels_and_variable_labels(folder, extension):
 def test_the_missing_codes_that_spss_declares(folder):
     pyreadstat.write_sav(CODED, folder.path / "d.sav", missing_ranges={"x": [{"lo": -100, "hi": -90}]})
     assert folder.open('data "d.sav"', "group g").complete.tolist() == [True] * 4 + [False]
+
+
+def test_sas_with_its_catalog(folder):
+    """The files were generated with ReadStat: g is 2, 1, 2, 1 in a format that spells 1 as young and 2 as old."""
+    folder.path = Path(__file__).parent / "files"
+    data = folder.open('data "coded.sas7bdat"', "group g")
+    assert (data.labels, data.group.tolist()) == (("young", "old"), [1, 0, 1, 0])
+    assert (data.x.ravel().tolist(), data.dataset.layout.column_labels) == ([1.5, 2.5, 0.5, 3.5], {"x": "Mass (g)"})
 
 
 def test_sas_transport(folder):

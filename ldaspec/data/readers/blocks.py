@@ -7,7 +7,7 @@ uneven does Python's `csv` module go through it line by line.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, pairwise
@@ -21,7 +21,7 @@ from ldaspec import limits
 from ldaspec.data.arrow import strings
 from ldaspec.data.cells import Cells, Chunk
 from ldaspec.data.fields import filled
-from ldaspec.data.notation import NO_NUMBER, Notation
+from ldaspec.data.notation import NO_NUMBER, Notation, all_plain
 from ldaspec.data.readers.header import is_comment
 from ldaspec.data.readers.table import Origin, Piece, Request
 from ldaspec.data.readers.text import QuotingError, TextFile, count_lines, last_line_end, records
@@ -213,18 +213,15 @@ def _cells_of(table: pa.Table) -> dict[int, Cells]:
 def pieces_of(table: DelimitedTable, request: Request) -> Iterator[Piece]:
     origin = table.origin
     plain = Notation(origin.notation.decimal if origin.notation else "", "")
-    floats = frozenset(
-        position
-        for position in request.numbers - request.texts
-        if all(plain.fits(text) or origin.missing.no_number(text) for text in _texts(table, position))
-    )
+
+    def arrow_reads(cells: Sequence[object]) -> bool:
+        texts = (str(cell).strip() for cell in cells)
+        return all_plain(cells, plain.decimal) or all(plain.fits(t) or origin.missing.no_number(t) for t in texts)
+
+    floats = frozenset(at for at in request.numbers - request.texts if arrow_reads(table.samples[at]))
     size = min(max(request.chunk_rows * table.line_bytes, 16), _MOST_BLOCK_BYTES)
     body = Body(table.file, origin, table.header_lines, len(table.samples), size + size % 2, request, floats)
     if request.whole:
         yield body.read_all
     else:
         yield from (partial(body.read, block) for block in body.blocks())
-
-
-def _texts(table: DelimitedTable, position: int) -> set[str]:
-    return {str(cell).strip() for cell in table.samples[position]}
