@@ -168,6 +168,7 @@ class Results(ResultSet):
     def predict(self, data: Any) -> pd.DataFrame:
         """The main method's case columns for each row of a pandas, Polars or Arrow table, in order."""
         rule, executor = self._rule("classify with"), Threads()
+        rule = replace(rule, classifiers=rule.classifiers[:1])
         with _computing(self.spec):
             dataset = open_new(self.spec, data, rule.layout, rule.needed, executor, labelled=False)
             return pa.concat_tables(predicted_tables(rule, dataset, executor)).to_pandas()

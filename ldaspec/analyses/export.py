@@ -42,15 +42,15 @@ class Export:
     def __call__(self, block: Block) -> pa.Table:
         batch, rule = block.batches[0], self.rule
         cases, used = Cases(batch.ids(np.arange(len(block)))), np.flatnonzero(batch.used)
-        x = rule.numbers(batch, batch.kept) if rule else self.transform.apply(batch, batch.used)
+        able = rule.can_classify_training(batch) if rule else batch.used
+        x = rule.numbers(batch, able) if rule else self.transform.apply(batch, able)
         scorer, group = Scorer(take_rows(x, used)), batch.group[used]
         d2 = self.screen.d2(scorer, group) if self.screen else np.full(len(used), np.nan)
         flagged = self.screen.flagged(d2, group) if self.screen else np.zeros(len(used), dtype=bool)
         if rule:
             fitted_group = np.full(len(block), -1)
             fitted_group[used] = np.where(flagged & self.excludes, -1, group)
-            main = rule.classifiers[0]
-            classify_into(cases, rule, main, x, batch.kept & rule.can_classify(main, batch), fitted_group)
+            classify_into(cases, rule, rule.classifiers[0], x, able, fitted_group)
             self._add_held_out(cases, rule, block, scorer)
         else:
             cases.put("status", batch.kept & ~batch.used, STATUSES.index("incomplete"), STATUSES)

@@ -118,7 +118,7 @@ def record_unlabelled(dataset: Dataset, rule: FrozenRule, executor: Executor, re
 
     def listed(block: Block) -> list[dict[str, Any]]:
         batch = block.batches[0]
-        rows = np.flatnonzero(batch.kept & ~batch.used & rule.can_classify(main, batch))
+        rows = np.flatnonzero(~batch.used & rule.can_classify_training(batch))
         return new_cases(rule, main, batch, rows[:LISTED_CASES]).records() if len(rows) else []
 
     cases: list[dict[str, Any]] = []

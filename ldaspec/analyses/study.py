@@ -64,6 +64,7 @@ class Study:
 def conduct(spec: Spec, dataset: Dataset, executor: Executor, progress: Progress) -> Study:
     _refuse_too_large(spec, dataset, executor.remote)
     transform = RowTransform.of(spec.transforms, dataset.layout)
+    _refuse_predictors_outside_the_mix(spec, dataset, transform)
     transform = transform.centred_on(_used_rows(spec, dataset, transform, executor, progress).head(_ROWS_FOR_ORIGIN))
     rows = _used_rows(spec, dataset, transform, executor, progress)
     rows = rows.held() if rows.cells <= _SMALL_CELLS else rows
@@ -115,6 +116,13 @@ def _refuse_too_large(spec: Spec, dataset: Dataset, remote: bool) -> None:
             raise Undefined(reason, "run without a scheduler, or write `missing drop`", "missing")
     if spec.outliers.estimator == "mcd" and spec.outliers.rule != "none":
         refuse_too_many_rows("mcd", cases, spec.pca.components if spec.pca else columns, remote, "outliers")
+
+
+def _refuse_predictors_outside_the_mix(spec: Spec, dataset: Dataset, transform: RowTransform) -> None:
+    outside = [transform.names[column] for column in np.setdiff1d(transform.numeric, dataset.predictors)]
+    if transform.mixes_columns and outside:
+        reason = f"`clr` and `snv` work across the spec's `predictors`, but a method also has {quoted(outside, most=8)}"
+        raise Undefined(reason, "list every method's numeric predictors in `predictors`", "transform")
 
 
 def _refuse_extreme_scales(view: View) -> None:

@@ -57,7 +57,7 @@ def _components(view: View, measured: Features, count: int) -> tuple[Features, C
     found = principal_components(part.total / (scale * np.sqrt(part.cases - 1)), count) if len(numeric) else None
     if found is None or len(found.variances) < count:
         most = len(found.variances) if found else 0
-        fix = f"write `pca({most})`, or fewer" if most else "remove `pca`"
+        fix = f"write `pca({min(most, _safe_components(summary))})`, say" if most else "remove `pca`"
         raise Undefined(f"`pca({count})` asks for more components than the {most} in the data", fix, "transform")
     indicators = np.setdiff1d(np.arange(len(measured)), numeric)
     matrix, centre = np.zeros((len(measured), count + len(indicators))), np.zeros(len(measured))
@@ -71,7 +71,11 @@ def selected(view: View, features: Features, select: Select) -> tuple[Features, 
     """The chosen features, and each step with its predictor."""
     backward = select.direction == "backward"
     if backward:
-        features = features.take(independent(features, features.summarize(view.summary), backward=True).kept)
+        try:
+            features = features.take(independent(features, features.summarize(view.summary)).kept)
+        except TooWide as why:
+            reason = f"{why.reason} for `select backward` to start from"
+            raise Undefined(reason, f"write `select forward`, or {why.fix}", "select") from None
     if not len(features):
         return features, []
     terms: dict[str, list[int]] = {}
@@ -92,14 +96,18 @@ def _passes(threshold: Threshold) -> Callable[[FTest], bool]:
     return lambda test: bool(test.p <= threshold.value if threshold.scale == "p" else test.f >= threshold.value)
 
 
-def independent(features: Features, summary: Summary, backward: bool = False) -> Rank:
+class TooWide(Undefined):
+    """More predictors than degrees of freedom. The fix that it offers suits any result; callers add their own."""
+
+
+def independent(features: Features, summary: Summary) -> Rank:
     """The features that are not redundant. Stops where the pooled covariance matrix has no inverse even then."""
     # Up to twice ν, redundant columns may yet bring p within reach.
     found = rank(summary) if summary.columns <= 2 * summary.df else None
     if found is None or (
         len(found.kept) < summary.columns and len(found.kept) >= summary.df and not _spare(found, summary)
     ):
-        raise _too_many(summary, backward)
+        raise _too_wide(summary)
     if found.separating:
         refuse_giveaways(features, summary)
         column, parts = next(iter(found.separating.items()))
@@ -136,14 +144,12 @@ def _except(features: Features, columns: Ints) -> str:
     return f"add `except = [{names}]` to `predictors`, as in `predictors all, except = [{names}]`"
 
 
-def _too_many(summary: Summary, backward: bool) -> Undefined:
+def _too_wide(summary: Summary) -> TooWide:
     rows = counted(summary.cases, "row") + (f" in {summary.groups} groups" if summary.groups > 1 else "")
     reason = f"there are {counted(summary.columns, 'predictor')}, but {rows} can support at most {summary.df:,.0f}"
-    components = f"`transform pca({int(np.clip(summary.df // 3, 1, 20))})`"
-    if backward:
-        return Undefined(
-            f"{reason} for `select backward` to start from", f"use `select forward` or {components}", "select"
-        )
-    if summary.groups == 1:
-        return Undefined(reason, f"list fewer `predictors`, or use {components}")
-    return Undefined(reason, f"use `method lda(shrinkage = auto)`, `method rda`, {components} or `select forward`")
+    return TooWide(reason, f"use fewer `predictors`, or `transform pca({_safe_components(summary)})`")
+
+
+def _safe_components(summary: Summary) -> int:
+    """Few enough to leave room for folds and outliers."""
+    return int(np.clip(summary.df // 3, 1, 20))

@@ -59,12 +59,16 @@ class FrozenRule:
     @property
     def needed(self) -> list[int]:
         """The columns of the layout that new data has to have."""
-        columns = {column for classifier in self.classifiers for column in classifier.inputs.tolist()}
-        return sorted(columns | set(self.transform.numeric.tolist() if self.transform.mixes_columns else ()))
+        return sorted({column for classifier in self.classifiers for column in self._inputs(classifier).tolist()})
+
+    def _inputs(self, classifier: Classifier) -> Ints:
+        return (
+            np.union1d(classifier.inputs, self.transform.numeric) if self.transform.mixes_columns else classifier.inputs
+        )
 
     def numbers(self, batch: Batch, wanted: Flags) -> Floats:
         """The batch after the row transforms."""
-        x = self.transform.apply(batch, wanted if self.available else wanted & batch.complete)
+        x = self.transform.apply(batch, wanted)
         huge = (np.abs(x) > limits.LARGEST_VALUE) & wanted[:, None]
         if huge.any():
             row, column = np.argwhere(huge)[0].tolist()
@@ -74,12 +78,18 @@ class FrozenRule:
         return x
 
     def can_classify(self, classifier: Classifier, batch: Batch) -> Flags:
-        if not self.available or batch.complete.all():
+        """For new data, where a gap in another method's predictors is no obstacle."""
+        if batch.complete.all():
             return batch.complete
-        present = ~np.isnan(batch.x[:, classifier.inputs])
-        partial = self.refit or isinstance(classifier.model.rule, LinearRule | QuadraticRule)
-        enough = np.all(present, axis=1) | (np.any(present, axis=1) & bool(partial))
-        return enough if batch.unseen_level is None else enough & ~batch.unseen_level
+        present = ~np.isnan(batch.x[:, self._inputs(classifier)])
+        enough = np.all(present, axis=1)
+        if self.available and (self.refit or isinstance(classifier.model.rule, LinearRule | QuadraticRule)):
+            enough |= np.any(present, axis=1) & (True if batch.unseen_level is None else ~batch.unseen_level)
+        return enough
+
+    def can_classify_training(self, batch: Batch) -> Flags:
+        """By the main method. An incomplete row of the data is classified only under `missing available`."""
+        return batch.kept & (self.can_classify(self.classifiers[0], batch) if self.available else batch.complete)
 
     def classify(
         self, classifier: Classifier, x: Floats, fitted_group: Ints | None = None, detailed: bool = True

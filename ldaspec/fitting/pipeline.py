@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from ldaspec.errors import Undefined
-from ldaspec.fitting.columns import Candidates, candidates, independent, refuse_giveaways, selected
+from ldaspec.fitting.columns import Candidates, TooWide, candidates, independent, refuse_giveaways, selected
 from ldaspec.fitting.features import Features
 from ldaspec.fitting.model import Classifier, Model
 from ldaspec.fitting.screen import Screen, fit_screen
@@ -45,7 +45,7 @@ class Prepared:
 
     def require_linear(self) -> FullRank:
         if isinstance(self.linear, Undefined):
-            raise Undefined(*self.linear.args)
+            raise type(self.linear)(*self.linear.args)
         return self.linear
 
     @property
@@ -63,6 +63,10 @@ class Prepared:
         if not len(features):
             return Model(features, PriorRule(self.view.summary.counts))
         if needs_full_rank(method):
+            if isinstance(why := self.linear, TooWide):
+                raise Undefined(
+                    why.reason, f"write `method lda(shrinkage = auto)`, `method rda` or `select forward`, or {why.fix}"
+                )
             linear = self.require_linear().model
             if method.plain and method.kind == "lda":
                 return linear
@@ -91,7 +95,11 @@ class Fit:
         setup = view.setup
         self.exclusion: Screen | None = None
         if setup.spec.outliers.action == "exclude" and setup.spec.outliers.rule != "none":
-            self.exclusion = fit_screen(view, candidates(view, setup.main_predictors, fold).features)
+            try:
+                self.exclusion = fit_screen(view, candidates(view, setup.main_predictors, fold).features)
+            except TooWide as why:
+                reason = f"outliers can't be excluded: {why.reason}"
+                raise Undefined(reason, f"write `action = flag`, or {why.fix}", "outliers") from None
             view = view.where(self.exclusion.ordinary)
         self.view, self._fold = view, fold
         self._prepared: dict[tuple[int, ...], Prepared] = {}

@@ -136,9 +136,13 @@ def read_rule(file: File, spec: Spec) -> SavedRule:
         raise refuse("it is damaged or was edited, since its content doesn't match its `sha256`")
     origin = {"file": file.written, "sha256": hashlib.sha256(content).hexdigest()}
     try:
-        return _restored(document, spec, origin)
+        saved = _restored(document, spec, origin)
     except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, LdaspecError) as error:
         raise refuse("it is damaged: its parts don't fit together") from error
+    if saved.rule.available and (saved.spec.pca or saved.rule.transform.mixes_columns):
+        reason = f"`missing available` can't go with {file.written}, whose `transform` needs every predictor"
+        raise mistake(reason, spec.places.get("missing"), help="write `missing drop`")
+    return saved
 
 
 def _restored(document: Json, spec: Spec, origin: Json) -> SavedRule:

@@ -45,7 +45,7 @@ class RowTransform:
 
     def centred_on(self, x: Floats) -> RowTransform:
         """Takes out any offset that dwarfs the spread of these rows: means could not be held exactly enough."""
-        offset = np.abs(x[0]) / 1000 > x.max(axis=0) - x.min(axis=0)
+        offset = np.isin(np.arange(x.shape[1]), self.numeric) & (np.abs(x[0]) / 1000 > x.max(axis=0) - x.min(axis=0))
         return replace(self, origin=np.where(offset, x[0], 0.0))
 
     def used_rows(self, batch: Batch) -> Block:

@@ -8,18 +8,24 @@ from functools import partial
 import numpy as np
 
 from ldaspec import limits
-from ldaspec.arrays import Floats
+from ldaspec.arrays import Flags, Floats
 from ldaspec.engine.blocks import Block
 from ldaspec.errors import Undefined
 from ldaspec.language.spec import Method
 from ldaspec.methods.base import Evidence, Training, likelihood_from_shares
 from ldaspec.methods.gaussian import LinearRule
 from ldaspec.stats.covariance import Covariance
-from ldaspec.stats.matrices import column_squares
+from ldaspec.stats.matrices import column_squares, own_entries
+from ldaspec.stats.moments import Detail, moments_of
+from ldaspec.stats.rank import rank
+from ldaspec.stats.summary import Summary
 
 _MOST_STEPS = 200
 # On the Newton decrement, which is about twice the log-likelihood that is still to gain.
 _CONVERGED = 1e-10
+# In interquartile ranges from the median, and in log-odds.
+_GROSS = 1e4
+_CERTAIN = 100
 
 
 @dataclass(frozen=True)
@@ -97,6 +103,49 @@ def fit_logistic(training: Training, method: Method) -> LogisticRule:
     if (summary.groups - 1) * (summary.columns + 1) > limits.LOGISTIC_PARAMETERS:
         reason = f"`logistic` is limited to {limits.LOGISTIC_PARAMETERS:,} coefficients"
         raise Undefined(reason, "use fewer predictors, `transform pca(20)` or `method lda`", "method")
+    rule = _maximized(training)
+    if rule.inference is None:
+        rule = _maximized_without_gross_rows(training) or rule
+    # With a cutoff the probabilities stay as fitted, so there are no shares to take out.
+    return replace(rule, shares=summary.counts / summary.cases if method.cutoff is None else np.sign(summary.counts))
+
+
+def _maximized_without_gross_rows(training: Training) -> LogisticRule | None:
+    """A value such as 99999999 squeezes the other rows together until Newton's method takes them for separated.
+
+    If the fit to the others gives such rows their own group with certainty, they add nothing to the likelihood or
+    its derivatives, and so that fit is the maximum for all the rows.
+    """
+    summary = training.summary
+    low, middle, high = np.quantile(training.rows.head(256), [0.25, 0.5, 0.75], axis=0)
+    reach = np.where(high > low, _GROSS * (high - low), np.inf)
+
+    def gross(block: Block) -> Flags:
+        return np.any(np.abs(block.x - middle) > reach, axis=1)
+
+    if not training.rows.scan(lambda block: int(gross(block).sum())):
+        return None
+    rows, groups, detail = (
+        training.rows.then(lambda block: block.where(~gross(block))),
+        len(summary.counts),
+        Detail(False, True),
+    )
+    moments = rows.scan(lambda block: moments_of(block.x, block.group, block.weight, groups, detail))
+    rest = Summary.of(moments, summary.origin) if moments else None
+    if not rest or rest.groups < summary.groups or len(rank(rest).kept) < rest.columns:
+        return None
+    rule = _maximized(replace(training, rows=rows, summary=rest))
+
+    def doubtful(block: Block) -> int:
+        far = block.where(gross(block))
+        log_odds = rule.evidence(far.x).log_likelihood
+        return int(((own_entries(log_odds, far.group) - log_odds < _CERTAIN).sum(axis=0) > 1).sum())
+
+    return rule if rule.inference and not training.rows.scan(doubtful) else None
+
+
+def _maximized(training: Training) -> LogisticRule:
+    summary = training.summary
     # In whitened coordinates the steps depend on neither units nor collinearity.
     centre, whitening = summary.mean, Covariance(summary.total / np.sqrt(summary.cases))
     codes = np.cumsum(summary.counts > 0) - 1
@@ -122,9 +171,7 @@ def fit_logistic(training: Training, method: Method) -> LogisticRule:
             break
     to_original = np.eye(summary.columns + 1)
     to_original[1:, 1:] = whitening.coefficients(np.eye(summary.columns))
-    # With a cutoff the probabilities stay as fitted, so there are no shares to take out.
-    shares = summary.counts / summary.cases if method.cutoff is None else np.sign(summary.counts)
-    rule = LogisticRule(centre, np.ascontiguousarray(to_original @ beta.T), shares)
+    rule = LogisticRule(centre, np.ascontiguousarray(to_original @ beta.T), np.sign(summary.counts))
     spread, vectors = np.linalg.eigh(information)
     # Near a maximum the decrement falls quadratically; along a ridge that rises for ever, by a constant factor.
     if decrement > 0.02 * previous or spread[0] <= 1e-13 * spread[-1]:

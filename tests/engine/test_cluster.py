@@ -12,8 +12,6 @@ from support import assert_same_results, gaussian_frame
 
 import ldaspec
 
-pytestmark = pytest.mark.xdist_group("cluster")
-
 SPEC = """
 data "rows.parquet"
 group group

@@ -1,5 +1,7 @@
 """Hard data gives the right answer under every method, or a stop that names the cause and the fix."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -138,3 +140,9 @@ def test_a_value_outside_a_transforms_domain_is_named_unless_its_row_is_filtered
     with pytest.raises(LdaspecError, match=r"(?s)`x2` is 0 in .*42.*where x2 > 0"):
         analyse(frame, "transform log")
     assert analyse(frame, "transform log", "where x2 > 0").cases["status"][41] == "filtered"
+
+
+def test_the_fix_offered_for_a_result_that_wide_data_lacks_brings_it_back():
+    frame, method = gaussian_frame(sizes=(10, 10), columns=40), "method lda(shrinkage = auto)"
+    fix = re.search(r"`(transform .*)`", analyse(frame, method).reason_for_absence("canonical.tests"))[1]
+    assert {"canonical.tests", "outliers.count", "lda.cv.accuracy"} <= set(analyse(frame, method, fix))

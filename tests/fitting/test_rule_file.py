@@ -117,3 +117,9 @@ def test_a_stored_rule_of_format_1_with_components_still_opens(tmp_path):
 
 def test_stored_results_of_format_1_open_whole():
     assert read_results(STORED / "results.json") == json.loads((STORED / "results.json").read_bytes())
+
+
+def test_missing_available_is_refused_for_a_rule_that_mixes_its_predictors(lab):
+    analyse(gaussian_frame(), "transform pca(2)").save(lab / "rule.json")
+    with pytest.raises(LdaspecError, match="needs every predictor"):
+        use(lab, 'predict "batch.csv"', "missing available")

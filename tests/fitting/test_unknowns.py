@@ -4,6 +4,8 @@ import pytest
 from scipy import stats
 from support import SPECS, analyse, arrays, gaussian_frame, notices, posteriors, textbook_posterior
 
+from ldaspec import LdaspecError
+
 
 @pytest.mark.parametrize(("method", "sizes"), [("lda", (20, 20)), ("qda", (40, 40))])
 def test_typicality_for_a_cases_true_group_is_uniform_with_40_rows_and_20_predictors(method, sizes):
@@ -91,3 +93,26 @@ def test_every_row_is_accounted_for():
     assert list(results["lda.unlabelled"].index) == ["6"]
     assert cases["cv_predicted"].isna().sum() == 3
     assert notices(results, "dropped_rows")
+
+
+def test_a_method_cannot_change_what_a_mixing_transform_works_across():
+    with pytest.raises(LdaspecError, match="a method also has `x4`"):
+        analyse(
+            gaussian_frame(columns=4), "predictors x1..x3", "transform clr", "method lda, qda(predictors = [x1, x4])"
+        )
+
+
+def test_an_indicator_keeps_its_mean_beside_components_in_a_sorted_file():
+    frame = gaussian_frame(7, (200, 200)).assign(sex=["male"] * 300 + ["female"] * 100)
+    results = analyse(frame, "predictors x1..x3, sex, categorical = [sex]", "transform pca(2)")
+    assert list(results["means"]["sex=male"]) == pytest.approx(
+        list((frame["sex"] == "male").groupby(frame["group"]).mean())
+    )
+
+
+def test_a_new_case_needs_only_the_predictors_of_the_method_that_classifies_it(tmp_path):
+    frame = gaussian_frame(8)
+    frame[:2].assign(x3=[np.nan, 10]).to_csv(tmp_path / "new.csv", index=False)
+    results = analyse(frame, "method lda(predictors = [x1, x2]), qda", f'predict "{tmp_path / "new.csv"}"')
+    assert (results["lda.new.incomplete"], results["qda.new.incomplete"]) == (0, 1)
+    assert results.predict(frame[["x1", "x2"]])["predicted"].notna().all()

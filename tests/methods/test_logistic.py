@@ -45,3 +45,14 @@ def test_groups_that_only_just_overlap_are_not_separated():
     results = analyse(frame, "method logistic", "cv none")
     expected = LogisticRegression(C=np.inf, solver="newton-cg", tol=1e-12).fit(*arrays(frame))
     assert results["logistic.coefficients"].loc["x1", "b"] == pytest.approx(expected.coef_[0, 0], rel=1e-6)
+
+
+@pytest.mark.parametrize("value", [1e6, 99_999_999, 1e15])
+def test_one_gross_value_on_its_own_groups_side_is_not_separation(value):
+    frame = gaussian_frame(3, (40, 40), 2, 0)
+    frame.loc[frame["group"] == "b", "x1"] += 1
+    row = frame.index[frame["group"] == "b"][0]
+    expected = LogisticRegression(C=np.inf, solver="newton-cg", tol=1e-12).fit(*arrays(frame.drop(row)))
+    frame.loc[row, "x1"] = value
+    found = analyse(frame, "method logistic", "cv none")["logistic.coefficients"]["b"]
+    assert list(found) == pytest.approx([*expected.coef_[0], *expected.intercept_], rel=1e-5)
