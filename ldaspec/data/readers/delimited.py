@@ -49,7 +49,9 @@ class DelimitedTable(Table):
         self.header_lines = lines[index] + sum(count_lines(name.encode()) for name in header)
         body = [row for row in rows[index + 1 :] if any(map(filled, row))]
         header = _fit_header(header, body, separator)
-        body = [row + [""] * (len(header) - len(row)) for row in body if len(row) == len(header) or not is_comment(row)]
+        body = [row for row in body if len(row) == len(header) or not is_comment(row)]
+        self.origin = replace(self.origin, least_cells=_least_cells(len(header), body, separator))
+        body = [row + [""] * (len(header) - len(row)) for row in body]
         size = min(SAMPLE_ROWS, max(_HEAD_LINES, _SAMPLE_CELLS // len(header)))
         self.more = cut or len(body) > size or len(found) > SEARCHED_ROWS + SAMPLE_ROWS
         self.describe(header, [[row[position] for row in body[:size]] for position in range(len(header))])
@@ -125,6 +127,16 @@ def _fit_header(header: list[str], body: list[list[str]], separator: str) -> lis
     if width == len(header) + 1 and separator != "," and len(row_names) == len(body):
         return ["", *header]
     return header
+
+
+def _least_cells(width: int, body: list[list[str]], separator: str) -> int:
+    """Some programs end a line at its last value. A lone short line may instead have lost a cell from its middle."""
+    if separator == " ":
+        return width
+    if sum(1 < len(row) < width for row in body) > 1:
+        return 2
+    # A remark that moved left would be caught as text among numbers, so the cells for remarks may always be absent.
+    return max((at + 1 for row in body for at, cell in enumerate(row[:width]) if numeric(cell)), default=width)
 
 
 def open_file(source: Source, origin: Origin, names: Collection[str]) -> Table:

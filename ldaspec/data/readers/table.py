@@ -37,6 +37,7 @@ class Origin:
     missing: MissingCodes = MissingCodes()  # noqa: RUF009
     notation: Notation | None = None  # None leaves it to the rows that first show one
     separator: str = ""
+    least_cells: int = 0  # a line of text with so many cells has only left out empty ones at its end
 
     def locate(self, line: int) -> str:
         return f"{self.unit} {line} of {self.name}"
