@@ -16,7 +16,7 @@ from ldaspec.language.spec import Select, Threshold
 from ldaspec.stats import selection
 from ldaspec.stats.components import Components, principal_components
 from ldaspec.stats.hypotheses import FTest
-from ldaspec.stats.rank import Rank, constancy, rank
+from ldaspec.stats.rank import Rank, constancy, rank, rounding_noise
 from ldaspec.stats.summary import Summary
 from ldaspec.wording import counted, quoted
 
@@ -54,7 +54,9 @@ def _components(view: View, measured: Features, count: int) -> tuple[Features, C
     summary, numeric = measured.summarize(view.summary), measured.numeric
     part = summary.take(numeric)
     scale = part.total_sd if view.setup.spec.standardize else np.ones(len(numeric))
-    found = principal_components(part.total / (scale * np.sqrt(part.cases - 1)), count) if len(numeric) else None
+    divisor = scale * np.sqrt(part.cases - 1)
+    noise = float((rounding_noise(part) / divisor).max(initial=0))
+    found = principal_components(part.total / divisor, count, noise) if len(numeric) else None
     if found is None or len(found.variances) < count:
         most = len(found.variances) if found else 0
         fix = f"write `pca({min(most, _safe_components(summary))})`, say" if most else "remove `pca`"

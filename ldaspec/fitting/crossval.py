@@ -83,7 +83,8 @@ class Validation:
 
     def _repeat(self, repeat: int, judge: Judge, label: str = "") -> HeldOut:
         folds = plan_folds(self.scheme, self.design, self.rows, self.levels, repeat)
-        return refit(self.setup, self.rows, folds, self.detail, judge, label)
+        setup = replace(self.setup, full_counts=self.design.cases if self.scheme.kind in ("loo", "kfold") else None)
+        return refit(setup, self.rows, folds, self.detail, judge, label)
 
     def _closed_form(self, judge: Judge) -> HeldOut:
         try:

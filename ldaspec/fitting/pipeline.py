@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from ldaspec.errors import Undefined
 from ldaspec.fitting.columns import Candidates, TooWide, candidates, independent, refuse_giveaways, selected
 from ldaspec.fitting.features import Features
@@ -61,7 +63,9 @@ class Prepared:
     def _model(self, method: Method) -> Model[Rule]:
         features = self.features
         if not len(features):
-            return Model(features, PriorRule(self.view.summary.counts))
+            # A logistic cutoff applies to the fitted probability, which is then the group's share.
+            counts = self.view.summary.counts
+            return Model(features, PriorRule(np.sign(counts) if method.cutoff is None else counts))
         if needs_full_rank(method):
             if isinstance(why := self.linear, TooWide):
                 raise Undefined(

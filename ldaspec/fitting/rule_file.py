@@ -110,7 +110,7 @@ def _model_json(model: Model[Any]) -> Json:
             "shares": rule.shares,
         }
     if isinstance(rule, PriorRule):
-        return {"type": "priors", **features, "counts": rule.counts}
+        return {"type": "priors", **features, "likelihoods": rule.likelihoods}
     groups = {**features, "counts": rule.counts, "means": rule.means}
     if isinstance(rule, LinearRule):
         return {"type": "linear", **groups, "covariance": covariance(rule.covariance)}
@@ -206,9 +206,9 @@ def _model(entry: Json) -> Model[Any]:
     if entry["type"] == "logistic":
         centre, coefficients, shares = (_floats(entry[name]) for name in ("centre", "coefficients", "shares"))
         return Model(features, LogisticRule(centre, coefficients, shares))
-    counts = _floats(entry["counts"])
     if entry["type"] == "priors":
-        return Model(features, PriorRule(counts))
+        return Model(features, PriorRule(_floats(entry["likelihoods"])))
+    counts = _floats(entry["counts"])
     if entry["type"] == "linear":
         return Model(features, LinearRule(counts, _floats(entry["means"]), covariance(entry["covariance"])))
     return Model(

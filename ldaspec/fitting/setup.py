@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ldaspec.arrays import Floats
+from ldaspec.arrays import Floats, Ints
 from ldaspec.data.dataset import Dataset
 from ldaspec.data.labels import find_label
 from ldaspec.errors import mistake
@@ -35,6 +35,7 @@ class Setup:
     transform: RowTransform
     decision: Decision
     yardstick: Yardstick | None = None
+    full_counts: Ints | None = None  # in folds that are drawn from the full data
 
     @staticmethod
     def of(spec: Spec, dataset: Dataset, transform: RowTransform) -> Setup:
@@ -46,6 +47,9 @@ class Setup:
             if method.cutoff is not None and len(groups) != 2:
                 reason = f"`cutoff` decides between two groups, and there are {len(groups)}"
                 raise mistake(reason, method.span, help="write `logistic` alone, and set `priors` or `cost`")
+        if spec.pca and any(layout.columns[column].level is None for column in dataset.kept_predictors):
+            reason = "`keep` can't hold on to a numeric column, since `pca` replaces those with components"
+            raise mistake(reason, spec.places.get("select"), help="remove `keep`, or remove `pca`")
         priors, costs = _priors(spec, groups, dataset.group_cases / dataset.group_cases.sum()), _costs(spec, groups)
         predictors = {one.name: dataset.method_predictors.get(one.name, dataset.predictors) for one in spec.methods}
         return Setup(

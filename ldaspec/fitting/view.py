@@ -55,4 +55,5 @@ class View:
             # Components are already on the scale that `standardize` chose.
             setup.spec.standardize and features.matrix is None,
             setup.spec.seed,
+            setup.full_counts,
         )

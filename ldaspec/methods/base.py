@@ -39,6 +39,17 @@ class Training:
     priors: Floats
     standardize: bool
     seed: int
+    full_counts: Ints | None = None
+
+    @property
+    def vote_shares(self) -> Floats:
+        """The groups' shares, for a method that counts votes.
+
+        A fold has fewer rows of whichever group it holds out. Weighting votes by its own shares would settle every
+        tie in favour of the true label, so folds that are drawn from the full data use the full data's.
+        """
+        counts = self.summary.counts if self.full_counts is None else self.full_counts * (self.summary.counts > 0)
+        return counts / counts.sum()
 
     def take(self, columns: Ints) -> Training:
         if len(columns) == len(self.names):
@@ -84,9 +95,9 @@ def likelihood_from_shares(log_probability: Floats, shares: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class PriorRule:
-    """With no predictors, every group that has cases is as likely as its prior says."""
+    """With no predictors, the evidence for a group is the same for every case."""
 
-    counts: Floats
+    likelihoods: Floats
 
     def evidence(self, x: Floats) -> Evidence:
-        return Evidence(np.repeat(log_of(np.sign(self.counts))[:, None], len(x), axis=1))
+        return Evidence(np.repeat(log_of(self.likelihoods)[:, None], len(x), axis=1))

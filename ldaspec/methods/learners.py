@@ -79,7 +79,7 @@ def fit_knn(training: Training, method: Method) -> LearnedRule:
     if method.neighbours > training.summary.cases:
         reason = f"`knn({method.neighbours})` has only {counted(training.summary.cases, 'row')} to look among"
         raise Undefined(reason, "ask for fewer neighbours, as in `knn(3)`", "method")
-    return _learn(training, "knn", _Neighbours(method.neighbours), training.standardize)
+    return _learn(training, "knn", _Neighbours(method.neighbours), training.standardize, training.vote_shares)
 
 
 def fit_tree(training: Training, method: Method) -> LearnedRule:

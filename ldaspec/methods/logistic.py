@@ -23,6 +23,8 @@ from ldaspec.stats.summary import Summary
 _MOST_STEPS = 200
 # On the Newton decrement, which is about twice the log-likelihood that is still to gain.
 _CONVERGED = 1e-10
+# Less than this is a standard error of over 10,000 for each SD of a predictor.
+_LEAST_INFORMATION = 1e-8
 # In interquartile ranges from the median, and in log-odds.
 _GROSS = 1e4
 _CERTAIN = 100
@@ -174,7 +176,7 @@ def _maximized(training: Training) -> LogisticRule:
     rule = LogisticRule(centre, np.ascontiguousarray(to_original @ beta.T), np.sign(summary.counts))
     spread, vectors = np.linalg.eigh(information)
     # Near a maximum the decrement falls quadratically; along a ridge that rises for ever, by a constant factor.
-    if decrement > 0.02 * previous or spread[0] <= 1e-13 * spread[-1]:
+    if decrement > 0.02 * previous or spread[0] <= max(_LEAST_INFORMATION, 1e-13 * spread[-1]):
         return rule
     roots = (vectors / np.sqrt(spread)).reshape(len(beta), summary.columns + 1, -1)
     return replace(rule, inference=Inference(log_likelihood, (to_original @ roots).transpose(0, 2, 1)))

@@ -17,16 +17,16 @@ class Components:
     total_variance: float
 
 
-def principal_components(root: Floats, most: int) -> Components:
-    """The first components of the covariance matrix with this root: fewer than `most` if its rank is lower."""
+def principal_components(root: Floats, most: int, noise: float) -> Components:
+    """The first components of the covariance matrix with this root: fewer if the rest have an SD under `noise`."""
     wide = len(root) < root.shape[1]
     variances, vectors = np.linalg.eigh(root @ root.T if wide else root.T @ root)
     variances, vectors = variances[::-1][:most], vectors[:, ::-1][:, :most]
-    if variances[-1] > 1e-6 * variances[0]:
+    if variances[-1] > max(1e-6 * variances[0], noise**2):
         loadings = root.T @ vectors / np.sqrt(variances) if wide else vectors
     else:  # the products lose small components, which the slower SVD keeps
         _, singular, directions = np.linalg.svd(root, full_matrices=False)
-        count = min(most, np.count_nonzero(singular > 1e-12 * singular[0]))
+        count = min(most, np.count_nonzero(singular > max(1e-12 * singular[0], noise)))
         variances, loadings = singular[:count] ** 2, directions[:count].T
     return Components(loadings * leading_signs(loadings), variances, float(column_squares(root).sum()))
 

@@ -24,7 +24,7 @@ class Rank:
     separating: dict[int, list[int]] = field(default_factory=dict)
 
 
-def _rounding_noise(summary: Summary) -> Floats:
+def rounding_noise(summary: Summary) -> Floats:
     """How long a column's residual vector can be from the rounding of its stored values alone."""
     largest = np.abs(summary.means[summary.counts > 0] + summary.origin).max(axis=0)
     return _ROUNDING * largest * np.sqrt(max(summary.df, 1))
@@ -32,7 +32,7 @@ def _rounding_noise(summary: Summary) -> Floats:
 
 def constancy(summary: Summary) -> tuple[Flags, Flags]:
     """The columns that are constant, and those that are so only within groups."""
-    noise = _rounding_noise(summary)
+    noise = rounding_noise(summary)
     flat_within = np.sqrt(column_squares(summary.within)) <= noise
     if not flat_within.any():
         return flat_within, flat_within
@@ -42,7 +42,7 @@ def constancy(summary: Summary) -> tuple[Flags, Flags]:
 
 def rank(summary: Summary) -> Rank:
     """In order, sets aside each column that the earlier ones determine within groups."""
-    noise = _rounding_noise(summary)
+    noise = rounding_noise(summary)
     norms = np.sqrt(column_squares(summary.within))
     if summary.columns <= min(summary.df, len(summary.within)):
         residuals = np.abs(triangular(summary.within).diagonal())

@@ -10,8 +10,8 @@ from ldaspec.stats.hypotheses import FTest, rao_f
 from ldaspec.stats.matrices import column_squares
 from ldaspec.stats.summary import Summary
 
-# A column can't enter with 1 − R² below this: its test would be made of rounding error.
-_LEAST_TOLERANCE = 1e-13
+# No column of the model may have 1 − R² below this: tests would be made of rounding error.
+_LEAST_TOLERANCE = 1e-12
 _TIE = 1e-9
 
 
@@ -128,7 +128,11 @@ def select(
         seen.add(search.chosen.tobytes())
         for entering, passes in ((False, stays), (True, enters)):
             if passes and (option := search.best(entering)) and passes(option[1]) == entering:
+                before = np.flatnonzero(search.sweep.inside)
                 search.move(option[0])
+                # Wide data can go on until its columns fit the groups exactly, which is where the search has to end.
+                if entering and search.sweep.lengths()[0, search.sweep.inside].max() > 1 / _LEAST_TOLERANCE:
+                    return before, steps
                 steps.append(Step(entering, *option, float(np.exp(min(search.sweep.log_wilks, 0)))))
                 break
     return np.flatnonzero(search.sweep.inside), steps

@@ -146,3 +146,10 @@ def test_the_fix_offered_for_a_result_that_wide_data_lacks_brings_it_back():
     frame, method = gaussian_frame(sizes=(10, 10), columns=40), "method lda(shrinkage = auto)"
     fix = re.search(r"`(transform .*)`", analyse(frame, method).reason_for_absence("canonical.tests"))[1]
     assert {"canonical.tests", "outliers.count", "lda.cv.accuracy"} <= set(analyse(frame, method, fix))
+
+
+def test_rounding_error_is_not_a_principal_component():
+    frame = gaussian_frame()
+    frame[["x1", "x2", "x3"]] += 1e7
+    with pytest.raises(LdaspecError, match="more components than the 3 in the data"):
+        analyse(frame.assign(x4=frame["x1"] + frame["x2"]), "transform pca(4)")

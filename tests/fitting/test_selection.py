@@ -76,3 +76,17 @@ def test_a_kept_predictor_stays_and_an_empty_selection_leaves_the_priors():
     assert notices(results, "nothing_selected")
     assert set(results.cases["predicted"]) == {"b"}
     assert results["lda.cv.accuracy"] == 25 / 60
+
+
+def test_selection_on_wide_data_stops_before_it_fits_the_groups_exactly():
+    results = analyse(gaussian_frame(3, (30, 30), 1500, 0), "select forward", "cv kfold(3)")
+    assert 5 < len(results["data.predictors"]) < 58
+    assert notices(results, "chance_level")
+
+
+def test_with_nothing_selected_a_logistic_cutoff_applies_to_the_share():
+    results = analyse(
+        gaussian_frame(4, (95, 5), 2, 0), "select forward, enter = 0.0001", "method logistic(cutoff = 0.3)"
+    )
+    assert results.cases["posterior_b"][0] == pytest.approx(0.05)
+    assert set(results.cases["predicted"]) == {"a"}

@@ -177,3 +177,11 @@ def test_a_real_effect_within_subjects_is_found():
     results = analyse(animals(3, effect_within=3), "subject animal", "cv kfold(4), permutations = 39")
     assert results["lda.cv.permutation_p"] == 1 / 40
     assert not notices(results, "chance_level")
+
+
+@pytest.mark.parametrize("method", ["knn(2)", "knn(4)"])
+def test_tied_votes_do_not_give_the_held_out_label_away(method):
+    runs = [
+        analyse(gaussian_frame(seed, (15, 15, 15), separation=0), f"method {method}", "cv loo") for seed in range(12)
+    ]
+    assert np.mean([results["knn.cv.accuracy"] for results in runs]) < 0.38

@@ -167,6 +167,8 @@ class Body:
                 # Old programs end a file with Ctrl-Z.
                 if row == ["\x1a"] or not (any(map(filled, row)) or (self.request.keep_empty_rows and len(row) > 1)):
                     continue
+                if len(row) >= self.origin.least_cells and not is_comment(row):
+                    row += [""] * (self.width - len(row))
                 if len(row) < self.width or any(map(filled, row[self.width :])):
                     if is_comment(row) and (row[0].startswith("# ") or len(row) == 1):
                         continue
