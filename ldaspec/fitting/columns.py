@@ -58,9 +58,10 @@ def _components(view: View, measured: Features, count: int) -> tuple[Features, C
     noise = float((rounding_noise(part) / divisor).max(initial=0))
     found = principal_components(part.total / divisor, count, noise) if len(numeric) else None
     if found is None or len(found.variances) < count:
+        source = quoted(measured.take(numeric).names, most=4) or "the data"
         most = len(found.variances) if found else 0
         fix = f"write `pca({min(most, _safe_components(summary))})`, say" if most else "remove `pca`"
-        raise Undefined(f"`pca({count})` asks for more components than the {most} in the data", fix, "transform")
+        raise Undefined(f"`pca({count})` asks for more components than the {most} in {source}", fix, "transform")
     indicators = np.setdiff1d(np.arange(len(measured)), numeric)
     matrix, centre = np.zeros((len(measured), count + len(indicators))), np.zeros(len(measured))
     matrix[numeric, :count], centre[numeric] = found.loadings / scale[:, None], part.mean

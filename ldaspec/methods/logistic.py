@@ -23,8 +23,8 @@ from ldaspec.stats.summary import Summary
 _MOST_STEPS = 200
 # On the Newton decrement, which is about twice the log-likelihood that is still to gain.
 _CONVERGED = 1e-10
-# Less than this is a standard error of over 10,000 for each SD of a predictor.
-_LEAST_INFORMATION = 1e-8
+# Less than this is a standard error of over 300,000 for each SD of a predictor.
+_LEAST_INFORMATION = 1e-11
 # In interquartile ranges from the median, and in log-odds.
 _GROSS = 1e4
 _CERTAIN = 100

@@ -151,5 +151,5 @@ def test_the_fix_offered_for_a_result_that_wide_data_lacks_brings_it_back():
 def test_rounding_error_is_not_a_principal_component():
     frame = gaussian_frame()
     frame[["x1", "x2", "x3"]] += 1e7
-    with pytest.raises(LdaspecError, match="more components than the 3 in the data"):
+    with pytest.raises(LdaspecError, match="more components than the 3 in `x1`"):
         analyse(frame.assign(x4=frame["x1"] + frame["x2"]), "transform pca(4)")
