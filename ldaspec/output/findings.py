@@ -7,7 +7,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from ldaspec.language.spec import Method, Scheme
-from ldaspec.output.markup import NO_BREAK, P, italic
+from ldaspec.output.markup import NO_BREAK, P, italic, unbroken
 from ldaspec.output.numbers import Style, count, interval_decimals, percent, setting
 from ldaspec.results import Notice, ResultSet
 from ldaspec.wording import listed
@@ -157,7 +157,7 @@ class Findings:
 
     def row(self, label: str) -> str:
         """A row, named in a sentence."""
-        return f"row{NO_BREAK}{label}" if label.isdigit() and not self.spec.id else italic(label)
+        return f"{'case' if self.spec.id else 'row'}{NO_BREAK}{label}" if label.isdigit() else italic(label)
 
     @property
     def id_heading(self) -> str:
@@ -190,7 +190,7 @@ class Findings:
         return (
             "no interval"
             if low is None or high is None
-            else f"95%{NO_BREAK}CI{NO_BREAK}{self.style.interval(low, high)}"
+            else f"95%{NO_BREAK}CI{NO_BREAK}{unbroken(self.style.interval(low, high))}"
         )
 
     def accuracy(self, key: str) -> str:
@@ -200,6 +200,11 @@ class Findings:
 
     def share(self, name: str) -> str:
         return percent(self.value(name))
+
+
+def source_of(evaluation: Evaluation) -> str:
+    """`under leave-one-out cross-validation`, `on the training data`."""
+    return f"{'under' if 'cross-validation' in evaluation.phrase else 'on'} {evaluation.phrase}"
 
 
 def method_title(method: Method) -> str:

@@ -10,6 +10,10 @@ from html import escape
 _TAGS = {"\ufdd0": "i", "\ufdd2": "code", "\ufdd4": "sub"}
 _PAIR = re.compile("([\ufdd0\ufdd2\ufdd4])([^\ufdd0-\ufdd5]*)[\ufdd1\ufdd3\ufdd5]")
 _REFERENCE = re.compile("\ufdd6([^\ufdd6\ufdd7]*)\ufdd7")
+_UNBROKEN = re.compile("\ufdd8([^\ufdd0-\ufdd9]*)\ufdd9")
+# Scripts that have no italics: Hebrew, Arabic and their kin, and those of South and East Asia.
+_LEFTWARD = re.compile("[\u0590-\u08ff\ufb1d-\ufdcf\ufe70-\ufefc]")
+_UPRIGHT = re.compile("[\u0900-\u1cff\u2e80-\ud7ff]")
 # The marks, and the control characters that XML forbids.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufdd0-\ufdef\ufffe\uffff]")
 _MINOR_WORDS = {"an", "and", "as", "at", "but", "by", "for", "if", "in", "nor", "of", "on", "or", "per", "the", "to"}
@@ -17,7 +21,10 @@ NO_BREAK = "\u00a0"
 
 
 def italic(text: str) -> str:
-    return f"\ufdd0{text}\ufdd1"
+    if _LEFTWARD.search(text):
+        # Left-to-right marks, or the name would turn round the numbers and names beside it.
+        return f"\u200e{text}\u200e"
+    return text if _UPRIGHT.search(text) else f"\ufdd0{text}\ufdd1"
 
 
 def code(text: str) -> str:
@@ -26,6 +33,11 @@ def code(text: str) -> str:
 
 def subscript(text: str) -> str:
     return f"\ufdd4{text}\ufdd5"
+
+
+def unbroken(text: str) -> str:
+    """Kept on one line, even at a dash."""
+    return f"\ufdd8{text}\ufdd9"
 
 
 def see(*name: str, kind: str = "table") -> str:
@@ -61,6 +73,9 @@ def to_html(text: str) -> str:
     if text.isascii() and text.isprintable():
         return text
     text = _PAIR.sub(lambda match: f"<{_TAGS[match[1]]}>{match[2]}</{_TAGS[match[1]]}>", text)
+    # WeasyPrint breaks a line after its first word when a space before italics falls just past the margin.
+    text = text.replace(" <i>", "<i> ")
+    text = _UNBROKEN.sub(r'<span class="whole">\1</span>', text)
     return _UNPRINTABLE.sub("", _REFERENCE.sub(r'<a data-see="\1"></a>', text))
 
 

@@ -12,6 +12,8 @@ _SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _SMALLEST_PLAIN, _LARGEST_PLAIN = 1e-4, 1e7
 # A value this far below the largest of its kind is rounding error.
 _NOISE = 1e-12
+# Discriminant scores have an SD of 1, so among them anything this small is the rounding error of a true zero.
+SCORE_NOISE = 1e-9
 _FLOAT_DIGITS = 17
 
 Number = float | None
@@ -56,6 +58,10 @@ def to_place(value: Number, place: int) -> str:
     return fixed(value, min(-place, _FLOAT_DIGITS - 1 - magnitude(value)))
 
 
+def on_score_axis(value: float) -> str:
+    return to_place(value if abs(value) > SCORE_NOISE else 0, -3)
+
+
 def count(value: Number) -> str:
     """A count, or an average of counts, or degrees of freedom: whole where it can be."""
     if value is None or abs(value - round(value)) < 1e-9:
@@ -98,7 +104,7 @@ def aligned(cells: Sequence[str]) -> list[str]:
     plain = [cell for cell in cells if "×" not in cell]
     longest = max((len(tail(cell)) for cell in plain), default=0)
     blank = ("\u2008" + "\u2007" * longest)[:longest]
-    return [cell if "×" in cell or not cell else cell + blank[len(tail(cell)) :] for cell in cells]
+    return [cell if "×" in cell or cell in ("", "–", UNDEFINED) else cell + blank[len(tail(cell)) :] for cell in cells]
 
 
 @dataclass(frozen=True)

@@ -40,8 +40,11 @@ class Page:
     def resources(self) -> dict[str, Asset]:
         """All that the text refers to, by URL."""
         shown = [name for name in _FIGURE.findall(self.html) if name in self.figures]
-        drawn = {FIGURE_URL + name: Asset("image/svg+xml", self.figures[name].svg().encode()) for name in shown}
-        return {**self.assets, **drawn}
+        return {**self.assets, **{FIGURE_URL + name: _for_print(self.figures[name]) for name in shown}}
+
+
+def _for_print(figure: Figure) -> Asset:
+    return Asset("image/png", figure.png()) if figure.needs_shaping else Asset("image/svg+xml", figure.svg().encode())
 
 
 def figure_tag(figure: Figure) -> str:

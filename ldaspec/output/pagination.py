@@ -14,6 +14,8 @@ _PAGE_HEIGHT = {"a4": 841.9 - 124, "letter": 792.0 - 124}
 _LEAST_SCALE, _LEAST_SCALE_ON_PAGE_ONE = 0.86, 0.7
 # In points: the allowance for error, and the least gap that is worth moving a table or figure for.
 _SLACK, _NOTICEABLE = 12, 90
+# The widest gap worth leaving to keep a table with the sentence before it, and to keep a figure in its section.
+_GAP_FOR_TABLE, _GAP_FOR_FIGURE = 175, 225
 _MOST_WAITING = 2
 _CONTENTS_LINE = 15.6
 
@@ -38,7 +40,7 @@ def paginate(root: Element) -> None:
     flow = _Flow(page, used)
     blocks = [(section, block) for section in sections for block in section]
     for index, (section, block) in enumerate(blocks):
-        flow.add(section, block, [block for _, block in blocks[index + 1 : index + 3]])
+        flow.add(section, block, [block for _, block in blocks[index + 1 : index + 4]])
     flow.turn_page()
     for section in sections:
         section[:] = [block for parent, block in flow.placed if parent is section]
@@ -55,6 +57,16 @@ def _floats(block: Element) -> bool:
     return kind(block) == "figure" or "short" in block.get("class", "").split()
 
 
+def _unit(block: Element, following: list[Element], *, with_table: bool) -> list[Element]:
+    """The block and what must share its page: whatever follows a heading, and if asked, a sentence's table."""
+    unit = [block]
+    for one in following:
+        if not (unit[-1].tag in ("h2", "h3") or (with_table and unit[-1].tag == "p" and kind(one) == "table")):
+            break
+        unit.append(one)
+    return unit
+
+
 @dataclass
 class _Flow:
     page: float
@@ -65,15 +77,23 @@ class _Flow:
 
     def add(self, section: Element, block: Element, following: list[Element]) -> None:
         give = (1 - _LEAST_SCALE) * sum(map(height, block.findall("div[@data-height]")))
-        if not self.waiting and 0 < (excess := self._excess(block, [])) < give - _SLACK:
+        if not self.waiting and 0 < (excess := self._excess([block])) < give - _SLACK:
             _shrink(block, excess + _SLACK, _LEAST_SCALE)
-        # Tables keep their order, as do figures, and a table stays inside its section.
+        if self._holds_on:
+            self._place(section, block)
+            return
         kinds = {kind(one) for one in self.waiting}
-        blocked = kind(block) in kinds or (block.tag == "h2" and "table" in kinds)
-        if blocked or self._excess(block, following) > 0:
-            follows_heading = bool(self.placed) and self.placed[-1][1].tag in ("h2", "h3")
+        small_gap = self.page - self.used < (_GAP_FOR_FIGURE if kinds else _GAP_FOR_TABLE)
+        unit = _unit(block, following, with_table=small_gap)
+        for part in unit[:-1]:
+            if part.tag == "p":
+                part.set("class", f"{part.get('class', '')} lead-in".strip())
+        # Tables keep their order, as do figures. What waits is placed before the page is left behind.
+        blocked = kind(unit[-1]) in kinds or (block.tag == "h2" and bool(kinds) and (small_gap or "table" in kinds))
+        overruns = bool(kinds) and self._top(block) + stacked(unit) > self.page
+        if blocked or overruns or self._excess(unit) > 0:
             worthwhile = self.page - self.used > _NOTICEABLE and len(self.waiting) < _MOST_WAITING
-            if _floats(block) and worthwhile and self.placed and not follows_heading:
+            if _floats(block) and worthwhile and self.placed:
                 self.waiting.append(block)
                 return
             had_waiting = bool(self.waiting)
@@ -87,20 +107,23 @@ class _Flow:
         self.used = self.margin = 0
         waiting, self.waiting = self.waiting, []
         for block in waiting:
-            if self._excess(block, []) > 0:
+            if self._excess([block]) > 0:
                 self.used = 0
             self._place(self.placed[-1][0], block)
 
-    def _excess(self, block: Element, following: list[Element]) -> float:
-        """By how much the block, or as much of it as must stay together, would overrun the page."""
-        together = [block]
-        for one in following:
-            if together[-1].tag in ("h2", "h3"):
-                together.append(one)
+    @property
+    def _holds_on(self) -> bool:
+        """Whether the last block placed must have the next one on its page."""
+        return any(
+            last.tag in ("h2", "h3") or "lead-in" in last.get("class", "").split() for _, last in self.placed[-1:]
+        )
+
+    def _excess(self, together: list[Element]) -> float:
+        """By how much the blocks, or as much of them as must stay together, would overrun the page."""
         needed = stacked(together)
         if kind(together[-1]) == "table" and not _floats(together[-1]):
             needed -= max(height(together[-1]) - _NOTICEABLE, 0)
-        return self._top(block) + needed - self.page if self.used else 0
+        return self._top(together[0]) + needed - self.page if self.used else 0
 
     def _top(self, block: Element) -> float:
         follows_title = block.tag == "h3" and bool(self.placed) and self.placed[-1][1].tag == "h2"

@@ -126,6 +126,8 @@ def _add_block(document: Any, element: Any, page: Page) -> None:
         add_text(paragraph, element, bold="label" in classes(element))
         if {"caption", "label"} & set(classes(element)):
             paragraph.paragraph_format.keep_with_next = True
+        if "label" in classes(element):
+            paragraph.paragraph_format.space_before, paragraph.paragraph_format.space_after = Pt(12), Pt(2)
         if element.tag == "h2" and parent.xpath("preceding-sibling::section[1][@id='summary']"):
             paragraph.paragraph_format.page_break_before = True
         if "formula" in classes(element):

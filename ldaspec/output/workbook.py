@@ -16,6 +16,8 @@ from ldaspec.results import ResultSet
 # Excel's own limits.
 _NAME_LENGTH, _COLUMNS = 31, 16_384
 _HEAD_ROW = 3
+# A table no wider than this is shrunk to one page's width when printed.
+_PRINTED_COLUMNS = 12
 
 
 def to_xlsx(results: ResultSet) -> bytes:
@@ -26,7 +28,11 @@ def to_xlsx(results: ResultSet) -> bytes:
             {"title": document["title"], "author": results.spec.author or "", "created": datetime(2000, 1, 1)}
         )
         writer = _Sheets(book)
-        index = writer.sheet("Index", document["title"], verdict(results), ["Sheet", "Contents"], [], (34, 70))
+        index = writer.sheet("Index", document["title"], "", ["Sheet", "Contents"], [], (34, 70))
+        text, wrapped = verdict(results), book.add_format({"text_wrap": True, "valign": "top"})
+        index.merge_range(1, 0, 1, 1, "", wrapped)
+        index.write_string(1, 0, text, wrapped)
+        index.set_row(1, 15 * (len(text) // 90 + 1))
         entries = []
         for name, (title, heads, rows) in _general_sheets(document).items():
             if rows:
@@ -106,6 +112,8 @@ class _Sheets:
                     sheet.write_string(row, column, value)
                 elif value is not None:
                     sheet.write(row, column, value)
+        if len(heads) <= _PRINTED_COLUMNS:
+            sheet.fit_to_pages(1, 0)
         sheet.freeze_panes(_HEAD_ROW + 1, 1)
         return sheet
 

@@ -14,7 +14,7 @@ import pytest
 from report_runs import IRIS, cells, example, generated, number, page, run, section, words
 
 from ldaspec.output.figures.typeface import text_width
-from ldaspec.output.reports import render_html
+from ldaspec.output.reports import _Writer, render_html
 from ldaspec.output.tables.layout import MEASURE, PADDING
 
 LONG = [
@@ -128,3 +128,17 @@ def test_html_fits_a_desktop_and_a_phone(tmp_path):
     found = json.loads(re.search(r"<body>(.*)</body>", shown.stdout.decode(), re.S)[1])
     fitting = {"sideways": False, "spilled": []}
     assert found == [{"width": "1280", **fitting, "sidebar": True}, {"width": "360", **fitting, "sidebar": False}] * 3
+
+
+@pytest.mark.parametrize(
+    ("label", "shaped"), [("זכר", True), ("أنثى", True), ("किशोर", True), ("Ωμέγα", False), ("été", False)]
+)
+def test_letters_that_join_or_run_leftwards_are_shaped_and_upright(label, shaped):
+    rendered = _Writer(run(generated([label, "other"]))).page(None)
+    assert rendered.resources()["ldaspec:figure/summary"].media_type == ("image/png" if shaped else "image/svg+xml")
+    assert (f"{label}</i>" in rendered.html) != shaped
+
+
+def test_no_regions_are_drawn_in_a_plane_that_the_groups_lie_far_from():
+    assert "regions" not in _Writer(run(generated(8, 8, gap=12))).figures
+    assert "regions" in _Writer(run(generated(3, 8, gap=12))).figures

@@ -1,5 +1,7 @@
 """The estimates that place a PDF's figures, held to WeasyPrint's own layout."""
 
+from itertools import pairwise
+
 import pytest
 import weasyprint
 from report_runs import IRIS, SKULLS, example
@@ -63,3 +65,20 @@ def test_what_floats_keeps_its_order(pages, name):
     ]
     numbers = [int(caption.split()[1].rstrip(".")) for caption in dict.fromkeys(captions)]
     assert numbers == list(range(1, len(numbers) + 1))
+
+
+def test_no_float_parts_a_heading_from_its_text(pages):
+    blocks = [block for _, blocks in pages[1:] for block in blocks]
+    assert not [one for one, after in pairwise(blocks) if one.element_tag == "h2" and after.element_tag == "figure"]
+
+
+def test_a_sentence_ends_a_page_without_its_table_only_to_avoid_a_wide_gap(pages):
+    for (page, blocks), (_, following) in pairwise(pages[1:]):
+        if blocks[-1].element_tag == "p" and kind(following[0].element) == "table":
+            start = min(block.border_box_y() for block in blocks[-3:])
+            assert POINTS * (page.content_box_y() + page.height - start) > 150
+
+
+def test_no_line_breaks_after_its_first_word(pages):
+    paragraphs = [block for _, blocks in pages[1:] for block in blocks if block.element_tag == "p"]
+    assert all(line.width > block.width / 2 for block in paragraphs for line in block.children[:-1])

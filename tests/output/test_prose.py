@@ -1,10 +1,12 @@
 """The report's sentences are true of the data, and willing to say no."""
 
 import re
+from copy import copy
+from dataclasses import replace
 
 import pyarrow as pa
 import pytest
-from report_runs import IRIS, SKULLS, example, generated, page, run, section, words
+from report_runs import IRIS, SKULLS, cells, example, generated, page, run, section, words
 
 import ldaspec
 from ldaspec.output.prose.verdict import verdict
@@ -147,3 +149,73 @@ def test_the_monthly_report_has_the_batch_the_controls_and_the_drift(tmp_path):
 def test_some_things_are_never_said(spec, template):
     text = words(page(example(spec), template=template))
     assert not re.search(r"assumptions were met|excellent|[ (]0?\.000\b|\bNone\b|\bnan\b|[\ufdd0-\ufdef]| -\d", text)
+
+
+def test_a_leader_among_many_methods_must_beat_bonferronis_level():
+    results = example(IRIS + "method lda, qda, lda(name = narrow, predictors = [Petal.Length])")
+    table = results.tables["comparison.cv"]
+    for p, beaten in (0.03, False), (0.01, True):
+        rows = [
+            [*row[:-1], p if name == "narrow" else row[-1]] for name, row in zip(table.rows, table.values, strict=True)
+        ]
+        changed = copy(results)
+        changed.tables = {**results.tables, "comparison.cv": replace(table, values=rows)}
+        assert ("less accurate" in section(changed, "comparison")) == beaten
+
+
+def test_page_one_tells_when_naming_the_largest_group_does_as_well():
+    results = run(generated(2, 2, 500, gap=1.5).slice(0, 530), "cv none")
+    assert "always answering g1 would be right for 94.3%" in section(results, "summary")
+
+
+def test_mardia_speaks_only_of_the_groups_that_it_tested():
+    text = section(run(generated(2, 6, 30).slice(0, 35)), "assumptions")
+    assert "normality in g1" in text and "any group" not in text
+
+
+def test_flags_that_chance_explains_raise_no_alarm():
+    text = section(run(generated(2, 2, 200), "outliers exact(0.95)"), "outliers")
+    assert "chance alone could account for them" in text and "original records" not in text
+
+
+def test_a_dropped_predictor_is_not_declared_free_of_collinearity():
+    data = generated()
+    data = data.append_column("total", pa.array(data["x1"].to_numpy() + data["x2"].to_numpy()))
+    assert "No predictor that was kept is close" in section(run(data), "assumptions")
+
+
+def test_equal_means_are_the_verdict():
+    data = pa.table({"kind": ["a"] * 4 + ["b"] * 4, "x": [1.0, 2, 4, 9, 9, 4, 2, 1]})
+    assert verdict(run(data)).startswith("The two groups have the same means.")
+
+
+def test_captions_name_the_scheme_and_the_methods_as_the_text_does():
+    html = page(example(IRIS + "method lda, logistic\ncv kfold(5, repeats = 2)"))
+    text = words(html.get_element_by_id("figure-comparison"))
+    assert "under 2 × 5-fold cross-validation" in text and "LDA" in text and "Logistic regression" in text
+
+
+def test_the_score_plot_of_an_overfitted_rule_says_so():
+    assert "look better separated" in section(run(generated(2, 15, 12, gap=0)), "summary")
+    assert "look better separated" not in section(example(IRIS), "summary")
+
+
+@pytest.mark.parametrize(("data", "spec"), [(generated(2, 1, 6), ""), (generated(3, 6), "transform pca(3)")])
+def test_rounding_error_is_not_printed_as_a_number(data, spec):
+    assert "10⁻¹" not in words(page(run(data, spec)))
+
+
+def test_odds_ratios_have_walds_intervals():
+    # R: exp(confint.default(glm(type ~ ., binomial, MASS::Pima.tr))) gives 1.675 to 22.755 for ped.
+    html = page(example('data "data/pima-training.csv"\ngroup diabetes\nmethod logistic\ncv none'))
+    assert ["ped", "1.82", "0.666", "6.17", "1.68–22.8", "0.006"] in cells(html, "table-logistic-logistic")
+
+
+def test_coefficients_are_standardized_both_ways():
+    # SAS's CANDISC on the irises: petal length has 0.947 on the first function pooled, and 3.885 in total.
+    row = next(row for row in cells(page(example(IRIS)), "table-coefficients") if row[0] == "Petal.Length")
+    assert [row[3], row[5]] == ["0.95", "3.89"]
+
+
+def test_the_page_starts_with_its_title():
+    assert words(page(example(IRIS)).find("body")).startswith("Iris")

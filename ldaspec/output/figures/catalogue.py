@@ -12,13 +12,16 @@ from ldaspec.output.figures.histograms import histogram, predictor_histograms
 from ldaspec.output.figures.outliers import outliers
 from ldaspec.output.figures.scatters import predictor_scatter, regions, scatter
 from ldaspec.output.figures.style import NAMED_GROUPS
-from ldaspec.output.figures.variables import SampleView, sentences
+from ldaspec.output.figures.variables import SampleView, evaluations, main_method, number, numbers, sentences
 from ldaspec.results import ResultSet
 
 __all__ = ["Figure", "figures_for"]
 
 # Hundreds of groups make a larger sample than this, and each symbol costs time in a PDF.
 _MOST_ROWS = 4000
+# With less of the separation in LD1 and LD2, whole groups lie far off their plane, in other groups' regions.
+_IN_PLANE = 0.8
+_OPTIMISM = 0.15
 
 
 def figures_for(results: ResultSet) -> dict[str, Figure]:
@@ -42,7 +45,7 @@ def _standard(results: ResultSet, view: SampleView | None) -> Iterator[tuple[str
         summary = scatter(view, scores[0], scores[1]) if len(scores) > 1 else histogram(view, scores[0], page_one=True)
     else:
         summary = (dendrogram(results, page_one=True) or distances) if ungrouped else None
-    yield "summary", "summary", summary
+    yield "summary", "summary", summary and summary._replace(caption=sentences(summary.caption, _flattery(results)))
     if view:
         yield "histograms", "data", predictor_histograms(view)
         yield "scatter", "data", predictor_scatter(view)
@@ -61,12 +64,23 @@ def _standard(results: ResultSet, view: SampleView | None) -> Iterator[tuple[str
     yield "outliers", "outliers", None if summary is distances else distances
 
 
+def _flattery(results: ResultSet) -> str:
+    """Scores can show a wide gap between groups that validation finds to be largely of the fit's own making."""
+    found = (number(results, f"{main_method(results)}.{name}.accuracy") for name in evaluations(results))
+    accuracies = [accuracy for accuracy in found if accuracy is not None]
+    if results.spec.use or not accuracies or accuracies[-1] - accuracies[0] < _OPTIMISM:
+        return ""
+    return "These are the rows that the rule was fitted to, so the groups look better separated than new cases would."
+
+
 def _regions(view: SampleView) -> Picture | None:
     """In the predictors if there are just two; else in the first two functions, or the best two predictors."""
     if len(view.groups) > NAMED_GROUPS:
         return None
     if len(view.predictors) != 2 and len(view.functions) > 1:
-        return regions(view, view.score("LD1"), view.score("LD2"))
+        functions = view.results.tables.get("canonical.eigenvalues")
+        off_plane = functions and numbers(functions.column("cumulative"))[:2].max() < _IN_PLANE
+        return None if off_plane else regions(view, view.score("LD1"), view.score("LD2"))
     if len(view.predictors) < 2:
         return None
     (x, y), which = view.leading(view.predictors, 2)

@@ -17,6 +17,7 @@ from ldaspec.output.figures.panel import AXIS_LINE, Panel
 from ldaspec.output.figures.style import DASHED, FAINT, GREY, INK, SMALL, WHITE, WIDTH, look_of, tint
 from ldaspec.output.figures.typeface import block_width, wrapped_apart
 from ldaspec.output.figures.variables import column_label, evaluations, main_method, number, numbers, sentences, spelt
+from ldaspec.output.findings import Findings
 from ldaspec.output.numbers import Style, percent
 from ldaspec.results import ResultSet
 
@@ -122,7 +123,7 @@ def selection(results: ResultSet) -> Picture | None:
         rows = _Rows.labelled([column_label(results, table.rows[row]) for row in top])
         panel = rows.panel(Axis(0, 100, min(260, rows.room - 30), "Folds in which it was chosen (%)"))
         rows.bars(panel, 100 * shares[top])
-        rows.note(panel, [percent(share) for share in shares[top].tolist()])
+        rows.note(panel, [percent(share, 0) for share in shares[top].tolist()])
         return rows.drawing
 
     caption = sentences(
@@ -165,7 +166,8 @@ def comparison(results: ResultSet) -> Picture | None:
                 f"The dashed line is chance, {percent(chance)}." if chance is not None else "",
             )
             alt = "Dot chart of the methods’ accuracies, with confidence intervals."
-            return Picture(caption, alt, partial(_draw_comparison, table.rows, limits, chance))
+            methods = list(map(Findings(results).method_heading, table.rows))
+            return Picture(caption, alt, partial(_draw_comparison, methods, limits, chance))
     return None
 
 

@@ -16,6 +16,7 @@ from ldaspec.output.figures.legend import legend_beside, line_key
 from ldaspec.output.figures.panel import Panel
 from ldaspec.output.figures.style import DASHED, DOTTED, GREY, INK, RULE, WHITE
 from ldaspec.output.figures.variables import evaluations, group_names, main_method, number, sentences
+from ldaspec.output.findings import Findings
 from ldaspec.output.numbers import percent
 from ldaspec.results import Curve, ResultSet
 
@@ -49,7 +50,7 @@ def roc(results: ResultSet) -> Picture | None:
 
 def _with_area(results: ResultSet, method: str, key: str) -> str:
     area = number(results, f"{key}.auc")
-    return method if area is None else f"{method} (AUC {area:.3f})"
+    return Findings(results).method_heading(method) + ("" if area is None else f" (AUC {area:.3f})")
 
 
 def _draw_roc(curves: Mapping[str, Curve]) -> Drawing:

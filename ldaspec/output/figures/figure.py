@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple
+from unicodedata import bidirectional, category
 
 from ldaspec.output.figures.drawing import Drawing
 from ldaspec.output.figures.svg import to_svg
@@ -48,6 +49,12 @@ class Figure:
 
     def svg(self) -> str:
         return self._svg
+
+    @property
+    def needs_shaping(self) -> bool:
+        """Whether a label runs right to left or has letters that join, which a PDF's SVG would set one by one."""
+        letters = {letter for label in self.drawing.labels for letter in label.text}
+        return any(bidirectional(letter) in ("R", "AL") or category(letter) in ("Mn", "Mc") for letter in letters)
 
     def png(self, dpi: int = 300) -> bytes:
         from ldaspec.output.figures.png import to_png  # Matplotlib takes 0.3 s to import

@@ -38,7 +38,7 @@ from ldaspec.output.figures.variables import (
     number,
     sentences,
 )
-from ldaspec.output.numbers import significant
+from ldaspec.output.numbers import on_score_axis
 
 _PAGE_ONE_GROUPS = 20
 _COLUMNS = 4
@@ -110,11 +110,11 @@ def _rule(view: SampleView, scores: Variable) -> _Rule:
         return _Rule()
     left, right = extent(scores.values, pad=1)
     if not left < cutoff < right:  # an axis that reached it would squeeze the bars
-        return _Rule(words=f"The cutoff, {significant(cutoff)}, lies far beyond every score.")
-    words = f"The dashed line is the cutoff, {significant(cutoff)}."
+        return _Rule(words=f"The cutoff, {on_score_axis(cutoff)}, lies far beyond every score.")
+    words = f"The dashed line is the cutoff, {on_score_axis(cutoff)}."
     if low is None or high is None or low == high:
         return _Rule(cutoff, words=words)
-    zone = f"In the shaded zone, from {significant(low)} to {significant(high)}, a case is undetermined."
+    zone = f"In the shaded zone, from {on_score_axis(low)} to {on_score_axis(high)}, a case is undetermined."
     return _Rule(cutoff, (low, high), sentences(words, zone))
 
 

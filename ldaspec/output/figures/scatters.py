@@ -16,13 +16,14 @@ from ldaspec.output.figures.geometry import ellipse, simplified
 from ldaspec.output.figures.legend import group_keys, legend_beside, legend_under
 from ldaspec.output.figures.panel import LEFT_AXIS_ROOM, Panel, tick_width
 from ldaspec.output.figures.shading import shade_regions
-from ldaspec.output.figures.style import COLOURS, FAINT, NAMED_GROUPS, SMALL, WIDTH, look_of
+from ldaspec.output.figures.style import COLOURS, FAINT, MATRIX_VARIABLES, NAMED_GROUPS, SMALL, WIDTH, look_of
 from ldaspec.output.figures.variables import SampleView, Variable, group_names, missing_note, sentences
+from ldaspec.output.findings import Findings
+from ldaspec.output.markup import plain
 
 _HEIGHT = 184.0
 _LEGEND_GAP = 12.0
 _LONGEST_TAG = 7  # characters
-_MATRIX_VARIABLES = 4
 _MATRIX_ROWS = 600
 _MATRIX_GAP = 7.0
 
@@ -43,7 +44,7 @@ def regions(view: SampleView, x: Variable, y: Variable, level: float | None = No
     if not decide:
         return None
     ellipses, (main, *rivals) = _ellipses(view, x, y, level), view.results.spec.methods
-    whose = f" of the {main.name} rule" if rivals or main.kind != "lda" else ""
+    whose = f" of {plain(Findings(view.results).method_name(main.name))}" if rivals or main.kind != "lda" else ""
     if x.is_score:
         others = len(view.predictors) > 2
         how = "The plane passes through the overall mean, so a case that lies off it may be assigned otherwise."
@@ -65,7 +66,7 @@ def regions(view: SampleView, x: Variable, y: Variable, level: float | None = No
 def predictor_scatter(view: SampleView) -> Picture | None:
     if len(view.candidates) < 2:
         return None
-    variables, which = view.leading(view.candidates, _MATRIX_VARIABLES)
+    variables, which = view.leading(view.candidates, MATRIX_VARIABLES)
     if len(variables) == 2:
         return scatter(view, variables[0], variables[1])
     view = view.thinned(_MATRIX_ROWS, [variable.name for variable in variables])

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ldaspec.arrays import Floats
+from ldaspec.output.findings import Findings, source_of
+from ldaspec.output.markup import plain
 from ldaspec.output.numbers import percent
 from ldaspec.results import ResultSet, Sample
 from ldaspec.wording import counted
@@ -180,10 +182,7 @@ def main_method(results: ResultSet) -> str:
 
 def column_label(results: ResultSet, name: str) -> str:
     """A column's display name; for an indicator such as `sex=male`, that of its column, with the level."""
-    source, _, level = name.partition("=")
-    if name not in results.column_labels and source in results.column_labels:
-        return f"{results.column_labels[source]} = {level}"
-    return results.column_labels.get(name, name)
+    return Findings(results).label(name)
 
 
 def group_title(results: ResultSet) -> str:
@@ -202,13 +201,6 @@ def group_names(results: ResultSet) -> list[str]:
 
 def evaluations(results: ResultSet) -> dict[str, str]:
     """The names that accuracy is reported under, the most honest first, each with a phrase for a caption."""
-    spec, phrases = results.spec, {}
-    for scheme in spec.schemes:
-        phrases[scheme.name] = {
-            "loo": "under leave-one-out cross-validation",
-            "kfold": f"under {scheme.folds}-fold cross-validation",
-            "holdout": "on the held-out cases",
-            "by": f"leaving out one {scheme.column.text if scheme.column else ''} at a time",
-        }[scheme.kind]
-    phrases |= {check.name: f"on the cases in {check.source.file.written}" for check in spec.validations}
-    return phrases | {"training": "on the training cases, which flatters the rule"}
+    found = Findings(results).evaluations
+    phrases = {one.name: plain(source_of(one)) for one in found if one.kind != "training"}
+    return phrases | {"training": "on the training data, which flatters the rule"}

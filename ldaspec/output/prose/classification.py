@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from ldaspec.output.findings import CONSTANT, LEVEL, Findings, capitalized, sentences, some, verb
+from ldaspec.output.findings import CONSTANT, LEVEL, Findings, capitalized, sentences, some, source_of, verb
 from ldaspec.output.markup import NO_BREAK, P, see
-from ldaspec.output.numbers import count, percent, setting
-from ldaspec.output.tables.accuracy import sets_cases_aside, source_of, weakest_groups
+from ldaspec.output.numbers import count, on_score_axis, percent, setting
+from ldaspec.output.tables.accuracy import method_pairs, sets_cases_aside, weakest_groups
 from ldaspec.wording import listed
 
 
@@ -15,14 +15,20 @@ def functions(f: Findings, method: str) -> str:
     units = "transformed predictors" if f.spec.transforms else "measurements, in their original units,"
     units = "principal component scores" if f.spec.pca else units
     choice = (
-        "the largest total has the highest posterior, and the costs then decide"
+        f"The largest total has the highest posterior, and the costs then decide{see('costs')}."
         if f.spec.costs
-        else "assign it to the group with the largest total"
+        else "The case goes to the group with the largest total."
     )
+    by = f" by {f.method_name(method)}" if len(f.methods) > 1 else ""
     text = (
-        f"To classify a case, multiply its {units} by each group’s coefficients and add the constant; "
-        f"{choice}{see('functions', method)}."
+        f"To classify a case{by}, multiply its {units} by each group’s coefficients and add the "
+        f"constant{see('functions', method)}. {choice}"
     )
+    if (first := next(name for name in f.methods if f.table(f"{name}.functions"))) != method:
+        text = (
+            f"The functions of {f.method_name(method)}{see('functions', method)} "
+            f"are used like those of {f.method_name(first)}."
+        )
     shrinkage = f.value(f"{method}.shrinkage")
     shrunk = (
         f"The covariances were shrunk towards their diagonal with intensity {f.style.fraction(shrinkage)}."
@@ -38,12 +44,12 @@ def cutoffs(f: Findings, method: str) -> str:
         return ""
     _, upper = max(zip(table.column(table.columns[0]), table.rows, strict=True))
     text = (
-        f"Equivalently, a case is classified as {f.group(upper)} when its LD1 score exceeds "
-        f"{f.style.column([cutoff], -3)[0] if abs(cutoff) > 1e-9 else 0}."
+        f"{'With these costs' if f.spec.costs else 'Equivalently'}, a case is classified as {f.group(upper)} "
+        f"when its LD1 score exceeds {on_score_axis(cutoff)}."
     )
     low, high = f.value(f"{method}.cutoff_low"), f.value(f"{method}.cutoff_high")
     if low is not None and high is not None and low < high:
-        text += " Scores between {} and {} are undetermined.".format(*f.style.column([low, high], -3))
+        text += f" Scores between {on_score_axis(low)} and {on_score_axis(high)} are undetermined."
     return text
 
 
@@ -56,7 +62,7 @@ def logistic(f: Findings, method: str) -> str:
         return f"The tests of the logistic coefficients{table} are not valid, because {f.why_not_valid}."
     parts = []
     if p is not None:
-        fit = "fits better" if p < LEVEL else "fits no better"
+        fit = "fits better" if p < LEVEL else "does not fit detectably better"
         parts.append(f"The logistic model {fit} than one with no predictors, {f.chi2(chi2, df, p)}.")
     if tests := f.table(f"{method}.p"):
         found = [
@@ -73,6 +79,11 @@ def logistic(f: Findings, method: str) -> str:
     if (cutoff := f.methods[method].cutoff) is not None:
         positive = f.group(f.results.positive or f.groups[-1])
         parts.append(f"The cutoff for classifying a case as {positive} is a fitted probability of {setting(cutoff)}.")
+    elif f.spec.priors.kind != "proportional" and len({(row.n, row.prior) for row in f.rows("groups")}) > 1:
+        parts.append(
+            "To classify a case, each group’s fitted probability is multiplied by the ratio of its prior to its "
+            "share of the rows."
+        )
     return sentences(*parts)
 
 
@@ -82,12 +93,14 @@ def accuracy(f: Findings, method: str) -> str:
     if not honest:
         if apparent is None:
             return ""
-        return (
-            f"The only accuracy available is the apparent one, {percent(apparent)}{table}. "
-            "It should not be quoted as the accuracy on new cases."
+        return sentences(
+            f"The only accuracy available is the apparent one, {percent(apparent)}{table}.",
+            "It should not be quoted as the accuracy on new cases.",
+            _majority(f, f"{method}.training"),
         )
     key = f"{method}.{honest[0].name}"
     validated = f.value(f"{key}.accuracy")
+    table += see("confusion", method, "training") + see("confusion", method, honest[0].name)
     if apparent is None:
         text = f"{capitalized(source_of(honest[0]))}, the rule is right for {percent(validated)} of cases{table}."
     elif percent(apparent) == percent(validated):
@@ -100,28 +113,35 @@ def accuracy(f: Findings, method: str) -> str:
             f"The rule is right for {percent(apparent)} of the rows that it was fitted to, "
             f"{'but' if apparent - validated >= 0.05 else 'and'} for {percent(validated)} "
             f"{source_of(honest[0])}{table}. "
-            "The latter is the one to quote."
+            "The latter is the better guide to new cases."
         )
-    others = [f"{f.share(f'{method}.{one.name}.accuracy')} {source_of(one)}" for one in honest[1:]]
+    others = [
+        f"{f.share(f'{method}.{one.name}.accuracy')} {source_of(one)}{see('confusion', method, one.name)}"
+        for one in honest[1:]
+    ]
     skipped = [
         f"Of {one.phrase}, {some(n, 'row')} could not be scored or {verb(n, 'was', 'were')} filtered out."
         for one in honest
         if (n := f.value(f"{method}.{one.name}.unclassified"))
     ]
-    return sentences(
-        text, f"It scores {listed(others)}." if others else "", _majority(f, key), _coverage(f, key), *skipped
-    )
+    scores = f"The rule is right for {listed(others)}." if others else ""
+    return sentences(text, _majority(f, key), _coverage(f, key), scores, *skipped)
+
+
+def commonest_answer(f: Findings, key: str) -> str:
+    """Naming the largest group every time can do far better than chance. Empty unless it comes near the rule."""
+    rows = f.rows(f"{key}.by_group")
+    largest = max(rows, key=lambda row: row.n, default=None)
+    if not largest or not largest.n:
+        return ""
+    share = largest.n / sum(row.n for row in rows)
+    if share < max(f.value(f"{key}.accuracy") - 0.1, (f.value(f"{key}.chance") or 0) + 0.02):
+        return ""
+    return f"always answering {f.group(largest.label)} would be right for {percent(share)}"
 
 
 def _majority(f: Findings, key: str) -> str:
-    rows = f.rows(f"{key}.by_group")
-    largest = max(rows, key=lambda row: row.n, default=None)
-    if not largest or not largest.n or largest.n == min(row.n for row in rows):
-        return ""
-    share = largest.n / sum(row.n for row in rows)
-    if share < f.value(f"{key}.accuracy") - 0.02:
-        return ""
-    return f"For comparison, always answering {f.group(largest.label)} would be right for {percent(share)}."
+    return f"For comparison, {answer}." if (answer := commonest_answer(f, key)) else ""
 
 
 def _coverage(f: Findings, key: str) -> str:
@@ -130,8 +150,9 @@ def _coverage(f: Findings, key: str) -> str:
         return ""
     if not coverage:
         return "No case meets the thresholds for assignment."
+    aside = ["undetermined"] * bool(f.spec.assign.posterior) + ["atypical"] * bool(f.spec.assign.typicality)
     return (
-        f"With doubtful and atypical cases set aside, {percent(coverage)} are assigned, "
+        f"With {listed(aside) or 'no'} cases set aside, {percent(coverage)} are assigned, "
         f"and {f.share(f'{key}.assigned_accuracy')} of those correctly{see('tradeoff', kind='figure')}."
     )
 
@@ -165,7 +186,7 @@ def roc(f: Findings) -> str:
         f"{f.group(positive)} is ranked above one from {f.group(other)}, where guessing gives 0.5."
     )
     if auc < 0.5 and f.headline.kind == "cv":
-        text += " Cross-validation often gives less than that when there is nothing to learn."
+        text += " Cross-validation often gives less than 0.5 when there is nothing to learn."
     return text
 
 
@@ -179,11 +200,13 @@ def best_method(f: Findings, name: str, reference: str = "") -> str:
     if name == "training":
         return f"Apparent accuracy favours the most flexible method, so it cannot say which is best{reference}."
     best, rest = rows[0], rows[1:]
-    beaten = [row for row in rest if row.p is not None and row.p < LEVEL]
+    # The leader was picked after the fact, so any pair of methods could have been the one tested.
+    beaten = [row for row in rest if row.p is not None and row.p < LEVEL / method_pairs(len(rows))]
     level = [row for row in rest if row not in beaten]
 
-    def named(methods: list[Any]) -> str:
-        return listed((f"{f.method_name(row.label)}{NO_BREAK}({percent(row.accuracy)})" for row in methods), most=4)
+    def named(methods: list[Any], conjunction: str = "and") -> str:
+        names = (f"{f.method_name(row.label)}{NO_BREAK}({percent(row.accuracy)})" for row in methods)
+        return listed(names, conjunction, most=4)
 
     if not beaten:
         return (
@@ -194,7 +217,7 @@ def best_method(f: Findings, name: str, reference: str = "") -> str:
     if not level:
         return f"{lead} is more accurate than {named(beaten)}, by more than noise{reference}."
     return (
-        f"{lead} cannot be told apart from {named(level)}; {named(beaten)} "
+        f"{lead} cannot be told apart from {named(level, 'or')}; {named(beaten)} "
         f"{verb(len(beaten), 'is', 'are')} less accurate{reference}."
     )
 
@@ -209,7 +232,7 @@ def comparison(f: Findings, name: str) -> str:
     if not text or not evaluation:
         return ""
     costs = "With unequal costs, expected cost is a better guide than accuracy." if f.spec.costs else ""
-    return sentences(f"Every method was scored on the same cases, {source_of(evaluation)}.", text, costs)
+    return sentences(f"{capitalized(source_of(evaluation))}, every method was scored on the same cases.", text, costs)
 
 
 def selection(f: Findings) -> str:

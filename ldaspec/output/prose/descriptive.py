@@ -1,10 +1,12 @@
 """What the descriptive tables and the canonical functions say about these data."""
 
+from ldaspec.output.figures.style import MATRIX_VARIABLES
 from ldaspec.output.findings import LEVEL, Findings, equals, part_of, sentences, some, spelled, verb
 from ldaspec.output.markup import NO_BREAK, F, R, see
-from ldaspec.output.numbers import count, percent
+from ldaspec.output.numbers import count, percent, to_place
 from ldaspec.output.prose.verdict import significant_functions
 from ldaspec.output.tables.descriptive import mean_place
+from ldaspec.output.tables.matrices import correlations_shown
 from ldaspec.wording import counted, listed
 
 # The customary least structure coefficient that is worth interpreting.
@@ -29,7 +31,7 @@ def groups(f: Findings) -> str:
             f"to {count(large.n)} ({f.group(large.label)}){see('groups')}."
         )
     if f.spec.priors.kind == "equal" and large.n >= 3 * small.n:
-        sizes += " Equal priors treat them as equally common, which favours the small groups."
+        sizes += " Equal priors treat them as equally common, which favours the smaller groups."
     return sizes
 
 
@@ -55,9 +57,10 @@ def _spreads(f: Findings) -> str:
     if len(rows) < 2:
         return ""
     small, large = rows[0], rows[-1]
+    low, high = (to_place(row.sd, mean_place(f, [row.mean], [row.sd])) for row in (small, large))
     text = (
-        f"The standard deviations run from {f.style.number(small.sd)} ({f.column(small.label)}) "
-        f"to {f.style.number(large.sd)} ({f.column(large.label)}){see('means')}."
+        f"The standard deviations run from {low} ({f.column(small.label)}) "
+        f"to {high} ({f.column(large.label)}){see('means')}{see('histograms', kind='figure')}."
     )
     if "euclidean" not in f.spec.distances.measures or large.sd < 2 * small.sd:
         return text
@@ -71,6 +74,7 @@ def anova(f: Findings) -> str:
     if not rows:
         return ""
     best, table = rows[0], see("anova") + see("histograms", kind="figure")
+    table += see("scatter", kind="figure") * (len(rows) > MATRIX_VARIABLES)
     if not f.valid("anova"):
         return (
             f"Taken alone, {f.column(best.label)} has the largest {F}{table}. These tests are not valid, "
@@ -83,10 +87,8 @@ def anova(f: Findings) -> str:
             f"The groups {'differ' if found else 'do not differ detectably'} in {f.column(best.label)}, {test}{table}."
         )
     if not found:
-        return (
-            f"Taken alone, no predictor differs between the groups at the 5% level{table}; "
-            f"{f.column(best.label)} comes closest, {test}."
-        )
+        closest = f"; {f.column(best.label)} comes closest, {test}" if best.p < 0.999 else ""
+        return f"Taken alone, no predictor differs between the groups at the 5% level{table}{closest}."
     which = part_of(len(found), len(rows), "predictor")
     text = f"Taken alone, {which} {verb(len(found), 'differs', 'differ')} between the groups at the 5% level{table}"
     text += f"{':' if len(found) == 1 else ', most clearly'} {f.column(best.label)}, {test}."
@@ -108,7 +110,9 @@ def correlation(f: Findings) -> str:
     size, value, row, column = strongest
     pair = f"{f.column(table.rows[column])} and {f.column(table.rows[row])}"
     r, where = equals(R, f.style.correlation(value)), " within groups" if f.groups else ""
-    shown = see("correlation") + see("scatter", kind="figure")
+    # Of many predictors, the table and the figure have only some.
+    shown = see("correlation") * ({row, column} <= set(correlations_shown(f, table)[0]))
+    shown += see("scatter", kind="figure") * (len(table.rows) <= MATRIX_VARIABLES)
     if len(table.rows) == 2:
         return f"The correlation of {pair}{where} is {f.style.correlation(value)}{shown}."
     if size < _NOTABLE:

@@ -7,11 +7,17 @@ from ldaspec.output.numbers import count, setting
 from ldaspec.output.prose.distances import matrix_name
 from ldaspec.output.prose.references import cite
 from ldaspec.output.prose.screening import outlier_centre, outlier_rule
+from ldaspec.output.tables.accuracy import method_pairs, sets_cases_aside
 from ldaspec.output.tables.matrices import between_rows, measures_of
 from ldaspec.version import VERSION
 from ldaspec.wording import counted, listed
 
 _LEARNERS = ("knn", "tree", "svm", "neural")
+_SETTINGS = {
+    "tree": "cost-complexity pruning",
+    "svm": "a radial kernel",
+    "neural": "one hidden layer",
+}
 _LINKAGES = {
     "average": "average linkage",
     "single": "single linkage",
@@ -104,8 +110,8 @@ def _selection(f: Findings) -> str:
 
 def _method(f: Findings, method: Method) -> str:
     text = method_title(method)
-    details = []
-    if method.kind in ("lda", "rda"):
+    details = [_SETTINGS[method.kind]] if method.kind in _SETTINGS else []
+    if method.kind in ("lda", "rda") and method is next(one for one in f.spec.methods if one.kind == method.kind):
         text += " " + cite(method.kind)
     if method.kind == "logistic" and len(f.groups) > 2:
         text = "multinomial " + text
@@ -128,13 +134,14 @@ def _method(f: Findings, method: Method) -> str:
     return (
         text
         + (f" with {listed(details)}" if details else "")
-        + (f" (“{method.name}”)" if method.name != method.kind else "")
+        + (f", here called {f.method_name(method.name)}" if method.name != method.kind else "")
     )
 
 
 def _rules(f: Findings) -> str:
     main, *others = (_method(f, method) for method in f.spec.methods)
-    rivals = "; ".join(others[:-1]) + "; and " + others[-1] if len(others) > 2 else listed(others)
+    plain = len(others) < 2 or not any(", " in other or " and " in other for other in others)
+    rivals = listed(others) if plain else "; ".join(others[:-1]) + "; and " + others[-1]
     kinds = {method.kind for method in f.spec.methods}
     scaled = f.spec.standardize and kinds & {"knn", "svm", "neural"}
     return sentences(
@@ -169,7 +176,8 @@ def _decision(f: Findings) -> str:
         spec.assign.posterior
     )
     has_unknowns = spec.predictions or f.table(f"{f.main}.unlabelled") or withheld
-    if has_unknowns and spec.assign.typicality:
+    reported = any(sets_cases_aside(f, f"{f.main}.{one.name}") for one in f.evaluations)
+    if (has_unknowns or reported) and spec.assign.typicality:
         withheld.append(f"atypical if its typicality was below {setting(spec.assign.typicality)} for every group")
     return sentences(
         f"Prior probabilities were {priors}.",
@@ -198,21 +206,25 @@ def _validation(f: Findings) -> str:
     learned = ["the principal components"] * bool(spec.pca) + ["the selection"] * bool(spec.select)
     learned += ["the shrinkage"] * any(method.shrinkage == "auto" for method in spec.methods)
     learned += ["the exclusion of outliers"] * (spec.outliers.action == "exclude" and spec.outliers.rule != "none")
-    interval = (
-        "95% intervals that treat the subject as the unit" if spec.subject else f"95% score intervals {cite('wilson')}"
-    )
-    paired = "a paired test on subjects" if spec.subject else f"a test of paired proportions {cite('mcnemar')}"
+    interval = f"95% score intervals {cite('wilson')}"
+    interval += f" on an effective number of cases that allows for the subjects {cite('korn')}" * bool(spec.subject)
+    paired = "a paired test on subjects" if spec.subject else f"an exact test of paired proportions {cite('mcnemar')}"
+    if (pairs := method_pairs(len(f.methods))) > 1:
+        paired += f", with Bonferroni’s correction for all {some(pairs, 'pair')} of methods"
+    fixed = "; only the priors stayed fixed" if spec.priors.kind == "proportional" else ""
+    shuffled = ", which respected the subjects" if spec.subject else ""
     permutations = max(
         (scheme.permutations for scheme in schemes if f.value(f"{f.main}.{scheme.name}.permutation_p")), default=0
     )
     return sentences(
-        f"Accuracy was estimated {listed(ways)}, with {interval}, and compared with the agreement expected by chance.",
+        f"Accuracy was estimated {listed(ways)}, with {interval}.",
+        "It was compared with chance, taken as the expected agreement in Cohen’s κ.",
         f"Each method was tested against the most accurate one by {paired}." if len(f.methods) > 1 else "",
         "All rows of a subject were held out together." if spec.subject and schemes else "",
-        f"Everything learned from the data, including {listed(learned)}, was refitted without the held-out cases."
+        f"The whole rule, including {listed(learned)}, was refitted without the held-out cases{fixed}."
         if learned and schemes
         else "",
-        f"Accuracy was also tested against {count(permutations)} permutations of the group labels, "
+        f"Accuracy was also tested against {count(permutations)} permutations of the group labels{shuffled}, "
         "refitting the rule each time."
         if permutations
         else "",
@@ -222,10 +234,10 @@ def _validation(f: Findings) -> str:
 def _canonical(f: Findings) -> str:
     if not f.rows("canonical.eigenvalues"):
         return ""
-    tested = (
-        ", tested in sequence by Wilks’ lambda with Bartlett’s χ² approximation" if f.rows("canonical.tests") else ""
-    )
-    return f"Group differences were described by canonical discriminant functions{tested}."
+    single = len(f.rows("canonical.eigenvalues")) == 1
+    functions = "a canonical discriminant function" if single else "canonical discriminant functions"
+    tested = f", tested{'' if single else ' in sequence'} by Wilks’ lambda with Bartlett’s χ² approximation"
+    return f"Group differences were described by {functions}{tested if f.rows('canonical.tests') else ''}."
 
 
 def _distances(f: Findings) -> str:
@@ -239,12 +251,13 @@ def _distances(f: Findings) -> str:
     if measures:
         text = f"{'Cases' if between_rows(f) else 'Group means'} were compared by {listed(measures)}"
         text += (
-            f", and clustered by {_LINKAGES[f.spec.distances.linkage]}."
+            f", and clustered{' on the first' * (len(measures) > 1)} by {_LINKAGES[f.spec.distances.linkage]}."
             if len(f.rows("distances.linkage")) > 1
             else "."
         )
     if f.table("distances.p"):
-        text = sentences(text, f"Pairs of groups were tested by Hotelling’s {italic('T')}².")
+        tested = "Pairs of groups were" if len(f.groups) > 2 else "Their difference was"
+        text = sentences(text, f"{tested} tested by Hotelling’s {italic('T')}².")
     if f.spec.mantel and f.value("mantel.p") is not None:
         first, second = matrix_name(f.spec.mantel.first), matrix_name(f.spec.mantel.second)
         text = sentences(text, f"We compared {first} with {second} by a one-sided permutation test {cite('mantel')}.")

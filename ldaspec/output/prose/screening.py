@@ -55,8 +55,10 @@ def outliers(f: Findings) -> str:
     fate = ""
     if f.value("data.rows_excluded"):
         fate = "Flagged rows were left out of the fit, but are still classified and scored."
-    elif f.value("outliers.count"):
+    elif f.notices("outliers_flagged"):
         fate = "Flagged rows were kept in the analysis; check them against the original records."
+    elif f.value("outliers.count"):
+        fate = "Flagged rows were kept in the analysis; chance alone could account for them."
     return sentences(
         f"Each row’s squared Mahalanobis distance from {outlier_centre(f)} was compared with "
         f"{outlier_rule(f)}{see('outliers', kind='figure')}.",
@@ -102,7 +104,7 @@ def mardia(f: Findings) -> str:
     if not f.valid("mardia"):
         return f"Mardia’s tests{see('mardia')} are not valid here, because {f.why_not_valid}."
     failed = [row.label for row in rows if min(row.skewness_p, row.kurtosis_p) < LEVEL]
-    where = "any group" if len(rows) == len(f.rows("mardia")) else "any group that could be tested"
+    where = "any group" if len(rows) >= len(f.groups) else listed((f.group(row.label) for row in rows), "or", most=3)
     if not failed:
         weak = (
             " In groups this small they would miss all but gross departures."
@@ -116,9 +118,8 @@ def mardia(f: Findings) -> str:
     return (
         f"Mardia’s tests reject multivariate normality in {listed(map(f.group, failed), most=3)} at "
         "the 5% level, with no "
-        f"adjustment for the {some(2 * len(rows), 'test')}{see('mardia')}. Non-normality affects {P}-values, "
-        "posteriors and "
-        "typicalities; validated accuracy does not depend on it."
+        f"adjustment for the {some(2 * len(rows), 'test')}{see('mardia')}. Non-normality can distort {P}-values, "
+        "posteriors and typicalities, but a validated accuracy does not assume normality."
     )
 
 
@@ -131,7 +132,7 @@ def manova(f: Findings) -> str:
     found = sum(row.p < LEVEL for row in rows)
     if len({(row.df1, row.df2) for row in rows}) == 1:
         return (
-            f"Here the {spelled(len(rows))} multivariate tests are one and the same, "
+            f"Here the {spelled(len(rows))} multivariate tests are equivalent, "
             f"and {'reject' if found else 'do not reject'} equal group means at the 5% level{see('manova')}."
         )
     if found == len(rows):
@@ -153,8 +154,9 @@ def collinearity(f: Findings) -> str:
     inflated = [row.label for row in rows if row.vif > _INFLATED]
     largest = f.style.number(rows[0].vif)
     if not inflated:
+        which = "predictor that was kept" if len(f.value("data.candidates") or []) > len(rows) else "predictor"
         return (
-            "No predictor is close to a combination of the others: "
+            f"No {which} is close to a combination of the others: "
             f"the largest variance inflation factor is {largest}{see('collinearity')}."
         )
     return (

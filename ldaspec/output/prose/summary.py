@@ -2,12 +2,12 @@
 
 import re
 
-from ldaspec.output.findings import Findings, capitalized, method_title, some
+from ldaspec.output.findings import Findings, capitalized, method_title, some, source_of
 from ldaspec.output.markup import NO_BREAK, code, ticks_as_code
 from ldaspec.output.numbers import count, percent, setting
 from ldaspec.output.prose.cases import batch_outcome
-from ldaspec.output.prose.classification import best_method
-from ldaspec.output.tables.accuracy import source_of, weakest_groups
+from ldaspec.output.prose.classification import best_method, commonest_answer
+from ldaspec.output.tables.accuracy import weakest_groups
 from ldaspec.output.tables.cases import cases_of
 from ldaspec.output.tables.matrices import measures_of
 from ldaspec.results import Check, Notice
@@ -29,7 +29,8 @@ def subtitle(f: Findings) -> str:
         parts = ["distances between rows"] * bool(measures_of(f))
         return capitalized(listed(parts + ["multivariate outliers"] * (f.value("outliers.count") is not None)))
     method = f.spec.methods[0]
-    others = f", compared with {some(len(f.methods) - 1, 'other method')}" if len(f.methods) > 1 else ""
+    rivals = f.method_name(f.spec.methods[1].name) if len(f.methods) == 2 else ""
+    others = f", compared with {rivals or some(len(f.methods) - 1, 'other method')}" if len(f.methods) > 1 else ""
     return f"Classification of {f.column(f.group_column)} by {method_title(method)}{others}"
 
 
@@ -154,8 +155,9 @@ def _accuracy(f: Findings) -> str:
     if not f.headline:
         return ""
     key = f"{f.main}.{f.headline.name}"
+    baselines = filter(None, [f"chance {f.share(f'{key}.chance')}", commonest_answer(f, key)])
     if f.headline.kind == "training":
-        return f"{f.share(f'{key}.accuracy')} apparent, not validated; chance {f.share(f'{key}.chance')}"
+        return "; ".join([f"{f.share(f'{key}.accuracy')} apparent, not validated", *baselines])
     how = (
         "cross-validated"
         if "cross-validation" in f.headline.phrase
@@ -163,7 +165,7 @@ def _accuracy(f: Findings) -> str:
         if f.spec.use
         else "on cases outside the fit"
     )
-    parts = [f"{f.accuracy(key)} {how} ({f.interval(key)})", f"chance {f.share(f'{key}.chance')}"]
+    parts = [f"{f.accuracy(key)} {how} ({f.interval(key)})", *baselines]
     if (p := f.value(f"{key}.permutation_p")) is not None:
         parts.append(f"permutation test {f.p(p)}")
     for other in f.evaluations:
@@ -182,7 +184,8 @@ def _worst_group(f: Findings) -> str:
     tied = [row.label for row in groups if abs(row.sensitivity - worst.sensitivity) < 1e-12]
     if len(tied) > 1:
         return f"{listed(map(f.group, tied), most=2)}, each with {percent(worst.sensitivity)} correct"
-    rivals = f", most often mistaken for {listed(map(f.group, worst.rivals), 'or', 2)}" if len(groups) > 2 else ""
+    often = "most often " if worst.n - worst.correct > worst.lost + 1e-9 else ""
+    rivals = f", {often}mistaken for {listed(map(f.group, worst.rivals), 'or', 2)}" if len(groups) > 2 else ""
     return (
         f"{f.group(worst.label)}: "
         f"{count(worst.correct)} of {count(worst.n)} correct ({percent(worst.sensitivity)}){rivals}"
@@ -192,7 +195,10 @@ def _worst_group(f: Findings) -> str:
 def _not_assigned(f: Findings) -> str:
     cases = [case for case in cases_of(f, f"{f.main}.predictions") if case.status != "assigned"]
     whole = (f.value(f"{f.main}.new.n") or 0) <= len(f.rows(f"{f.main}.predictions"))
-    return _fitting([f"{case.label}{NO_BREAK}({case.status})" for case in cases]) if whole else ""
+    # Bare numbers would be read as counts.
+    named = [f"case{NO_BREAK}{case.label}" if case.label.isdigit() else case.label for case in cases]
+    items = [f"{name}{NO_BREAK}({case.status})" for name, case in zip(named, cases, strict=True)]
+    return _fitting(items) if whole else ""
 
 
 def _checks(f: Findings) -> str:

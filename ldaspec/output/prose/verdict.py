@@ -1,12 +1,12 @@
 """The answer in a sentence or two: whether the groups differ, and whether single cases can be assigned."""
 
-from ldaspec.output.findings import LEVEL, Findings, capitalized, equals, part_of, sentences, some
+from ldaspec.output.findings import LEVEL, Findings, capitalized, equals, part_of, sentences, some, source_of
 from ldaspec.output.markup import plain
 from ldaspec.output.numbers import count, percent
 from ldaspec.output.prose.cases import batch_outcome, drift_outcome
 from ldaspec.output.prose.distances import closest_and_farthest
 from ldaspec.output.prose.screening import outlier_count
-from ldaspec.output.tables.accuracy import source_of, weakest_groups
+from ldaspec.output.tables.accuracy import weakest_groups
 from ldaspec.results import ResultSet
 from ldaspec.wording import counted
 
@@ -54,6 +54,8 @@ def _separation(f: Findings) -> str:
         kept = part_of(len(f.value("data.predictors")), len(f.value("data.candidates")), "predictor")
         return f"{f.spec.select.direction.capitalize()} selection kept {kept}."
     tests, functions = f.rows("canonical.tests"), f.rows("canonical.eigenvalues")
+    if not functions and any(row.label == "pillai" and row.statistic == 0 for row in f.rows("manova")):
+        return f"{groups} have the same means."
     if not tests or tests[0].p is None or not f.valid("canonical.tests"):
         return ""
     evidence = f"({equals('Wilks’ Λ', f.style.fraction(tests[0].wilks))}, {f.p(tests[0].p)})"
@@ -76,7 +78,7 @@ def _assignment(f: Findings) -> str:
     if f.headline.kind == "training":
         why = "could not be validated" if f.spec.schemes or f.spec.validations else "was not validated"
         return (
-            f"The rule {why}: it classifies {accuracy} of the rows that it was fitted to correctly, "
+            f"The rule {why}: it is right for {accuracy} of the rows that it was fitted to, "
             "which may well overstate its accuracy on new cases."
         )
     by = f" by {f.method_name(f.main)}" if len(f.methods) > 1 else ""

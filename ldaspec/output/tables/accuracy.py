@@ -4,20 +4,15 @@ from collections.abc import Callable
 from typing import Any
 
 from ldaspec.language.spec import Assign
-from ldaspec.output.findings import Evaluation, Findings
+from ldaspec.output.findings import LEVEL, Findings, source_of
 from ldaspec.output.markup import NO_BREAK, N, P
-from ldaspec.output.numbers import UNDEFINED, count, percent, to_place
+from ldaspec.output.numbers import UNDEFINED, count, percent, significant, to_place
 from ldaspec.output.tables.layout import MEASURE, narrowest
 from ldaspec.output.tables.matrices import keyed
 from ldaspec.output.tables.model import Column, Grid, field_of, figures, first_rows, words
 
 # Page 1 has room for the confusion table of this many groups.
 PAGE_ONE_GROUPS = 7
-
-
-def source_of(evaluation: Evaluation) -> str:
-    """`under leave-one-out cross-validation`, `on the training data`."""
-    return f"{'under' if 'cross-validation' in evaluation.phrase else 'on'} {evaluation.phrase}"
 
 
 def weakest_groups(f: Findings, key: str) -> list[Any]:
@@ -146,7 +141,7 @@ def accuracy(f: Findings, method: str) -> Grid | None:
     notes = [
         "Apparent rates reuse the rows that the rule was fitted to, and tend to flatter it."
         if one.kind == "training"
-        else f"“{one.heading}” refers to {one.phrase}."
+        else f"{one.heading}: {one.phrase}."
         for one in evaluations
     ]
     of = f" of {f.method_name(method)}" if len(f.methods) > 1 else " of the rule"
@@ -171,6 +166,10 @@ def by_group(f: Findings, method: str) -> Grid | None:
     return Grid("Accuracy by group", columns, [note, cut])
 
 
+def method_pairs(methods: int) -> int:
+    return methods * (methods - 1) // 2
+
+
 def comparison(f: Findings, name: str) -> Grid | None:
     rows, evaluation = f.rows(f"comparison.{name}"), f.evaluation(name)
     if len(rows) < 2 or not evaluation:
@@ -192,9 +191,14 @@ def comparison(f: Findings, name: str) -> Grid | None:
         field_of("κ", rows, "kappa", f.style.correlation),
         *others("AUC", name, "auc", f.style.fraction),
         *others("Expected cost", name, "expected_cost", f.style.number),
-        field_of(P, rows, "p", f.style.probability),
     ]
-    note = (
-        f"{P} tests each method against the most accurate one on the same cases, with no adjustment for their number."
-    )
-    return Grid(f"Methods compared {source_of(evaluation)}", columns, [note])
+    caption = f"Methods compared {source_of(evaluation)}"
+    if name == "training":
+        return Grid(caption, columns)
+    notes = [f"{P} tests each method against the most accurate one on the same cases."]
+    if (pairs := method_pairs(len(rows))) > 1:
+        notes.append(
+            f"It is not adjusted: with Bonferroni’s correction for {pairs} pairs of methods, "
+            f"the 5% level is {significant(LEVEL / pairs, 2)}."
+        )
+    return Grid(caption, [*columns, field_of(P, rows, "p", f.style.probability)], notes)

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from ldaspec.output.findings import Findings
+from ldaspec.output.findings import CONSTANT, Findings
 from ldaspec.output.markup import DF
-from ldaspec.output.numbers import count, magnitude, percent
+from ldaspec.output.numbers import SCORE_NOISE, count, magnitude, percent
 from ldaspec.output.tables.descriptive import transform_note
 from ldaspec.output.tables.model import (
     WILKS,
@@ -73,6 +73,11 @@ def _raw_place(f: Findings, row: list[Any]) -> int:
     return magnitude(max(abs(value or 0) for value in row)) - f.style.digits
 
 
+def _without_noise(constants: list[Any]) -> list[Any]:
+    """A constant is in units of the scores' SD, so a tiny one is the rounding error of centred predictors."""
+    return [value and (value if abs(value) > SCORE_NOISE else 0) for value in constants]
+
+
 def coefficients(f: Findings) -> Grid | None:
     raw = f.table("canonical.coefficients")
     if not raw or not raw.columns:
@@ -82,18 +87,22 @@ def coefficients(f: Findings) -> Grid | None:
     columns = [words("Predictor", map(f.label, names))]
     for over, result, show in [
         ("Raw", "coefficients", lambda row: f.style.column(row, _raw_place(f, row))),
-        ("Standardized", "standardized", lambda row: list(map(f.style.score, row))),
+        ("Standardized (pooled)", "standardized", lambda row: list(map(f.style.score, row))),
+        ("Standardized (total)", "standardized_total", lambda row: list(map(f.style.score, row))),
         ("Structure", "structure", lambda row: list(map(f.style.correlation, row))),
     ]:
         table = f.table(f"canonical.{result}")
         values = dict(zip(table.rows, table.values, strict=True))
+        if CONSTANT in values:
+            values[CONSTANT] = _without_noise(values[CONSTANT])
         rows = [show(values[name][:_MOST_FUNCTIONS]) if name in values else None for name in names]
         for index, function in enumerate(table.columns[:_MOST_FUNCTIONS]):
             cells = (row[index] if row else "" for row in rows)
             columns.append(figures(function, cells, over) if len(raw.columns) > 1 else figures(over, cells))
     note = (
         "Raw coefficients give scores with mean 0 and pooled within-group variance 1. Standardized coefficients are "
-        "those times the pooled SD. Structure coefficients are pooled within-group correlations with the scores."
+        "those times the predictor’s pooled within-group SD, or its total SD. "
+        "Structure coefficients are pooled within-group correlations with the scores."
     )
     return Grid(
         "Coefficients of the canonical " + ("functions" if len(raw.columns) > 1 else "function"),

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import Any
 
-from ldaspec.output.findings import Findings
+from ldaspec.output.findings import Findings, source_of
 from ldaspec.output.markup import N, code
 from ldaspec.output.numbers import count, to_place
-from ldaspec.output.tables.accuracy import PAGE_ONE_GROUPS, headline, source_of
+from ldaspec.output.tables.accuracy import PAGE_ONE_GROUPS, headline
 from ldaspec.output.tables.matrices import nearest
 from ldaspec.output.tables.model import Column, Grid, field_of, figures, first_rows, whole_in, words
 from ldaspec.results import Table
@@ -159,9 +159,11 @@ def misclassified(f: Findings) -> Grid | None:
         return None
     rows = every if len(every) <= 25 else sorted(every, key=lambda row: -(row.posterior or 0))[:15]
     among = f"the first {len(every)}" if len(every) >= 100 else f"all {len(every)}"
-    cut = f"The {len(rows)} most confident of {among} mistakes are shown. {code('export')} writes every row."
+    cut = f"The {len(rows)} most confident of {among} mistakes are shown. Add {code('export')} to list them all."
+    repeated = any(scheme.name == f.headline.name and scheme.repeats > 1 for scheme in f.spec.schemes)
+    by = f" by {f.method_name(f.main)}" if len(f.methods) > 1 else ""
     return Grid(
-        f"Rows misclassified {source_of(f.headline)}",
+        f"Rows misclassified{by} {source_of(f.headline)}{', in the first repeat' if repeated else ''}",
         [
             words(f.id_heading, (row.label for row in rows)),
             words("Actual group", (row.group for row in rows)),

@@ -108,7 +108,7 @@ def nearest(f: Findings) -> Grid | None:
     near, near_row, rows, far, far_row = zip(*sorted(neighbours, key=lambda entry: entry[0])[:_NEIGHBOURS], strict=True)
     place = distance_place(f, table)
     return Grid(
-        f"Nearest and farthest neighbours, by {MEASURES[measures[0]]}",
+        f"Nearest and farthest neighbours, from the {MEASURES[measures[0]]}",
         [
             words(f.id_heading, (table.rows[row] for row in rows)),
             words("Nearest", (table.rows[row] for row in near_row)),
@@ -120,11 +120,15 @@ def nearest(f: Findings) -> Grid | None:
     )
 
 
+def correlations_shown(f: Findings, table: Any) -> tuple[list[int], str]:
+    return leading_predictors(f, table.rows, "correlation", _MOST_PREDICTORS)
+
+
 def correlation(f: Findings) -> Grid | None:
     table = f.table("correlation")
     if not table or len(table.rows) < 3:
         return None
-    shown, cut = leading_predictors(f, table.rows, "correlation", _MOST_PREDICTORS)
+    shown, cut = correlations_shown(f, table)
     columns = _triangles(
         "Predictor" if f.groups else "Variable",
         [f.label(table.rows[position]) for position in shown],

@@ -7,10 +7,11 @@ import numpy as np
 
 from ldaspec.output.findings import CONSTANT, Findings, some, verb
 from ldaspec.output.markup import F, P, code, italic
-from ldaspec.output.numbers import count, magnitude, percent, setting, to_place
+from ldaspec.output.numbers import UNDEFINED, count, magnitude, percent, setting, to_place
 from ldaspec.output.tables.descriptive import groups_down
 from ldaspec.output.tables.model import (
     WILKS,
+    Column,
     Grid,
     field_of,
     figures,
@@ -24,6 +25,7 @@ _FLOAT_DIGITS = 17
 # How far rounding may move a score: posteriors then keep about two decimals.
 _SCORE_ERROR = 0.005
 _LARGEST_TERMS = 1e11
+_Z_95 = 1.959964
 _REPRODUCING = "The digits shown reproduce the classification of every row used."
 _CANCELLING = (
     "The predictors lie so far from zero that these terms cancel beyond ordinary precision; "
@@ -100,28 +102,33 @@ def logistic(f: Findings, method: str) -> Grid | None:
         columns.append(figures(italic("b"), map(f.style.number, estimates), over))
         if errors:
             columns.append(figures("SE", (f.style.number(errors.values[row][index]) for row in shown), over))
-        if binary and errors:
-            odds = ("" if table.rows[row] == CONSTANT else _odds(f, table.values[row][0]) for row in shown)
-            columns.append(figures("Odds ratio", odds))
+            odds = [
+                ("", "") if table.rows[row] == CONSTANT else _odds(f, estimate, errors.values[row][index])
+                for row, estimate in zip(shown, estimates, strict=True)
+            ]
+            columns.append(figures("Odds ratio", (ratio for ratio, _ in odds), over))
+            if f.valid(f"{method}.p"):
+                columns.append(Column("95% CI", [limits for _, limits in odds], over=over))
         if p:
             head = P if f.valid(f"{method}.p") else P + "†"
             columns.append(figures(head, (f.style.probability(p.values[row][index]) for row in shown), over))
     outcome = f.group(table.columns[0]) if binary else "each group"
     caption = f"Logistic regression{'' if method == 'logistic' else f' ({method})'}: log odds of {outcome}"
     notes = ["Coefficients are for one unit of each predictor, and are not adjusted for the priors."]
-    notes += [f"{P} is from Wald’s test." if p else "", validity_note(f, f"{method}.p") if p else "", cut]
+    wald = f"Intervals and {P}-values are Wald’s." if f.valid(f"{method}.p") else ""
+    notes += [wald if p else "", validity_note(f, f"{method}.p") if p else "", cut]
     return Grid(f"{caption} against {f.group(f.groups[0])}", columns, notes, result)
 
 
-def _odds(f: Findings, coefficient: float | None) -> str:
-    if coefficient is None or abs(coefficient) > 700:
-        return f.style.number(None)
-    # Enough digits to tell it from 1.
-    return (
-        to_place(math.exp(coefficient), max(magnitude(coefficient) - 1, -8))
-        if abs(coefficient) < 0.1
-        else f.style.number(math.exp(coefficient))
+def _odds(f: Findings, coefficient: float | None, error: float | None) -> tuple[str, str]:
+    """An odds ratio and its 95% interval, with enough digits to tell them from 1."""
+    if coefficient is None or error is None or (reach := abs(coefficient) + _Z_95 * error) > 700:
+        return UNDEFINED, UNDEFINED
+    ratio, low, high = (
+        to_place(value, max(magnitude(reach) - 1, -8)) if reach < 0.1 else f.style.number(value)
+        for value in (math.exp(coefficient + side * _Z_95 * error) for side in (0, -1, 1))
     )
+    return ratio, f"[{low}, {high}]" if f.style.apa else f"{low}–{high}"
 
 
 def _of(f: Findings, method: str) -> str:
