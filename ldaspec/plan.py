@@ -127,7 +127,7 @@ def _overwrites(outputs: Iterable[File], inputs: Iterable[Path]) -> Iterator[Dia
     for file in outputs:
         # Outputs are written to their resolved paths, where `missing/../data.csv` is `data.csv`.
         identity = file_identity(Path(os.path.realpath(file.path)))
-        help = "give the output another name" if file.span else "name the reports with `report` or `-o`"
+        help = "give the output another name" + ("" if file.span else ", with `-o` or a `report` statement")
         if identity in read:
             yield Diagnostic(f"writing {file.written} would overwrite an input", file.span, help=help)
         elif identity in written:

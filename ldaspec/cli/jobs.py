@@ -14,6 +14,8 @@ from ldaspec.language.spec import File, Report, Spec
 from ldaspec.plan import file_identity
 from ldaspec.wording import listed
 
+_DATA_SUFFIXES = (".csv", ".tsv", ".gz", ".xlsx", ".xls", ".ods", ".parquet", ".sav", ".dta", ".sas7bdat")
+
 
 @dataclass(frozen=True)
 class Options:
@@ -114,6 +116,8 @@ def spec_files(paths: Sequence[Path]) -> dict[Path, Path]:
     """The specs that were named or that lie in the folders named, each once, with its subfolder there."""
     found: dict[str, tuple[Path, Path]] = {}
     for path in paths:
+        if path.suffix.lower() in _DATA_SUFFIXES and not os.path.isdir(path):
+            raise mistake(f"{path} is data, not a spec", help=f"start a spec for it with `ldaspec init {path}`")
         if not os.path.isdir(path):
             found.setdefault(os.path.realpath(path), (path, Path()))
             continue

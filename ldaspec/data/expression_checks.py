@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from ldaspec.data.columns import Columns
 from ldaspec.data.expression_types import Type, type_mistakes
+from ldaspec.data.notation import NO_NUMBER
 from ldaspec.errors import Diagnostic
 from ldaspec.language.format import format_name, format_text
 from ldaspec.language.spec import Spec
@@ -36,7 +37,10 @@ def _name_mistakes(node: Node, columns: Columns, compared: bool) -> Iterator[Dia
             yield Diagnostic("a column's name like this goes in backticks", node.span, f"write {format_name(text)}")
             return
         if problem and compared and not isinstance(node, Call) and not columns.names.matches(text):
-            yield replace(problem, help=f"if it is a label, put it in quotes: {format_text(text)}")
+            help = f"if it is a label, put it in quotes: {format_text(text)}"
+            if text.casefold() in NO_NUMBER:
+                help = "a missing value equals nothing: test for one with `is_missing(…)` or `not is_missing(…)`"
+            yield replace(problem, help=help)
             return
         if problem and isinstance(node, Name):
             yield problem

@@ -95,7 +95,10 @@ def groups_of(key: Key, vocabulary: Vocabulary, group: Group, stored: Sequence[s
     return Coding.of(labels, spellings)
 
 
-def check_sizes(column: str, group: Group, labels: Sequence[str], cases: Ints, incomplete: Ints, filters: bool) -> None:
+def check_sizes(
+    column: str, group: Group, labels: Sequence[str], cases: Ints, incomplete: Ints, filters: bool, gaps: str
+) -> None:
+    """`gaps` says which columns make rows incomplete, and how to do without them."""
     span = group.column.span
     if len(labels) < 2:
         holds = f"only one group, `{labels[0]}`" if labels else "no labels"
@@ -115,6 +118,10 @@ def check_sizes(column: str, group: Group, labels: Sequence[str], cases: Ints, i
         help = f"correct a mistyped label, or leave out such rows with `where {format_name(column)} {others}`"
         if 2 * len(small) > len(labels) > 20:
             help = f"`{column}` has {len(labels):,} different values: check that it is the column of the groups"
+        if len(labels) - len(small) < 2 and len(labels) <= 20:
+            help = "collect more rows, or check that it is the column of the groups"
+        if (cases + incomplete)[small].min() >= group.minimum and gaps:
+            help = gaps if len(labels) - len(small) < 2 else f"{gaps}; or {help}"
         if cases[small].min():
             help += f"; to keep them, write `group {format_name(column)}, minimum = {cases[small].min()}`"
         raise mistake(f"a group needs {counted(group.minimum, 'row')} or more, but {listed(sizes)}", span, help=help)

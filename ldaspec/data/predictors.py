@@ -7,7 +7,7 @@ from typing import Literal
 from ldaspec.data.columns import Columns
 from ldaspec.data.fields import Field
 from ldaspec.data.readers.table import Table
-from ldaspec.data.running import in_serial_range, named_dates, sample_pattern
+from ldaspec.data.running import named_dates, sample_pattern
 from ldaspec.errors import Diagnostic, Span
 from ldaspec.language import spec as language
 from ldaspec.language.format import format_name
@@ -125,9 +125,6 @@ def choose_predictors(
                 _check_predictor(name, span, resolver, roles, name in categorical)
     repeated = [field for field in judged if field.repeated and field.name not in skipped]
     resolver.one(Word(repeated[0].name, span=table.origin.span) if repeated else None)
-    for column in judged:
-        if column.name not in skipped and column.name not in kept and in_serial_range(table, column):
-            resolver.mistakes.append(_may_be_dates(column.name, spec.places.get("predictors") or table.origin.span))
     for name, span in kept.items():
         if name not in candidates:
             resolver.mistakes.append(Diagnostic(f"`{name}` is not among the predictors", span, "add it to them"))
@@ -148,15 +145,6 @@ def choose_predictors(
             if pattern and reasons[name] in (None, "running") and name not in kept
         ),
         tuple(field.name for field in judged if unsure(field)),
-    )
-
-
-def _may_be_dates(name: str, span: Span | None) -> Diagnostic:
-    written = format_name(name)
-    return Diagnostic(
-        f"`{name}` may hold dates: its whole numbers are those by which a spreadsheet counts the days of recent years",
-        span,
-        help=f"if so, write `predictors all, except = [{written}]`; if not, `predictors all, {written}`",
     )
 
 

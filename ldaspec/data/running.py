@@ -11,11 +11,12 @@ from ldaspec.data.readers.table import Table
 # `consecutive` in any order, `rising` with gaps, or only `distinct`.
 Pattern = Literal["consecutive", "rising", "distinct"]
 
-_DATE_NAME = re.compile(r"(?i:(?<![a-z])(?:date|datum|fecha|timestamp|datetime)(?![a-z]))|[a-z]Date")
+# Sales "to date" are an amount.
+_DATE_NAME = re.compile(
+    r"(?i:(?<![a-z])(?<!to[ _.-])(?:date|datum|fecha|timestamp|datetime)(?![a-z]))|[a-z](?<!To)Date"
+)
 # Dates as numbers: a spreadsheet's days from 1950 to 2064, 20240131, and Unix time in seconds or milliseconds.
 _DATE_RANGES = ((18_000, 60_000), (19e6, 21e6), (1e8, 4e9), (1e11, 4e12))
-# A spreadsheet's days from 2009 to 2034: narrow enough that a measurement seldom stays inside.
-_RECENT_DAYS = (40_000, 49_000)
 
 
 def enough(values: int, rows: int) -> bool:
@@ -50,9 +51,3 @@ def named_dates(table: Table, field: Field) -> bool:
     """Whether both a column's name and its numbers say that it holds dates."""
     values = _numbers(table, field, whole=False) if _DATE_NAME.search(field.name) else []
     return bool(values) and any(low <= min(values) and max(values) <= high for low, high in _DATE_RANGES)
-
-
-def in_serial_range(table: Table, field: Field) -> bool:
-    """Whether a column may hold dates that have lost their format."""
-    values = _numbers(table, field, whole=True)
-    return len(values) >= 10 and _RECENT_DAYS[0] <= min(values) < max(values) <= _RECENT_DAYS[1]

@@ -150,7 +150,12 @@ class ChunkScope:
                 f'correct the cell; if the whole file is written so, add `decimal = "{mark}"` after its name',
             )
         ways = ["correct the cell, and keep units in the header"]
-        ways += [f"if it means that there is no value, add `missing = [{format_text(shown)}]` after the file's name"]
+        # A row of units has a word in every column, and one fix should cover them all.
+        beside = (other for other in self._numbers if self._is_broken(other, row))
+        words = dict.fromkeys([cell, *(self.cells(other).text(row) for other in beside)])
+        codes = ", ".join(format_text(word) for word in list(words)[:20] if len(word) <= 60)
+        if codes:
+            ways += [f"if it means that there is no value, add `missing = [{codes}]` after the file's name"]
         if self.needs.levels is None and name in self.needs.numeric:
             ways += [f"if the column is no measurement, add `except = [{format_name(name)}]` to `predictors`"]
         return self.origin.fault(f"`{name}` has text where a number belongs: `{shown}` in {place}", "; ".join(ways))

@@ -61,7 +61,7 @@ def open_training(spec: Spec, roles: Roles, executor: Executor, *, batch_rows: i
         labels = coding.labels
         group_rows, group_cases = coding.total(vocabulary.used_rows()), coding.total(vocabulary.cases())
         incomplete = coding.total(vocabulary.kept_rows()) - group_rows
-        check_sizes(needs.group, spec.group, labels, group_cases, incomplete, bool(spec.filters))
+        check_sizes(needs.group, spec.group, labels, group_cases, incomplete, bool(spec.filters), _gaps(found))
     layout = Layout(
         _columns(spec, choice, levels),
         levels,
@@ -161,18 +161,26 @@ def _check_rows(spec: Spec, table: Table, found: Survey) -> None:
         help = hints[0] if hints else "a row is kept only where every condition is true"
         raise mistake(f"{cause} none of the {counted(rows.read, 'row')} of {name}", span, help=help)
     if not rows.used and rows.incomplete:
-        gaps = sorted(found.counted("gap").items(), key=lambda gap: -gap[1])
-        columns = listed((f"`{column}` is missing in {count:,}" for (column,), count in gaps), most=5)
-        raise origin.fault(
-            f"none of the {counted(rows.read - rows.filtered, 'row')} of {name} is complete and labelled: {columns}",
-            "leave out the emptiest columns with `predictors all, except = […]`",
-        )
+        kept = counted(rows.read - rows.filtered, "row")
+        raise origin.fault(f"none of the {kept} of {name} is complete and labelled", _gaps(found))
     for file in found.files:
         if file.last and _is_total(file.last[0], np.asarray(file.sums), file.rows):
+            group = found.needs.group
+            where = f"where not is_missing({format_name(group)})" if group else "where"
             raise origin.fault(
                 f"{file.last[1]} is the total of the rows above it, not a case",
-                "delete it, or leave it out with `where`",
+                f"delete it, or leave it out with `{where}`",
             )
+
+
+def _gaps(found: Survey) -> str:
+    """The columns with most missing values, and how to do without the emptiest."""
+    gaps = sorted(((name, count) for (name,), count in found.counted("gap").items()), key=lambda gap: -gap[1])
+    text = listed((f"`{name}` is missing in {counted(count, 'row')}" for name, count in gaps), most=5) if gaps else ""
+    predictors = (*found.needs.numeric, *found.needs.categorical)
+    if emptiest := [format_name(name) for name, count in gaps if name in predictors and 2 * count > gaps[0][1]]:
+        text += f": add `except = [{', '.join(emptiest[:10])}]` to `predictors`"
+    return text
 
 
 def _is_total(last: np.ndarray, sums: np.ndarray, rows: int) -> bool:

@@ -25,6 +25,7 @@ _ARITHMETIC: dict[str, Callable[[float, float], float]] = {
     "/": operator.truediv,
     "^": math.pow,
 }
+_MARKS = {"comma": ",", "point": ".", "dot": ".", "period": ".", "semicolon": ";", "space": " ", "pipe": "|"}
 
 
 def choice(*words: str) -> Kind:
@@ -125,6 +126,10 @@ def _column_or_range(node: Node, origin: Origin) -> Word | ColumnRange:
         return ColumnRange(_column(node.first, origin), _column(node.last, origin), span=node.span)
     if isinstance(node, Binary) and isinstance(node.left, Name) and node.left.text.lower() == "all":
         raise Unfit("to leave columns out, write: predictors all, except = [a, b]")
+    if isinstance(node, Call) and node.function in ("log", "log10", "sqrt", "exp", "abs"):
+        raise Unfit(f"write `derive new = {node.span.text}` on a line of its own, and `new` here")
+    if isinstance(node, Binary) and node.operator == "-" and isinstance(node.left, Name) and " " in node.span.text:
+        raise Unfit(f"for a range, {rewritten(node.span, f'{node.left.span.text}..{node.right.span.text}')}")
     return _column(node, origin)
 
 
@@ -196,6 +201,8 @@ def template_named(typed: str, folder: Path) -> str | Path:
 
 def text_that(noun: str, allowed: Callable[[str], object]) -> Kind:
     def read(node: Node, origin: Origin) -> str:
+        if isinstance(node, Name) and (mark := _MARKS.get(node.text.lower())) and allowed(mark):
+            raise Unfit(rewritten(node.span, format_text(mark)))
         if not allowed(text := _text(node, origin)):
             raise Unfit
         return text
@@ -232,6 +239,12 @@ def _cutoff_level(node: Node, origin: Origin) -> float:
     return value
 
 
+def _p_value(node: Node, origin: Origin) -> float:
+    if not 0 < (value := constant(node)) < 1:
+        raise Unfit(f"for an F value, {rewritten(node.span, f'f({node.span.text})')}" if value >= 1 else "")
+    return value
+
+
 def _distance_cutoff(node: Node, origin: Origin) -> float:
     if (value := constant(node)) < 1:
         as_probability = rewritten(node.span, f"exact({node.span.text})")
@@ -254,6 +267,7 @@ HASH = Kind("64 hexadecimal digits in double quotes", _hash)
 ENCODING = text_that('an encoding such as "utf-8" or "cp1252"', _is_encoding)
 CUTOFF_LEVEL = Kind("a probability from 0.5 to below 1", _cutoff_level)
 DISTANCE_CUTOFF = Kind("a cutoff on D² of 1 or more", _distance_cutoff)
+P_VALUE = Kind("a p-value", _p_value)
 SHARE = number("a number from 0 to 1", lambda value: 0 <= value <= 1)
 PROBABILITY = number("a number between 0 and 1", lambda value: 0 < value < 1)
 POSITIVE = number("a number above 0", lambda value: value > 0)

@@ -78,6 +78,8 @@ def _unknown(name: Name, known: Mapping[str, ResultName]) -> Diagnostic:
     if inside := [other for other in known if other.startswith(f"{name.text}.")]:
         return Diagnostic(message, name.span, "this is only the start of a name", f"there are {quoted(inside, most=4)}")
     if parts[0] in (form.name for form in METHODS) and not any(other.startswith(f"{parts[0]}.") for other in known):
+        if not any(entry.pattern.startswith("M.") for entry in known.values()):
+            return Diagnostic(message, name.span, "this spec classifies nothing", "name the labels' column in `group`")
         return Diagnostic(message, name.span, f"this spec has no method named `{parts[0]}`", "add it to `method`")
     same_ending = [other for other in known if other.endswith(f".{parts[-1]}")]
     # Cross-validated results are the ones to check, so they are offered before those of the training rows.

@@ -19,7 +19,7 @@ _MOST_PERMUTATIONS = 1_000_000
 _SEPARATOR = text_that("one character in double quotes", lambda text: len(text) == 1 or text == "\\t")
 _DECIMAL = text_that('"." or ","', lambda text: text in (".", ","))
 _THOUSANDS = text_that("one character in double quotes", lambda text: len(text) == 1 and not text.isalnum())
-_THRESHOLD = replace(kinds.PROBABILITY, noun="a p-value", forms=(forms.F_THRESHOLD,))
+_THRESHOLD = replace(kinds.P_VALUE, forms=(forms.F_THRESHOLD,))
 _MATRIX = replace(kinds.FILE, words=MEASURES, quoted=False)
 
 READING = (

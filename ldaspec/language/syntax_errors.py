@@ -196,7 +196,9 @@ def _number(failure: _Failure) -> Diagnostic | None:
         return None
     span = failure.span(before, token)
     if token == "%":
-        return failure.respell("a percentage is written as a proportion", span, f"{float(before) / 100:.12g}")
+        rest = failure.span(before, failure.tokens[-1])
+        shares = re.sub(r"([0-9]*\.?[0-9]+) ?%", lambda match: f"{float(match[1]) / 100:.12g}", rest.text)
+        return Diagnostic("a percentage is written as a proportion", span, help=rewritten(rest, shares))
     return failure.respell("a number can't end in a point", span, before) if token == "." else None
 
 
@@ -270,6 +272,13 @@ def _run_together(failure: _Failure) -> Diagnostic | None:
         help = f'as one column it is written {as_column}, and as a label "{shown(words)}"'
         return Diagnostic("a name with spaces or symbols in it needs quoting", words, help=help)
     run = [other for other in failure.tokens if words.start <= start_of(other) < words.end]
+    # SPSS writes a range with TO.
+    if len(run) == 3 and run[1].lower() == "to":
+        return failure.respell("a range is written with `..`", words, f"{run[0]}..{run[2]}")
+    if len(run) > 2 and [word.lower() for word in run[:2]] == ["all", "except"]:
+        rest = Span(failure.source, start_of(run[2]), end_of(failure.tokens[-1]))
+        span = Span(failure.source, words.start, rest.end)
+        return failure.respell("`except` is an option", span, f"all, except = [{rest.text}]")
     help = rewritten(words, ", ".join(run)) if all(other.type == "NAME" for other in run) else missing_comma.help
     return replace(
         missing_comma, help=help + f"\nor, if it is one column: {as_column}" * (failure.keyword == "predictors")

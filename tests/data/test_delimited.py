@@ -56,6 +56,9 @@ SAME = {
     "a title that is a column's name": "g\n" + CLEAN,
     "two-row header": "Bird,Size,,Weather\n" + CLEAN,
     "comments": "# made by hand, twice\n" + CLEAN + "# the end\n",
+    "notes below": CLEAN + "\nSource: field book\nMeasured by two observers, 2026\n\n* in grams\n",
+    "padded notes below": (text(";", "\r\n") + ";;;\r\nNotes;;;\r\nn.d. = non détecté;;;\r\n").encode("utf-16"),
+    "remarks left out": CLEAN.replace(",t\n", ",t,remark\n").replace("0.25\n", "0.25,wet\n"),
     "numpy's header": "# " + CLEAN,
     "excel's hint": "sep=;\n" + text(";"),
     "empty rows": CLEAN.replace("\nC", "\n\n,,,\n  \nC") + ",,,\n\n",
@@ -226,3 +229,30 @@ def test_a_file_that_is_no_table(folder, content, words):
 def test_an_endless_line_is_refused(folder, monkeypatch):
     monkeypatch.setattr(limits, "LINE_BYTES", 5000)
     assert "line 300 of d.csv goes on" in folder.refusal(long_file(300, 'a,"1,2,1'), batch_rows=10)
+
+
+@pytest.mark.parametrize("batch_rows", [None, 1])
+def test_lines_that_end_at_their_last_value(folder, batch_rows):
+    whole = "g,x,y\na,1.5,2\nb,2.5,7\na,0.5,2\nb,3,4\n"
+    data = folder.read(whole + "a,4.5\nb,5.5\n", batch_rows=batch_rows)
+    np.testing.assert_equal(data.x[-2:], [[4.5, np.nan], [5.5, np.nan]])
+    assert "line 6 of d.csv has 2 cells" in folder.refusal(whole + "a,4.5\n", batch_rows=batch_rows)
+
+
+def test_rows_after_an_empty_line_are_not_taken_for_notes(folder):
+    content = 'g,x,note\na b c,1.5,\na b c,2.5,\nd,1,\n\nd,3.5,"wet\n\nand very cold"\n'
+    assert folder.read(content).rows.used == 4
+    assert folder.read(CLEAN + "\nCôte sud,,,\n").rows.incomplete == 1
+
+
+def test_text_under_the_name_of_a_workbook(folder):
+    folder.write(text("\t"), "d.xls")
+    assert folder.open('data "d.xls"', "group g").x.tolist() == NUMBERS
+
+
+def test_a_workbook_under_the_name_of_text(folder):
+    assert "is a workbook" in folder.refusal(b"PK\x03\x04\x81\x8d\xff")
+
+
+def test_a_null_byte_where_the_separator_is_in_doubt(folder):
+    assert "d.csv" in folder.refusal("\0,sep=;\n,y,c,w\nk0,a,0.25,0,p,2\n")

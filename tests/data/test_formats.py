@@ -257,3 +257,9 @@ def test_sha256(folder):
     assert folder.read(content, options=f'sha256 = "{digest.upper()}"').dataset.files[0].sha256 == digest
     message = folder.refusal(content + "b,oops\n", options=f'sha256 = "{digest}"')
     assert hashlib.sha256(content.encode() + b"b,oops\n").hexdigest() in message
+
+
+def test_notes_below_a_sheet_are_no_rows(folder):
+    workbook(folder, Birds=[*ROWS, [], ["Source: field book"], [None, "* weighed when wet"]])
+    data = folder.open('data "d.xlsx"', GROUP)
+    np.testing.assert_equal(data.x, NUMBERS)

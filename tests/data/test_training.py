@@ -121,7 +121,23 @@ def test_dates_are_no_predictors(folder):
     assert folder.read(with_column([f"2024-01-{day}" for day in range(10, 22)])).columns == ["x"]
     assert folder.read(with_column(days, "Sample date")).columns == ["x"]
     assert folder.read(with_column([day - 45200 for day in days], "laying_date")).columns == ["laying_date", "x"]
-    assert "may hold dates" in folder.refusal(with_column(days))
+
+
+@pytest.mark.parametrize("name", ["income", "sales_to_date", "YearToDate"])
+def test_amounts_in_the_range_of_dates_are_predictors(folder, name):
+    assert folder.read(with_column([45300 + row % 5 for row in range(12)], name)).columns == [name, "x"]
+
+
+def test_the_column_that_empties_the_groups_is_named(folder):
+    content = with_column([1.5, 2.5, *[""] * 10])
+    assert "`n` is missing in 10 rows: add `except = [n]`" in folder.refusal(content)
+    assert folder.read(content, "predictors except = [n]").rows.used == 12
+
+
+def test_one_fix_covers_a_row_of_units(folder):
+    content = "g,x,y\n,mm,kg\na,1.5,2\nb,2.5,7\na,0.5,1\nb,3,4\n"
+    assert 'missing = ["mm", "kg"]' in folder.refusal(content)
+    assert folder.read(content, options='missing = ["mm", "kg"]').rows.used == 4
 
 
 def test_a_row_of_totals_is_no_case(folder):

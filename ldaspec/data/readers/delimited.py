@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 
 from ldaspec import limits
 from ldaspec.data.fields import filled, numeric
-from ldaspec.data.readers.header import SEARCHED_ROWS, find_header, is_comment, names_matched
+from ldaspec.data.readers.header import SEARCHED_ROWS, find_header, is_comment, names_matched, table_end
 from ldaspec.data.readers.table import SAMPLE_ROWS, Origin, Piece, Request, Table
 from ldaspec.data.readers.text import TextFile, count_lines, last_line_end, records
 from ldaspec.language.spec import Source
@@ -17,7 +18,6 @@ _HEAD_BYTES = 1 << 16
 _HEAD_LINES = 20
 _SAMPLE_CELLS = 20_000
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t ]*(?=[\r\n])')
-_OTHER_FORMATS = {"PK\x03\x04": "a workbook or a zip archive", "PAR1": "a Parquet file", "$FL2": "an SPSS file"}
 
 
 class DelimitedTable(Table):
@@ -47,10 +47,12 @@ class DelimitedTable(Table):
             )
         header[0] = header[0].removeprefix("# ")
         self.header_lines = lines[index] + sum(count_lines(name.encode()) for name in header)
-        body = [row for row in rows[index + 1 :] if any(map(filled, row))]
+        below = rows[index + 1 :]
+        body = [row for row in below[: table_end(below, len(header))] if any(map(filled, row))]
         header = _fit_header(header, body, separator)
         body = [row for row in body if len(row) == len(header) or not is_comment(row)]
         self.origin = replace(self.origin, least_cells=_least_cells(len(header), body, separator))
+        self.file = replace(self.file, origin=self.origin, width=len(header))
         body = [row + [""] * (len(header) - len(row)) for row in body]
         size = min(SAMPLE_ROWS, max(_HEAD_LINES, _SAMPLE_CELLS // len(header)))
         self.more = cut or len(body) > size or len(found) > SEARCHED_ROWS + SAMPLE_ROWS
@@ -74,9 +76,6 @@ def _head(file: TextFile, lines: int) -> tuple[str, bool]:
         seen += count_lines(run)
         if len(head) > limits.LINE_BYTES * (seen + 1):
             raise file.too_long(seen + 1)
-        for signature, kind in _OTHER_FORMATS.items():
-            if head.startswith(signature.encode()) and b"\0" in head:
-                raise file.origin.fault(f"{file.origin.name} is {kind}, not text", "give it its own extension")
     return head.decode().removeprefix("\ufeff"), False
 
 
@@ -106,10 +105,13 @@ def _find_separator(text: str, names: Collection[str]) -> str:
     best = [separator for separator, merit in merits.items() if merit == most]
     if len(best) == 1:
         return best[0]
-    from clevercsv import Detector
+    from clevercsv import Detector, Error
 
-    dialect = Detector().detect(text[:_HEAD_BYTES], delimiters=best)
-    return dialect.delimiter if dialect and dialect.delimiter in best else best[0]
+    with suppress(Error):
+        dialect = Detector().detect(text[:_HEAD_BYTES], delimiters=best)
+        if dialect and dialect.delimiter in best:
+            return str(dialect.delimiter)
+    return best[0]
 
 
 def _fit_header(header: list[str], body: list[list[str]], separator: str) -> list[str]:

@@ -1,8 +1,9 @@
-"""Finds the header among the first rows of a text file or a sheet, below any title or notes."""
+"""Finds the table in a text file or a sheet: below any title, and above any notes."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from ldaspec.data.fields import filled, numeric
 from ldaspec.data.labels import folded, spell
@@ -11,6 +12,8 @@ from ldaspec.data.notation import POINT
 Row = Sequence[object]
 
 SEARCHED_ROWS = 100
+# More than an id or a label such as `Site 12` has: a colon, three words, or the mark of a footnote.
+_PHRASE = re.compile(r"[^\W\d]:| \S+ +\S|^[*†]|^notes?$", re.IGNORECASE)
 
 
 def names_matched(row: Row, names: Collection[str]) -> int:
@@ -62,3 +65,18 @@ def find_header(rows: Sequence[Row], names: Collection[str]) -> int | None:
         return names_matched(row, names), index in wide, min(words, usual)
 
     return max(top, key=merit)
+
+
+def table_end(rows: Sequence[Row], width: int) -> int:
+    """Where the notes below a table start, among its last rows: after an empty row, each a phrase by itself."""
+    end = len(rows)
+    for index in reversed(range(len(rows))):
+        cells = [cell for cell in rows[index] if filled(cell)]
+        if not cells:
+            end = index if any(map(filled, chain(*rows[index:end]))) else end
+            continue
+        # In a text file, the commas of a sentence split it, though into fewer cells than a row has.
+        alone = len(cells) == 1 or 2 * len(rows[index]) <= width
+        if width < 2 or not alone or not isinstance(cells[0], str) or not _PHRASE.search(cells[0].strip()):
+            break
+    return end

@@ -6,16 +6,27 @@ import gzip
 import io
 import re
 import zlib
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from ldaspec import limits
+from ldaspec.data.readers.header import SEARCHED_ROWS, table_end
 from ldaspec.data.readers.table import Origin
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _ASCII = bytes(range(128))
 _SAMPLE_BYTES = 1 << 16
+_NOTES_BYTES = 1 << 13
+_OTHER_FORMATS = {
+    b"PK\x03\x04": "a workbook or a zip archive",
+    b"\xd0\xcf\x11\xe0": "an Excel workbook",
+    b"PAR1\x15": "a Parquet file",
+    b"$FL2@": "an SPSS file",
+    b"\x1f\x8b": "gzipped",
+}
 _RESAVE = 'save the file as UTF-8, or name its encoding, as in `encoding = "cp1250"`'
 
 
@@ -35,12 +46,43 @@ class TextFile:
     path: Path
     origin: Origin
     encoding: str | None
+    width: int = 0  # of its table, once the header is known
 
     def read(self, size: int) -> Iterator[bytes]:
-        """The text as UTF-8, in runs of about `size` bytes. ASCII is left alone: it is the same in each encoding."""
+        """The text as UTF-8, in runs of about `size` bytes, without any notes below the table."""
+        if not self.width:
+            yield from self._runs(size)
+            return
+        # Runs are held back until those after them are long enough to hold the notes.
+        held: deque[bytes] = deque()
+        behind = 0
+        for run in self._runs(size):
+            held.append(run)
+            behind += len(run)
+            while behind - len(held[0]) >= _NOTES_BYTES:
+                behind -= len(held[0])
+                yield held.popleft()
+        rest = b"".join(held)
+        end = len(rest) - self._notes_size(rest[-_NOTES_BYTES:])
+        yield from (rest[start : min(start + size, end)] for start in range(0, end, size))
+
+    def _notes_size(self, tail: bytes) -> int:
+        # The first line is the header, or only the end of a line.
+        lines = tail.splitlines(keepends=True)[1:][-SEARCHED_ROWS:]
+        separator = self.origin.separator
+        rows = [row for line in lines for _, row in islice(records(line.decode(), separator), 1)]
+        notes = b"".join(lines[table_end(rows, self.width) :]) if len(rows) == len(lines) else b""
+        # An odd quote ends a cell that began above the empty line.
+        return 0 if notes.count(b'"') % 2 else len(notes)
+
+    def _runs(self, size: int) -> Iterator[bytes]:
+        """ASCII is left alone: it is the same in each encoding."""
         opener = gzip.open if self.path.suffix.lower() == ".gz" else open
         decoder = self._decoder(self.encoding) if self.encoding else None
         with self.origin.reading(EOFError, zlib.error), opener(self.path, "rb") as stream:
+            start = stream.peek(8)
+            if kind := next((kind for mark, kind in _OTHER_FORMATS.items() if start.startswith(mark)), None):
+                raise self.origin.fault(f"{self.origin.name} is {kind}, not text", "give it its own extension")
             while raw := stream.read(size):
                 if decoder is None and not raw.isascii():
                     raw += stream.read(_SAMPLE_BYTES)

@@ -16,7 +16,8 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 from ldaspec import limits
 from ldaspec.data.cells import Chunk
 from ldaspec.data.fields import Names, filled, numeric
-from ldaspec.data.readers.header import SEARCHED_ROWS, find_header, names_matched
+from ldaspec.data.readers import delimited
+from ldaspec.data.readers.header import SEARCHED_ROWS, find_header, names_matched, table_end
 from ldaspec.data.readers.held import ValueTable
 from ldaspec.data.readers.table import Origin, Request, Table
 from ldaspec.language.format import format_text
@@ -62,7 +63,8 @@ class SheetTable(ValueTable):
                 row[left] = merged[0][left]
         lines = np.arange(len(rows)) + sheet.skip + 1
         index = self.find_header(rows[: 2 * SEARCHED_ROWS], lines.tolist(), sheet.names, stated)
-        full = [at for at in range(index + 1, len(rows)) if any(map(filled, rows[at]))]
+        end = index + table_end(rows[index:], len(rows[index]))
+        full = [at for at in range(index + 1, end) if any(map(filled, rows[at]))]
         body = rows[index + 1 : full[-1] + 1 if full else 0]
         self._empty = sorted(set(range(len(body))).difference(at - index - 1 for at in full))
         columns = [[_value(row[at]) for row in body] for at in range(len(rows[index]))]
@@ -106,6 +108,11 @@ def _stated_sheet(sheet: str | int, titles: Sequence[str], origin: Origin) -> st
 
 
 def open_file(source: Source, origin: Origin, names: Collection[str]) -> Table:
+    with source.file.path.open("rb") as stream:
+        start = stream.read(1024)
+    # Many instruments export tab-separated text under the name of a workbook, so that Excel opens it.
+    if b"\t" in start and not start.lstrip().startswith((b"PK", b"\xd0\xcf", b"<")):
+        return delimited.open_file(source, origin, names)
     if max(_sheet_sizes(source.file.path), default=0) > limits.LOADED_CELLS:
         raise origin.too_large()
     with origin.reading(CalamineError, expected="a workbook"), CalamineWorkbook.from_path(source.file.path) as book:
