@@ -27,7 +27,7 @@ _MEASURED = 6
 
 @dataclass(frozen=True)
 class Field:
-    """`order` is the file's stored order of categories, and `label` its variable label."""
+    """`order` is the file's stored order of categories, `codes` what it stores for each, `label` its variable label."""
 
     name: str
     position: int
@@ -36,6 +36,7 @@ class Field:
     repeated: bool = False
     label: str = ""
     order: tuple[str, ...] = ()
+    codes: tuple[str, ...] = ()
 
 
 def filled(cell: object) -> bool:

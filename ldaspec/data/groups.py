@@ -73,6 +73,9 @@ def levels_of(key: Key, vocabulary: Vocabulary, group: Group | None, stored: Seq
 def groups_of(key: Key, vocabulary: Vocabulary, group: Group, stored: Sequence[str]) -> Coding:
     spellings = spellings_of(key, vocabulary, group)
     labels = list(dict.fromkeys(spellings.values()))
+    unknown = {likeness(word.text): word.text for word in group.unknown if group.similar != "keep"}
+    if families := [[unknown[likeness(label)], label] for label in labels if likeness(label) in unknown]:
+        raise refuse_look_alikes(key.column, families, group, " from those of `unknown`")
     if group.order != "appearance":
         labels = in_order(labels, stored)
     mistakes: list[Diagnostic] = []
@@ -119,7 +122,7 @@ def check_sizes(
         if 2 * len(small) > len(labels) > 20:
             help = f"`{column}` has {len(labels):,} different values: check that it is the column of the groups"
         if len(labels) - len(small) < 2 and len(labels) <= 20:
-            help = "collect more rows, or check that it is the column of the groups"
+            help = "check that it is the column of the groups, and that each row has its label"
         if (cases + incomplete)[small].min() >= group.minimum and gaps:
             help = gaps if len(labels) - len(small) < 2 else f"{gaps}; or {help}"
         if cases[small].min():

@@ -8,6 +8,7 @@ from pathlib import Path
 from ldaspec import limits
 from ldaspec.data.columns import Columns
 from ldaspec.data.expression_checks import expression_mistakes, expressions_of
+from ldaspec.data.fields import Field
 from ldaspec.data.labels import clean
 from ldaspec.data.needs import Needs
 from ldaspec.data.predictors import Choice, Reason, Resolver, choose_predictors
@@ -155,7 +156,7 @@ def _assign(spec: Spec, tables: list[Table], mistakes: list[Diagnostic]) -> Role
         folds=folds,
         holdouts=holdouts,
         plotted=tuple(name for name in dict.fromkeys(axes) if name in columns.names.exact),
-        unknown=frozenset(clean(word.text) for word in spec.group.unknown) if spec.group else frozenset(),
+        unknown=_unknown_labels(spec.group.unknown if spec.group else (), columns.fields.get(group or "")),
         stated=frozenset(clean(word.text) for word in stated_order(spec)),
         merge_similar=bool(spec.group and spec.group.similar == "merge"),
         refuse_incomplete=spec.missing == "error",
@@ -171,6 +172,13 @@ def _assign(spec: Spec, tables: list[Table], mistakes: list[Diagnostic]) -> Role
             if mistakes:
                 break
     return Roles((), tuple(tables), choice, needs, plots, labels)
+
+
+def _unknown_labels(words: Sequence[Word], group: Field | None) -> frozenset[str]:
+    """A value label may be named by its code."""
+    typed = frozenset(clean(word.text) for word in words)
+    pairs = zip(group.codes, group.order, strict=False) if group else ()
+    return typed | {label for code, label in pairs if code in typed and group and code not in group.order}
 
 
 def stated_order(spec: Spec) -> tuple[Word, ...]:

@@ -66,7 +66,11 @@ def unused_columns(spec: Spec) -> Iterator[Diagnostic]:
         for name in names_in(derive.expression)
         if name.text.casefold() != derive.name.text.casefold()
     }
+    chosen = None if spec.predictors.everything else spec.places.get("predictors")
     for name in (derive.name for derive in spec.derives if derive.name.text.casefold() not in used):
+        # An including file, or `--set`, may list other predictors, and has no way to take a `derive` back.
+        if chosen and name.span and chosen.source is not name.span.source:
+            continue
         spelt = format_name(name.text)
         help = "add it to `predictors`, or remove it"
         if spec.predictors.everything:

@@ -26,6 +26,12 @@ def test_quick_commands_import_nothing_heavy(arguments):
     assert not imported & HEAVY
 
 
+def test_data_in_place_of_a_spec_is_pointed_to_init():
+    done = ldaspec("run", "birds.csv")
+    assert done.status == 2
+    assert "ldaspec init birds.csv" in done.err
+
+
 def test_fmt_check_shows_a_diff_and_changes_nothing():
     done = ldaspec("fmt", "--check", write("a.lda", "CV  loo\nseed 2\n"))
     assert done.status == 1

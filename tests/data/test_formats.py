@@ -202,6 +202,7 @@ def test_value_labels_and_variable_labels(folder, extension):
     assert data.dataset.layout.column_labels == {"x": "Mass (g)"}
     assert "`sex`" in data.notice("skipped_column")
     assert folder.open(source, "group g", "predictors x, categorical = [sex]").columns == ["x", "sex=female"]
+    assert folder.open(source, "group n, unknown = [5, 2], minimum = 1").labels == ("never", "3")
     for condition in ('sex == "male"', "sex == 1"):
         assert folder.open(source, GROUP, f"where {condition}").kept.tolist() == [True, False, False, True, True]
 
@@ -263,3 +264,10 @@ def test_notes_below_a_sheet_are_no_rows(folder):
     workbook(folder, Birds=[*ROWS, [], ["Source: field book"], [None, "* weighed when wet"]])
     data = folder.open('data "d.xlsx"', GROUP)
     np.testing.assert_equal(data.x, NUMBERS)
+
+
+def test_a_folder_of_parquet_parts_is_one_table(folder):
+    (folder.path / "d.parquet").mkdir()
+    pd.DataFrame(TABLE)[:3].to_parquet(folder.path / "d.parquet/part-0.parquet")
+    pd.DataFrame(TABLE)[3:].to_parquet(folder.path / "d.parquet/part-1.parquet")
+    np.testing.assert_equal(folder.open('data "d.parquet"', GROUP).x, NUMBERS)

@@ -251,3 +251,10 @@ def test_a_small_file_is_one_batch_that_is_kept(folder):
     (partition,) = folder.read(labelled(*"aabb").rstrip()).dataset.partitions
     (first,), (second,) = partition.batches(), partition.batches()
     assert first is second and first.x is second.x
+
+
+def test_another_spelling_of_an_unknown_label_is_no_group(folder):
+    content = "g,x\na,1.5\na,2\nb,3\nb,4.5\nU,2\nu,3\nu,1\n"
+    assert "`U` and `u`" in folder.refusal(content, 'group g, unknown = ["U"]')
+    assert folder.read(content, 'group g, unknown = ["U"], similar = merge').labels == ("a", "b")
+    assert folder.read(content, 'group g, unknown = ["U"], similar = keep').labels == ("a", "b", "u")

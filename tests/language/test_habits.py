@@ -38,3 +38,10 @@ def test_the_statement_that_is_lacking_is_named(text, advice):
     with pytest.raises(LdaspecError) as caught:
         spec_from_text(text)
     assert advice in str(caught.value)
+
+
+def test_other_predictors_may_leave_a_derived_column_unused():
+    text = START + "derive r = a / b\npredictors r"
+    assert len(spec_from_text(text, overrides=["predictors a, b"]).predictors.columns) == 2
+    with pytest.raises(LdaspecError, match="nothing uses"):
+        spec_from_text(text, overrides=["predictors all"])

@@ -27,6 +27,9 @@ def find_files(file: File) -> list[File]:
     if os.path.isfile(file.path):
         return [file]
     if os.path.isdir(file.path):
+        # Spark and Dask write one Parquet table as a folder of parts.
+        if file.path.suffix.lower() == ".parquet" and any(file.path.glob("*.parquet")):
+            return find_files(replace(file, path=file.path / "*.parquet", written=f"{file.written}/*.parquet"))
         example = f"{file.written.rstrip('/')}/*.csv"
         raise mistake(f"{file.written} is a folder", file.span, help=f'name a file, or several as in "{example}"')
     parts = Path(file.written.replace("\\", "/")).parts

@@ -67,8 +67,9 @@ class StatisticalTable(HeldTable):
         # A scale may have labels for a few of its values, such as its ends.
         measured = about.variable_measure.get(name) in ("scale", "ordinal")
         coded = field.kind == "number" and values.issubset(labels) and not measured
-        order = tuple(labels[value] for value in sorted(labels, key=lambda value: (isinstance(value, str), value)))
-        return replace(field, kind="category" if coded else field.kind, order=order)
+        codes = sorted(labels, key=lambda value: (isinstance(value, str), value))
+        order = tuple(labels[code] for code in codes)
+        return replace(field, kind="category" if coded else field.kind, order=order, codes=tuple(map(spell, codes)))
 
     def _labels(self, name: str) -> Mapping[Any, str]:
         return {value: text for value, label in self._value_labels.get(name, {}).items() if (text := spell(label))}
