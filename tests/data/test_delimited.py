@@ -237,6 +237,7 @@ def test_lines_that_end_at_their_last_value(folder, batch_rows):
     data = folder.read(whole + "a,4.5\nb,5.5\n", batch_rows=batch_rows)
     np.testing.assert_equal(data.x[-2:], [[4.5, np.nan], [5.5, np.nan]])
     assert "line 6 of d.csv has 2 cells" in folder.refusal(whole + "a,4.5\n", batch_rows=batch_rows)
+    assert "line 4 of d.csv has 1 cell" in folder.refusal("x,g\n1.5,a\n2.5,b\n3\n", batch_rows=batch_rows)
 
 
 def test_rows_after_an_empty_line_are_not_taken_for_notes(folder):

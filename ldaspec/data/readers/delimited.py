@@ -51,7 +51,7 @@ class DelimitedTable(Table):
         body = [row for row in below[: table_end(below, len(header))] if any(map(filled, row))]
         header = _fit_header(header, body, separator)
         body = [row for row in body if len(row) == len(header) or not is_comment(row)]
-        self.origin = replace(self.origin, least_cells=_least_cells(len(header), body, separator))
+        self.origin = replace(self.origin, least_cells=_least_cells(header, body, separator, names))
         self.file = replace(self.file, origin=self.origin, width=len(header))
         body = [row + [""] * (len(header) - len(row)) for row in body]
         size = min(SAMPLE_ROWS, max(_HEAD_LINES, _SAMPLE_CELLS // len(header)))
@@ -131,14 +131,18 @@ def _fit_header(header: list[str], body: list[list[str]], separator: str) -> lis
     return header
 
 
-def _least_cells(width: int, body: list[list[str]], separator: str) -> int:
+def _least_cells(header: list[str], body: list[list[str]], separator: str, names: Collection[str]) -> int:
     """Some programs end a line at its last value. A lone short line may instead have lost a cell from its middle."""
+    width = len(header)
     if separator == " ":
         return width
     if sum(1 < len(row) < width for row in body) > 1:
         return 2
     # A remark that moved left would be caught as text among numbers, so the cells for remarks may always be absent.
-    return max((at + 1 for row in body for at, cell in enumerate(row[:width]) if numeric(cell)), default=width)
+    for at in reversed(range(width)):
+        if names_matched([header[at]], names) or any(numeric(row[at]) for row in body if at < len(row)):
+            return at + 1
+    return width
 
 
 def open_file(source: Source, origin: Origin, names: Collection[str]) -> Table:
