@@ -90,7 +90,7 @@ def _rows(f: Findings) -> str:
     if read is None or used is None:
         return ""
     reasons = [
-        f"{count(n)} {reason}"
+        f"{count(n)} {'of weight 0' if reason == 'filtered' and not f.spec.filters else reason}"
         for reason in ("filtered", "incomplete", "unlabelled")
         if (n := f.value(f"data.rows_{reason}"))
     ]
@@ -168,10 +168,12 @@ def _accuracy(f: Findings) -> str:
     parts = [f"{f.accuracy(key)} {how} ({f.interval(key)})", *baselines]
     if (p := f.value(f"{key}.permutation_p")) is not None:
         parts.append(f"permutation test {f.p(p)}")
-    for other in f.evaluations:
-        if other.kind != "training" and other != f.headline and f.scored(f.main, other.name):
-            parts.append(f"{f.share(f'{f.main}.{other.name}.accuracy')} {source_of(other)}")
-    return "; ".join(parts)
+    others = [
+        f"{f.share(f'{f.main}.{other.name}.accuracy')} {source_of(other)}"
+        for other in f.evaluations
+        if other.kind != "training" and other != f.headline and f.scored(f.main, other.name)
+    ]
+    return "; ".join(parts) + (f". The rule scores {listed(others)}" if others else "")
 
 
 def _worst_group(f: Findings) -> str:
@@ -184,7 +186,7 @@ def _worst_group(f: Findings) -> str:
     tied = [row.label for row in groups if abs(row.sensitivity - worst.sensitivity) < 1e-12]
     if len(tied) > 1:
         return f"{listed(map(f.group, tied), most=2)}, each with {percent(worst.sensitivity)} correct"
-    often = "most often " if worst.n - worst.correct > worst.lost + 1e-9 else ""
+    often = "most often " if worst.n - worst.correct > worst.lost + 1e-9 else "the rest " * bool(worst.correct)
     rivals = f", {often}mistaken for {listed(map(f.group, worst.rivals), 'or', 2)}" if len(groups) > 2 else ""
     return (
         f"{f.group(worst.label)}: "
