@@ -195,8 +195,9 @@ def _template(node: Node, origin: Origin) -> str | Path:
 
 
 def template_named(typed: str, folder: Path) -> str | Path:
-    """A template is a folder if it is spelt as a path or there is one of that name, and otherwise a name."""
-    return folder if re.search(r"[/\\]", typed) or os.path.isdir(folder) else typed
+    """A template is a folder if it is spelt as a path or one of that name holds a template, and otherwise a name."""
+    parts = ("template.toml", "report.html", "style.css", "macros.html", "sections")
+    return folder if re.search(r"[/\\]", typed) or any(os.path.exists(folder / part) for part in parts) else typed
 
 
 def text_that(noun: str, allowed: Callable[[str], object]) -> Kind:

@@ -229,3 +229,13 @@ def test_each_documented_default_is_the_real_one(signature):
         for option in (option for option in (*form.positional, *form.options) if option.default):
             short = f"{signature.name} {form.name}"
             assert meaning(f"{short}({option.name} = {option.default})") == meaning(short)
+
+
+def test_a_folder_of_other_things_hides_no_template(tmp_path):
+    def template():
+        return spec_from_text('data "d.csv"\nreport "a.html", template = "apa"', folder=tmp_path).reports[0].template
+
+    (tmp_path / "apa").mkdir()
+    assert template() == "apa"
+    (tmp_path / "apa/style.css").touch()
+    assert template() == tmp_path / "apa"
