@@ -62,7 +62,8 @@ def _record_mardia(study: Study, features: Features, sample: Mapping[int, Picked
         message = f"Mardia's tests use a seeded sample of {max(sampled):,} rows from each group that has more."
         record.notice("sampled", "info", message, "mardia")
     if skipped:
-        raise Undefined(f"too few rows, or too little variation, remain in {quoted(skipped)}")
+        why = Undefined("there are too few rows, or a predictor has no variation of its own")
+        record.unavailable("mardia", f"Mardia's test for {quoted(skipped)}", why)
 
 
 def record_validity(study: Study, record: Recorder) -> None:
@@ -79,6 +80,15 @@ def record_validity(study: Study, record: Recorder) -> None:
             "not valid. The cross-validated accuracy, its interval and its permutation test allow for the subjects."
         )
         record.notice("not_valid", "info", message, ", ".join(["anova", "box_m", "mardia", *joint]))
+    if study.fit.exclusion:
+        message = (
+            "Leaving out the rows that lie furthest from their groups makes the groups look tighter than they are, so "
+            "the p-values are too small. The accuracy is measured on all the rows."
+        )
+        record.notice("not_valid", "info", message, ", ".join(["anova", *joint]))
+    if "box_m.p" in record.results.values and len(study.main.features.numeric) < len(study.main.features):
+        message = "Box's test assumes normal predictors, which indicators can't be. Mardia's tests leave them out."
+        record.notice("not_valid", "info", message, "box_m")
     if study.spec.select:
         message = (
             "The predictors were chosen for separating these very groups, so the p-values of the selection and of the "

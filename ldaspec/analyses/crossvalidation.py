@@ -5,16 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
-import numpy as np
-
+from ldaspec.analyses.held_out import HeldOutRows, Piece, in_row_order, piece_of
 from ldaspec.analyses.performance import record_performance
 from ldaspec.analyses.record import Recorder
 from ldaspec.analyses.scoring import Scored, tallier_for
 from ldaspec.analyses.study import Study
-from ldaspec.arrays import Floats, Ints
 from ldaspec.engine.blocks import Block
 from ldaspec.errors import Undefined
-from ldaspec.fitting.crossval import Validation
+from ldaspec.fitting.crossval import LeaveOneOut, Validation
 from ldaspec.fitting.folds import Design
 from ldaspec.fitting.permutation import permutation_p_values
 from ldaspec.fitting.refit import HeldOut
@@ -23,20 +21,9 @@ from ldaspec.language.spec import Scheme
 from ldaspec.methods.decision import Outcome
 from ldaspec.wording import counted
 
-# Up to this many posteriors, held-out rows are kept for `export`; past it they are worked out again on request.
+# Up to this many posteriors, held-out rows are kept for `export`; past it, the folds' rules take less room.
 _KEPT_POSTERIORS = 5_000_000
 _ROWS_WORTH_A_YARDSTICK = 5000
-Piece = tuple[Ints, Ints, Floats]
-
-
-@dataclass(frozen=True)
-class HeldOutRows:
-    """The main method's results in the first repeat of the first scheme, for the rows that needed a refit."""
-
-    row: Ints
-    predicted: Ints
-    posterior: Floats
-    closed_form: bool
 
 
 @dataclass(frozen=True)
@@ -48,46 +35,51 @@ class _Judge:
 
     def __call__(self, block: Block, outcomes: Mapping[str, Outcome]) -> tuple[object, list[Piece]]:
         outcome = outcomes.get(self.kept or "")
-        return self.tally(block, outcomes), [(block.row, outcome.predicted, outcome.posterior)] if outcome else []
+        return self.tally(block, outcomes), [piece_of(block, outcome)] if outcome else []
 
 
 def record_crossvalidation(study: Study, scored: Scored, record: Recorder) -> Callable[[], HeldOutRows | None]:
     """Returns the way to the held-out rows."""
-    spec, dataset = study.spec, study.dataset
+    spec = study.spec
     if not spec.schemes:
         return lambda: None
+    main, closed_form = spec.methods[0].name, spec.has_closed_form(spec.schemes[0])
+    keep_rows = closed_form or study.dataset.rows.used * len(study.setup.groups) <= _KEPT_POSTERIORS
+    first, *others = _validations(study)
+    found = _run(study, replace(first, keep_rules=not keep_rows), scored, main if keep_rows else None)
+    _record_scheme(study, first, found, record)
+    for validation in others:
+        _record_scheme(study, validation, _run(study, validation, scored, None), record)
+    if main in found.failures or found.judged is None:
+        return lambda: None
+    if spec.select:
+        terms = sorted(dict.fromkeys(study.main.candidates.features.terms), key=lambda term: -found.chosen[term])
+        record.table(
+            "selection.frequency", terms, [[found.chosen[term], found.chosen[term] / found.folds] for term in terms]
+        )
+    _notice_chance(record.of(main, first.scheme.name))
+    pieces, folds = found.judged[1], None if keep_rows else first.folds(0)
+    return lambda: HeldOutRows(
+        LeaveOneOut(study.classifiers[:1]) if closed_form else None,
+        in_row_order(pieces) if pieces else None,
+        folds,
+        found.rules,
+    )
+
+
+def _validations(study: Study) -> list[Validation]:
+    spec, dataset, setup, linear = study.spec, study.dataset, study.setup, study.main.linear_model
     refits = any(scheme.permutations or not spec.has_closed_form(scheme) for scheme in spec.schemes)
     rows = study.rows.held() if refits else study.rows
-    setup, linear = study.setup, study.main.linear_model
-    if (
-        linear
-        and rows.in_memory
-        and dataset.rows.used > _ROWS_WORTH_A_YARDSTICK
-        and sum(one.repeats for one in spec.schemes) > 1
-    ):
+    repeated = sum(scheme.repeats for scheme in spec.schemes) > 1
+    if linear and repeated and rows.in_memory and dataset.rows.used > _ROWS_WORTH_A_YARDSTICK:
         yardstick = Yardstick(linear)
         setup, rows = replace(setup, yardstick=yardstick), rows.then(yardstick.measured).held()
     design = Design.of(rows, dataset.group_cases, dataset.subjects, spec.seed)
-    detail = replace(study.setup.fold_detail, precise=study.fit.view.detail.precise)
-    validations = [
+    detail = replace(setup.fold_detail, precise=study.fit.view.detail.precise)
+    return [
         Validation(setup, one, rows, design, detail, len(dataset.fold_levels.get(one.name, ()))) for one in spec.schemes
     ]
-    main, closed_form = spec.methods[0].name, spec.has_closed_form(spec.schemes[0])
-    keep = closed_form or dataset.rows.used * len(study.setup.groups) <= _KEPT_POSTERIORS
-    found = [_run(study, one, scored, main if keep and one is validations[0] else None) for one in validations]
-    for validation, held_out in zip(validations, found, strict=True):
-        _record_scheme(study, validation, held_out, record)
-    first = found[0]
-    if main in first.failures or first.judged is None:
-        return lambda: None
-    if spec.select:
-        terms = sorted(dict.fromkeys(study.main.candidates.features.terms), key=lambda term: -first.chosen[term])
-        record.table(
-            "selection.frequency", terms, [[first.chosen[term], first.chosen[term] / first.folds] for term in terms]
-        )
-    _notice_chance(record.of(main, spec.schemes[0].name))
-    again = validations[0].first_repeat()
-    return lambda: _rows((first if keep else _run(study, again, scored, main)).judged[1], closed_form)
 
 
 def _run(study: Study, validation: Validation, scored: Scored, kept: str | None) -> HeldOut:
@@ -98,14 +90,6 @@ def _run(study: Study, validation: Validation, scored: Scored, kept: str | None)
         tallies, left = scored.left_out
         return validation.finish(((tallies, []), left), first)
     return validation.run(lambda repeat: later if repeat else first, "Cross-validating")
-
-
-def _rows(pieces: list[Piece], closed_form: bool) -> HeldOutRows:
-    if not pieces:
-        return HeldOutRows(np.empty(0, dtype=int), np.empty(0, dtype=int), np.empty((0, 0)), closed_form)
-    row, predicted, posterior = (np.concatenate(parts, axis=-1) for parts in zip(*pieces, strict=True))
-    row, once = np.unique(row, return_index=True)
-    return HeldOutRows(row, predicted[once], posterior[:, once], closed_form)
 
 
 def _record_scheme(study: Study, validation: Validation, held_out: HeldOut, record: Recorder) -> None:
@@ -143,16 +127,15 @@ def _notice_few_units(scheme: Scheme, design: Design, record: Recorder) -> None:
 
 
 def _notice_chance(record: Recorder) -> None:
-    share, low, high, chance = (
-        record.results.values[record.name(f"M.E.{name}")]
-        for name in ("accuracy", "accuracy_low", "accuracy_high", "chance")
+    share, low, chance = (
+        record.results.values[record.name(f"M.E.{name}")] for name in ("accuracy", "accuracy_low", "chance")
     )
     assert isinstance(low, float) and isinstance(chance, float)
     if low <= chance:
         record.notice(
             "chance_level",
             "warning",
-            f"The cross-validated accuracy of {share:.1%} (95% CI {low:.1%} to {high:.1%}) is not clearly above the "
+            f"The cross-validated accuracy of {share:.1%} is not clearly above the "
             f"{chance:.1%} expected by chance, so the rule should not be used to assign cases. "
             "It needs predictors that differ more between the groups, or more data.",
             record.name("M.E"),

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
-from ldaspec.analyses.record import Recorder, labelled
+from ldaspec.analyses.record import Recorder, labelled, named_cases
 from ldaspec.analyses.scoring import Scored
 from ldaspec.analyses.study import Study
 from ldaspec.engine.picked import Picked
@@ -41,7 +41,7 @@ def record_outliers(study: Study, scored: Scored, plotted: Mapping[str, NDArray[
     # A few flags are what chance gives; only an excess, or a row far past the cutoff, is worth a warning.
     extreme = screen.tail(largest["d2"][:1], screen.centre(largest["group"][:1]))[0] * rule.counts.sum() < 0.01
     if scored.flagged and not study.fit.exclusion and (extreme or special.pdtrc(scored.flagged - 1, expected) < 0.01):
-        names = quoted(largest["id"][: min(scored.flagged_rows, 5)])
+        names = named_cases(largest["id"][: min(scored.flagged_rows, 5)], "row")
         record.notice(
             "outliers_flagged",
             "warning",

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ldaspec.analyses.cases import LISTED_CASES, all_rows, new_cases, record_listed, status_of
-from ldaspec.analyses.record import Recorder
+from ldaspec.analyses.record import Recorder, named_cases
 from ldaspec.arrays import Floats
 from ldaspec.data.dataset import Dataset, Executor
 from ldaspec.engine.blocks import Block
@@ -135,7 +135,7 @@ def record_unlabelled(dataset: Dataset, rule: FrozenRule, executor: Executor, re
 
 def _notice_atypical(count: int, cases: list[dict[str, Any]], noun: str, record: Recorder) -> None:
     if count:
-        names = quoted([case["id"] for case in cases if case["status"] == "atypical"][:5])
+        names = named_cases([case["id"] for case in cases if case["status"] == "atypical"][:5], noun.split()[-1])
         which = f" ({'among them ' if count > 5 else ''}{names})" if names else ""
         record.notice(
             "atypical",

@@ -13,6 +13,7 @@ import numpy as np
 from ldaspec.errors import Undefined
 from ldaspec.language.result_names import BY_PATTERN
 from ldaspec.results import Entry, Notice, ResultSet, Table
+from ldaspec.wording import listed, quoted
 
 _COUNTS = frozenset(["n", "correct", "size", "folds", "df", "df1", "df2", "assigned", "undetermined", "atypical"])
 
@@ -91,3 +92,11 @@ class Recorder:
 def labelled(codes: Any, labels: Sequence[str]) -> list[str | None]:
     """A negative code has no label."""
     return [labels[code] if code >= 0 else None for code in codes.tolist()]
+
+
+def named_cases(ids: Iterable[object], noun: str) -> str:
+    """`rows 3 and 7` for numbers, which alone would read as counts; other ids as they are."""
+    names = list(map(str, ids))
+    if names and all(name.isdigit() for name in names):
+        return f"{noun}{'s' * (len(names) > 1)} {listed(names)}"
+    return quoted(names)

@@ -12,7 +12,7 @@ from ldaspec.arrays import Flags, Ints
 from ldaspec.engine.blocks import Block
 from ldaspec.engine.rows import Rows, merge_all
 from ldaspec.errors import Undefined
-from ldaspec.fitting.folds import Design, plan_folds, single_rows
+from ldaspec.fitting.folds import Design, Folds, plan_folds, single_rows
 from ldaspec.fitting.model import Classifier, Scorer
 from ldaspec.fitting.pipeline import Fit
 from ldaspec.fitting.refit import HeldOut, Judge, executor_for_fits, refit
@@ -62,6 +62,10 @@ class Validation:
     design: Design
     detail: Detail
     levels: int
+    keep_rules: bool = False  # the main method's, in the first repeat
+
+    def folds(self, repeat: int) -> Folds:
+        return plan_folds(self.scheme, self.design, self.rows, self.levels, repeat)
 
     def run(self, judge_of: Callable[[int], Judge], label: str = "") -> HeldOut:
         """`judge_of` gives the judge for each repeat."""
@@ -82,9 +86,8 @@ class Validation:
         return merge_all(found)
 
     def _repeat(self, repeat: int, judge: Judge, label: str = "") -> HeldOut:
-        folds = plan_folds(self.scheme, self.design, self.rows, self.levels, repeat)
         setup = replace(self.setup, full_counts=self.design.cases if self.scheme.kind in ("loo", "kfold") else None)
-        return refit(setup, self.rows, folds, self.detail, judge, label)
+        return refit(setup, self.rows, self.folds(repeat), self.detail, judge, label, self.keep_rules and not repeat)
 
     def _closed_form(self, judge: Judge) -> HeldOut:
         try:
@@ -100,6 +103,3 @@ class Validation:
         if not left:
             return HeldOut(judged)
         return HeldOut(judged).merge(refit(self.setup, self.rows, single_rows(np.array(left)), self.detail, judge))
-
-    def first_repeat(self) -> Validation:
-        return replace(self, scheme=replace(self.scheme, repeats=1))

@@ -99,11 +99,12 @@ class Fit:
         setup = view.setup
         self.exclusion: Screen | None = None
         if setup.spec.outliers.action == "exclude" and setup.spec.outliers.rule != "none":
+            features = candidates(view, setup.main_predictors, fold).features
             try:
-                self.exclusion = fit_screen(view, candidates(view, setup.main_predictors, fold).features)
-            except TooWide as why:
+                self.exclusion = fit_screen(view, features)
+            except Undefined as why:
                 reason = f"outliers can't be excluded: {why.reason}"
-                raise Undefined(reason, f"write `action = flag`, or {why.fix}", "outliers") from None
+                raise Undefined(reason, f"{why.fix}; or write `action = flag`", "outliers") from None
             view = view.where(self.exclusion.ordinary)
         self.view, self._fold = view, fold
         self._prepared: dict[tuple[int, ...], Prepared] = {}

@@ -43,10 +43,11 @@ class HeldOut:
     failures: dict[str, Undefined] = field(default_factory=dict)
     chosen: Counter[str] = field(default_factory=Counter)
     folds: int = 0
+    rules: dict[int, list[Classifier]] = field(default_factory=dict)  # the main method's, by fold
 
     def merge(self, other: HeldOut) -> HeldOut:
         judged, failures = merge(self.judged, other.judged), other.failures | self.failures
-        return HeldOut(judged, failures, self.chosen + other.chosen, self.folds + other.folds)
+        return HeldOut(judged, failures, self.chosen + other.chosen, self.folds + other.folds, self.rules | other.rules)
 
 
 def executor_for_fits(setup: Setup, rows: Rows) -> Executor:
@@ -55,7 +56,9 @@ def executor_for_fits(setup: Setup, rows: Rows) -> Executor:
     return rows.local if heavy else Threads(1)
 
 
-def refit(setup: Setup, rows: Rows, folds: Folds, detail: Detail, judge: Judge, label: str = "") -> HeldOut:
+def refit(
+    setup: Setup, rows: Rows, folds: Folds, detail: Detail, judge: Judge, label: str = "", keep_rules: bool = False
+) -> HeldOut:
     dealt = rows.then(folds.deal)
     dealt = dealt.held() if rows.in_memory else dealt
     found, step = HeldOut(), _wave_size(setup, rows, detail)
@@ -63,6 +66,7 @@ def refit(setup: Setup, rows: Rows, folds: Folds, detail: Detail, judge: Judge, 
         if len(found.failures) < len(setup.spec.methods):
             wave = range(start, min(start + step, folds.count))
             found = found.merge(_run_wave(setup, dealt, folds, wave, detail, judge, label))
+            found.rules = found.rules if keep_rules else {}
     return found
 
 
@@ -108,9 +112,10 @@ def _run_wave(setup: Setup, rows: Rows, folds: Folds, wave: range, detail: Detai
         if label:
             rows.progress(label, wave.start + place, folds.count)
     names = [method.name for method in setup.spec.methods if method.name not in found.failures]
-    sound, yardstick = {place: [own[name] for name in names] for place, own in classifiers.items()}, setup.yardstick
+    sound = {wave.start + place - 1: [own[name] for name in names] for place, own in classifiers.items()}
+    found.rules, yardstick = {fold: own[:1] for fold, own in sound.items()}, setup.yardstick
     if names:
-        found.judged = rows.scan(lambda block: _score(block, _place_in(wave, block), sound, yardstick, judge))
+        found.judged = rows.scan(lambda block: score_held_out(block, wave, sound, yardstick, judge))
     return found
 
 
@@ -136,23 +141,26 @@ def _fit_methods(
     return fitted
 
 
-def _score(
+def score_held_out(
     block: Block,
-    place: Ints,
+    wave: range,
     classifiers: Mapping[int, Sequence[Classifier]],
     yardstick: Yardstick | None,
     judge: Judge,
 ) -> Any:
+    """Judges the rows that these folds hold out, each under its own fold's classifiers."""
+    place = _place_in(wave, block)
     sizes = np.bincount(place)
     order = np.argsort(place.astype(np.uint16), kind="stable")[sizes[0] :]
     if not len(order):
         return None
     # The numbers are picked a fold at a time, while they are needed.
     x, held = block.x if block.x.flags.forc else block.x.copy(order="K"), replace(block, x=block.x[:, :0]).take(order)
-    places, found = (np.flatnonzero(sizes[1:]) + 1).tolist(), []
-    for index, (start, stop) in zip(places, pairwise([0, *np.cumsum(sizes[places]).tolist()]), strict=True):
+    present, found = np.flatnonzero(sizes[1:]), []
+    folds = (present + wave.start).tolist()
+    for fold, (start, stop) in zip(folds, pairwise([0, *np.cumsum(sizes[present + 1]).tolist()]), strict=True):
         scorer, rows, evidence = Scorer(take_rows(x, order[start:stop])), slice(start, stop), []
-        for classifier in classifiers[index]:
+        for classifier in classifiers[fold]:
             if yardstick and held.radius is not None:
                 atypical = yardstick.atypical(classifier, scorer, held.group[rows], held.radius[rows])
             else:
@@ -160,7 +168,7 @@ def _score(
             evidence.append((scorer.log_likelihood(classifier.model), atypical))
         found.append(evidence)
     outcomes = {}
-    for classifier, *folds in zip(classifiers[places[0]], *found, strict=True):
-        log_likelihood, atypical = (np.concatenate(parts, axis=-1) for parts in zip(*folds, strict=True))
+    for classifier, *by_fold in zip(classifiers[folds[0]], *found, strict=True):
+        log_likelihood, atypical = (np.concatenate(parts, axis=-1) for parts in zip(*by_fold, strict=True))
         outcomes[classifier.method.name] = classifier.decision.decide(log_likelihood, atypical)
     return judge(held, outcomes)

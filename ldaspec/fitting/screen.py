@@ -65,7 +65,7 @@ def fit_screen(view: View, features: Features, linear: Model[LinearRule] | None 
         reason = (
             f"{counted(linear.rule.counts.sum(), 'row')} leave no room for an outlier among {counted(p, 'predictor')}"
         )
-        raise Undefined(reason, "use fewer predictors, or write `outliers none`", "outliers")
+        raise Undefined(reason, "use fewer `predictors`", "outliers")
     screen, tail = Screen(linear, robust, np.zeros(len(reference.counts))), 1 - settings.level
     cutoff: Floats | float
     match settings.rule:
@@ -84,7 +84,7 @@ def fit_screen(view: View, features: Features, linear: Model[LinearRule] | None 
 
 def _fit_model(view: View, features: Features, overall: bool, robust: bool) -> Model[LinearRule]:
     if not len(features):
-        raise Undefined("there is no numeric predictor to measure distances on", "write `outliers none`", "outliers")
+        raise Undefined("there is no numeric predictor to measure distances on", "add one to `predictors`", "outliers")
     training = view.training(features)
     if overall:
         rows = training.rows.then(lambda block: replace(block, group=np.zeros_like(block.group)))

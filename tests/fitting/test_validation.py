@@ -185,3 +185,13 @@ def test_tied_votes_do_not_give_the_held_out_label_away(method):
         analyse(gaussian_frame(seed, (15, 15, 15), separation=0), f"method {method}", "cv loo") for seed in range(12)
     ]
     assert np.mean([results["knn.cv.accuracy"] for results in runs]) < 0.38
+
+
+@pytest.mark.parametrize("scheme", ["cv kfold(3, repeats = 2)", "cv holdout(0.2)", "cv by(site)", "subject site"])
+def test_large_data_exports_from_the_folds_rules_what_small_data_keeps_by_row(monkeypatch, scheme):
+    frame = gaussian_frame(9).assign(site=list("pqrs") * 15, count=np.arange(60) % 3)
+    kept = analyse(frame, scheme, "weights count", "method rda, lda", batch_rows=7).cases
+    monkeypatch.setattr(crossvalidation, "_KEPT_POSTERIORS", 0)
+    monkeypatch.setattr(refit, "_WAVE_CELLS", 0)
+    assert kept["cv_predicted"].notna().any()
+    pd.testing.assert_frame_equal(analyse(frame, scheme, "weights count", "method rda, lda", batch_rows=7).cases, kept)
