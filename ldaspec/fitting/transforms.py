@@ -87,6 +87,6 @@ class RowTransform:
         return mistake(
             f"`{step.kind}` needs values {need}, but `{name}` is {value:g}{earlier} in {batch.locate(row)}",
             step.span,
-            help=f"correct the value, or add `missing = [{batch.x[row, self.numeric[column]]:g}]` after the name of its "
-            f"file; in `data` and `validate`, `where {format_name(name)} {test} 0` leaves such rows out",
+            help=f"correct the value, or add `missing = [{batch.x[row, self.numeric[column]]:g}]` after the name "
+            f"of its file; in `data` and `validate`, `where {format_name(name)} {test} 0` leaves such rows out",
         )
