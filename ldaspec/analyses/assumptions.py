@@ -40,22 +40,30 @@ def record_assumptions(study: Study, sample: Mapping[int, Picked], record: Recor
 def _record_mardia(study: Study, features: Features, sample: Mapping[int, Picked], record: Recorder) -> None:
     if not len(features):
         raise Undefined("there is no numeric predictor")
-    tests, skipped, sampled = {}, [], []
-    for group, label in enumerate(study.setup.groups):
+    groups, origin = study.setup.groups, features.summarize(study.main.view.summary).origin
+    is_sample = [len(sample[group]["x"]) < rows for group, rows in enumerate(study.dataset.group_rows.tolist())]
+
+    def test(group: int) -> list[float] | None:
         x, weight = sample[group]["x"], sample[group]["weight"]
-        is_sample, codes = len(x) < study.dataset.group_rows[group], np.full(len(x), group)
         if screen := study.fit.exclusion:
+            codes = np.full(len(x), group)
             kept = ~screen.flagged(screen.d2(Scorer(x), codes), codes)
             x, weight = x[kept], weight[kept]
-        x, origin = features.apply(x), features.summarize(study.main.view.summary).origin
-        own = Summary.of(moments_of(x, np.zeros(len(x), dtype=int), weight, 1, Detail(False, True)), origin)
+        x = features.apply(x)
+        moments = (
+            moments_of(x, np.zeros(len(x), dtype=int), weight, 1, Detail(False, precise)) for precise in (False, True)
+        )
+        own = next(filter(None, (Summary.of(one, origin) for one in moments)))
         # With p + 1 rows the statistics are the same whatever the data.
-        if own is None or own.df <= len(features) or len(rank(own).kept) < len(features):
-            skipped.append(label)
-            continue
+        if own.df <= len(features) or len(rank(own).kept) < len(features):
+            return None
         whitened = Covariance(own.within / np.sqrt(own.cases)).whiten((x - own.means).T).T
-        tests[label] = [*hypotheses.mardia(whitened, weight, finite_sample=bool(is_sample)), own.cases]
-        sampled += [len(sample[group]["x"])] if is_sample else []
+        return [*hypotheses.mardia(whitened, weight, finite_sample=is_sample[group]), own.cases]
+
+    found = list((study.rows.local.map if any(is_sample) else map)(test, range(len(groups))))
+    tests = {label: row for label, row in zip(groups, found, strict=True) if row}
+    skipped = [label for label in groups if label not in tests]
+    sampled = [len(sample[group]["x"]) for group, row in enumerate(found) if row and is_sample[group]]
     if tests:
         record.table("mardia", tests, tests.values())
     if sampled:

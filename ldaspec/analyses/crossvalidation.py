@@ -70,11 +70,11 @@ def record_crossvalidation(study: Study, scored: Scored, record: Recorder) -> Ca
 def _validations(study: Study) -> list[Validation]:
     spec, dataset, setup, linear = study.spec, study.dataset, study.setup, study.main.linear_model
     refits = any(scheme.permutations or not spec.has_closed_form(scheme) for scheme in spec.schemes)
-    rows = study.rows.held() if refits else study.rows
-    repeated = sum(scheme.repeats for scheme in spec.schemes) > 1
-    if linear and repeated and rows.in_memory and dataset.rows.used > _ROWS_WORTH_A_YARDSTICK:
+    repeated, rows = any(scheme.repeats > 1 for scheme in spec.schemes), study.rows
+    if linear and repeated and dataset.rows.used > _ROWS_WORTH_A_YARDSTICK and rows.can_be_held:
         yardstick = Yardstick(linear)
-        setup, rows = replace(setup, yardstick=yardstick), rows.then(yardstick.measured).held()
+        setup, rows = replace(setup, yardstick=yardstick), rows.then(yardstick.measured)
+    rows = rows.held(whole=repeated or any(scheme.permutations for scheme in spec.schemes)) if refits else rows
     design = Design.of(rows, dataset.group_cases, dataset.subjects, spec.seed)
     detail = replace(setup.fold_detail, precise=study.fit.view.detail.precise)
     return [

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ldaspec.arrays import Flags, Floats, Ints
-from ldaspec.data.dataset import Batch
+from ldaspec.data.dataset import Batch, Executor
 from ldaspec.stats.matrices import take_rows
 
 
@@ -35,10 +35,12 @@ class Block:
         return Block(x, batch.group, row, (batch,), batch.weight, batch.subject, None, batch.fold_keys)
 
     @staticmethod
-    def joined(blocks: Sequence[Block]) -> Block:
+    def joined(blocks: Sequence[Block], executor: Executor) -> Block:
         """One block, in row-major order, from which rows are quickest to pick."""
         first = blocks[0]
-        x = np.concatenate([block.x for block in blocks], out=np.empty((sum(map(len, blocks)), first.x.shape[1])))
+        ends = np.cumsum([len(block) for block in blocks])
+        x = np.empty((ends[-1], first.x.shape[1]))
+        list(executor.map(lambda pair: np.copyto(pair[0], pair[1].x), zip(np.split(x, ends[:-1]), blocks, strict=True)))
         arrays = {name: np.concatenate([getattr(block, name) for block in blocks]) for name in first._arrays()}
         keys = {name: np.concatenate([block.fold_keys[name] for block in blocks]) for name in first.fold_keys}
         batches = tuple(batch for block in blocks for batch in block.batches)

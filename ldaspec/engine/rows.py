@@ -96,17 +96,25 @@ class Rows:
 
     def gathered(self) -> Block:
         """All the rows as one block. The caller has checked its limit."""
-        return Block.joined(list(self.stream(lambda block: block)))
+        return Block.joined(list(self.stream(lambda block: block)), self.local)
 
-    def held(self) -> Rows:
-        """The same rows, made quick to read many times over if they are few enough."""
-        if self.executor.remote or self.cells > _HELD_CELLS:
+    @property
+    def can_be_held(self) -> bool:
+        return not self.executor.remote and self.cells <= _HELD_CELLS
+
+    def held(self, whole: bool = False) -> Rows:
+        """The same rows, made quick to read many times over if they are few enough.
+
+        `whole` makes them one block, for when the threads will each have a pass of their own.
+        """
+        if not self.can_be_held:
             return self
         blocks = list(self.stream(lambda block: block))
         if not self.in_memory:
-            step = max(1, _JOINED_CELLS // max([1, *(block.x.size for block in blocks)]))
-            runs = [blocks[start : start + step] for start in range(0, len(blocks), step)]
-            blocks = list(self.executor.map(Block.joined, runs))
+            step = max(1, (_HELD_CELLS if whole else _JOINED_CELLS) // max([1, *(block.x.size for block in blocks)]))
+            blocks = [
+                Block.joined(blocks[start : start + step], self.executor) for start in range(0, len(blocks), step)
+            ]
         return replace(self, shares=[partial(list, (block,)) for block in blocks], in_memory=True)
 
     def head(self, count: int) -> Floats:

@@ -9,6 +9,8 @@ from ldaspec.arrays import Floats
 from ldaspec.stats.matrices import column_squares, ratio
 from ldaspec.stats.summary import Summary
 
+_STRIP = 128
+
 
 class FTest(NamedTuple):
     f: float
@@ -94,8 +96,12 @@ def mardia(whitened: Floats, weight: Floats, finite_sample: bool) -> list[float]
     if p**2 < len(whitened):
         third = sum(float(column_squares(whitened.T * (weight * column) @ whitened).sum()) for column in whitened.T)
     else:
-        inner = whitened @ whitened.T
-        third = float(weight @ (inner * inner * inner) @ weight)
+        third = 0.0
+        # A strip at a time stays in the cache. By symmetry, what lies right of the diagonal counts twice.
+        for start in range(0, len(whitened), _STRIP):
+            inner, twice = whitened[start : start + _STRIP] @ whitened[start:].T, weight[start:] * 2
+            twice[:_STRIP] /= 2
+            third += float(weight[start : start + _STRIP] @ (inner * inner * inner) @ twice)
     skewness, kurtosis = max(third, 0) / n**2, float(weight @ column_squares(whitened.T) ** 2) / n
     chi2, mean, variance = n * skewness / 6, p * (p + 2.0), 8 * p * (p + 2) / n
     if finite_sample or n < 20:

@@ -1,8 +1,10 @@
 """Small matrix helpers. A "root" of a matrix M is any F with F′F = M."""
 
+from functools import lru_cache
+
 import numpy as np
 
-from ldaspec.arrays import Floats, Ints
+from ldaspec.arrays import Flags, Floats, Ints
 
 
 def take_rows(x: Floats, rows: Ints) -> Floats:
@@ -25,10 +27,15 @@ def column_squares(x: Floats) -> Floats:
     return np.einsum("ij,ij->j", x, x)
 
 
+@lru_cache(maxsize=8)
+def _below_diagonal(size: int) -> Flags:
+    return np.tri(size, k=-1, dtype=bool)
+
+
 def triangular(root: Floats) -> Floats:
     """The upper-triangular root of the same matrix."""
     rows, columns = root.shape
-    if rows == columns and not np.tril(root, -1).any():
+    if rows == columns and not root[_below_diagonal(rows)].any():
         return root
     return np.asarray(np.linalg.qr(root, mode="r"))
 
