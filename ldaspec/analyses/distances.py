@@ -14,6 +14,7 @@ from ldaspec.errors import Undefined, mistake
 from ldaspec.language.spec import File
 from ldaspec.results import Dendrogram
 from ldaspec.stats.hypotheses import hotelling
+from ldaspec.stats.linkage import linkage
 from ldaspec.stats.mantel import mantel_test
 from ldaspec.stats.matrices import squared_distances
 from ldaspec.wording import quoted
@@ -71,10 +72,7 @@ def _record_measure(points: _Points, measure: str, record: Recorder) -> None:
         record.table("distances.f", labels, f, labels)
         record.table("distances.p", labels, p, labels)
     if record.results.exhibits.dendrogram is None and len(labels) > 1:
-        from scipy.cluster.hierarchy import linkage
-
-        pairs = distances[np.triu_indices(len(labels), 1)]
-        merges = linkage(np.sqrt(pairs) if measure == "mahalanobis" else pairs, study.spec.distances.linkage)
+        merges = linkage(np.sqrt(distances) if measure == "mahalanobis" else distances, study.spec.distances.linkage)
         record.table("distances.linkage", range(1, len(labels)), merges[:, 2:])
         record.results.exhibits.dendrogram = Dendrogram(labels, merges)
 

@@ -9,6 +9,7 @@ from ldaspec.cli.status import Status
 from ldaspec.cli.terminal import aligned, paint, progress_bar, say, show_diagnostics
 from ldaspec.errors import Diagnostic, LdaspecError
 from ldaspec.language.spec import File
+from ldaspec.output.warm import warm_up
 from ldaspec.plan import data_files, file_identity, other_inputs, outputs_of, plan_draft
 from ldaspec.wording import counted, listed
 
@@ -43,10 +44,7 @@ def run_jobs(jobs: Sequence[Job], processes: int | None = None) -> Status:
 
 
 def run_alone(job: Job) -> Status:
-    if not job.draft.diagnostics:
-        from ldaspec.output.warm import warm_up
-
-        warm_up(job.draft.spec.reports)
+    warm_up(() if job.draft.diagnostics else [report.file.path for report in job.draft.spec.reports])
     with progress_bar(not job.options.quiet) as progress:
         outcome = run_job(job, progress)
     outcome.show(job.options.quiet)

@@ -5,6 +5,7 @@ import multiprocessing
 import os
 import signal
 import sys
+import time
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
@@ -19,6 +20,9 @@ from ldaspec.cli.terminal import progress_bar
 
 # Forked workers share the libraries that the parent has loaded. macOS's system libraries don't survive a fork.
 _FORKS = sys.platform == "linux"
+# A small PDF leaves 30 MB of garbage that would take a sixth of its time to collect, so workers retire instead.
+_JOBS_FOR_EACH_WORKER = 12
+_WORTH_COLLECTING_SECONDS = 2
 
 
 def run_in_parallel(jobs: Sequence[Job], processes: int | None) -> dict[Job, Outcome]:
@@ -30,7 +34,10 @@ def run_in_parallel(jobs: Sequence[Job], processes: int | None) -> dict[Job, Out
 
     cores = Threads().count
     processes = min(processes or cores, len(jobs))
-    outcomes = _run_in_pool(jobs, processes, threads=max(1, cores // processes))
+    outcomes: dict[Job, Outcome] = {}
+    step, threads = _JOBS_FOR_EACH_WORKER * processes, max(1, cores // processes)
+    for start in range(0, len(jobs), step):
+        outcomes |= _run_in_pool(jobs[start : start + step], processes, threads, start, len(jobs))
     # A worker that is killed takes its pool down. Running the rest one at a time shows whose it was.
     for job in jobs:
         if job not in outcomes:
@@ -54,7 +61,9 @@ def _load_libraries(jobs: Sequence[Job]) -> None:
     gc.freeze()
 
 
-def _run_in_pool(jobs: Sequence[Job], processes: int, threads: int) -> dict[Job, Outcome]:
+def _run_in_pool(
+    jobs: Sequence[Job], processes: int, threads: int, done: int = 0, total: int = 1
+) -> dict[Job, Outcome]:
     outcomes: dict[Job, Outcome] = {}
     context = multiprocessing.get_context("fork" if _FORKS else "spawn")
     with ProcessPoolExecutor(processes, context, initializer=_start_worker) as pool:
@@ -66,7 +75,7 @@ def _run_in_pool(jobs: Sequence[Job], processes: int, threads: int) -> dict[Job,
                     with suppress(BrokenProcessPool):
                         outcomes[futures[future]] = future.result()
                     if progress:
-                        progress("Running the specs", len(outcomes), len(jobs))
+                        progress("Running the specs", done + len(outcomes), total)
         except BrokenProcessPool:
             pass
         except (KeyboardInterrupt, SystemExit):
@@ -90,8 +99,11 @@ def _unwind(*_: object) -> None:
 
 def _work(job: Job, threads: int) -> Outcome:
     try:
-        gc.collect()
-        return run_job(job, threads=threads)
+        start = time.monotonic()
+        outcome = run_job(job, threads=threads)
+        if time.monotonic() - start > _WORTH_COLLECTING_SECONDS:
+            gc.collect()
+        return outcome
     except SystemExit:
         # The temporary files are gone by now. The pool would catch this, and go on to the next spec.
         os._exit(Status.TERMINATED)

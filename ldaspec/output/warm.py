@@ -7,10 +7,10 @@ import pickle
 import string
 import subprocess
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from pathlib import Path
 
-from ldaspec.language.spec import Report
 from ldaspec.output.pdf import to_pdf
 
 # WeasyPrint sets much up on first use, and this page uses it.
@@ -22,10 +22,15 @@ _REHEARSAL = (
 _workers: dict[int, "subprocess.Popen[bytes]"] = {}
 
 
-def warm_up(reports: Sequence[Report]) -> None:
-    """Only saves time: every report is the same without it."""
-    wanted = any(report.file.path.suffix.lower() == ".pdf" for report in reports)
-    if not wanted or os.getpid() in _workers or (os.cpu_count() or 1) < 2:
+def warm_up(reports: Iterable[Path] | None) -> None:
+    """Starts the worker if a PDF is among the reports, or if they aren't known yet; and stops it if there is none.
+
+    It only saves time: every report is the same without it.
+    """
+    if reports is not None and not any(path.suffix.lower() == ".pdf" for path in reports):
+        _dismiss()
+        return
+    if os.getpid() in _workers or (os.cpu_count() or 1) < 2:
         return
     # -P keeps the working directory, which holds users' files, off the import path.
     command = [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"]

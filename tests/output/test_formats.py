@@ -36,7 +36,7 @@ def test_another_process_with_a_warm_worker_writes_the_same_bytes(written, tmp_p
     script = f"""
 import sys, ldaspec
 from ldaspec.output.warm import warm_up
-warm_up(ldaspec.parse('data "a.csv"\\nreport "a.pdf"').reports)
+warm_up(None)
 ldaspec.run(ldaspec.parse({SPEC!r})).write(*sys.argv[1:])
 assert "weasyprint" not in sys.modules or {os.cpu_count()} == 1
 """
@@ -49,7 +49,7 @@ assert "weasyprint" not in sys.modules or {os.cpu_count()} == 1
 def test_a_worker_that_died_costs_only_time(tmp_path, monkeypatch):
     monkeypatch.setattr(os, "cpu_count", lambda: 2)
     wanted = report(tmp_path / "report.pdf", template="summary")
-    warm.warm_up([wanted])
+    warm.warm_up([wanted.file.path])
     warm._workers[os.getpid()].kill()
     write(example(SPEC), wanted)
     assert len(pypdf.PdfReader(tmp_path / "report.pdf").pages) == 1
