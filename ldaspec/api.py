@@ -6,25 +6,25 @@ import html
 import os
 import warnings
 import weakref
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pyarrow as pa
-from threadpoolctl import threadpool_limits
 
 from ldaspec.analyses.cases import predicted_tables
 from ldaspec.analyses.driver import Analysis, analyse
 from ldaspec.data.dataset import Executor
 from ldaspec.data.new_cases import open_new
 from ldaspec.engine.executors import Cluster, Threads
+from ldaspec.engine.process import tuned_process
 from ldaspec.engine.rows import Progress, no_progress
 from ldaspec.errors import Undefined, mistake
 from ldaspec.fitting.frozen import FrozenRule
 from ldaspec.fitting.rule_file import rule_document
+from ldaspec.language.files import outputs_of, refuse_overwrite
 from ldaspec.language.load import load_spec, spec_from_text
 from ldaspec.language.spec import File, Predict, Report, Source, Spec
 from ldaspec.methods.registry import can_be_saved
@@ -32,14 +32,14 @@ from ldaspec.output.case_files import write_cases
 from ldaspec.output.documents import laid_out
 from ldaspec.output.reports import render_html, write_reports
 from ldaspec.output.staging import Stage, staged_outputs
-from ldaspec.plan import make_plan, outputs_of, refuse_overwrite
+from ldaspec.plan import make_plan
 from ldaspec.results import ResultSet, Value
 from ldaspec.wording import closest
 
 if TYPE_CHECKING:
     import pandas as pd
 
-__all__ = ["Results", "Spec", "apply_rule", "parse", "run"]
+__all__ = ["Results", "Spec", "parse", "run"]
 
 PathLike = str | os.PathLike[str]
 
@@ -64,6 +64,9 @@ def run(
     scheduler's address. `progress(label, done, total)` is called as the work goes on. The results depend on
     neither `threads` nor, beyond rounding, `batch_rows`.
     """
+    for name, count in {"threads": threads, "batch_rows": batch_rows}.items():
+        if count is not None and count < 1:
+            raise ValueError(f"{name} must be at least 1, not {count}")
     spec = spec if isinstance(spec, Spec) else load_spec(Path(spec))
     plan = make_plan(spec, data)
     executor = Threads(threads) if scheduler is None else _cluster(scheduler)
@@ -103,12 +106,9 @@ def _cluster(scheduler: Any) -> Cluster:
 
 @contextmanager
 def _computing(spec: Spec) -> Iterator[None]:
-    """BLAS gets one thread: the executor has the cores, and sums then round the same way with any number of them."""
-    # Once glibc has seen a block this large freed, it keeps smaller ones for reuse. Otherwise it can hand each batch's
-    # arrays back to the system and fault them in again, which more than doubles the time of a pass.
-    np.empty(30_000_000, dtype=np.uint8)
+    """What the data can't support becomes a mistake, at the statement that asked for it."""
     try:
-        with threadpool_limits(1, "blas"), warnings.catch_warnings():
+        with tuned_process():
             yield
     except Undefined as why:
         span = next((spec.places[word] for word in (why.keyword, "data", "group") if word in spec.places), None)
@@ -121,7 +121,6 @@ class Results(ResultSet):
     def __init__(self, analysis: Analysis, executor: Executor, inputs: Sequence[Path]) -> None:
         super().__init__(**vars(analysis.results))
         self._analysis, self._executor, self._inputs = analysis, executor, inputs
-        self.warnings_from_writing: list[str] = []
 
     def __getitem__(self, name: str) -> Any:
         if name in self.values:
@@ -167,7 +166,7 @@ class Results(ResultSet):
 
     def predict(self, data: Any) -> pd.DataFrame:
         """The main method's case columns for each row of a pandas, Polars or Arrow table, in order."""
-        rule, executor = self._rule("classify with"), Threads()
+        rule, executor = self._rule("classify with"), Threads() if self._executor.remote else self._executor
         rule = replace(rule, classifiers=rule.classifiers[:1])
         with _computing(self.spec):
             dataset = open_new(self.spec, data, rule.layout, rule.needed, executor, labelled=False)
@@ -178,12 +177,9 @@ class Results(ResultSet):
         like = self.spec.reports[0] if self.spec.reports else Report(_file(""))
         if template is not None:
             like = replace(like, template=Path(template).absolute() if Path(template).is_dir() else os.fspath(template))
-        written = self._write(
+        return self._write(
             replace(self._no_outputs(), reports=tuple(replace(like, file=_file(path)) for path in paths))
         )
-        for warning in self.warnings_from_writing:
-            warnings.warn(warning, stacklevel=2)
-        return written
 
     def export(self, path: PathLike) -> None:
         """Writes `cases` as CSV, Excel or Parquet, without holding it in memory."""
@@ -193,14 +189,14 @@ class Results(ResultSet):
         """Writes the fitted rule, for `use` and `ldaspec predict`."""
         self._write(replace(self._no_outputs(), save=_file(path)))
 
-    def write_outputs(self) -> list[Path]:
-        """Writes everything that the spec asks for: all of it, or nothing."""
-        return self._write(self.spec)
+    def write_outputs(self, warn: Callable[[str], object] = warnings.warn) -> list[Path]:
+        """Writes what the spec asks for, or on any error nothing. Without Pango, `warn` hears that PDFs are skipped."""
+        return self._write(self.spec, warn)
 
     def _no_outputs(self) -> Spec:
         return replace(self.spec, reports=(), exports=(), save=None, predictions=())
 
-    def _write(self, wanted: Spec) -> list[Path]:
+    def _write(self, wanted: Spec, warn: Callable[[str], object] = warnings.warn) -> list[Path]:
         outputs, staged = outputs_of(wanted), set()
         refuse_overwrite(outputs, self._inputs)
         with _computing(self.spec), staged_outputs() as stage:
@@ -210,7 +206,9 @@ class Results(ResultSet):
                 return stage(path)
 
             self._write_cases_and_rule(wanted, noting)
-            self.warnings_from_writing = write_reports(self, wanted.reports, noting)
+            remarks = write_reports(self, wanted.reports, noting)
+        for remark in remarks:
+            warn(remark)
         return [file.path for file in outputs if file.path in staged]
 
     def _write_cases_and_rule(self, wanted: Spec, stage: Stage) -> None:
@@ -221,6 +219,8 @@ class Results(ResultSet):
             write_cases(self._exported(), file.path, stage)
         if wanted.save:
             rule, main = self._rule("save"), self.spec.methods[0]
+            if self.spec.use:
+                raise mistake(f"this rule is already saved, as {self.spec.use.written}", help="copy that file")
             if not can_be_saved(main):
                 raise mistake(
                     f"a `{main.kind}` rule can't be saved",

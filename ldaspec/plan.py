@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ldaspec.errors import Diagnostic, LdaspecError
+from ldaspec.language.files import data_files, other_inputs, outputs_of, overwrites
 from ldaspec.language.load import Draft
 from ldaspec.language.mistakes import in_reading_order
 from ldaspec.language.resolve import format_method, format_scheme, resolved_statements
@@ -69,16 +70,20 @@ def make_plan(spec: Spec, table: Any = None) -> Plan:
         found += error.diagnostics
         inputs += [file.path for file in data_files(spec)]
     outputs = outputs_of(spec)
-    found += _overwrites(outputs, inputs)
+    found += overwrites(outputs, inputs)
     if found:
         raise LdaspecError(*in_reading_order(found))
     return Plan(spec, roles, tuple(dict.fromkeys(inputs)), outputs)
 
 
 def plan_draft(draft: Draft) -> Plan:
-    """Like `make_plan`, but it reports the spec's own mistakes together with those in its columns."""
+    return make_plan(sound_spec(draft))
+
+
+def sound_spec(draft: Draft) -> Spec:
+    """Like `Draft.finished`, but a spec's own mistakes are reported together with those in its columns."""
     if not draft.diagnostics:
-        return make_plan(draft.spec)
+        return draft.spec
     found = list(draft.diagnostics)
     if draft.spec.data and not draft.broken & _SHAPE_THE_COLUMNS:
         try:
@@ -87,54 +92,6 @@ def plan_draft(draft: Draft) -> Plan:
             blamed = {diagnostic.span for diagnostic in found}
             found += [diagnostic for diagnostic in error.diagnostics if diagnostic.span not in blamed]
     raise LdaspecError(*in_reading_order(found))
-
-
-def data_files(spec: Spec) -> list[File]:
-    """The files, or patterns, of `data`, `validate` and `predict`."""
-    sources = [spec.data, *(one.source for one in spec.validations), *(one.source for one in spec.predictions)]
-    return [source.file for source in sources if source]
-
-
-def other_inputs(spec: Spec) -> list[File]:
-    """The saved rule, and the matrices of `mantel`."""
-    matrices = (spec.mantel.first, spec.mantel.second) if spec.mantel else ()
-    return [file for file in (spec.use, *matrices) if isinstance(file, File)]
-
-
-def outputs_of(spec: Spec) -> tuple[File, ...]:
-    files = [*(one.to for one in spec.predictions), spec.save, *spec.exports, *(one.file for one in spec.reports)]
-    return tuple(file for file in files if file)
-
-
-def refuse_overwrite(outputs: Iterable[File], inputs: Iterable[Path]) -> None:
-    """Raises if an output is one of the inputs or another output, under whatever name."""
-    if found := list(_overwrites(outputs, inputs)):
-        raise LdaspecError(*found)
-
-
-def file_identity(path: Path) -> Hashable:
-    """Equal for two paths to one file: through links, or in another letter case where the system ignores it."""
-    try:
-        status = path.stat()
-    except OSError:
-        return os.path.normcase(os.path.realpath(path))
-    return (status.st_dev, status.st_ino)
-
-
-def _overwrites(outputs: Iterable[File], inputs: Iterable[Path]) -> Iterator[Diagnostic]:
-    read = {file_identity(path) for path in inputs}
-    written: set[Hashable] = set()
-    for file in outputs:
-        # Outputs are written to their resolved paths, where `missing/../data.csv` is `data.csv`.
-        identity = file_identity(Path(os.path.realpath(file.path)))
-        help = "give the output another name" + ("" if file.span else ", with `-o` or a `report` statement")
-        if identity in read:
-            yield Diagnostic(f"writing {file.written} would overwrite an input", file.span, help=help)
-        elif identity in written:
-            yield Diagnostic(f"two outputs would be written to {file.written}", file.span, help=help)
-        elif os.path.isdir(file.path):
-            yield Diagnostic(f"can't write {file.written}: it is a folder", file.span, help=help)
-        written.add(identity)
 
 
 def _fitting(spec: Spec, predictors: tuple[str, ...]) -> Iterator[Step]:
@@ -150,7 +107,7 @@ def _fitting(spec: Spec, predictors: tuple[str, ...]) -> Iterator[Step]:
         yield Step(f"Select predictors, {spec.select.direction}, from the moments")
     for method in spec.methods:
         passes = "1 pass for each Newton step" if method.kind == "logistic" else ""
-        if method.kind in ("knn", "tree", "svm", "neural") or method.estimator == "mcd":
+        if method.holds_rows:
             passes = "holds every row"
         yield Step(f"Fit {format_method(method)}", passes)
     if spec.group:
@@ -160,8 +117,10 @@ def _fitting(spec: Spec, predictors: tuple[str, ...]) -> Iterator[Step]:
         yield Step(f"Measure {listed(spec.distances.measures)} distances between {spec.distances.between}", passes)
     if spec.mantel:
         yield Step(f"Run Mantel's test, with up to {counted(spec.mantel.permutations, 'permutation')}")
-    scored = ["classify it"] * bool(spec.group) + ["look for outliers"] * (spec.outliers.rule != "none")
-    yield Step(f"Score each row: {listed([*scored, 'draw a sample for the figures'])}", "1 pass")
+    purposes = ["classify it"] if spec.group else []
+    if spec.outliers.rule != "none":
+        purposes.append("look for outliers")
+    yield Step(f"Score each row: {listed([*purposes, 'draw a sample for the figures'])}", "1 pass")
     for scheme in spec.schemes:
         yield from _cross_validating(spec, scheme)
 
@@ -180,9 +139,9 @@ def _applying(spec: Spec) -> Iterator[Step]:
     for validation in spec.validations:
         yield Step(f"Validate on {validation.source.file.written}", "2 passes over that file")
     for prediction in spec.predictions:
-        source = prediction.source
-        yield (
-            Step(f"Classify {source.file.written}", "2 passes over that file") if source else Step("Classify one case")
-        )
+        if prediction.source:
+            yield Step(f"Classify {prediction.source.file.written}", "2 passes over that file")
+        else:
+            yield Step("Classify one case")
     if spec.expectations:
         yield Step(f"Check {counted(len(spec.expectations), 'expectation')}")

@@ -2,15 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
+from itertools import product
 
 from ldaspec.cli.jobs import Job
 from ldaspec.cli.outcomes import Outcome, refused, run_job
 from ldaspec.cli.status import Status
 from ldaspec.cli.terminal import aligned, paint, progress_bar, say, show_diagnostics
 from ldaspec.errors import Diagnostic, LdaspecError
+from ldaspec.language.files import data_files, file_identity, other_inputs, outputs_of
 from ldaspec.language.spec import File
 from ldaspec.output.warm import warm_up
-from ldaspec.plan import data_files, file_identity, other_inputs, outputs_of, plan_draft
+from ldaspec.plan import plan_draft
 from ldaspec.wording import counted, listed
 
 _VERDICTS = {
@@ -56,7 +58,10 @@ def check_jobs(jobs: Sequence[Job]) -> Status:
     for job in jobs:
         try:
             # A rule that another of the specs has yet to save can't be looked for.
-            job.draft.finished() if job in producers else plan_draft(job.draft)
+            if job in producers:
+                job.draft.finished()
+            else:
+                plan_draft(job.draft)
         except LdaspecError as error:
             found[job] += error.diagnostics
     # A mistake in a shared file is shown once, not for each spec that includes it.
@@ -84,8 +89,8 @@ def clashes(jobs: Sequence[Job]) -> defaultdict[Job, list[Diagnostic]]:
         for file in [*data_files(spec), *(other for other in other_inputs(spec) if other != spec.use)]:
             readers[file_identity(file.path)].append(job)
     found: defaultdict[Job, list[Diagnostic]] = defaultdict(list)
-    for job, file in ((one, file) for one in jobs for file in _written(one)):
-        for users, verb in ((writers, "also written"), (readers, "read")):
+    for job in jobs:
+        for file, (users, verb) in product(_written(job), [(writers, "also written"), (readers, "read")]):
             if others := [str(other.path) for other in users[file_identity(file.path)] if other != job]:
                 message = f"{job.path} would write {file.written}, which is {verb} by {listed(others, most=3)}"
                 found[job].append(Diagnostic(message, file.span, help="give the output another name"))

@@ -26,7 +26,10 @@ def format_files(paths: Sequence[Path], only_check: bool, quiet: bool) -> Status
             if tidy == source.text:
                 unchanged += 1
                 continue
-            say(_difference(path, source.text, tidy)) if only_check else _rewrite(path, tidy)
+            if only_check:
+                say(_difference(path, source.text, tidy))
+            else:
+                _rewrite(path, tidy)
             changed += 1
         except LdaspecError as error:
             show_diagnostics(error.diagnostics)

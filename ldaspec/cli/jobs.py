@@ -7,11 +7,11 @@ from functools import cached_property
 from pathlib import Path
 
 from ldaspec.errors import Diagnostic, LdaspecError, SourceText, Span, mistake
+from ldaspec.language.files import file_identity
 from ldaspec.language.kinds import template_named
 from ldaspec.language.load import Draft, draft_of_file
 from ldaspec.language.signatures import REPORT_SUFFIXES
 from ldaspec.language.spec import File, Report, Spec
-from ldaspec.plan import file_identity
 from ldaspec.wording import listed
 
 _DATA_SUFFIXES = (".csv", ".tsv", ".gz", ".xlsx", ".xls", ".ods", ".parquet", ".sav", ".dta", ".sas7bdat")

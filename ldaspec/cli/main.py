@@ -23,6 +23,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
+    # The handler is registered before any library's, so that it runs last; the status is known only later.
     statuses: list[int] = []
     atexit.register(_skip_teardown, statuses)
     statuses.append(dispatch(sys.argv[1:]))
@@ -53,7 +54,7 @@ def dispatch(arguments: Sequence[str]) -> int:
 
 
 def _skip_teardown(statuses: list[int]) -> None:
-    """Registered first, so it runs after every other exit handler. Unloading the libraries would only take time."""
+    """Unloading the libraries would only take time."""
     for status in statuses:
         with suppress(OSError):
             sys.stdout.flush()

@@ -22,7 +22,7 @@ from ldaspec.cli.terminal import (
 )
 from ldaspec.errors import Diagnostic, LdaspecError
 from ldaspec.language.signatures import TABLE_SUFFIXES
-from ldaspec.plan import plan_draft
+from ldaspec.plan import sound_spec
 from ldaspec.results import ResultSet
 from ldaspec.wording import counted, listed
 
@@ -55,15 +55,15 @@ def refused(*diagnostics: Diagnostic) -> Outcome:
 
 def run_job(job: Job, progress: Progress | None = None, threads: int | None = None) -> Outcome:
     try:
-        spec = plan_draft(job.draft).spec if job.draft.diagnostics else job.draft.spec
+        spec = sound_spec(job.draft)
         with collector_resting():
             from ldaspec.api import run
 
             results = run(spec, scheduler=job.options.scheduler, threads=threads, progress=progress)
             if progress:
                 progress("Writing the reports", 0, 0)
-            written = results.write_outputs()
-            return _summary(results, written, results.warnings_from_writing)
+            alerts: list[str] = []
+            return _summary(results, results.write_outputs(warn=alerts.append), alerts)
     except LdaspecError as error:
         return refused(*error.diagnostics)
     except MemoryError:

@@ -6,6 +6,7 @@ from itertools import groupby
 from pathlib import Path
 
 from ldaspec.cli.terminal import say, shell_word
+from ldaspec.data.fields import Names
 from ldaspec.data.preview import PreviewColumn, preview
 from ldaspec.errors import SourceText, mistake
 from ldaspec.language.format import format_name, format_text
@@ -35,7 +36,7 @@ def write_starter(data: Path, group: str | None, output: Path | None) -> None:
     target = output or Path(f"{stem}.lda")
     if os.path.lexists(target):
         raise mistake(f"{target} already exists", help="remove it, or name another file with `-o`")
-    columns = [column for column in preview(Source(File(data.absolute(), str(data)))).columns if column.name.strip()]
+    columns = [column for column in preview(Source(File(data.absolute(), str(data)))) if column.name.strip()]
     chosen = None if group is None else _column_named(group, columns, data)
     likely = _likely_groups(columns)
     text = _spec_text(stem, _path_from(target, data), columns, chosen, likely)
@@ -60,13 +61,12 @@ def _path_from(spec: Path, data: Path) -> str:
 
 
 def _column_named(name: str, columns: Sequence[PreviewColumn], data: Path) -> PreviewColumn:
-    exact = [column for column in columns if column.name == name]
-    matches = exact or [column for column in columns if column.name.casefold() == name.casefold()]
-    if len(matches) != 1:
-        names = [column.name for column in columns]
+    names = [column.name for column in columns]
+    found = Names(names).find(name)
+    if found is None:
         help = f"its columns are {quoted(names, most=20)}"
         raise mistake(f"no column named `{name}` in {data}", label=did_you_mean(name, names), help=help)
-    return matches[0]
+    return columns[names.index(found)]
 
 
 def _likely_groups(columns: Sequence[PreviewColumn]) -> list[PreviewColumn]:
@@ -74,7 +74,9 @@ def _likely_groups(columns: Sequence[PreviewColumn]) -> list[PreviewColumn]:
 
     def is_likely(column: PreviewColumn) -> bool:
         whole = all(label.lstrip("-").isdigit() for label in column.distinct)
-        most = _MOST_CODED_GROUPS * whole if column.numeric else _MOST_LIKELY_GROUPS
+        if column.numeric and not whole:
+            return False
+        most = _MOST_CODED_GROUPS if column.numeric else _MOST_LIKELY_GROUPS
         return 2 <= len(column.distinct) <= most and not column.running
 
     return sorted(filter(is_likely, columns), key=lambda column: column.numeric)[:8]

@@ -17,8 +17,8 @@ from ldaspec.cli.jobs import Job, Options, find_jobs, spec_files
 from ldaspec.cli.terminal import say, show_diagnostics
 from ldaspec.data.readers import find_files
 from ldaspec.errors import LdaspecError
+from ldaspec.language.files import data_files, other_inputs
 from ldaspec.output.template_store import files_in, template_files
-from ldaspec.plan import data_files, other_inputs
 
 _POLL_SECONDS = 0.25
 _Stamps = dict[Path, tuple[int, int] | None]
@@ -32,8 +32,12 @@ def run_on_changes(paths: Sequence[Path], options: Options) -> NoReturn:
         stamps = {job: _stamps(job) for job in jobs}
         refusals = clashes(jobs)
         for job in jobs:
-            if stamps[job] != last_run.get(job):
-                show_diagnostics(refusals[job]) if job in refusals else run_alone(job)
+            if stamps[job] == last_run.get(job):
+                continue
+            if job in refusals:
+                show_diagnostics(refusals[job])
+            else:
+                run_alone(job)
         last_run = stamps
         gc.collect()
         if not options.quiet:

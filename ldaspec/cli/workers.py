@@ -42,9 +42,8 @@ def run_in_parallel(jobs: Sequence[Job], processes: int | None) -> dict[Job, Out
     for job in jobs:
         if job not in outcomes:
             alert = f"error: the process that ran {job.path} was killed, perhaps for want of memory"
-            outcomes[job] = _run_in_pool([job], 1, cores).get(job) or Outcome(
-                Status.OUR_FAULT, "killed", alerts=(alert,)
-            )
+            killed = Outcome(Status.OUR_FAULT, "killed", alerts=(alert,))
+            outcomes[job] = _run_in_pool([job], 1, cores).get(job, killed)
     return outcomes
 
 

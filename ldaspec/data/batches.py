@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -52,6 +53,8 @@ class Placement:
 
 
 class PartBatch:
+    """A `Batch` of some rows of one part."""
+
     def __init__(self, design: Design, part: Part, placement: Placement, rows: slice, cases_before: Ints) -> None:
         self._design, self._part, self._lookups, self._rows = design, part, placement.lookups, rows
         self._x: Floats | None = None
@@ -90,9 +93,8 @@ class PartBatch:
         if isinstance(numbers, np.ndarray) and design.plain:
             return numbers[self._rows]
         x = np.empty((len(self.kept), design.width), order="F")
-        for place, column in zip(
-            design.numeric, numbers.T if isinstance(numbers, np.ndarray) else numbers, strict=True
-        ):
+        columns = numbers.T if isinstance(numbers, np.ndarray) else numbers
+        for place, column in zip(design.numeric, columns, strict=True):
             x[:, place] = column[self._rows]
         for key, pairs in design.indicators.items():
             codes = self._codes(key)
@@ -135,21 +137,24 @@ def _row_numbers(numbers: Ints) -> pa.Array:
 
 @dataclass(frozen=True)
 class Share:
+    """The `Partition` of a surveyed source."""
+
     design: Design
     load: Loader
     placements: Sequence[Placement]
 
     def batches(self) -> Iterator[PartBatch]:
-        return iter(self._kept) if self.design.small else self._batches()
+        return iter(self._cached) if self.design.small else self._batches()
 
     @cached_property
-    def _kept(self) -> list[PartBatch]:
+    def _cached(self) -> list[PartBatch]:
         return list(self._batches())
 
     def _batches(self) -> Iterator[PartBatch]:
         for part, placement in zip(self.load(), self.placements, strict=True):
+            # Batches of equal size, which may be up to a quarter too large to avoid one more.
             count = max(1, round(len(part) / self.design.batch_rows + 0.25))
-            size = -(-len(part) // count)
+            size = math.ceil(len(part) / count)
             before = placement.cases_before
             for start in range(0, len(part), size):
                 batch = PartBatch(self.design, part, placement, slice(start, start + size), before)
@@ -160,6 +165,7 @@ class Share:
                     before = before + np.bincount(batch.group[used], weight, len(before)).astype(np.int64)
 
     def __reduce__(self) -> tuple[object, ...]:
+        """Leaves the cached batches behind."""
         return Share, (self.design, self.load, self.placements)
 
 

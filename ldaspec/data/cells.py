@@ -117,6 +117,7 @@ class Cells:
             import pyarrow.compute as pc
 
             texts = distinct.take(arrow.from_numpy(codes, codes >= 0)).cast(pa.string())
+            # Printable ASCII with single inner spaces is clean as it is.
             if pc.all(pc.match_substring_regex(texts, "^([!-~]+( [!-~]+)*)?$")).as_py():
                 return texts
         return arrow.strings([_spell(distinct[code].as_py()) if code >= 0 else "" for code in codes.tolist()])
@@ -191,8 +192,10 @@ def _parse(texts: pa.Array, notation: Notation, missing: MissingCodes, truths: b
         text = tidy(cell or "")
         if missing.no_number(text):
             continue
-        value = TRUTHS.get(text.casefold()) if truths else None
-        value = np.inf if INFINITY.fullmatch(text) else notation.read(text) if value is None else value
+        if truths and text.casefold() in TRUTHS:
+            value: float | None = TRUTHS[text.casefold()]
+        else:
+            value = np.inf if INFINITY.fullmatch(text) else notation.read(text)
         failed[position] = value is None
         values[position] = np.nan if value is None else value
     return values, failed

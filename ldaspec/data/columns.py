@@ -41,14 +41,12 @@ class Columns:
             return Diagnostic(message, span, help="give each its own name in the header")
         if matches:
             return None
+        message = f"no column named `{text}` in {where}"
         likely = closest(text, self.names.exact)
-        shown = [field.name for field in self.fields.values() if field.named]
-        return Diagnostic(
-            f"no column named `{text}` in {where}",
-            span,
-            f"did you mean `{format_name(likely).strip('`')}`?" if likely else "",
-            _spelling(likely) if likely else f"its columns are {quoted(shown, most=12)}" if shown else "",
-        )
+        if likely:
+            return Diagnostic(message, span, f"did you mean `{format_name(likely).strip('`')}`?", _spelling(likely))
+        named = [field.name for field in self.fields.values() if field.named]
+        return Diagnostic(message, span, help=f"its columns are {quoted(named, most=12)}" if named else "")
 
     @cached_property
     def _derived_types(self) -> dict[str, Types]:

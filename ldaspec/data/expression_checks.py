@@ -9,7 +9,7 @@ from ldaspec.data.notation import NO_NUMBER
 from ldaspec.errors import Diagnostic
 from ldaspec.language.format import format_name, format_text
 from ldaspec.language.spec import Spec
-from ldaspec.language.tree import Binary, Call, Items, Name, Node
+from ldaspec.language.tree import EQUALITIES, Binary, Call, Items, Name, Node
 from ldaspec.language.walk import children, names_in
 
 
@@ -44,6 +44,6 @@ def _name_mistakes(node: Node, columns: Columns, compared: bool) -> Iterator[Dia
             return
         if problem and isinstance(node, Name):
             yield problem
-    equality = isinstance(node, Binary) and node.operator in ("==", "!=", "in", "not in")
+    equality = isinstance(node, Binary) and node.operator in EQUALITIES
     for position, child in enumerate(children(node)):
         yield from _name_mistakes(child, columns, (equality and position == 1) or isinstance(node, Items))

@@ -6,7 +6,7 @@ from typing import Literal
 
 from ldaspec.errors import Diagnostic
 from ldaspec.language.format import format_expression, format_text
-from ldaspec.language.tree import Binary, Call, Cell, Items, Name, Node, Number, Text, Unary
+from ldaspec.language.tree import ORDERINGS, Binary, Call, Cell, Items, Name, Node, Number, Text, Unary
 
 Type = Literal["number", "text", "truth", "list"]
 Types = frozenset[Type]
@@ -19,7 +19,6 @@ LIST: Types = frozenset({"list"})
 ANY: Types = TRUTH | TEXT
 
 ARITHMETIC = ("+", "-", "*", "/", "^")
-ORDERINGS = ("<", "<=", ">", ">=")
 # Only text in this form sorts as its meaning does.
 ISO_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[T ][0-9].*)?")
 

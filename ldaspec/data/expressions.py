@@ -9,9 +9,9 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from ldaspec.data.expression_types import ISO_DATE, ORDERINGS, Types, is_text
+from ldaspec.data.expression_types import ISO_DATE, Types, is_text
 from ldaspec.data.labels import clean, likeness, spell
-from ldaspec.language.tree import Binary, Call, Cell, Items, Name, Node, Number, Text, Unary
+from ldaspec.language.tree import COMPARISONS, ORDERINGS, Binary, Call, Cell, Items, Name, Node, Number, Text, Unary
 
 _OPERATORS: dict[str, Callable[..., Any]] = {
     "+": np.add,
@@ -90,7 +90,7 @@ def _evaluate(node: Node, scope: Scope, text: bool = False) -> Value:
         case Binary("not in", left, right):
             return _apply(lambda truth: 1 - truth, _contains(left, right, scope))
         case Binary(symbol, left, right):
-            text = symbol in ("==", "!=", *ORDERINGS) and is_text(scope.types, left, right)
+            text = symbol in COMPARISONS and is_text(scope.types, left, right)
             sides = _alike([_evaluate(left, scope, text), _evaluate(right, scope, text)])
             return _apply(_OPERATORS[symbol], *(map(_dates, sides) if text and symbol in ORDERINGS else sides))
         case Call("if", (condition, then, otherwise)):

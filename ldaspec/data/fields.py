@@ -38,6 +38,11 @@ class Field:
     order: tuple[str, ...] = ()
     codes: tuple[str, ...] = ()
 
+    @property
+    def blank(self) -> bool:
+        """With neither a name nor a value, as a trailing separator makes."""
+        return not self.named and self.kind == "empty"
+
 
 def filled(cell: object) -> bool:
     return bool(cell.strip()) if isinstance(cell, str) else cell is not None and cell == cell

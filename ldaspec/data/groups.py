@@ -34,7 +34,9 @@ class Coding:
         return totals
 
 
-def refuse_look_alikes(column: str, families: Sequence[Sequence[str]], group: Group | None, where: str) -> LdaspecError:
+def look_alikes_mistake(
+    column: str, families: Sequence[Sequence[str]], group: Group | None, where: str = ""
+) -> LdaspecError:
     pairs = "; ".join(quoted(family) for family in families[:10]) + ("; and more" if len(families) > 10 else "")
     line = f"group {format_name(group.column.text if group else column)}, similar = merge"
     return mistake(
@@ -44,20 +46,20 @@ def refuse_look_alikes(column: str, families: Sequence[Sequence[str]], group: Gr
     )
 
 
-def spellings_of(key: Key, vocabulary: Vocabulary, group: Group | None) -> dict[str, str]:
+def _spellings_of(key: Key, vocabulary: Vocabulary, group: Group | None) -> dict[str, str]:
     """The label that each spelling stands for, in order of first appearance. Merging keeps the commoner spelling."""
     rows = vocabulary.kept_rows()
     spellings = {label: label for label in rows}
     if group is None or group.similar == "keep" or not (families := look_alikes(rows)):
         return spellings
     if group.similar != "merge":
-        raise refuse_look_alikes(key.column, families, group, "")
+        raise look_alikes_mistake(key.column, families, group)
     for family in families:
         spellings |= dict.fromkeys(family, max(family, key=rows.__getitem__))
     return spellings
 
 
-def in_order(labels: Iterable[str], stored: Sequence[str]) -> list[str]:
+def _in_order(labels: Iterable[str], stored: Sequence[str]) -> list[str]:
     """In the file's stored order of categories, else in natural order."""
     places = {label: place for place, label in enumerate(stored)}
     return sorted(set(labels), key=lambda label: (places.get(label, len(places)), natural_key(label)))
@@ -65,19 +67,25 @@ def in_order(labels: Iterable[str], stored: Sequence[str]) -> list[str]:
 
 def levels_of(key: Key, vocabulary: Vocabulary, group: Group | None, stored: Sequence[str]) -> Coding:
     """The labels of the used rows."""
-    spellings = spellings_of(key, vocabulary, group)
+    spellings = _spellings_of(key, vocabulary, group)
     used = (spellings[label] for label, rows in vocabulary.used_rows().items() if rows)
-    return Coding.of(in_order(used, stored), spellings)
+    return Coding.of(_in_order(used, stored), spellings)
+
+
+def subjects_of(key: Key, vocabulary: Vocabulary, group: Group | None) -> Coding:
+    """In order of first appearance."""
+    spellings = _spellings_of(key, vocabulary, group)
+    return Coding.of(dict.fromkeys(spellings.values()), spellings)
 
 
 def groups_of(key: Key, vocabulary: Vocabulary, group: Group, stored: Sequence[str]) -> Coding:
-    spellings = spellings_of(key, vocabulary, group)
+    spellings = _spellings_of(key, vocabulary, group)
     labels = list(dict.fromkeys(spellings.values()))
     unknown = {likeness(word.text): word.text for word in group.unknown if group.similar != "keep"}
     if families := [[unknown[likeness(label)], label] for label in labels if likeness(label) in unknown]:
-        raise refuse_look_alikes(key.column, families, group, " from those of `unknown`")
+        raise look_alikes_mistake(key.column, families, group, " from those of `unknown`")
     if group.order != "appearance":
-        labels = in_order(labels, stored)
+        labels = _in_order(labels, stored)
     mistakes: list[Diagnostic] = []
 
     def found(word: Word) -> list[str]:
@@ -138,4 +146,4 @@ def with_new_labels(vocabulary: Vocabulary, groups: Sequence[str], merge: bool) 
     families = [[label, alike[likeness(label)]] for label in strange if likeness(label) in alike]
     if merge:
         spellings |= {label: alike.setdefault(likeness(label), label) for label in strange}
-    return Coding.of([*groups, *in_order(set(spellings.values()).difference(groups), ())], spellings), families
+    return Coding.of([*groups, *_in_order(set(spellings.values()).difference(groups), ())], spellings), families

@@ -10,11 +10,11 @@ from ldaspec.data import notices
 from ldaspec.data.batches import partitions_of
 from ldaspec.data.columns import Columns
 from ldaspec.data.dataset import Dataset, Executor, Layout
-from ldaspec.data.groups import Coding, refuse_look_alikes, spellings_of, with_new_labels
+from ldaspec.data.groups import Coding, look_alikes_mistake, subjects_of, with_new_labels
 from ldaspec.data.hashes import Hashes
 from ldaspec.data.labels import clean
 from ldaspec.data.needs import Key, Needs
-from ldaspec.data.new_headers import fitted_to
+from ldaspec.data.new_headers import check_headers
 from ldaspec.data.readers import open_memory, open_source
 from ldaspec.data.readers.table import Origin, Table
 from ldaspec.data.survey import survey
@@ -45,12 +45,12 @@ def open_new(
         tables = [table_of_cases(spec, source, layout, needs)]
     else:
         tables = [open_memory(source, layout.missing_codes)]
-    needs, remarks = fitted_to(spec, tables, needs)
+    needs, remarks = check_headers(spec, tables, needs)
     name = source.file.written if isinstance(source, Source) else tables[0].origin.name
     hashes = Hashes(source if isinstance(source, Source) else None, tables)
     found = survey(tables, needs, executor, batch_rows, _CACHE_BYTES)
     if not found.rows.read:
-        raise tables[0].origin.fault(f"{name} has a header, but no rows")
+        raise tables[0].origin.no_rows(name)
 
     codings = {Key("level", column): Coding.of(layout.levels[column], {}) for column in needs.categorical}
     labels = layout.groups
@@ -61,15 +61,14 @@ def open_new(
         vocabulary = found.vocabularies[key]
         codings[key], families = with_new_labels(vocabulary, layout.groups, needs.merge_similar)
         if families and not needs.merge_similar and not (spec.group and spec.group.similar):
-            raise refuse_look_alikes(needs.group, families, spec.group, f" between {name} and the training data")
+            raise look_alikes_mistake(needs.group, families, spec.group, f" between {name} and the training data")
         labels = codings[key].labels
         group_rows, group_cases = codings[key].total(vocabulary.used_rows()), codings[key].total(vocabulary.cases())
         remarks += notices.unseen_labels(labels[len(layout.groups) :], group_rows[len(layout.groups) :], name)
         remarks += notices.rows_left_out(found, spec.missing == "available", of=name)
     if needs.subject:
         key = Key("subject", needs.subject)
-        spellings = spellings_of(key, found.vocabularies[key], spec.group)
-        codings[key] = Coding.of(dict.fromkeys(spellings.values()), spellings)
+        codings[key] = subjects_of(key, found.vocabularies[key], spec.group)
     return Dataset(
         layout,
         partitions_of(found, layout, {key: coding.codes for key, coding in codings.items()}, len(labels), batch_rows),
@@ -77,10 +76,10 @@ def open_new(
         labels,
         group_rows,
         group_cases,
-        hashes.files(file.rows for file in found.files),
-        (*notices.reader_remarks(tables), *remarks, *notices.unseen_levels(found, name)),
-        tuple(found.left_out),
-        len(codings[Key("subject", needs.subject)].labels) if needs.subject else 0,
+        files=hashes.files(file.rows for file in found.files),
+        notices=(*notices.reader_remarks(tables), *remarks, *notices.unseen_levels(found, name)),
+        left_out=tuple(found.left_out),
+        subjects=len(codings[Key("subject", needs.subject)].labels) if needs.subject else 0,
     )
 
 

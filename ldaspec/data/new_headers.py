@@ -15,7 +15,7 @@ from ldaspec.results import Notice
 from ldaspec.wording import closest, quoted
 
 
-def fitted_to(spec: Spec, tables: Sequence[Table], needs: Needs) -> tuple[Needs, list[Notice]]:
+def check_headers(spec: Spec, tables: Sequence[Table], needs: Needs) -> tuple[Needs, list[Notice]]:
     """Checks each file's header. New data may lack the id, the subject and the weights."""
     headers = [Columns(table.origin, table.fields, needs.derives) for table in tables]
     if spec.use:

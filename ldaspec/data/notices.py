@@ -38,17 +38,22 @@ def _rows_were(count: int, of: str) -> str:
     return f"{counted(count, 'row')}{f' of {of}' if of else ''} {'was' if count == 1 else 'were'}"
 
 
+def _how_to_use(column: str, reason: Reason) -> str:
+    as_categories = f" To use such a column, write `predictors all, categorical = [{column}]`."
+    match reason:
+        case "text":
+            return as_categories
+        case "truth" | "category":
+            return f"{as_categories} To use it as a number, write `predictors all, {column}`."
+        case "empty" | "date" | "partial":
+            return ""
+    return " To use such a column, name it in `predictors`."
+
+
 def skipped_columns(skipped: Mapping[str, Reason]) -> Iterator[Notice]:
     for reason, why in _WHY_SKIPPED.items():
         if names := [name for name, its in skipped.items() if its == reason]:
-            first = format_name(names[0])
-            if reason in ("text", "truth", "category"):
-                fix = f" To use such a column, write `predictors all, categorical = [{first}]`."
-                fix += "" if reason == "text" else f" To use it as a number, write `predictors all, {first}`."
-            else:
-                fix = (
-                    "" if reason in ("empty", "date", "partial") else " To use such a column, name it in `predictors`."
-                )
+            fix = _how_to_use(format_name(names[0]), reason)
             subject = f"{quoted(names, most=10)} {'is not a predictor' if len(names) == 1 else 'are not predictors'}"
             yield Notice("skipped_column", "info", f"{subject}: {why}.{fix}")
 
@@ -62,16 +67,16 @@ def rows_left_out(found: Survey, available: bool, of: str = "") -> Iterator[Noti
     rows, needs = found.rows, found.needs
     if gaps := found.counted("gap"):
         dropped = found.counts["with gaps"]
-        ranked = sorted(gaps.items(), key=lambda gap: (-gap[1], gap[0]))
-        columns = listed((f"`{name}` ({count:,})" for (name,), count in ranked), most=8)
+        ranked = [name for (name,) in sorted(gaps, key=lambda key: (-gaps[key], key))]
+        columns = listed((f"`{name}` ({found.counts['gap', name]:,})" for name in ranked), most=8)
         if of:
             fate = "classified on the predictors that are there" if available else "not classified"
         else:
             fate = "left out of the fit" + (", but classified on the predictors that are there" if available else "")
         many = dropped > _MANY_DROPPED * (rows.read - rows.filtered)
         advice = " Unless values are missing at random, the results may not hold for such cases." if many else ""
-        if many and not of and ranked[0][0][0] in (*needs.numeric, *needs.categorical):
-            advice += f" To keep more rows, add `except = [{format_name(ranked[0][0][0])}]` to `predictors`."
+        if many and not of and ranked[0] in (*needs.numeric, *needs.categorical):
+            advice += f" To keep more rows, add `except = [{format_name(ranked[0])}]` to `predictors`."
         subject = _rows_were(dropped, of)
         yield Notice(
             "dropped_rows",

@@ -79,19 +79,22 @@ class Recipe:
         behind = set(self.columns.behind(self.needs.names()))
         return [name for name in self.columns.derives if name in behind]
 
-    def request(self, chunk_rows: int, whole: bool) -> Request:
+    def request(self, chunk_rows: int, remote: bool) -> Request:
         numbers, texts = list(self.needs.as_numbers), list(self.needs.as_labels)
         for expression in (*self.needs.conditions, *(self.columns.derives[name].expression for name in self._derives)):
             beside_text = any(isinstance(node, Text) for node in operands_in(expression))
             for name in names_in(expression):
                 field = self.columns.fields.get(self.columns[name.text])
-                (texts if beside_text or (field and field.kind != "number") else numbers).append(name.text)
+                if beside_text or (field and field.kind != "number"):
+                    texts.append(name.text)
+                else:
+                    numbers.append(name.text)
 
         def positions(names: list[str]) -> frozenset[int]:
             fields = (self.columns.fields.get(self.columns[name]) for name in names)
             return frozenset(field.position for field in fields if field and field.position >= 0)
 
-        return Request(positions(numbers), positions(texts), chunk_rows, whole, self.needs.to_classify)
+        return Request(positions(numbers), positions(texts), chunk_rows, remote, self.needs.to_classify)
 
     def prepare(self, chunk: Chunk) -> tuple[Part, Findings]:
         scope = ChunkScope(chunk, self.columns, self.needs, self._derives)
@@ -162,12 +165,21 @@ class _Preparation:
             row, explain = min(self.faults, key=lambda fault: fault[0])
             raise explain(row)
 
-        used = self.kept & ~incomplete & labelled
-        id = scope.cells(needs.id) if needs.id else None
         part = Part(
-            scope.origin, scope.chunk.lines, numbers, labels, group_as_read, self.kept, complete, used, unseen_level,
-            weight, holdouts, plotted, id,
-        )  # fmt: skip
+            origin=scope.origin,
+            lines=scope.chunk.lines,
+            numbers=numbers,
+            labels=labels,
+            group_as_read=group_as_read,
+            kept=self.kept,
+            complete=complete,
+            used=self.kept & ~incomplete & labelled,
+            unseen_level=unseen_level,
+            weight=weight,
+            holdouts=holdouts,
+            plotted=plotted,
+            id=scope.cells(needs.id) if needs.id else None,
+        )
         return part, Findings(scope, incomplete, self.gaps, self.unseen, sums)
 
     def _fault(self, rows: Flags, explain: Callable[[int], LdaspecError]) -> None:

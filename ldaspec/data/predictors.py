@@ -1,17 +1,16 @@
 """Which columns are predictors: `all`, lists, ranges, `except` and `categorical`, and those of each method."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
 from ldaspec.data.columns import Columns
 from ldaspec.data.fields import Field
+from ldaspec.data.non_measurements import holds_dates, sample_pattern
 from ldaspec.data.readers.table import Table
-from ldaspec.data.running import named_dates, sample_pattern
 from ldaspec.errors import Diagnostic, Span
-from ldaspec.language import spec as language
 from ldaspec.language.format import format_name
-from ldaspec.language.spec import Spec, Word
+from ldaspec.language.spec import ColumnRange, Spec, Word
 
 Reason = Literal["running", "unnamed", "text", "truth", "date", "category", "empty", "partial", "split", "grouping"]
 
@@ -56,7 +55,7 @@ class Resolver:
             return None
         return self.columns[word.text]
 
-    def several(self, items: language.Columns, passed: Mapping[str, str]) -> dict[str, Span | None]:
+    def several(self, items: Iterable[Word | ColumnRange], passed: Mapping[str, str]) -> dict[str, Span | None]:
         """Each column with its place. A range runs past the columns that are `passed`, and empty unnamed ones."""
         found: dict[str, Span | None] = {}
         for item in items:
@@ -69,7 +68,7 @@ class Resolver:
                 found.setdefault(name, item.span)
         return found
 
-    def _between(self, item: language.ColumnRange) -> list[Field]:
+    def _between(self, item: ColumnRange) -> list[Field]:
         first, last, fields = self.one(item.first), self.one(item.last), self.columns.fields
         if first is None or last is None:
             return []
@@ -109,7 +108,7 @@ def choose_predictors(
         for field in table.fields
         if statement.everything and field.name not in roles and field.name not in named and field.name not in excepted
     ]
-    judged = [field for field in judged if field.named or field.kind != "empty"]
+    judged = [field for field in judged if not field.blank]
     patterns = {f.name: sample_pattern(table, f) for f in judged if f.named and f.kind == "number"}
     reasons = {
         field.name: splitting.get(field.name) or _reason(table, field, patterns.get(field.name)) for field in judged
@@ -124,7 +123,9 @@ def choose_predictors(
             if name not in excepted or names is not named:
                 _check_predictor(name, span, resolver, roles, name in categorical)
     repeated = [field for field in judged if field.repeated and field.name not in skipped]
-    resolver.one(Word(repeated[0].name, span=table.origin.span) if repeated else None)
+    if repeated:
+        # Resolving a name that two columns share is what reports it.
+        resolver.one(Word(repeated[0].name, span=table.origin.span))
     for name, span in kept.items():
         if name not in candidates:
             resolver.mistakes.append(Diagnostic(f"`{name}` is not among the predictors", span, "add it to them"))
@@ -136,15 +137,15 @@ def choose_predictors(
     return Choice(
         candidates,
         skipped,
-        frozenset(categorical),
-        {method: tuple(names) for method, names in by_method.items()},
-        tuple(kept),
-        tuple(
+        categorical=frozenset(categorical),
+        by_method={method: tuple(names) for method, names in by_method.items()},
+        kept=tuple(kept),
+        maybe_running=tuple(
             name
             for name, pattern in patterns.items()
             if pattern and reasons[name] in (None, "running") and name not in kept
         ),
-        tuple(field.name for field in judged if unsure(field)),
+        maybe_numeric=tuple(field.name for field in judged if unsure(field)),
     )
 
 
@@ -153,7 +154,7 @@ def _reason(table: Table, field: Field, pattern: str | None) -> Reason | None:
         return "unnamed"
     if field.kind != "number":
         return field.kind
-    if named_dates(table, field):
+    if holds_dates(table, field):
         return "date"
     return "running" if pattern == "consecutive" else None
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from ldaspec.data.fields import Field
 from ldaspec.data.labels import spell
+from ldaspec.data.non_measurements import holds_dates, sample_pattern
 from ldaspec.data.readers import open_source
 from ldaspec.data.readers.table import Request, Table
 from ldaspec.data.roles import leading
-from ldaspec.data.running import named_dates, sample_pattern
 from ldaspec.language.spec import Source
 
 _DISTINCT = 50
@@ -25,23 +25,18 @@ class PreviewColumn:
     running: bool
 
 
-@dataclass(frozen=True)
-class Preview:
-    columns: tuple[PreviewColumn, ...]
-
-
-def preview(source: Source) -> Preview:
+def preview(source: Source) -> list[PreviewColumn]:
     table = leading(open_source(source))
-    fields = [field for field in table.fields if field.named or field.kind != "empty"]
+    fields = [field for field in table.fields if not field.blank]
     labels = _labels(table, fields)
-    return Preview(tuple(_column(table, field, labels[field.position]) for field in fields))
+    return [_column(table, field, labels[field.position]) for field in fields]
 
 
 def _column(table: Table, field: Field, labels: list[str]) -> PreviewColumn:
     pattern = sample_pattern(table, field)
     distinct = tuple(label for label in dict.fromkeys(labels) if not table.origin.missing.no_label(label))
     running = not field.named or pattern in ("consecutive", "rising")
-    numeric = field.kind == "number" and not named_dates(table, field)
+    numeric = field.kind == "number" and not holds_dates(table, field)
     return PreviewColumn(field.name, numeric, distinct[:_DISTINCT], running)
 
 

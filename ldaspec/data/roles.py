@@ -15,7 +15,7 @@ from ldaspec.data.predictors import Choice, Reason, Resolver, choose_predictors
 from ldaspec.data.readers import find_files, open_memory, open_source
 from ldaspec.data.readers.table import Table
 from ldaspec.errors import Diagnostic, LdaspecError, mistake
-from ldaspec.language.load import in_reading_order
+from ldaspec.language.mistakes import in_reading_order
 from ldaspec.language.spec import Plot, Source, Spec, Word
 from ldaspec.language.walk import names_in
 from ldaspec.wording import quoted
@@ -39,10 +39,6 @@ class Roles:
         """As the first rows show them: `all` may yet find that a column is a row number."""
         return self.choice.predictors
 
-    @property
-    def header(self) -> tuple[str, ...]:
-        return tuple(field.name for field in leading(self.tables).fields) if self.tables else ()
-
 
 def leading(tables: Sequence[Table]) -> Table:
     """The file of a glob whose first rows say what the columns hold."""
@@ -52,7 +48,7 @@ def leading(tables: Sequence[Table]) -> Table:
 def inspect(spec: Spec, table: object = None) -> Roles:
     """`table` is a pandas, Polars or Arrow table that stands in for the `data` statement."""
     mistakes: list[Diagnostic] = []
-    names = list(column_names(spec))
+    names = list(_column_names(spec))
 
     def opened(source: Source, names: list[str]) -> list[Table]:
         try:
@@ -96,7 +92,7 @@ def _paths(source: Source, mistakes: list[Diagnostic]) -> list[Path]:
         return []
 
 
-def column_names(spec: Spec) -> Iterator[str]:
+def _column_names(spec: Spec) -> Iterator[str]:
     """The names by which the header is recognized."""
     predictors = spec.predictors
     items = [spec.id, spec.group and spec.group.column, spec.subject, spec.weights]
@@ -117,8 +113,10 @@ def _assign(spec: Spec, tables: list[Table], mistakes: list[Diagnostic]) -> Role
     holdouts = {scheme.name: scheme.condition for scheme in spec.schemes if scheme.condition}
     if weights and spec.weights:
         resolver.need_numbers(weights, spec.weights.span, "a weight is how many times its row counts")
-    taken = [*((name, "cv") for name in folds.values()), (id, "id"), (subject, "subject"), (weights, "weights")]
-    taken_by = {name: keyword for name, keyword in [*taken, (group, "group")] if name}
+    taken_by = dict.fromkeys(folds.values(), "cv")
+    for keyword, column in (("id", id), ("subject", subject), ("weights", weights), ("group", group)):
+        if column:
+            taken_by[column] = keyword
     if group and group in (subject, weights):
         keyword = "subject" if group == subject else "weights"
         message = f"`{group}` is the `group` column, so it can't be the `{keyword}` column too"
@@ -157,7 +155,7 @@ def _assign(spec: Spec, tables: list[Table], mistakes: list[Diagnostic]) -> Role
         holdouts=holdouts,
         plotted=tuple(name for name in dict.fromkeys(axes) if name in columns.names.exact),
         unknown=_unknown_labels(spec.group.unknown if spec.group else (), columns.fields.get(group or "")),
-        stated=frozenset(clean(word.text) for word in stated_order(spec)),
+        stated=frozenset(clean(word.text) for word in _stated_order(spec)),
         merge_similar=bool(spec.group and spec.group.similar == "merge"),
         refuse_incomplete=spec.missing == "error",
         places=dict(spec.places),
@@ -166,7 +164,9 @@ def _assign(spec: Spec, tables: list[Table], mistakes: list[Diagnostic]) -> Role
     if not mistakes:
         mistakes += choice_mistakes(spec, table, choice)
         wanted = columns.behind([*choice.everything, *needs.names()])
-        for other in (other for other in tables if other is not table):
+        for other in tables:
+            if other is table:
+                continue
             its = Columns(other.origin, other.fields, spec.derives)
             mistakes += filter(None, (its.problem(name, other.origin.span) for name in wanted))
             if mistakes:
@@ -181,7 +181,7 @@ def _unknown_labels(words: Sequence[Word], group: Field | None) -> frozenset[str
     return typed | {label for code, label in pairs if code in typed and group and code not in group.order}
 
 
-def stated_order(spec: Spec) -> tuple[Word, ...]:
+def _stated_order(spec: Spec) -> tuple[Word, ...]:
     return spec.group.order if spec.group and isinstance(spec.group.order, tuple) else ()
 
 
@@ -196,7 +196,7 @@ def _axis(word: Word, plot: Plot, resolver: Resolver) -> Word:
 def choice_mistakes(spec: Spec, table: Table, choice: Choice) -> Iterator[Diagnostic]:
     span = spec.places.get("predictors") or table.origin.span
     if not table.has_rows:
-        yield Diagnostic(f"{table.origin.name} has a header, but no rows", table.origin.span)
+        yield from table.origin.no_rows().diagnostics
     elif not choice.predictors and not choice.maybe_numeric:
         passed = f"; {quoted(choice.skipped, most=10)} can't be taken for measurements" if choice.skipped else ""
         yield Diagnostic(

@@ -14,6 +14,7 @@ from ldaspec.data.needs import Needs
 from ldaspec.data.notation import COMMA, POINT, WHOLE, Notation, detect_notation, tidy
 from ldaspec.errors import LdaspecError, mistake
 from ldaspec.language.format import format_expression, format_name, format_text
+from ldaspec.language.hints import shortened
 from ldaspec.language.tree import Cell, Name, Node
 from ldaspec.language.walk import names_in
 from ldaspec.wording import listed
@@ -132,7 +133,7 @@ class ChunkScope:
 
     def _bad_cell(self, name: str, row: int) -> LdaspecError:
         cell, place = self.cells(name).text(row), self.locate(row)
-        shown = cell if len(cell) <= 60 else cell[:59] + "…"
+        shown = shortened(cell)
         if np.isinf(self.unchecked(name).data[row]):
             return self.origin.fault(
                 f"`{name}` is infinite in {place}", "correct the cell, or empty it to mark the value as missing"
@@ -153,7 +154,7 @@ class ChunkScope:
         # A row of units has a word in every column, and one fix should cover them all.
         beside = (other for other in self._numbers if self._is_broken(other, row))
         words = dict.fromkeys([cell, *(self.cells(other).text(row) for other in beside)])
-        codes = ", ".join(format_text(word) for word in list(words)[:20] if len(word) <= 60)
+        codes = ", ".join(format_text(word) for word in list(words)[:20] if shortened(word) == word)
         if codes:
             ways += [f"if it means that there is no value, add `missing = [{codes}]` after the file's name"]
         if self.needs.levels is None and name in self.needs.numeric:

@@ -25,7 +25,7 @@ def read_square(file: File) -> tuple[list[str], Floats, InputFile]:
     fault = table.origin.fault
     if others:
         raise fault(f"{file.written} matches several files, but a matrix is one")
-    fields = [field for field in table.fields if field.named or field.kind != "empty"]
+    fields = [field for field in table.fields if not field.blank]
     if not 2 < len(fields) <= limits.DISTANCE_ROWS + 1:
         raise fault(f"{file.written} is not a matrix of 2 to {limits.DISTANCE_ROWS:,} labels", _SHAPE)
     heads = [field.name for field in fields[1:]]
@@ -40,7 +40,8 @@ def read_square(file: File) -> tuple[list[str], Floats, InputFile]:
     # A triangle may be padded with zeros.
     if not np.triu(matrix).any() or not np.tril(matrix).any():
         matrix = matrix + matrix.T
-    for row, column in np.argwhere(~np.isclose(matrix, matrix.T, rtol=1e-6, atol=0))[:1]:
+    if len(asymmetric := np.argwhere(~np.isclose(matrix, matrix.T, rtol=1e-6, atol=0))):
+        row, column = asymmetric[0]
         pair = f"`{labels[row]}` and `{labels[column]}`"
         if np.isnan(matrix[row, column]):
             raise fault(f"{file.written} has no distance between {pair}", "fill one whole triangle of the matrix")

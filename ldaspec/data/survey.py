@@ -17,9 +17,9 @@ from ldaspec.data.dataset import Executor, RowCounts
 from ldaspec.data.needs import Key, Needs
 from ldaspec.data.parts import Part, Recipe
 from ldaspec.data.readers.table import CHUNK_BATCHES, Piece, Table
-from ldaspec.data.runs import Run
+from ldaspec.data.row_numbers import Run
 from ldaspec.data.storage import Loader, Store
-from ldaspec.data.tallies import LEFT_OUT, Tally
+from ldaspec.data.tallies import CASES, LEFT_OUT, Tally
 from ldaspec.data.vocabulary import Vocabulary
 from ldaspec.errors import mistake
 
@@ -90,7 +90,7 @@ class Survey:
                     help="check that it is the right column, or keep fewer with `where`",
                 )
         group = tally.labels.get(Key("group", self.needs.group or ""))
-        return Place(first_row, numbers, group.counts[2] if group else np.array([tally.counts["cases"]]))
+        return Place(first_row, numbers, group.counts[CASES] if group else np.array([tally.counts["cases"]]))
 
 
 def _read(recipe: Recipe, piece: Piece) -> Iterator[Part]:
@@ -126,7 +126,7 @@ def survey(tables: Sequence[Table], needs: Needs, executor: Executor, batch_rows
         for table, file in zip(tables, found.files, strict=True):
             recipe = Recipe(Columns(table.origin, table.fields, needs.derives), needs, table.storage == "held")
             keep = not executor.remote and (fits or table.storage != "reread")
-            for piece in table.pieces(recipe.request(chunk_rows, whole=executor.remote)):
+            for piece in table.pieces(recipe.request(chunk_rows, executor.remote)):
                 waiting.append((file, table, None if keep else partial(_read, recipe, piece)))
                 yield recipe, piece, keep
 

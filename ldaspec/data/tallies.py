@@ -15,14 +15,16 @@ from ldaspec.data.fields import numeric
 from ldaspec.data.labels import clean, likeness
 from ldaspec.data.needs import Key
 from ldaspec.data.parts import Findings, Part
-from ldaspec.data.runs import Run
+from ldaspec.data.row_numbers import Run
 from ldaspec.data.scope import ChunkScope
-from ldaspec.language.tree import Binary, Items, Name, Node, Text
+from ldaspec.language.tree import EQUALITIES, Binary, Items, Name, Node, Text
 from ldaspec.language.walk import operands_in
 from ldaspec.wording import listed
 
 LEFT_OUT = 100
 NEVER = np.iinfo(np.int64).max
+# The rows of `LabelTally.counts`.
+KEPT_ROWS, USED_ROWS, CASES = range(3)
 _PROBED_CELLS = 200
 
 
@@ -91,7 +93,7 @@ class Tally:
         if part.kept[-1] and (not needs.group or part.labels[Key("group", needs.group)].codes[-1] < 0):
             last = np.array([scope.numbers(name).data[-1] for name in needs.numeric]), scope.locate(len(part) - 1)
         return Tally(
-            +counts,
+            +counts,  # without the zeros
             {key: LabelTally.of(coded, part) for key, coded in part.labels.items()},
             [] if needs.to_classify else _left_out(part, findings, incomplete | unlabelled),
             {name: Run.of(scope.numbers(name).data) for name in needs.maybe_running},
@@ -117,7 +119,7 @@ def _left_out(part: Part, findings: Findings, flags: Flags) -> list[tuple[int, s
 def compared_texts(conditions: Iterable[Node]) -> Iterator[tuple[str, str]]:
     """Each column and text that a condition tests for equality."""
     for node in (node for condition in conditions for node in operands_in(condition)):
-        if isinstance(node, Binary) and node.operator in ("==", "!=", "in", "not in") and isinstance(node.left, Name):
+        if isinstance(node, Binary) and node.operator in EQUALITIES and isinstance(node.left, Name):
             items = node.right.items if isinstance(node.right, Items) else [node.right]
             yield from ((node.left.text, clean(item.value)) for item in items if isinstance(item, Text))
 

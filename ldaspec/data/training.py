@@ -11,13 +11,13 @@ from ldaspec import limits
 from ldaspec.data import notices
 from ldaspec.data.batches import partitions_of
 from ldaspec.data.dataset import Column, Dataset, Executor, Layout
-from ldaspec.data.groups import Coding, check_sizes, groups_of, levels_of, spellings_of
+from ldaspec.data.groups import Coding, check_sizes, groups_of, levels_of, subjects_of
 from ldaspec.data.hashes import Hashes
 from ldaspec.data.needs import Key, Needs
 from ldaspec.data.predictors import Choice
 from ldaspec.data.readers.table import Table
 from ldaspec.data.roles import Roles, choice_mistakes, leading
-from ldaspec.data.runs import Run
+from ldaspec.data.row_numbers import Run
 from ldaspec.data.survey import Survey, survey
 from ldaspec.errors import LdaspecError, mistake
 from ldaspec.language.format import format_name
@@ -41,14 +41,13 @@ def open_training(spec: Spec, roles: Roles, executor: Executor, *, batch_rows: i
     if mistakes := list(choice_mistakes(spec, table, choice)):
         raise LdaspecError(*mistakes)
     if choice.everything != roles.choice.everything:
-        del found
+        del found  # Its cached rows would double the memory.
         found = surveyed(choice)
     _check_rows(spec, table, found)
     codings = _codings(spec, table, found)
     levels = {name: codings[Key("level", name)].labels for name in found.needs.categorical}
-    if any(
-        set(found.vocabularies[key].kept_rows()) - set(codings[key].codes) for key in codings if key.role == "level"
-    ):
+    level_keys = [key for key in codings if key.role == "level"]
+    if any(label not in codings[key].codes for key in level_keys for label in found.vocabularies[key].kept_rows()):
         # A level occurs only in rows that aren't fitted, so those rows can't be classified either.
         found = surveyed(choice, levels)
 
@@ -63,18 +62,18 @@ def open_training(spec: Spec, roles: Roles, executor: Executor, *, batch_rows: i
         incomplete = coding.total(vocabulary.kept_rows()) - group_rows
         check_sizes(needs.group, spec.group, labels, group_cases, incomplete, bool(spec.filters), _gaps(found))
     layout = Layout(
-        _columns(spec, choice, levels),
-        levels,
-        spec.derives,
-        needs.group,
-        labels,
-        tuple(sorted(needs.unknown)),
-        needs.merge_similar,
-        needs.id,
-        needs.subject,
-        needs.weights,
-        spec.data.missing if spec.data else (),
-        roles.column_labels,
+        columns=_columns(spec, choice, levels),
+        levels=levels,
+        derives=spec.derives,
+        group_column=needs.group,
+        groups=labels,
+        unknown=tuple(sorted(needs.unknown)),
+        merge_similar=needs.merge_similar,
+        id_column=needs.id,
+        subject_column=needs.subject,
+        weights_column=needs.weights,
+        missing_codes=spec.data.missing if spec.data else (),
+        column_labels=roles.column_labels,
     )
     partitions = partitions_of(found, layout, {key: c.codes for key, c in codings.items()}, len(labels), batch_rows)
     predictors = _positions(layout, choice.predictors)
@@ -96,14 +95,14 @@ def open_training(spec: Spec, roles: Roles, executor: Executor, *, batch_rows: i
         labels,
         group_rows,
         group_cases,
-        hashes.files(file.rows for file in found.files),
-        tuple(remarks),
-        tuple(found.left_out),
-        len(codings[Key("subject", needs.subject)].labels) if needs.subject else 0,
-        {scheme: codings[Key("fold", column)].labels for scheme, column in needs.folds.items()},
-        predictors,
-        {method: _positions(layout, names) for method, names in choice.by_method.items()},
-        _positions(layout, choice.kept),
+        files=hashes.files(file.rows for file in found.files),
+        notices=tuple(remarks),
+        left_out=tuple(found.left_out),
+        subjects=len(codings[Key("subject", needs.subject)].labels) if needs.subject else 0,
+        fold_levels={scheme: codings[Key("fold", column)].labels for scheme, column in needs.folds.items()},
+        predictors=predictors,
+        method_predictors={method: _positions(layout, names) for method, names in choice.by_method.items()},
+        kept_predictors=_positions(layout, choice.kept),
     )
 
 
@@ -153,7 +152,7 @@ def _check_rows(spec: Spec, table: Table, found: Survey) -> None:
     rows, origin = found.rows, table.origin
     name = spec.data.file.written if spec.data and table.path else origin.name
     if not rows.read:
-        raise origin.fault(f"{name} has a header, but no rows")
+        raise origin.no_rows(name)
     if rows.filtered == rows.read:
         hints = [notice.message for notice in notices.unmatched_texts(found)]
         cause = "`where` keeps" if spec.filters else "`weights` gives a weight above 0 to"
@@ -197,8 +196,7 @@ def _codings(spec: Spec, table: Table, found: Survey) -> dict[Key, Coding]:
         if key.role == "group" and spec.group:
             codings[key] = groups_of(key, vocabulary, spec.group, stored.get(key.column, ()))
         elif key.role == "subject":
-            spellings = spellings_of(key, vocabulary, spec.group)
-            codings[key] = Coding.of(dict.fromkeys(spellings.values()), spellings)
+            codings[key] = subjects_of(key, vocabulary, spec.group)
         else:
             codings[key] = levels_of(key, vocabulary, spec.group, stored.get(key.column, ()))
     return codings

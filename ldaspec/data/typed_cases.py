@@ -11,31 +11,31 @@ from ldaspec.data.readers.held import ValueTable
 from ldaspec.data.readers.table import Origin, Table
 from ldaspec.errors import Diagnostic, LdaspecError
 from ldaspec.language.format import format_name
+from ldaspec.language.hints import did_you_mean
 from ldaspec.language.spec import Predict, Spec
-from ldaspec.wording import closest, quoted
+from ldaspec.wording import quoted
 
 
 def table_of_cases(spec: Spec, cases: Sequence[Predict], layout: Layout, needs: Needs) -> Table:
     origin = Origin("`predict`", cases[0].span, "case", MissingCodes(layout.missing_codes), POINT)
-    nothing = Columns(origin, (), needs.derives)
-    wanted = [name for name in nothing.behind([*needs.numeric, *needs.categorical]) if name not in nothing.derives]
-    others = [*nothing.behind(column.source for column in layout.columns), *filter(None, [needs.id])]
+    columns = Columns(origin, (), needs.derives)
+    wanted = [name for name in columns.behind([*needs.numeric, *needs.categorical]) if name not in columns.derives]
+    others = [*columns.behind(column.source for column in layout.columns), *filter(None, [needs.id])]
     names = Names(dict.fromkeys([*wanted, *(name for name in others if not Names(wanted).find(name))]))
     mistakes, rows = [], []
     for case in cases:
         row: dict[str, float | str] = {}
         for word, value in case.case:
             name = names.find(word.text)
-            if name in nothing.derives:
-                sources = [source for source in nothing.behind([word.text]) if source not in nothing.derives]
+            if name in columns.derives:
+                sources = [source for source in columns.behind([word.text]) if source not in columns.derives]
                 mistakes.append(Diagnostic(f"`{name}` is derived", word.span, f"give {quoted(sources)} instead"))
             elif name in row:
                 mistakes.append(Diagnostic(f"this case has `{name}` twice", word.span))
             elif name:
                 row[name] = value
             elif spec.use:
-                likely = closest(word.text, names.exact)
-                label = f"did you mean `{likely}`?" if likely else ""
+                label = did_you_mean(word.text, names.exact)
                 mistakes.append(Diagnostic(f"the rule has no predictor named `{word.text}`", word.span, label))
         if (lacking := [name for name in wanted if name not in row]) and spec.missing != "available":
             help = f"add `{format_name(lacking[0])} = …`, or write `missing available` to classify it on what it has"

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from ldaspec.arrays import Ints
-from ldaspec.data.tallies import NEVER, LabelTally
+from ldaspec.data.tallies import CASES, KEPT_ROWS, NEVER, USED_ROWS, LabelTally
 
 
 class Vocabulary:
@@ -33,7 +33,7 @@ class Vocabulary:
 
     def __len__(self) -> int:
         """Labels among the kept rows."""
-        return int(np.count_nonzero(self._counts[0]))
+        return int(np.count_nonzero(self._counts[KEPT_ROWS]))
 
     def _counted(self, which: int) -> dict[str, int]:
         labels, counts = list(self._numbers), self._counts[which].tolist()
@@ -41,13 +41,13 @@ class Vocabulary:
 
     def kept_rows(self) -> dict[str, int]:
         """For the labels of kept rows, in order of first appearance."""
-        return self._counted(0)
+        return self._counted(KEPT_ROWS)
 
     def used_rows(self) -> dict[str, int]:
-        return self._counted(1)
+        return self._counted(USED_ROWS)
 
     def cases(self) -> dict[str, int]:
-        return self._counted(2)
+        return self._counted(CASES)
 
     def final_numbers(self, codes: Mapping[str, int]) -> Ints:
         """By provisional number; −1 for a label that has no code."""

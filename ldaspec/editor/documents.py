@@ -12,10 +12,11 @@ from pygls.uris import to_fs_path
 from pygls.workspace import TextDocument
 
 from ldaspec.errors import Diagnostic, LdaspecError, SourceText
+from ldaspec.language.files import data_files
 from ldaspec.language.load import Draft, draft_of_file
-from ldaspec.language.parse import source_text
+from ldaspec.language.parse import plain_text, source_text
 from ldaspec.language.spec import Spec
-from ldaspec.plan import data_files, plan_draft
+from ldaspec.plan import plan_draft
 
 # Larger data is looked at when the spec is opened or saved, and not at each keystroke.
 _QUICK_BYTES = 2_000_000
@@ -26,7 +27,7 @@ class OpenSpec:
         self.path = Path(to_fs_path(document.uri) or "untitled.lda")
         self._codec = document.position_codec
         self._typed = document.source
-        self.text = self._typed.replace("\r\n", "\n").replace("\r", "\n").removeprefix("\ufeff")
+        self.text = plain_text(self._typed)
         self._lines = self.text.split("\n")
         self._starts = list(accumulate((len(line) + 1 for line in self._lines), initial=0))
 
@@ -54,11 +55,12 @@ class OpenSpec:
         return types.Position(number, self._codec.client_num_units(self.text[self._starts[number] : offset]))
 
     def columns(self) -> dict[str, tuple[str, ...]]:
+        """The data's columns, each with its first distinct values."""
         from ldaspec.data.preview import preview
 
         with suppress(LdaspecError):
             if self.draft.spec.data:
-                return {column.name: column.distinct for column in preview(self.draft.spec.data).columns}
+                return {column.name: column.distinct for column in preview(self.draft.spec.data)}
         return {}
 
     def diagnostics(self, typing: bool) -> list[types.Diagnostic]:

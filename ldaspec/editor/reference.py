@@ -28,8 +28,8 @@ def describe_parameter(parameter: Parameter) -> str:
 def describe(signature: Signature) -> str:
     """A statement or a form: what it does, an example, and all that it takes."""
     default = f"Default: {signature.default}." if signature.default else ""
-    words = [f"`{word}`" for first in signature.positional[:1] for word in first.kind.words]
-    fixed = f"It takes {signature.positional[0].kind.description}." if words else ""
+    has_words = signature.positional and signature.positional[0].kind.words
+    fixed = f"It takes {signature.positional[0].kind.description}." if has_words else ""
     blocks = [" ".join(filter(None, [signature.doc, fixed, default, _REPEATS[signature.repeats]]))]
     blocks.append(f"```text\n{signature.example}\n```")
     forms = [form for first in signature.positional for form in first.kind.forms]

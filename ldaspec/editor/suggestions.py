@@ -92,8 +92,10 @@ class _Suggester:
         if deeper and deeper[-1].opener == "[" and (table := result_names(self.spec).get(deeper[-1].owner)):
             axis = table.columns if deeper[-1].commas else table.rows
             yield from (Suggestion(label, "label") for label in fixed_labels(axis))
-            yield from self._names("labels") if axis.endswith("group") and not fixed_labels(axis) else ()
-            yield from self._names("columns") if axis.startswith("predictor") else ()
+            if axis.endswith("group") and not fixed_labels(axis):
+                yield from self._names("labels")
+            if axis.startswith("predictor"):
+                yield from self._names("columns")
             return
         for kind in kinds:
             yield from self._values(kind)
@@ -127,6 +129,8 @@ def _kinds(signature: Signature, bracket: _Bracket) -> list[Kind]:
     """The kinds of value that fit after what has been typed of this argument."""
     if bracket.argument[1:2] == ["="]:
         option = signature.option(bracket.argument[0].lower())
-        return [option.kind] if option else list(signature.pairs[1:]) if signature.pairs else []
+        if option:
+            return [option.kind]
+        return [signature.pairs[1]] if signature.pairs else []
     kinds = [one.kind for index, one in enumerate(signature.positional) if index == bracket.commas or one.kind.many]
-    return [*kinds, *(signature.pairs or ())[:1]]
+    return [*kinds, signature.pairs[0]] if signature.pairs else kinds

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from itertools import pairwise, takewhile
+from itertools import chain, pairwise, takewhile
 from typing import Any
 
 from ldaspec.errors import Diagnostic, LdaspecError, Span
@@ -66,6 +66,7 @@ class Matcher:
     def _match(
         self, signature: Signature, arguments: tuple[Argument, ...], span: Span, outer: Signature | None = None
     ) -> Bound:
+        """For a form, `outer` is the statement that it stands in."""
         if unbracketed := _unbracketed_list(signature, arguments):
             self.mistakes.extend([unbracketed])
             return Bound(signature.name, {}, (), span, {})
@@ -73,9 +74,9 @@ class Matcher:
         values: dict[str, Any] = {}
         spans: dict[str, Span] = {}
         pairs = []
-        for parameter, nodes in self._positional(signature, arguments, outer):
+        for parameter, nodes in self._positional(signature, arguments):
             read = [self._value(parameter.kind, node, signature.name, signature) for node in nodes]
-            values[parameter.name] = _flattened(read) if parameter.kind.many else read[0]
+            values[parameter.name] = tuple(chain.from_iterable(read)) if parameter.kind.many else read[0]
             spans[parameter.name] = Span(span.source, nodes[0].span.start, nodes[-1].span.end)
         for argument in arguments:
             if argument.name is None:
@@ -94,9 +95,7 @@ class Matcher:
             self.mistakes.found[before:] = [cause]
         return Bound(signature.name, values, tuple(pairs), span, spans)
 
-    def _positional(
-        self, signature: Signature, arguments: tuple[Argument, ...], outer: Signature | None
-    ) -> list[tuple[Parameter, list[Node]]]:
+    def _positional(self, signature: Signature, arguments: tuple[Argument, ...]) -> list[tuple[Parameter, list[Node]]]:
         nodes = [argument.value for argument in arguments if argument.name is None]
         if signature.positional and signature.positional[0].kind.many:
             return [(signature.positional[0], nodes)] if nodes else []
@@ -122,12 +121,12 @@ class Matcher:
         if outer and outer.option(word):
             guess, help = "", f"it is an option of `{outer.name}`: write it after the closing bracket"
         elif holders:
-            guess, help = (
-                "",
-                f"it goes inside the brackets, as in `{holders[0]}({word} = {shown(argument.value.span)})`",
-            )
+            example = f"{holders[0]}({word} = {shown(argument.value.span)})"
+            guess, help = "", f"it goes inside the brackets, as in `{example}`"
+        elif guess:
+            help = ""
         else:
-            help = "" if guess else f"its options are {quoted(known)}" if known else signature.for_example
+            help = f"its options are {quoted(known)}" if known else signature.for_example
         self.mistakes.add(
             f"`{signature.name}` has no option `{shown(argument.name.span)}`", argument.name.span, guess, help
         )
@@ -178,10 +177,6 @@ class Matcher:
         except LdaspecError as error:
             self.mistakes.extend(error.diagnostics)
         return None
-
-
-def _flattened(lists: list[tuple[Any, ...]]) -> tuple[Any, ...]:
-    return tuple(item for items in lists for item in items)
 
 
 def _unbracketed_list(signature: Signature, arguments: tuple[Argument, ...]) -> Diagnostic | None:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -72,7 +73,6 @@ class Binder:
         self.composition.mistakes.extend(cycles)
         spec = Spec(
             path=path,
-            statements=tuple(entry.statement for entry in entries),
             included=tuple(self.composition.included),
             reports=self._reports(path),
             places={entry.bound.name: entry.bound.span for entry in reversed(entries)},
@@ -96,11 +96,14 @@ class Binder:
                 self.composition.broken.add(keyword)
         return values
 
+    def _read_over(self, keyword: str, read: Callable[..., Any], default: Any) -> list[Any]:
+        """For statements that change parts of a `default`, which stands as it is without them."""
+        return self._read(keyword, partial(read, default=default)) or [default]
+
     def _reports(self, path: Path | None) -> tuple[Report, ...]:
         named = self._read("report", partial(settings.reports, path=path))
-        return tuple(report for reports in named for report in reports) or tuple(
-            map(Report, settings.default_report_files(path))
-        )
+        defaults = map(Report, settings.default_report_files(path))
+        return tuple(chain.from_iterable(named)) or tuple(defaults)
 
     def _with_descriptions(self, spec: Spec) -> Spec:
         """Distances and outliers, whose defaults depend on whether there are groups."""
@@ -108,14 +111,14 @@ class Binder:
         outliers = Outliers() if spec.group else Outliers(centre="overall")
         return replace(
             spec,
-            distances=(self._read("distances", partial(settings.distances, default=distances)) or [distances])[0],
-            outliers=(self._read("outliers", partial(settings.outliers, default=outliers)) or [outliers])[0],
+            distances=self._read_over("distances", settings.distances, distances)[0],
+            outliers=self._read_over("outliers", settings.outliers, outliers)[0],
         )
 
     def _schemes(self, spec: Spec) -> tuple[Scheme, ...]:
         closed_form = all(method.plain for method in spec.methods) and not spec.learns_preparation
         default = Scheme("loo" if closed_form else "kfold")
-        schemes = self._read("cv", partial(settings.scheme, default=default)) or [default]
+        schemes = self._read_over("cv", settings.scheme, default)
         if None in schemes and len(schemes) > 1:
             span = next(bound.span for bound in self.statements["cv"] if bound.get("scheme") == "none")
             self.composition.mistakes.add("`cv none` can't go with another `cv`", span, "remove this")

@@ -15,12 +15,11 @@ from ldaspec.language.parse import parse_statements, source_text
 from ldaspec.language.shapes import Bound, Origin
 from ldaspec.language.signatures import STATEMENTS
 from ldaspec.language.spec import File
-from ldaspec.language.tree import Statement
 
 
 @dataclass(frozen=True)
 class Entry:
-    statement: Statement
+    keyword_span: Span
     bound: Bound
 
     @property
@@ -98,14 +97,13 @@ class _Composer:
             if bound is None:
                 faulty.append(statement.keyword.text.lower())
             elif bound.pairs and STATEMENTS[bound.name].repeats == "keyed":
-                for argument, pair in zip(statement.arguments, bound.pairs, strict=True):
-                    yield Entry(replace(statement, arguments=(argument,)), replace(bound, pairs=(pair,)))
+                yield from (Entry(statement.keyword.span, replace(bound, pairs=(pair,))) for pair in bound.pairs)
             else:
-                yield Entry(statement, bound)
+                yield Entry(statement.keyword.span, bound)
         self.result.broken |= {likely_keyword(word) or word for word in set(faulty)}
 
     def _given_twice(self, entry: Entry, first: Entry) -> None:
-        signature, span = STATEMENTS[entry.bound.name], entry.statement.keyword.span
+        signature, span = STATEMENTS[entry.bound.name], entry.keyword_span
         what, help = f"`{signature.name}` is", "remove one of them"
         if entry.bound.pairs and signature.repeats == "keyed":
             what, span = f"`{signature.name} {entry.bound.pairs[0][0].text}` is", entry.bound.pairs[0][0].span

@@ -26,7 +26,6 @@ NEED_GROUP = (
     "predict",
     "save",
 )
-_SAVED_METHODS = ("lda", "qda", "rda", "logistic")
 
 
 def inconsistencies(spec: Spec, broken: set[str]) -> Iterator[Diagnostic]:
@@ -115,9 +114,9 @@ def _methods_suit(spec: Spec) -> Iterator[Diagnostic]:
         if method.cutoff is not None and spec.costs:
             help = "remove `cutoff`, and the costs set it; or remove `cost`"
             yield Diagnostic("`cutoff` and `cost` both say where to decide", method.span, help=help)
-    if spec.save and spec.methods and (main := spec.methods[0].kind) not in _SAVED_METHODS:
+    if spec.save and spec.methods and not spec.methods[0].can_be_saved:
         help = "put `lda`, `qda`, `rda` or `logistic` first in `method`"
-        yield Diagnostic(f"a `{main}` rule can't be saved", spec.places["save"], help=help)
+        yield Diagnostic(f"a `{spec.methods[0].kind}` rule can't be saved", spec.places["save"], help=help)
 
 
 def _available_suits(spec: Spec) -> Iterator[Diagnostic]:
@@ -133,6 +132,7 @@ def _derived_are_used(spec: Spec) -> Iterator[Diagnostic]:
         yield from unused_columns(spec)
 
 
+# Each rule, with the keywords of the statements that it relies on.
 _RULES: tuple[tuple[Callable[[Spec], Iterator[Diagnostic]], str], ...] = (
     (_beside_use, ""),
     (_use_has_work, "validate predict"),

@@ -5,12 +5,19 @@ from itertools import islice
 from typing import NamedTuple
 
 from ldaspec.errors import Diagnostic, LdaspecError, Span
-from ldaspec.language.format import COMPARISONS
-from ldaspec.language.hints import BETWEEN, comma_in_number, did_you_mean, rewritten, shown, single_equals
+from ldaspec.language.hints import (
+    comma_in_number,
+    did_you_mean,
+    not_a_condition,
+    range_in_expression,
+    rewritten,
+    shown,
+    single_equals,
+)
 from ldaspec.language.kinds import PROBABILITY, spelling_of
 from ldaspec.language.mistakes import MOST_MISTAKES
 from ldaspec.language.shapes import Kind, Origin
-from ldaspec.language.tree import Binary, Call, Cell, Items, Name, Node, Range, Unary
+from ldaspec.language.tree import COMPARISONS, Binary, Call, Cell, Items, Name, Node, Range, Unary
 from ldaspec.language.walk import names_in, operands_in
 from ldaspec.wording import counted, quoted
 
@@ -30,7 +37,8 @@ FUNCTIONS = {
     "is_missing": Function(("x",), "Whether the value is missing."),
     "near": Function(("x", "target", "tolerance"), "Whether x is within the tolerance of the target."),
 }
-_ELSEWHERE = {"ln": "log", "ifelse": "if", "is.na": "is_missing", "isna": "is_missing", "missing": "is_missing"}
+# What other programs call the same functions.
+_OTHER_NAMES = {"ln": "log", "ifelse": "if", "is.na": "is_missing", "isna": "is_missing", "missing": "is_missing"}
 _LOGICAL = (*COMPARISONS, "and", "or", "not")
 
 
@@ -42,7 +50,7 @@ def _call_mistakes(call: Call) -> Iterator[Diagnostic]:
     if call.function not in FUNCTIONS:
         start = call.span.start + len(call.span.text) - len(call.span.text.lstrip("( "))
         name = Span(call.span.source, start, start + len(call.function))
-        guess = did_you_mean(_ELSEWHERE.get(call.function, call.function), FUNCTIONS)
+        guess = did_you_mean(_OTHER_NAMES.get(call.function, call.function), FUNCTIONS)
         help = f"the functions are {quoted(FUNCTIONS)}; a column with brackets in its name goes in backticks"
         yield Diagnostic(f"no function named `{shown(name)}`", name, guess, "" if guess else help)
         return
@@ -72,7 +80,7 @@ def _mistakes(expression: Node, of_results: bool) -> Iterator[Diagnostic]:
             case Items() if id(node) not in lists:
                 yield Diagnostic("a list goes only after `in` or `not in`", node.span, help="as in `x in [1, 2]`")
             case Range():
-                yield Diagnostic("a range can't be part of an expression", node.span, help=BETWEEN)
+                yield range_in_expression(node.span)
             case Cell() if not of_results:
                 help = "a column with brackets in its name goes in backticks"
                 yield Diagnostic("only `expect` can look into a table", node.span, help=help)
@@ -99,8 +107,7 @@ def _checked(expression: Node, *, condition: bool, of_results: bool = False) -> 
         help = f"text in double quotes is only text: write a {what}'s name bare, or in backticks"
         found.append(Diagnostic(f"this condition names no {what}", expression.span, help=help))
     if condition and not found and not _is_condition(expression):
-        help = rewritten(expression.span, f"{expression.span.text} > 0")
-        found.append(Diagnostic("this is a value, not a condition", expression.span, "compare it with something", help))
+        found.append(not_a_condition(expression.span))
     if found:
         raise LdaspecError(*found)
     return expression

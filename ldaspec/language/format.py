@@ -1,9 +1,21 @@
 """Values and expressions, spelt so that they parse back to themselves."""
 
 from ldaspec.language.tokens import is_token
-from ldaspec.language.tree import Argument, Binary, Call, Cell, Items, Name, Node, Number, Range, Text, Unary
+from ldaspec.language.tree import (
+    COMPARISONS,
+    Argument,
+    Binary,
+    Call,
+    Cell,
+    Items,
+    Name,
+    Node,
+    Number,
+    Range,
+    Text,
+    Unary,
+)
 
-COMPARISONS = ("==", "!=", "<", "<=", ">", ">=", "in", "not in")
 _NOT, _COMPARISON, _SIGN, _POWER, _ATOM = 3, 4, 7, 8, 9
 _BINDING = {"or": 1, "and": 2, **dict.fromkeys(COMPARISONS, _COMPARISON), "+": 5, "-": 5, "*": 6, "/": 6, "^": _POWER}
 

@@ -1,4 +1,4 @@
-"""Phrases that many of the language's messages share."""
+"""Phrases and whole messages that are needed in several places."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -8,16 +8,19 @@ from ldaspec.errors import Diagnostic, Span
 from ldaspec.language.tree import Argument, Number
 from ldaspec.wording import closest
 
-BETWEEN = "for values between two numbers, write `x >= 1 and x <= 5`"
 CONTINUATION = "a statement goes on in the next line if a bracket is open, or after a comma if that line is indented"
 _LONGEST_QUOTE = 60
 _LONGEST_LINE = 120
 
 
-def shown(span: Span) -> str:
-    """What was typed, short enough for a message and without its backticks."""
-    text = " ".join(span.text.replace("`", "").split())
+def shortened(text: str) -> str:
+    """Short enough to quote in a message."""
     return text if len(text) <= _LONGEST_QUOTE else text[: _LONGEST_QUOTE - 1] + "…"
+
+
+def shown(span: Span) -> str:
+    """What was typed, on one short line and without its backticks."""
+    return shortened(" ".join(span.text.replace("`", "").split()))
 
 
 def rewritten(span: Span, spelling: str) -> str:
@@ -47,13 +50,23 @@ def comma_in_number(arguments: Sequence[Argument], whole: bool = False) -> Diagn
         if not units or not adjacent or not (digits := second.span.text).isdigit():
             continue
         span = Span(first.span.source, first.span.end - len(units[0]), second.span.end)
-        spellings = [units[0] + digits] * (len(digits) == 3 and int(units[0]) > 0) + [f"{units[0]}.{digits}"] * (
-            not whole
-        )
+        spellings = [units[0] + digits] if len(digits) == 3 and int(units[0]) > 0 else []
+        if not whole:
+            spellings.append(f"{units[0]}.{digits}")
         if spellings:
             help = "write it as " + ", or if the comma marks decimals, as ".join(spellings)
             return Diagnostic("a number can't have a comma in it", span, "this reads as two numbers", help)
     return None
+
+
+def range_in_expression(span: Span) -> Diagnostic:
+    help = "for values between two numbers, write `x >= 1 and x <= 5`"
+    return Diagnostic("a range can't be part of an expression", span, help=help)
+
+
+def not_a_condition(span: Span) -> Diagnostic:
+    help = rewritten(span, f"{span.text} > 0")
+    return Diagnostic("this is a value, not a condition", span, "compare it with something", help)
 
 
 def single_equals(argument: Argument) -> Diagnostic:

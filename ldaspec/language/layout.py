@@ -10,6 +10,7 @@ from ldaspec.language.arguments import Matcher
 from ldaspec.language.mistakes import Mistakes, in_reading_order
 from ldaspec.language.parse import parse_statements
 from ldaspec.language.shapes import Origin
+from ldaspec.language.signatures import TAKE_EXPRESSIONS
 from ldaspec.language.tokens import CLOSERS, LAYOUT, OPENERS, VALUE_ENDS, code_in, logical_lines, start_of
 
 WIDTH = 100
@@ -38,7 +39,7 @@ def _spellings(code: list[Token], fixed: Set[int]) -> dict[int, str]:
     for index, token in enumerate(code):
         calls = token.type == "NAME" and code[index + 1 : index + 2] == ["("]
         text = token.lower() if calls or start_of(token) in fixed else str(token)
-        spellings[start_of(token)] = " " * _spaced(code, index) + text
+        spellings[start_of(token)] = f" {text}" if _spaced(code, index) else text
     return spellings
 
 
@@ -60,7 +61,7 @@ def _statement(tokens: list[Token], spellings: dict[int, str]) -> str:
     line = ""
     indents: list[int] = []  # of the line on which each open bracket stands
     # A formula that is broken at some inner comma is harder to read than a long line.
-    is_list = bool(tokens) and tokens[0].lower() not in ("where", "derive", "expect")
+    is_list = bool(tokens) and tokens[0].lower() not in TAKE_EXPRESSIONS
     for index, token in enumerate(tokens):
         wraps = is_list and index and tokens[index - 1].type == "COMMA" and token.type not in (*LAYOUT, *CLOSERS)
         if token.type == "NEWLINE" or (wraps and _overflows(line, tokens, index, spellings)):

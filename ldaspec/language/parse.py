@@ -28,7 +28,6 @@ class Parsed:
 
 
 def source_text(name: str, text: str) -> SourceText:
-    """A spec with no byte order mark, and with one kind of line end."""
     if len(text) > limits.SPEC_BYTES:
         raise mistake(
             f"{name} is too large for a spec: the limit is {limits.SPEC_BYTES:,} characters",
@@ -37,7 +36,12 @@ def source_text(name: str, text: str) -> SourceText:
     # Python hands over the undecodable bytes of a command line as lone surrogates, which no report could hold.
     if re.search("[\ud800-\udfff]", text):
         raise mistake(f"{name} isn't UTF-8 text")
-    return SourceText(name, text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"))
+    return SourceText(name, plain_text(text))
+
+
+def plain_text(text: str) -> str:
+    """With no byte order mark, and with one kind of line end."""
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def parse_statements(source: SourceText, mistakes: Mistakes) -> Parsed:

@@ -94,7 +94,7 @@ def _group(group: parts.Group) -> str:
 
 
 def format_method(method: parts.Method) -> str:
-    options: dict[str, Any] = {
+    options: dict[str, dict[str, Any]] = {
         "lda": {
             "shrinkage": method.shrinkage or None,
             "dimensions": method.dimensions,
@@ -102,11 +102,11 @@ def format_method(method: parts.Method) -> str:
         },
         "rda": {"pooling": method.pooling, "shrinkage": method.shrinkage},
         "logistic": {"cutoff": method.cutoff},
-    }.get(method.kind, {})  # type: ignore[assignment]
+    }
     return _call(
         method.kind,
         str(method.neighbours) if method.kind == "knn" else "",
-        **options,
+        **options.get(method.kind, {}),
         name=None if method.name == method.kind else method.name,
         predictors=_list(_columns(method.predictors or ())),
     )

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from ldaspec.errors import Diagnostic
 from ldaspec.language.forms import METHODS
-from ldaspec.language.hints import did_you_mean, rewritten, shown
+from ldaspec.language.hints import did_you_mean, not_a_condition, rewritten, shown
 from ldaspec.language.kinds import spelling_of
 from ldaspec.language.result_names import CATALOGUE, ResultName
 from ldaspec.language.spec import Spec
@@ -63,8 +63,7 @@ def _reference_mistakes(node: Name | Cell, check: Node, known: Mapping[str, Resu
         help = f"name one cell as `{name.text}[row, column]`; rows: {entry.rows}; columns: {entry.columns}"
         yield Diagnostic(f"`{name.text}` is a table", node.span, "this needs a row and a column", help)
     elif node is check and not entry.title.startswith("Whether"):
-        help = rewritten(node.span, f"{node.span.text} > 0")
-        yield Diagnostic("this is a value, not a condition", node.span, "compare it with something", help)
+        yield not_a_condition(node.span)
     elif isinstance(node, Cell):
         for label, axis, what in zip(node.labels, (entry.rows, entry.columns), ("row", "column"), strict=True):
             labels, typed = fixed_labels(axis), spelling_of(label) or ""

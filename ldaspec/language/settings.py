@@ -32,6 +32,10 @@ def _none_stands_alone(bound: Bound, parameter: str) -> None:
         raise mistake(f"`{bound.name} none` takes no options", bound.spans[other], label="remove this")
 
 
+def _name_option(bound: Bound) -> dict[str, Any]:
+    return {"name": bound["name"].text} if "name" in bound else {}
+
+
 def source(bound: Bound, parameter: str = "file") -> spec.Source:
     options = bound.given(*_READING)
     if options.get("separator") in ("tab", "\\t"):
@@ -115,11 +119,10 @@ def select(bound: Bound) -> spec.Select | None:
         _none_stands_alone(bound, "direction")
         return None
     given = {name: _threshold(value) for name, value in bound.given("enter", "stay").items()}
-    for idle, used in {"forward": [("stay", "enter")], "backward": [("enter", "stay")]}.get(direction, []):
-        if list(given) == [idle]:
-            raise mistake(
-                f"`select {direction}` has no use for `{idle}`", bound.spans[idle], label=f"did you mean `{used}`?"
-            )
+    idle, used = ("stay", "enter") if direction == "forward" else ("enter", "stay")
+    if direction != "stepwise" and list(given) == [idle]:
+        message = f"`select {direction}` has no use for `{idle}`"
+        raise mistake(message, bound.spans[idle], label=f"did you mean `{used}`?")
     enter = given.get("enter") or given.get("stay") or spec.Threshold()
     stay = given.get("stay", enter)
     stricter = stay.value < enter.value if stay.scale == "p" else stay.value > enter.value
@@ -176,7 +179,7 @@ def scheme(bound: Bound, default: spec.Scheme) -> spec.Scheme | None:
     if form == "none":
         _none_stands_alone(bound, "scheme")
         return None
-    options = bound.given("permutations") | {name: word.text for name, word in bound.given("name").items()}
+    options = bound.given("permutations") | _name_option(bound)
     if form is not None:
         options |= form.given("folds", "repeats", "column") | {"kind": form.name}
         if "rows" in form:
@@ -188,15 +191,14 @@ def scheme(bound: Bound, default: spec.Scheme) -> spec.Scheme | None:
 
 
 def validation(bound: Bound) -> spec.Validate:
-    named = {name: word.text for name, word in bound.given("name").items()}
-    return spec.Validate(source(bound), **named, span=bound.span)
+    return spec.Validate(source(bound), **_name_option(bound), span=bound.span)
 
 
 def prediction(bound: Bound) -> spec.Predict:
     cases = bound["cases"]
     if isinstance(cases, File):
         return spec.Predict(source(bound, "cases"), to=bound.get("to"), span=bound.span)
-    for option in bound.given(*_READING):
+    if option := next(iter(bound.given(*_READING)), None):
         raise mistake(f"`{option}` is for reading a file, and this is a single case", bound.spans[option])
     _each_once(column for column, _ in cases.pairs)
     return spec.Predict(case=cases.pairs, to=bound.get("to"), span=bound.span)

@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 from ldaspec.errors import Span
 from ldaspec.language.tree import Node
+from ldaspec.wording import listed
 
 
 @dataclass(frozen=True)
@@ -46,8 +47,7 @@ class Kind:
 
     @property
     def description(self) -> str:
-        *others, last = [*(f"`{choice}`" for choice in self.choices), *filter(None, [self.noun])]
-        return f"{', '.join(others)} or {last}" if others else last
+        return listed([*(f"`{choice}`" for choice in self.choices), *filter(None, [self.noun])], "or")
 
 
 @dataclass(frozen=True)

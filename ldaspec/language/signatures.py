@@ -14,6 +14,7 @@ SECTIONS = (
 MEASURES = ("mahalanobis", "penrose", "euclidean")
 REPORT_SUFFIXES = (".html", ".pdf", ".docx", ".xlsx", ".json")
 TABLE_SUFFIXES = (".csv", ".xlsx", ".parquet")
+TAKE_EXPRESSIONS = ("where", "derive", "expect")
 _MOST_PERMUTATIONS = 1_000_000
 
 _SEPARATOR = text_that("one character in double quotes", lambda text: len(text) == 1 or text == "\\t")

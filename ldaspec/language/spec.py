@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from ldaspec.errors import Span
-from ldaspec.language.tree import Node, Statement
+from ldaspec.language.tree import Node
 
 
 @dataclass(frozen=True)
@@ -114,6 +114,15 @@ class Method(Placed):
         """Textbook LDA or QDA, whose leave-one-out has a closed form."""
         untouched = not self.shrinkage and self.dimensions is None and self.estimator == "classical"
         return self.kind in ("lda", "qda") and untouched
+
+    @property
+    def can_be_saved(self) -> bool:
+        return self.kind in ("lda", "qda", "rda", "logistic")
+
+    @property
+    def holds_rows(self) -> bool:
+        """Whether fitting it takes every row in memory at once."""
+        return not self.can_be_saved or self.estimator == "mcd"
 
 
 @dataclass(frozen=True)
@@ -235,7 +244,6 @@ class Spec:
 
     title: str
     path: Path | None = None
-    statements: tuple[Statement, ...] = ()  # after `include` and `--set`
     included: tuple[Path, ...] = ()
     author: str | None = None
     notes: tuple[Note, ...] = ()

@@ -9,8 +9,8 @@ from lark import Token
 
 from ldaspec.errors import Diagnostic, SourceText, Span
 from ldaspec.language.format import backticked, format_text
-from ldaspec.language.hints import BETWEEN, CONTINUATION, rewritten, shown
-from ldaspec.language.signatures import STATEMENTS
+from ldaspec.language.hints import CONTINUATION, range_in_expression, rewritten, shown
+from ldaspec.language.signatures import STATEMENTS, TAKE_EXPRESSIONS
 from ldaspec.language.tokens import CLOSERS, OPENERS, RESERVED, VALUE_ENDS, end_of, start_of, unclosed_brackets
 
 _CLOSING = {"(": ")", "[": "]"}
@@ -140,6 +140,7 @@ def _unquoted_text(failure: _Failure) -> Diagnostic | None:
     if not signature or not signature.positional or not signature.positional[0].kind.quoted:
         return None
     tokens = failure.tokens
+    # The text runs up to the first `, option =`, or else to the end.
     ends = (i - 1 for i in range(2, len(tokens) - 1) if tokens[i] == "," and "=" in tokens[i + 2 : i + 3])
     last = next(ends, len(tokens) - 1)
     if failure.position > last + 1 or last < 1 or any(token.type.endswith("STRING") for token in tokens[: last + 1]):
@@ -176,13 +177,15 @@ def _comparison(failure: _Failure) -> Diagnostic | None:
     token = failure.token()
     if failure.token(-1).type not in VALUE_ENDS or failure.position < 2:
         return None
-    if token.type == "EQUALS" and failure.keyword in ("where", "expect", "derive"):
-        named = [other for other in failure.tokens if other.type == "EQUALS"][failure.keyword == "derive" :]
-        span = failure.span(named[0], named[-1]) if named else failure.span(token)
+    if token.type == "EQUALS" and failure.keyword in TAKE_EXPRESSIONS:
+        equals = [other for other in failure.tokens if other.type == "EQUALS"]
+        # The first `=` of `derive` is as it should be.
+        wrong = equals[1:] if failure.keyword == "derive" else equals
+        span = failure.span(wrong[0], wrong[-1]) if wrong else failure.span(token)
         doubled = re.sub(r"(?<![=!<>])=(?!=)", "==", span.text)
         return Diagnostic("a comparison is written `==`", failure.span(token), help=rewritten(span, doubled))
-    if token.type == "DOTS" and failure.keyword in ("where", "expect", "derive"):
-        return Diagnostic("a range can't be part of an expression", failure.span(token), help=BETWEEN)
+    if token.type == "DOTS" and failure.keyword in TAKE_EXPRESSIONS:
+        return range_in_expression(failure.span(token))
     if token.type == "COMPARE":
         return Diagnostic(
             "comparisons can't be chained", failure.span(token), help="join two with `and`, as in `1 < x and x < 5`"
@@ -280,9 +283,9 @@ def _run_together(failure: _Failure) -> Diagnostic | None:
         span = Span(failure.source, words.start, rest.end)
         return failure.respell("`except` is an option", span, f"all, except = [{rest.text}]")
     help = rewritten(words, ", ".join(run)) if all(other.type == "NAME" for other in run) else missing_comma.help
-    return replace(
-        missing_comma, help=help + f"\nor, if it is one column: {as_column}" * (failure.keyword == "predictors")
-    )
+    if failure.keyword == "predictors":
+        help += f"\nor, if it is one column: {as_column}"
+    return replace(missing_comma, help=help)
 
 
 def _one_name(failure: _Failure) -> tuple[Token, Token]:

@@ -6,6 +6,10 @@ from dataclasses import dataclass, field
 
 from ldaspec.errors import Span
 
+EQUALITIES = ("==", "!=", "in", "not in")
+ORDERINGS = ("<", "<=", ">", ">=")
+COMPARISONS = (*EQUALITIES, *ORDERINGS)
+
 
 @dataclass(frozen=True)
 class Node:

@@ -114,7 +114,7 @@ def test_a_spec_needs_data(folder):
 
 def test_preview_sees_the_groups_of_a_sorted_file(folder):
     folder.write("n,g,x\n" + "".join(f"{row},{'abc'[row // 400]},{row % 97 / 8}\n" for row in range(1200)))
-    n, g, x = preview(folder.spec('data "d.csv"').data).columns
+    n, g, x = preview(folder.spec('data "d.csv"').data)
     assert (n.running, n.numeric, len(n.distinct)) == (True, True, 50)
     assert (g.name, g.running, g.numeric, g.distinct) == ("g", False, False, ("a", "b", "c"))
     assert (x.running, x.numeric) == (False, True)

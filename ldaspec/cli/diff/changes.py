@@ -56,6 +56,13 @@ def numbered(labels: Iterable[str]) -> list[tuple[str, int]]:
     return keys
 
 
+def _came_and_went(noun: str, old: dict[tuple[str, int], Any], new: dict[tuple[str, int], Any]) -> Iterator[str]:
+    for verb, keys in (("added", new.keys() - old.keys()), ("removed", old.keys() - new.keys())):
+        if keys:
+            named = listed(sorted(label for label, _ in keys), most=3)
+            yield f"{noun if len(keys) == 1 else f'{noun}s'} {verb}: {named}"
+
+
 def _table_move(name: str, old: dict[str, Any], new: dict[str, Any]) -> Move | None:
     old_rows, new_rows = (dict(zip(numbered(one["rows"]), one["values"], strict=True)) for one in (old, new))
     old_columns, new_columns = (
@@ -72,11 +79,7 @@ def _table_move(name: str, old: dict[str, Any], new: dict[str, Any]) -> Move | N
                 changed += 1
                 largest = max(largest, (size, row[0], column[0], before, after), key=lambda cell: cell[0])
     remarks = [f"{counted(changed, 'cell')} changed"] if changed > 1 else []
-    for noun, before, after in (("row", old_rows, new_rows), ("column", old_columns, new_columns)):
-        for verb, labels in (("added", after.keys() - before.keys()), ("removed", before.keys() - after.keys())):
-            if labels:
-                named = listed(sorted(label for label, _ in labels), most=3)
-                remarks.append(f"{noun}{'s' * (len(labels) > 1)} {verb}: {named}")
+    remarks += [*_came_and_went("row", old_rows, new_rows), *_came_and_went("column", old_columns, new_columns)]
     if not changed:
         return Move(name, "", "", 0.0, "; ".join(remarks)) if remarks else None
     size, row_label, column_label, before, after = largest

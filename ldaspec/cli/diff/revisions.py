@@ -13,9 +13,9 @@ from typing import IO
 from ldaspec.data.readers import find_files
 from ldaspec.errors import LdaspecError, mistake
 from ldaspec.language.compose import read_source
+from ldaspec.language.files import data_files, other_inputs
 from ldaspec.language.load import draft_of_file
 from ldaspec.language.spec import File
-from ldaspec.plan import data_files, other_inputs
 
 _SYMBOLIC_LINK = "120000"
 

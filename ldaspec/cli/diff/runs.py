@@ -10,7 +10,7 @@ from ldaspec.errors import LdaspecError, mistake
 from ldaspec.language.compose import read_source
 from ldaspec.language.load import draft_of_file
 from ldaspec.output.documents import read_results, results_document
-from ldaspec.plan import plan_draft
+from ldaspec.plan import sound_spec
 
 
 @dataclass(frozen=True)
@@ -45,8 +45,7 @@ def _load(path: Path, name: str) -> Run:
         except LdaspecError as error:
             renamed = (replace(one, message=one.message.replace(str(path), name)) for one in error.diagnostics)
             raise LdaspecError(*renamed) from None
-    draft = draft_of_file(path, source=read_source(path, name))
-    spec = plan_draft(draft).spec if draft.diagnostics else draft.spec
+    spec = sound_spec(draft_of_file(path, source=read_source(path, name)))
     from ldaspec.api import run
 
     with progress_bar() as progress:

@@ -25,6 +25,8 @@ from ldaspec.data.notation import NO_NUMBER, Notation, all_plain
 from ldaspec.data.readers.header import is_comment
 from ldaspec.data.readers.table import Origin, Piece, Request
 from ldaspec.data.readers.text import QuotingError, TextFile, count_lines, last_line_end, records
+from ldaspec.errors import LdaspecError
+from ldaspec.language.hints import shortened
 from ldaspec.wording import counted
 
 if TYPE_CHECKING:
@@ -50,11 +52,11 @@ def _count(data: bytes) -> tuple[int, int]:
     has_quotes, has_returns = b'"' in data, b"\r" in data
     for start in range(0, len(whole), _ARROW_BLOCK_BYTES):
         part = whole[start : start + _ARROW_BLOCK_BYTES]
-        lines += int(np.count_nonzero(part == 10))
-        quotes += int(np.count_nonzero(part == 34)) if has_quotes else 0
+        lines += int(np.count_nonzero(part == ord("\n")))
+        quotes += int(np.count_nonzero(part == ord('"'))) if has_quotes else 0
         if has_returns:
-            after_returns = whole.take(np.flatnonzero(part == 13) + start + 1, mode="clip")
-            lines += int(np.count_nonzero(after_returns != 10))
+            after_returns = whole.take(np.flatnonzero(part == ord("\r")) + start + 1, mode="clip")
+            lines += int(np.count_nonzero(after_returns != ord("\n")))
     return lines + (not data.endswith((b"\n", b"\r"))), quotes
 
 
@@ -185,16 +187,15 @@ class Body:
         columns = {at: Cells(strings([row[at] for row in rows])) for at in self.request.positions}
         return Chunk(columns, np.array(lines, np.int64))
 
-    def _uneven(self, row: list[str], line: int) -> Exception:
+    def _uneven(self, row: list[str], line: int) -> LdaspecError:
         separator = self.origin.separator
         if len(row) > self.width:
             advice = f"remove the extra cells, or put quotes around a cell that has {separator!r} in it"
         else:
             advice = "complete the row, with an empty cell for each missing value, or delete it if it isn't data"
-        text = separator.join(row)
         return self.origin.fault(
             f"{self.origin.locate(line)} has {counted(len(row), 'cell')}, but the header has {self.width:,}: "
-            f"`{text if len(text) <= 60 else text[:59] + '…'}`",
+            f"`{shortened(separator.join(row))}`",
             advice,
         )
 
@@ -223,7 +224,7 @@ def pieces_of(table: DelimitedTable, request: Request) -> Iterator[Piece]:
     floats = frozenset(at for at in request.numbers - request.texts if arrow_reads(table.samples[at]))
     size = min(max(request.chunk_rows * table.line_bytes, 16), _MOST_BLOCK_BYTES)
     body = Body(table.file, origin, table.header_lines, len(table.samples), size + size % 2, request, floats)
-    if request.whole:
+    if request.remote:
         yield body.read_all
     else:
         yield from (partial(body.read, block) for block in body.blocks())

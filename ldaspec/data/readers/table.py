@@ -45,6 +45,10 @@ class Origin:
     def fault(self, message: str, help: str = "") -> LdaspecError:
         return mistake(message, self.span, help=help)
 
+    def no_rows(self, name: str = "") -> LdaspecError:
+        """`name` is that of a glob, where this is one of its files."""
+        return self.fault(f"{name or self.name} has a header, but no rows")
+
     def too_large(self) -> LdaspecError:
         message = f"{self.name} has more than {limits.LOADED_CELLS:,} cells, which is the limit for its format"
         return self.fault(message, "save it as CSV or Parquet, which are read a part at a time")
@@ -63,12 +67,12 @@ class Origin:
 
 @dataclass(frozen=True)
 class Request:
-    """The columns to read, by position. `whole` asks for pieces that hold no data and read it themselves."""
+    """The columns to read, by position. `remote` pieces hold no data, and read it where they run."""
 
     numbers: frozenset[int]
     texts: frozenset[int]
     chunk_rows: int
-    whole: bool = False
+    remote: bool = False
     keep_empty_rows: bool = False
 
     @property

@@ -1,4 +1,4 @@
-"""Turns a text file, gzipped or not, into UTF-8 blocks that end where a record ends."""
+"""Turns a text file, gzipped or not, into runs of UTF-8, and text into records."""
 
 import codecs
 import csv
@@ -15,6 +15,7 @@ from pathlib import Path
 from ldaspec import limits
 from ldaspec.data.readers.header import SEARCHED_ROWS, table_end
 from ldaspec.data.readers.table import Origin
+from ldaspec.errors import LdaspecError
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _ASCII = bytes(range(128))
@@ -78,7 +79,7 @@ class TextFile:
     def _runs(self, size: int) -> Iterator[bytes]:
         """ASCII is left alone: it is the same in each encoding."""
         opener = gzip.open if self.path.suffix.lower() == ".gz" else open
-        decoder = self._decoder(self.encoding) if self.encoding else None
+        decoder = codecs.getincrementaldecoder(self.encoding)() if self.encoding else None
         with self.origin.reading(EOFError, zlib.error), opener(self.path, "rb") as stream:
             start = stream.peek(8)
             if kind := next((kind for mark, kind in _OTHER_FORMATS.items() if start.startswith(mark)), None):
@@ -86,7 +87,7 @@ class TextFile:
             while raw := stream.read(size):
                 if decoder is None and not raw.isascii():
                     raw += stream.read(_SAMPLE_BYTES)
-                    decoder = self._decoder(self._detect(raw))
+                    decoder = codecs.getincrementaldecoder(self._detect(raw))()
                 yield self._decode(decoder, raw) if decoder else raw
 
     def _detect(self, raw: bytes) -> str:
@@ -96,20 +97,14 @@ class TextFile:
         sample = raw[len(raw) - len(raw.lstrip(_ASCII)) :][:_SAMPLE_BYTES]
         if len(sample) == _SAMPLE_BYTES:
             end = last_line_end(sample) or len(sample)
-            sample = sample[: end - end % 2 * sample.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))]
+            two_byte = sample.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+            sample = sample[: end - end % 2 if two_byte else end]
         matches = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False)
         possible = {name for match in matches for name in match.could_be_from_charset}
         for encoding in _ENCODINGS:
             if encoding in possible:
                 return encoding
         raise self.origin.fault(f"{self.origin.name} is not text in UTF-8, UTF-16 or Windows-1252", _RESAVE)
-
-    def _decoder(self, encoding: str) -> codecs.IncrementalDecoder:
-        try:
-            b"\0\0\0\0".decode(encoding, "ignore")
-        except (LookupError, ValueError) as error:
-            raise self.origin.fault(f"`{encoding}` is not an encoding", _RESAVE) from error
-        return codecs.getincrementaldecoder(encoding)()
 
     def _decode(self, decoder: codecs.IncrementalDecoder, raw: bytes) -> bytes:
         try:
@@ -122,7 +117,7 @@ class TextFile:
                 f"{self.origin.name} has bytes that don't belong to its encoding, near {near!r}", _RESAVE
             ) from error
 
-    def too_long(self, line: int) -> Exception:
+    def too_long(self, line: int) -> LdaspecError:
         return self.origin.fault(
             f"{self.origin.locate(line)} goes on for more than {limits.LINE_BYTES:,} bytes",
             "look there for a quote that is never closed",

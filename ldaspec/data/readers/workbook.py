@@ -76,9 +76,12 @@ class SheetTable(ValueTable):
 
 
 def _value(cell: object) -> object:
+    # Most cells are floats, and this test is the quickest.
     if type(cell) is float:
         return cell
-    return None if cell == "" else str(cell).upper() if isinstance(cell, bool) else cell
+    if isinstance(cell, bool):
+        return str(cell).upper()
+    return None if cell == "" else cell
 
 
 def _sheet_sizes(path: Path) -> Iterator[int]:

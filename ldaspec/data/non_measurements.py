@@ -19,7 +19,7 @@ _DATE_NAME = re.compile(
 _DATE_RANGES = ((18_000, 60_000), (19e6, 21e6), (1e8, 4e9), (1e11, 4e12))
 
 
-def enough(values: int, rows: int) -> bool:
+def mostly_filled(values: int, rows: int) -> bool:
     """A few values in a column that is mostly empty may rise by chance."""
     return values >= max(3, 0.9 * rows)
 
@@ -40,14 +40,14 @@ def _numbers(table: Table, field: Field, whole: bool) -> list[float]:
 def sample_pattern(table: Table, field: Field) -> Pattern | None:
     """None unless the first cells of a column are distinct whole numbers."""
     values = _numbers(table, field, whole=True)
-    if not enough(len(values), len(table.samples[field.position])) or len(set(values)) < len(values):
+    if not mostly_filled(len(values), len(table.samples[field.position])) or len(set(values)) < len(values):
         return None
     if max(values) - min(values) + 1 == len(values):
         return "consecutive"
     return "rising" if all(a < b for a, b in pairwise(values)) else "distinct"
 
 
-def named_dates(table: Table, field: Field) -> bool:
+def holds_dates(table: Table, field: Field) -> bool:
     """Whether both a column's name and its numbers say that it holds dates."""
     values = _numbers(table, field, whole=False) if _DATE_NAME.search(field.name) else []
     return bool(values) and any(low <= min(values) and max(values) <= high for low, high in _DATE_RANGES)

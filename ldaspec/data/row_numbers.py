@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ldaspec.arrays import Floats, Ints
-from ldaspec.data.running import Pattern, enough
+from ldaspec.data.non_measurements import Pattern, mostly_filled
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Run:
 
     @property
     def pattern(self) -> Pattern | None:
-        if not self.whole or not enough(self.count, self.rows):
+        if not self.whole or not mostly_filled(self.count, self.rows):
             return None
         if self.high - self.low + 1 == self.count:
             step = 1 << 20
