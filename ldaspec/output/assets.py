@@ -9,8 +9,7 @@ from urllib.parse import unquote
 
 from ldaspec.errors import LdaspecError, mistake
 from ldaspec.output.page import ASSET_URL, Asset
-from ldaspec.output.sandbox import read_text
-from ldaspec.output.template_store import Layer, files_in, line_span
+from ldaspec.output.template_store import Layer, files_in, line_span, read_text
 
 _MEDIA_TYPES = {
     ".svg": "image/svg+xml",

@@ -1,7 +1,6 @@
 """Writes a table of cases as CSV, Excel or Parquet, a part at a time."""
 
 from collections.abc import Iterable, Iterator
-from datetime import UTC, datetime
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -13,9 +12,9 @@ import pyarrow.compute as pc
 from ldaspec.data.arrow import is_text, strings
 from ldaspec.engine.executors import Threads
 from ldaspec.errors import mistake
+from ldaspec.output.office import EXCEL_CHARACTERS, EXCEL_COLUMNS, EXCEL_ROWS, FIXED_DATE
 from ldaspec.output.staging import Stage
 
-_EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CHARACTERS = 1_048_576, 16_384, 32_767
 _ROW_GROUP_BYTES = 32 << 20
 
 # A spreadsheet runs a CSV cell that starts so as a formula, even in quotes; a number or a bare sign is harmless.
@@ -105,9 +104,9 @@ def _within_excel(tables: Iterator[pa.Table], target: Path) -> list[pa.Table]:
         rows += table.num_rows
         lengths = [pc.max(pc.utf8_length(column)).as_py() or 0 for column in table.columns if is_text(column.type)]
         for size, limit, what in (
-            (rows, _EXCEL_ROWS, "rows"),
-            (table.num_columns, _EXCEL_COLUMNS, "columns"),
-            (max(lengths, default=0), _EXCEL_CHARACTERS, "characters in a cell"),
+            (rows, EXCEL_ROWS, "rows"),
+            (table.num_columns, EXCEL_COLUMNS, "columns"),
+            (max(lengths, default=0), EXCEL_CHARACTERS, "characters in a cell"),
         ):
             if size > limit:
                 message = f"can't write {target.name}: an Excel sheet holds at most {limit:,} {what}"
@@ -126,8 +125,7 @@ def _write_excel(tables: list[pa.Table], path: Path) -> None:
     import xlsxwriter
 
     with path.open("wb") as file, xlsxwriter.Workbook(file, {"constant_memory": True, "use_zip64": True}) as book:
-        # A fixed date keeps the file the same from run to run.
-        book.set_properties({"created": datetime(2000, 1, 1, tzinfo=UTC)})
+        book.set_properties({"created": FIXED_DATE})
         sheet = book.add_worksheet("Cases")
         sheet.freeze_panes(1, 0)
 

@@ -13,7 +13,7 @@ from typing import Any
 from markupsafe import Markup
 
 from ldaspec.language.spec import Report
-from ldaspec.output.contents import PASSAGES, TABLES
+from ldaspec.output.catalogue import FIGURES, PASSAGES, TABLES
 from ldaspec.output.figures.figure import Figure
 from ldaspec.output.findings import Findings
 from ldaspec.output.markup import anchor, plain, title_case
@@ -25,10 +25,6 @@ from ldaspec.output.sandbox import TemplateMistake, shielded
 from ldaspec.output.tables.cases import any_result
 from ldaspec.output.tables.layout import fitted
 
-FIGURE_NAMES = (
-    *("summary", "histograms", "scatter", "dendrogram", "score_histograms", "structure", "roc", "regions"),
-    *("tradeoff", "comparison", "selection", "outliers", "drift"),
-)
 _EMPTY_HEADING = re.compile(r"<h3\b[^>]*>(?:(?!</h3>).)*</h3>\s*(?=<h3\b|\Z)", re.DOTALL)
 
 
@@ -69,7 +65,7 @@ def template_context(f: Findings, figures: Mapping[str, Figure], report: Report 
             for note in spec.notes
             for paragraph in re.split(r"\n\s*\n", note.text.strip())
         ],
-        "plots": [Record(name=name, section=one.section) for name, one in figures.items() if name not in FIGURE_NAMES],
+        "plots": [Record(name=name, section=one.section) for name, one in figures.items() if name not in FIGURES],
         "method_paragraphs": paragraphs,
         "references": references_in(" ".join(paragraphs)),
     }
@@ -122,8 +118,8 @@ def _table(f: Findings, name: Any = "", *arguments: Any) -> Record | None:
 
 
 def _figure(figures: Mapping[str, Figure], name: Any = "", *_: Any) -> Record | None:
-    if not isinstance(name, str) or not (name in FIGURE_NAMES or re.fullmatch(r"plot\d+", name)):
-        raise TemplateMistake(f"there is no figure named `{name}`", str(name), FIGURE_NAMES)
+    if not isinstance(name, str) or not (name in FIGURES or re.fullmatch(r"plot\d+", name)):
+        raise TemplateMistake(f"there is no figure named `{name}`", str(name), FIGURES)
     figure = figures.get(name)
     if not figure:
         return None

@@ -1,4 +1,4 @@
-"""A run's results as the report's sentences and tables read them, with the phrases that they share."""
+"""A run's results as the report's sentences, tables and figures read them and name them."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,6 +9,7 @@ from typing import Any
 from ldaspec.language.spec import Method, Scheme
 from ldaspec.output.markup import NO_BREAK, P, italic, unbroken
 from ldaspec.output.numbers import Style, count, interval_decimals, percent, setting
+from ldaspec.output.phrases import capitalized, equals
 from ldaspec.results import Notice, ResultSet
 from ldaspec.wording import listed
 
@@ -93,7 +94,7 @@ class Findings:
         for scheme in self.spec.schemes:
             heading = "Held out" if scheme.kind == "holdout" else "Cross-validated"
             named = heading if scheme.name == "cv" else scheme.name
-            every.append(Evaluation(scheme.name, "cv", named, self.scheme_phrase(scheme)))
+            every.append(Evaluation(scheme.name, "cv", named, self._scheme_phrase(scheme)))
         for file in self.spec.validations:
             heading, noun = ("Controls", "controls") if self.spec.use else ("Validation", "validation data")
             named = heading if file.name == "validation" else file.name
@@ -114,7 +115,20 @@ class Findings:
     def scored(self, method: str, evaluation: str) -> bool:
         return self.value(f"{method}.{evaluation}.accuracy") is not None
 
-    def scheme_phrase(self, scheme: Scheme) -> str:
+    def is_repeated(self, evaluation: str) -> bool:
+        return any(scheme.name == evaluation and scheme.repeats > 1 for scheme in self.spec.schemes)
+
+    @property
+    def groups_alike(self) -> bool:
+        """Whether all have the same size and the same prior."""
+        return len({(row.n, row.prior) for row in self.rows("groups")}) < 2
+
+    @property
+    def final_columns(self) -> set[str]:
+        """The rule's predictors, and for an indicator such as `sex=male` also its column."""
+        return {part for name in self.value("data.predictors") or [] for part in (name, name.partition("=")[0])}
+
+    def _scheme_phrase(self, scheme: Scheme) -> str:
         if scheme.kind == "loo":
             return f"leave-one-{'subject-' if self.spec.subject else ''}out cross-validation"
         if scheme.kind == "by" and scheme.column:
@@ -133,10 +147,10 @@ class Findings:
     def label(self, column: str) -> str:
         """A column's display name."""
         labels = self.results.column_labels
-        source, equals, level = column.partition("=")
+        source, is_indicator, level = column.partition("=")
         if column == CONSTANT:
             return "Constant"
-        if column not in labels and equals and source in labels:
+        if column not in labels and is_indicator and source in labels:
             return f"{labels[source]} = {level}"
         return labels.get(column, column)
 
@@ -161,7 +175,9 @@ class Findings:
 
     @property
     def id_heading(self) -> str:
-        return capitalized(self.label(self.spec.id.text)) if self.spec.id else "Case" if self.spec.use else "Row"
+        if self.spec.id:
+            return capitalized(self.label(self.spec.id.text))
+        return "Case" if self.spec.use else "Row"
 
     def method_name(self, name: str) -> str:
         """Short: `LDA`, `logistic regression`, or the spec's own name for it."""
@@ -171,11 +187,19 @@ class Findings:
     def method_heading(self, name: str) -> str:
         return capitalized(self.method_name(name).removeprefix("the ")) if name in _METHOD_TITLES else name
 
-    def p(self, value: float, symbol: str = P) -> str:
+    def by_method(self, name: str) -> str:
+        """` by QDA`, or nothing where there is no other method."""
+        return f" by {self.method_name(name)}" if len(self.methods) > 1 else ""
+
+    def method_in_brackets(self, name: str) -> str:
+        """` (QDA)`, or nothing where there is no other method."""
+        return f" ({self.method_name(name)})" if len(self.methods) > 1 else ""
+
+    def p(self, value: float) -> str:
         """`p = 0.012`, `p < 0.001`."""
         text = self.style.probability(value)
         relation, number = (text[0], text[1:]) if text[0] in "<>" else ("=", text)
-        return NO_BREAK.join([symbol, relation, number])
+        return NO_BREAK.join([P, relation, number])
 
     def chi2(self, statistic: float, df: float, p: float) -> str:
         return f"{equals(f'χ²({count(df)})', self.style.score(statistic))}, {self.p(p)}"
@@ -187,11 +211,9 @@ class Findings:
     def interval(self, key: str) -> str:
         """`95% CI 22–36%` for the accuracy of `lda.cv`."""
         low, high = self.value(f"{key}.accuracy_low"), self.value(f"{key}.accuracy_high")
-        return (
-            "no interval"
-            if low is None or high is None
-            else f"95%{NO_BREAK}CI{NO_BREAK}{unbroken(self.style.interval(low, high))}"
-        )
+        if low is None or high is None:
+            return "no interval"
+        return f"95%{NO_BREAK}CI{NO_BREAK}{unbroken(self.style.interval(low, high))}"
 
     def accuracy(self, key: str) -> str:
         """With as many decimals as its interval, so that it can be seen to lie inside."""
@@ -209,38 +231,3 @@ def source_of(evaluation: Evaluation) -> str:
 
 def method_title(method: Method) -> str:
     return _METHOD_TITLES[method.kind]
-
-
-def equals(symbol: str, number: str) -> str:
-    return f"{symbol}{NO_BREAK}={NO_BREAK}{number}"
-
-
-def capitalized(text: str) -> str:
-    """For the start of a sentence or a cell. A name in italics keeps its spelling."""
-    return text[:1].upper() + text[1:]
-
-
-def sentences(*parts: str) -> str:
-    return " ".join(filter(None, parts))
-
-
-def verb(number: float, singular: str, plural: str) -> str:
-    return singular if number == 1 else plural
-
-
-def spelled(number: int) -> str:
-    """Small counts are words in running text."""
-    words = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
-    return words[number] if number < len(words) else f"{number:,}"
-
-
-def some(number: int, noun: str, plural: str | None = None) -> str:
-    """`one group`, `five groups`, `40 groups`."""
-    return f"{spelled(number)} {verb(number, noun, plural or noun + 's')}"
-
-
-def part_of(part: int, whole: int, noun: str) -> str:
-    """`three of the four pairs`, `7 of the 10 pairs`."""
-    if part == whole:
-        return {1: f"the one {noun}", 2: f"both {noun}s"}.get(whole, f"all {some(whole, noun)}")
-    return f"{spelled(part) if whole < 10 else count(part)} of the {some(whole, noun)}"

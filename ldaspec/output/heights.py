@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element
 
 from ldaspec.output.figures.typeface import text_width
 
-MEASURE = 454.0
+_MEASURE = 454.0
 _TABLE_SIZE, _TABLE_LEADING = 9.0, 11.97
 # Kerning and italics make a line a little shorter than the sum of its letters.
 _TIGHTENING = 0.985
@@ -75,16 +75,16 @@ def height(element: Element, around: Metrics | None = None) -> float:
     if around and kind(element) == "p":
         own = around
     if "data-height" in element.attrib:
-        return style_number(element, "--scale", 1) * _number(element.get("data-height", ""), 0)
+        return _style_number(element, "--scale", 1) * _number(element.get("data-height", ""), 0)
     if kind(element) == "panel":
         return sum(map(_table_height, element.iter("table")))
     if any(child.tag not in _INLINE for child in element):
         return stacked(element, own) + own.padding
     lines = "".join(_texts(element)).split("\n")
-    return own.leading * sum(line_count(line, (MEASURE - own.indent) / own.size) for line in lines)
+    return own.leading * sum(_line_count(line, (_MEASURE - own.indent) / own.size) for line in lines)
 
 
-def line_count(text: str, ems: float) -> int:
+def _line_count(text: str, ems: float) -> int:
     lines, used = 1, 0.0
     for word in re.findall(r"[^ –-]*[–-]+|[^ ]+ ?", text):
         length = _TIGHTENING * text_width(word, 1)
@@ -96,7 +96,7 @@ def line_count(text: str, ems: float) -> int:
     return lines
 
 
-def style_number(element: Element, name: str, default: float) -> float:
+def _style_number(element: Element, name: str, default: float) -> float:
     return _number(element.get("style", "").partition(f"{name}:")[2], default)
 
 
@@ -116,8 +116,8 @@ def _texts(element: Element) -> Iterable[str]:
 
 
 def _table_height(table: Element) -> float:
-    ems = style_number(table, "width", 50)
-    widths = [ems * style_number(column, "width", 10) / 100 for column in table.iter("col")]
+    ems = _style_number(table, "width", 50)
+    widths = [ems * _style_number(column, "width", 10) / 100 for column in table.iter("col")]
     total = 1.6 + 0.4 * (1 + ("total" in table.get("class", "")))
     for row in table.iter("tr"):
         lines, start = 1, 0
@@ -125,7 +125,7 @@ def _table_height(table: Element) -> float:
             span = int(_number(cell.get("colspan", ""), 1))
             if cell.tag == "th" or "text" in cell.get("class", ""):
                 room = sum(widths[start : start + span]) - 0.9 - ("apart" in cell.get("class", ""))
-                lines = max(lines, line_count("".join(cell.itertext()), max(room, 1)))
+                lines = max(lines, _line_count("".join(cell.itertext()), max(room, 1)))
             start += span
         padding = {"heads": 0.5, "spanners": 0.445}.get(row.get("class", ""), 0.22)
         total += lines * _TABLE_LEADING + padding * _TABLE_SIZE

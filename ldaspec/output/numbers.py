@@ -14,7 +14,7 @@ _SMALLEST_PLAIN, _LARGEST_PLAIN = 1e-4, 1e7
 _NOISE = 1e-12
 # Discriminant scores have an SD of 1, so among them anything this small is the rounding error of a true zero.
 SCORE_NOISE = 1e-9
-_FLOAT_DIGITS = 17
+FLOAT_DIGITS = 17
 
 Number = float | None
 
@@ -30,10 +30,13 @@ def fixed(value: Number, decimals: int) -> str:
     return f"{value:z,.{max(decimals, 0)}f}".replace("-", MINUS)
 
 
+def power_of_ten(exponent: int) -> str:
+    return "10" + str(exponent).translate(_SUPERSCRIPT)
+
+
 def scientific(value: float, digits: int) -> str:
-    mantissa, exponent = f"{value:.{min(max(digits, 1), _FLOAT_DIGITS) - 1}e}".split("e")
-    power = str(int(exponent)).translate(_SUPERSCRIPT)
-    return f"{mantissa.replace('-', MINUS)}{THIN_SPACE}×{THIN_SPACE}10{power}"
+    mantissa, exponent = f"{value:.{min(max(digits, 1), FLOAT_DIGITS) - 1}e}".split("e")
+    return f"{mantissa.replace('-', MINUS)}{THIN_SPACE}×{THIN_SPACE}{power_of_ten(int(exponent))}"
 
 
 def significant(value: Number, digits: int = 3) -> str:
@@ -55,7 +58,7 @@ def to_place(value: Number, place: int) -> str:
         return scientific(value, digits)
     if abs(value) <= 0.5 * 10.0**place:
         return significant(value, 1)
-    return fixed(value, min(-place, _FLOAT_DIGITS - 1 - magnitude(value)))
+    return fixed(value, min(-place, FLOAT_DIGITS - 1 - magnitude(value)))
 
 
 def on_score_axis(value: float) -> str:

@@ -4,12 +4,14 @@ Here such a figure shrinks a little, or waits for the top of the next page while
 estimates, so no break is forced: a wrong estimate costs a gap and nothing more.
 """
 
+import math
 from dataclasses import dataclass, field
 from xml.etree.ElementTree import Element
 
 from ldaspec.output.heights import height, kind, metrics, stacked
 
-_PAGE_HEIGHT = {"a4": 841.9 - 124, "letter": 792.0 - 124}
+_MARGINS = 66 + 58
+_PAGE_HEIGHT = {"a4": 841.9 - _MARGINS, "letter": 792.0 - _MARGINS}
 # Smaller than this, a figure's lettering is hard to read. Page 1 is worth more of a squeeze.
 _LEAST_SCALE, _LEAST_SCALE_ON_PAGE_ONE = 0.86, 0.7
 # In points: the allowance for error, and the least gap that is worth moving a table or figure for.
@@ -17,7 +19,8 @@ _SLACK, _NOTICEABLE = 12, 90
 # The widest gap worth leaving to keep a table with the sentence before it, and to keep a figure in its section.
 _GAP_FOR_TABLE, _GAP_FOR_FIGURE = 175, 225
 _MOST_WAITING = 2
-_CONTENTS_LINE = 15.6
+_ABOVE_CONTENTS, _CONTENTS_HEADING, _CONTENTS_LINE = 20, 23, 15.6
+_REPEATED_HEAD = 30
 
 
 def paginate(root: Element) -> None:
@@ -32,11 +35,9 @@ def paginate(root: Element) -> None:
         _shrink(figure, stacked(opening) + _SLACK - page, _LEAST_SCALE_ON_PAGE_ONE)
     used = stacked(opening) % page
     if (contents := main.find("nav")) is not None:
-        used = (
-            23
-            + _CONTENTS_LINE * ((len(contents.findall("ol/li")) + 1) // 2)
-            + (used + 20) * (contents.get("class") == "run-on")
-        )
+        top = used + _ABOVE_CONTENTS if contents.get("class") == "run-on" else 0
+        lines = math.ceil(len(contents.findall("ol/li")) / 2)
+        used = top + _CONTENTS_HEADING + _CONTENTS_LINE * lines
     flow = _Flow(page, used)
     blocks = [(section, block) for section in sections for block in section]
     for index, (section, block) in enumerate(blocks):
@@ -133,5 +134,5 @@ class _Flow:
         self.used, self.margin = self._top(block) + height(block), metrics(block).below
         if self.used > self.page:
             # A long table runs on, under a repeat of its head.
-            self.used = self.used % self.page + 30
+            self.used = self.used % self.page + _REPEATED_HEAD
         self.placed.append((section, block))

@@ -31,7 +31,8 @@ _POLICY = (
 
 def render(results: ResultSet, figures: Mapping[str, Figure], report: Report | None) -> Page:
     layers = layers_of(report.template if report else "default")
-    findings = Findings(results, Style((report and report.digits) or Style.digits, _setting(layers, "apa") or False))
+    style = Style(digits=(report and report.digits) or Style.digits, apa=bool(_setting(layers, "apa")))
+    findings = Findings(results, style)
     context = template_context(findings, figures, report)
     assets = Assets(layers)
     context["style_sheet"] = Markup(assets.style_sheet())
@@ -51,7 +52,7 @@ def render(results: ResultSet, figures: Mapping[str, Figure], report: Report | N
                 heading = _HEADING.search(html)
                 sections.append(Record(name=name, title=Markup(heading[1] if heading else ""), html=Markup(html)))
         html = sandbox.render("report.html", context | {"sections": sections})
-    return Page(_guarded(assets.gather(_numbered(html))) + "\n", assets.found, figures)
+    return Page(_with_policy(assets.gather(_numbered(html))) + "\n", assets.found, figures)
 
 
 def _setting(layers: Sequence[Layer], key: str) -> Any:
@@ -76,7 +77,8 @@ def _numbered(html: str) -> str:
     return re.sub(r'\) \((?=<a href="#(?:table|figure)-)', "; ", html)
 
 
-def _guarded(html: str) -> str:
+def _with_policy(html: str) -> str:
+    """A policy binds only what follows it, so it goes as early as it can."""
     start = re.match(r"(?is)\s*(<!doctype[^>]*>)?\s*(<html\b[^>]*>)?\s*(<head\b[^>]*>)?\s*(<meta charset[^>]*>)?", html)
     end = start.end() if start else 0
     return html[:end] + _POLICY + html[end:]

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 def write_reports(results: ResultSet, reports: Sequence[Report], stage: Stage) -> list[str]:
     """Returns a line for each thing that the user should be told."""
-    writer = _Writer(results)
+    writer = ReportWriter(results)
     skipped, remedy = [], ""
     for report in reports:
         try:
@@ -41,10 +41,10 @@ def write_reports(results: ResultSet, reports: Sequence[Report], stage: Stage) -
 
 
 def render_html(results: ResultSet, report: Report | None = None) -> str:
-    return _Writer(results).page(report).self_contained()
+    return ReportWriter(results).page(report).self_contained()
 
 
-class _Writer:
+class ReportWriter:
     """Draws each figure once, and renders once for all the reports that have the same options."""
 
     def __init__(self, results: ResultSet) -> None:

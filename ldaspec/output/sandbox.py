@@ -16,7 +16,7 @@ from markupsafe import Markup
 from ldaspec.errors import LdaspecError, mistake
 from ldaspec.limits import TEMPLATE_LENGTH, TEMPLATE_STEPS
 from ldaspec.output.markup import to_html
-from ldaspec.output.template_store import BUILT_IN_FOLDER, Layer, line_span
+from ldaspec.output.template_store import BUILT_IN_FOLDER, Layer, line_span, read_text
 from ldaspec.wording import closest
 
 _LARGEST_POWER_BITS = 4096
@@ -170,16 +170,6 @@ def shielded(function: Callable[..., Any]) -> Callable[..., Any]:
             raise OwnFault(f"{type(error).__name__}: {error}") from error
 
     return call
-
-
-def read_text(path: Path) -> str:
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise mistake(f"{path.name} is not UTF-8 text", line_span(path, line), help="save it as UTF-8") from None
-    except OSError as error:
-        raise mistake(f"can't read {path}: {error.strerror}") from None
 
 
 def _printed(value: Any) -> Any:

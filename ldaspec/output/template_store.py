@@ -86,6 +86,16 @@ def layers_of(template: str | Path) -> list[Layer]:
     return layers
 
 
+def read_text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise mistake(f"{path.name} is not UTF-8 text", line_span(path, line), help="save it as UTF-8") from None
+    except OSError as error:
+        raise mistake(f"can't read {path}: {error.strerror}") from None
+
+
 def line_span(path: Path, line: int) -> Span:
     """A line of a template's file, without its indent."""
     text = path.read_text(encoding="utf-8-sig", errors="replace")

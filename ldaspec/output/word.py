@@ -4,7 +4,6 @@ import io
 import re
 from base64 import b64decode
 from collections.abc import Iterator
-from datetime import UTC, datetime
 from typing import Any
 
 import docx
@@ -14,6 +13,7 @@ from docx.enum.text import WD_ALIGN_PARAGRAPH, WD_TAB_ALIGNMENT
 from docx.image.exceptions import UnrecognizedImageError
 from docx.shared import Inches, Mm, Pt, RGBColor
 
+from ldaspec.output.office import FIXED_DATE
 from ldaspec.output.page import FIGURE_URL, Page
 from ldaspec.output.word_tables import MEASURE_INCHES, add_facts, add_table
 from ldaspec.output.word_text import add_text, child, classes
@@ -53,7 +53,7 @@ def to_docx(page: Page, paper: str) -> bytes:
     properties = document.core_properties
     properties.title, properties.author = title[:255], "".join(html.xpath("//meta[@name='author']/@content"))[:255]
     properties.comments = properties.last_modified_by = ""
-    properties.created = properties.modified = datetime(2000, 1, 1, tzinfo=UTC)
+    properties.created = properties.modified = FIXED_DATE
     for element in (block for body in html.iter("body") for block in _blocks(body)):
         _add_block(document, element, page)
     stream = io.BytesIO()

@@ -8,13 +8,12 @@ from docx.enum.text import WD_ALIGN_PARAGRAPH
 from docx.shared import Inches, Pt
 from docx.table import _Cell
 
-from ldaspec.output.tables.layout import MEASURE
+from ldaspec.output.tables.layout import MEASURE, SHORT_ROWS
 from ldaspec.output.word_text import add_text, child, classes
 
 MEASURE_INCHES = 6.3
 # In eighths of a point.
 _HEAVY, _LIGHT = 8, 4
-_KEPT_ROWS = 14
 
 
 def add_table(document: Any, element: Any) -> None:
@@ -40,15 +39,16 @@ def add_table(document: Any, element: Any) -> None:
             if covered:
                 cell = cell.merge(covered[-1])
             spanner = index < heads - 1 and bool(source.text_content())
-            top = _HEAVY if index == 0 else _LIGHT * (last and "total" in classes(element))
-            _rule(cell, top, _HEAVY if last else _LIGHT * (spanner or index == heads - 1))
+            above = _LIGHT if last and "total" in classes(element) else 0
+            below = _LIGHT if spanner or index == heads - 1 else 0
+            _rule(cell, _HEAVY if index == 0 else above, _HEAVY if last else below)
             if index < heads:
                 child(cell._tc.tcPr, "vAlign", val="bottom")
             paragraph = cell.paragraphs[0]
             paragraph._p.style = style
             if "text" not in classes(source):
                 paragraph.alignment = WD_ALIGN_PARAGRAPH.CENTER if spanner else WD_ALIGN_PARAGRAPH.RIGHT
-            if not last and (len(rows) <= _KEPT_ROWS or index <= heads):
+            if not last and (len(rows) <= SHORT_ROWS or index <= heads):
                 paragraph.paragraph_format.keep_with_next = True
             add_text(paragraph, source, bold="strong" in classes(source))
     following = element.getparent().getnext()

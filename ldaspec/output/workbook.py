@@ -3,18 +3,16 @@
 import io
 import re
 from collections.abc import Iterable, Sequence
-from datetime import datetime
 from typing import Any
 
 import xlsxwriter
 
 from ldaspec.language.result_names import BY_PATTERN
 from ldaspec.output.documents import results_document
+from ldaspec.output.office import EXCEL_COLUMNS, EXCEL_NAME_LENGTH, FIXED_DATE
 from ldaspec.output.prose.verdict import verdict
 from ldaspec.results import ResultSet
 
-# Excel's own limits.
-_NAME_LENGTH, _COLUMNS = 31, 16_384
 _HEAD_ROW = 3
 # A table no wider than this is shrunk to one page's width when printed.
 _PRINTED_COLUMNS = 12
@@ -24,9 +22,7 @@ def to_xlsx(results: ResultSet) -> bytes:
     document = results_document(results)
     stream = io.BytesIO()
     with xlsxwriter.Workbook(stream, {"in_memory": True}) as book:
-        book.set_properties(
-            {"title": document["title"], "author": results.spec.author or "", "created": datetime(2000, 1, 1)}
-        )
+        book.set_properties({"title": document["title"], "author": results.spec.author or "", "created": FIXED_DATE})
         writer = _Sheets(book)
         index = writer.sheet("Index", document["title"], "", ["Sheet", "Contents"], [], (34, 70))
         text, wrapped = verdict(results), book.add_format({"text_wrap": True, "valign": "top"})
@@ -38,11 +34,9 @@ def to_xlsx(results: ResultSet) -> bytes:
             if rows:
                 entries.append((writer.sheet(name, title, "", heads, rows).name, name, title))
         for name, table in document["tables"].items():
-            heads, rows = (
-                ["", *table["columns"]],
-                [[label, *row] for label, row in zip(table["rows"], table["values"], strict=True)],
-            )
-            if len(heads) > _COLUMNS:
+            heads = ["", *table["columns"]]
+            rows = [[label, *row] for label, row in zip(table["rows"], table["values"], strict=True)]
+            if len(heads) > EXCEL_COLUMNS:
                 heads, *rows = map(list, zip(heads, *rows, strict=True))
             entries.append((writer.sheet(name, table["title"], name, heads, rows).name, name, table["title"]))
         for row, (sheet, name, title) in enumerate(entries, _HEAD_ROW + 1):
@@ -118,10 +112,10 @@ class _Sheets:
         return sheet
 
     def _free_name(self, name: str) -> str:
-        candidate = stem = re.sub(r"[^\w.]", "_", name)[:_NAME_LENGTH]
+        candidate = stem = re.sub(r"[^\w.]", "_", name)[:EXCEL_NAME_LENGTH]
         copy = 1
         while candidate.casefold() in self._taken:
             copy += 1
-            candidate = f"{stem[: _NAME_LENGTH - 4]}_{copy}"
+            candidate = f"{stem[: EXCEL_NAME_LENGTH - 4]}_{copy}"
         self._taken.add(candidate.casefold())
         return candidate

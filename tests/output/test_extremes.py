@@ -14,7 +14,7 @@ import pytest
 from report_runs import IRIS, cells, example, generated, number, page, run, section, words
 
 from ldaspec.output.figures.typeface import text_width
-from ldaspec.output.reports import _Writer, render_html
+from ldaspec.output.reports import ReportWriter, render_html
 from ldaspec.output.tables.layout import MEASURE, PADDING
 
 LONG = [
@@ -134,11 +134,11 @@ def test_html_fits_a_desktop_and_a_phone(tmp_path):
     ("label", "shaped"), [("זכר", True), ("أنثى", True), ("किशोर", True), ("Ωμέγα", False), ("été", False)]
 )
 def test_letters_that_join_or_run_leftwards_are_shaped_and_upright(label, shaped):
-    rendered = _Writer(run(generated([label, "other"]))).page(None)
+    rendered = ReportWriter(run(generated([label, "other"]))).page(None)
     assert rendered.resources()["ldaspec:figure/summary"].media_type == ("image/png" if shaped else "image/svg+xml")
     assert (f"{label}</i>" in rendered.html) != shaped
 
 
 def test_no_regions_are_drawn_in_a_plane_that_the_groups_lie_far_from():
-    assert "regions" not in _Writer(run(generated(8, 8, gap=12))).figures
-    assert "regions" in _Writer(run(generated(3, 8, gap=12))).figures
+    assert "regions" not in ReportWriter(run(generated(8, 8, gap=12))).figures
+    assert "regions" in ReportWriter(run(generated(3, 8, gap=12))).figures

@@ -8,7 +8,7 @@ from report_runs import IRIS, SKULLS, example
 
 from ldaspec.output.heights import height, kind
 from ldaspec.output.pdf import to_pdf
-from ldaspec.output.reports import _Writer
+from ldaspec.output.reports import ReportWriter
 
 POINTS = 0.75  # in a CSS pixel
 
@@ -24,7 +24,7 @@ def pages(request):
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(weasyprint.HTML, "write_pdf", keep)
-        page = _Writer(example(request.param)).page(None)
+        page = ReportWriter(example(request.param)).page(None)
         to_pdf(page.html, page.resources())
     boxes = [page._page_box for page in laid_out]
     sections = [[box for box in page.descendants() if box.element_tag == "section"] for page in boxes]

@@ -8,8 +8,7 @@ import pytest
 from report_runs import IRIS, ROOT, SKULLS, cells, example, number, page, section, template, words
 
 from ldaspec import LdaspecError
-from ldaspec.output.contents import PASSAGES, TABLES
-from ldaspec.output.context import FIGURE_NAMES
+from ldaspec.output.catalogue import FIGURES, PASSAGES, TABLES
 from ldaspec.output.template_store import list_templates, new_template, template_files
 
 
@@ -132,7 +131,7 @@ def test_a_mistake_is_reported_with_its_file_and_line(tmp_path, name, text, mess
 
 def test_the_docs_name_everything_that_a_template_can_ask_for():
     documented = set(re.findall(r"`(\w+)`", (ROOT / "docs/templates.md").read_text(encoding="utf-8")))
-    assert {*TABLES, *PASSAGES, *FIGURE_NAMES} <= documented
+    assert {*TABLES, *PASSAGES, *FIGURES} <= documented
 
 
 def test_the_examples_in_the_docs_render(tmp_path):

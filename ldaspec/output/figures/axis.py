@@ -15,10 +15,9 @@ from numpy.typing import ArrayLike
 from ldaspec.arrays import Floats
 from ldaspec.output.figures.style import SMALL, TITLE
 from ldaspec.output.figures.typeface import printable, shortened, text_width, wrapped
-from ldaspec.output.numbers import MINUS
+from ldaspec.output.numbers import MINUS, power_of_ten
 
 LONGEST_TICK = 7  # characters
-_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 class Ticks(NamedTuple):
@@ -88,7 +87,7 @@ class Axis:
         """The title, and what was taken out of the tick labels, which is never cut short."""
         offset, power = self.ticks.offset, self.ticks.power
         notes = [f"{MINUS if offset > 0 else '+'} {_constant(abs(offset))}"] if offset else []
-        notes += [f"(×{_power_of_ten(power)})"] if power else []
+        notes += [f"(×{power_of_ten(power)})"] if power else []
         if not notes:
             return wrapped(self.title, width, size, most) if self.title else []
         title, note = printable(self.title), " ".join(notes)
@@ -127,14 +126,10 @@ def _labelled(values: list[Decimal], step: Decimal) -> Ticks:
     raise AssertionError("an offset leaves a few multiples of the step, which a power of ten makes short")
 
 
-def _power_of_ten(power: int) -> str:
-    return "10" + str(power).translate(_SUPERSCRIPTS)
-
-
 def _constant(value: Decimal) -> str:
     """`1,234.5`, `10⁹` or `2.5×10¹²`, whichever is shorter; always exact."""
     value = value.normalize()
     digits = f"{value.scaleb(-value.adjusted()):f}"
-    scientific = ("" if digits == "1" else f"{digits}×") + _power_of_ten(value.adjusted())
+    scientific = ("" if digits == "1" else f"{digits}×") + power_of_ten(value.adjusted())
     plain = f"{value:,f}"
     return plain if len(plain) <= len(scientific) + 3 else scientific

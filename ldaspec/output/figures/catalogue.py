@@ -9,66 +9,68 @@ from ldaspec.output.figures import charts, curves
 from ldaspec.output.figures.dendrogram import dendrogram, outgrows_page_one
 from ldaspec.output.figures.figure import Figure, Picture
 from ldaspec.output.figures.histograms import histogram, predictor_histograms
+from ldaspec.output.figures.lookup import evaluation_phrases, floats
 from ldaspec.output.figures.outliers import outliers
 from ldaspec.output.figures.scatters import predictor_scatter, regions, scatter
 from ldaspec.output.figures.style import NAMED_GROUPS
-from ldaspec.output.figures.variables import SampleView, evaluations, main_method, number, numbers, sentences
+from ldaspec.output.figures.variables import SampleView
+from ldaspec.output.findings import Findings
+from ldaspec.output.phrases import sentences
 from ldaspec.results import ResultSet
-
-__all__ = ["Figure", "figures_for"]
 
 # Hundreds of groups make a larger sample than this, and each symbol costs time in a PDF.
 _MOST_ROWS = 4000
 # With less of the separation in LD1 and LD2, whole groups lie far off their plane, in other groups' regions.
 _IN_PLANE = 0.8
+# Apparent accuracy this far above the validated one earns a caution under page 1's figure.
 _OPTIMISM = 0.15
 
 
 def figures_for(results: ResultSet) -> dict[str, Figure]:
     """The figures that have something to show, by name: the standard ones in a report's order, then the spec's own."""
-    sample = results.exhibits.sample
-    view = (
-        SampleView(results, sample).thinned(_MOST_ROWS, list(sample.columns)) if sample and len(sample.group) else None
-    )
-    found = [*_standard(results, view), *(_requested(view) if view else ())]
+    f, sample = Findings(results), results.exhibits.sample
+    view = None
+    if sample and len(sample.group):
+        view = SampleView(f, sample).thinned(_MOST_ROWS, list(sample.columns))
+    found = [*_standard(f, view), *(_requested(view) if view else ())]
     return {name: Figure(name, section, picture) for name, section, picture in found if picture}
 
 
-def _standard(results: ResultSet, view: SampleView | None) -> Iterator[tuple[str, str, Picture | None]]:
+def _standard(f: Findings, view: SampleView | None) -> Iterator[tuple[str, str, Picture | None]]:
     """What page 1 already shows in full isn't shown again."""
     scores = [view.score(name) for name in view.functions[:2]] if view else []
-    tree, ungrouped = results.exhibits.dendrogram, len(results.groups) < 2
-    distances = outliers(results)
-    if results.spec.use:
-        summary = charts.batch(results)
+    tree, ungrouped = f.results.exhibits.dendrogram, len(f.results.groups) < 2
+    distances = outliers(f)
+    if f.spec.use:
+        summary = charts.batch(f)
     elif view and scores:
         summary = scatter(view, scores[0], scores[1]) if len(scores) > 1 else histogram(view, scores[0], page_one=True)
     else:
-        summary = (dendrogram(results, page_one=True) or distances) if ungrouped else None
-    yield "summary", "summary", summary and summary._replace(caption=sentences(summary.caption, _flattery(results)))
+        summary = (dendrogram(f, page_one=True) or distances) if ungrouped else None
+    yield "summary", "summary", summary and summary._replace(caption=sentences(summary.caption, _flattery(f)))
     if view:
         yield "histograms", "data", predictor_histograms(view)
         yield "scatter", "data", predictor_scatter(view)
     if tree and (not ungrouped or outgrows_page_one(tree)):
-        yield "dendrogram", "distances", dendrogram(results)
+        yield "dendrogram", "distances", dendrogram(f)
     if view and scores and summary:
         first = histogram(view, scores[0])
         yield "score_histograms", "canonical", first if first.caption != summary.caption else None
-    yield "structure", "canonical", charts.structure(results)
-    yield "roc", "classification", curves.roc(results)
+    yield "structure", "canonical", charts.structure(f)
+    yield "roc", "classification", curves.roc(f)
     yield "regions", "classification", _regions(view) if view else None
-    yield "tradeoff", "classification", curves.tradeoff(results)
-    yield "comparison", "comparison", charts.comparison(results)
-    yield "selection", "comparison", charts.selection(results)
-    yield "drift", "predictions", charts.drift(results)
+    yield "tradeoff", "classification", curves.tradeoff(f)
+    yield "comparison", "comparison", charts.comparison(f)
+    yield "selection", "comparison", charts.selection(f)
+    yield "drift", "predictions", charts.drift(f)
     yield "outliers", "outliers", None if summary is distances else distances
 
 
-def _flattery(results: ResultSet) -> str:
+def _flattery(f: Findings) -> str:
     """Scores can show a wide gap between groups that validation finds to be largely of the fit's own making."""
-    found = (number(results, f"{main_method(results)}.{name}.accuracy") for name in evaluations(results))
+    found = (f.value(f"{f.main}.{name}.accuracy") for name in evaluation_phrases(f))
     accuracies = [accuracy for accuracy in found if accuracy is not None]
-    if results.spec.use or not accuracies or accuracies[-1] - accuracies[0] < _OPTIMISM:
+    if f.spec.use or not accuracies or accuracies[-1] - accuracies[0] < _OPTIMISM:
         return ""
     return "These are the rows that the rule was fitted to, so the groups look better separated than new cases would."
 
@@ -78,8 +80,8 @@ def _regions(view: SampleView) -> Picture | None:
     if len(view.groups) > NAMED_GROUPS:
         return None
     if len(view.predictors) != 2 and len(view.functions) > 1:
-        functions = view.results.tables.get("canonical.eigenvalues")
-        off_plane = functions and numbers(functions.column("cumulative"))[:2].max() < _IN_PLANE
+        functions = view.findings.table("canonical.eigenvalues")
+        off_plane = functions and floats(functions.column("cumulative"))[:2].max() < _IN_PLANE
         return None if off_plane else regions(view, view.score("LD1"), view.score("LD2"))
     if len(view.predictors) < 2:
         return None
@@ -88,7 +90,7 @@ def _regions(view: SampleView) -> Picture | None:
 
 
 def _requested(view: SampleView) -> Iterator[tuple[str, str, Picture | None]]:
-    for count, plot in enumerate(view.results.spec.plots, start=1):
+    for count, plot in enumerate(view.findings.spec.plots, start=1):
         if found := _plot(view, plot):
             section, picture = found
             if plot.caption:

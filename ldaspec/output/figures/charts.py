@@ -13,13 +13,13 @@ from ldaspec.output.figures.axis import Axis, extent
 from ldaspec.output.figures.drawing import Box, Drawing, Paint
 from ldaspec.output.figures.figure import Picture
 from ldaspec.output.figures.legend import box_key, legend_under
+from ldaspec.output.figures.lookup import evaluation_phrases, floats
 from ldaspec.output.figures.panel import AXIS_LINE, Panel
 from ldaspec.output.figures.style import DASHED, FAINT, GREY, INK, SMALL, WHITE, WIDTH, look_of, tint
 from ldaspec.output.figures.typeface import block_width, wrapped_apart
-from ldaspec.output.figures.variables import column_label, evaluations, main_method, number, numbers, sentences, spelt
 from ldaspec.output.findings import Findings
 from ldaspec.output.numbers import Style, percent
-from ldaspec.results import ResultSet
+from ldaspec.output.phrases import sentences, spelled
 
 _BAR = Paint(fill="#5b6b7a")
 _GUIDE = Paint(stroke=FAINT, width=0.4)
@@ -79,19 +79,19 @@ def _top_note(shown: int, total: int, which: str) -> str:
     return f"The {shown} of {total:,} {which} are shown." if shown < total else ""
 
 
-def structure(results: ResultSet) -> Picture | None:
-    table = results.tables.get("canonical.structure")
+def structure(f: Findings) -> Picture | None:
+    table = f.table("canonical.structure")
     if not table or len(table.rows) < 2 or not table.columns:
         return None
     functions = table.columns[:3]
-    values = numbers(table.values)[:, : len(functions)]
+    values = floats(table.values)[:, : len(functions)]
     # The strongest on each function take turns, so that a later function's predictors aren't crowded out.
     ranks = np.argsort(np.argsort(-np.abs(values), axis=0, kind="stable"), axis=0).min(axis=1)
     top = _largest(-ranks.astype(float), _MOST_ROWS)
     top = top[_largest(np.abs(values[top, 0]), _MOST_ROWS)]
 
     def draw() -> Drawing:
-        rows = _Rows.labelled([column_label(results, table.rows[row]) for row in top])
+        rows = _Rows.labelled([f.label(table.rows[row]) for row in top])
         width = min(230, (rows.room + _GUTTER) / len(functions) - _GUTTER)
         reach = next((end for end in (0.1, 0.2) if np.abs(values).max() <= end), 1.0)  # wide data has only weak ones
         for index, function in enumerate(functions):
@@ -99,12 +99,10 @@ def structure(results: ResultSet) -> Picture | None:
             rows.bars(rows.panel(x, index * (width + _GUTTER)), values[top, index])
         return rows.drawing
 
-    which = "LD1" if len(functions) == 1 else "each function"
-    which = (
-        which
-        if len(functions) == len(table.columns)
-        else f"the first three of the {spelt(len(table.columns))} functions"
-    )
+    if len(functions) < len(table.columns):
+        which = f"the first three of the {spelled(len(table.columns))} functions"
+    else:
+        which = "LD1" if len(functions) == 1 else "each function"
     caption = sentences(
         f"Structure coefficients: the pooled within-group correlation of each predictor with {which}.",
         _top_note(len(top), len(table.rows), "predictors that correlate most with a function"),
@@ -112,15 +110,15 @@ def structure(results: ResultSet) -> Picture | None:
     return Picture(caption, f"Bar chart of the predictors’ correlations with {which}.", draw)
 
 
-def selection(results: ResultSet) -> Picture | None:
-    table = results.tables.get("selection.frequency")
+def selection(f: Findings) -> Picture | None:
+    table = f.table("selection.frequency")
     if not table or not any(table.column("share")):
         return None
-    shares = numbers(table.column("share"))
+    shares = floats(table.column("share"))
     top = _largest(shares, _MOST_ROWS)
 
     def draw() -> Drawing:
-        rows = _Rows.labelled([column_label(results, table.rows[row]) for row in top])
+        rows = _Rows.labelled([f.label(table.rows[row]) for row in top])
         panel = rows.panel(Axis(0, 100, min(260, rows.room - 30), "Folds in which it was chosen (%)"))
         rows.bars(panel, 100 * shares[top])
         rows.note(panel, [percent(share, 0) for share in shares[top].tolist()])
@@ -133,14 +131,14 @@ def selection(results: ResultSet) -> Picture | None:
     return Picture(caption, "Bar chart of the share of folds in which each predictor was chosen.", draw)
 
 
-def drift(results: ResultSet) -> Picture | None:
-    table = results.tables.get("drift.predictors")
-    if not table or not np.isfinite(shifts := numbers(table.column("within_shift"))).any():
+def drift(f: Findings) -> Picture | None:
+    table = f.table("drift.predictors")
+    if not table or not np.isfinite(shifts := floats(table.column("within_shift"))).any():
         return None
     top = _largest(np.abs(shifts), _MOST_ROWS)
 
     def draw() -> Drawing:
-        rows = _Rows.labelled([column_label(results, table.rows[row]) for row in top])
+        rows = _Rows.labelled([f.label(table.rows[row]) for row in top])
         reach = max(1.0, extent(np.abs(shifts), 0)[1])  # a small drift should look small
         panel = rows.panel(Axis(-reach, reach, min(260, rows.room - 55), "Shift within groups (pooled SDs)"))
         rows.bars(panel, shifts[top])
@@ -155,18 +153,18 @@ def drift(results: ResultSet) -> Picture | None:
     return Picture(caption, "Bar chart of each predictor’s shift from the training data.", draw)
 
 
-def comparison(results: ResultSet) -> Picture | None:
-    for name, how in evaluations(results).items():
-        table = results.tables.get(f"comparison.{name}")
+def comparison(f: Findings) -> Picture | None:
+    for name, how in evaluation_phrases(f).items():
+        table = f.table(f"comparison.{name}")
         if table and len(table.rows) > 1:
-            limits = numbers([table.column(f"accuracy{end}") for end in ("", "_low", "_high")])
-            chance = number(results, f"{main_method(results)}.{name}.chance")
+            limits = floats([table.column(f"accuracy{end}") for end in ("", "_low", "_high")])
+            chance = f.value(f"{f.main}.{name}.chance")
             caption = sentences(
                 f"Accuracy of each method {how}, with its 95% confidence interval.",
                 f"The dashed line is chance, {percent(chance)}." if chance is not None else "",
             )
             alt = "Dot chart of the methods’ accuracies, with confidence intervals."
-            methods = list(map(Findings(results).method_heading, table.rows))
+            methods = list(map(f.method_heading, table.rows))
             return Picture(caption, alt, partial(_draw_comparison, methods, limits, chance))
     return None
 
@@ -187,9 +185,9 @@ def _draw_comparison(methods: Sequence[str], limits: Floats, chance: float | Non
     return rows.drawing
 
 
-def batch(results: ResultSet) -> Picture | None:
-    table = results.tables.get(f"{main_method(results)}.new.by_group")
-    if not table or not (counts := numbers([table.column(status) for status in _STATUSES]).T).any():
+def batch(f: Findings) -> Picture | None:
+    table = f.table(f"{f.main}.new.by_group")
+    if not table or not (counts := floats([table.column(status) for status in _STATUSES]).T).any():
         return None
     totals = counts.sum(axis=1)
     top = np.sort(_largest(totals, _PAGE_ONE_ROWS))

@@ -13,12 +13,13 @@ from ldaspec.output.figures.drawing import Drawing, Paint
 from ldaspec.output.figures.figure import Picture
 from ldaspec.output.figures.geometry import simplified
 from ldaspec.output.figures.legend import legend_beside, line_key
+from ldaspec.output.figures.lookup import evaluation_phrases, group_names
 from ldaspec.output.figures.panel import Panel
 from ldaspec.output.figures.style import DASHED, DOTTED, GREY, INK, RULE, WHITE
-from ldaspec.output.figures.variables import evaluations, group_names, main_method, number, sentences
 from ldaspec.output.findings import Findings
 from ldaspec.output.numbers import percent
-from ldaspec.results import Curve, ResultSet
+from ldaspec.output.phrases import sentences
+from ldaspec.results import Curve
 
 # Methods are told apart by dash and by grey, since colour means a group.
 _METHOD_LINES = [
@@ -30,15 +31,15 @@ _SIDE = 165.0
 _LANDMARKS = (0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
 
 
-def roc(results: ResultSet) -> Picture | None:
-    for name, how in evaluations(results).items():
-        keys = {method.name: f"{method.name}.{name}" for method in results.spec.methods}
-        found = {method: key for method, key in keys.items() if key in results.exhibits.roc}
+def roc(f: Findings) -> Picture | None:
+    for name, how in evaluation_phrases(f).items():
+        keys = {method.name: f"{method.name}.{name}" for method in f.spec.methods}
+        found = {method: key for method, key in keys.items() if key in f.results.exhibits.roc}
         if not found:
             continue
         shown = dict(list(found.items())[: len(_METHOD_LINES)])
-        curves = {_with_area(results, method, key): results.exhibits.roc[key] for method, key in shown.items()}
-        label = dict(zip(results.groups, group_names(results), strict=True)).get(results.positive or "")
+        curves = {_with_area(f, method, key): f.results.exhibits.roc[key] for method, key in shown.items()}
+        label = dict(zip(f.results.groups, group_names(f), strict=True)).get(f.results.positive or "")
         positive = f", with {label} as the positive group" if label else ""
         caption = sentences(
             f"ROC curve{'s' if len(curves) > 1 else ''} {how}{positive}. The diagonal is chance.",
@@ -48,9 +49,9 @@ def roc(results: ResultSet) -> Picture | None:
     return None
 
 
-def _with_area(results: ResultSet, method: str, key: str) -> str:
-    area = number(results, f"{key}.auc")
-    return Findings(results).method_heading(method) + ("" if area is None else f" (AUC {area:.3f})")
+def _with_area(f: Findings, method: str, key: str) -> str:
+    area = f.value(f"{key}.auc")
+    return f.method_heading(method) + ("" if area is None else f" (AUC {area:.3f})")
 
 
 def _draw_roc(curves: Mapping[str, Curve]) -> Drawing:
@@ -75,17 +76,17 @@ def _corner_is_free(curve: Curve) -> bool:
     return bool(np.interp(0.3, curve.x[order], curve.y[order]) > 0.2)
 
 
-def tradeoff(results: ResultSet) -> Picture | None:
-    if "assign" not in results.spec.places:
+def tradeoff(f: Findings) -> Picture | None:
+    if "assign" not in f.spec.places:
         return None
-    for name, how in evaluations(results).items():
-        key = f"{main_method(results)}.{name}"
-        curve = results.exhibits.tradeoff.get(key)
+    for name, how in evaluation_phrases(f).items():
+        key = f"{f.main}.{name}"
+        curve = f.results.exhibits.tradeoff.get(key)
         if not curve or not np.isfinite(curve.y).any():
             continue
-        coverage, accuracy = number(results, f"{key}.coverage"), number(results, f"{key}.assigned_accuracy")
+        coverage, accuracy = f.value(f"{key}.coverage"), f.value(f"{key}.assigned_accuracy")
         chosen = None if coverage is None or accuracy is None else (coverage, accuracy)
-        threshold = results.spec.assign.posterior
+        threshold = f.spec.assign.posterior
         caption = sentences(
             f"Accuracy among the assigned cases against the share assigned, {how},",
             "as the posterior probability needed to assign a case rises from right to left.",

@@ -11,11 +11,13 @@ from ldaspec.arrays import Floats
 from ldaspec.output.figures.axis import Axis
 from ldaspec.output.figures.drawing import Drawing, Paint
 from ldaspec.output.figures.figure import Picture
+from ldaspec.output.figures.lookup import group_names
 from ldaspec.output.figures.panel import LEFT_AXIS_ROOM, Panel, mark
 from ldaspec.output.figures.style import INK, SMALL, TINY, WIDTH, look_of
 from ldaspec.output.figures.typeface import block_width, text_width, wrapped_apart
-from ldaspec.output.figures.variables import group_names, sentences, spelt
-from ldaspec.results import Dendrogram, ResultSet
+from ldaspec.output.findings import Findings
+from ldaspec.output.phrases import LINKAGES, sentences, spelled
+from ldaspec.results import Dendrogram
 
 _BRANCH = Paint(stroke=INK, width=0.7)
 _UPRIGHT_LEAVES = 50
@@ -23,7 +25,6 @@ _UPRIGHT_CHARACTERS = 20
 _LYING_LEAVES = 60
 _LYING_ON_PAGE_ONE = 20
 _CUT_LEAVES = 36
-_LINKAGES = {"average": "average linkage", "single": "single linkage", "complete": "complete linkage"}
 
 
 @dataclass(frozen=True)
@@ -77,17 +78,17 @@ def _layout(found: Dendrogram, *, page_one: bool) -> tuple[bool, int]:
     return False, _LYING_LEAVES if leaves <= _LYING_LEAVES else _CUT_LEAVES
 
 
-def dendrogram(results: ResultSet, *, page_one: bool = False) -> Picture | None:
-    found, distances = results.exhibits.dendrogram, results.spec.distances
+def dendrogram(f: Findings, *, page_one: bool = False) -> Picture | None:
+    found, distances = f.results.exhibits.dendrogram, f.spec.distances
     if not found or len(found.labels) < 3:
         return None
     measure = distances.measures[0]
     title = "Mahalanobis distance (D)" if measure == "mahalanobis" else f"{measure.capitalize()} distance"
-    grouped = distances.between == "groups" and len(results.groups) > 1
-    what = f"the {spelt(len(found.labels))} {'group means' if grouped else 'rows'}"
+    grouped = distances.between == "groups" and len(f.results.groups) > 1
+    what = f"the {spelled(len(found.labels))} {'group means' if grouped else 'rows'}"
     upright, most = _layout(found, page_one=page_one)
-    scaled = " between standardized values" if measure == "euclidean" and results.spec.standardize else ""
-    linkage = _LINKAGES.get(distances.linkage, "Ward’s method")
+    scaled = " between standardized values" if measure == "euclidean" and f.spec.standardize else ""
+    linkage = LINKAGES[distances.linkage]
     caption = sentences(
         f"Hierarchical clustering of {what}, by {linkage} on {measure.capitalize()} distances{scaled}.",
         "Branches join at D, the square root of the tabled D²." if measure == "mahalanobis" else "",
@@ -97,7 +98,7 @@ def dendrogram(results: ResultSet, *, page_one: bool = False) -> Picture | None:
     )
     draw = partial(
         _draw,
-        replace(found, labels=group_names(results)) if grouped else found,
+        replace(found, labels=group_names(f)) if grouped else found,
         most,
         title,
         upright=upright,

@@ -27,6 +27,7 @@ class Figure:
         self.caption = printable(picture.caption)
         self.alt = printable(picture.alt)
         self._draw = picture.draw
+        self._svg = ""
         self._pngs: dict[int, bytes] = {}
 
     @cached_property
@@ -43,11 +44,9 @@ class Figure:
         page = self.drawing.page
         return (page.bottom - page.top) / 72
 
-    @cached_property
-    def _svg(self) -> str:
-        return to_svg(self.drawing, self.alt)
-
     def svg(self) -> str:
+        if not self._svg:
+            self._svg = to_svg(self.drawing, self.alt)
         return self._svg
 
     @property

@@ -14,6 +14,7 @@ from ldaspec.output.figures.axis import Axis, extent
 from ldaspec.output.figures.drawing import Drawing, Paint
 from ldaspec.output.figures.figure import Picture
 from ldaspec.output.figures.geometry import bin_edges
+from ldaspec.output.figures.lookup import group_names
 from ldaspec.output.figures.panel import AXIS_LINE, Panel, mark, tick_width
 from ldaspec.output.figures.style import (
     DASHED,
@@ -29,16 +30,9 @@ from ldaspec.output.figures.style import (
     tint,
 )
 from ldaspec.output.figures.typeface import block_width, text_width, wrapped_apart
-from ldaspec.output.figures.variables import (
-    SampleView,
-    Variable,
-    group_names,
-    main_method,
-    missing_note,
-    number,
-    sentences,
-)
+from ldaspec.output.figures.variables import SampleView, Variable, missing_note
 from ldaspec.output.numbers import on_score_axis
+from ldaspec.output.phrases import sentences
 
 _PAGE_ONE_GROUPS = 20
 _COLUMNS = 4
@@ -95,7 +89,7 @@ def predictor_histograms(view: SampleView) -> Picture | None:
 def _shown_groups(view: SampleView, most: int) -> tuple[list[int], str]:
     """The groups that get a strip, and a sentence if any don't."""
     cases = np.bincount(view.sample.group, view.sample.weight, len(view.groups))
-    if table := view.results.tables.get("groups"):
+    if table := view.findings.table("groups"):
         cases = np.where(cases > 0, np.array(table.column("n"), dtype=float), 0)
     shown = sorted(group for group in np.argsort(-cases, kind="stable")[:most].tolist() if cases[group])
     if len(shown) >= len(view.groups):
@@ -104,8 +98,8 @@ def _shown_groups(view: SampleView, most: int) -> tuple[list[int], str]:
 
 
 def _rule(view: SampleView, scores: Variable) -> _Rule:
-    method = main_method(view.results)
-    cutoff, low, high = (number(view.results, f"{method}.cutoff{end}") for end in ("", "_low", "_high"))
+    method = view.findings.main
+    cutoff, low, high = (view.findings.value(f"{method}.cutoff{end}") for end in ("", "_low", "_high"))
     if cutoff is None:
         return _Rule()
     left, right = extent(scores.values, pad=1)
@@ -148,7 +142,7 @@ def _bars(strips: Sequence[Panel], groups: Sequence[int], edges: Floats, shares:
 
 def _names(view: SampleView, groups: Sequence[int], pitch: float, width: float) -> tuple[list[list[str]], float]:
     size = SMALL if pitch >= 10 else TINY
-    names = group_names(view.results)
+    names = group_names(view.findings)
     labels = [names[group] for group in groups] if names else []
     return wrapped_apart(labels, width, size, max(1, min(3, int(pitch / (1.2 * size))))), size
 

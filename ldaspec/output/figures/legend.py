@@ -113,7 +113,7 @@ def _group_key(group: int, text: str) -> Key:
 
 
 def group_keys(groups: Sequence[str], tags: Sequence[str] = ()) -> list[Key]:
-    """None for a single group, or for more than can be told apart. `tags` stand for the groups in the plot."""
+    """Empty for a single group, or for more than can be told apart. `tags` stand for the groups in the plot."""
     if not 1 < len(groups) <= NAMED_GROUPS:
         return []
     return [

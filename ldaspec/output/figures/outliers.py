@@ -11,11 +11,13 @@ from ldaspec.output.figures.axis import Axis, extent
 from ldaspec.output.figures.drawing import Drawing, Paint, unit_circle
 from ldaspec.output.figures.figure import Picture
 from ldaspec.output.figures.legend import group_keys, legend_under
+from ldaspec.output.figures.lookup import group_names
 from ldaspec.output.figures.panel import Panel, tick_width
 from ldaspec.output.figures.style import DASHED, INK, RULE, TITLE, WIDTH, tint
-from ldaspec.output.figures.variables import group_names, sentences
+from ldaspec.output.findings import Findings
 from ldaspec.output.numbers import significant
-from ldaspec.results import OutlierPoints, ResultSet
+from ldaspec.output.phrases import sentences
+from ldaspec.results import OutlierPoints
 
 _HEIGHT = 140.0
 _GAP = 12.0
@@ -25,12 +27,12 @@ _MOST_RINGS = 30
 _LEGEND_GROUPS = 12
 
 
-def outliers(results: ResultSet) -> Picture | None:
-    points, rule = results.exhibits.outliers, results.spec.outliers
+def outliers(f: Findings) -> Picture | None:
+    points, rule = f.results.exhibits.outliers, f.spec.outliers
     if not points or not np.isfinite(points.d2).any():
         return None
     cutoffs = _cutoffs(points)
-    centre = "its group’s" if len(results.groups) > 1 and rule.centre == "group" else "the overall"
+    centre = "its group’s" if len(f.results.groups) > 1 and rule.centre == "group" else "the overall"
     if not len(cutoffs):
         line = ""
     elif len(cutoffs) == 1:
@@ -43,14 +45,14 @@ def outliers(results: ResultSet) -> Picture | None:
         f"{centre} {'centre' if rule.estimator == 'mcd' else 'mean'}: (a) in file order; (b) against the χ²",
         f"distribution on {points.predictors:,} df, where normal data in a large sample follow the solid line.",
         line,
-        "Symbols show the groups, as in the other figures." if len(results.groups) > _LEGEND_GROUPS else "",
+        "Symbols show the groups, as in the other figures." if len(f.results.groups) > _LEGEND_GROUPS else "",
         "Flagged rows are ringed, and the largest labelled." if _ringed(points) else "The largest are labelled.",
         f"Of the {points.total:,} rows, {len(points.d2):,} are shown: a random sample, and those with the largest D²."
         if len(points.d2) < points.total
         else "",
     )
     alt = "Two plots of the rows’ squared Mahalanobis distances: by row number, and as a χ² Q-Q plot."
-    return Picture(caption, alt, partial(_draw, points, results))
+    return Picture(caption, alt, partial(_draw, points, f))
 
 
 def _cutoffs(points: OutlierPoints) -> Floats:
@@ -72,7 +74,7 @@ def _labelled(points: OutlierPoints) -> Ints:
     return known[np.argsort(-points.d2[known], kind="stable")[:count]]
 
 
-def _draw(points: OutlierPoints, results: ResultSet) -> Drawing:
+def _draw(points: OutlierPoints, f: Findings) -> Drawing:
     drawing, cutoffs, top = Drawing(), _cutoffs(points), _labelled(points)
     tallest = extent(points.d2, cutoffs, 0, pad=0.1)[1]
     y = Axis(-0.02 * tallest, tallest, _HEIGHT, "D²", upright=True, spacing=28)
@@ -101,6 +103,6 @@ def _draw(points: OutlierPoints, results: ResultSet) -> Drawing:
             lines = [panel.place(np.linspace(rows.low, rows.high, 100), cutoff) for cutoff in cutoffs]
             texts = [points.ids[row] for row in top]
             panel.annotate(places[top], texts, np.concatenate([places, rings, *lines]))
-    if 1 < len(results.groups) <= _LEGEND_GROUPS:
-        legend_under(group_keys(group_names(results)), WIDTH - 20).draw_under(drawing, qq.box.right / 2)
+    if 1 < len(f.results.groups) <= _LEGEND_GROUPS:
+        legend_under(group_keys(group_names(f)), WIDTH - 20).draw_under(drawing, qq.box.right / 2)
     return drawing

@@ -14,12 +14,13 @@ from ldaspec.output.figures.drawing import Drawing, Paint
 from ldaspec.output.figures.figure import Picture
 from ldaspec.output.figures.geometry import ellipse, simplified
 from ldaspec.output.figures.legend import group_keys, legend_beside, legend_under
+from ldaspec.output.figures.lookup import group_names
 from ldaspec.output.figures.panel import LEFT_AXIS_ROOM, Panel, tick_width
 from ldaspec.output.figures.shading import shade_regions
 from ldaspec.output.figures.style import COLOURS, FAINT, MATRIX_VARIABLES, NAMED_GROUPS, SMALL, WIDTH, look_of
-from ldaspec.output.figures.variables import SampleView, Variable, group_names, missing_note, sentences
-from ldaspec.output.findings import Findings
+from ldaspec.output.figures.variables import SampleView, Variable, missing_note
 from ldaspec.output.markup import plain
+from ldaspec.output.phrases import sentences
 
 _HEIGHT = 184.0
 _LEGEND_GAP = 12.0
@@ -40,11 +41,11 @@ def scatter(view: SampleView, x: Variable, y: Variable, level: float | None = 0.
 
 
 def regions(view: SampleView, x: Variable, y: Variable, level: float | None = None, why: str = "") -> Picture | None:
-    decide = view.results.exhibits.decide
+    decide = view.findings.results.exhibits.decide
     if not decide:
         return None
-    ellipses, (main, *rivals) = _ellipses(view, x, y, level), view.results.spec.methods
-    whose = f" of {plain(Findings(view.results).method_name(main.name))}" if rivals or main.kind != "lda" else ""
+    ellipses, (main, *rivals) = _ellipses(view, x, y, level), view.findings.spec.methods
+    whose = f" of {plain(view.findings.method_name(main.name))}" if rivals or main.kind != "lda" else ""
     if x.is_score:
         others = len(view.predictors) > 2
         how = "The plane passes through the overall mean, so a case that lies off it may be assigned otherwise."
@@ -132,7 +133,9 @@ def _draw_scatter(
     drawing, sample, centroids = Drawing(), view.sample, _centroids(view, x, y)
     tags = () if centroids is None else _tags(view)
     keys = group_keys(view.groups, tags)
-    legend = legend_beside(keys, view.group_title, 195 if len(keys) > 20 else 150, _HEIGHT + 22) if keys else None
+    legend = (
+        legend_beside(keys, view.findings.group_column, 195 if len(keys) > 20 else 150, _HEIGHT + 22) if keys else None
+    )
     room = min(330, WIDTH - LEFT_AXIS_ROOM - (legend.width + _LEGEND_GAP if legend else 0))
     held = [np.column_stack([x.values, y.values]), *ellipses.values(), *([] if centroids is None else [centroids])]
     across, up = (extent(values, pad=0.05) for values in np.concatenate(held).T)
@@ -149,7 +152,9 @@ def _draw_scatter(
     )
     crowded = len(view.groups) > len(COLOURS)
     if decide:
-        shade_regions(panel, decide, () if crowded else group_names(view.results), panel.place(*np.concatenate(held).T))
+        shade_regions(
+            panel, decide, () if crowded else group_names(view.findings), panel.place(*np.concatenate(held).T)
+        )
     elif x.is_score and y.is_score:
         panel.vertical(0, Paint(stroke=FAINT))
         panel.horizontal(0, Paint(stroke=FAINT))
@@ -199,7 +204,7 @@ def _draw_matrix(view: SampleView, variables: Sequence[Variable]) -> Drawing:
         panel.bottom_axis(labels=row == sides, size=SMALL, lines=3)
         panel.left_axis(labels=column == 0, size=SMALL, lines=4, indent=indent)
     if keys := group_keys(view.groups):
-        corner = legend_beside(keys, view.group_title, width - 6, (sides - 1) * (height + _MATRIX_GAP) - 10)
+        corner = legend_beside(keys, view.findings.group_column, width - 6, (sides - 1) * (height + _MATRIX_GAP) - 10)
         if corner.whole and corner.height < (sides - 1) * (height + _MATRIX_GAP):
             corner.draw(drawing, (sides - 1) * (width + _MATRIX_GAP) + 6, 0)
         else:

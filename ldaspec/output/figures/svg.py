@@ -19,10 +19,10 @@ def to_svg(drawing: Drawing, description: str) -> str:
     width, height = right - left, bottom - top
     origin = np.array([left, top])
     # Neighbours that are painted alike become one path.
-    strokes = [_stroke(shape, origin) for shape in drawing.shapes]
+    pieces = [_path_of(shape, origin) for shape in drawing.shapes]
     paths = [
         f'<path d="{"".join(commands for _, commands in run)}"{attributes}/>'
-        for attributes, run in groupby(strokes, key=lambda stroke: stroke[0])
+        for attributes, run in groupby(pieces, key=lambda piece: piece[0])
     ]
     return "\n".join(
         [
@@ -41,7 +41,7 @@ def _pairs(points: Floats, digits: int = 1) -> list[str]:
     return [f"{x:g} {y:g}" for x, y in (points.round(digits) + 0.0).tolist()]
 
 
-def _stroke(shape: Lines | Symbols, origin: Floats) -> tuple[str, str]:
+def _path_of(shape: Lines | Symbols, origin: Floats) -> tuple[str, str]:
     """A shape's attributes and path commands."""
     paint = shape.paint
     if isinstance(shape, Lines):

@@ -97,7 +97,8 @@ def wrapped_apart(texts: Sequence[str], width: float, size: float, most: int = 2
     """Each text wrapped, with any ellipsis put where different texts stay different."""
     texts = [printable(text) for text in texts]
     shared = next((at for at, letters in enumerate(zip(*texts, strict=False)) if len(set(letters)) > 1), 0)
-    word = texts[0].rfind(" ", max(0, shared - 8), shared) + 1 or max(0, shared - 3) if texts else 0
+    # Where the texts start to differ, drawn back to the start of that word, or else by three letters.
+    word = (texts[0].rfind(" ", max(0, shared - 8), shared) + 1 or max(0, shared - 3)) if texts else 0
     stems = [f"…{text[word:]}" if word else text for text in texts]
     attempts = []
     for candidates, head in (texts, 0.65), (texts, 1.0), (texts, 0.25), (stems, 1.0), (stems, 0.5):

@@ -8,15 +8,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from ldaspec.arrays import Floats
-from ldaspec.output.findings import Findings, source_of
-from ldaspec.output.markup import plain
+from ldaspec.output.figures.lookup import floats
+from ldaspec.output.findings import Findings
 from ldaspec.output.numbers import percent
-from ldaspec.results import ResultSet, Sample
+from ldaspec.output.phrases import spelled
+from ldaspec.results import Sample
 from ldaspec.wording import counted
 
-_SPELT = dict(enumerate(["two", "three", "four", "five", "six", "seven", "eight", "nine"], start=2))
 _LEAST_ROWS = 15
-_LONGEST_PREFIX = 20  # characters
 _TRANSFORMS = {"log": "ln", "log10": "log₁₀"}
 
 
@@ -40,42 +39,38 @@ class Variable:
 
 @dataclass(frozen=True)
 class SampleView:
-    results: ResultSet
+    findings: Findings
     sample: Sample
 
     @property
     def groups(self) -> Sequence[str]:
-        """None without `group`."""
-        return self.results.groups if len(self.results.groups) > 1 else ()
-
-    @property
-    def group_title(self) -> str:
-        return group_title(self.results)
+        """Empty without `group`."""
+        return self.findings.results.groups if len(self.findings.results.groups) > 1 else ()
 
     @property
     def by_group(self) -> str:
-        return f", by {self.group_title}" if self.groups else ""
+        return f", by {self.findings.group_column}" if self.groups else ""
 
     @property
     def functions(self) -> list[str]:
         return [f"LD{index + 1}" for index in range(self.sample.scores.shape[1])]
 
     def score(self, name: str) -> Variable:
-        tables, title = self.results.tables, name
-        shares, centroids = tables.get("canonical.eigenvalues"), tables.get("canonical.centroids")
+        title = name
+        shares, centroids = self.findings.table("canonical.eigenvalues"), self.findings.table("canonical.centroids")
         if shares and len(shares.rows) > 1 and name in shares.rows:
-            title = f"{name} ({percent(numbers(shares.column('proportion'))[shares.rows.index(name)])} of separation)"
+            title = f"{name} ({percent(floats(shares.column('proportion'))[shares.rows.index(name)])} of separation)"
         scores, group, weight = self.sample.scores[:, self.functions.index(name)], self.sample.group, self.sample.weight
         if centroids and name in centroids.columns:
-            centres = numbers(centroids.column(name))
+            centres = floats(centroids.column(name))
         else:  # with more predictors than rows there are scores, but no canonical tables
             centres = np.bincount(group, weight * scores) / np.bincount(group, weight)
         return Variable(name, name, title, scores, True, centres)
 
     def column(self, name: str) -> Variable:
-        label = column_label(self.results, name)
-        steps = [step.kind for step in self.results.spec.transforms if step.kind != "pca"]
-        loadings = self.results.tables.get("pca.loadings")
+        label = self.findings.label(name)
+        steps = [step.kind for step in self.findings.spec.transforms if step.kind != "pca"]
+        loadings = self.findings.table("pca.loadings")
         if steps and name in (loadings.rows if loadings else self.candidates) and not self._is_indicator(name):
             for step in steps:
                 label = f"{_TRANSFORMS.get(step, step)}({label})"
@@ -99,7 +94,7 @@ class SampleView:
         return self._listed("data.predictors")
 
     def _listed(self, result: str) -> list[str]:
-        names = self.results.values.get(result)
+        names = self.findings.value(result)
         return [name for name in names if name in self.sample.columns] if isinstance(names, list) else []
 
     def _is_indicator(self, name: str) -> bool:
@@ -110,20 +105,20 @@ class SampleView:
 
         Those with the largest F are taken. Indicators, which plot as two stacks, only make up for a lack of others.
         """
-        anova = self.results.tables.get("anova")
-        f = dict(zip(anova.rows, np.nan_to_num(numbers(anova.column("f"))), strict=True)) if anova else {}
+        anova = self.findings.table("anova")
+        strength = dict(zip(anova.rows, np.nan_to_num(floats(anova.column("f"))), strict=True)) if anova else {}
         measured = [name for name in names if not self._is_indicator(name)]
         pool = measured if len(measured) >= 2 else names
-        best = set(sorted(pool, key=lambda name: -f.get(name, 0))[:most])
+        best = set(sorted(pool, key=lambda name: -strength.get(name, 0))[:most])
         chosen = [self.column(name) for name in pool if name in best]
-        noun = "components" if self.results.spec.pca else "predictors" if self.groups else "variables"
+        noun = "components" if self.findings.spec.pca else "predictors" if self.groups else "variables"
         noun = noun if len(pool) == len(names) else f"numeric {noun}"
-        count = spelt(len(chosen))
+        count = spelled(len(chosen))
         if len(chosen) == len(pool):
             return chosen, chosen[0].label if len(chosen) == 1 else f"the {count} {noun}"
-        if f:
-            return chosen, f"the {count} {noun} (of {spelt(len(pool))}) with the largest univariate F"
-        return chosen, f"the first {count} of the {spelt(len(pool))} {noun}"
+        if strength:
+            return chosen, f"the {count} {noun} (of {spelled(len(pool))}) with the largest univariate F"
+        return chosen, f"the first {count} of the {spelled(len(pool))} {noun}"
 
     def thinned(self, most: int, names: Sequence[str]) -> SampleView:
         """These columns for about `most` rows, spread evenly through each group; small groups stay visible."""
@@ -138,7 +133,7 @@ class SampleView:
         columns = {name: sample.columns[name][rows] for name in names}
         ids = [sample.ids[row] for row in rows]
         fewer = Sample(sample.total, ids, sample.group[rows], sample.weight[rows], columns, sample.scores[rows])
-        return SampleView(self.results, fewer)
+        return SampleView(self.findings, fewer)
 
     @property
     def sample_note(self) -> str:
@@ -155,52 +150,3 @@ def missing_note(*variables: Variable) -> str:
     """A column that only a `plot` names can have gaps in rows that were used."""
     lacking = int(np.isnan([variable.values for variable in variables]).any(axis=0).sum())
     return f"Not shown: {counted(lacking, 'row')} with a missing value." if lacking else ""
-
-
-def spelt(count: int) -> str:
-    """In words below ten, as running text has it."""
-    return _SPELT.get(count, f"{count:,}")
-
-
-def sentences(*parts: str) -> str:
-    return " ".join(filter(None, parts))
-
-
-def numbers(entries: object) -> Floats:
-    """Table entries as floats, with NaN for those that are undefined."""
-    return np.array(entries, dtype=float)
-
-
-def number(results: ResultSet, name: str) -> float | None:
-    value = results.values.get(name)
-    return float(value) if isinstance(value, int | float) else None
-
-
-def main_method(results: ResultSet) -> str:
-    return results.spec.methods[0].name if results.spec.methods else ""
-
-
-def column_label(results: ResultSet, name: str) -> str:
-    """A column's display name; for an indicator such as `sex=male`, that of its column, with the level."""
-    return Findings(results).label(name)
-
-
-def group_title(results: ResultSet) -> str:
-    group = results.spec.group
-    return column_label(results, group.column.text) if group else "group"
-
-
-def group_names(results: ResultSet) -> list[str]:
-    """Labels for where no legend title explains them: codes such as 0 and 1 become `survived = 0`."""
-    groups = list(results.groups) if len(results.groups) > 1 else []
-    title = group_title(results)
-    if len(title) > _LONGEST_PREFIX or any(character.isalpha() for character in "".join(groups)):
-        return groups
-    return [f"{title} = {label}" for label in groups]
-
-
-def evaluations(results: ResultSet) -> dict[str, str]:
-    """The names that accuracy is reported under, the most honest first, each with a phrase for a caption."""
-    found = Findings(results).evaluations
-    phrases = {one.name: plain(source_of(one)) for one in found if one.kind != "training"}
-    return phrases | {"training": "on the training data, which flatters the rule"}

@@ -3,10 +3,12 @@
 from collections import Counter
 from collections.abc import Mapping
 
-from ldaspec.output.findings import Findings, sentences, some, verb
+from ldaspec.analyses.cases import LISTED_CASES
+from ldaspec.output.findings import Findings
 from ldaspec.output.markup import see
 from ldaspec.output.numbers import count, significant
-from ldaspec.output.tables.cases import Case, cases_of
+from ldaspec.output.phrases import sentences, some, verb
+from ldaspec.output.tables.cases import Case, cases_of, new_cases_by_method
 from ldaspec.wording import counted, listed
 
 _OUTCOMES = {
@@ -32,13 +34,8 @@ def _tally(statuses: Mapping[str, float], noun: str) -> str:
     if not found:
         return ""
     if len(found) == 1:
-        every = (
-            f"The one {noun} was"
-            if total == 1
-            else f"Both {noun}s were"
-            if total == 2
-            else f"All {counted(total, noun)} were"
-        )
+        few: dict[float, str] = {1: f"The one {noun} was", 2: f"Both {noun}s were"}
+        every = few.get(total, f"All {counted(total, noun)} were")
         return f"{every} {found[0][1]}."
     parts = [f"{count(n)} {verb(n, 'was', 'were')} {outcome}" for n, outcome in found]
     return f"Of {counted(total, noun)}, {listed(parts)}."
@@ -68,11 +65,9 @@ def _atypical(f: Findings, cases: list[Case]) -> str:
     odd = [case for case in cases if case.status == "atypical"]
     if len(odd) == 1 and (f.value(f"{f.main}.new.atypical") or 1) == 1:
         return _one_case(f, odd[0], f"Case {odd[0].label}")
-    return (
-        "An atypical case still has a nearest group, and often a high posterior for it, but may belong to none."
-        if odd
-        else ""
-    )
+    if odd:
+        return "An atypical case still has a nearest group, and often a high posterior for it, but may belong to none."
+    return ""
 
 
 def _unproven(f: Findings) -> str:
@@ -90,15 +85,13 @@ def unlabelled(f: Findings) -> str:
     partial = "Incomplete rows are classified on the measurements that they have; nothing is imputed."
     return sentences(
         f"{text[:-1]}{see('unlabelled', f.main)}.",
-        f"These are the first {len(cases):,} such rows." if len(cases) >= 1000 else "",
+        f"These are the first {len(cases):,} such rows." if len(cases) >= LISTED_CASES else "",
         partial if f.spec.missing == "available" else "",
     )
 
 
 def other_predictions(f: Findings) -> str:
-    answers = [
-        [case.predicted for case in cases] for name in f.methods if (cases := cases_of(f, f"{name}.predictions"))
-    ]
+    answers = [[case.predicted for case in cases] for cases in new_cases_by_method(f).values()]
     if len(answers) < 2:
         return ""
     split = sum(len(set(groups)) > 1 for groups in zip(*answers, strict=True))
@@ -106,7 +99,7 @@ def other_predictions(f: Findings) -> str:
         return f"The methods {'disagree' if split else 'agree'} on its group{see('other_predictions')}."
     which = f"disagree on {count(split)} of" if split else "agree on all of"
     return (
-        f"The methods {which} {'the first' if len(answers[0]) >= 1000 else 'the'} "
+        f"The methods {which} {'the first' if len(answers[0]) >= LISTED_CASES else 'the'} "
         f"{some(len(answers[0]), 'case')}{see('other_predictions')}."
     )
 

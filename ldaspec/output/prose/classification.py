@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from ldaspec.output.findings import CONSTANT, LEVEL, Findings, capitalized, sentences, some, source_of, verb
+from ldaspec.output.findings import CONSTANT, LEVEL, Findings, source_of
 from ldaspec.output.markup import NO_BREAK, P, see
 from ldaspec.output.numbers import count, on_score_axis, percent, setting
+from ldaspec.output.phrases import capitalized, sentences, some, verb
 from ldaspec.output.tables.accuracy import method_pairs, sets_cases_aside, weakest_groups
 from ldaspec.wording import listed
 
@@ -19,7 +20,7 @@ def functions(f: Findings, method: str) -> str:
         if f.spec.costs
         else "The case goes to the group with the largest total."
     )
-    by = f" by {f.method_name(method)}" if len(f.methods) > 1 else ""
+    by = f.by_method(method)
     text = (
         f"To classify a case{by}, multiply its {units} by each group’s coefficients and add the "
         f"constant{see('functions', method)}. {choice}"
@@ -35,10 +36,10 @@ def functions(f: Findings, method: str) -> str:
         if shrinkage
         else ""
     )
-    return sentences(text, shrunk, cutoffs(f, method))
+    return sentences(text, shrunk, _cutoffs(f, method))
 
 
-def cutoffs(f: Findings, method: str) -> str:
+def _cutoffs(f: Findings, method: str) -> str:
     cutoff, table = f.value(f"{method}.cutoff"), f.table("canonical.centroids")
     if cutoff is None or not table or len(table.rows) != 2 or not table.columns:
         return ""
@@ -79,7 +80,7 @@ def logistic(f: Findings, method: str) -> str:
     if (cutoff := f.methods[method].cutoff) is not None:
         positive = f.group(f.results.positive or f.groups[-1])
         parts.append(f"The cutoff for classifying a case as {positive} is a fitted probability of {setting(cutoff)}.")
-    elif f.spec.priors.kind != "proportional" and len({(row.n, row.prior) for row in f.rows("groups")}) > 1:
+    elif f.spec.priors.kind != "proportional" and not f.groups_alike:
         parts.append(
             "To classify a case, each group’s fitted probability is multiplied by the ratio of its prior to its "
             "share of the rows."
@@ -150,7 +151,8 @@ def _coverage(f: Findings, key: str) -> str:
         return ""
     if not coverage:
         return "No case meets the thresholds for assignment."
-    aside = ["undetermined"] * bool(f.spec.assign.posterior) + ["atypical"] * bool(f.spec.assign.typicality)
+    thresholds = {"undetermined": f.spec.assign.posterior, "atypical": f.spec.assign.typicality}
+    aside = [status for status, threshold in thresholds.items() if threshold]
     return (
         f"With {listed(aside) or 'no'} cases set aside, {percent(coverage)} are assigned, "
         f"and {f.share(f'{key}.assigned_accuracy')} of those correctly{see('tradeoff', kind='figure')}."
@@ -181,9 +183,8 @@ def roc(f: Findings) -> str:
     positive = f.results.positive or f.groups[-1]
     other = next(group for group in f.groups if group != positive)
     text = (
-        f"The area under the ROC curve is {f.style.fraction(auc)}{see('roc', kind='figure')}: "
-        "the chance that a case from "
-        f"{f.group(positive)} is ranked above one from {f.group(other)}, where guessing gives 0.5."
+        f"The area under the ROC curve is {f.style.fraction(auc)}{see('roc', kind='figure')}: the chance that a case "
+        f"from {f.group(positive)} is ranked above one from {f.group(other)}, where guessing gives 0.5."
     )
     if auc < 0.5 and f.headline.kind == "cv":
         text += " Cross-validation often gives less than 0.5 when there is nothing to learn."
@@ -223,12 +224,9 @@ def best_method(f: Findings, name: str, reference: str = "") -> str:
 
 
 def comparison(f: Findings, name: str) -> str:
-    text, evaluation = (
-        best_method(
-            f, name, see("comparison", name) + see("comparison", kind="figure") * (f.evaluation(name) == f.headline)
-        ),
-        f.evaluation(name),
-    )
+    evaluation = f.evaluation(name)
+    figure = see("comparison", kind="figure") if evaluation == f.headline else ""
+    text = best_method(f, name, see("comparison", name) + figure)
     if not text or not evaluation:
         return ""
     costs = "With unequal costs, expected cost is a better guide than accuracy." if f.spec.costs else ""
@@ -251,11 +249,8 @@ def selection(f: Findings) -> str:
 
 def frequency(f: Findings) -> str:
     shares = {row.label: row.share for row in f.rows("selection.frequency")}
-    final = [
-        name
-        for name in shares
-        if any(name in (kept, kept.partition("=")[0]) for kept in f.value("data.predictors") or [])
-    ]
+    kept = f.final_columns
+    final = [name for name in shares if name in kept]
     if not final:
         return ""
     shaky = [name for name in final if shares[name] < 0.8]
@@ -266,17 +261,12 @@ def frequency(f: Findings) -> str:
             "The choice is stable across folds: "
             f"each of these was chosen in at least {percent(min(shares[name] for name in final), 0)} of them{table}."
         )
-    parts = (
-        [f"{f.columns(shaky, 4)} {verb(len(shaky), 'was', 'were')} chosen in fewer than 80% of the folds"]
-        if shaky
-        else []
-    )
-    parts += (
-        [
+    parts = []
+    if shaky:
+        parts.append(f"{f.columns(shaky, 4)} {verb(len(shaky), 'was', 'were')} chosen in fewer than 80% of the folds")
+    if rivals:
+        parts.append(
             f"{f.columns(rivals, 4)}, not in the final model, "
             f"{verb(len(rivals), 'was', 'were')} chosen in at least 20%{'' if shaky else ' of the folds'}"
-        ]
-        if rivals
-        else []
-    )
+        )
     return f"The choice depends on the sample: {'; '.join(parts)}{table}."

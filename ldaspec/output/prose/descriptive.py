@@ -1,9 +1,11 @@
 """What the descriptive tables and the canonical functions say about these data."""
 
 from ldaspec.output.figures.style import MATRIX_VARIABLES
-from ldaspec.output.findings import LEVEL, Findings, equals, part_of, sentences, some, spelled, verb
+from ldaspec.output.findings import LEVEL, Findings
 from ldaspec.output.markup import NO_BREAK, F, R, see
 from ldaspec.output.numbers import count, percent, to_place
+from ldaspec.output.phrases import equals, part_of, sentences, some, spelled, verb
+from ldaspec.output.prose.screening import INFLATED
 from ldaspec.output.prose.verdict import significant_functions
 from ldaspec.output.tables.descriptive import mean_place
 from ldaspec.output.tables.matrices import correlations_shown
@@ -74,7 +76,8 @@ def anova(f: Findings) -> str:
     if not rows:
         return ""
     best, table = rows[0], see("anova") + see("histograms", kind="figure")
-    table += see("scatter", kind="figure") * (len(rows) > MATRIX_VARIABLES)
+    if len(rows) > MATRIX_VARIABLES:
+        table += see("scatter", kind="figure")
     if not f.valid("anova"):
         return (
             f"Taken alone, {f.column(best.label)} has the largest {F}{table}. These tests are not valid, "
@@ -111,8 +114,9 @@ def correlation(f: Findings) -> str:
     pair = f"{f.column(table.rows[column])} and {f.column(table.rows[row])}"
     r, where = equals(R, f.style.correlation(value)), " within groups" if f.groups else ""
     # Of many predictors, the table and the figure have only some.
-    shown = see("correlation") * ({row, column} <= set(correlations_shown(f, table)[0]))
-    shown += see("scatter", kind="figure") * (len(table.rows) <= MATRIX_VARIABLES)
+    shown = see("correlation") if {row, column} <= set(correlations_shown(f, table)[0]) else ""
+    if len(table.rows) <= MATRIX_VARIABLES:
+        shown += see("scatter", kind="figure")
     if len(table.rows) == 2:
         return f"The correlation of {pair}{where} is {f.style.correlation(value)}{shown}."
     if size < _NOTABLE:
@@ -154,7 +158,7 @@ def eigenvalues(f: Findings) -> str:
         overall = f.chi2(tests[0].chi2, tests[0].df, tests[0].p)
         return f"{text} That is within what chance would give, {overall}, so what follows may describe only noise."
     if found == len(tests):
-        every = "It is" if found == 1 else "Both are" if found == 2 else f"All {spelled(found)} are"
+        every = {1: "It is", 2: "Both are"}.get(found, f"All {spelled(found)} are")
         return f"{text} {every} significant at the 5% level."
     leading = "Only the first is" if found == 1 else f"The first {spelled(found)} are"
     rest = tests[found]
@@ -178,7 +182,7 @@ def coefficients(f: Findings) -> str:
             parts.append(f"{function} correlates most with {named}{ending}.")
         else:
             parts.append(f"No single predictor stands for {function}: the closest is {named}{ending}.")
-    inflated = any((row.vif or 0) > 10 for row in f.rows("collinearity"))
+    inflated = any((row.vif or 0) > INFLATED for row in f.rows("collinearity"))
     caution = (
         "The predictors overlap so much that the standardized coefficients are unstable; "
         "read the structure coefficients instead."

@@ -3,9 +3,10 @@
 from typing import Any
 
 from ldaspec.language.spec import File
-from ldaspec.output.findings import LEVEL, Findings, equals, part_of, sentences, some, spelled, verb
+from ldaspec.output.findings import LEVEL, Findings
 from ldaspec.output.markup import D2, R, see
 from ldaspec.output.numbers import count
+from ldaspec.output.phrases import equals, part_of, sentences, some, spelled, verb
 from ldaspec.output.tables.matrices import MEASURES, between_rows, distance_place, measures_of
 from ldaspec.wording import listed
 

@@ -1,9 +1,10 @@
 """The Methods paragraphs, for pasting into a paper. They tell only of what was in fact computed."""
 
 from ldaspec.language.spec import Method, Threshold
-from ldaspec.output.findings import Findings, method_title, sentences, some, verb
+from ldaspec.output.findings import Findings, method_title
 from ldaspec.output.markup import NO_BREAK, F, P, code, italic
 from ldaspec.output.numbers import count, setting
+from ldaspec.output.phrases import LINKAGES, sentences, some, verb
 from ldaspec.output.prose.distances import matrix_name
 from ldaspec.output.prose.references import cite
 from ldaspec.output.prose.screening import outlier_centre, outlier_rule
@@ -17,12 +18,6 @@ _SETTINGS = {
     "tree": "cost-complexity pruning",
     "svm": "a radial kernel",
     "neural": "one hidden layer",
-}
-_LINKAGES = {
-    "average": "average linkage",
-    "single": "single linkage",
-    "complete": "complete linkage",
-    "ward": "Ward’s method",
 }
 
 
@@ -97,8 +92,8 @@ def _selection(f: Findings) -> str:
     select = f.spec.select
     if not select:
         return ""
-    limits = [f"{_threshold(select.enter)} to enter"] * (select.direction != "backward")
-    limits += [f"{_threshold(select.stay)} to stay"] * (select.direction != "forward")
+    enter, stay = f"{_threshold(select.enter)} to enter", f"{_threshold(select.stay)} to stay"
+    limits = {"forward": [enter], "backward": [stay]}.get(select.direction, [enter, stay])
     forced = ", with some kept in throughout" if select.keep else ""
     kept = len(f.value("data.predictors") or [])
     outcome = f"{some(kept, 'predictor')} {verb(kept, 'was', 'were')} retained"
@@ -172,9 +167,9 @@ def _decision(f: Findings) -> str:
         f"{setting(cost.amount)} for mistaking {f.group(cost.actual.text)} for {f.group(cost.predicted.text)}"
         for cost in spec.costs
     ]
-    withheld = [f"undetermined if its posterior probability was below {setting(spec.assign.posterior)}"] * bool(
-        spec.assign.posterior
-    )
+    withheld = []
+    if spec.assign.posterior:
+        withheld.append(f"undetermined if its posterior probability was below {setting(spec.assign.posterior)}")
     has_unknowns = spec.predictions or f.table(f"{f.main}.unlabelled") or withheld
     reported = any(sets_cases_aside(f, f"{f.main}.{one.name}") for one in f.evaluations)
     if (has_unknowns or reported) and spec.assign.typicality:
@@ -203,11 +198,16 @@ def _validation(f: Findings) -> str:
         if kinds.get(one.name) == "kfold" and not spec.subject:
             way = f"by stratified {one.phrase}"
         ways.append(way + (f" {cite('loo')}" if kinds.get(one.name) == "loo" and not spec.subject else ""))
-    learned = ["the principal components"] * bool(spec.pca) + ["the selection"] * bool(spec.select)
-    learned += ["the shrinkage"] * any(method.shrinkage == "auto" for method in spec.methods)
-    learned += ["the exclusion of outliers"] * (spec.outliers.action == "exclude" and spec.outliers.rule != "none")
+    steps = {
+        "the principal components": spec.pca,
+        "the selection": spec.select,
+        "the shrinkage": any(method.shrinkage == "auto" for method in spec.methods),
+        "the exclusion of outliers": spec.outliers.action == "exclude" and spec.outliers.rule != "none",
+    }
+    learned = [step for step, taken in steps.items() if taken]
     interval = f"95% score intervals {cite('wilson')}"
-    interval += f" on an effective number of cases that allows for the subjects {cite('korn')}" * bool(spec.subject)
+    if spec.subject:
+        interval += f" on an effective number of cases that allows for the subjects {cite('korn')}"
     paired = "a paired test on subjects" if spec.subject else f"an exact test of paired proportions {cite('mcnemar')}"
     if (pairs := method_pairs(len(f.methods))) > 1:
         paired += f", with Bonferroni’s correction for all {some(pairs, 'pair')} of methods"
@@ -250,11 +250,10 @@ def _distances(f: Findings) -> str:
     text = ""
     if measures:
         text = f"{'Cases' if between_rows(f) else 'Group means'} were compared by {listed(measures)}"
-        text += (
-            f", and clustered{' on the first' * (len(measures) > 1)} by {_LINKAGES[f.spec.distances.linkage]}."
-            if len(f.rows("distances.linkage")) > 1
-            else "."
-        )
+        if len(f.rows("distances.linkage")) > 1:
+            which = " on the first" if len(measures) > 1 else ""
+            text += f", and clustered{which} by {LINKAGES[f.spec.distances.linkage]}"
+        text += "."
     if f.table("distances.p"):
         tested = "Pairs of groups were" if len(f.groups) > 2 else "Their difference was"
         text = sentences(text, f"{tested} tested by Hotelling’s {italic('T')}².")
@@ -283,7 +282,9 @@ def _outliers(f: Findings) -> str:
 
 
 def _assumptions(f: Findings) -> str:
-    checks = [f"equality of covariance matrices by Box’s test {cite('box')}"] * (f.value("box_m.p") is not None)
+    checks = []
+    if f.value("box_m.p") is not None:
+        checks.append(f"equality of covariance matrices by Box’s test {cite('box')}")
     if any(row.skewness_p is not None for row in f.rows("mardia")):
         checks.append(f"multivariate normality by tests of skewness and kurtosis {cite('mardia')}")
     return sentences(

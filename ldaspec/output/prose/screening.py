@@ -1,11 +1,13 @@
 """What the checks on outliers and assumptions found. None of them can show that an assumption holds."""
 
-from ldaspec.output.findings import LEVEL, Findings, equals, sentences, some, spelled, verb
+from ldaspec.output.findings import LEVEL, Findings
 from ldaspec.output.markup import D2, F, P, code, italic, see
 from ldaspec.output.numbers import count, setting, significant
+from ldaspec.output.phrases import equals, sentences, some, spelled, verb
 from ldaspec.wording import counted, listed
 
-_INFLATED = 10
+# The customary variance inflation factor past which coefficients are called unstable.
+INFLATED = 10
 
 
 def outlier_rule(f: Findings) -> str:
@@ -116,10 +118,9 @@ def mardia(f: Findings) -> str:
             f"level{see('mardia')}.{weak}"
         )
     return (
-        f"Mardia’s tests reject multivariate normality in {listed(map(f.group, failed), most=3)} at "
-        "the 5% level, with no "
-        f"adjustment for the {some(2 * len(rows), 'test')}{see('mardia')}. Non-normality can distort {P}-values, "
-        "posteriors and typicalities, but a validated accuracy does not assume normality."
+        f"Mardia’s tests reject multivariate normality in {listed(map(f.group, failed), most=3)} at the 5% level, "
+        f"with no adjustment for the {some(2 * len(rows), 'test')}{see('mardia')}. Non-normality can distort "
+        f"{P}-values, posteriors and typicalities, but a validated accuracy does not assume normality."
     )
 
 
@@ -151,7 +152,7 @@ def collinearity(f: Findings) -> str:
     rows = sorted((row for row in f.rows("collinearity") if row.vif), key=lambda row: -row.vif)
     if len(rows) < 2 or not f.groups:
         return ""
-    inflated = [row.label for row in rows if row.vif > _INFLATED]
+    inflated = [row.label for row in rows if row.vif > INFLATED]
     largest = f.style.number(rows[0].vif)
     if not inflated:
         which = "predictor that was kept" if len(f.value("data.candidates") or []) > len(rows) else "predictor"
@@ -160,7 +161,7 @@ def collinearity(f: Findings) -> str:
             f"the largest variance inflation factor is {largest}{see('collinearity')}."
         )
     return (
-        f"The variance inflation factor exceeds {_INFLATED} for {f.columns(inflated, 4)}, "
+        f"The variance inflation factor exceeds {INFLATED} for {f.columns(inflated, 4)}, "
         f"and reaches {largest}{see('collinearity')}. "
         "Coefficients of such predictors are unstable, and should not be read one by one."
     )

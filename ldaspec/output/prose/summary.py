@@ -1,10 +1,12 @@
 """Page 1: what was analysed, how it went, and what most needs the reader's attention."""
 
 import re
+from itertools import accumulate
 
-from ldaspec.output.findings import Findings, capitalized, method_title, some, source_of
+from ldaspec.output.findings import Findings, method_title, source_of
 from ldaspec.output.markup import NO_BREAK, code, ticks_as_code
-from ldaspec.output.numbers import count, percent, setting
+from ldaspec.output.numbers import MINUS, count, percent, setting
+from ldaspec.output.phrases import capitalized, some
 from ldaspec.output.prose.cases import batch_outcome
 from ldaspec.output.prose.classification import best_method, commonest_answer
 from ldaspec.output.tables.accuracy import weakest_groups
@@ -19,15 +21,17 @@ _URGENCY = (
     "unseen_level", "dropped_rows", "collinear", "small_group", "near_collinear", "outliers_flagged",
 )  # fmt: skip
 _MOST_WARNINGS = 3
-_LINE = 170
+_TWO_LINES = 170  # characters
 
 
 def subtitle(f: Findings) -> str:
     if f.spec.use:
         return f"Cases classified by the rule in {f.spec.use.written}"
     if not f.groups:
-        parts = ["distances between rows"] * bool(measures_of(f))
-        return capitalized(listed(parts + ["multivariate outliers"] * (f.value("outliers.count") is not None)))
+        parts = ["distances between rows"] if measures_of(f) else []
+        if f.value("outliers.count") is not None:
+            parts.append("multivariate outliers")
+        return capitalized(listed(parts))
     method = f.spec.methods[0]
     rivals = f.method_name(f.spec.methods[1].name) if len(f.methods) == 2 else ""
     others = f", compared with {rivals or some(len(f.methods) - 1, 'other method')}" if len(f.methods) > 1 else ""
@@ -77,9 +81,13 @@ def notice_text(notice: Notice) -> str:
 
 def check_text(f: Findings, check: Check) -> str:
     def shown(value: object) -> str:
-        if isinstance(value, bool | str | list | None):
-            return "unavailable" if value is None else listed(value, most=5) if isinstance(value, list) else str(value)
-        return count(value) if isinstance(value, int) else f"{value:.7g}".replace("-", "−")
+        if value is None:
+            return "unavailable"
+        if isinstance(value, list):
+            return listed(value, most=5)
+        if isinstance(value, bool | str):
+            return str(value)
+        return count(value) if isinstance(value, int) else f"{value:.7g}".replace("-", MINUS)
 
     values = [f"{code(name)} is {shown(value)}" for name, value in check.values.items()]
     return code(check.expression) + (f", where {listed(values)}." if values else ".")
@@ -105,9 +113,10 @@ def _rows(f: Findings) -> str:
     return "; ".join(parts)
 
 
-def _fitting(items: list[str], length: int = _LINE) -> str:
+def _fitting(items: list[str]) -> str:
     """As many items as fit in about two lines."""
-    most = next((n for n in range(1, len(items)) if sum(len(item) + 2 for item in items[: n + 1]) > length), len(items))
+    ends = accumulate(len(item) + len(", ") for item in items)
+    most = max(sum(end <= _TWO_LINES for end in ends), 1)
     rest = f", and {len(items) - most:,} more" if most < len(items) else ""
     return ", ".join(items[:most]) + rest
 
@@ -158,13 +167,10 @@ def _accuracy(f: Findings) -> str:
     baselines = filter(None, [f"chance {f.share(f'{key}.chance')}", commonest_answer(f, key)])
     if f.headline.kind == "training":
         return "; ".join([f"{f.share(f'{key}.accuracy')} apparent, not validated", *baselines])
-    how = (
-        "cross-validated"
-        if "cross-validation" in f.headline.phrase
-        else "on the controls"
-        if f.spec.use
-        else "on cases outside the fit"
-    )
+    if "cross-validation" in f.headline.phrase:
+        how = "cross-validated"
+    else:
+        how = "on the controls" if f.spec.use else "on cases outside the fit"
     parts = [f"{f.accuracy(key)} {how} ({f.interval(key)})", *baselines]
     if (p := f.value(f"{key}.permutation_p")) is not None:
         parts.append(f"permutation test {f.p(p)}")
@@ -186,7 +192,8 @@ def _worst_group(f: Findings) -> str:
     tied = [row.label for row in groups if abs(row.sensitivity - worst.sensitivity) < 1e-12]
     if len(tied) > 1:
         return f"{listed(map(f.group, tied), most=2)}, each with {percent(worst.sensitivity)} correct"
-    often = "most often " if worst.n - worst.correct > worst.lost + 1e-9 else "the rest " * bool(worst.correct)
+    rest = "the rest " if worst.correct else ""
+    often = "most often " if worst.n - worst.correct > worst.lost + 1e-9 else rest
     rivals = f", {often}mistaken for {listed(map(f.group, worst.rivals), 'or', 2)}" if len(groups) > 2 else ""
     return (
         f"{f.group(worst.label)}: "

@@ -1,8 +1,9 @@
 """The answer in a sentence or two: whether the groups differ, and whether single cases can be assigned."""
 
-from ldaspec.output.findings import LEVEL, Findings, capitalized, equals, part_of, sentences, some, source_of
+from ldaspec.output.findings import LEVEL, Findings, source_of
 from ldaspec.output.markup import plain
 from ldaspec.output.numbers import count, percent
+from ldaspec.output.phrases import capitalized, equals, part_of, sentences, some
 from ldaspec.output.prose.cases import batch_outcome, drift_outcome
 from ldaspec.output.prose.distances import closest_and_farthest
 from ldaspec.output.prose.screening import outlier_count
@@ -81,13 +82,13 @@ def _assignment(f: Findings) -> str:
             f"The rule {why}: it is right for {accuracy} of the rows that it was fitted to, "
             "which may well overstate its accuracy on new cases."
         )
-    by = f" by {f.method_name(f.main)}" if len(f.methods) > 1 else ""
+    by = f.by_method(f.main)
     scored = f"{source_of(f.headline)}, {accuracy} of cases are classified correctly{by} ({f.interval(key)})"
     if not beats_chance(f, key):
         return _no_better(f, key, capitalized(scored))
-    if f.value(f"{key}.accuracy") < _RELIABLE_ACCURACY or (f.value(f"{key}.kappa") or 0) < _RELIABLE_KAPPA:
-        if f.value(f"{key}.accuracy") < _RELIABLE_ACCURACY:
-            return f"Single cases cannot be assigned reliably: {scored}, against {chance} by chance."
+    if f.value(f"{key}.accuracy") < _RELIABLE_ACCURACY:
+        return f"Single cases cannot be assigned reliably: {scored}, against {chance} by chance."
+    if (f.value(f"{key}.kappa") or 0) < _RELIABLE_KAPPA:
         return f"{capitalized(scored)}, but chance alone would give {chance}{_weak_group(f, key, 'and')}."
     return f"{capitalized(scored)}, against {chance} by chance{_weak_group(f, key, 'but')}."
 

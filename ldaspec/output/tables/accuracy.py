@@ -9,14 +9,15 @@ from ldaspec.output.markup import NO_BREAK, N, P
 from ldaspec.output.numbers import UNDEFINED, count, percent, significant, to_place
 from ldaspec.output.tables.layout import MEASURE, narrowest
 from ldaspec.output.tables.matrices import keyed
-from ldaspec.output.tables.model import Column, Grid, field_of, figures, first_rows, words
+from ldaspec.output.tables.model import Column, Grid, field_of, first_rows, numeric, words
 
 # Page 1 has room for the confusion table of this many groups.
 PAGE_ONE_GROUPS = 7
+_MOST_GROUPS = 60
 
 
 def weakest_groups(f: Findings, key: str) -> list[Any]:
-    """Groups from the least well classified up, each with the `rival` that took most of its cases, and how many."""
+    """The least well classified first, each with the `rivals` that took most of its cases, and how many it `lost`."""
     table = f.table(f"{key}.confusion")
     counts = dict(zip(table.rows, table.values, strict=True)) if table else {}
     rows = [row for row in f.rows(f"{key}.by_group") if row.sensitivity is not None and row.label in counts]
@@ -36,20 +37,20 @@ def sets_cases_aside(f: Findings, key: str) -> bool:
 def confusion(f: Findings, method: str, name: str) -> Grid | None:
     result, evaluation = f"{method}.{name}.confusion", f.evaluation(name)
     table = f.table(result)
-    if not table or not evaluation or len(table.rows) > 60:
+    if not table or not evaluation or len(table.rows) > _MOST_GROUPS:
         return None
     totals = [sum(row) for row in table.values]
     hits = [table.cell(label, label) if label in table.columns else 0 for label in table.rows]
     stub = words("Actual group", [*table.rows, "Total"])
     margins = [
-        figures(N, map(count, [*totals, sum(totals)])),
-        figures("Correct", map(_rate, [*hits, sum(hits)], [*totals, sum(totals)])),
+        numeric(N, map(count, [*totals, sum(totals)])),
+        numeric("Correct", map(_rate, [*hits, sum(hits)], [*totals, sum(totals)])),
     ]
     shared = [_predicted(table, label, totals) for label in table.columns]
     with_shares = len(shared) <= 8 and sum(map(narrowest, [stub, *margins])) + sum(map(_cells_width, shared)) <= MEASURE
     columns = shared if with_shares else [_predicted(table, label, None) for label in table.columns]
-    averaged = any(scheme.name == name and scheme.repeats > 1 for scheme in f.spec.schemes)
-    by = f" by {f.method_name(method)}" if len(f.methods) > 1 else ""
+    averaged = f.is_repeated(name)
+    by = f.by_method(method)
     return Grid(
         f"Classification{by} {source_of(evaluation)}: counts{' and row percentages' if with_shares else ''}",
         keyed(stub, columns, margins),
@@ -72,7 +73,7 @@ def _predicted(table: Any, label: str, totals: list[float] | None) -> Column:
     correct = [row for row, actual in enumerate(table.rows) if actual == label]
     whole = all(isinstance(n, int) for row in table.values for n in row)
     cells = [(count(n) if whole else to_place(n, -1)) if n or totals else "·" for n in [*counts, sum(counts)]]
-    column = figures(label, cells, "Predicted group", correct)
+    column = numeric(label, cells, "Predicted group", correct)
     if totals:
         shares = [f"({percent(n / total, 0)})" if total else "" for n, total in zip(counts, totals, strict=True)]
         widest = max(map(len, shares))
@@ -134,7 +135,7 @@ def accuracy(f: Findings, method: str) -> Grid | None:
         measures += [("Assigned", "coverage", percent), ("Correct among the assigned", "assigned_accuracy", percent)]
     measures = [measure for measure in measures if any(f.value(f"{key}.{measure[1]}") is not None for key in keys)]
     columns = [
-        figures(one.heading, (show(f.value(f"{key}.{name}")).removesuffix("%") for _, name, show in measures))
+        numeric(one.heading, (show(f.value(f"{key}.{name}")).removesuffix("%") for _, name, show in measures))
         for one, key in zip(evaluations, keys, strict=True)
     ]
     labels = (title + (" (%)" if show is percent and "\u2003" not in title else "") for title, _, show in measures)
@@ -156,7 +157,7 @@ def by_group(f: Findings, method: str) -> Grid | None:
     columns = [words("Group", (row.label for row in rows)), field_of(N, rows, "n", count)]
     apparent = {row.label: row.sensitivity for row in f.rows(f"{method}.training.by_group")}
     if apparent and name != "training":
-        columns.append(figures("Apparent sensitivity", (percent(apparent.get(row.label)) for row in rows)))
+        columns.append(numeric("Apparent sensitivity", (percent(apparent.get(row.label)) for row in rows)))
     for measure in ("sensitivity", "specificity", "precision"):
         columns.append(field_of(measure.capitalize(), rows, measure, percent, f.headline.heading))
     note = (
@@ -177,7 +178,7 @@ def comparison(f: Findings, name: str) -> Grid | None:
 
     def others(head: str, evaluation: str, measure: str, show: Callable[[Any], str]) -> list[Column]:
         values = [f.value(f"{row.label}.{evaluation}.{measure}") for row in rows]
-        return [figures(head, map(show, values))] if any(value is not None for value in values) else []
+        return [numeric(head, map(show, values))] if any(value is not None for value in values) else []
 
     limits = [
         UNDEFINED if row.accuracy_low is None else f.style.interval(row.accuracy_low, row.accuracy_high) for row in rows

@@ -10,9 +10,9 @@ from ldaspec.output.tables.model import (
     WILKS,
     Grid,
     field_of,
-    figures,
     first_rows,
     leading_predictors,
+    numeric,
     p_values,
     validity_note,
     whole_in,
@@ -28,7 +28,7 @@ def eigenvalues(f: Findings) -> Grid | None:
         return None
     columns = [
         words("Function", (row.label for row in rows)),
-        figures(
+        numeric(
             "Eigenvalue", f.style.column([row.eigenvalue for row in rows], _eigenvalue_place(f, rows[0].eigenvalue))
         ),
         field_of("Share", rows, "proportion", percent),
@@ -49,7 +49,7 @@ def eigenvalues(f: Findings) -> Grid | None:
         p_values(f, tests, "canonical.tests", over=over),
     ]
     notes = [
-        "Share is of the separation between groups, the sum of the eigenvalues." * several,
+        "Share is of the separation between groups, the sum of the eigenvalues." if several else "",
         "χ² is Bartlett’s approximation.",
     ]
     return Grid(
@@ -98,7 +98,7 @@ def coefficients(f: Findings) -> Grid | None:
         rows = [show(values[name][:_MOST_FUNCTIONS]) if name in values else None for name in names]
         for index, function in enumerate(table.columns[:_MOST_FUNCTIONS]):
             cells = (row[index] if row else "" for row in rows)
-            columns.append(figures(function, cells, over) if len(raw.columns) > 1 else figures(over, cells))
+            columns.append(numeric(function, cells, over) if len(raw.columns) > 1 else numeric(over, cells))
     note = (
         "Raw coefficients give scores with mean 0 and pooled within-group variance 1. Standardized coefficients are "
         "those times the predictor’s pooled within-group SD, or its total SD. "
@@ -118,7 +118,7 @@ def centroids(f: Findings) -> Grid | None:
         return None
     labels, cut = first_rows(table.rows, "groups", "canonical.centroids")
     columns = [
-        figures(function, map(f.style.score, table.column(function)[: len(labels)]))
+        numeric(function, map(f.style.score, table.column(function)[: len(labels)]))
         for function in table.columns[:_MOST_FUNCTIONS]
     ]
     return Grid(

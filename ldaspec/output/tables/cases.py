@@ -3,12 +3,14 @@
 from dataclasses import dataclass
 from typing import Any
 
+from ldaspec.analyses.cases import LISTED_CASES
+from ldaspec.limits import LISTED_MISTAKES
 from ldaspec.output.findings import Findings, source_of
 from ldaspec.output.markup import N, code
 from ldaspec.output.numbers import count, to_place
 from ldaspec.output.tables.accuracy import PAGE_ONE_GROUPS, headline
 from ldaspec.output.tables.matrices import nearest
-from ldaspec.output.tables.model import Column, Grid, field_of, figures, first_rows, whole_in, words
+from ldaspec.output.tables.model import Column, Grid, field_of, first_rows, numeric, whole_in, words
 from ldaspec.results import Table
 
 
@@ -41,6 +43,10 @@ def cases_of(f: Findings, result: str) -> list[Case]:
     return cases
 
 
+def new_cases_by_method(f: Findings) -> dict[str, list[Case]]:
+    return {method: cases for method in f.methods if (cases := cases_of(f, f"{method}.predictions"))}
+
+
 def predictions(f: Findings, method: str) -> Grid | None:
     return _cases(f, method, "predictions", "New cases", "Case")
 
@@ -61,7 +67,9 @@ def _cases(f: Findings, method: str, name: str, caption: str, head: str) -> Grid
         total = f.value(f"{method}.new.n") if name == "predictions" else len(every)
         listing = code('predict …, to = "file.csv"' if name == "predictions" else "export")
         first = ", those not assigned first" if rows[0].status != "assigned" else ""
-        among = f"the first {len(every):,}" if len(every) >= 1000 and total != len(every) else f"the {len(every):,}"
+        among = (
+            f"the first {len(every):,}" if len(every) >= LISTED_CASES and total != len(every) else f"the {len(every):,}"
+        )
         cut = f"{len(rows)} of {among} cases are shown{first}; {listing} writes them all."
     columns = [
         words(head, (case.label for case in rows)),
@@ -74,19 +82,17 @@ def _cases(f: Findings, method: str, name: str, caption: str, head: str) -> Grid
     if any(case.typicality is not None for case in rows):
         columns.append(field_of("Typicality", rows, "typicality", f.style.probability))
         note = (
-            "A posterior assumes that the case belongs to one of the groups. Typicality does not: "
-            "it is the chance that "
-            "a true member lies at least as far from the group’s mean, for the group that the case fits best."
+            "A posterior assumes that the case belongs to one of the groups. Typicality does not: it is the chance "
+            "that a true member lies at least as far from the group’s mean, for the group that the case fits best."
         )
-    by = f" ({f.method_name(method)})" if len(f.methods) > 1 else ""
     doubtful = frozenset(row for row, case in enumerate(rows) if case.status != "assigned")
     columns.append(Column("Status", [case.status for case in rows], text=True, strong=doubtful))
-    return Grid(caption + by, columns, [note, cut])
+    return Grid(caption + f.method_in_brackets(method), columns, [note, cut])
 
 
 def other_predictions(f: Findings) -> Grid | None:
     """Each method's answer for the new cases, where there are several methods."""
-    answers = {method: cases for method in f.methods if (cases := cases_of(f, f"{method}.predictions"))}
+    answers = new_cases_by_method(f)
     if len(answers) < 2:
         return None
     shown, cut = first_rows(next(iter(answers.values())), "cases", "", 25)
@@ -105,7 +111,7 @@ def batch(f: Findings, most: int = 50) -> Grid | None:
     rows = every if len(every) <= most else sorted(every, key=lambda row: -row.n)[:most]
     heads = {"assigned": "Assigned", "undetermined": "Undetermined", "atypical": "Atypical", "n": "All"}
     columns = [
-        figures(head, map(count, [*(getattr(row, name) for row in rows), sum(getattr(row, name) for row in every)]))
+        numeric(head, map(count, [*(getattr(row, name) for row in rows), sum(getattr(row, name) for row in every)]))
         for name, head in heads.items()
     ]
     incomplete = f.value(f"{f.main}.new.incomplete")
@@ -135,16 +141,15 @@ def drift(f: Findings) -> Grid | None:
         [
             words("Predictor", (f.label(row.label) for row in rows)),
             field_of(N, rows, "n", count),
-            figures("Training", map(to_place, (row.training_mean for row in rows), places), "Mean"),
-            figures("New", map(to_place, (row.mean for row in rows), places), "Mean"),
+            numeric("Training", map(to_place, (row.training_mean for row in rows), places), "Mean"),
+            numeric("New", map(to_place, (row.mean for row in rows), places), "Mean"),
             field_of("Overall", rows, "shift", f.style.score, "Shift, in SDs"),
             field_of("Within groups", rows, "within_shift", f.style.score, "Shift, in SDs"),
             field_of("SD ratio", rows, "sd_ratio", f.style.score),
         ],
         [
-            "The overall shift also moves when the mix of groups changes. The shift within groups, "
-            "and the ratio of new "
-            "to training SD, take each case from the training mean of its predicted group.",
+            "The overall shift also moves when the mix of groups changes. The shift within groups, and the ratio of "
+            "new to training SD, take each case from the training mean of its predicted group.",
             cut,
         ],
     )
@@ -158,10 +163,10 @@ def misclassified(f: Findings) -> Grid | None:
     if not every:
         return None
     rows = every if len(every) <= 25 else sorted(every, key=lambda row: -(row.posterior or 0))[:15]
-    among = f"the first {len(every)}" if len(every) >= 100 else f"all {len(every)}"
+    among = f"the first {len(every)}" if len(every) >= LISTED_MISTAKES else f"all {len(every)}"
     cut = f"The {len(rows)} most confident of {among} mistakes are shown. Add {code('export')} to list them all."
-    repeated = any(scheme.name == f.headline.name and scheme.repeats > 1 for scheme in f.spec.schemes)
-    by = f" by {f.method_name(f.main)}" if len(f.methods) > 1 else ""
+    repeated = f.is_repeated(f.headline.name)
+    by = f.by_method(f.main)
     return Grid(
         f"Rows misclassified{by} {source_of(f.headline)}{', in the first repeat' if repeated else ''}",
         [
@@ -196,8 +201,8 @@ def any_result(f: Findings, name: str, table: Table) -> Grid:
         if any(isinstance(value, str | bool) for value in values):
             columns.append(words(f.label(head), values))
         elif name.endswith(".p") or head == "p" or head.endswith("_p") or head.startswith(("posterior", "typicality")):
-            columns.append(figures(head, map(f.style.probability, values)))
+            columns.append(numeric(head, map(f.style.probability, values)))
         else:
             whole = all(value is None or float(value).is_integer() for value in values)
-            columns.append(figures(f.label(head), map(count if whole else f.style.number, values)))
+            columns.append(numeric(f.label(head), map(count if whole else f.style.number, values)))
     return Grid(table.title, columns, [cut or (whole_in(name) if len(table.columns) > 100 else "")], name)

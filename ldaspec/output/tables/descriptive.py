@@ -11,9 +11,9 @@ from ldaspec.output.tables.model import (
     WILKS,
     Grid,
     field_of,
-    figures,
     first_rows,
     leading_predictors,
+    numeric,
     p_values,
     validity_note,
     words,
@@ -37,7 +37,7 @@ def mean_place(f: Findings, means: list[Any], spreads: list[Any]) -> int:
 
 def groups(f: Findings) -> Grid | None:
     rows, cut = first_rows(f.rows("groups"), "groups", "groups")
-    if len({(row.n, row.prior) for row in f.rows("groups")}) < 2:
+    if f.groups_alike:
         return None
     total = sum(row.n for row in f.rows("groups"))
     return Grid(
@@ -45,7 +45,7 @@ def groups(f: Findings) -> Grid | None:
         [
             words("Group", (row.label for row in rows)),
             field_of(N, rows, "n", count),
-            figures("Share", (percent(row.n / total) for row in rows)),
+            numeric("Share", (percent(row.n / total) for row in rows)),
             field_of("Prior", rows, "prior", f.style.fraction),
         ],
         [cut],
@@ -73,7 +73,7 @@ def means(f: Findings) -> Grid | None:
         for statistic, matrix in cells.items():
             head = italic(statistic[0] if statistic == "Mean" else statistic) if f.style.apa else statistic
             values = matrix[index] if down else [row[index] for row in matrix]
-            columns.append(figures(head, values, over) if sds else figures(over, values))
+            columns.append(numeric(head, values, over) if sds else numeric(over, values))
     caption = "Means and standard deviations by group" if sds else "Group means in the training data"
     return Grid(caption, columns, [transform_note(f), cut, groups_cut], "means")
 
@@ -87,8 +87,8 @@ def _overall(f: Findings) -> Grid | None:
         "Means and standard deviations",
         [
             words("Variable", (f.label(row.label) for row in rows)),
-            figures("Mean", map(to_place, (row.mean for row in rows), places)),
-            figures("SD", map(to_place, (row.sd for row in rows), places)),
+            numeric("Mean", map(to_place, (row.mean for row in rows), places)),
+            numeric("SD", map(to_place, (row.sd for row in rows), places)),
         ],
         [transform_note(f), cut],
     )
@@ -125,7 +125,7 @@ def components(f: Findings) -> Grid | None:
         return None
     columns = [
         words("Component", (row.label for row in rows)),
-        figures("Variance", f.style.column([row.variance for row in rows])),
+        numeric("Variance", f.style.column([row.variance for row in rows])),
         field_of("Share", rows, "proportion", percent),
         field_of("Cumulative", rows, "cumulative", percent),
     ]

@@ -17,7 +17,8 @@ _COMFORT = 1.5
 _WIDEST_WORD = 7.4
 _NARROW_TEXT, _WIDE_TEXT = 13.0, 30.0
 _MOST_PANELS = 4
-_SHORT_ROWS = 14
+# A table of no more lines than this is kept on one page.
+SHORT_ROWS = 14
 
 
 class Cell(NamedTuple):
@@ -53,7 +54,12 @@ def text_width(text: str) -> float:
 def narrowest(column: Column) -> float:
     """Numbers never wrap. Text wraps to a few lines, and breaks inside a word only if that is very long."""
     cells = _widest_cell(column)
-    return max(min(cells, _NARROW_TEXT) if column.text else cells, _wrapped(column.head)) + PADDING + column.text + 0.15
+    return (
+        max(min(cells, _NARROW_TEXT) if column.text else cells, _wrapped(column.head))
+        + PADDING
+        + _indent(column)
+        + 0.15
+    )
 
 
 def fitted(grid: Grid) -> FittedTable:
@@ -65,7 +71,12 @@ def fitted(grid: Grid) -> FittedTable:
         whole = "" if any(whole_in(grid.result) in note for note in notes) else whole_in(grid.result)
         notes.append(f"The first {sum(map(len, parts))} of {len(rest):,} columns are shown. {whole}".strip())
     panels = [_panel([stub, *part], full=len(parts) > 1) for part in parts]
-    return FittedTable(grid.caption, panels, notes, grid.total, sum(panel.lines for panel in panels) <= _SHORT_ROWS)
+    return FittedTable(grid.caption, panels, notes, grid.total, sum(panel.lines for panel in panels) <= SHORT_ROWS)
+
+
+def _indent(column: Column) -> float:
+    """A column of text stands one em further from its neighbour."""
+    return 1 if column.text else 0
 
 
 def _widest_cell(column: Column) -> float:
@@ -111,8 +122,8 @@ def _split(columns: list[Column], room: float) -> list[list[Column]]:
 
 def _panel(columns: list[Column], full: bool) -> Panel:
     least = _least_widths(columns)
-    cells = [min(_widest_cell(column), _WIDE_TEXT) + PADDING + column.text + 0.3 for column in columns]
-    heads = [min(text_width(column.head), 14) + PADDING + column.text + 0.3 for column in columns]
+    cells = [min(_widest_cell(column), _WIDE_TEXT) + PADDING + _indent(column) + 0.3 for column in columns]
+    heads = [min(text_width(column.head), 14) + PADDING + _indent(column) + 0.3 for column in columns]
     # Spare room first unwraps the cells, then the headings, and then parts the columns.
     widths = _grown(_grown(least, cells), heads)
     spaced = sum(widths) + _COMFORT * len(widths)
@@ -134,7 +145,7 @@ def _panel(columns: list[Column], full: bool) -> Panel:
         )
 
     runs = [(over, len(list(run))) for over, run in groupby(column.over for column in columns)]
-    spanners = [Cell(over, "over" if over else "", span) for over, span in runs] if len(runs) > 1 else []
+    spanners = [Cell(over, "", span) for over, span in runs] if len(runs) > 1 else []
     rows = [[Cell(column.cells[row], kind(column, row)) for column in columns] for row in range(len(columns[0].cells))]
     rows = [row for row in rows if not full or any(cell.text for cell in row[1:])]
     head_cells = [Cell(column.head, kind(column)) for column in columns]

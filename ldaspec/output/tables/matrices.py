@@ -4,16 +4,18 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from ldaspec.output.findings import Findings, capitalized
+from ldaspec.output.findings import Findings
 from ldaspec.output.markup import D2, F, P, italic
 from ldaspec.output.numbers import to_place
+from ldaspec.output.phrases import capitalized
 from ldaspec.output.tables.layout import MEASURE, narrowest, text_width
 from ldaspec.output.tables.model import (
     Column,
     Grid,
-    figures,
     first_rows,
     leading_predictors,
+    numeric,
+    p_heading,
     validity_note,
     words,
 )
@@ -75,9 +77,9 @@ def pairwise(f: Findings) -> Grid | None:
     statistics, p = f.table("distances.f"), f.table("distances.p")
     if not statistics or not p or not 2 < len(p.rows) <= _MOST_PREDICTORS:
         return None
-    mark = "" if f.valid("distances.p") else "†"
+    p_head = p_heading(f, "distances.p")
     return Grid(
-        f"Hotelling’s tests between pairs of groups: {F} below the diagonal, and {P}{mark} above it",
+        f"Hotelling’s tests between pairs of groups: {F} below the diagonal, and {p_head} above it",
         _triangles(
             "Group",
             p.rows,
@@ -112,9 +114,9 @@ def nearest(f: Findings) -> Grid | None:
         [
             words(f.id_heading, (table.rows[row] for row in rows)),
             words("Nearest", (table.rows[row] for row in near_row)),
-            figures("Distance", f.style.column(near, place)),
+            numeric("Distance", f.style.column(near, place)),
             words("Farthest", (table.rows[row] for row in far_row)),
-            figures("Distance", f.style.column(far, place)),
+            numeric("Distance", f.style.column(far, place)),
         ],
         [cut if len(neighbours) > _NEIGHBOURS else ""],
     )
@@ -145,7 +147,7 @@ def sums_of_products(f: Findings, part: str) -> Grid | None:
     shown, cut = leading_predictors(f, table.rows, f"canonical.{part}", _MOST_PREDICTORS)
     labels = [f.label(table.rows[position]) for position in shown]
     columns = [
-        figures(label, (f.style.number(table.values[row][column]) for row in shown))
+        numeric(label, (f.style.number(table.values[row][column]) for row in shown))
         for label, column in zip(labels, shown, strict=True)
     ]
     caption = f"{part.capitalize()}-group sums of squares and products, {italic(part[0].upper())}"
@@ -170,5 +172,5 @@ def _triangles(
         return above(row, column) if above else ""
 
     size = len(labels)
-    columns = [figures(labels[column], (cell(row, column) for row in range(size))) for column in range(size)]
+    columns = [numeric(labels[column], (cell(row, column) for row in range(size))) for column in range(size)]
     return keyed(words(head, labels), columns if above else columns[:-1])

@@ -9,8 +9,9 @@ from ldaspec.output.markup import DF, P, code, subscript
 from ldaspec.output.numbers import UNDEFINED, aligned
 
 Item = TypeVar("Item")
-# A table longer than the first is cut to the second.
-MOST_ROWS, TOP_ROWS = 50, 25
+_MOST_ROWS = 50
+# What is shown of a table that has more.
+_TOP_ROWS = 25
 WILKS = "Wilks’\u00a0Λ"
 DF1, DF2 = DF + subscript("1"), DF + subscript("2")
 
@@ -41,16 +42,21 @@ def words(head: str, cells: Iterable[Any], over: str = "") -> Column:
     return Column(head, [UNDEFINED if cell is None else str(cell) for cell in cells], text=True, over=over)
 
 
-def figures(head: str, cells: Iterable[str], over: str = "", strong: Iterable[int] = ()) -> Column:
+def numeric(head: str, cells: Iterable[str], over: str = "", strong: Iterable[int] = ()) -> Column:
     return Column(head, aligned(list(cells)), over=over, strong=frozenset(strong))
 
 
 def field_of(head: str, records: Sequence[Any], name: str, show: Callable[[Any], str], over: str = "") -> Column:
-    return figures(head, (show(getattr(record, name, None)) for record in records), over)
+    return numeric(head, (show(getattr(record, name, None)) for record in records), over)
+
+
+def p_heading(f: Findings, result: str) -> str:
+    """With a dagger where `validity_note` has something to say."""
+    return P if f.valid(result) else P + "†"
 
 
 def p_values(f: Findings, records: Sequence[Any], result: str, name: str = "p", over: str = "") -> Column:
-    return field_of(P if f.valid(result) else P + "†", records, name, f.style.probability, over)
+    return field_of(p_heading(f, result), records, name, f.style.probability, over)
 
 
 def validity_note(f: Findings, result: str) -> str:
@@ -61,21 +67,21 @@ def whole_in(result: str) -> str:
     return f"The Excel and JSON reports have the whole table, as {code(result)}." if result else ""
 
 
-def first_rows(items: Sequence[Item], noun: str, result: str, most: int = MOST_ROWS) -> tuple[Sequence[Item], str]:
+def first_rows(items: Sequence[Item], noun: str, result: str, most: int = _MOST_ROWS) -> tuple[Sequence[Item], str]:
     """The rows to show, and a note if they are not all."""
     if len(items) <= most:
         return items, ""
-    shown = min(most, TOP_ROWS)
+    shown = min(most, _TOP_ROWS)
     return items[:shown], f"The first {shown} of {len(items):,} {noun} are shown. {whole_in(result)}"
 
 
-def leading_predictors(f: Findings, names: Sequence[str], result: str, most: int = MOST_ROWS) -> tuple[list[int], str]:
+def leading_predictors(f: Findings, names: Sequence[str], result: str, most: int = _MOST_ROWS) -> tuple[list[int], str]:
     """Positions of the predictors to show, in their own order, and a note if they are not all."""
     positions = [position for position, name in enumerate(names) if name != CONSTANT]
     constant = [position for position, name in enumerate(names) if name == CONSTANT]
     if len(positions) <= most:
         return positions + constant, ""
-    shown = min(most, TOP_ROWS)
+    shown = min(most, _TOP_ROWS)
     strength = {row.label: row.f or 0 for row in f.rows("anova")}
     chosen = sorted(sorted(positions, key=lambda position: -strength.get(names[position], 0))[:shown])
     which = f"The {shown} of {len(positions):,} predictors that differ most between groups"

@@ -5,27 +5,30 @@ from typing import Any
 
 import numpy as np
 
-from ldaspec.output.findings import CONSTANT, Findings, some, verb
+from ldaspec.output.findings import CONSTANT, Findings
 from ldaspec.output.markup import F, P, code, italic
-from ldaspec.output.numbers import UNDEFINED, count, magnitude, percent, setting, to_place
+from ldaspec.output.numbers import FLOAT_DIGITS, UNDEFINED, count, magnitude, percent, setting, to_place
+from ldaspec.output.phrases import some, verb
 from ldaspec.output.tables.descriptive import groups_down
 from ldaspec.output.tables.model import (
     WILKS,
     Column,
     Grid,
     field_of,
-    figures,
     first_rows,
     leading_predictors,
+    numeric,
+    p_heading,
     validity_note,
     words,
 )
 
-_FLOAT_DIGITS = 17
 # How far rounding may move a score: posteriors then keep about two decimals.
 _SCORE_ERROR = 0.005
 _LARGEST_TERMS = 1e11
 _Z_95 = 1.959964
+# exp() overflows a little past this.
+_LARGEST_LOG_ODDS = 700
 _REPRODUCING = "The digits shown reproduce the classification of every row used."
 _CANCELLING = (
     "The predictors lie so far from zero that these terms cancel beyond ordinary precision; "
@@ -33,7 +36,7 @@ _CANCELLING = (
 )
 
 
-def function_places(f: Findings, table: Any) -> tuple[list[int], str]:
+def _function_places(f: Findings, table: Any) -> tuple[list[int], str]:
     """The last digit to print in each row, and what can be said of the result."""
     exact = np.array(table.values, dtype=float)
     sizes = [magnitude(size) for size in np.abs(exact).max(axis=1).tolist()]
@@ -49,7 +52,7 @@ def function_places(f: Findings, table: Any) -> tuple[list[int], str]:
     ordered = np.sort(scores, axis=1)
     untied = ordered[:, -1] - ordered[:, -2] > 1e-12
     reach = [magnitude(size) for size in np.abs(x).max(axis=0).tolist()]
-    for error in range(-2, -_FLOAT_DIGITS, -1):
+    for error in range(-2, -FLOAT_DIGITS, -1):
         places = [min(error - far, size + 1 - f.style.digits) for far, size in zip(reach, sizes, strict=True)]
         if max(places) - min(places) <= 3:
             places = [min(places)] * len(places)
@@ -72,20 +75,20 @@ def functions(f: Findings, method: str) -> Grid | None:
     down = groups_down(len(table.columns), len(table.rows))
     shown, cut = leading_predictors(f, table.rows, result)
     labels, groups_cut = first_rows(table.columns, "groups", result)
-    places, remark = function_places(f, table)
+    places, remark = _function_places(f, table)
     cells = [[to_place(value, places[row]) for value in table.values[row][: len(labels)]] for row in shown]
     names = [f.label(table.rows[row]) for row in shown]
     if down:
-        columns = [words("Group", labels), *map(figures, names, cells)]
+        columns = [words("Group", labels), *map(numeric, names, cells)]
     else:
-        columns = [words("Predictor", names), *map(figures, map(f.group_heading, labels), zip(*cells, strict=True))]
+        columns = [words("Predictor", names), *map(numeric, map(f.group_heading, labels), zip(*cells, strict=True))]
     equal = len({round(row.prior, 12) for row in f.rows("groups")}) == 1
     notes = [
         "The priors are equal, so the constants leave them out." if equal else "Each constant includes ln(prior).",
         "" if cut or groups_cut else remark,
         cut or groups_cut,
     ]
-    return Grid(f"Classification functions{_of(f, method)}", columns, notes, result)
+    return Grid(f"Classification functions{f.method_in_brackets(method)}", columns, notes, result)
 
 
 def logistic(f: Findings, method: str) -> Grid | None:
@@ -99,19 +102,19 @@ def logistic(f: Findings, method: str) -> Grid | None:
     for index, group in enumerate(table.columns):
         over = "" if binary else f.group_heading(group)
         estimates = [table.values[row][index] for row in shown]
-        columns.append(figures(italic("b"), map(f.style.number, estimates), over))
+        columns.append(numeric(italic("b"), map(f.style.number, estimates), over))
         if errors:
-            columns.append(figures("SE", (f.style.number(errors.values[row][index]) for row in shown), over))
+            columns.append(numeric("SE", (f.style.number(errors.values[row][index]) for row in shown), over))
             odds = [
                 ("", "") if table.rows[row] == CONSTANT else _odds(f, estimate, errors.values[row][index])
                 for row, estimate in zip(shown, estimates, strict=True)
             ]
-            columns.append(figures("Odds ratio", (ratio for ratio, _ in odds), over))
+            columns.append(numeric("Odds ratio", (ratio for ratio, _ in odds), over))
             if f.valid(f"{method}.p"):
                 columns.append(Column("95% CI", [limits for _, limits in odds], over=over))
         if p:
-            head = P if f.valid(f"{method}.p") else P + "†"
-            columns.append(figures(head, (f.style.probability(p.values[row][index]) for row in shown), over))
+            head = p_heading(f, f"{method}.p")
+            columns.append(numeric(head, (f.style.probability(p.values[row][index]) for row in shown), over))
     outcome = f.group(table.columns[0]) if binary else "each group"
     caption = f"Logistic regression{'' if method == 'logistic' else f' ({method})'}: log odds of {outcome}"
     notes = ["Coefficients are for one unit of each predictor, and are not adjusted for the priors."]
@@ -122,7 +125,7 @@ def logistic(f: Findings, method: str) -> Grid | None:
 
 def _odds(f: Findings, coefficient: float | None, error: float | None) -> tuple[str, str]:
     """An odds ratio and its 95% interval, with enough digits to tell them from 1."""
-    if coefficient is None or error is None or (reach := abs(coefficient) + _Z_95 * error) > 700:
+    if coefficient is None or error is None or (reach := abs(coefficient) + _Z_95 * error) > _LARGEST_LOG_ODDS:
         return UNDEFINED, UNDEFINED
     ratio, low, high = (
         to_place(value, max(magnitude(reach) - 1, -8)) if reach < 0.1 else f.style.number(value)
@@ -131,17 +134,13 @@ def _odds(f: Findings, coefficient: float | None, error: float | None) -> tuple[
     return ratio, f"[{low}, {high}]" if f.style.apa else f"{low}–{high}"
 
 
-def _of(f: Findings, method: str) -> str:
-    return f" ({f.method_name(method)})" if len(f.methods) > 1 else ""
-
-
 def costs(f: Findings) -> Grid | None:
     if not f.spec.costs:
         return None
     columns = [
         words("Actual group", (cost.actual.text for cost in f.spec.costs)),
         words("Assigned to", (cost.predicted.text for cost in f.spec.costs)),
-        figures("Cost", (setting(cost.amount) for cost in f.spec.costs)),
+        numeric("Cost", (setting(cost.amount) for cost in f.spec.costs)),
     ]
     return Grid("Costs of misclassification", columns, ["Any other mistake costs 1, and a correct assignment 0."])
 
@@ -169,8 +168,9 @@ def frequency(f: Findings) -> Grid | None:
     rows, cut = first_rows(chosen, "predictors that were ever chosen", "selection.frequency", 20)
     if not rows:
         return None
-    final = {part for name in f.value("data.predictors") or [] for part in (name, name.partition("=")[0])}
+    final = f.final_columns
     never = len(f.rows("selection.frequency")) - len(chosen)
+    unchosen = f"{some(never, 'other predictor').capitalize()} {verb(never, 'was', 'were')} never chosen."
     return Grid(
         "How often each predictor was chosen when the selection was repeated in each fold",
         [
@@ -179,10 +179,5 @@ def frequency(f: Findings) -> Grid | None:
             field_of("Share", rows, "share", lambda share: percent(share, 0)),
             words("In the final model", ("yes" if row.label in final else "no" for row in rows)),
         ],
-        [
-            f"{some(never, 'other predictor').capitalize()} {verb(never, 'was', 'were')} never chosen."
-            if never
-            else "",
-            cut,
-        ],
+        [unchosen if never else "", cut],
     )

@@ -8,8 +8,8 @@ from ldaspec.output.tables.model import (
     DF2,
     Grid,
     field_of,
-    figures,
     first_rows,
+    numeric,
     p_values,
     validity_note,
     words,
@@ -33,8 +33,8 @@ def outliers(f: Findings) -> Grid | None:
     columns = [
         words(f.id_heading, (row.label for row in rows)),
         *([words("Group", (row.group for row in rows))] if f.groups else []),
-        figures(D2, f.style.column([row.d2 for row in rows], place), strong=flagged),
-        figures("Cutoff", f.style.column([row.cutoff for row in rows], place)),
+        numeric(D2, f.style.column([row.d2 for row in rows], place), strong=flagged),
+        numeric("Cutoff", f.style.column([row.cutoff for row in rows], place)),
         field_of(P, rows, "p", f.style.probability),
         *([] if robust else [field_of("Leverage", rows, "leverage", f.style.fraction)]),
     ]

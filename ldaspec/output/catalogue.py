@@ -1,4 +1,4 @@
-"""Every table and passage that a template can ask for by name."""
+"""Every table, passage and figure that a template can ask for by name."""
 
 from collections.abc import Callable
 
@@ -8,6 +8,7 @@ from ldaspec.output.tables import cases as case_tables
 from ldaspec.output.tables import descriptive as descriptive_tables
 from ldaspec.output.tables import screening as screening_tables
 from ldaspec.output.tables.model import Grid
+from ldaspec.output.tables.worked import worked_table
 
 TABLES: dict[str, Callable[..., Grid | None]] = {
     "summary": case_tables.page_one,
@@ -29,7 +30,7 @@ TABLES: dict[str, Callable[..., Grid | None]] = {
     "accuracy": accuracy.accuracy,
     "confusion": accuracy.confusion,
     "by_group": accuracy.by_group,
-    "worked": worked.worked_table,
+    "worked": worked_table,
     "comparison": accuracy.comparison,
     "selection": rules.selection,
     "frequency": rules.frequency,
@@ -81,3 +82,8 @@ PASSAGES: dict[str, Callable[..., str]] = {
     "manova": screening.manova,
     "collinearity": screening.collinearity,
 }
+
+FIGURES = (
+    *("summary", "histograms", "scatter", "dendrogram", "score_histograms", "structure", "roc", "regions"),
+    *("tradeoff", "comparison", "selection", "outliers", "drift"),
+)
