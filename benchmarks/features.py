@@ -2,9 +2,16 @@
 
 from measure import LDASPEC, generated, job, whole_process
 
-USUAL = (700, 9, 3)
-SHAPES = {"Usual": USUAL, "Rows × 10": (7000, 9, 3), "Predictors × 10": (700, 90, 3), "Groups × 10": (700, 9, 30)}
-READERS = [".csv", ".txt", ".csv.gz", ".parquet", ".xlsx", ".sav", ".dta"]
+SHAPES = {
+    "700 × 9, 2 groups": (700, 9, 2),
+    "Rows × 10": (7000, 9, 2),
+    "Predictors × 10": (700, 90, 2),
+    "Groups × 10": (700, 9, 20),
+    "Rows × 100": (70_000, 9, 2),
+}
+# These grow faster than the rows by their nature, or have a limit below the last shape.
+NOT_FOR_MANY_ROWS = ("method svm", "select stepwise; cv loo", "data .ods")
+READERS = [".csv", ".txt", ".csv.gz", ".parquet", ".xlsx", ".ods", ".sav", ".dta", ".xpt"]
 STATEMENTS = [
     *(
         f"method {one}"
@@ -19,7 +26,22 @@ STATEMENTS = [
     *(f"select {one}" for one in ("forward", "backward", "stepwise")),
     "select stepwise; cv loo",
     "transform snv, pca(4)",
-    *(f"outliers {one}" for one in ("adaptive", "adaptive, estimator = classical", "exact(0.99), action = exclude")),
+    "transform sqrt, clr",
+    "predictors x1..x9, site, categorical = [site]",
+    "where position <= 500; distances euclidean, between = rows",
+    'data "{stem}*.csv"',
+    'use "out/rule.json"; predict "{data}", to = "out/scored.parquet"',
+    'plot regions(x1, x2); plot scatter(x3, x4); report "out/report.html"',
+    *(
+        f"outliers {one}"
+        for one in (
+            "chi2(0.999)",
+            "f(0.99)",
+            "adaptive",
+            "adaptive, estimator = classical",
+            "exact(0.99), action = exclude",
+        )
+    ),
     "mantel mahalanobis, penrose",
     'missing available; predict "{data}", to = "out/scored.csv"; save "out/rule.json"',
     *(f'export "out/cases.{suffix}"' for suffix in ("csv", "parquet", "xlsx")),
@@ -34,7 +56,16 @@ def write_spec(folder, name, shape, suffix, statements):
     data = "features-" + source.replace(".parquet", suffix)
     if not (folder / data).exists():
         job(folder, "convert", source, data)
-    lines = [f'data "{data}"', "group group", f"predictors x1..x{shape[1]}", *statements.format(data=data).split("; ")]
+    own = statements.format(data=data, stem=data.removesuffix(suffix)).split("; ")
+    usual = {"data": f'"{data}"', "group": "group", "predictors": f"x1..x{shape[1]}"}
+    lines = [
+        f"{keyword} {value}" for keyword, value in usual.items() if not any(line.startswith(keyword) for line in own)
+    ]
+    if statements.startswith("use"):
+        (folder / name).write_text("\n".join([*lines, 'save "out/rule.json"', 'report "out/results.json"']))
+        whole_process(folder, LDASPEC, "run", name)
+        lines = []
+    lines += own
     if "report" not in statements:
         lines.append('report "out/results.json"')
     (folder / name).write_text("\n".join(lines) + "\n")
@@ -50,6 +81,9 @@ def run(folder, options):
         write_spec(folder, "warm.lda", (120, 9, 3), suffix, statements.replace("199", "1"))
         cells, peak = [], 0
         for shape in SHAPES.values():
+            if shape[0] > 10_000 and name in NOT_FOR_MANY_ROWS:
+                cells.append("")
+                continue
             write_spec(folder, "feature.lda", shape, suffix, statements)
             command, api = (
                 whole_process(folder, LDASPEC, "run", "feature.lda"),

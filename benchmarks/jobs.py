@@ -73,7 +73,10 @@ def convert(source, target):
     frame = pd.read_parquet(source)
     row = frame.index.to_series()
     frame = frame.assign(
-        site="s" + (row % 7).astype(str), animal=frame["group"] + "-" + (row // 60).astype(str), copies=row % 3 + 1
+        site="s" + (row % 7).astype(str),
+        animal=frame["group"] + "-" + (row // 60).astype(str),
+        copies=row % 3 + 1,
+        position=row,
     )
     writers = {
         ".csv": lambda: frame.to_csv(target, index=False),
@@ -81,6 +84,8 @@ def convert(source, target):
         ".txt": lambda: frame.to_csv(target, index=False, sep=";", decimal=",", encoding="cp1252"),
         ".parquet": lambda: frame.to_parquet(target),
         ".xlsx": lambda: frame.to_excel(target, index=False),
+        ".ods": lambda: frame.to_excel(target, index=False),
+        ".xpt": lambda: pyreadstat.write_xport(frame, target),
         ".sav": lambda: pyreadstat.write_sav(frame, target),
         ".dta": lambda: pyreadstat.write_dta(frame, target),
     }

@@ -123,6 +123,13 @@ RACES = [
     ("`fmt`, against importing pandas", 1, False, lambda folder: start_up(folder, "fmt", "small.lda")),
     ("`--help`, against importing pandas", 1, False, lambda folder: start_up(folder, "--help")),
 ]
+# Jobs with a target for memory, and no peer.
+UNOPPOSED = [
+    ("1M × 50 Parquet → PDF", (1_000_000, 50, 5), ".parquet", ""),
+    ("10M × 50 Parquet → PDF", (10_000_000, 50, 5), ".parquet", ""),
+    ("200 × 5,000 CSV → PDF, with `pca(10)`", (200, 5000, 3), ".csv", "transform pca(10)"),
+    ("200 × 5,000 CSV → PDF, with `shrinkage = auto`", (200, 5000, 3), ".csv", "method lda(shrinkage = auto)"),
+]
 
 
 def race(ours, peers, tolerance, rounds, slow_peer):
@@ -151,10 +158,9 @@ def run(folder, options):
         mine, peer = race(*sides(folder), options.rounds, slow_peer)
         figures = f"{mine.seconds:.2f} s | {peer.seconds:.2f} s | {peer.seconds / mine.seconds:.1f}× | {target}×"
         print(f"| {name} | {figures} | {mine.mebibytes:,.0f} | {peer.mebibytes:,.0f} |", flush=True)
-    for rows in (1_000_000, 10_000_000):
-        if options.only in (name := f"{rows // 10**6}M × 50 Parquet → PDF"):
-            (folder / "huge.lda").write_text(
-                f'data "{generated(folder, rows, 50, 5, ".parquet")}"\ngroup group\nreport "huge.pdf"\n'
-            )
-            mine = whole_process(folder, LDASPEC, "run", "huge.lda")
+    for name, shape, suffix, statement in UNOPPOSED:
+        if options.only in name:
+            data = generated(folder, *shape, suffix)
+            (folder / "alone.lda").write_text(f'data "{data}"\ngroup group\n{statement}\nreport "alone.pdf"\n')
+            mine = whole_process(folder, LDASPEC, "run", "alone.lda")
             print(f"| {name} | {mine.seconds:.2f} s | | | under 1,024 MiB | {mine.mebibytes:,.0f} | |", flush=True)

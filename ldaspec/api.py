@@ -25,6 +25,7 @@ from ldaspec.errors import Undefined, mistake
 from ldaspec.fitting.frozen import FrozenRule
 from ldaspec.fitting.rule_file import rule_document
 from ldaspec.language.files import outputs_of, refuse_overwrite
+from ldaspec.language.kinds import template_named
 from ldaspec.language.load import load_spec, spec_from_text
 from ldaspec.language.spec import File, Predict, Report, Source, Spec
 from ldaspec.methods.registry import can_be_saved
@@ -176,7 +177,7 @@ class Results(ResultSet):
         """Writes reports, each in the format of its extension, with the options of the spec's first `report`."""
         like = self.spec.reports[0] if self.spec.reports else Report(_file(""))
         if template is not None:
-            like = replace(like, template=Path(template).absolute() if Path(template).is_dir() else os.fspath(template))
+            like = replace(like, template=template_named(os.fspath(template), Path(template).absolute()))
         return self._write(
             replace(self._no_outputs(), reports=tuple(replace(like, file=_file(path)) for path in paths))
         )

@@ -67,8 +67,6 @@ class Sample:
     weight: Floats
     columns: Mapping[str, Floats]  # `data.candidates`, after `transform`, and each column that a `plot` names
     scores: Floats  # rows × LD1…, with no columns where there is no function
-    d2: Floats | None = None  # rows × groups, under the main method
-    posterior: Floats | None = None
 
 
 @dataclass(frozen=True)

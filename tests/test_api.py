@@ -1,10 +1,16 @@
+import threading
+import warnings
+from concurrent.futures import ThreadPoolExecutor
+
 import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
 from support import SPECS, analyse, assert_same_results, gaussian_frame
+from threadpoolctl import threadpool_info
 
 import ldaspec
+from ldaspec.output import pdf
 
 
 def test_pandas_polars_arrow_and_a_file_give_the_same_results(tmp_path):
@@ -76,3 +82,25 @@ def test_no_name_is_both_a_result_and_a_namespace():
         analyse(gaussian_frame(), "method lda, logistic", "select forward", "predict case(x1 = 9, x2 = 9, x3 = 9)")
     )
     assert not names & {name.rsplit(".", depth)[0] for name in names for depth in range(1, name.count(".") + 1)}
+
+
+def test_runs_that_overlap_leave_the_process_as_they_found_it():
+    analyse(gaussian_frame())  # loads the libraries
+    before, both_running = (threadpool_info(), list(warnings.filters)), threading.Barrier(2)
+
+    def run(_):
+        return analyse(gaussian_frame(), progress=lambda step, *_: step == "Scoring rows" and both_running.wait(60))
+
+    with ThreadPoolExecutor(2) as pool:
+        assert_same_results(*pool.map(run, range(2)))
+    assert (threadpool_info(), warnings.filters) == before
+
+
+def test_a_pdf_that_is_skipped_for_want_of_pango_gets_a_warning(tmp_path, monkeypatch):
+    def missing():
+        raise pdf.PangoMissing("install Pango")
+
+    monkeypatch.setattr(pdf, "load_weasyprint", missing)
+    (tmp_path / "a.lda").write_text("group group")
+    with pytest.warns(UserWarning, match="install Pango"):
+        assert ldaspec.run(tmp_path / "a.lda", gaussian_frame()).write_outputs() == [tmp_path / "a.html"]

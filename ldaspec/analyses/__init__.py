@@ -1,1 +1,1 @@
-"""One file for each namespace of results."""
+"""From a spec and its data to named results."""

@@ -12,7 +12,7 @@ from ldaspec.analyses.scoring import Scored, tallier_for
 from ldaspec.analyses.study import Study
 from ldaspec.engine.blocks import Block
 from ldaspec.errors import Undefined
-from ldaspec.fitting.crossval import LeaveOneOut, Validation
+from ldaspec.fitting.crossval import CrossValidation, LeaveOneOut
 from ldaspec.fitting.folds import Design
 from ldaspec.fitting.permutation import permutation_p_values
 from ldaspec.fitting.refit import HeldOut
@@ -67,7 +67,7 @@ def record_crossvalidation(study: Study, scored: Scored, record: Recorder) -> Ca
     )
 
 
-def _validations(study: Study) -> list[Validation]:
+def _validations(study: Study) -> list[CrossValidation]:
     spec, dataset, setup, linear = study.spec, study.dataset, study.setup, study.main.linear_model
     refits = any(scheme.permutations or not spec.has_closed_form(scheme) for scheme in spec.schemes)
     repeated, rows = any(scheme.repeats > 1 for scheme in spec.schemes), study.rows
@@ -78,11 +78,12 @@ def _validations(study: Study) -> list[Validation]:
     design = Design.of(rows, dataset.group_cases, dataset.subjects, spec.seed)
     detail = replace(setup.fold_detail, precise=study.fit.view.detail.precise)
     return [
-        Validation(setup, one, rows, design, detail, len(dataset.fold_levels.get(one.name, ()))) for one in spec.schemes
+        CrossValidation(setup, one, rows, design, detail, len(dataset.fold_levels.get(one.name, ())))
+        for one in spec.schemes
     ]
 
 
-def _run(study: Study, validation: Validation, scored: Scored, kept: str | None) -> HeldOut:
+def _run(study: Study, validation: CrossValidation, scored: Scored, kept: str | None) -> HeldOut:
     tallier = tallier_for(study, validation.scheme.repeats)
     first, later = _Judge(tallier, kept), _Judge(replace(tallier, list_mistakes=False), None)
     if study.spec.has_closed_form(validation.scheme):
@@ -92,7 +93,7 @@ def _run(study: Study, validation: Validation, scored: Scored, kept: str | None)
     return validation.run(lambda repeat: later if repeat else first, "Cross-validating")
 
 
-def _record_scheme(study: Study, validation: Validation, held_out: HeldOut, record: Recorder) -> None:
+def _record_scheme(study: Study, validation: CrossValidation, held_out: HeldOut, record: Recorder) -> None:
     scheme, judged = validation.scheme, held_out.judged[0] if held_out.judged else {}
     tallies = {}
     for method in study.spec.methods:

@@ -24,6 +24,7 @@ from ldaspec.analyses.regions import Regions
 from ldaspec.analyses.scoring import score_rows
 from ldaspec.analyses.study import conduct
 from ldaspec.analyses.validation import record_validation
+from ldaspec.analyses.validity import record_validity
 from ldaspec.data.dataset import Dataset, Executor, InputFile
 from ldaspec.data.new_cases import open_new
 from ldaspec.data.roles import Roles
@@ -98,7 +99,7 @@ def _from_data(spec: Spec, roles: Roles, executor: Executor, progress: Progress,
         rules.record_rules(study, record)
         record_performance(scored.training, "training", study.setup.groups, study.setup.decision, record)
         assumptions.record_assumptions(study, scored.sample, record)
-        assumptions.record_validity(study, record)
+        record_validity(study, record)
         record_unlabelled(dataset, study.rule, executor, record)
     held_out = record_crossvalidation(study, scored, record)
 

@@ -15,7 +15,6 @@ from ldaspec.arrays import Floats, Ints
 from ldaspec.data.dataset import Batch
 from ldaspec.engine.blocks import Block
 from ldaspec.engine.picked import Picked
-from ldaspec.fitting.model import Scorer
 from ldaspec.results import Sample
 from ldaspec.stats.shuffle import key_for, uniform
 
@@ -58,7 +57,7 @@ def _plotted(name: str, batch: Batch, rows: Ints) -> Floats:
 
 
 def plotted_rows(study: Study, sample: Mapping[int, Picked]) -> dict[str, NDArray[Any]]:
-    """In file order: each group in proportion to its size, but with enough rows to be seen."""
+    """In file order: each group in proportion to its size as far as its sample goes, and with enough to be seen."""
     rows, groups = study.dataset.group_rows, sorted(sample)
     quotas = np.maximum(np.round(rows * _PLOTTED_ROWS / rows.sum()).astype(int), _LEAST_PLOTTED)
     columns = {
@@ -79,19 +78,6 @@ def exhibit(study: Study, rows: Mapping[str, NDArray[Any]]) -> Sample:
         if name not in columns and name in shown:
             columns[name] = x[:, index] + origin[index]
     columns |= {name.removeprefix("plotted "): own for name, own in rows.items() if name.startswith("plotted ")}
-    functions, d2, posterior = study.rule and study.rule.functions, None, None
-    if study.classifiers:
-        main, scorer = study.classifiers[0], Scorer(x)
-        distances, posterior = main.distances(scorer), main.classify(scorer).posterior.T
-        d2 = None if distances is None else distances.T
+    functions = study.rule and study.rule.functions
     scores = functions.scores(x) if functions else np.empty((len(x), 0))
-    return Sample(
-        study.dataset.rows.used,
-        list(map(str, rows["id"])),
-        rows["group"],
-        rows["weight"],
-        columns,
-        scores,
-        d2,
-        posterior,
-    )
+    return Sample(study.dataset.rows.used, list(map(str, rows["id"])), rows["group"], rows["weight"], columns, scores)

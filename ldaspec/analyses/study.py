@@ -5,9 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-import numpy as np
-
-from ldaspec import limits
+from ldaspec.analyses import refusals
 from ldaspec.data.dataset import Batch, Dataset, Executor
 from ldaspec.engine.blocks import Block
 from ldaspec.engine.rows import Progress, Rows
@@ -21,14 +19,12 @@ from ldaspec.fitting.screen import Screen, fit_screen
 from ldaspec.fitting.setup import Setup
 from ldaspec.fitting.transforms import RowTransform
 from ldaspec.fitting.view import View
-from ldaspec.language.format import format_name
 from ldaspec.language.spec import Method, Spec
-from ldaspec.methods.base import refuse_too_many_rows
 from ldaspec.methods.gaussian import LinearRule
-from ldaspec.methods.registry import held_rows_purpose, is_gaussian, needs_full_rank
+from ldaspec.methods.registry import needs_full_rank
 from ldaspec.stats.moments import Detail
 from ldaspec.stats.summary import Summary
-from ldaspec.wording import counted, quoted
+from ldaspec.wording import quoted
 
 _SMALL_CELLS = 200_000
 _ROWS_FOR_ORIGIN = 256
@@ -62,26 +58,23 @@ class Study:
 
 
 def conduct(spec: Spec, dataset: Dataset, executor: Executor, progress: Progress) -> Study:
-    _refuse_too_large(spec, dataset, executor.remote)
+    refusals.refuse_too_large(spec, dataset, executor.remote)
     transform = RowTransform.of(spec.transforms, dataset.layout)
-    _refuse_predictors_outside_the_mix(spec, dataset, transform)
+    refusals.refuse_predictors_outside_the_mix(spec, dataset, transform)
     transform = transform.centred_on(_used_rows(spec, dataset, transform, executor, progress).head(_ROWS_FOR_ORIGIN))
     rows = _used_rows(spec, dataset, transform, executor, progress)
     rows = rows.held() if rows.cells <= _SMALL_CELLS else rows
     setup = Setup.of(spec, dataset, transform)
     view = View.read(setup, rows, Detail(), "Taking moments")
-    _refuse_extreme_scales(view)
+    refusals.refuse_extreme_scales(view)
     fit = Fit(view, fold=False)
     if emptied := [label for label, count in zip(setup.groups, fit.view.summary.counts, strict=True) if not count]:
         raise Undefined(
             f"every row of {quoted(emptied)} is excluded as an outlier", "write `action = flag`", "outliers"
         )
     main = fit.prepared()
-    if not len(main.candidates.features):
-        raise Undefined(
-            f"no predictor varies: {quoted(main.candidates.constant, most=8)} each have one value",
-            "check `predictors` and `where`",
-        )
+    for method in spec.methods or (None,):
+        refusals.refuse_constants_only(fit.prepared(method).candidates)
     study = Study(spec, dataset, setup, rows, fit, main, fit.exclusion or _screen(main))
     return _with_rule(study, executor.remote) if spec.methods else study
 
@@ -94,51 +87,6 @@ def _used_rows(spec: Spec, dataset: Dataset, transform: RowTransform, executor: 
         return block.with_positions() if shuffled else block
 
     return Rows.of(dataset.partitions, used, executor, dataset.rows.used * len(dataset.layout.columns), progress)
-
-
-def _refuse_too_large(spec: Spec, dataset: Dataset, remote: bool) -> None:
-    """Before any memory is taken."""
-    columns, cases = len(dataset.layout.columns), float(dataset.group_cases.sum())
-    if np.minimum(dataset.group_rows, columns).sum() * columns > limits.MOMENT_CELLS:
-        size = f"{counted(columns, 'predictor')} in {counted(len(dataset.group_rows), 'group')}"
-        raise Undefined(
-            f"the covariances of {size} are past the limit of {limits.MOMENT_CELLS:,} numbers",
-            "list fewer `predictors`",
-        )
-    for method in spec.methods:
-        if purpose := held_rows_purpose(method):
-            seen = (
-                spec.pca.components if spec.pca else len(dataset.method_predictors.get(method.name, dataset.predictors))
-            )
-            refuse_too_many_rows(purpose, cases, seen, remote, "method")
-        if remote and spec.missing == "available" and not is_gaussian(method):
-            reason = f"`missing available` refits `{method.name}` as it goes, which it can't do on a cluster"
-            raise Undefined(reason, "run without a scheduler, or write `missing drop`", "missing")
-    if spec.outliers.estimator == "mcd" and spec.outliers.rule != "none":
-        refuse_too_many_rows("mcd", cases, spec.pca.components if spec.pca else columns, remote, "outliers")
-
-
-def _refuse_predictors_outside_the_mix(spec: Spec, dataset: Dataset, transform: RowTransform) -> None:
-    outside = [transform.names[column] for column in np.setdiff1d(transform.numeric, dataset.predictors)]
-    if transform.mixes_columns and outside:
-        reason = f"`clr` and `snv` work across the spec's `predictors`, but a method also has {quoted(outside, most=8)}"
-        raise Undefined(reason, "list every method's numeric predictors in `predictors`", "transform")
-
-
-def _refuse_extreme_scales(view: View) -> None:
-    summary = view.summary
-    with np.errstate(all="ignore"):
-        size = np.abs(np.concatenate([summary.means + summary.origin, summary.within])).max(axis=0)
-    extreme = ~(size < limits.LARGEST_VALUE) | ((size > 0) & (size < 1 / limits.LARGEST_VALUE))
-    if extreme.any():
-        column = int(extreme.argmax())
-        name, small = view.setup.columns.names[column], size[column] < 1
-        raise Undefined(
-            f"the values of `{name}` are too {'small' if small else 'large'} to compute with: "
-            f"their size has to be between {1 / limits.LARGEST_VALUE:g} and {limits.LARGEST_VALUE:g}",
-            f"declare a code for missing values with `missing = […]`, or change the units, as in "
-            f"`derive rescaled = {format_name(name)} {'*' if small else '/'} 1e100`",
-        )
 
 
 def _screen(main: Prepared) -> Screen | Undefined | None:
@@ -165,10 +113,8 @@ def _with_rule(study: Study, remote: bool) -> Study:
     def refit(method: Method, inputs: tuple[int, ...]) -> Classifier:
         return Prepared.of(fit.view, candidates(fit.view, inputs, fold=True), select=False).classifier(method)
 
-    canonical, summary = (
-        _canonical_model(main, classifiers[0]),
-        classifiers[0].model.features.summarize(main.view.summary),
-    )
+    canonical = _canonical_model(main, classifiers[0])
+    summary = classifiers[0].model.features.summarize(main.view.summary)
     rule = FrozenRule(
         study.dataset.layout,
         study.setup.transform,

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ldaspec.arrays import Flags, Floats, Ints
 from ldaspec.data.dataset import Batch, Executor
-from ldaspec.stats.matrices import take_rows
+from ldaspec.stats.matrices import stable_order, take_rows
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class Block:
     def with_positions(self) -> Block:
         """For all the used rows of one batch."""
         before = self.batches[0].cases_before
-        order = np.argsort(self.group.astype(np.uint16), kind="stable")
+        order = stable_order(self.group)
         copies = self.weights.astype(np.int64)
         totals = np.bincount(self.group, copies, len(before)).astype(np.int64)
         position = np.empty(len(self), dtype=np.int64)

@@ -1,5 +1,6 @@
 """Executors: an ordered map over partitions, on threads or on a Dask cluster."""
 
+import operator
 import os
 import threading
 from collections import deque
@@ -58,4 +59,6 @@ class Cluster:
 
     def map(self, function: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
         window = 4 * max(1, sum(self.client.nthreads().values()))
-        return _in_order(lambda item: self.client.submit(function, item, pure=False), items, window)
+        # The function may hold many fitted rules, so it travels once. As a task's result, it outlives a lost worker.
+        shared = self.client.submit(lambda: function, pure=False)
+        return _in_order(lambda item: self.client.submit(operator.call, shared, item, pure=False), items, window)

@@ -53,7 +53,7 @@ class LeaveOneOut:
 
 
 @dataclass(frozen=True)
-class Validation:
+class CrossValidation:
     """A scheme on some rows. `levels` counts the values of its `by` column."""
 
     setup: Setup

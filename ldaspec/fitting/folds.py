@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ldaspec import limits
 from ldaspec.arrays import Ints
 from ldaspec.engine.blocks import Block
 from ldaspec.engine.rows import Rows
@@ -67,9 +66,7 @@ def plan_folds(scheme: Scheme, design: Design, rows: Rows, levels: int, repeat: 
     if scheme.kind != "loo":
         return _random_folds(scheme, design, repeat)
     if design.strata is not None:
-        _refuse_too_many(scheme, len(design.strata))
         return Folds(len(design.strata), lambda block: replace(block, fold=block.subject))
-    _refuse_too_many(scheme, rows.scan(len))
     return single_rows(np.concatenate(rows.scan(lambda block: [block.row])))
 
 
@@ -84,15 +81,8 @@ def single_rows(rows: Ints) -> Folds:
     return Folds(len(rows), deal, one_copy=True)
 
 
-def _refuse_too_many(scheme: Scheme, folds: int) -> None:
-    if folds > limits.FOLDS:
-        reason = f"this validation would refit the rule {folds:,} times, past the limit of {limits.FOLDS:,}"
-        raise mistake(reason, scheme.span, help="write `cv kfold(10)`")
-
-
 def _given_folds(scheme: Scheme, design: Design, rows: Rows, levels: int) -> Folds:
     name, by = scheme.name, scheme.kind == "by"
-    _refuse_too_many(scheme, levels)
     if design.strata is not None:
         codes = levels if by else 2
         split = np.count_nonzero(
@@ -110,10 +100,6 @@ def _given_folds(scheme: Scheme, design: Design, rows: Rows, levels: int) -> Fol
 def _random_folds(scheme: Scheme, design: Design, repeat: int) -> Folds:
     sizes, share = design.sizes.tolist(), scheme.share
     count = min(scheme.folds, sum(sizes)) if share is None else 1
-    _refuse_too_many(scheme, count * scheme.repeats)
-    if sum(sizes) > limits.DEALT_COPIES:
-        reason = f"random folds can't deal out {sum(sizes):,} cases; the limit is {limits.DEALT_COPIES:,}"
-        raise mistake(reason, scheme.span, help="write `cv loo` or `cv by(COLUMN)`")
     # Each stratum starts dealing where the last one stopped, so that the folds' sizes differ by at most 1.
     starts = np.cumsum([0, *sizes])
 

@@ -23,7 +23,7 @@ from ldaspec.stats.matrices import take_rows
 
 @dataclass(frozen=True)
 class Baseline:
-    """The training data on the main method's features, in the data's own units, against which drift is measured."""
+    """The training data on the main method's features, against which drift is measured."""
 
     counts: Floats
     means: Floats

@@ -7,27 +7,21 @@ from dataclasses import replace
 
 import numpy as np
 
-from ldaspec import limits
 from ldaspec.arrays import Floats, Ints
 from ldaspec.engine.blocks import Block
-from ldaspec.errors import mistake
-from ldaspec.fitting.crossval import Validation
+from ldaspec.fitting.crossval import CrossValidation
 from ldaspec.fitting.refit import executor_for_fits
 from ldaspec.methods.decision import Outcome
 from ldaspec.stats.shuffle import key_for, permutation
 
 
-def permutation_p_values(validation: Validation, observed: Mapping[str, float]) -> dict[str, float]:
+def permutation_p_values(validation: CrossValidation, observed: Mapping[str, float]) -> dict[str, float]:
     """(b + 1)/(B + 1) for each method's accuracy. A shuffle that can't be fitted counts against the method."""
     scheme, design = validation.scheme, validation.design
-    if design.cases.sum() > limits.PERMUTED_CASES:
-        reason = (
-            f"a permutation test is limited to {limits.PERMUTED_CASES:,} cases, and there are {design.cases.sum():,}"
-        )
-        raise mistake(reason, scheme.span, help="remove `permutations`: with so many cases the interval says as much")
     # Only the accuracy counts here, so no case needs its typicality.
     setup = replace(validation.setup, decision=replace(validation.setup.decision, least_typicality=0), yardstick=None)
-    validation = replace(validation, setup=setup, rows=validation.rows.then(Block.repeated).held())
+    copies = replace(validation.rows.then(Block.repeated), cells=int(design.cases.sum()) * len(setup.columns))
+    validation = replace(validation, setup=setup, rows=copies.held())
     shuffler = _Shuffler(validation)
 
     def accuracies(index: int) -> dict[str, float]:
@@ -57,7 +51,7 @@ def _case_numbers(block: Block, starts: Ints) -> Ints:
 class _Shuffler:
     """Numbers the cases group by group, and shuffles the labels among those numbers."""
 
-    def __init__(self, validation: Validation) -> None:
+    def __init__(self, validation: CrossValidation) -> None:
         self.validation, design = validation, validation.design
         starts = self.starts = np.cumsum(design.cases) - design.cases
         self.labels = np.repeat(np.arange(len(design.cases), dtype=np.int16), design.cases)
@@ -67,7 +61,7 @@ class _Shuffler:
             for case, subject in pairs:
                 self.subject[case] = subject
 
-    def shuffled(self, key: int) -> Validation:
+    def shuffled(self, key: int) -> CrossValidation:
         labels, strata = self._labels(key)
         cases = np.bincount(labels, minlength=len(self.starts))
         old_starts, new_starts = self.starts, np.cumsum(cases) - cases

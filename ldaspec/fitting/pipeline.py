@@ -101,11 +101,11 @@ class Fit:
         if setup.spec.outliers.action == "exclude" and setup.spec.outliers.rule != "none":
             features = candidates(view, setup.main_predictors, fold).features
             try:
-                self.exclusion = fit_screen(view, features)
+                self.exclusion = screen = fit_screen(view, features)
             except Undefined as why:
                 reason = f"outliers can't be excluded: {why.reason}"
                 raise Undefined(reason, f"{why.fix}; or write `action = flag`", "outliers") from None
-            view = view.where(self.exclusion.ordinary)
+            view = view.where(lambda block: screen.ordinary(block.x, block.group))
         self.view, self._fold = view, fold
         self._prepared: dict[tuple[int, ...], Prepared] = {}
 

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -25,7 +24,7 @@ from ldaspec.fitting.yardstick import Yardstick
 from ldaspec.language.spec import Method
 from ldaspec.methods.decision import Outcome
 from ldaspec.methods.registry import held_rows_purpose
-from ldaspec.stats.matrices import take_rows
+from ldaspec.stats.matrices import contiguous, stable_order, take_rows
 from ldaspec.stats.moments import Detail, Moments, complements, moments_by_fold, no_moments
 
 # Summarizes held-out rows, given each method's outcome for them.
@@ -85,38 +84,49 @@ def _place_in(wave: range, block: Block) -> Ints:
 
 
 def _run_wave(setup: Setup, rows: Rows, folds: Folds, wave: range, detail: Detail, judge: Judge, label: str) -> HeldOut:
-    groups, found = len(setup.groups), HeldOut()
+    methods, found = setup.spec.methods, HeldOut()
+    classifiers: dict[int, dict[str, Classifier]] = {}
+    for fold, fitted in _fit_wave(setup, rows, folds, wave, detail, found.failures):
+        classifiers[fold] = {name: one for name, one in fitted.items() if isinstance(one, Classifier)}
+        for name, reason in fitted.items():
+            if isinstance(reason, Undefined):
+                found.failures.setdefault(name, reason)
+        if main := classifiers[fold].get(methods[0].name):
+            found.chosen.update(set(main.model.features.terms))
+            found.folds += 1
+        if label:
+            rows.progress(label, fold + 1, folds.count)
+    names = [method.name for method in methods if method.name not in found.failures]
+    sound = {fold: [own[name] for name in names] for fold, own in classifiers.items()}
+    found.rules, yardstick = {fold: own[:1] for fold, own in sound.items()}, setup.yardstick
+    if names and sound:
+        found.judged = rows.scan(lambda block: score_held_out(block, wave, sound, yardstick, judge))
+    return found
+
+
+def _fit_wave(
+    setup: Setup, rows: Rows, folds: Folds, wave: range, detail: Detail, failed: Container[str]
+) -> Iterator[tuple[int, dict[str, Classifier | Undefined]]]:
+    """Each fold that has rows, with its fits. A method is no longer tried once it is among the `failed`."""
+    groups = len(setup.groups)
     cells = rows.scan(
         lambda block: moments_by_fold(block.x, block.group, block.weight, _place_in(wave, block), groups, detail)
     )
     outside = cells.pop(0, None) or no_moments(groups, len(setup.columns), detail)
-    places = sorted(cells)
-    if not places:
-        return found
+    held_out = {wave[place - 1]: cells[place] for place in sorted(cells)}
 
-    def fit(task: tuple[int, Moments]) -> dict[str, Classifier | Undefined]:
-        place, moments = task
-        if folds.one_copy and cells[place].counts.sum() > 1:
-            moments = moments.merge(cells[place].less_one_copy())
-        training = rows.then(lambda block: _without(block, wave.start + place - 1, folds.one_copy))
-        return _fit_methods(setup, training, moments, [m for m in setup.spec.methods if m.name not in found.failures])
+    def fit(task: tuple[int, Moments]) -> tuple[int, dict[str, Classifier | Undefined]]:
+        fold, moments = task
+        if folds.one_copy and held_out[fold].counts.sum() > 1:
+            moments = moments.merge(held_out[fold].less_one_copy())
+        training = rows.then(lambda block: _without(block, fold, folds.one_copy))
+        return fold, _fit_methods(
+            setup, training, moments, [one for one in setup.spec.methods if one.name not in failed]
+        )
 
-    tasks = zip(places, complements([cells[place] for place in places], outside), strict=True)
-    classifiers: dict[int, dict[str, Classifier]] = {}
-    for place, fitted in zip(places, executor_for_fits(setup, rows).map(fit, tasks), strict=True):
-        classifiers[place] = {name: one for name, one in fitted.items() if isinstance(one, Classifier)}
-        found.failures = {name: one for name, one in fitted.items() if isinstance(one, Undefined)} | found.failures
-        if main := classifiers[place].get(setup.spec.methods[0].name):
-            found.chosen.update(set(main.model.features.terms))
-            found.folds += 1
-        if label:
-            rows.progress(label, wave.start + place, folds.count)
-    names = [method.name for method in setup.spec.methods if method.name not in found.failures]
-    sound = {wave.start + place - 1: [own[name] for name in names] for place, own in classifiers.items()}
-    found.rules, yardstick = {fold: own[:1] for fold, own in sound.items()}, setup.yardstick
-    if names:
-        found.judged = rows.scan(lambda block: score_held_out(block, wave, sound, yardstick, judge))
-    return found
+    return executor_for_fits(setup, rows).map(
+        fit, zip(held_out, complements(list(held_out.values()), outside), strict=True)
+    )
 
 
 def _without(block: Block, fold: int, one_copy: bool) -> Block:
@@ -151,24 +161,24 @@ def score_held_out(
     """Judges the rows that these folds hold out, each under its own fold's classifiers."""
     place = _place_in(wave, block)
     sizes = np.bincount(place)
-    order = np.argsort(place.astype(np.uint16), kind="stable")[sizes[0] :]
+    order = stable_order(place)[sizes[0] :]
     if not len(order):
         return None
-    # The numbers are picked a fold at a time, while they are needed.
-    x, held = block.x if block.x.flags.forc else block.x.copy(order="K"), replace(block, x=block.x[:, :0]).take(order)
-    present, found = np.flatnonzero(sizes[1:]), []
-    folds = (present + wave.start).tolist()
-    for fold, (start, stop) in zip(folds, pairwise([0, *np.cumsum(sizes[present + 1]).tolist()]), strict=True):
-        scorer, rows, evidence = Scorer(take_rows(x, order[start:stop])), slice(start, stop), []
-        for classifier in classifiers[fold]:
+    # `held` has the rows in the order of their folds, without the numbers: those are picked a fold at a time.
+    x, held = contiguous(block.x), replace(block, x=block.x[:, :0]).take(order)
+    present = np.flatnonzero(sizes[1:]).tolist()
+    methods = classifiers[wave[present[0]]]
+    log_likelihood = np.empty((len(methods), len(methods[0].decision.priors), len(held)))
+    atypical, ends = np.empty((len(methods), len(held)), dtype=bool), np.cumsum(sizes[1:])
+    for index in present:
+        rows = slice(ends[index] - sizes[index + 1], ends[index])
+        scorer = Scorer(take_rows(x, order[rows]))
+        for method, classifier in enumerate(classifiers[wave[index]]):
             if yardstick and held.radius is not None:
-                atypical = yardstick.atypical(classifier, scorer, held.group[rows], held.radius[rows])
+                atypical[method, rows] = yardstick.atypical(classifier, scorer, held.group[rows], held.radius[rows])
             else:
-                atypical = classifier.atypical(scorer)
-            evidence.append((scorer.log_likelihood(classifier.model), atypical))
-        found.append(evidence)
-    outcomes = {}
-    for classifier, *by_fold in zip(classifiers[folds[0]], *found, strict=True):
-        log_likelihood, atypical = (np.concatenate(parts, axis=-1) for parts in zip(*by_fold, strict=True))
-        outcomes[classifier.method.name] = classifier.decision.decide(log_likelihood, atypical)
-    return judge(held, outcomes)
+                atypical[method, rows] = classifier.atypical(scorer)
+            log_likelihood[method, :, rows] = scorer.log_likelihood(classifier.model)
+    return judge(
+        held, {one.method.name: one.decision.decide(log_likelihood[i], atypical[i]) for i, one in enumerate(methods)}
+    )

@@ -179,7 +179,7 @@ def _restored(document: Json, spec: Spec, origin: Json) -> SavedRule:
     baseline = Baseline(**{name: _floats(values) for name, values in document["baseline"].items()})
     rule = FrozenRule(layout, transform, classifiers, functions, baseline, spec.missing == "available")
     for classifier in classifiers:  # a trial, so that a misfit shows here and not in the middle of a batch
-        rule.classify(classifier, np.zeros((1, len(layout.columns))) * transform.origin)
+        rule.classify(classifier, np.zeros((1, len(layout.columns))) - transform.origin)
     return SavedRule(rule, spec, decision, origin | {"training": document["training"]})
 
 

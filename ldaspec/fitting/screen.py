@@ -42,8 +42,8 @@ class Screen:
         # The adaptive cutoff is itself a row's D², which another pass may round differently.
         return d2 >= (self.cutoffs * (1 - 1e-12))[self.centre(group)]
 
-    def ordinary(self, block: Block) -> Flags:
-        return ~self.flagged(self.d2(Scorer(block.x), block.group), block.group)
+    def ordinary(self, x: Floats, group: Ints) -> Flags:
+        return ~self.flagged(self.d2(Scorer(x), group), group)
 
     def tail(self, d2: Floats, centre: Ints) -> Floats:
         """The chance of so large a D² in normal data. An outlier has no part in a robust fit, so it counts as new."""

@@ -75,7 +75,7 @@ def refuse_too_many_rows(purpose: str, cases: float, columns: int, remote: bool,
         reason = f"`{purpose}` needs all the rows on one machine, so it can't run on a cluster"
         raise Undefined(reason, f"run without a scheduler, or use {instead}", keyword)
     if cases > most:
-        reason = f"`{purpose}` holds every row in memory, and {cases:,.0f} rows are past its limit of {most:,}"
+        reason = f"`{purpose}` holds every row in memory, and {cases:,.0f} cases are past its limit of {most:,}"
         raise Undefined(reason, f"keep fewer rows with `where`, or use {instead}", keyword)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from ldaspec import limits
 from ldaspec.language.spec import Method
 from ldaspec.methods.base import Rule, Training
 from ldaspec.methods.gaussian import fit_linear, fit_quadratic
@@ -36,7 +37,7 @@ def held_rows_purpose(method: Method) -> str | None:
     """The entry of `limits.HELD_ROWS` that applies, for a method that holds every row in memory."""
     if method.estimator == "mcd":
         return "mcd"
-    return None if can_be_saved(method) else method.kind
+    return method.kind if method.kind in limits.HELD_ROWS else None
 
 
 def can_be_saved(method: Method) -> bool:

@@ -10,6 +10,7 @@ from scipy import special
 from ldaspec.arrays import Floats
 from ldaspec.stats.matrices import ratio
 
+_ROC_POINTS = 300
 _Z = 1.959963984540054  # the 97.5% point of the normal distribution
 
 
@@ -102,9 +103,9 @@ class Scores:
         )
 
 
-def roc(negative: Scores, positive: Scores, most: int = 300) -> tuple[Floats, Floats]:
-    """False and true positive rates, at up to about `most` thresholds from each group."""
+def roc(negative: Scores, positive: Scores) -> tuple[Floats, Floats]:
+    """False and true positive rates, at up to about `_ROC_POINTS` thresholds from each group."""
     thresholds = np.unique(
-        np.concatenate([own.values[:: -(-len(own.values) // most)] for own in (negative, positive)])
+        np.concatenate([own.values[:: -(-len(own.values) // _ROC_POINTS)] for own in (negative, positive)])
     )[::-1]
     return np.append(0, 1 - negative.share_below(thresholds)), np.append(0, 1 - positive.share_below(thresholds))

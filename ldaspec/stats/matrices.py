@@ -14,6 +14,16 @@ def take_rows(x: Floats, rows: Ints) -> Floats:
     return np.take(x, rows, axis=0, mode="clip")
 
 
+def stable_order(codes: Ints) -> Ints:
+    """For codes from 0. NumPy sorts 16-bit keys by radix, in linear time."""
+    return np.argsort(codes.astype(np.uint16) if codes.max(initial=0) < 2**16 else codes, kind="stable")
+
+
+def contiguous(x: Floats) -> Floats:
+    """In one piece of memory, or `take_rows` would copy it at every call."""
+    return x if x.flags.forc else x.copy(order="K")
+
+
 def own_entries(by_group: Floats, group: Ints) -> Floats:
     """From a groups × cases matrix, each case's entry for its own group."""
     return by_group.take(own_cells(group))

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ldaspec.arrays import Floats, Ints
-from ldaspec.stats.matrices import column_squares, take_rows, triangular
+from ldaspec.stats.matrices import column_squares, contiguous, stable_order, take_rows, triangular
 
 # Products lose ε·κ² of their accuracy. The sum of the variance inflation factors bounds κ²/p from above.
 _WORST_INFLATION = 1e6
@@ -121,12 +121,11 @@ def moments_by_fold(
     """The moments of the rows of each fold that occurs. Folds are numbered from 0."""
     cell = fold * groups + group
     sizes = np.bincount(cell, minlength=(int(fold.max(initial=0)) + 1) * groups)
-    # NumPy sorts 16-bit keys by radix, in linear time.
-    order = np.argsort(cell.astype(np.uint16) if len(sizes) <= 2**16 else cell, kind="stable")
+    order = stable_order(cell)
     counts = sizes if weight is None else np.bincount(cell, weight, len(sizes))
     edges = [0, *np.cumsum(sizes).tolist()]
-    # Rows are picked a cell at a time, which keeps them in the processor's cache. Picking needs one piece of memory.
-    x, found = x if x.flags.forc else x.copy(order="K"), {}
+    # Rows are picked a cell at a time, which keeps them in the processor's cache.
+    x, found = contiguous(x), {}
     for index in np.flatnonzero(sizes.reshape(-1, groups).any(axis=1)).tolist():
         cells, means, scatters = range(index * groups, (index + 1) * groups), np.zeros((groups, x.shape[1])), []
         for k, cell_index in enumerate(cells):

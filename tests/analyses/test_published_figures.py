@@ -135,3 +135,20 @@ def test_excluded_outliers_leave_the_fit_but_are_still_scored():
     results = analyse(frame, "outliers exact(0.999), action = exclude")
     pd.testing.assert_frame_equal(results["lda.functions"], analyse(frame[1:])["lda.functions"])
     assert (results["data.rows_excluded"], results["lda.training.n"], results["lda.cv.n"]) == (1, 60, 60)
+
+
+def test_cutoffs_from_the_overall_mean_follow_their_definitions():
+    frame = gaussian_frame(7, (150, 150), 3, 0.2)
+    frame.loc[:19, "x1"] += np.linspace(3, 9, 20)
+    x = arrays(frame)[0]
+    d2 = np.sort(cdist(x, [x.mean(axis=0)], "mahalanobis", VI=np.linalg.inv(np.cov(x.T)))[:, 0] ** 2)
+    excess = (stats.chi2.cdf(d2, 3) - (np.arange(1, 301) - 0.5) / 300)[d2 >= stats.chi2.ppf(0.975, 3)].max()
+    assert excess > (0.24 - 0.003 * 3) / np.sqrt(300)
+    cutoffs = {
+        "f(0.95)": 3 * stats.f.ppf(0.95, 3, 299 - 3),
+        "adaptive, estimator = classical": max(stats.chi2.ppf(0.975, 3), d2[300 - int(np.ceil(300 * excess)) - 1]),
+    }
+    for rule, cutoff in cutoffs.items():
+        results = analyse(frame, f"outliers {rule}, from = overall")
+        assert results["outliers.largest"]["cutoff"].iloc[0] == pytest.approx(cutoff)
+        assert results["outliers.count"] == np.count_nonzero(d2 >= cutoff)

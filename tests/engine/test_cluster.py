@@ -46,6 +46,19 @@ def test_a_cluster_gives_the_same_folds_and_tables(client, folder, data):
     pd.testing.assert_frame_equal(local.cases, remote.cases, rtol=1e-7, atol=1e-9)
 
 
+@pytest.mark.parametrize(
+    "statements",
+    [
+        'validate "part0.csv"\npredict "part1.csv"',
+        "select stepwise\ntransform log\nmethod lda(shrinkage = auto)\ncv holdout(0.3)",
+        "derive batch = x4 > 10\npredictors x1..x3\nsubject batch\ncv loo, permutations = 2",
+    ],
+)
+def test_so_do_the_other_passes(client, folder, statements):
+    spec = ldaspec.parse(f'data "rows.parquet"\ngroup group\n{statements}', folder=folder)
+    assert_same_results(ldaspec.run(spec), ldaspec.run(spec, scheduler=client, batch_rows=500))
+
+
 def test_the_command_line_takes_a_schedulers_address(client, folder):
     (folder / "a.lda").write_text('data "rows.parquet"\ngroup group\nexport "cases.csv"\nreport "a.json"')
     done = subprocess.run(

@@ -60,6 +60,14 @@ def test_the_monthly_run_has_assignments_accuracy_and_drift(lab):
     assert results["lda.validation.accuracy"] > 0.95
     drift = results["drift.predictors"]
     assert drift.loc["x2", "mean"] == pytest.approx(pd.read_csv(lab / "batch.csv")["x2"].mean())
+    training, batch = gaussian_frame(3, (400, 400, 400), separation=3)[:900], pd.read_csv(lab / "batch.csv")
+    assert drift.loc["x2", "shift"] == pytest.approx(
+        (batch["x2"].mean() - training["x2"].mean()) / training["x2"].std()
+    )
+    means = training.groupby("group")["x2"].mean()
+    pooled_sd = np.sqrt(((training["x2"] - training["group"].map(means)) ** 2).sum() / 897)
+    residuals = (batch["x2"] - results.predict(batch)["predicted"].map(means)) / pooled_sd
+    assert list(drift.loc["x2", ["within_shift", "sd_ratio"]]) == pytest.approx([residuals.mean(), residuals.std()])
     assert drift["within_shift"].abs().idxmax() == "x2"
     assert "`x2`" in notices(results, "drift")[0]
     assert not results.passed

@@ -49,5 +49,5 @@ def test_equal_priors_find_a_rare_group(method):
 
 def test_too_many_rows_are_refused_with_the_limit(monkeypatch):
     monkeypatch.setitem(limits.HELD_ROWS, "svm", 50)
-    with pytest.raises(LdaspecError, match="60 rows are past its limit of 50"):
+    with pytest.raises(LdaspecError, match="60 cases are past its limit of 50"):
         analyse(gaussian_frame(), "method lda, svm")

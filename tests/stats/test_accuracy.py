@@ -30,3 +30,15 @@ def test_the_auc_with_ties_and_weights_is_scikit_learns():
 def test_subjects_that_are_all_right_or_all_wrong_count_as_about_one_case_each():
     sizes = np.full(40, 15.0)
     assert 30 < accuracy.effective_cases(sizes * (np.arange(40) % 2), sizes) < 40
+
+
+def test_the_expected_loss_weights_each_groups_costs_by_its_prior():
+    confusion, costs = np.array([[8.0, 2], [3, 27]]), np.array([[0, 1], [5, 0]])
+    assert accuracy.expected_loss(confusion, np.array([0.9, 0.1]), costs) == pytest.approx(0.9 * 0.2 + 0.1 * 5 * 0.1)
+
+
+def test_the_paired_test_on_subjects_of_one_size_is_a_t_test():
+    differences = np.random.default_rng(1).integers(-2, 5, size=15).astype(float)
+    assert accuracy.paired_by_subject(differences, np.full(15, 8.0)) == pytest.approx(
+        stats.ttest_1samp(differences, 0).pvalue
+    )
