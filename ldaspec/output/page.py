@@ -1,13 +1,16 @@
 """A rendered report, from which HTML, PDF and Word are made. Its pictures and fonts stand beside its text."""
 
+from __future__ import annotations
+
 import re
 from base64 import b64encode
 from collections.abc import Mapping
 from dataclasses import dataclass
 from html import escape
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from ldaspec.output.figures.figure import Figure
+if TYPE_CHECKING:
+    from ldaspec.output.figures.figure import Figure
 
 ASSET_URL, FIGURE_URL = "ldaspec:asset/", "ldaspec:figure/"
 _FIGURE = re.compile(f'<img src="{FIGURE_URL}(\\w+)" alt="[^"]*">')

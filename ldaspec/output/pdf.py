@@ -3,9 +3,12 @@
 import gc
 import io
 import os
+import re
 import sys
+import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout
+from functools import cache
 from typing import Any
 
 _INSTALL = {
@@ -13,6 +16,7 @@ _INSTALL = {
     "win32": "MSYS2, then `pacman -S mingw-w64-x86_64-pango`",
     "linux": "`apt install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0`, or `dnf install pango`",
 }
+_FONT_FACE = re.compile(r"@font-face\s*\{[^{}]*\}", re.IGNORECASE)
 
 
 class PangoMissing(Exception):
@@ -47,7 +51,20 @@ def to_pdf(html: str, resources: Mapping[str, tuple[str, bytes]]) -> bytes:
 
         document = weasyprint.HTML(string=html, url_fetcher=Fetcher(allowed_protocols={"data"}))
         paginate(document.etree_element)
-        return document.write_pdf()
+        fonts = _font_configuration(tuple(_FONT_FACE.findall(html)), os.getpid(), threading.get_ident())
+        return document.write_pdf(font_config=fonts)
+
+
+@cache
+def _font_configuration(faces: tuple[str, ...], process: int, thread: int) -> Any:
+    """Unpacking and loading the fonts takes a tenth of a small PDF's time, so reports with the same ones share it.
+
+    The arguments are the cache's key. A face's URL is a hash of its file, and Pango's font maps can be used neither
+    from two threads nor after a fork.
+    """
+    from weasyprint.text.fonts import FontConfiguration
+
+    return FontConfiguration()
 
 
 @contextmanager

@@ -4,22 +4,32 @@ import atexit
 import gc
 import os
 import pickle
+import shutil
 import string
 import subprocess
 import sys
+import tempfile
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from ldaspec.output.pdf import to_pdf
 
-# WeasyPrint sets much up on first use, and this page uses it.
-_REHEARSAL = (
-    f"<main><h1>A</h1><p>{string.ascii_letters} <i>{string.digits}</i></p><table><td>b</table>"
-    '<svg viewBox="0 0 9 9"><path d="M0 0h9"/><text>c</text></svg>'
-)
+# WeasyPrint sets much up on first use, and Pango searches for each face in each size and language when it meets them.
+_REHEARSAL = f"""
+<h1>A</h1><p class="subtitle">A <i>a</i></p><p class="verdict">A <i>a</i></p><dl><dt>A<dd>A <i>a</i> <code>a</code></dl>
+<h2>A</h2><h3>A</h3><p>{string.ascii_letters} <i>{string.digits}</i> <code>a</code></p><pre>a</pre>
+<div class="table"><b>A</b><table><td>a <i>a</i><sub>1</sub></table><p class="notes">A <i>a</i></p></div>
+<svg viewBox="0 0 9 9"><path d="M0 0h9"/><text>a</text></svg>
+"""
 # By the id of the process that started it: a forked child must not talk on its parent's pipes.
-_workers: dict[int, "subprocess.Popen[bytes]"] = {}
+_workers: dict[int, "_Worker"] = {}
+
+
+class _Worker(NamedTuple):
+    process: "subprocess.Popen[bytes]"
+    scratch: str
 
 
 def warm_up(reports: Iterable[Path] | None) -> None:
@@ -35,20 +45,27 @@ def warm_up(reports: Iterable[Path] | None) -> None:
     # -P keeps the working directory, which holds users' files, off the import path.
     command = [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"]
     with suppress(OSError):
-        _workers[os.getpid()] = subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+        # WeasyPrint unpacks fonts into temporary files, and a worker that is killed can't remove them.
+        scratch = tempfile.mkdtemp(prefix="ldaspec-")
+        process = subprocess.Popen(
+            command,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env=os.environ | {"TMPDIR": scratch},
         )
+        _workers[os.getpid()] = _Worker(process, scratch)
         atexit.register(_dismiss)
 
 
 def warm_pdf(html: str, resources: Mapping[str, tuple[str, bytes]]) -> bytes:
     """From the worker, once. If it failed, the work is done here, where the error can be reported."""
     worker = _workers.get(os.getpid())
-    if worker and worker.stdin and worker.stdout:
+    if worker and (requests := worker.process.stdin) and (replies := worker.process.stdout):
         try:
-            pickle.dump((html, {url: tuple(resource) for url, resource in resources.items()}), worker.stdin)
-            worker.stdin.flush()
-            return pickle.load(worker.stdout)
+            pickle.dump((html, {url: tuple(resource) for url, resource in resources.items()}), requests)
+            requests.flush()
+            return pickle.load(replies)
         except (OSError, EOFError, pickle.UnpicklingError):
             pass
         finally:
@@ -59,12 +76,22 @@ def warm_pdf(html: str, resources: Mapping[str, tuple[str, bytes]]) -> bytes:
 def serve() -> None:
     gc.disable()
     replies, sys.stdout = sys.stdout.buffer, sys.stderr
-    to_pdf(_REHEARSAL, {})
+    _rehearse()
     pickle.dump(to_pdf(*pickle.load(sys.stdin.buffer)), replies)
     replies.flush()
 
 
+def _rehearse() -> None:
+    """In the default template's styles, so that its fonts are loaded by the time that the report comes."""
+    from ldaspec.output.assets import Assets
+    from ldaspec.output.template_store import layers_of
+
+    assets = Assets(layers_of("default"))
+    to_pdf(f"<html lang=en><style>{assets.style_sheet()}</style><main>{_REHEARSAL}</main>", assets.found)
+
+
 def _dismiss() -> None:
     if worker := _workers.pop(os.getpid(), None):
-        with suppress(OSError), worker:
-            worker.kill()
+        with suppress(OSError), worker.process:
+            worker.process.kill()
+        shutil.rmtree(worker.scratch, ignore_errors=True)

@@ -8,7 +8,7 @@ import openpyxl
 import pypdf
 import pytest
 from PIL import Image
-from report_runs import IRIS, ROOT, SKULLS, cells, example, generated, page, report, run, section, words
+from report_runs import IRIS, ROOT, SKULLS, cells, example, generated, page, report, run, section, template, words
 
 from ldaspec import LdaspecError
 from ldaspec.language.spec import File
@@ -50,10 +50,12 @@ def test_a_worker_that_died_costs_only_time(tmp_path, monkeypatch):
     monkeypatch.setattr(os, "cpu_count", lambda: 2)
     wanted = report(tmp_path / "report.pdf", template="summary")
     warm.warm_up([wanted.file.path])
-    warm._workers[os.getpid()].kill()
+    worker = warm._workers[os.getpid()]
+    worker.process.kill()
     write(example(SPEC), wanted)
     assert len(pypdf.PdfReader(tmp_path / "report.pdf").pages) == 1
     assert not warm._workers
+    assert not os.path.exists(worker.scratch)
 
 
 def test_the_pdf_has_metadata_bookmarks_and_true_contents(written):
@@ -69,6 +71,14 @@ def test_the_pdf_has_metadata_bookmarks_and_true_contents(written):
     for title in ("Methods", "Classification", "Appendix"):
         assert re.search(rf"{title} +(\d+)", contents)[1] == str(starts[title])
     assert all("Skulls" in page.extract_text() for page in reader.pages)
+
+
+def test_fonts_of_one_report_do_not_reach_the_next(written, tmp_path):
+    face = '@font-face { font-family: "Ldaspec Serif"; src: url(fonts/mono-regular.woff) }'
+    typed = template(tmp_path / "typed", {"style.css": face})
+    write(example(SPEC), report(tmp_path / "typed.pdf", template=typed, sections=("summary",)))
+    write(example(SPEC), report(tmp_path / "again.pdf"))
+    assert (tmp_path / "again.pdf").read_bytes() == (written / "report.pdf").read_bytes()
 
 
 def test_paper_sizes(written, tmp_path):

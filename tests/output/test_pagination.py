@@ -18,8 +18,8 @@ def pages(request):
     """Each page's height, and the boxes of the blocks on it."""
     laid_out = []
 
-    def keep(document):
-        laid_out.extend(document.render().pages)
+    def keep(document, **options):
+        laid_out.extend(document.render(**options).pages)
         return b""
 
     with pytest.MonkeyPatch.context() as patch:
