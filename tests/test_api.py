@@ -84,16 +84,20 @@ def test_no_name_is_both_a_result_and_a_namespace():
     assert not names & {name.rsplit(".", depth)[0] for name in names for depth in range(1, name.count(".") + 1)}
 
 
+def process_state():
+    return {library["filepath"]: library["num_threads"] for library in threadpool_info()}, list(warnings.filters)
+
+
 def test_runs_that_overlap_leave_the_process_as_they_found_it():
     analyse(gaussian_frame())  # loads the libraries
-    before, both_running = (threadpool_info(), list(warnings.filters)), threading.Barrier(2)
+    before, both_running = process_state(), threading.Barrier(2)
 
     def run(_):
         return analyse(gaussian_frame(), progress=lambda step, *_: step == "Scoring rows" and both_running.wait(60))
 
     with ThreadPoolExecutor(2) as pool:
         assert_same_results(*pool.map(run, range(2)))
-    assert (threadpool_info(), warnings.filters) == before
+    assert process_state() == before
 
 
 def test_a_pdf_that_is_skipped_for_want_of_pango_gets_a_warning(tmp_path, monkeypatch):

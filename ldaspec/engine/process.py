@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 import numpy as np
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 _lock = threading.Lock()
 _settings = ExitStack()
@@ -20,7 +20,7 @@ def tuned_process() -> Iterator[None]:
     with _lock:
         if not _running:
             # The executor has the cores, and with one BLAS thread sums round the same way however many there are.
-            _settings.enter_context(threadpool_limits(1, "blas"))
+            _settings.callback(ThreadpoolController().limit(limits=1, user_api="blas").restore_original_limits)
             # Methods silence some of scikit-learn's warnings, from worker threads that can't safely restore them.
             _settings.enter_context(warnings.catch_warnings())
             # Once glibc has seen a block this large freed, it keeps smaller ones for reuse. Otherwise it can hand
