@@ -18,11 +18,11 @@ from ldaspec.engine.blocks import Block
 from ldaspec.engine.rows import Rows, no_progress
 from ldaspec.fitting.frozen import FrozenRule
 from ldaspec.fitting.model import Classifier
+from ldaspec.limits import LISTED_CASES
 from ldaspec.methods.decision import Outcome
 from ldaspec.stats.matrices import take_rows
 
 STATUSES = ("assigned", "undetermined", "atypical", "incomplete", "filtered")
-LISTED_CASES = 1000
 
 
 @dataclass

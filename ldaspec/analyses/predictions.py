@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from ldaspec.analyses.cases import LISTED_CASES, all_rows, new_cases, record_listed, status_of
+from ldaspec.analyses.cases import all_rows, new_cases, record_listed, status_of
 from ldaspec.analyses.record import Recorder, named_cases
 from ldaspec.arrays import Floats
 from ldaspec.data.dataset import Dataset, Executor
 from ldaspec.engine.blocks import Block
 from ldaspec.engine.rows import merge
 from ldaspec.fitting.frozen import FrozenRule
+from ldaspec.limits import LISTED_CASES
 from ldaspec.methods.decision import Outcome
 from ldaspec.stats.matrices import ratio, take_rows
 from ldaspec.wording import counted, quoted

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 
-from ldaspec.analyses.cases import LISTED_CASES
+from ldaspec.limits import LISTED_CASES
 from ldaspec.output.findings import Findings
 from ldaspec.output.markup import see
 from ldaspec.output.numbers import count, significant

@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from ldaspec.analyses.cases import LISTED_CASES
-from ldaspec.limits import LISTED_MISTAKES
+from ldaspec.limits import LISTED_CASES, LISTED_MISTAKES
 from ldaspec.output.findings import Findings, source_of
 from ldaspec.output.markup import N, code
 from ldaspec.output.numbers import count, to_place
