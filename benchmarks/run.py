@@ -6,6 +6,7 @@ It needs the `dev` extra, and for the R peers the packages named in docs/speed.m
 """
 
 import argparse
+import compileall
 import tempfile
 from pathlib import Path
 
@@ -22,6 +23,8 @@ def main():
     parser.add_argument("--rounds", type=int, default=5, help="alternating runs of each side of a race")
     parser.add_argument("--folder", type=Path, help="keep the generated data here, for the next run")
     options = parser.parse_args()
+    # As an installation would. Where Python is told to write no bytecode, every run would compile the package again.
+    compileall.compile_dir(Path(__file__).parent.parent / "ldaspec", quiet=1)
     with tempfile.TemporaryDirectory() as scratch:
         folder = (options.folder or Path(scratch)).resolve()
         folder.mkdir(parents=True, exist_ok=True)

@@ -28,7 +28,6 @@ from ldaspec.language.files import outputs_of, refuse_overwrite
 from ldaspec.language.kinds import template_named
 from ldaspec.language.load import load_spec, spec_from_text
 from ldaspec.language.spec import File, Predict, Report, Source, Spec
-from ldaspec.methods.registry import can_be_saved
 from ldaspec.output.case_files import write_cases
 from ldaspec.output.documents import laid_out
 from ldaspec.output.reports import render_html, write_reports
@@ -222,7 +221,7 @@ class Results(ResultSet):
             rule, main = self._rule("save"), self.spec.methods[0]
             if self.spec.use:
                 raise mistake(f"this rule is already saved, as {self.spec.use.written}", help="copy that file")
-            if not can_be_saved(main):
+            if not main.can_be_saved:
                 raise mistake(
                     f"a `{main.kind}` rule can't be saved",
                     help="put `lda`, `qda`, `rda` or `logistic` first in `method`",

@@ -4,8 +4,10 @@ import atexit
 import gc
 import io
 import os
+import shutil
 import signal
 import sys
+import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -26,6 +28,7 @@ def main() -> None:
     # The handler is registered before any library's, so that it runs last; the status is known only later.
     statuses: list[int] = []
     atexit.register(_skip_teardown, statuses)
+    _own_temporary_folder()
     statuses.append(dispatch(sys.argv[1:]))
     sys.exit(statuses[0])
 
@@ -51,6 +54,13 @@ def dispatch(arguments: Sequence[str]) -> int:
     except Exception as error:
         complain(apology(error))
         return Status.OUR_FAULT
+
+
+def _own_temporary_folder() -> None:
+    """WeasyPrint unpacks fonts into temporary files, which neither the quick exit nor a stopped worker would remove."""
+    with suppress(OSError):
+        tempfile.tempdir = os.environ["TMPDIR"] = tempfile.mkdtemp(prefix="ldaspec-")
+        atexit.register(shutil.rmtree, tempfile.tempdir, ignore_errors=True)
 
 
 def _skip_teardown(statuses: list[int]) -> None:

@@ -26,7 +26,6 @@ from ldaspec.methods.base import PriorRule
 from ldaspec.methods.decision import Decision
 from ldaspec.methods.gaussian import LinearRule, QuadraticRule
 from ldaspec.methods.logistic import LogisticRule
-from ldaspec.methods.registry import can_be_saved
 from ldaspec.stats.covariance import Covariance
 
 FORMAT = 1
@@ -71,7 +70,7 @@ def rule_document(rule: FrozenRule, spec: Spec, decision: Decision, provenance: 
             "least_posterior": decision.least_posterior,
             "least_typicality": decision.least_typicality,
         },
-        "methods": [_classifier_json(one) for one in rule.classifiers if can_be_saved(one.method)],
+        "methods": [_classifier_json(one) for one in rule.classifiers if one.method.can_be_saved],
         "functions": functions and _fields(functions) | {"features": _fields(functions.features)},
         "baseline": _fields(rule.baseline),
     }

@@ -35,10 +35,5 @@ def needs_group_covariances(method: Method) -> bool:
 
 def held_rows_purpose(method: Method) -> str | None:
     """The entry of `limits.HELD_ROWS` that applies, for a method that holds every row in memory."""
-    if method.estimator == "mcd":
-        return "mcd"
-    return method.kind if method.kind in limits.HELD_ROWS else None
-
-
-def can_be_saved(method: Method) -> bool:
-    return is_gaussian(method) or method.kind == "logistic"
+    purpose = "mcd" if method.estimator == "mcd" else method.kind
+    return purpose if purpose in limits.HELD_ROWS else None

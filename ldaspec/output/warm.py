@@ -4,15 +4,12 @@ import atexit
 import gc
 import os
 import pickle
-import shutil
 import string
 import subprocess
 import sys
-import tempfile
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
 from ldaspec.output.pdf import to_pdf
 
@@ -24,12 +21,7 @@ _REHEARSAL = f"""
 <svg viewBox="0 0 9 9"><path d="M0 0h9"/><text>a</text></svg>
 """
 # By the id of the process that started it: a forked child must not talk on its parent's pipes.
-_workers: dict[int, "_Worker"] = {}
-
-
-class _Worker(NamedTuple):
-    process: "subprocess.Popen[bytes]"
-    scratch: str
+_workers: dict[int, "subprocess.Popen[bytes]"] = {}
 
 
 def warm_up(reports: Iterable[Path] | None) -> None:
@@ -45,23 +37,16 @@ def warm_up(reports: Iterable[Path] | None) -> None:
     # -P keeps the working directory, which holds users' files, off the import path.
     command = [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"]
     with suppress(OSError):
-        # WeasyPrint unpacks fonts into temporary files, and a worker that is killed can't remove them.
-        scratch = tempfile.mkdtemp(prefix="ldaspec-")
-        process = subprocess.Popen(
-            command,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            env=os.environ | {"TMPDIR": scratch},
+        _workers[os.getpid()] = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
         )
-        _workers[os.getpid()] = _Worker(process, scratch)
         atexit.register(_dismiss)
 
 
 def warm_pdf(html: str, resources: Mapping[str, tuple[str, bytes]]) -> bytes:
     """From the worker, once. If it failed, the work is done here, where the error can be reported."""
     worker = _workers.get(os.getpid())
-    if worker and (requests := worker.process.stdin) and (replies := worker.process.stdout):
+    if worker and (requests := worker.stdin) and (replies := worker.stdout):
         try:
             pickle.dump((html, {url: tuple(resource) for url, resource in resources.items()}), requests)
             requests.flush()
@@ -92,6 +77,5 @@ def _rehearse() -> None:
 
 def _dismiss() -> None:
     if worker := _workers.pop(os.getpid(), None):
-        with suppress(OSError), worker.process:
-            worker.process.kill()
-        shutil.rmtree(worker.scratch, ignore_errors=True)
+        with suppress(OSError), worker:
+            worker.kill()

@@ -50,12 +50,22 @@ def test_a_worker_that_died_costs_only_time(tmp_path, monkeypatch):
     monkeypatch.setattr(os, "cpu_count", lambda: 2)
     wanted = report(tmp_path / "report.pdf", template="summary")
     warm.warm_up([wanted.file.path])
-    worker = warm._workers[os.getpid()]
-    worker.process.kill()
+    warm._workers[os.getpid()].kill()
     write(example(SPEC), wanted)
     assert len(pypdf.PdfReader(tmp_path / "report.pdf").pages) == 1
     assert not warm._workers
-    assert not os.path.exists(worker.scratch)
+
+
+@pytest.mark.parametrize("specs", [["a.lda"], ["a.lda", "b.lda"]])
+def test_the_command_line_leaves_no_temporary_files(tmp_path, specs):
+    (tmp_path / "temporary").mkdir()
+    for name in specs:
+        reports = f'report "{name}1.pdf", "{name}2.pdf", template = summary'
+        (tmp_path / name).write_text(f'data "{ROOT / "specs/data/iris.csv"}"\ngroup Species\n{reports}')
+    environment = os.environ | {"TMPDIR": str(tmp_path / "temporary")}
+    subprocess.run([sys.executable, "-m", "ldaspec", "run", *specs], cwd=tmp_path, env=environment, check=True)
+    assert len(list(tmp_path.glob("*.pdf"))) == 2 * len(specs)
+    assert not list((tmp_path / "temporary").iterdir())
 
 
 def test_the_pdf_has_metadata_bookmarks_and_true_contents(written):
