@@ -9,7 +9,7 @@ SHAPES = {
     "Groups × 10": (700, 9, 20),
     "Rows × 100": (70_000, 9, 2),
 }
-# These grow faster than the rows by their nature, or have a limit below the last shape.
+# At the last shape these would take minutes to run or to generate, or are past a limit.
 NOT_FOR_MANY_ROWS = ("method svm", "select stepwise; cv loo", "data .ods")
 READERS = [".csv", ".txt", ".csv.gz", ".parquet", ".xlsx", ".ods", ".sav", ".dta", ".xpt"]
 STATEMENTS = [
@@ -29,8 +29,8 @@ STATEMENTS = [
     "transform sqrt, clr",
     "predictors x1..x9, site, categorical = [site]",
     "where position <= 500; distances euclidean, between = rows",
-    'data "{stem}*.csv"',
-    'use "out/rule.json"; predict "{data}", to = "out/scored.parquet"',
+    'data "*{ending}"',
+    'use "out/{name}.json"; predict "{data}", to = "out/scored.parquet"',
     'plot regions(x1, x2); plot scatter(x3, x4); report "out/report.html"',
     *(
         f"outliers {one}"
@@ -56,13 +56,13 @@ def write_spec(folder, name, shape, suffix, statements):
     data = "features-" + source.replace(".parquet", suffix)
     if not (folder / data).exists():
         job(folder, "convert", source, data)
-    own = statements.format(data=data, stem=data.removesuffix(suffix)).split("; ")
+    own = statements.format(name=name, data=data, ending=data.removeprefix("features")).split("; ")
     usual = {"data": f'"{data}"', "group": "group", "predictors": f"x1..x{shape[1]}"}
     lines = [
         f"{keyword} {value}" for keyword, value in usual.items() if not any(line.startswith(keyword) for line in own)
     ]
     if statements.startswith("use"):
-        (folder / name).write_text("\n".join([*lines, 'save "out/rule.json"', 'report "out/results.json"']))
+        (folder / name).write_text("\n".join([*lines, f'save "out/{name}.json"', 'report "out/results.json"']))
         whole_process(folder, LDASPEC, "run", name)
         lines = []
     lines += own
