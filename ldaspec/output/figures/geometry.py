@@ -50,8 +50,7 @@ def bin_edges(values: Floats, group: Ints, most: int, through: float | None = No
     if through is None and len(distinct) > 1:
         # Bins that cut across the recording step would hold two of its values and three by turns.
         step = float(np.diff(distinct).min())
-        counts = (distinct - low) / step
-        if step > wanted / 20 and np.allclose(counts, counts.round(), rtol=0, atol=1e-3):
+        if step > wanted / 20 and np.allclose(counts := (distinct - low) / step, counts.round(), rtol=0, atol=1e-3):
             width, origin = step * max(1, round(wanted / step)), low - step / 2
     return origin + width * np.arange(math.floor((low - origin) / width), math.floor((high - origin) / width) + 2)
 

@@ -86,3 +86,8 @@ def test_the_tree_has_scipys_clusters_and_heights(most):
 def test_a_chain_thousands_deep_needs_no_recursion():
     merges = hierarchy.linkage(np.cumsum(np.arange(2000.0))[:, None], "single")
     assert top_of(merges, 2000).leaves == list(range(2000))
+
+
+def test_bins_cover_values_whose_gaps_differ_by_more_than_a_float_can_hold():
+    values = np.array([-1e30, 1e-300, 2e-300, 3e-300])
+    assert np.histogram(values, bin_edges(values, np.zeros(4, int), 24))[0].sum() == 4
