@@ -21,9 +21,10 @@ from ldaspec.data.new_cases import open_new
 from ldaspec.engine.executors import Cluster, Threads
 from ldaspec.engine.process import tuned_process
 from ldaspec.engine.rows import Progress, no_progress
-from ldaspec.errors import Undefined, mistake
+from ldaspec.errors import LdaspecError, Undefined, mistake
 from ldaspec.fitting.frozen import FrozenRule
 from ldaspec.fitting.rule_file import rule_document
+from ldaspec.language.consistency import cannot_be_saved
 from ldaspec.language.files import outputs_of, refuse_overwrite
 from ldaspec.language.kinds import template_named
 from ldaspec.language.load import load_spec, spec_from_text
@@ -222,10 +223,7 @@ class Results(ResultSet):
             if self.spec.use:
                 raise mistake(f"this rule is already saved, as {self.spec.use.written}", help="copy that file")
             if not main.can_be_saved:
-                raise mistake(
-                    f"a `{main.kind}` rule can't be saved",
-                    help="put `lda`, `qda`, `rda` or `logistic` first in `method`",
-                )
+                raise LdaspecError(cannot_be_saved(main))
             document = rule_document(rule, self.spec, self._analysis.decision, self.provenance)
             stage(wanted.save.path).write_bytes((laid_out(document) + "\n").encode())
 

@@ -101,13 +101,13 @@ def _fitting(spec: Spec, predictors: tuple[str, ...]) -> Iterator[Step]:
     named = f"{counted(len(predictors), 'predictor')} ({listed(predictors, most=8)})"
     steps = [step.kind for step in spec.transforms]
     yield Step(f"Take the moments of {named}" + (f", after {listed(steps)}" if steps else ""), "1 pass")
-    if spec.outliers.action == "exclude":
+    if spec.outliers.excludes:
         yield Step("Exclude the outliers, and take the moments again", "1 pass")
     if spec.select:
         yield Step(f"Select predictors, {spec.select.direction}, from the moments")
     for method in spec.methods:
         passes = "1 pass for each Newton step" if method.kind == "logistic" else ""
-        if method.holds_rows:
+        if method.held_rows_purpose:
             passes = "holds every row"
         yield Step(f"Fit {format_method(method)}", passes)
     if spec.group:

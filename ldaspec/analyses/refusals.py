@@ -13,7 +13,7 @@ from ldaspec.fitting.view import View
 from ldaspec.language.format import format_name
 from ldaspec.language.spec import Scheme, Spec
 from ldaspec.methods.base import refuse_too_many_rows
-from ldaspec.methods.registry import held_rows_purpose, is_gaussian
+from ldaspec.methods.registry import is_gaussian
 from ldaspec.wording import counted, quoted
 
 
@@ -27,7 +27,7 @@ def refuse_too_large(spec: Spec, dataset: Dataset, remote: bool) -> None:
             "list fewer `predictors`",
         )
     for method in spec.methods:
-        if purpose := held_rows_purpose(method):
+        if purpose := method.held_rows_purpose:
             seen = (
                 spec.pca.components if spec.pca else len(dataset.method_predictors.get(method.name, dataset.predictors))
             )

@@ -98,7 +98,7 @@ class Fit:
     def __init__(self, view: View, fold: bool) -> None:
         setup = view.setup
         self.exclusion: Screen | None = None
-        if setup.spec.outliers.action == "exclude" and setup.spec.outliers.rule != "none":
+        if setup.spec.outliers.excludes:
             features = candidates(view, setup.main_predictors, fold).features
             try:
                 self.exclusion = screen = fit_screen(view, features)

@@ -23,7 +23,6 @@ from ldaspec.fitting.view import View
 from ldaspec.fitting.yardstick import Yardstick
 from ldaspec.language.spec import Method
 from ldaspec.methods.decision import Outcome
-from ldaspec.methods.registry import held_rows_purpose
 from ldaspec.stats.matrices import contiguous, stable_order, take_rows
 from ldaspec.stats.moments import Detail, Moments, complements, moments_by_fold, no_moments
 
@@ -51,7 +50,7 @@ class HeldOut:
 
 def executor_for_fits(setup: Setup, rows: Rows) -> Executor:
     """Small fits spend their time in Python, where threads only get in each other's way."""
-    heavy = rows.cells > 200_000 or any(held_rows_purpose(method) in ("svm", "tree") for method in setup.spec.methods)
+    heavy = rows.cells > 200_000 or any(method.held_rows_purpose in ("svm", "tree") for method in setup.spec.methods)
     return rows.local if heavy else Threads(1)
 
 
@@ -72,7 +71,7 @@ def refit(
 def _wave_size(setup: Setup, rows: Rows, detail: Detail) -> int:
     columns, groups, methods = len(setup.columns), len(setup.groups), setup.spec.methods
     matrices = min(rows.cells, columns**2) * (groups if detail.by_group else 1) * (1 + 2 * len(methods))
-    learners = sum(held_rows_purpose(method) not in (None, "mcd") for method in methods)
+    learners = sum(method.held_rows_purpose not in (None, "mcd") for method in methods)
     # A thousand stands for the Python objects around the numbers.
     return max(2, _WAVE_CELLS // (matrices + 3 * groups * columns + 2 * learners * rows.cells + 1000))
 

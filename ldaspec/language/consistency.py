@@ -115,8 +115,12 @@ def _methods_suit(spec: Spec) -> Iterator[Diagnostic]:
             help = "remove `cutoff`, and the costs set it; or remove `cost`"
             yield Diagnostic("`cutoff` and `cost` both say where to decide", method.span, help=help)
     if spec.save and spec.methods and not spec.methods[0].can_be_saved:
-        help = "put `lda`, `qda`, `rda` or `logistic` first in `method`"
-        yield Diagnostic(f"a `{spec.methods[0].kind}` rule can't be saved", spec.places["save"], help=help)
+        yield cannot_be_saved(spec.methods[0], spec.places["save"])
+
+
+def cannot_be_saved(main: Method, span: Span | None = None) -> Diagnostic:
+    help = "put `lda`, `qda`, `rda` or `logistic` first in `method`"
+    return Diagnostic(f"a `{main.kind}` rule can't be saved", span, help=help)
 
 
 def _available_suits(spec: Spec) -> Iterator[Diagnostic]:

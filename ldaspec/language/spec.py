@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from ldaspec import limits
 from ldaspec.errors import Span
 from ldaspec.language.tree import Node
 
@@ -120,9 +121,10 @@ class Method(Placed):
         return self.kind in ("lda", "qda", "rda", "logistic")
 
     @property
-    def holds_rows(self) -> bool:
-        """Whether fitting it takes every row in memory at once."""
-        return not self.can_be_saved or self.estimator == "mcd"
+    def held_rows_purpose(self) -> str | None:
+        """The entry of `limits.HELD_ROWS` that applies, if fitting it takes every row in memory at once."""
+        purpose = "mcd" if self.estimator == "mcd" else self.kind
+        return purpose if purpose in limits.HELD_ROWS else None
 
 
 @dataclass(frozen=True)
@@ -185,6 +187,10 @@ class Outliers(Placed):
     centre: Literal["group", "overall"] = "group"
     estimator: Literal["classical", "mcd"] = "classical"
     action: Literal["flag", "exclude"] = "flag"
+
+    @property
+    def excludes(self) -> bool:
+        return self.action == "exclude" and self.rule != "none"
 
 
 @dataclass(frozen=True)
@@ -287,8 +293,7 @@ class Spec:
     @property
     def learns_preparation(self) -> bool:
         """Whether anything before the method itself is learned from the data."""
-        excludes = self.outliers.action == "exclude" and self.outliers.rule != "none"
-        return bool(self.select or self.pca or excludes)
+        return bool(self.select or self.pca or self.outliers.excludes)
 
     def has_closed_form(self, scheme: Scheme) -> bool:
         """Whether the scheme is a leave-one-out that needs no refitting."""

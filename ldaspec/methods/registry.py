@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-from ldaspec import limits
 from ldaspec.language.spec import Method
 from ldaspec.methods.base import Rule, Training
 from ldaspec.methods.gaussian import fit_linear, fit_quadratic
@@ -31,9 +30,3 @@ def needs_full_rank(method: Method) -> bool:
 
 def needs_group_covariances(method: Method) -> bool:
     return method.kind in ("qda", "rda")
-
-
-def held_rows_purpose(method: Method) -> str | None:
-    """The entry of `limits.HELD_ROWS` that applies, for a method that holds every row in memory."""
-    purpose = "mcd" if method.estimator == "mcd" else method.kind
-    return purpose if purpose in limits.HELD_ROWS else None

@@ -202,7 +202,7 @@ def _validation(f: Findings) -> str:
         "the principal components": spec.pca,
         "the selection": spec.select,
         "the shrinkage": any(method.shrinkage == "auto" for method in spec.methods),
-        "the exclusion of outliers": spec.outliers.action == "exclude" and spec.outliers.rule != "none",
+        "the exclusion of outliers": spec.outliers.excludes,
     }
     learned = [step for step, taken in steps.items() if taken]
     interval = f"95% score intervals {cite('wilson')}"
