@@ -271,3 +271,9 @@ def test_a_folder_of_parquet_parts_is_one_table(folder):
     pd.DataFrame(TABLE)[:3].to_parquet(folder.path / "d.parquet/part-0.parquet")
     pd.DataFrame(TABLE)[3:].to_parquet(folder.path / "d.parquet/part-1.parquet")
     np.testing.assert_equal(folder.open('data "d.parquet"', GROUP).x, NUMBERS)
+
+
+def test_a_file_that_a_glob_matches_in_several_ways_is_read_once(folder):
+    (folder.path / "a/b").mkdir(parents=True)
+    folder.write("g,x\na,1.5\na,2.5\nb,9\nb,4\n", "a/b/part.csv")
+    assert folder.open('data "**/**/*.csv"', "group g").x.ravel().tolist() == [1.5, 2.5, 9, 4]

@@ -41,9 +41,10 @@ def find_files(file: File) -> list[File]:
         raise mistake(f"no such file: {file.written}", file.span, label=hint, help="paths are relative to the spec")
     # Only what the spec wrote is a pattern: the folder that holds the spec may have brackets in its name.
     root = file.path.parents[len(parts) - first - 1]
-    matches = glob.glob(os.path.join(*parts[first:]), root_dir=root, recursive=True)
+    # A pattern with two `**` finds a file once for each way of matching it.
+    found = set(glob.glob(os.path.join(*parts[first:]), root_dir=root, recursive=True))
     # Excel leaves a `~$` lock file beside a workbook that is open.
-    matches = [match for match in matches if (root / match).is_file() and not Path(match).name.startswith("~$")]
+    matches = [match for match in found if (root / match).is_file() and not Path(match).name.startswith("~$")]
     if not matches:
         raise mistake(f"no file matches {file.written}", file.span, help="paths are relative to the spec")
     return [
