@@ -12,6 +12,7 @@ from concurrent.futures.process import BrokenProcessPool
 from contextlib import suppress
 from dataclasses import replace
 from importlib import import_module
+from multiprocessing.connection import wait
 
 from ldaspec.cli.jobs import Job
 from ldaspec.cli.outcomes import Outcome, run_job
@@ -23,6 +24,7 @@ _FORKS = sys.platform == "linux"
 # A small PDF leaves 30 MB of garbage that would take a sixth of its time to collect, so workers retire instead.
 _JOBS_FOR_EACH_WORKER = 12
 _WORTH_COLLECTING_SECONDS = 2
+_SECONDS_TO_UNWIND = 3
 
 
 def run_in_parallel(jobs: Sequence[Job], processes: int | None) -> dict[Job, Outcome]:
@@ -78,10 +80,20 @@ def _run_in_pool(
         except BrokenProcessPool:
             pass
         except (KeyboardInterrupt, SystemExit):
-            for worker in multiprocessing.active_children():
-                worker.terminate()
+            _stop_workers()
             raise
     return outcomes
+
+
+def _stop_workers() -> None:
+    workers = multiprocessing.active_children()
+    for worker in workers:
+        worker.terminate()
+    # Python drops an exception that is raised in a finalizer, and that worker would carry on.
+    deadline = time.monotonic() + _SECONDS_TO_UNWIND
+    for worker in workers:
+        if not wait([worker.sentinel], deadline - time.monotonic()):
+            worker.kill()
 
 
 def _start_worker() -> None:

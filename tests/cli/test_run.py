@@ -207,6 +207,23 @@ def test_a_stopped_run_leaves_earlier_outputs_and_no_temporary_file(specs, stop,
 
 
 @posix_only
+def test_ctrl_c_stops_a_worker_that_ignores_it():
+    for name in "ab":
+        write(f"{name}.lda", BIRDS + f'report "{name}.json"')
+    patch = (
+        "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        "def deaf(spec, **k):\n"
+        "    signal.signal(signal.SIGTERM, signal.SIG_IGN); open('deaf', 'w').close(); time.sleep(100)\n"
+        "ldaspec.api.run = deaf"
+    )
+    with patched_process(patch, "run", ".", stderr=subprocess.PIPE, text=True) as process:
+        wait_for(Path("deaf").exists)
+        process.send_signal(signal.SIGINT)
+        assert "Traceback" not in process.communicate(timeout=60)[1]
+    assert process.returncode == 130
+
+
+@posix_only
 def test_a_worker_that_is_killed_costs_only_its_own_spec():
     for name in "abc":
         write(f"{name}.lda", BIRDS + f'report "{name}.json"')
