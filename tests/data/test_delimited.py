@@ -2,6 +2,8 @@ import gzip
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from ldaspec import limits
 
@@ -141,7 +143,7 @@ def test_hundreds_show_that_a_mark_is_for_thousands(folder):
     assert folder.read("g;x\na;1.234\na;987\nb;3.125\nb;640\n").x.ravel().tolist() == [1234, 987, 3125, 640]
 
 
-@pytest.mark.parametrize("batch_rows", [None, 2])
+@pytest.mark.parametrize("batch_rows", [None, 1, 2, 3, 4])
 def test_lines_are_counted_through_quoted_line_ends_and_empty_rows(folder, batch_rows):
     content = 'Title\ng,note,x\na,"two\nlines",1.5\n\na,5" nail,2.5\nb,"say ""hi""\r\n\r\nagain",0.5\nb,,3.5\n'
     data = folder.read(content, batch_rows=batch_rows)
@@ -257,3 +259,13 @@ def test_a_workbook_under_the_name_of_text(folder):
 
 def test_a_null_byte_where_the_separator_is_in_doubt(folder):
     assert "d.csv" in folder.refusal("\0,sep=;\n,y,c,w\nk0,a,0.25,0,p,2\n")
+
+
+NOTES = ["plain", "", '""', '5" nail', '"one"', '"two\nlines"', '"say ""hi""\nagain"', '"""\n"""', '"ends,"', '"\nb"']
+
+
+@given(st.lists(st.sampled_from(NOTES), min_size=4, max_size=30), st.integers(1, 6))
+def test_no_cut_between_blocks_falls_inside_a_quoted_cell(folder, notes, batch_rows):
+    rows = "".join(f"{'ab'[row % 2]},{row}.5,{note}\n" for row, note in enumerate(notes))
+    data = folder.read(f"g,x,note\n{rows}", batch_rows=batch_rows)
+    assert data.x.ravel().tolist() == [row + 0.5 for row in range(len(notes))]

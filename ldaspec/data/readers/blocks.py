@@ -36,6 +36,7 @@ _LINE = re.compile(rb"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]+")
 _TEXT = pa.dictionary(pa.int32(), pa.string())
 _MOST_BLOCK_BYTES = 16 << 20
 _ARROW_BLOCK_BYTES = 1 << 20
+_QUOTE_SEARCH_BYTES = 1 << 14
 
 
 @dataclass(frozen=True)
@@ -45,19 +46,16 @@ class Block:
     lines: int
 
 
-def _count(data: bytes) -> tuple[int, int]:
-    """Lines and quotes. NumPy counts several times faster than `bytes.count`, and lets the workers run meanwhile."""
-    lines = quotes = 0
-    whole = np.frombuffer(data, np.uint8)
-    has_quotes, has_returns = b'"' in data, b"\r" in data
+def _lines_in(data: bytes) -> int:
+    """NumPy counts several times faster than `bytes.count`, and lets the workers run meanwhile."""
+    lines, whole, has_returns = 0, np.frombuffer(data, np.uint8), b"\r" in data
     for start in range(0, len(whole), _ARROW_BLOCK_BYTES):
         part = whole[start : start + _ARROW_BLOCK_BYTES]
         lines += int(np.count_nonzero(part == ord("\n")))
-        quotes += int(np.count_nonzero(part == ord('"'))) if has_quotes else 0
         if has_returns:
             after_returns = whole.take(np.flatnonzero(part == ord("\r")) + start + 1, mode="clip")
             lines += int(np.count_nonzero(after_returns != ord("\n")))
-    return lines + (not data.endswith((b"\n", b"\r"))), quotes
+    return lines + (not data.endswith((b"\n", b"\r")))
 
 
 @dataclass(frozen=True)
@@ -76,18 +74,15 @@ class Body:
         line, pending = 1, b""
         for run, following in pairwise(chain(filter(None, self.file.read(self.block_bytes)), [b""])):
             end = last_line_end(run) if following else len(run)
-            if end:
-                data, pending = b"".join([pending, memoryview(run)[:end]]), run[end:]
-            else:
-                data, pending = b"", pending + run
+            data, pending = (pending + run[:end], run[end:]) if end else (b"", pending + run)
             start = 0
             while line <= self.header_lines and (match := _LINE.match(data, start)):
                 start, line = match.end(), line + 1
             if data := data[start:]:
-                lines, quotes = _count(data)
-                if following and quotes % 2 and self._ends_in_quotes(data):
+                if following and self._ends_in_quotes(data):
                     pending = data + pending
                 else:
+                    lines = _lines_in(data)
                     yield Block(data, line, lines)
                     line += lines
             if len(pending) > self.block_bytes + limits.LINE_BYTES:
@@ -101,7 +96,12 @@ class Body:
         return data[: match.end() if match else 0]
 
     def _ends_in_quotes(self, data: bytes) -> bool:
-        return len(self._before_open_quote(data)) < len(data)
+        """An open cell has only doubled quotes in it, so the last single quote shows that most blocks have none."""
+        end = data.rfind(b'"') + 1
+        before = data[max(0, end - _QUOTE_SEARCH_BYTES) : end].replace(b'""', b"").rpartition(b'"')[0]
+        edges = self.origin.separator.encode() + b"\r\n"
+        opens = len(before) < 2 or before[-1] in edges or (before.endswith(b" ") and before[-2] in edges)
+        return bool(end) and opens and len(self._before_open_quote(data)) < len(data)
 
     def read_all(self) -> Iterator[Chunk]:
         for block in self.blocks():
@@ -205,7 +205,9 @@ def _cells_of(table: pa.Table) -> dict[int, Cells]:
     floats = [field.name for field in table.schema if field.type != _TEXT]
     cells = {field.name: Cells(table[index]) for index, field in enumerate(table.schema) if field.type == _TEXT}
     if floats:
-        matrix, start = np.empty((table.num_rows, len(floats)), order="F"), 0
+        # It outlives the pass. In NumPy's heap it would crowd out the passes' arrays, which then fault in afresh.
+        matrix = np.frombuffer(pa.allocate_buffer(8 * table.num_rows * len(floats))).reshape(len(floats), -1).T
+        start = 0
         for batch in filter(len, table.select(floats).to_batches()):
             matrix[start : start + len(batch)] = batch.to_tensor(null_to_nan=True, row_major=False)
             start += len(batch)

@@ -42,6 +42,15 @@ def last_line_end(data: bytes, before: int | None = None) -> int:
     return max(newline, data.rfind(b"\r", newline + 1, -1 if before is None else before)) + 1
 
 
+def _to_line_end(file: io.BufferedIOBase, size: int) -> int:
+    """A little more than `size`: a run of whole lines can be parsed where it lies, without being copied."""
+    start = file.tell()
+    file.seek(start + size)
+    rest = file.readline(min(size, _SAMPLE_BYTES))
+    file.seek(start)
+    return size + len(rest)
+
+
 @dataclass(frozen=True)
 class TextFile:
     path: Path
@@ -84,7 +93,7 @@ class TextFile:
             start = stream.peek(8)
             if kind := next((kind for mark, kind in _OTHER_FORMATS.items() if start.startswith(mark)), None):
                 raise self.origin.fault(f"{self.origin.name} is {kind}, not text", "give it its own extension")
-            while raw := stream.read(size):
+            while raw := stream.read(_to_line_end(stream, size) if opener is open else size):
                 if decoder is None and not raw.isascii():
                     raw += stream.read(_SAMPLE_BYTES)
                     decoder = codecs.getincrementaldecoder(self._detect(raw))()
