@@ -29,7 +29,6 @@ from ldaspec.language.files import outputs_of, refuse_overwrite
 from ldaspec.language.kinds import template_named
 from ldaspec.language.load import load_spec, spec_from_text
 from ldaspec.language.spec import File, Predict, Report, Source, Spec
-from ldaspec.output.case_files import write_cases
 from ldaspec.output.documents import laid_out
 from ldaspec.output.reports import render_html, write_reports
 from ldaspec.output.staging import Stage, staged_outputs
@@ -213,11 +212,10 @@ class Results(ResultSet):
         return [file.path for file in outputs if file.path in staged]
 
     def _write_cases_and_rule(self, wanted: Spec, stage: Stage) -> None:
-        for to, dataset in self._analysis.predicted if wanted.predictions else ():
-            if to:
-                write_cases(predicted_tables(self._rule("classify with"), dataset, self._executor), to.path, stage)
-        for file in wanted.exports:
-            write_cases(self._exported(), file.path, stage)
+        for path, tables in self._case_files(wanted):
+            from ldaspec.output.case_files import write_cases  # Arrow's kernels are slow to import
+
+            write_cases(tables, path, stage)
         if wanted.save:
             rule, main = self._rule("save"), self.spec.methods[0]
             if self.spec.use:
@@ -226,6 +224,13 @@ class Results(ResultSet):
                 raise LdaspecError(cannot_be_saved(main))
             document = rule_document(rule, self.spec, self._analysis.decision, self.provenance)
             stage(wanted.save.path).write_bytes((laid_out(document) + "\n").encode())
+
+    def _case_files(self, wanted: Spec) -> Iterator[tuple[Path, Iterator[pa.Table]]]:
+        for to, dataset in self._analysis.predicted if wanted.predictions else ():
+            if to:
+                yield to.path, predicted_tables(self._rule("classify with"), dataset, self._executor)
+        for file in wanted.exports:
+            yield file.path, self._exported()
 
     def _exported(self) -> Iterator[pa.Table]:
         if self._analysis.export is None:

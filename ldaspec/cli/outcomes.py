@@ -20,6 +20,7 @@ from ldaspec.cli.terminal import (
     short_path,
     show_diagnostics,
 )
+from ldaspec.data.digests import head_start
 from ldaspec.errors import Diagnostic, LdaspecError
 from ldaspec.language.signatures import TABLE_SUFFIXES
 from ldaspec.plan import sound_spec
@@ -56,7 +57,7 @@ def refused(*diagnostics: Diagnostic) -> Outcome:
 def run_job(job: Job, progress: Progress | None = None, threads: int | None = None) -> Outcome:
     try:
         spec = sound_spec(job.draft)
-        with collector_resting():
+        with collector_resting(), head_start(spec.data.file.path if spec.data else None):
             from ldaspec.api import run
 
             results = run(spec, scheduler=job.options.scheduler, threads=threads, progress=progress)
