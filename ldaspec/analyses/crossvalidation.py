@@ -16,14 +16,13 @@ from ldaspec.fitting.crossval import CrossValidation, LeaveOneOut
 from ldaspec.fitting.folds import Design
 from ldaspec.fitting.permutation import permutation_p_values
 from ldaspec.fitting.refit import HeldOut
-from ldaspec.fitting.yardstick import Yardstick
+from ldaspec.fitting.repeats import LinearRepeats
 from ldaspec.language.spec import Scheme
 from ldaspec.methods.decision import Outcome
 from ldaspec.wording import counted
 
 # Up to this many posteriors, held-out rows are kept for `export`; past it, the folds' rules take less room.
 _KEPT_POSTERIORS = 5_000_000
-_ROWS_WORTH_A_YARDSTICK = 5000
 
 
 @dataclass(frozen=True)
@@ -45,7 +44,7 @@ def record_crossvalidation(study: Study, scored: Scored, record: Recorder) -> Ca
         return lambda: None
     main, closed_form = spec.methods[0].name, spec.has_closed_form(spec.schemes[0])
     keep_rows = closed_form or study.dataset.rows.used * len(study.setup.groups) <= _KEPT_POSTERIORS
-    first, *others = _validations(study)
+    first, *others = _validations(study, scored)
     found = _run(study, replace(first, keep_rules=not keep_rows), scored, main if keep_rows else None)
     _record_scheme(study, first, found, record)
     for validation in others:
@@ -67,19 +66,22 @@ def record_crossvalidation(study: Study, scored: Scored, record: Recorder) -> Ca
     )
 
 
-def _validations(study: Study) -> list[CrossValidation]:
-    spec, dataset, setup, linear = study.spec, study.dataset, study.setup, study.main.linear_model
-    refits = any(scheme.permutations or not spec.has_closed_form(scheme) for scheme in spec.schemes)
-    repeated, rows = any(scheme.repeats > 1 for scheme in spec.schemes), study.rows
-    if linear and repeated and dataset.rows.used > _ROWS_WORTH_A_YARDSTICK and rows.can_be_held:
-        yardstick = Yardstick(linear)
-        setup, rows = replace(setup, yardstick=yardstick), rows.then(yardstick.measured)
-    rows = rows.held(whole=repeated or any(scheme.permutations for scheme in spec.schemes)) if refits else rows
+def _validations(study: Study, scored: Scored) -> list[CrossValidation]:
+    spec, dataset, setup, rows = study.spec, study.dataset, study.setup, study.rows
+    shared = LinearRepeats.of(study.main, scored.radii) if scored.radii else None
+    shortcuts = [shared if LinearRepeats.suits(study.main, scheme) else None for scheme in spec.schemes]
+    refitted = [
+        scheme
+        for scheme, shortcut in zip(spec.schemes, shortcuts, strict=True)
+        if scheme.permutations or not (shortcut or spec.has_closed_form(scheme))
+    ]
+    if refitted:
+        rows = rows.held(whole=any(scheme.repeats > 1 or scheme.permutations for scheme in refitted))
     design = Design.of(rows, dataset.group_cases, dataset.subjects, spec.seed)
     detail = replace(setup.fold_detail, precise=study.fit.view.detail.precise)
     return [
-        CrossValidation(setup, one, rows, design, detail, len(dataset.fold_levels.get(one.name, ())))
-        for one in spec.schemes
+        CrossValidation(setup, scheme, rows, design, detail, len(dataset.fold_levels.get(scheme.name, ())), shortcut)
+        for scheme, shortcut in zip(spec.schemes, shortcuts, strict=True)
     ]
 
 

@@ -51,6 +51,6 @@ class HeldOutRows:
         if self.folds:
             dealt = self.folds.deal(used.with_positions())
             piece = score_held_out(
-                dealt, range(self.folds.count), self.rules, None, lambda held, found: piece_of(held, *found.values())
+                dealt, range(self.folds.count), self.rules, lambda held, found: piece_of(held, *found.values())
             )
             yield from [in_row_order([piece])] if piece else ()

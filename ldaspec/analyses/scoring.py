@@ -2,19 +2,25 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from ldaspec.analyses.sampling import Sampler
 from ldaspec.analyses.study import Study
+from ldaspec.arrays import Floats
 from ldaspec.engine.blocks import Block
 from ldaspec.engine.picked import Picked, smallest
 from ldaspec.fitting.crossval import LeaveOneOut
-from ldaspec.fitting.model import Classifier, Scorer
+from ldaspec.fitting.model import Classifier, Model, Scorer
+from ldaspec.fitting.repeats import LinearRepeats
 from ldaspec.fitting.screen import Screen
 from ldaspec.fitting.tally import Tallier, Tally
+from ldaspec.methods.gaussian import LinearRule
+from ldaspec.stats.matrices import own_entries
 
 LISTED_OUTLIERS = 100
 
@@ -27,6 +33,7 @@ class Scored:
     flagged: float = 0
     flagged_rows: int = 0
     largest: Picked | None = None
+    radii: Sequence[Floats] = ()  # a piece for each block, for the yardstick of repeated folds
 
 
 @dataclass(frozen=True)
@@ -37,6 +44,7 @@ class _Reducer:
     excludes: bool
     tallier: Tallier
     sampler: Sampler
+    yardstick: Model[LinearRule] | None
 
     def __call__(self, block: Block) -> dict[str, Any]:
         scorer, fitted_group = Scorer(block.x), block.group
@@ -58,6 +66,8 @@ class _Reducer:
         )
         if self.leave_one_out:
             found["left_out"] = self.leave_one_out.summarize(block, scorer, self.tallier)
+        if self.yardstick:
+            found["radii"] = [np.sqrt(own_entries(scorer.d2(self.yardstick), block.group))]
         return found
 
 
@@ -74,5 +84,6 @@ def score_rows(study: Study) -> Scored:
         study.fit.exclusion is not None,
         tallier_for(study),
         Sampler.of(study),
+        study.main.linear_model if any(map(partial(LinearRepeats.suits, study.main), study.spec.schemes)) else None,
     )
     return Scored(**study.rows.scan(reducer, "Scoring rows"))

@@ -23,7 +23,7 @@ from ldaspec.data.tallies import CASES, LEFT_OUT, Tally
 from ldaspec.data.vocabulary import Vocabulary
 from ldaspec.errors import mistake
 
-_BATCH_CELLS = 8192 * 50
+_BATCH_CELLS = 16_384 * 50
 # For each role: the most labels, what they are called, and the statement to point at.
 _MOST_LABELS = {
     "group": (limits.GROUPS, "groups", "group"),

@@ -27,7 +27,6 @@ class Block:
     position: Ints | None = None  # among the cases of its group; of a weighted row, that of its first copy
     fold_keys: Mapping[str, Ints] = field(default_factory=dict)
     fold: Ints | None = None  # the fold that holds a row out, or −1
-    radius: Floats | None = None  # a row's Mahalanobis distance from its group under the full fit
 
     @staticmethod
     def of(batch: Batch, x: Floats) -> Block:
@@ -50,7 +49,7 @@ class Block:
         return len(self.group)
 
     def _arrays(self) -> dict[str, Any]:
-        names = ("group", "row", "weight", "subject", "position", "fold", "radius")
+        names = ("group", "row", "weight", "subject", "position", "fold")
         return {name: array for name in names if (array := getattr(self, name)) is not None}
 
     @property
@@ -61,6 +60,9 @@ class Block:
         arrays = {name: array[rows] for name, array in self._arrays().items()}
         keys = {name: array[rows] for name, array in self.fold_keys.items()}
         return Block(take_rows(self.x, rows), batches=self.batches, fold_keys=keys, **arrays)
+
+    def without_numbers(self) -> Block:
+        return replace(self, x=self.x[:, :0])
 
     def where(self, keep: Flags) -> Block:
         return self if keep.all() else self.take(np.flatnonzero(keep))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -16,6 +16,7 @@ from ldaspec.fitting.folds import Design, Folds, plan_folds, single_rows
 from ldaspec.fitting.model import Classifier, Scorer
 from ldaspec.fitting.pipeline import Fit
 from ldaspec.fitting.refit import HeldOut, Judge, executor_for_fits, refit
+from ldaspec.fitting.repeats import LinearRepeats
 from ldaspec.fitting.setup import Setup
 from ldaspec.fitting.view import View
 from ldaspec.language.spec import Scheme
@@ -62,6 +63,7 @@ class CrossValidation:
     design: Design
     detail: Detail
     levels: int
+    shortcut: LinearRepeats | None = None
     keep_rules: bool = False  # the main method's, in the first repeat
 
     def folds(self, repeat: int) -> Folds:
@@ -74,20 +76,31 @@ class CrossValidation:
         repeats = self.scheme.repeats
         if repeats == 1:
             return self._repeat(0, judge_of(0), label)
-        executor = executor_for_fits(self.setup, self.rows) if self.rows.in_memory else None
-        runs = (executor.map if executor else map)(
-            lambda repeat: self._repeat(repeat, judge_of(repeat)), range(repeats)
-        )
         found = []
-        for held_out in runs:
+        for held_out in self._repeats(judge_of):
             found.append(held_out)
             if label:
                 self.rows.progress(label, len(found), repeats)
         return merge_all(found)
 
+    def _repeats(self, judge_of: Callable[[int], Judge]) -> Iterator[HeldOut]:
+        repeats = range(self.scheme.repeats)
+        if self.shortcut:
+            found = self.shortcut.refit(self._fold_setup, list(map(self.folds, repeats)), judge_of)
+            return (own.keeping_rules(self._kept_rules(repeat)) for repeat, own in enumerate(found))
+        each = executor_for_fits(self.setup, self.rows).map if self.rows.in_memory else map
+        return each(lambda repeat: self._repeat(repeat, judge_of(repeat)), repeats)
+
+    @property
+    def _fold_setup(self) -> Setup:
+        return replace(self.setup, full_counts=self.design.cases if self.scheme.kind in ("loo", "kfold") else None)
+
+    def _kept_rules(self, repeat: int) -> int:
+        return int(self.keep_rules and not repeat)
+
     def _repeat(self, repeat: int, judge: Judge, label: str = "") -> HeldOut:
-        setup = replace(self.setup, full_counts=self.design.cases if self.scheme.kind in ("loo", "kfold") else None)
-        return refit(setup, self.rows, self.folds(repeat), self.detail, judge, label, self.keep_rules and not repeat)
+        folds = self.folds(repeat)
+        return refit(self._fold_setup, self.rows, folds, self.detail, judge, label, self._kept_rules(repeat))
 
     def _closed_form(self, judge: Judge) -> HeldOut:
         try:

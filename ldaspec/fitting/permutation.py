@@ -19,9 +19,9 @@ def permutation_p_values(validation: CrossValidation, observed: Mapping[str, flo
     """(b + 1)/(B + 1) for each method's accuracy. A shuffle that can't be fitted counts against the method."""
     scheme, design = validation.scheme, validation.design
     # Only the accuracy counts here, so no case needs its typicality.
-    setup = replace(validation.setup, decision=replace(validation.setup.decision, least_typicality=0), yardstick=None)
+    setup = replace(validation.setup, decision=replace(validation.setup.decision, least_typicality=0))
     copies = replace(validation.rows.then(Block.repeated), cells=int(design.cases.sum()) * len(setup.columns))
-    validation = replace(validation, setup=setup, rows=copies.held())
+    validation = replace(validation, setup=setup, rows=copies.held(), shortcut=None)
     shuffler = _Shuffler(validation)
 
     def accuracies(index: int) -> dict[str, float]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -20,7 +20,6 @@ from ldaspec.fitting.model import Classifier, Scorer
 from ldaspec.fitting.pipeline import Fit
 from ldaspec.fitting.setup import Setup
 from ldaspec.fitting.view import View
-from ldaspec.fitting.yardstick import Yardstick
 from ldaspec.language.spec import Method
 from ldaspec.methods.decision import Outcome
 from ldaspec.stats.matrices import contiguous, stable_order, take_rows
@@ -41,11 +40,14 @@ class HeldOut:
     failures: dict[str, Undefined] = field(default_factory=dict)
     chosen: Counter[str] = field(default_factory=Counter)
     folds: int = 0
-    rules: dict[int, list[Classifier]] = field(default_factory=dict)  # the main method's, by fold
+    rules: dict[int, list[Classifier]] = field(default_factory=dict)  # by fold, of the methods that never failed
 
     def merge(self, other: HeldOut) -> HeldOut:
         judged, failures = merge(self.judged, other.judged), other.failures | self.failures
         return HeldOut(judged, failures, self.chosen + other.chosen, self.folds + other.folds, self.rules | other.rules)
+
+    def keeping_rules(self, methods: int) -> HeldOut:
+        return replace(self, rules={fold: own[:methods] for fold, own in self.rules.items() if methods})
 
 
 def executor_for_fits(setup: Setup, rows: Rows) -> Executor:
@@ -55,7 +57,7 @@ def executor_for_fits(setup: Setup, rows: Rows) -> Executor:
 
 
 def refit(
-    setup: Setup, rows: Rows, folds: Folds, detail: Detail, judge: Judge, label: str = "", keep_rules: bool = False
+    setup: Setup, rows: Rows, folds: Folds, detail: Detail, judge: Judge, label: str = "", kept_rules: int = 0
 ) -> HeldOut:
     dealt = rows.then(folds.deal)
     dealt = dealt.held() if rows.in_memory else dealt
@@ -63,8 +65,7 @@ def refit(
     for start in range(0, folds.count, step):
         if len(found.failures) < len(setup.spec.methods):
             wave = range(start, min(start + step, folds.count))
-            found = found.merge(_run_wave(setup, dealt, folds, wave, detail, judge, label))
-            found.rules = found.rules if keep_rules else {}
+            found = found.merge(_run_wave(setup, dealt, folds, wave, detail, judge, label).keeping_rules(kept_rules))
     return found
 
 
@@ -83,9 +84,38 @@ def _place_in(wave: range, block: Block) -> Ints:
 
 
 def _run_wave(setup: Setup, rows: Rows, folds: Folds, wave: range, detail: Detail, judge: Judge, label: str) -> HeldOut:
+    found = fit_folds(setup, rows, folds, _training_moments(setup, rows, folds, wave, detail), label)
+    if any((rules := found.rules).values()):
+        found.judged = rows.scan(lambda block: score_held_out(block, wave, rules, judge))
+    return found
+
+
+def _training_moments(
+    setup: Setup, rows: Rows, folds: Folds, wave: range, detail: Detail
+) -> Iterator[tuple[int, Moments]]:
+    """Each of the wave's folds that has rows, with the moments of the rows that it leaves."""
+    groups = len(setup.groups)
+    cells = rows.scan(
+        lambda block: moments_by_fold(block.x, block.group, block.weight, _place_in(wave, block), groups, detail)
+    )
+    outside = cells.pop(0, None) or no_moments(groups, len(setup.columns), detail)
+    held_out = {wave[place - 1]: cells[place] for place in sorted(cells)}
+    for (fold, own), rest in zip(held_out.items(), complements(list(held_out.values()), outside), strict=True):
+        yield fold, rest.merge(own.less_one_copy()) if folds.one_copy and own.counts.sum() > 1 else rest
+
+
+def fit_folds(
+    setup: Setup, rows: Rows, folds: Folds, moments: Iterable[tuple[int, Moments]], label: str = ""
+) -> HeldOut:
+    """Fits each fold from its training moments. A method that has failed in one fold is tried in no more."""
     methods, found = setup.spec.methods, HeldOut()
+
+    def fit(task: tuple[int, Moments]) -> tuple[int, dict[str, Classifier | Undefined]]:
+        sound = [method for method in methods if method.name not in found.failures]
+        return task[0], _fit_methods(setup, training_rows(rows, folds, task[0]), task[1], sound)
+
     classifiers: dict[int, dict[str, Classifier]] = {}
-    for fold, fitted in _fit_wave(setup, rows, folds, wave, detail, found.failures):
+    for fold, fitted in executor_for_fits(setup, rows).map(fit, moments):
         classifiers[fold] = {name: one for name, one in fitted.items() if isinstance(one, Classifier)}
         for name, reason in fitted.items():
             if isinstance(reason, Undefined):
@@ -96,44 +126,21 @@ def _run_wave(setup: Setup, rows: Rows, folds: Folds, wave: range, detail: Detai
         if label:
             rows.progress(label, fold + 1, folds.count)
     names = [method.name for method in methods if method.name not in found.failures]
-    sound = {fold: [own[name] for name in names] for fold, own in classifiers.items()}
-    found.rules, yardstick = {fold: own[:1] for fold, own in sound.items()}, setup.yardstick
-    if names and sound:
-        found.judged = rows.scan(lambda block: score_held_out(block, wave, sound, yardstick, judge))
+    found.rules = {fold: [own[name] for name in names] for fold, own in classifiers.items()}
     return found
 
 
-def _fit_wave(
-    setup: Setup, rows: Rows, folds: Folds, wave: range, detail: Detail, failed: Container[str]
-) -> Iterator[tuple[int, dict[str, Classifier | Undefined]]]:
-    """Each fold that has rows, with its fits. A method is no longer tried once it is among the `failed`."""
-    groups = len(setup.groups)
-    cells = rows.scan(
-        lambda block: moments_by_fold(block.x, block.group, block.weight, _place_in(wave, block), groups, detail)
-    )
-    outside = cells.pop(0, None) or no_moments(groups, len(setup.columns), detail)
-    held_out = {wave[place - 1]: cells[place] for place in sorted(cells)}
+def training_rows(dealt: Rows, folds: Folds, fold: int) -> Rows:
+    one_copy = folds.one_copy
 
-    def fit(task: tuple[int, Moments]) -> tuple[int, dict[str, Classifier | Undefined]]:
-        fold, moments = task
-        if folds.one_copy and held_out[fold].counts.sum() > 1:
-            moments = moments.merge(held_out[fold].less_one_copy())
-        training = rows.then(lambda block: _without(block, fold, folds.one_copy))
-        return fold, _fit_methods(
-            setup, training, moments, [one for one in setup.spec.methods if one.name not in failed]
-        )
+    def without(block: Block) -> Block:
+        assert block.fold is not None
+        if one_copy and block.weight is not None:
+            weight = block.weight - (block.fold == fold)
+            return replace(block, weight=weight).where(weight > 0)
+        return block.where(block.fold != fold)
 
-    return executor_for_fits(setup, rows).map(
-        fit, zip(held_out, complements(list(held_out.values()), outside), strict=True)
-    )
-
-
-def _without(block: Block, fold: int, one_copy: bool) -> Block:
-    assert block.fold is not None
-    if one_copy and block.weight is not None:
-        weight = block.weight - (block.fold == fold)
-        return replace(block, weight=weight).where(weight > 0)
-    return block.where(block.fold != fold)
+    return dealt.then(without)
 
 
 def _fit_methods(
@@ -150,13 +157,7 @@ def _fit_methods(
     return fitted
 
 
-def score_held_out(
-    block: Block,
-    wave: range,
-    classifiers: Mapping[int, Sequence[Classifier]],
-    yardstick: Yardstick | None,
-    judge: Judge,
-) -> Any:
+def score_held_out(block: Block, wave: range, classifiers: Mapping[int, Sequence[Classifier]], judge: Judge) -> Any:
     """Judges the rows that these folds hold out, each under its own fold's classifiers."""
     place = _place_in(wave, block)
     sizes = np.bincount(place)
@@ -164,7 +165,7 @@ def score_held_out(
     if not len(order):
         return None
     # `held` has the rows in the order of their folds, without the numbers: those are picked a fold at a time.
-    x, held = contiguous(block.x), replace(block, x=block.x[:, :0]).take(order)
+    x, held = contiguous(block.x), block.without_numbers().take(order)
     present = np.flatnonzero(sizes[1:]).tolist()
     methods = classifiers[wave[present[0]]]
     log_likelihood = np.empty((len(methods), len(methods[0].decision.priors), len(held)))
@@ -173,10 +174,7 @@ def score_held_out(
         rows = slice(ends[index] - sizes[index + 1], ends[index])
         scorer = Scorer(take_rows(x, order[rows]))
         for method, classifier in enumerate(classifiers[wave[index]]):
-            if yardstick and held.radius is not None:
-                atypical[method, rows] = yardstick.atypical(classifier, scorer, held.group[rows], held.radius[rows])
-            else:
-                atypical[method, rows] = classifier.atypical(scorer)
+            atypical[method, rows] = classifier.atypical(scorer)
             log_likelihood[method, :, rows] = scorer.log_likelihood(classifier.model)
     return judge(
         held, {one.method.name: one.decision.decide(log_likelihood[i], atypical[i]) for i, one in enumerate(methods)}

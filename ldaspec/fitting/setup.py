@@ -13,7 +13,6 @@ from ldaspec.data.labels import find_label
 from ldaspec.errors import mistake
 from ldaspec.fitting.features import Features
 from ldaspec.fitting.transforms import RowTransform
-from ldaspec.fitting.yardstick import Yardstick
 from ldaspec.language.format import format_label
 from ldaspec.language.spec import Method, Spec
 from ldaspec.methods.decision import Decision
@@ -34,7 +33,6 @@ class Setup:
     forced: frozenset[str]
     transform: RowTransform
     decision: Decision
-    yardstick: Yardstick | None = None
     full_counts: Ints | None = None  # in folds that are drawn from the full data
 
     @staticmethod

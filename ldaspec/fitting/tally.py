@@ -87,10 +87,12 @@ class Tallier:
         groups = len(outcome.posterior)
         # Step 0 collects the atypical cases.
         step = ((outcome.confidence * CONFIDENCE_STEPS).astype(np.intp) + 1) * ~outcome.atypical
+        # Of each step's two pairs, the second is of the undetermined cases.
+        by_step = count(step * 4 + outcome.undetermined * np.int8(2) + right, CONFIDENCE_STEPS + 2, 4)[1:]
         return Tally(
             confusion=count(block.group * groups + outcome.predicted, self.labels, groups),
-            assigned=count(outcome.assigned * 2 + right, 2)[1],
-            by_confidence=count(step * 2 + right, CONFIDENCE_STEPS + 2)[1:],
+            assigned=by_step[:, :2].sum(axis=0),
+            by_confidence=by_step[:, :2] + by_step[:, 2:],
             by_subject=None if block.subject is None else count(block.subject * 2 + right, self.subjects),
             right_where_other_wrong={},
             log_odds=None if outcome.log_odds is None else self._log_odds(block, outcome.log_odds),

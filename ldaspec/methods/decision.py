@@ -27,10 +27,6 @@ class Outcome:
         parts = (getattr(self, part.name) for part in fields(self))
         return Outcome(*(None if part is None else part[..., cases] for part in parts))  # type: ignore[arg-type]
 
-    @property
-    def assigned(self) -> Flags:
-        return ~(self.atypical | self.undetermined)
-
 
 @dataclass(frozen=True)
 class Decision:

@@ -20,6 +20,7 @@ from ldaspec.wording import counted, listed, quoted
 
 # |z − m|² is quickest as |z|² − 2z·m + |m|², which errs by ε·|m|². Past this |m|², differences are taken instead.
 _FAR_APART = 1e4
+_STRIP_NUMBERS = 200_000
 
 
 class LinearRule:
@@ -30,8 +31,9 @@ class LinearRule:
         self.centre = counts @ self.means / counts.sum()
         # Each group's mean in whitened space, as a column.
         self.points = covariance.whiten((self.means - self.centre).T) * (counts > 0)
-        self._lengths = column_squares(self.points)
-        self._offsets = np.where(counts > 0, self._lengths / 2, np.inf)[:, None]
+        lengths = column_squares(self.points)
+        self._far_apart = lengths.max() > _FAR_APART
+        self._offsets = np.where(counts > 0, lengths / 2, np.inf)[:, None]
 
     @staticmethod
     def of(summary: Summary, shrinkage: float = 0.0) -> LinearRule:
@@ -46,22 +48,33 @@ class LinearRule:
         return Reference(self.counts, np.full(len(self.counts), self.df), self.means.shape[1])
 
     def evidence(self, x: Floats) -> Evidence:
-        z = self.covariance.whiten((x - self.centre).T)
-        if self._lengths.max() > _FAR_APART:
+        if self._far_apart:
+            z = self.covariance.whiten((x - self.centre).T)
             d2 = np.array([column_squares(z - point[:, None]) for point in self.points.T])
             d2[self.counts == 0] = np.inf
             return Evidence(d2 / -2, d2)
-        log_likelihood = self.points.T @ z
+        log_likelihood, lengths = np.empty((len(self.counts), len(x))), np.empty(len(x))
+        # A strip at a time stays in the processor's cache.
+        step = max(_STRIP_NUMBERS // x.shape[1], 1024)
+        for strip in (slice(start, start + step) for start in range(0, len(x), step)):
+            z = self.covariance.whiten((x[strip] - self.centre).T)
+            np.matmul(self.points.T, z, out=log_likelihood[:, strip])
+            lengths[strip] = column_squares(z)
         log_likelihood -= self._offsets
         d2 = log_likelihood * -2
-        d2 += column_squares(z)
+        d2 += lengths
         return Evidence(log_likelihood, np.maximum(d2, 0, out=d2))
 
     def log_likelihood(self, x: Floats) -> Floats:
         """Without the distances, which are most of the work."""
-        if self._lengths.max() > _FAR_APART:
+        if self._far_apart:
             return self.evidence(x).log_likelihood
-        return self.covariance.coefficients(self.points).T @ (x - self.centre).T - self._offsets
+        return self.slopes @ (x - self.centre).T - self._offsets
+
+    @property
+    def slopes(self) -> Floats:
+        """Of the log-likelihoods, as groups × predictors."""
+        return self.covariance.coefficients(self.points).T
 
     def directions(self) -> tuple[Floats, Floats]:
         """The eigenvalues of W⁻¹B that are not 0, and their unit directions in whitened space."""

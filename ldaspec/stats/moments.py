@@ -12,6 +12,7 @@ from ldaspec.stats.matrices import column_squares, contiguous, stable_order, tak
 
 # Products lose ε·κ² of their accuracy. The sum of the variance inflation factors bounds κ²/p from above.
 _WORST_INFLATION = 1e6
+_HARDLY_VARIES = 1e-4
 
 
 @dataclass(frozen=True)
@@ -106,13 +107,20 @@ class Moments:
 
 def _centre(x: Floats, weight: Floats | None) -> Floats:
     """Turns `x` into its weighted residuals in place, and returns its mean."""
-    first = x[0].copy()
-    x -= first
-    offset = np.ones(len(x)) @ x / len(x) if weight is None else weight @ x / weight.sum()
-    x -= offset
+    copies = np.ones(len(x)) if weight is None else weight
+    with np.errstate(over="ignore", invalid="ignore"):
+        mean = copies @ x / copies.sum()
+    if (np.abs(x[0] - mean) > _HARDLY_VARIES * np.abs(mean)).all():
+        x -= mean
+    else:  # the rounding of that sum could pass for spread, so the sum is taken from the first row
+        first = x[0].copy()
+        x -= first
+        offset = copies @ x / copies.sum()
+        x -= offset
+        mean = first + offset
     if weight is not None:
         x *= np.sqrt(weight)[:, None]
-    return first + offset
+    return mean
 
 
 def moments_by_fold(

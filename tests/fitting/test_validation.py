@@ -7,7 +7,6 @@ from sklearn.preprocessing import StandardScaler
 from support import (
     analyse,
     arrays,
-    assert_same_results,
     gaussian_frame,
     notices,
     posteriors,
@@ -76,18 +75,6 @@ def test_repeats_are_averaged_so_that_every_case_counts_once():
     results = analyse(gaussian_frame(3, separation=0.4), "cv kfold(5, repeats = 4)")
     assert list(results["lda.cv.confusion"].sum(axis=1)) == pytest.approx([20, 25, 15])
     assert results["lda.cv.n"] == 60
-
-
-@pytest.mark.parametrize("methods", ["lda, logistic", "qda, lda(predictors = [x1, x2])"])
-def test_the_yardstick_changes_no_result(monkeypatch, methods):
-    frame, statements = (
-        gaussian_frame(8, (300, 200), 4),
-        (f"method {methods}", "cv kfold(3, repeats = 2)", "assign typicality = 0.2"),
-    )
-    measured_again = analyse(frame, *statements)
-    monkeypatch.setattr(crossvalidation, "_ROWS_WORTH_A_YARDSTICK", 0)
-    assert 0.7 < measured_again["lda.cv.coverage"] < 0.95
-    assert_same_results(measured_again, analyse(frame, *statements))
 
 
 def test_scaling_and_components_are_refitted_in_each_fold(monkeypatch):

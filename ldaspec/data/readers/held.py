@@ -1,5 +1,6 @@
 """Tables whose columns are all in memory."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -20,8 +21,11 @@ class HeldTable(Table):
 
     def pieces(self, request: Request) -> Iterator[Piece]:
         whole = self.read(request)
-        for start in range(0, len(whole.lines), request.chunk_rows):
-            rows = slice(start, start + request.chunk_rows)
+        # Pieces of one size, in an even number, keep the threads busy to the end.
+        count = math.ceil(len(whole.lines) / request.chunk_rows)
+        size = math.ceil(len(whole.lines) / (count + count % 2)) if count > 1 else request.chunk_rows
+        for start in range(0, len(whole.lines), size):
+            rows = slice(start, start + size)
             yield partial(_only, Chunk({at: cells[rows] for at, cells in whole.columns.items()}, whole.lines[rows]))
 
 

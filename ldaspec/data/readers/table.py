@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from ldaspec.data.cells import Chunk
 
 SAMPLE_ROWS = 200
-CHUNK_BATCHES = 4
+CHUNK_BATCHES = 2
 
 # A share of a table that one worker reads. It pickles.
 Piece: TypeAlias = "Callable[[], Iterator[Chunk]]"

@@ -1,0 +1,133 @@
+"""Repeated folds that share their passes give what refitting each repeat gives."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from support import analyse, arrays, assert_same_results, gaussian_frame, notices, posteriors, refitted_posterior
+
+from ldaspec.analyses import crossvalidation
+from ldaspec.fitting import repeats
+from ldaspec.fitting.repeats import LinearRepeats
+
+SCHEME = "cv kfold(3, repeats = 5)"
+
+
+@pytest.fixture
+def shared(monkeypatch):
+    """Runs a small table as a large one would be: three repeats to a crossing, in several tasks and waves."""
+
+    def run(frame, *statements, **options):
+        calls, refit = [], LinearRepeats.refit
+        with monkeypatch.context() as patch:
+            for name, value in {"LEAST_ROWS": 0, "NUMBERS_IN_A_CELL": 1, "ROWS_IN_A_TASK": 400}.items():
+                patch.setattr(repeats, f"_{name}", value)
+            patch.setattr(repeats, "_WAVE_NUMBERS", 1)
+            patch.setattr(LinearRepeats, "refit", lambda *arguments: calls.append(1) or refit(*arguments))
+            results = analyse(frame, *statements, **options)
+        assert calls
+        return results
+
+    return run
+
+
+def table(sizes=(500, 300, 200), separation=0.5):
+    return gaussian_frame(8, sizes, 5, separation)
+
+
+def first_of(frame, group):
+    return frame.index[frame["group"] == group][0]
+
+
+def assert_as_refitted(shared, frame, *statements):
+    found, expected = shared(frame, *statements, batch_rows=128), analyse(frame, *statements)
+    assert list(found) == list(expected)
+    assert_same_results(found, expected)
+    assert [notice.message for notice in found.notices] == [notice.message for notice in expected.notices]
+    pd.testing.assert_frame_equal(found.cases, expected.cases, atol=1e-8)
+    return found
+
+
+@pytest.mark.parametrize(
+    "statements",
+    [
+        (),
+        ("priors proportional", "cost 3, actual = a, predicted = b", "assign posterior = 0.6, typicality = 0.2"),
+        ("method lda(shrinkage = 0.3), lda(dimensions = 1, name = one), lda(predictors = [x2, x4], name = two)",),
+        ("transform log, pca(3)", "assign typicality = 0.2"),
+        ("select stepwise", "assign typicality = 0.2"),
+        ("cv loo", "cv kfold(7, repeats = 2), name = seven, permutations = 3"),
+    ],
+)
+def test_sharing_changes_no_result(shared, statements):
+    assert_as_refitted(shared, table(), SCHEME + ", name = three", *statements)
+
+
+def test_the_yardstick_finds_every_atypical_row_of_two_groups(shared):
+    found = assert_as_refitted(shared, table((300, 200)), SCHEME, "assign typicality = 0.2")
+    assert 0.7 < found["lda.cv.coverage"] < 0.95
+
+
+def test_each_row_is_scored_by_the_textbook_rule_of_the_other_folds(shared, monkeypatch):
+    frame, dealt = table(), []
+    fit = LinearRepeats._fit
+    monkeypatch.setattr(LinearRepeats, "_fit", lambda *arguments: dealt.append(arguments[3]) or fit(*arguments))
+    found = shared(frame, SCHEME)
+    x, y = arrays(frame)
+    expected = [refitted_posterior(x, y, folds) for folds in dealt]
+    np.testing.assert_allclose(posteriors(found.cases, "cv_posterior"), expected[0], atol=1e-10)
+    assert found["lda.cv.accuracy"] == pytest.approx(np.mean(np.argmax(expected, axis=2) == y))
+
+
+@pytest.mark.parametrize("value", [3.5, 1e9])
+def test_a_column_that_is_constant_in_one_fold(shared, value):
+    frame = table().assign(x6=0.1)
+    frame.loc[first_of(frame, "a"), "x6"] = value
+    assert_as_refitted(shared, frame, SCHEME)
+
+
+def test_an_outlier_that_drags_its_groups_mean_costs_the_other_folds_no_digits(shared):
+    frame = table()
+    frame.loc[first_of(frame, "b"), "x1"] = 1e11
+    assert_as_refitted(shared, frame, SCHEME)
+
+
+def test_groups_that_are_very_far_apart(shared):
+    frame = table()
+    frame.loc[frame["group"] == "c", "x1"] += 1e6
+    assert_as_refitted(shared, frame, SCHEME)
+
+
+def test_a_group_that_a_fold_holds_out_whole(shared):
+    frame = table()
+    frame["animal"] = np.where(frame["group"] == "c", "c", frame["group"] + (frame.index % 9).astype(str))
+    found = assert_as_refitted(shared, frame, "subject animal", SCHEME)
+    assert found["lda.cv.confusion"].loc["c", "c"] == 0
+
+
+def test_folds_that_select_nothing(shared):
+    frame = table(separation=0)
+    p_value = min(stats.f_oneway(*(own[f"x{j}"] for _, own in frame.groupby("group"))).pvalue for j in range(1, 6))
+    found = assert_as_refitted(shared, frame, f"select forward, enter = {p_value * 1.01:.6f}", SCHEME)
+    assert found["selection.frequency"].iloc[:, 1].max() < 1
+
+
+@pytest.mark.parametrize("methods", ["lda", "lda, lda(predictors = [x1, x2], name = two)"])
+def test_a_method_that_fails_in_a_fold_is_unavailable(shared, methods):
+    frame = table()
+    frame["x6"] = (frame["group"] == "a") * 1.0
+    frame.loc[first_of(frame, "b"), "x6"] = 1
+    found = assert_as_refitted(shared, frame, f"method {methods}", SCHEME)
+    assert any("in at least one fold" in message for message in notices(found, "unavailable"))
+    assert ("two.cv.accuracy" in found) == ("two" in methods)
+
+
+def test_an_export_too_large_to_keep_comes_from_the_folds_rules(shared, monkeypatch):
+    expected = analyse(table(), SCHEME).cases
+    monkeypatch.setattr(crossvalidation, "_KEPT_POSTERIORS", 0)
+    pd.testing.assert_frame_equal(shared(table(), SCHEME).cases, expected)
+
+
+def test_no_digit_depends_on_the_threads(shared):
+    one, three = (shared(table(), SCHEME, threads=threads).cases for threads in (1, 3))
+    pd.testing.assert_frame_equal(one, three, check_exact=True)
