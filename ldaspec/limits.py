@@ -27,8 +27,9 @@ PERMUTED_CASES = 20_000_000
 DEALT_COPIES = 1_000_000_000
 # Squares of ratios of such numbers stay within the range of a float.
 LARGEST_VALUE = 1e70
-# Rows in a table of misclassified cases, and in one of new cases.
+# Rows in a table of misclassified cases, of outliers, and of new cases.
 LISTED_MISTAKES = 100
+LISTED_OUTLIERS = 100
 LISTED_CASES = 1_000
 # Predictor × predictor tables in the results.
 MATRIX_PREDICTORS = 1_000

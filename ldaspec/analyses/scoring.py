@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from ldaspec import limits
 from ldaspec.analyses.sampling import Sampler
 from ldaspec.analyses.study import Study
 from ldaspec.arrays import Floats
@@ -21,8 +22,6 @@ from ldaspec.fitting.screen import Screen
 from ldaspec.fitting.tally import Tallier, Tally
 from ldaspec.methods.gaussian import LinearRule
 from ldaspec.stats.matrices import own_entries
-
-LISTED_OUTLIERS = 100
 
 
 @dataclass(frozen=True)
@@ -55,10 +54,10 @@ class _Reducer:
             fitted_group = np.where(flagged, -1, block.group) if self.excludes else block.group
             # Flagged rows come first, since a small group's cutoff can be below another group's ordinary D².
             key = np.where(flagged, -d2, 1 / (1 + np.fmax(d2, -0.5)))
-            top = smallest(key, LISTED_OUTLIERS)
+            top = smallest(key, limits.LISTED_OUTLIERS)
             columns = {"key": key, "d2": d2, "group": block.group, "row": block.row}
             largest = Picked.of(
-                LISTED_OUTLIERS, {"id": block.ids(top)} | {name: own[top] for name, own in columns.items()}
+                limits.LISTED_OUTLIERS, {"id": block.ids(top)} | {name: own[top] for name, own in columns.items()}
             )
             found |= {"flagged": float(block.weights @ flagged), "flagged_rows": int(flagged.sum()), "largest": largest}
         found["training"] = self.tallier(

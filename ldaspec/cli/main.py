@@ -20,6 +20,8 @@ def main() -> None:
     gc.disable()
     # The engine has threads of its own; those of BLAS would only compete with them, and are slow to start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # While this thread imports libraries, the one that hashes the data would wait 5 ms for each of its turns.
+    sys.setswitchinterval(0.0005)
     # Unwinding, unlike the default of dying on the spot, removes temporary files.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(Status.TERMINATED))
     for stream in (sys.stdout, sys.stderr):

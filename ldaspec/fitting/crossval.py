@@ -86,7 +86,7 @@ class CrossValidation:
     def _repeats(self, judge_of: Callable[[int], Judge]) -> Iterator[HeldOut]:
         repeats = range(self.scheme.repeats)
         if self.shortcut:
-            found = self.shortcut.refit(self._fold_setup, list(map(self.folds, repeats)), judge_of)
+            found = self.shortcut.run(self._fold_setup, list(map(self.folds, repeats)), judge_of)
             return (own.keeping_rules(self._kept_rules(repeat)) for repeat, own in enumerate(found))
         each = executor_for_fits(self.setup, self.rows).map if self.rows.in_memory else map
         return each(lambda repeat: self._repeat(repeat, judge_of(repeat)), repeats)

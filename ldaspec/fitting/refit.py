@@ -112,7 +112,7 @@ def fit_folds(
 
     def fit(task: tuple[int, Moments]) -> tuple[int, dict[str, Classifier | Undefined]]:
         sound = [method for method in methods if method.name not in found.failures]
-        return task[0], _fit_methods(setup, training_rows(rows, folds, task[0]), task[1], sound)
+        return task[0], _fit_methods(setup, _training_rows(rows, folds, task[0]), task[1], sound)
 
     classifiers: dict[int, dict[str, Classifier]] = {}
     for fold, fitted in executor_for_fits(setup, rows).map(fit, moments):
@@ -130,7 +130,7 @@ def fit_folds(
     return found
 
 
-def training_rows(dealt: Rows, folds: Folds, fold: int) -> Rows:
+def _training_rows(dealt: Rows, folds: Folds, fold: int) -> Rows:
     one_copy = folds.one_copy
 
     def without(block: Block) -> Block:

@@ -14,23 +14,22 @@ import numpy as np
 
 from ldaspec.arrays import Flags, Floats, Ints
 from ldaspec.engine.executors import Threads
-from ldaspec.engine.rows import Rows, merge_all
+from ldaspec.engine.rows import Rows, merge, merge_all
 from ldaspec.fitting.crossing import Crossing
 from ldaspec.fitting.folds import Folds
 from ldaspec.fitting.model import Classifier
 from ldaspec.fitting.pipeline import Prepared
-from ldaspec.fitting.refit import HeldOut, Judge, fit_folds, training_rows
+from ldaspec.fitting.refit import HeldOut, Judge, fit_folds, refit
 from ldaspec.fitting.residuals import Residuals
 from ldaspec.fitting.setup import Setup
-from ldaspec.fitting.view import read_moments
 from ldaspec.fitting.yardstick import Yardstick
 from ldaspec.language.spec import Scheme
-from ldaspec.stats.moments import Detail, Moments
 
 _LEAST_ROWS = 5000
+_MOST_FOLDS = 250
 # In a cell with fewer numbers than this, Python's calls cost more than sharing the cell saves.
 _NUMBERS_IN_A_CELL = 40_000
-_ROWS_IN_A_TASK = 65_536
+_NUMBERS_IN_A_TASK = 3_000_000
 # Repeats are taken in waves that keep about this many numbers.
 _WAVE_NUMBERS = 6_000_000
 _COLUMNS_WORTH_THREADS = 150
@@ -38,7 +37,7 @@ _COLUMNS_WORTH_THREADS = 150
 
 @dataclass(frozen=True)
 class _Fitted:
-    """One repeat, ready to score. For each method that never failed: any fold's classifier, and the atypical rows."""
+    """One repeat. `methods` are those left to score, each with any fold's classifier and the atypical rows."""
 
     found: HeldOut
     methods: list[tuple[Classifier, Flags]]
@@ -59,16 +58,17 @@ class LinearRepeats:
         spec, (groups, columns) = view.setup.spec, view.summary.means.shape
         linear = all(one.kind == "lda" and one.estimator != "mcd" and one.shrinkage != "auto" for one in spec.methods)
         # Beyond these, the indicators or the folds' products would take more room than the rows.
-        large = view.summary.cases >= max(_LEAST_ROWS, 4 * scheme.folds * (columns + groups)) and groups <= columns
+        compact = groups <= columns and scheme.folds <= min(_MOST_FOLDS, view.summary.cases / (4 * (columns + groups)))
+        large = scheme.repeats > 1 and view.summary.cases >= _LEAST_ROWS and rows.can_be_held
         usual = not (spec.weights or spec.outliers.excludes or view.detail.precise)
-        return scheme.repeats > 1 and linear and large and usual and rows.can_be_held and bool(main.linear_model)
+        return linear and compact and large and usual and bool(main.linear_model)
 
     @staticmethod
     def of(main: Prepared, radii: Sequence[Floats]) -> LinearRepeats:
         rows, yardstick = main.view.rows, Yardstick(main.require_linear().model, np.concatenate(radii))
         return LinearRepeats(rows, Residuals.of(rows, main.view.summary.means), yardstick)
 
-    def refit(self, setup: Setup, plans: Sequence[Folds], judge_of: Callable[[int], Judge]) -> Iterator[HeldOut]:
+    def run(self, setup: Setup, plans: Sequence[Folds], judge_of: Callable[[int], Judge]) -> Iterator[HeldOut]:
         """What `refit` would find for each repeat."""
         (cases, width), folds = self.residuals.z.shape, plans[0].count
         cells = min(cases * width / _NUMBERS_IN_A_CELL, cases / (4 * width))
@@ -85,7 +85,7 @@ class LinearRepeats:
     ) -> Iterator[HeldOut]:
         residuals, executor, folds = self.residuals, self.rows.executor, plans[0].count
         dealt = {repeat: np.asarray(plans[repeat].deal(residuals.cases).fold) for own in bundles for repeat in own}
-        parts = math.ceil(len(residuals.z) / _ROWS_IN_A_TASK)
+        parts = math.ceil(residuals.z.size / _NUMBERS_IN_A_TASK)
         tasks = [
             (bundle, part)
             for bundle in bundles
@@ -96,24 +96,25 @@ class LinearRepeats:
             return merge_all(executor.map(lambda task: dict(zip(task[0], work(*task), strict=True)), tasks))
 
         products = by_repeat(lambda _, part: residuals.training_products(part, folds))
-        fitted = {
-            repeat: self._fit(setup, plans[repeat], fold, products[repeat], judge_of(repeat))
-            for repeat, fold in dealt.items()
-        }
+        fits = self._rows_for_fits.executor.map(
+            lambda repeat: self._fit(setup, plans[repeat], dealt[repeat], products[repeat], judge_of(repeat)), dealt
+        )
+        fitted = dict(zip(dealt, fits, strict=True))
         judged = by_repeat(lambda bundle, part: self._score([fitted[repeat] for repeat in bundle], part))
-        return (replace(own.found, judged=judged[repeat]) for repeat, own in fitted.items())
+        return (replace(own.found, judged=merge(own.found.judged, judged[repeat])) for repeat, own in fitted.items())
+
+    @property
+    def _rows_for_fits(self) -> Rows:
+        wide = self.residuals.z.shape[1] >= _COLUMNS_WORTH_THREADS
+        return self.rows if wide else replace(self.rows, executor=Threads(1))
 
     def _fit(self, setup: Setup, folds: Folds, dealt: Ints, products: Floats, judge: Judge) -> _Fitted:
-        rows, residuals = self.rows.then(folds.deal), self.residuals
-        if len(setup.columns) < _COLUMNS_WORTH_THREADS:
-            rows = replace(rows, executor=Threads(1))
-
-        def moments(fold: int) -> Moments:
-            found = residuals.moments(products[fold])
-            return found or read_moments(setup, training_rows(rows, folds, fold), Detail(by_group=False))
-
-        present = np.flatnonzero(np.bincount(dealt)).tolist()
-        found = fit_folds(setup, rows, folds, ((fold, moments(fold)) for fold in present))
+        rows, residuals = self._rows_for_fits, self.residuals
+        moments = {fold: residuals.moments(products[fold]) for fold in np.flatnonzero(np.bincount(dealt)).tolist()}
+        sound = [(fold, own) for fold, own in moments.items() if own]
+        if len(sound) < len(moments):
+            return _Fitted(refit(setup, self.rows, folds, setup.fold_detail, judge, kept_rules=1), [], {}, judge)
+        found = fit_folds(setup, rows.then(folds.deal), folds, sound)
         methods = [
             (own[0], self.yardstick.atypical(dict(zip(found.rules, own, strict=True)), dealt, residuals))
             for own in zip(*found.rules.values(), strict=True)
@@ -124,7 +125,7 @@ class LinearRepeats:
     def _score(self, repeats: Sequence[_Fitted], part: Crossing) -> Iterator[Any]:
         cases = replace(self.residuals.cases, position=None).take(part.order)
         weights = [
-            [own for repeat, fold in zip(repeats, folds, strict=True) for own in repeat.weights[fold]]
+            [own for repeat, fold in zip(repeats, folds, strict=True) for own in repeat.weights.get(fold, ())]
             for folds in part.folds.T.tolist()
         ]
         log_likelihoods = iter(self.residuals.log_likelihoods(part, np.array(weights)) if weights[0] else ())

@@ -16,9 +16,6 @@ from ldaspec.methods.gaussian import LinearRule
 from ldaspec.stats.matrices import take_rows
 from ldaspec.stats.moments import Detail, Moments, Scatter
 
-# Stands for the −∞ of a group that a fold lacks, which an indicator of 0 would turn into NaN.
-_NO_LIKELIHOOD = -1e300
-
 
 @dataclass(frozen=True)
 class Residuals:
@@ -58,13 +55,13 @@ class Residuals:
         return np.tensordot(1.0 * (crossing.folds[:, None] != np.arange(folds)[:, None]), products, 1)
 
     def moments(self, products: Floats) -> Moments | None:
-        """None if these rows' means are so far from those of all the rows that moving to them would lose digits."""
+        """None if these rows lack a group, or have means so far from those of all the rows that digits were lost."""
         groups, columns = self.means.shape
         counts, sums = products.diagonal()[columns:][:groups], products[columns:][:groups, :columns]
         shifts = sums / np.maximum(counts, 1)[:, None]
         squares = products[:columns, :columns]
         within = squares - shifts.T @ sums
-        if (within.diagonal() < squares.diagonal() / 2).any():
+        if not counts.all() or (within.diagonal() < squares.diagonal() / 2).any():
             return None
         return Moments(counts, self.means + shifts, (Scatter(within[:0], within),), Detail(by_group=False))
 
@@ -78,10 +75,9 @@ class Residuals:
 
     def weights(self, model: Model[Rule]) -> Floats:
         """A linear score is its slopes times the residuals, plus its value at the case's own mean."""
-        at_means = np.maximum(Scorer(self.means).log_likelihood(model), _NO_LIKELIHOOD)
         (groups, columns), features = self.means.shape, model.features
         weights = np.zeros((groups, self.z.shape[1]))
-        weights[:, columns : columns + groups] = at_means
+        weights[:, columns : columns + groups] = Scorer(self.means).log_likelihood(model)
         if isinstance(model.rule, LinearRule):  # or else it has no predictors
             own = model.rule.slopes
             weights[:, features.inputs] = own if features.matrix is None else own @ features.matrix.T

@@ -18,12 +18,6 @@ from ldaspec.stats.moments import Detail, Moments, moments_of, no_moments
 from ldaspec.stats.summary import Summary
 
 
-def read_moments(setup: Setup, rows: Rows, detail: Detail, label: str = "") -> Moments:
-    groups, columns = len(setup.groups), len(setup.columns)
-    moments = rows.scan(lambda block: moments_of(block.x, block.group, block.weight, groups, detail), label)
-    return moments or no_moments(groups, columns, detail)
-
-
 @dataclass(frozen=True)
 class View:
     setup: Setup
@@ -33,7 +27,9 @@ class View:
 
     @staticmethod
     def read(setup: Setup, rows: Rows, detail: Detail, label: str = "") -> View:
-        return View.of(setup, rows, read_moments(setup, rows, detail, label), label)
+        groups, columns = len(setup.groups), len(setup.columns)
+        moments = rows.scan(lambda block: moments_of(block.x, block.group, block.weight, groups, detail), label)
+        return View.of(setup, rows, moments or no_moments(groups, columns, detail), label)
 
     @staticmethod
     def of(setup: Setup, rows: Rows, moments: Moments, label: str = "") -> View:

@@ -55,4 +55,4 @@ class Yardstick:
         stretch = np.sqrt(1 + np.linalg.norm(change @ change.T - np.eye(len(change)))) + 1e-6
         moved = np.sqrt(column_squares(fold.covariance.whiten((full.means - fold.means).T)))
         cutoffs = fold.reference.new_cutoffs(classifier.decision.least_typicality)
-        return np.where(fold.counts > 0, (np.sqrt(cutoffs) - moved) / stretch, 0)
+        return (np.sqrt(cutoffs) - moved) / stretch

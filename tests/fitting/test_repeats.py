@@ -18,12 +18,12 @@ def shared(monkeypatch):
     """Runs a small table as a large one would be: three repeats to a crossing, in several tasks and waves."""
 
     def run(frame, *statements, **options):
-        calls, refit = [], LinearRepeats.refit
+        calls, real = [], LinearRepeats.run
         with monkeypatch.context() as patch:
-            for name, value in {"LEAST_ROWS": 0, "NUMBERS_IN_A_CELL": 1, "ROWS_IN_A_TASK": 400}.items():
+            for name, value in {"LEAST_ROWS": 0, "NUMBERS_IN_A_CELL": 1, "NUMBERS_IN_A_TASK": 3000}.items():
                 patch.setattr(repeats, f"_{name}", value)
             patch.setattr(repeats, "_WAVE_NUMBERS", 1)
-            patch.setattr(LinearRepeats, "refit", lambda *arguments: calls.append(1) or refit(*arguments))
+            patch.setattr(LinearRepeats, "run", lambda *arguments: calls.append(1) or real(*arguments))
             results = analyse(frame, *statements, **options)
         assert calls
         return results
@@ -86,9 +86,10 @@ def test_a_column_that_is_constant_in_one_fold(shared, value):
     assert_as_refitted(shared, frame, SCHEME)
 
 
-def test_an_outlier_that_drags_its_groups_mean_costs_the_other_folds_no_digits(shared):
+@pytest.mark.parametrize("value", [1e3, 1e11, 9.9e37])
+def test_an_outlier_that_drags_its_groups_mean_costs_the_other_rows_no_digits(shared, value):
     frame = table()
-    frame.loc[first_of(frame, "b"), "x1"] = 1e11
+    frame.loc[first_of(frame, "b"), "x1"] = value
     assert_as_refitted(shared, frame, SCHEME)
 
 
