@@ -10,7 +10,7 @@ import numpy as np
 
 from ldaspec.arrays import Flags, Ints
 from ldaspec.engine.blocks import Block
-from ldaspec.engine.rows import Rows, merge_all
+from ldaspec.engine.rows import Rows
 from ldaspec.errors import Undefined
 from ldaspec.fitting.folds import Design, Folds, plan_folds, single_rows
 from ldaspec.fitting.model import Classifier, Scorer
@@ -76,20 +76,23 @@ class CrossValidation:
         repeats = self.scheme.repeats
         if repeats == 1:
             return self._repeat(0, judge_of(0), label)
-        found = []
-        for held_out in self._repeats(judge_of):
-            found.append(held_out)
+        found = HeldOut()
+        for done, held_out in enumerate(self._repeats(judge_of), 1):
+            found = found.merge(held_out)
             if label:
-                self.rows.progress(label, len(found), repeats)
-        return merge_all(found)
+                self.rows.progress(label, done, repeats)
+        return found
 
     def _repeats(self, judge_of: Callable[[int], Judge]) -> Iterator[HeldOut]:
-        repeats = range(self.scheme.repeats)
+        left = set(range(self.scheme.repeats))
         if self.shortcut:
-            found = self.shortcut.run(self._fold_setup, list(map(self.folds, repeats)), judge_of)
-            return (own.keeping_rules(self._kept_rules(repeat)) for repeat, own in enumerate(found))
-        each = executor_for_fits(self.setup, self.rows).map if self.rows.in_memory else map
-        return each(lambda repeat: self._repeat(repeat, judge_of(repeat)), repeats)
+            for repeat, held_out in self.shortcut.run(self._fold_setup, len(left), self.folds, judge_of):
+                left.remove(repeat)
+                yield held_out.keeping_rules(self._kept_rules(repeat))
+        if left:
+            held = replace(self, rows=self.rows.held(whole=True))
+            each = executor_for_fits(self.setup, held.rows).map if held.rows.in_memory else map
+            yield from each(lambda repeat: held._repeat(repeat, judge_of(repeat)), sorted(left))
 
     @property
     def _fold_setup(self) -> Setup:

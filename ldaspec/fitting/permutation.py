@@ -21,6 +21,7 @@ def permutation_p_values(validation: CrossValidation, observed: Mapping[str, flo
     # Only the accuracy counts here, so no case needs its typicality.
     setup = replace(validation.setup, decision=replace(validation.setup.decision, least_typicality=0))
     copies = replace(validation.rows.then(Block.repeated), cells=int(design.cases.sum()) * len(setup.columns))
+    # The shortcut holds residuals from the true groups' means, which a shuffle can't use.
     validation = replace(validation, setup=setup, rows=copies.held(), shortcut=None)
     shuffler = _Shuffler(validation)
 

@@ -6,7 +6,7 @@ Threads get only the passes. Dealing and small fits are short calls, in which th
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,19 +14,19 @@ import numpy as np
 
 from ldaspec.arrays import Flags, Floats, Ints
 from ldaspec.engine.executors import Threads
-from ldaspec.engine.rows import Rows, merge, merge_all
+from ldaspec.engine.rows import Rows, merge_all
 from ldaspec.fitting.crossing import Crossing
 from ldaspec.fitting.folds import Folds
-from ldaspec.fitting.model import Classifier
 from ldaspec.fitting.pipeline import Prepared
-from ldaspec.fitting.refit import HeldOut, Judge, fit_folds, refit
+from ldaspec.fitting.refit import HeldOut, Judge, fit_folds
 from ldaspec.fitting.residuals import Residuals
 from ldaspec.fitting.setup import Setup
 from ldaspec.fitting.yardstick import Yardstick
 from ldaspec.language.spec import Scheme
+from ldaspec.methods.decision import Decision
 
 _LEAST_ROWS = 5000
-_MOST_FOLDS = 250
+_MOST_CELLS = 400
 # In a cell with fewer numbers than this, Python's calls cost more than sharing the cell saves.
 _NUMBERS_IN_A_CELL = 40_000
 _NUMBERS_IN_A_TASK = 3_000_000
@@ -37,12 +37,12 @@ _COLUMNS_WORTH_THREADS = 150
 
 @dataclass(frozen=True)
 class _Fitted:
-    """One repeat. `methods` are those left to score, each with any fold's classifier and the atypical rows."""
+    """One repeat, ready to score by the methods that never failed. `weights` are by fold, and then by method."""
 
     found: HeldOut
-    methods: list[tuple[Classifier, Flags]]
+    decisions: dict[str, Decision]
+    atypical: dict[str, Flags]
     weights: dict[int, list[Floats]]
-    judge: Judge
 
 
 @dataclass(frozen=True)
@@ -58,80 +58,99 @@ class LinearRepeats:
         spec, (groups, columns) = view.setup.spec, view.summary.means.shape
         linear = all(one.kind == "lda" and one.estimator != "mcd" and one.shrinkage != "auto" for one in spec.methods)
         # Beyond these, the indicators or the folds' products would take more room than the rows.
-        compact = groups <= columns and scheme.folds <= min(_MOST_FOLDS, view.summary.cases / (4 * (columns + groups)))
+        compact = groups <= columns and scheme.folds <= _most_cells(view.summary.cases, columns + groups)
         large = scheme.repeats > 1 and view.summary.cases >= _LEAST_ROWS and rows.can_be_held
         usual = not (spec.weights or spec.outliers.excludes or view.detail.precise)
         return linear and compact and large and usual and bool(main.linear_model)
 
     @staticmethod
-    def of(main: Prepared, radii: Sequence[Floats]) -> LinearRepeats:
+    def of(main: Prepared, radii: Sequence[Floats]) -> LinearRepeats | None:
+        """None if one row makes a group, or half of the spread in some direction: `run` could do no repeat."""
         rows, yardstick = main.view.rows, Yardstick(main.require_linear().model, np.concatenate(radii))
-        return LinearRepeats(rows, Residuals.of(rows, main.view.summary.means), yardstick)
+        summary = main.view.summary
+        if summary.counts.min() < 2 or yardstick.radius.max() ** 2 > summary.df / 2:
+            return None
+        return LinearRepeats(rows, Residuals.of(rows, summary.means), yardstick)
 
-    def run(self, setup: Setup, plans: Sequence[Folds], judge_of: Callable[[int], Judge]) -> Iterator[HeldOut]:
-        """What `refit` would find for each repeat."""
-        (cases, width), folds = self.residuals.z.shape, plans[0].count
-        cells = min(cases * width / _NUMBERS_IN_A_CELL, cases / (4 * width))
-        crossed = max(1, int(math.log(cells, folds)))
+    def run(
+        self, setup: Setup, repeats: int, folds_of: Callable[[int], Folds], judge_of: Callable[[int], Judge]
+    ) -> Iterator[tuple[int, HeldOut]]:
+        """What `refit` would find, for each repeat whose folds all have accurate moments."""
+        (cases, width), folds = self.residuals.z.shape, folds_of(0).count
+        cells = min(cases * width / _NUMBERS_IN_A_CELL, _most_cells(cases, width))
+        crossed = max(1, int(math.log(cells, max(folds, 2))))
+        # A repeat keeps up to three numbers for each row, and three matrices for each fit.
         kept = 3 * (cases + folds * width**2 * len(setup.spec.methods))
         step = crossed * max(1, _WAVE_NUMBERS // (kept * crossed))
-        for start in range(0, len(plans), step):
-            wave = range(start, min(start + step, len(plans)))
+        for start in range(0, repeats, step):
+            wave = range(start, min(start + step, repeats))
             bundles = [wave[first : first + crossed] for first in range(0, len(wave), crossed)]
-            yield from self._run_wave(setup, plans, judge_of, bundles)
+            yield from self._run_wave(setup, {repeat: folds_of(repeat) for repeat in wave}, judge_of, bundles)
 
     def _run_wave(
-        self, setup: Setup, plans: Sequence[Folds], judge_of: Callable[[int], Judge], bundles: Sequence[range]
-    ) -> Iterator[HeldOut]:
-        residuals, executor, folds = self.residuals, self.rows.executor, plans[0].count
-        dealt = {repeat: np.asarray(plans[repeat].deal(residuals.cases).fold) for own in bundles for repeat in own}
+        self, setup: Setup, plans: Mapping[int, Folds], judge_of: Callable[[int], Judge], bundles: Sequence[range]
+    ) -> Iterator[tuple[int, HeldOut]]:
+        residuals, executor, folds = self.residuals, self.rows.executor, plans[bundles[0][0]].count
+        dealt = {repeat: np.asarray(plan.deal(residuals.cases).fold) for repeat, plan in plans.items()}
         parts = math.ceil(residuals.z.size / _NUMBERS_IN_A_TASK)
         tasks = [
             (bundle, part)
             for bundle in bundles
             for part in Crossing.of([dealt[repeat] for repeat in bundle], folds).split(parts)
         ]
-
-        def by_repeat(work: Callable[[range, Crossing], Any]) -> dict[int, Any]:
-            return merge_all(executor.map(lambda task: dict(zip(task[0], work(*task), strict=True)), tasks))
-
-        products = by_repeat(lambda _, part: residuals.training_products(part, folds))
-        fits = self._rows_for_fits.executor.map(
-            lambda repeat: self._fit(setup, plans[repeat], dealt[repeat], products[repeat], judge_of(repeat)), dealt
+        products = merge_all(
+            executor.map(
+                lambda task: dict(zip(task[0], residuals.training_products(task[1], folds), strict=True)), tasks
+            )
         )
-        fitted = dict(zip(dealt, fits, strict=True))
-        judged = by_repeat(lambda bundle, part: self._score([fitted[repeat] for repeat in bundle], part))
-        return (replace(own.found, judged=merge(own.found.judged, judged[repeat])) for repeat, own in fitted.items())
+        fits = self._rows_for_fits.executor.map(
+            lambda repeat: self._fit(setup, plans[repeat], dealt[repeat], products[repeat]), plans
+        )
+        fitted = {repeat: own for repeat, own in zip(plans, fits, strict=True) if own}
+        judged = merge_all(executor.map(lambda task: self._score(task[0], task[1], fitted, judge_of), tasks))
+        return ((repeat, replace(own.found, judged=judged.get(repeat))) for repeat, own in fitted.items())
 
     @property
     def _rows_for_fits(self) -> Rows:
         wide = self.residuals.z.shape[1] >= _COLUMNS_WORTH_THREADS
         return self.rows if wide else replace(self.rows, executor=Threads(1))
 
-    def _fit(self, setup: Setup, folds: Folds, dealt: Ints, products: Floats, judge: Judge) -> _Fitted:
-        rows, residuals = self._rows_for_fits, self.residuals
+    def _fit(self, setup: Setup, folds: Folds, dealt: Ints, products: Floats) -> _Fitted | None:
+        residuals = self.residuals
         moments = {fold: residuals.moments(products[fold]) for fold in np.flatnonzero(np.bincount(dealt)).tolist()}
-        sound = [(fold, own) for fold, own in moments.items() if own]
-        if len(sound) < len(moments):
-            return _Fitted(refit(setup, self.rows, folds, setup.fold_detail, judge, kept_rules=1), [], {}, judge)
-        found = fit_folds(setup, rows.then(folds.deal), folds, sound)
-        methods = [
-            (own[0], self.yardstick.atypical(dict(zip(found.rules, own, strict=True)), dealt, residuals))
-            for own in zip(*found.rules.values(), strict=True)
-        ]
+        accurate = [(fold, own) for fold, own in moments.items() if own]
+        if len(accurate) < len(moments):
+            return None
+        found = fit_folds(setup, self._rows_for_fits.then(folds.deal), folds, accurate)
         weights = {fold: [residuals.weights(one.model) for one in own] for fold, own in found.rules.items()}
-        return _Fitted(found, methods, weights, judge)
+        fitted = _Fitted(found, {}, {}, weights)
+        for by_fold in zip(*found.rules.values(), strict=True):
+            name, classifiers = by_fold[0].method.name, dict(zip(found.rules, by_fold, strict=True))
+            fitted.decisions[name] = by_fold[0].decision
+            fitted.atypical[name] = self.yardstick.atypical(classifiers, dealt, residuals)
+        return fitted
 
-    def _score(self, repeats: Sequence[_Fitted], part: Crossing) -> Iterator[Any]:
-        cases = replace(self.residuals.cases, position=None).take(part.order)
+    def _score(
+        self, bundle: range, part: Crossing, fitted: Mapping[int, _Fitted], judge_of: Callable[[int], Judge]
+    ) -> dict[int, Any]:
+        scored = [repeat for repeat in bundle if repeat in fitted and fitted[repeat].decisions]
+        if not scored:
+            return {}
         weights = [
-            [own for repeat, fold in zip(repeats, folds, strict=True) for own in repeat.weights.get(fold, ())]
+            [own for repeat in scored for own in fitted[repeat].weights[folds[bundle.index(repeat)]]]
             for folds in part.folds.T.tolist()
         ]
-        log_likelihoods = iter(self.residuals.log_likelihoods(part, np.array(weights)) if weights[0] else ())
-        for repeat in repeats:
+        log_likelihoods = iter(self.residuals.log_likelihoods(part, np.array(weights)))
+        cases, judged = replace(self.residuals.cases, position=None).take(part.order), {}
+        for repeat in scored:
             outcomes = {
-                one.method.name: one.decision.decide(next(log_likelihoods), atypical[part.order])
-                for one, atypical in repeat.methods
+                name: decision.decide(next(log_likelihoods), fitted[repeat].atypical[name][part.order])
+                for name, decision in fitted[repeat].decisions.items()
             }
-            yield repeat.judge(cases, outcomes)
+            judged[repeat] = judge_of(repeat)(cases, outcomes)
+        return judged
+
+
+def _most_cells(cases: float, width: int) -> float:
+    """With four rows for each column, the cells' products take a quarter of the room of the rows."""
+    return min(cases / (4 * width), _MOST_CELLS)

@@ -13,7 +13,7 @@ from ldaspec.arrays import Flags, Floats, Ints
 from ldaspec.engine.blocks import Block
 from ldaspec.engine.picked import Picked, smallest
 from ldaspec.engine.rows import merge
-from ldaspec.methods.decision import Outcome
+from ldaspec.methods.decision import TIE, Outcome
 from ldaspec.stats.accuracy import Scores
 
 CONFIDENCE_STEPS = 200
@@ -86,7 +86,7 @@ class Tallier:
 
         groups = len(outcome.posterior)
         # Step 0 collects the atypical cases.
-        step = ((outcome.confidence * CONFIDENCE_STEPS).astype(np.intp) + 1) * ~outcome.atypical
+        step = (((outcome.confidence + TIE) * CONFIDENCE_STEPS).astype(np.intp) + 1) * ~outcome.atypical
         # Of each step's two pairs, the second is of the undetermined cases.
         by_step = count(step * 4 + outcome.undetermined * np.int8(2) + right, CONFIDENCE_STEPS + 2, 4)[1:]
         return Tally(

@@ -9,7 +9,8 @@ import numpy as np
 from ldaspec.arrays import Flags, Floats, Ints
 from ldaspec.stats.matrices import own_entries
 
-_TIE = 1e-12
+# Posteriors this close are equal but for rounding.
+TIE = 1e-12
 
 
 @dataclass(frozen=True)
@@ -47,16 +48,17 @@ class Decision:
         np.exp(posterior, out=posterior)
         posterior /= posterior.sum(axis=0)
         if self.cutoff is not None:
-            predicted = np.where(posterior[self.positive] >= self.cutoff - _TIE, self.positive, 1 - self.positive)
+            predicted = np.where(posterior[self.positive] >= self.cutoff - TIE, self.positive, 1 - self.positive)
         elif self.costs is None:
             predicted = _first_best(posterior)
         else:
             predicted = _first_best(-(self.costs.T / self.costs.max()) @ posterior)
         confidence = own_entries(posterior, predicted)
-        return Outcome(posterior, predicted, confidence, atypical, confidence < self.least_posterior, log_odds)
+        undetermined = confidence < self.least_posterior - TIE
+        return Outcome(posterior, predicted, confidence, atypical, undetermined, log_odds)
 
 
 def _first_best(merit: Floats) -> Ints:
     # A maximum of ranks, since argmax is slow along the first axis.
     rank = np.arange(len(merit), 0, -1, dtype=np.int16)[:, None]
-    return len(merit) - ((merit >= merit.max(axis=0) - _TIE) * rank).max(axis=0).astype(np.intp)
+    return len(merit) - ((merit >= merit.max(axis=0) - TIE) * rank).max(axis=0).astype(np.intp)

@@ -261,11 +261,23 @@ def test_a_null_byte_where_the_separator_is_in_doubt(folder):
     assert "d.csv" in folder.refusal("\0,sep=;\n,y,c,w\nk0,a,0.25,0,p,2\n")
 
 
-NOTES = ["plain", "", '""', '5" nail', '"one"', '"two\nlines"', '"say ""hi""\nagain"', '"""\n"""', '"ends,"', '"\nb"']
+NOTES = [
+    "plain",
+    "",
+    '""',
+    '5" nail',
+    '"one"',
+    '"two\nlines"',
+    '"say ""hi""\nagain"',
+    '"""\n"""',
+    '"ends,"',
+    '"Smith, "',
+    '"\nb"',
+]
 
 
-@given(st.lists(st.sampled_from(NOTES), min_size=4, max_size=30), st.integers(1, 6))
-def test_no_cut_between_blocks_falls_inside_a_quoted_cell(folder, notes, batch_rows):
-    rows = "".join(f"{'ab'[row % 2]},{row}.5,{note}\n" for row, note in enumerate(notes))
+@given(st.lists(st.sampled_from(NOTES), min_size=4, max_size=30), st.integers(1, 6), st.integers(0, 3))
+def test_no_cut_between_blocks_falls_inside_a_quoted_cell(folder, notes, batch_rows, padding):
+    rows = "".join(f"{'ab'[row % 2]},{row}.5,{' ' * padding}{note}\n" for row, note in enumerate(notes))
     data = folder.read(f"g,x,note\n{rows}", batch_rows=batch_rows)
     assert data.x.ravel().tolist() == [row + 0.5 for row in range(len(notes))]

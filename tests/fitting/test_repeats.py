@@ -35,8 +35,13 @@ def table(sizes=(500, 300, 200), separation=0.5):
     return gaussian_frame(8, sizes, 5, separation)
 
 
-def first_of(frame, group):
-    return frame.index[frame["group"] == group][0]
+def with_animals(frame):
+    return frame.assign(animal=frame["group"] + (frame.index % 9).astype(str))
+
+
+def rows_of(frame, *animals):
+    """Three rows of each. A repeat may hold all of them out in one fold."""
+    return [row for animal in animals for row in frame.index[frame["animal"] == animal][:3]]
 
 
 def assert_as_refitted(shared, frame, *statements):
@@ -80,17 +85,37 @@ def test_each_row_is_scored_by_the_textbook_rule_of_the_other_folds(shared, monk
 
 
 @pytest.mark.parametrize("value", [3.5, 1e9])
-def test_a_column_that_is_constant_in_one_fold(shared, value):
-    frame = table().assign(x6=0.1)
-    frame.loc[first_of(frame, "a"), "x6"] = value
-    assert_as_refitted(shared, frame, SCHEME)
+@pytest.mark.parametrize("animals", [["a1"], ["a1", "b2"]])
+def test_a_column_that_is_constant_in_some_folds(shared, value, animals):
+    frame = with_animals(table()).assign(x6=0.1)
+    frame.loc[rows_of(frame, *animals), "x6"] = value
+    assert_as_refitted(shared, frame, "subject animal", "cv kfold(3, repeats = 9)")
 
 
 @pytest.mark.parametrize("value", [1e3, 1e11, 9.9e37])
-def test_an_outlier_that_drags_its_groups_mean_costs_the_other_rows_no_digits(shared, value):
-    frame = table()
-    frame.loc[first_of(frame, "b"), "x1"] = value
-    assert_as_refitted(shared, frame, SCHEME)
+def test_outliers_that_drag_their_groups_mean_cost_the_other_rows_no_digits(shared, value):
+    frame = with_animals(table())
+    frame.loc[rows_of(frame, "b1"), "x1"] = value
+    assert_as_refitted(shared, frame, "subject animal", SCHEME)
+
+
+def test_one_subject_leaves_nothing_to_fit(shared):
+    found = shared(table().assign(animal="only"), "subject animal", SCHEME)
+    assert any("in at least one fold" in message for message in notices(found, "unavailable"))
+
+
+def test_a_posterior_that_equals_the_threshold_is_enough(shared):
+    # Every animal has the same rows, and those at x1 = 0 lie midway between the groups.
+    rows = [
+        (group, f"{group}{animal}", sign * x1, x2)
+        for group, sign in (("a", -1), ("b", 1))
+        for animal in range(12)
+        for x1 in (0, 0.7, 2.3)
+        for x2 in (-0.3, 0.3)
+    ]
+    frame = pd.DataFrame(rows, columns=["group", "animal", "x1", "x2"])
+    assert shared(frame, "subject animal", SCHEME, "assign posterior = 0.5")["lda.cv.coverage"] == 1
+    assert analyse(frame, "subject animal", "assign posterior = 0.5")["lda.cv.coverage"] == 1
 
 
 def test_groups_that_are_very_far_apart(shared):
@@ -115,10 +140,12 @@ def test_folds_that_select_nothing(shared):
 
 @pytest.mark.parametrize("methods", ["lda", "lda, lda(predictors = [x1, x2], name = two)"])
 def test_a_method_that_fails_in_a_fold_is_unavailable(shared, methods):
-    frame = table()
-    frame["x6"] = (frame["group"] == "a") * 1.0
-    frame.loc[first_of(frame, "b"), "x6"] = 1
-    found = assert_as_refitted(shared, frame, f"method {methods}", SCHEME)
+    frame = with_animals(table())
+    frame["x6"] = frame["x1"] + (frame["group"] == "a")
+    odd = rows_of(frame, "a1", "b1", "c1")
+    frame.loc[odd, "x6"] += 1
+    frame.loc[odd, "animal"] = "odd"
+    found = assert_as_refitted(shared, frame, "subject animal", f"method {methods}", SCHEME)
     assert any("in at least one fold" in message for message in notices(found, "unavailable"))
     assert ("two.cv.accuracy" in found) == ("two" in methods)
 

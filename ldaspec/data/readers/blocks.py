@@ -86,22 +86,26 @@ class Body:
                     yield Block(data, line, lines)
                     line += lines
             if len(pending) > self.block_bytes + limits.LINE_BYTES:
-                raise self.file.too_long(line + count_lines(self._before_open_quote(pending)))
+                raise self.file.too_long(line + (self._lines_before_open_quote(pending) or 0))
 
-    def _before_open_quote(self, data: bytes) -> bytes:
-        """A quote opens a cell only at its start: the one in `5" nail` is an ordinary character."""
-        edge = re.escape(self.origin.separator.encode()) + rb"\r\n"
+    @property
+    def _edges(self) -> bytes:
+        separator = self.origin.separator
+        return separator.encode() + (b"\t\r\n" if separator == " " else b"\r\n")
+
+    def _lines_before_open_quote(self, data: bytes) -> int | None:
+        """None if there is none. A quote opens a cell only at its start: the one in `5" nail` is a plain character."""
+        data, edge = re.sub(rb'(?<! ) ++"', b' "', b"\n" + data), re.escape(self._edges)
         closed = rb'(?:[^"]++|(?<=[^%b])(?<![%b] )"|"(?:[^"]++|"")*+")*+' % (edge, edge)
-        match = re.match(closed, data)
-        return data[: match.end() if match else 0]
+        end = match.end() if (match := re.match(closed, data)) else 0
+        return count_lines(data[1:end]) if end < len(data) else None
 
     def _ends_in_quotes(self, data: bytes) -> bool:
         """An open cell has only doubled quotes in it, so the last single quote shows that most blocks have none."""
         end = data.rfind(b'"') + 1
         before = data[max(0, end - _QUOTE_SEARCH_BYTES) : end].replace(b'""', b"").rpartition(b'"')[0]
-        edges = self.origin.separator.encode() + b"\r\n"
-        opens = len(before) < 2 or before[-1] in edges or (before.endswith(b" ") and before[-2] in edges)
-        return bool(end) and opens and len(self._before_open_quote(data)) < len(data)
+        opens = before[-1:] in self._edges or before.rstrip(b" ")[-1:] in self._edges
+        return bool(end) and opens and self._lines_before_open_quote(data) is not None
 
     def read_all(self) -> Iterator[Chunk]:
         for block in self.blocks():
@@ -225,7 +229,7 @@ def pieces_of(table: DelimitedTable, request: Request) -> Iterator[Piece]:
 
     floats = frozenset(at for at in request.numbers - request.texts if arrow_reads(table.samples[at]))
     size = min(max(request.chunk_rows * table.line_bytes, 16), _MOST_BLOCK_BYTES)
-    body = Body(table.file, origin, table.header_lines, len(table.samples), size + size % 2, request, floats)
+    body = Body(table.file, origin, table.header_lines, len(table.samples), size, request, floats)
     if request.remote:
         yield body.read_all
     else:
