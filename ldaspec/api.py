@@ -29,12 +29,12 @@ from ldaspec.language.files import outputs_of, refuse_overwrite
 from ldaspec.language.kinds import template_named
 from ldaspec.language.load import load_spec, spec_from_text
 from ldaspec.language.spec import File, Predict, Report, Source, Spec
-from ldaspec.output.documents import laid_out
+from ldaspec.output.documents import json_text
 from ldaspec.output.reports import render_html, write_reports
 from ldaspec.output.staging import Stage, staged_outputs
 from ldaspec.plan import make_plan
 from ldaspec.results import ResultSet, Value
-from ldaspec.wording import closest
+from ldaspec.wording import did_you_mean
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -144,14 +144,14 @@ class Results(ResultSet):
 
     def _repr_html_(self) -> str:
         """The report, in a frame that keeps its styles apart from the notebook's."""
-        page = html.escape(render_html(self))
+        page = html.escape(render_html(self, self._first_report))
         return f'<iframe srcdoc="{page}" title="Report" style="width:100%;height:44em;border:0"></iframe>'
 
     def _why_absent(self, name: str) -> str:
         if reason := self.reason_for_absence(name):
             return f"`{name}` is unavailable. {reason}"
-        likely = closest(name, self)
-        return f"there is no result named `{name}`" + (f"; did you mean `{likely}`?" if likely else "")
+        guess = did_you_mean(name, self)
+        return f"there is no result named `{name}`" + (f"; {guess}" if guess else "")
 
     @property
     def passed(self) -> bool:
@@ -174,7 +174,7 @@ class Results(ResultSet):
 
     def write(self, *paths: PathLike, template: PathLike | None = None) -> list[Path]:
         """Writes reports, each in the format of its extension, with the options of the spec's first `report`."""
-        like = self.spec.reports[0] if self.spec.reports else Report(_file(""))
+        like = replace(self._first_report, figures=None)
         if template is not None:
             like = replace(like, template=template_named(os.fspath(template), Path(template).absolute()))
         return self._write(
@@ -182,7 +182,7 @@ class Results(ResultSet):
         )
 
     def export(self, path: PathLike) -> None:
-        """Writes `cases` as CSV, Excel or Parquet, without holding it in memory."""
+        """Writes `cases` as CSV, TSV, Excel or Parquet, without holding it in memory."""
         self._write(replace(self._no_outputs(), exports=(_file(path),)))
 
     def save(self, path: PathLike) -> None:
@@ -192,6 +192,10 @@ class Results(ResultSet):
     def write_outputs(self, warn: Callable[[str], object] = warnings.warn) -> list[Path]:
         """Writes what the spec asks for, or on any error nothing. Without Pango, `warn` hears that PDFs are skipped."""
         return self._write(self.spec, warn)
+
+    @property
+    def _first_report(self) -> Report:
+        return self.spec.reports[0] if self.spec.reports else Report(_file(""))
 
     def _no_outputs(self) -> Spec:
         return replace(self.spec, reports=(), exports=(), save=None, predictions=())
@@ -223,7 +227,7 @@ class Results(ResultSet):
             if not main.can_be_saved:
                 raise LdaspecError(cannot_be_saved(main))
             document = rule_document(rule, self.spec, self._analysis.decision, self.provenance)
-            stage(wanted.save.path).write_bytes((laid_out(document) + "\n").encode())
+            stage(wanted.save.path).write_bytes((json_text(document) + "\n").encode())
 
     def _case_files(self, wanted: Spec) -> Iterator[tuple[Path, Iterator[pa.Table]]]:
         for to, dataset in self._analysis.predicted if wanted.predictions else ():

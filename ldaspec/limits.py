@@ -1,6 +1,6 @@
 """Sizes past which a run is refused. `docs/limits.md` states them for users."""
 
-SPEC_BYTES = 1_000_000
+SPEC_CHARACTERS = 1_000_000
 NESTING = 50
 # Operators in one chain, such as a + b + c: each is a level of recursion for whatever walks the tree.
 EXPRESSION_DEPTH = 150

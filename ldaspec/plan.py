@@ -126,13 +126,17 @@ def _fitting(spec: Spec, predictors: tuple[str, ...]) -> Iterator[Step]:
 
 
 def _cross_validating(spec: Spec, scheme: Scheme) -> Iterator[Step]:
+    passes = counted(2 * scheme.repeats, "pass", "passes")
     action = f"Cross-validate by {format_scheme(scheme)}"
     if spec.has_closed_form(scheme):
         yield Step(f"{action}, in closed form while scoring")
     else:
-        yield Step(f"{action}, refitting everything in each fold", "2 passes")
+        yield Step(f"{action}, refitting everything in each fold", passes)
     if scheme.permutations:
-        yield Step(f"Repeat that with shuffled labels, {counted(scheme.permutations, 'time')}", "2 passes each")
+        yield Step(
+            f"Repeat that with shuffled labels, {counted(scheme.permutations, 'time')}",
+            f"{passes} each",
+        )
 
 
 def _applying(spec: Spec) -> Iterator[Step]:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from decimal import Decimal
 from typing import TYPE_CHECKING, Any, Literal
 
 from ldaspec.errors import Diagnostic
@@ -38,13 +40,15 @@ class Table:
 class Notice:
     """`message` gives the cause, its consequence and the fix; names and spec lines in it stand in backticks.
 
-    `about` is the result or namespace that an `unavailable` or `not_valid` notice concerns.
+    `about` is the result or namespace that an `unavailable` or `not_valid` notice concerns. For the latter, `cause`
+    is a clause that the report can put after "because".
     """
 
     code: str
     level: Literal["warning", "info"]
     message: str
     about: str = ""
+    cause: str = ""
 
 
 @dataclass(frozen=True)
@@ -55,6 +59,15 @@ class Check:
     passed: bool
     values: Mapping[str, Value | None]
     diagnostic: Diagnostic | None = None  # for a failure
+
+    def spelt(self, value: float) -> str:
+        """Seven digits, or all of them where rounding could make a near miss look like a hit."""
+        short = f"{value:.7g}"
+        stated = map(float, re.findall(r"\d+\.?\d*(?:[eE][-+]?\d+)?", self.expression))
+        others = [abs(other) for other in (*stated, *self.values.values()) if isinstance(other, float)]
+        tied = any(other != abs(value) and f"{other:.7g}" == short.lstrip("-") for other in others)
+        looks_round = len(Decimal(short).normalize().as_tuple().digits) < 6 and float(short) != value
+        return repr(value) if not self.passed and (tied or looks_round) else short
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,9 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+# Matching takes time as the square of a word's length.
+_LONGEST_GUESSED = 120
+
 
 def listed(items: Iterable[str], conjunction: str = "and", most: int | None = None) -> str:
     """`a, b and c`; past `most` items, `a, b and 3 more`."""
@@ -29,3 +32,8 @@ def closest(word: str, candidates: Iterable[str]) -> str | None:
     by_folded = {candidate.casefold(): candidate for candidate in candidates}
     matches = get_close_matches(word.casefold(), by_folded, n=1, cutoff=0.6)
     return by_folded[matches[0]] if matches else None
+
+
+def did_you_mean(word: str, candidates: Iterable[str]) -> str:
+    match = closest(word[:_LONGEST_GUESSED], candidates)
+    return f"did you mean `{match}`?" if match else ""

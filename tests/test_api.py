@@ -77,6 +77,13 @@ def test_a_notebook_shows_the_report():
     assert "Three groups" in shown
 
 
+def test_a_notebook_and_write_follow_the_first_report_but_for_its_figures(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    results = analyse(gaussian_frame(), 'report "a.html", sections = [summary], figures = "pictures"')
+    assert "Assumptions" not in results._repr_html_()
+    assert results.write("b.html") == list(tmp_path.iterdir())
+
+
 def test_no_name_is_both_a_result_and_a_namespace():
     names = set(
         analyse(gaussian_frame(), "method lda, logistic", "select forward", "predict case(x1 = 9, x2 = 9, x3 = 9)")

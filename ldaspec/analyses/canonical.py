@@ -6,6 +6,7 @@ from ldaspec.analyses.record import Recorder
 from ldaspec.analyses.study import Study
 from ldaspec.errors import Undefined
 from ldaspec.fitting.functions import structure
+from ldaspec.language.result_names import CONSTANT
 from ldaspec.stats.hypotheses import dimension_tests
 
 _LISTED_PRODUCTS = 30
@@ -28,7 +29,7 @@ def record_canonical(study: Study, record: Recorder) -> None:
         )
         record.table("canonical.tests", names, dimension_tests(eigenvalues, summary)[: len(names)])
         constant = -(functions.centre + summary.origin) @ coefficients
-        record.table("canonical.coefficients", [*predictors, "(constant)"], np.vstack([coefficients, constant]), names)
+        record.table("canonical.coefficients", [*predictors, CONSTANT], np.vstack([coefficients, constant]), names)
         record.table("canonical.standardized", predictors, coefficients * summary.pooled_sd[:, None], names)
         record.table("canonical.standardized_total", predictors, coefficients * summary.total_sd[:, None], names)
         record.table("canonical.structure", predictors, structure(model.rule, coefficients), names)

@@ -1,5 +1,7 @@
 """Checks a spec's `expect` statements against the results."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ldaspec.data.expression_types import ANY, LIST, NUMBER, TEXT, TRUTH, Types, type_mistakes
@@ -13,8 +15,6 @@ from ldaspec.language.tree import Cell, Name, Node
 from ldaspec.language.walk import names_in, operands_in
 from ldaspec.results import Check, ResultSet, Value
 from ldaspec.wording import closest, quoted
-
-_DIGITS = 6
 
 
 def check_expectations(results: ResultSet) -> list[Check]:
@@ -90,23 +90,20 @@ class _Results:
     def check(self) -> Check:
         text = format_expression(self.expression)
         outcome = evaluate(self.expression, self).data[0]
-        if outcome == 1:
-            return Check(text, True, self.found)
-        values = ", ".join(f"{name} = {_shown(value)}" for name, value in self.found.items())
+        check = Check(text, bool(outcome == 1), self.found)
+        if check.passed:
+            return check
+        values = ", ".join(f"{name} = {_shown(check, value)}" for name, value in self.found.items())
         unknown = "" if outcome == 0 else "a check can't hold on a value that is undefined"
         help = "\n".join(dict.fromkeys(self.reasons)) or unknown
-        return Check(text, False, self.found, Diagnostic(f"check failed: {text}", self.expression.span, values, help))
+        return replace(check, diagnostic=Diagnostic(f"check failed: {text}", self.expression.span, values, help))
 
 
-def _shown(value: Value | None) -> str:
+def _shown(check: Check, value: Value | None) -> str:
     if value is None:
         return "undefined"
     if isinstance(value, list):
         return f"[{', '.join(map(format_text, value[:20]))}{', …' if len(value) > 20 else ''}]"
     if isinstance(value, str):
         return format_text(value)
-    if isinstance(value, float):
-        # Rounding must not make a near miss look like a hit: 0.7999999 is not 0.8.
-        short = f"{value:.{_DIGITS}g}"
-        return short if short == f"{value:#.{_DIGITS}g}" or float(short) == value else repr(value)
-    return str(value).lower()
+    return check.spelt(value) if isinstance(value, float) else str(value).lower()

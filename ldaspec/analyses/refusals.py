@@ -42,7 +42,7 @@ def refuse_too_large(spec: Spec, dataset: Dataset, remote: bool) -> None:
 
 
 def _refuse_large_scheme(spec: Spec, scheme: Scheme, dataset: Dataset) -> None:
-    cases, random = int(dataset.group_cases.sum()), scheme.kind == "kfold" or bool(scheme.share)
+    cases, random = int(dataset.group_cases.sum()), scheme.deals_at_random
     if scheme.kind == "loo":
         refits = 0 if spec.has_closed_form(scheme) else dataset.subjects or dataset.rows.used
     else:

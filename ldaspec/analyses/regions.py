@@ -12,7 +12,7 @@ from ldaspec.fitting.model import Classifier
 from ldaspec.fitting.pipeline import Prepared
 from ldaspec.language.spec import Plot
 from ldaspec.results import Sample
-from ldaspec.wording import closest, quoted
+from ldaspec.wording import did_you_mean, quoted
 
 _CELLS_AT_ONCE = 2_000_000
 
@@ -61,11 +61,10 @@ class Regions:
                 name for name in known if name.casefold() == axis.text.casefold()
             ]
             if not matches:
-                likely = closest(axis.text, known)
                 raise mistake(
                     f"there is no `{axis.text}` for `{plot.kind}` to plot",
                     axis.span,
-                    label=f"did you mean `{likely}`?" if likely else "",
+                    label=did_you_mean(axis.text, known),
                     help=f"these data give {quoted(known, most=8) or 'no function'}",
                 )
             names.append(matches[0])

@@ -8,6 +8,7 @@ from ldaspec.analyses.study import Study
 from ldaspec.arrays import Floats
 from ldaspec.errors import Undefined
 from ldaspec.fitting.model import Classifier
+from ldaspec.language.result_names import CONSTANT
 from ldaspec.methods.gaussian import LinearRule
 from ldaspec.methods.logistic import LogisticRule
 from ldaspec.stats.matrices import column_squares
@@ -34,7 +35,7 @@ def record_rules(study: Study, record: Recorder) -> None:
 def _record_functions(study: Study, classifier: Classifier, rule: LinearRule, origin: Floats, record: Recorder) -> None:
     whitened, priors = rule.covariance.whiten((rule.means + origin).T), classifier.decision.priors
     constants = column_squares(whitened) / -2 + (np.log(priors) if np.ptp(priors) else 0)
-    rows = [*classifier.model.features.names, "(constant)"]
+    rows = [*classifier.model.features.names, CONSTANT]
     record.table(
         "M.functions", rows, np.vstack([rule.covariance.coefficients(whitened), constants]), study.setup.groups
     )
@@ -61,7 +62,7 @@ def _record_logistic(
     recode = np.vstack([np.eye(slopes, slopes + 1, 1), np.append(1, -(rule.centre + origin))])
     coefficients = recode @ rule.coefficients
     errors = np.sqrt([column_squares(root @ recode.T) for root in rule.inference.covariance_roots]).T
-    rows, columns = [*classifier.model.features.names, "(constant)"], study.setup.groups[1:]
+    rows, columns = [*classifier.model.features.names, CONSTANT], study.setup.groups[1:]
     record.table("M.coefficients", rows, coefficients, columns)
     record.table("M.standard_errors", rows, errors, columns)
     record.table("M.p", rows, 2 * special.ndtr(-np.abs(coefficients / errors)), columns)

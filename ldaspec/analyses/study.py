@@ -80,7 +80,7 @@ def conduct(spec: Spec, dataset: Dataset, executor: Executor, progress: Progress
 
 
 def _used_rows(spec: Spec, dataset: Dataset, transform: RowTransform, executor: Executor, progress: Progress) -> Rows:
-    shuffled = any(scheme.kind == "kfold" or scheme.share or scheme.permutations for scheme in spec.schemes)
+    shuffled = spec.shuffles_rows
 
     def used(batch: Batch) -> Block:
         block = transform.used_rows(batch)

@@ -2,6 +2,7 @@
 
 from ldaspec.analyses.record import Recorder
 from ldaspec.analyses.study import Study
+from ldaspec.results import Notice
 
 
 def record_validity(study: Study, record: Recorder) -> None:
@@ -12,24 +13,37 @@ def record_validity(study: Study, record: Recorder) -> None:
         for part in ("p", "standard_errors", "model")
     ]
     joint = ["manova", "canonical.tests", "distances.f", "distances.p", *logistic]
+
+    def not_valid(names: list[str], cause: str, message: str, on_cv: str = "") -> None:
+        message += f" {on_cv}" if on_cv and study.spec.schemes else ""
+        record.notices([Notice("not_valid", "info", message, ", ".join(names), cause)])
+
     if study.spec.subject:
-        message = (
+        not_valid(
+            ["anova", "box_m", "mardia", *joint],
+            "rows from one subject are not independent",
             "The significance tests and standard errors assume independent rows, so with repeated measures they are "
-            "not valid. The cross-validated accuracy, its interval and its permutation test allow for the subjects."
+            "not valid.",
+            "The cross-validated accuracy, its interval and its permutation test allow for the subjects.",
         )
-        record.notice("not_valid", "info", message, ", ".join(["anova", "box_m", "mardia", *joint]))
     if study.fit.exclusion:
-        message = (
+        not_valid(
+            ["anova", *joint],
+            "outliers were excluded first",
             "Leaving out the rows that lie furthest from their groups makes the groups look tighter than they are, so "
-            "the p-values are too small. The accuracy is measured on all the rows."
+            "the p-values are too small. The accuracy is measured on all the rows.",
         )
-        record.notice("not_valid", "info", message, ", ".join(["anova", *joint]))
     if "box_m.p" in record.results.values and len(study.main.features.numeric) < len(study.main.features):
-        message = "Box's test assumes normal predictors, which indicators can't be. Mardia's tests leave them out."
-        record.notice("not_valid", "info", message, "box_m")
-    if study.spec.select:
-        message = (
-            "The predictors were chosen for separating these very groups, so the p-values of the selection and of the "
-            "tests after it are not valid: they are too small. The cross-validated accuracy allows for the selection."
+        not_valid(
+            ["box_m"],
+            "categorical predictors cannot be normally distributed",
+            "Box's test assumes normal predictors, which indicators can't be. Mardia's tests leave them out.",
         )
-        record.notice("not_valid", "info", message, ", ".join(["selection.steps", *joint]))
+    if study.spec.select:
+        not_valid(
+            ["selection.steps", *joint],
+            "the predictors were selected on these same data",
+            "The predictors were chosen for separating these very groups, so the p-values of the selection and of the "
+            "tests after it are not valid: they are too small.",
+            "The cross-validated accuracy allows for the selection.",
+        )

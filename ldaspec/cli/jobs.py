@@ -10,11 +10,9 @@ from ldaspec.errors import Diagnostic, LdaspecError, SourceText, Span, mistake
 from ldaspec.language.files import file_identity
 from ldaspec.language.kinds import template_named
 from ldaspec.language.load import Draft, draft_of_file
-from ldaspec.language.signatures import REPORT_SUFFIXES
+from ldaspec.language.signatures import DATA_SUFFIXES, REPORT_SUFFIXES
 from ldaspec.language.spec import File, Report, Spec
 from ldaspec.wording import listed
-
-_DATA_SUFFIXES = (".csv", ".tsv", ".gz", ".xlsx", ".xls", ".ods", ".parquet", ".sav", ".dta", ".sas7bdat")
 
 
 @dataclass(frozen=True)
@@ -116,7 +114,7 @@ def spec_files(paths: Sequence[Path]) -> dict[Path, Path]:
     """The specs that were named or that lie in the folders named, each once, with its subfolder there."""
     found: dict[str, tuple[Path, Path]] = {}
     for path in paths:
-        if path.suffix.lower() in _DATA_SUFFIXES and not os.path.isdir(path):
+        if path.suffix.lower() in DATA_SUFFIXES and not os.path.isdir(path):
             raise mistake(f"{path} is data, not a spec", help=f"start a spec for it with `ldaspec init {path}`")
         if not os.path.isdir(path):
             found.setdefault(os.path.realpath(path), (path, Path()))

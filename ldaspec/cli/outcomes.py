@@ -139,9 +139,10 @@ def _extent(results: ResultSet) -> str:
 
 def _headline(results: ResultSet) -> str:
     """The main method's accuracy on cases that it wasn't fitted to."""
-    spec = results.spec
-    evaluations = [*(scheme.name for scheme in spec.schemes), *(one.name for one in spec.validations)]
-    for name in (f"{method.name}.{evaluation}.accuracy" for method in spec.methods[:1] for evaluation in evaluations):
-        if isinstance(accuracy := results.values.get(name), float):
-            return f"{name} {accuracy:.1%}"
+    from ldaspec.output.findings import Findings
+
+    f = Findings(results)
+    if f.headline and f.headline.kind != "training":
+        name = f"{f.main}.{f.headline.name}.accuracy"
+        return f"{name} {f.value(name):.1%}"
     return _extent(results).removesuffix(".")

@@ -10,11 +10,10 @@ from ldaspec.data.fields import Names
 from ldaspec.data.preview import PreviewColumn, preview
 from ldaspec.errors import SourceText, mistake
 from ldaspec.language.format import format_name, format_text
-from ldaspec.language.hints import did_you_mean
 from ldaspec.language.layout import laid_out
 from ldaspec.language.spec import File, Source
 from ldaspec.output.staging import staged_outputs
-from ldaspec.wording import listed, quoted
+from ldaspec.wording import did_you_mean, listed, quoted
 
 # More predictors than this are written as ranges.
 _MOST_LISTED = 60

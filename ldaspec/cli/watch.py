@@ -29,9 +29,11 @@ def run_on_changes(paths: Sequence[Path], options: Options) -> NoReturn:
     last_run: dict[Job, _Stamps] = {}
     while True:
         listing = _listing(paths)
-        stamps = {job: _stamps(job) for job in jobs}
+        stamps: dict[Job, _Stamps] = {}
         refusals = clashes(jobs)
-        for job in jobs:
+        # A spec that uses a rule goes after any that saves it.
+        for job in sorted(jobs, key=lambda job: bool(job.draft.spec.use)):
+            stamps[job] = _stamps(job)
             if stamps[job] == last_run.get(job):
                 continue
             if job in refusals:

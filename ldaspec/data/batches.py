@@ -19,11 +19,11 @@ from ldaspec.data.storage import Loader
 from ldaspec.data.survey import Survey, default_batch_rows
 
 # A source with no more numbers than this keeps its batches, ready to use.
-_SMALL_CELLS = 4_000_000
+_READY_CELLS = 4_000_000
 
 
 @dataclass(frozen=True)
-class Design:
+class Assembly:
     """The places in `x` of a part's `numeric` columns, and of each categorical column's `indicators`."""
 
     needs: Needs
@@ -55,8 +55,8 @@ class Placement:
 class PartBatch:
     """A `Batch` of some rows of one part."""
 
-    def __init__(self, design: Design, part: Part, placement: Placement, rows: slice, cases_before: Ints) -> None:
-        self._design, self._part, self._lookups, self._rows = design, part, placement.lookups, rows
+    def __init__(self, assembly: Assembly, part: Part, placement: Placement, rows: slice, cases_before: Ints) -> None:
+        self._assembly, self._part, self._lookups, self._rows = assembly, part, placement.lookups, rows
         self._x: Floats | None = None
         self.first_row: int = placement.first_row + rows.start
         self.cases_before = cases_before
@@ -67,7 +67,7 @@ class PartBatch:
         self.unseen_level: Flags | None = None if part.unseen_level is None else part.unseen_level[rows]
         self.weight: Floats | None = None if part.weight is None else part.weight[rows]
         self.plotted: Mapping[str, Floats] = {name: column[rows] for name, column in part.plotted.items()}
-        needs = design.needs
+        needs = assembly.needs
         ungrouped = -1 if needs.to_classify else 0
         self.group = self._codes(Key("group", needs.group)) if needs.group else np.full(len(self.kept), ungrouped)
         self.subject = self._codes(Key("subject", needs.subject)) if needs.subject else None
@@ -84,23 +84,23 @@ class PartBatch:
         if self._x is not None:
             return self._x
         x = self._matrix()
-        if self._design.small:
+        if self._assembly.small:
             self._x = x
         return x
 
     def _matrix(self) -> Floats:
-        design, numbers = self._design, self._part.numbers
-        if isinstance(numbers, np.ndarray) and design.plain:
+        assembly, numbers = self._assembly, self._part.numbers
+        if isinstance(numbers, np.ndarray) and assembly.plain:
             return numbers[self._rows]
-        x = np.empty((len(self.kept), design.width), order="F")
+        x = np.empty((len(self.kept), assembly.width), order="F")
         columns = numbers.T if isinstance(numbers, np.ndarray) else numbers
-        for place, column in zip(design.numeric, columns, strict=True):
+        for place, column in zip(assembly.numeric, columns, strict=True):
             x[:, place] = column[self._rows]
-        for key, pairs in design.indicators.items():
+        for key, pairs in assembly.indicators.items():
             codes = self._codes(key)
             for level, place in pairs:
                 x[:, place] = np.where(codes < 0, np.nan, codes == level)
-        x[:, design.unread] = np.nan
+        x[:, assembly.unread] = np.nan
         return x
 
     def ids(self, rows: Ints) -> pa.Array:
@@ -139,12 +139,12 @@ def _row_numbers(numbers: Ints) -> pa.Array:
 class Share:
     """The `Partition` of a surveyed source."""
 
-    design: Design
+    assembly: Assembly
     load: Loader
     placements: Sequence[Placement]
 
     def batches(self) -> Iterator[PartBatch]:
-        return iter(self._cached) if self.design.small else self._batches()
+        return iter(self._cached) if self.assembly.small else self._batches()
 
     @cached_property
     def _cached(self) -> list[PartBatch]:
@@ -153,11 +153,11 @@ class Share:
     def _batches(self) -> Iterator[PartBatch]:
         for part, placement in zip(self.load(), self.placements, strict=True):
             # Batches of equal size, which may be up to a quarter too large to avoid one more.
-            count = max(1, round(len(part) / self.design.batch_rows + 0.25))
+            count = max(1, round(len(part) / self.assembly.batch_rows + 0.25))
             size = math.ceil(len(part) / count)
             before = placement.cases_before
             for start in range(0, len(part), size):
-                batch = PartBatch(self.design, part, placement, slice(start, start + size), before)
+                batch = PartBatch(self.assembly, part, placement, slice(start, start + size), before)
                 yield batch
                 if start + size < len(part):
                     used = slice(None) if batch.used.all() else batch.used
@@ -166,7 +166,7 @@ class Share:
 
     def __reduce__(self) -> tuple[object, ...]:
         """Leaves the cached batches behind."""
-        return Share, (self.design, self.load, self.placements)
+        return Share, (self.assembly, self.load, self.placements)
 
 
 def partitions_of(
@@ -182,13 +182,13 @@ def partitions_of(
         for name in needs.categorical
     }
     width = len(layout.columns)
-    design = Design(
+    assembly = Assembly(
         needs,
         width,
         tuple(places[name, None] for name in needs.numeric),
         indicators,
         batch_rows or default_batch_rows(max(width, groups)),
-        small=found.rows.read * (width + 4) <= _SMALL_CELLS,
+        small=found.rows.read * (width + 4) <= _READY_CELLS,
     )
     final = {key: vocabulary.final_numbers(codes[key]) for key, vocabulary in found.vocabularies.items()}
     before = np.zeros(max(groups, 1), np.int64)
@@ -200,5 +200,5 @@ def partitions_of(
             placements.append(Placement(place.first_row, lookups, before))
             before = before.copy()
             np.add.at(before, lookups[Key("group", needs.group)][:-1] if needs.group else [0], place.cases)
-        partitions.append(Share(design, load, placements))
+        partitions.append(Share(assembly, load, placements))
     return partitions

@@ -118,7 +118,7 @@ def check_sizes(
             span,
             help="a discriminant analysis needs two groups or more: check the column, and any `where`",
         )
-    small = [position for position, count in enumerate(cases) if count < max(group.minimum, 1)]
+    small = [position for position, count in enumerate(cases) if count < group.minimum]
     if small:
         sizes = [
             f"`{labels[at]}` has {cases[at]:,}" + (f" (and {incomplete[at]:,} incomplete)" if incomplete[at] else "")

@@ -21,7 +21,7 @@ class Hashes:
             if others:
                 with tables[0].origin.reading():
                     actual = digest(paths)
-            if not actual.startswith(source.sha256.text.lower()):
+            if actual != source.sha256.text:
                 raise mistake(
                     f"{source.file.written} is not the data that `sha256` pins",
                     source.sha256.span,

@@ -56,7 +56,7 @@ class Part:
 
 
 @dataclass(frozen=True)
-class Findings:
+class Observed:
     """What preparing a part showed, for the survey. `gaps` says, for each column that has any, where it is missing."""
 
     scope: ChunkScope
@@ -96,7 +96,7 @@ class Recipe:
 
         return Request(positions(numbers), positions(texts), chunk_rows, remote, self.needs.to_classify)
 
-    def prepare(self, chunk: Chunk) -> tuple[Part, Findings]:
+    def prepare(self, chunk: Chunk) -> tuple[Part, Observed]:
         scope = ChunkScope(chunk, self.columns, self.needs, self._derives)
         return _Preparation(scope, self.borrowed).run()
 
@@ -133,7 +133,7 @@ class _Preparation:
         self.gaps: dict[str, Flags] = {}
         self.unseen: dict[str, Coded] = {}
 
-    def run(self) -> tuple[Part, Findings]:
+    def run(self) -> tuple[Part, Observed]:
         needs, scope = self.needs, self.scope
         self._filter()
         weight = self._weights()
@@ -180,7 +180,7 @@ class _Preparation:
             plotted=plotted,
             id=scope.cells(needs.id) if needs.id else None,
         )
-        return part, Findings(scope, incomplete, self.gaps, self.unseen, sums)
+        return part, Observed(scope, incomplete, self.gaps, self.unseen, sums)
 
     def _fault(self, rows: Flags, explain: Callable[[int], LdaspecError]) -> None:
         if rows.any():

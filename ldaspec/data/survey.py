@@ -107,8 +107,8 @@ def _examine(task: tuple[Recipe, Piece, bool]) -> tuple[list[Tally], list[Part]]
     tallies, parts = [], []
     for chunk in piece():
         with recipe.columns.origin.reading(*UNREADABLE_VALUES):
-            part, findings = recipe.prepare(chunk)
-            tallies.append(Tally.of(part, findings))
+            part, observed = recipe.prepare(chunk)
+            tallies.append(Tally.of(part, observed))
         if keep:
             parts.append(part)
     return tallies, parts

@@ -14,7 +14,7 @@ from ldaspec.data.cells import Coded
 from ldaspec.data.fields import numeric
 from ldaspec.data.labels import clean, likeness
 from ldaspec.data.needs import Key
-from ldaspec.data.parts import Findings, Part
+from ldaspec.data.parts import Observed, Part
 from ldaspec.data.row_numbers import Run
 from ldaspec.data.scope import ChunkScope
 from ldaspec.language.tree import EQUALITIES, Binary, Items, Name, Node, Text
@@ -63,8 +63,8 @@ class Tally:
     last: tuple[Floats, str] | None
 
     @staticmethod
-    def of(part: Part, findings: Findings) -> Tally:
-        scope, incomplete = findings.scope, findings.incomplete
+    def of(part: Part, observed: Observed) -> Tally:
+        scope, incomplete = observed.scope, observed.incomplete
         needs = scope.needs
         unlabelled = part.kept & ~incomplete & ~part.used
         rows = {"filtered": ~part.kept, "incomplete": incomplete, "unlabelled": unlabelled, "used": part.used}
@@ -72,12 +72,12 @@ class Tally:
         counts["read"] = len(part)
         counts["cases"] = counts["used"] if part.weight is None else int(part.weight[part.used].sum())
         with_gaps = np.zeros(len(part), bool)
-        for name, missing in findings.gaps.items():
-            absent = missing & incomplete & (findings.unseen[name].codes < 0 if name in findings.unseen else True)
+        for name, missing in observed.gaps.items():
+            absent = missing & incomplete & (observed.unseen[name].codes < 0 if name in observed.unseen else True)
             counts["gap", name] = int(np.count_nonzero(absent))
             with_gaps |= absent
         counts["with gaps"] = int(np.count_nonzero(with_gaps))
-        for name, coded in findings.unseen.items():
+        for name, coded in observed.unseen.items():
             counts.update(("unseen", name, label) for label in coded.texts()[part.kept & (coded.codes >= 0)])
         if part.unseen_level is not None:
             counts["unseen"] = int(np.count_nonzero(part.unseen_level & part.kept))
@@ -95,20 +95,20 @@ class Tally:
         return Tally(
             +counts,  # without the zeros
             {key: LabelTally.of(coded, part) for key, coded in part.labels.items()},
-            [] if needs.to_classify else _left_out(part, findings, incomplete | unlabelled),
+            [] if needs.to_classify else _left_out(part, observed, incomplete | unlabelled),
             {name: Run.of(scope.numbers(name).data) for name in needs.maybe_running},
-            findings.sums,
+            observed.sums,
             last,
         )
 
 
-def _left_out(part: Part, findings: Findings, flags: Flags) -> list[tuple[int, str, str]]:
+def _left_out(part: Part, observed: Observed, flags: Flags) -> list[tuple[int, str, str]]:
     rows = np.flatnonzero(flags)[:LEFT_OUT]
     ids = part.id.ids(rows).to_pylist() if part.id and len(rows) else [""] * len(rows)
 
     def reason(row: int) -> str:
-        unseen = [name for name, coded in findings.unseen.items() if coded.codes[row] >= 0]
-        missing = [name for name, gaps in findings.gaps.items() if gaps[row] and name not in unseen]
+        unseen = [name for name, coded in observed.unseen.items() if coded.codes[row] >= 0]
+        missing = [name for name, gaps in observed.gaps.items() if gaps[row] and name not in unseen]
         if missing:
             return f"missing {listed(missing, most=3)}"
         return f"unseen level of {listed(unseen, most=3)}" if unseen else "no group label"

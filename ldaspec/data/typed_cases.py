@@ -11,9 +11,8 @@ from ldaspec.data.readers.held import ValueTable
 from ldaspec.data.readers.table import Origin, Table
 from ldaspec.errors import Diagnostic, LdaspecError
 from ldaspec.language.format import format_name
-from ldaspec.language.hints import did_you_mean
 from ldaspec.language.spec import Predict, Spec
-from ldaspec.wording import quoted
+from ldaspec.wording import did_you_mean, quoted
 
 
 def table_of_cases(spec: Spec, cases: Sequence[Predict], layout: Layout, needs: Needs) -> Table:

@@ -6,12 +6,12 @@ from itertools import chain, pairwise, takewhile
 from typing import Any
 
 from ldaspec.errors import Diagnostic, LdaspecError, Span
-from ldaspec.language.hints import CONTINUATION, comma_in_number, did_you_mean, rewritten, shown, single_equals
+from ldaspec.language.hints import CONTINUATION, comma_in_number, rewritten, shown, single_equals
 from ldaspec.language.mistakes import Mistakes
 from ldaspec.language.shapes import Bound, Kind, Origin, Parameter, Signature, Unfit
 from ldaspec.language.signatures import STATEMENTS
 from ldaspec.language.tree import Argument, Call, Items, Name, Node, Statement
-from ldaspec.wording import closest, quoted
+from ldaspec.wording import closest, did_you_mean, quoted
 
 # What other programs, and British spelling, call the same things.
 _OTHER_KEYWORDS = {

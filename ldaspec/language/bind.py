@@ -116,8 +116,7 @@ class Binder:
         )
 
     def _schemes(self, spec: Spec) -> tuple[Scheme, ...]:
-        closed_form = all(method.plain for method in spec.methods) and not spec.learns_preparation
-        default = Scheme("loo" if closed_form else "kfold")
+        default = Scheme("loo" if spec.plain else "kfold")
         schemes = self._read_over("cv", settings.scheme, default)
         if None in schemes and len(schemes) > 1:
             span = next(bound.span for bound in self.statements["cv"] if bound.get("scheme") == "none")

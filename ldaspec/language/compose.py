@@ -47,7 +47,7 @@ class Composition:
 def read_source(path: Path, name: str, span: Span | None = None) -> SourceText:
     try:
         with path.open(encoding="utf-8-sig") as file:
-            return source_text(name, file.read(limits.SPEC_BYTES + 1))
+            return source_text(name, file.read(limits.SPEC_CHARACTERS + 1))
     except UnicodeDecodeError:
         raise mistake(f"{name} isn't UTF-8 text", span, help="a spec is a text file: save it as UTF-8") from None
     except OSError as error:
@@ -166,8 +166,8 @@ class _Composer:
         name = os.path.normpath(os.path.join(os.path.dirname(file.span.source.name), typed))
         source = read_source(file.path, name, file.span)
         self.characters += len(source.text)
-        if self.characters > limits.SPEC_BYTES:
+        if self.characters > limits.SPEC_CHARACTERS:
             raise mistake(
-                f"with its includes, the spec is over the limit of {limits.SPEC_BYTES:,} characters", file.span
+                f"with its includes, the spec is over the limit of {limits.SPEC_CHARACTERS:,} characters", file.span
             )
         return source

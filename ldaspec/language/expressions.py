@@ -7,7 +7,6 @@ from typing import NamedTuple
 from ldaspec.errors import Diagnostic, LdaspecError, Span
 from ldaspec.language.hints import (
     comma_in_number,
-    did_you_mean,
     not_a_condition,
     range_in_expression,
     rewritten,
@@ -19,7 +18,7 @@ from ldaspec.language.mistakes import MOST_MISTAKES
 from ldaspec.language.shapes import Kind, Origin
 from ldaspec.language.tree import COMPARISONS, Binary, Call, Cell, Items, Name, Node, Range, Unary
 from ldaspec.language.walk import names_in, operands_in
-from ldaspec.wording import counted, quoted
+from ldaspec.wording import counted, did_you_mean, quoted
 
 
 class Function(NamedTuple):

@@ -1,12 +1,11 @@
 """Phrases and whole messages that are needed in several places."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 
 from ldaspec.errors import Diagnostic, Span
 from ldaspec.language.tree import Argument, Number
-from ldaspec.wording import closest
 
 CONTINUATION = "a statement goes on in the next line if a bracket is open, or after a comma if that line is indented"
 _LONGEST_QUOTE = 60
@@ -30,11 +29,6 @@ def rewritten(span: Span, spelling: str) -> str:
     line = (before + spelling + text[span.end : span.end + 2 * _LONGEST_LINE].partition("\n")[0]).strip()
     line = line.replace("\t", " ")
     return f"write: {line if len(line) <= _LONGEST_LINE else spelling.strip()[:_LONGEST_LINE]}"
-
-
-def did_you_mean(word: str, candidates: Iterable[str]) -> str:
-    match = closest(word[:_LONGEST_LINE], candidates)
-    return f"did you mean `{match}`?" if match else ""
 
 
 def place_of(span: Span, seen_from: Span) -> str:

@@ -27,20 +27,17 @@ class Draft:
         return self.spec
 
 
-def load_spec(path: Path, overrides: Sequence[str] = ()) -> Spec:
-    """The spec in a file. Each of `overrides` is a statement, as `--set` takes it."""
-    return draft_of_file(path, overrides).finished()
+def load_spec(path: Path) -> Spec:
+    return draft_of_file(path).finished()
 
 
-def spec_from_text(
-    text: str, *, name: str = "<spec>", folder: Path | None = None, overrides: Sequence[str] = ()
-) -> Spec:
+def spec_from_text(text: str, *, folder: Path | None = None) -> Spec:
     """The spec in a string. Its paths start at `folder`, or at the working directory, and it has no default reports."""
-    return _draft(source_text(name, text), (folder or Path()).absolute(), None, overrides).finished()
+    return _draft(source_text("<spec>", text), (folder or Path()).absolute(), None, ()).finished()
 
 
 def draft_of_file(path: Path, overrides: Sequence[str] = (), *, source: SourceText | None = None) -> Draft:
-    """`source` stands in for the file's contents, such as an editor's unsaved text."""
+    """`overrides` are statements, as `--set` takes them. `source` is an editor's unsaved text for the file."""
     absolute = path.absolute()
     return _draft(source or read_source(path, str(path)), absolute.parent, absolute, overrides)
 

@@ -28,9 +28,9 @@ class Parsed:
 
 
 def source_text(name: str, text: str) -> SourceText:
-    if len(text) > limits.SPEC_BYTES:
+    if len(text) > limits.SPEC_CHARACTERS:
         raise mistake(
-            f"{name} is too large for a spec: the limit is {limits.SPEC_BYTES:,} characters",
+            f"{name} is too large for a spec: the limit is {limits.SPEC_CHARACTERS:,} characters",
             help="name many columns at once with a range, such as `predictors first..last`, or with `all`",
         )
     # Python hands over the undecodable bytes of a command line as lone surrogates, which no report could hold.

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from ldaspec.errors import Diagnostic
 from ldaspec.language.forms import METHODS
-from ldaspec.language.hints import did_you_mean, not_a_condition, rewritten, shown
+from ldaspec.language.hints import not_a_condition, rewritten, shown
 from ldaspec.language.kinds import spelling_of
-from ldaspec.language.result_names import CATALOGUE, ResultName
+from ldaspec.language.result_names import CATALOGUE, CONSTANT, TRUTHS, ResultName
 from ldaspec.language.spec import Spec
 from ldaspec.language.tree import Cell, Name, Node
 from ldaspec.language.walk import names_in, operands_in
-from ldaspec.wording import closest, quoted
+from ldaspec.wording import closest, did_you_mean, quoted
 
 _PARTS = [entry.pattern.split(".") for entry in CATALOGUE]
 # A name is a result or a namespace, never both, so these can't name a method, or a `cv` or `validate`.
@@ -35,7 +35,7 @@ def result_names(spec: Spec, rule_methods: Sequence[str] = ("lda",)) -> dict[str
 def fixed_labels(axis: str) -> list[str]:
     """The labels of a table's rows or columns, unless they come from the data."""
     words = axis.split()
-    from_data = len(words) < 2 or "…" in axis or words[-1] in ("group", "id", "first", "(constant)")
+    from_data = len(words) < 2 or "…" in axis or words[-1] in ("group", "id", "first", CONSTANT)
     return [] if from_data else words
 
 
@@ -62,7 +62,7 @@ def _reference_mistakes(node: Name | Cell, check: Node, known: Mapping[str, Resu
     elif entry.rows and (isinstance(node, Name) or len(node.labels) != 2):
         help = f"name one cell as `{name.text}[row, column]`; rows: {entry.rows}; columns: {entry.columns}"
         yield Diagnostic(f"`{name.text}` is a table", node.span, "this needs a row and a column", help)
-    elif node is check and not entry.title.startswith("Whether"):
+    elif node is check and entry.pattern not in TRUTHS:
         yield not_a_condition(node.span)
     elif isinstance(node, Cell):
         for label, axis, what in zip(node.labels, (entry.rows, entry.columns), ("row", "column"), strict=True):

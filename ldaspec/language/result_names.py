@@ -13,6 +13,9 @@ class ResultName:
     columns: str = ""
 
 
+# The row of a table of coefficients that belongs to no predictor.
+CONSTANT = "(constant)"
+TRUTHS = ("mantel.exact",)
 _CASES = "predicted status posterior_LABEL d2_LABEL typicality_LABEL typicality LD1…"
 
 CATALOGUE = tuple(
@@ -124,3 +127,8 @@ CATALOGUE = tuple(
     ]
 )
 BY_PATTERN = {entry.pattern: entry for entry in CATALOGUE}
+
+
+def is_p_value(name: str) -> bool:
+    """Of a result, or of a table's column."""
+    return name == "p" or name.endswith((".p", "_p"))

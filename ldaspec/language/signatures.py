@@ -13,7 +13,14 @@ SECTIONS = (
 )
 MEASURES = ("mahalanobis", "penrose", "euclidean")
 REPORT_SUFFIXES = (".html", ".pdf", ".docx", ".xlsx", ".json")
-TABLE_SUFFIXES = (".csv", ".xlsx", ".parquet")
+TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet")
+# By the module in `data/readers` that opens them. Any other extension is delimited text too.
+DATA_SUFFIXES = {
+    **dict.fromkeys([".csv", ".tsv", ".txt", ".gz"], "delimited"),
+    **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], "workbook"),
+    **dict.fromkeys([".parquet", ".pq"], "parquet"),
+    **dict.fromkeys([".sav", ".zsav", ".dta", ".sas7bdat", ".xpt"], "statistical"),
+}
 TAKE_EXPRESSIONS = ("where", "derive", "expect")
 _MOST_PERMUTATIONS = 1_000_000
 

@@ -206,6 +206,10 @@ class Scheme(Placed):
     column: Word | None = None
     permutations: int = 0
 
+    @property
+    def deals_at_random(self) -> bool:
+        return self.kind == "kfold" or self.share is not None
+
 
 @dataclass(frozen=True)
 class Validate(Placed):
@@ -295,7 +299,15 @@ class Spec:
         """Whether anything before the method itself is learned from the data."""
         return bool(self.select or self.pca or self.outliers.excludes)
 
+    @property
+    def shuffles_rows(self) -> bool:
+        return any(scheme.deals_at_random or scheme.permutations for scheme in self.schemes)
+
+    @property
+    def plain(self) -> bool:
+        """Whether every method is textbook LDA or QDA, on predictors and rows that the data didn't choose."""
+        return all(method.plain for method in self.methods) and not self.learns_preparation
+
     def has_closed_form(self, scheme: Scheme) -> bool:
         """Whether the scheme is a leave-one-out that needs no refitting."""
-        plain = all(method.plain for method in self.methods)
-        return scheme.kind == "loo" and plain and not self.subject and not self.learns_preparation
+        return scheme.kind == "loo" and self.plain and not self.subject

@@ -1,4 +1,4 @@
-"""Writes a table of cases as CSV, Excel or Parquet, a part at a time."""
+"""Writes a table of cases as CSV, TSV, Excel or Parquet, a part at a time."""
 
 from collections.abc import Iterable, Iterator
 from functools import partial
@@ -12,8 +12,10 @@ import pyarrow.compute as pc
 from ldaspec.data.arrow import is_text, strings
 from ldaspec.engine.executors import Threads
 from ldaspec.errors import mistake
-from ldaspec.output.office import EXCEL_CHARACTERS, EXCEL_COLUMNS, EXCEL_ROWS, FIXED_DATE
+from ldaspec.language.signatures import TABLE_SUFFIXES
+from ldaspec.output.office import EXCEL_CHARACTERS, EXCEL_COLUMNS, EXCEL_ROWS, FIXED_DATE, ExactFloat
 from ldaspec.output.staging import Stage
+from ldaspec.wording import listed
 
 _ROW_GROUP_BYTES = 32 << 20
 
@@ -28,14 +30,14 @@ def write_cases(tables: Iterable[pa.Table], target: Path, stage: Stage) -> None:
     match target.suffix.lower():
         case ".csv":
             _write_text(parts, stage(target), ",")
-        case ".tsv" | ".txt":
+        case ".tsv":
             _write_text(parts, stage(target), "\t")
         case ".xlsx":
             _write_excel(_within_excel(parts, target), stage(target))
         case ".parquet":
             _write_parquet(parts, stage(target))
         case _:
-            raise mistake(f"can't write cases to {target.name}", help="end its name in .csv, .tsv, .xlsx or .parquet")
+            raise mistake(f"can't write cases to {target.name}", help=f"end its name in {listed(TABLE_SUFFIXES, 'or')}")
 
 
 def _plain(table: pa.Table) -> pa.Table:
@@ -114,13 +116,6 @@ def _within_excel(tables: Iterator[pa.Table], target: Path) -> list[pa.Table]:
     return held
 
 
-class _Exact(float):
-    """XlsxWriter formats a number with 16 digits, and some floats need 17."""
-
-    def __format__(self, specification: str) -> str:
-        return repr(self)
-
-
 def _write_excel(tables: list[pa.Table], path: Path) -> None:
     import xlsxwriter
 
@@ -133,7 +128,7 @@ def _write_excel(tables: list[pa.Table], path: Path) -> None:
             if isinstance(value, bool):
                 sheet.write_boolean(row, column, value)
             elif isinstance(value, int | float) and abs(value) != float("inf"):
-                sheet.write_number(row, column, _Exact(value))
+                sheet.write_number(row, column, ExactFloat(value))
             elif (text := str(value)).startswith("<r>") and text.endswith("</r>"):
                 # XlsxWriter would take this for its own markup, and write it unescaped.
                 sheet.write_rich_string(row, column, text[:1], text[1:2], text[2:], *style)

@@ -8,10 +8,11 @@ from ldaspec.output.tables import cases as case_tables
 from ldaspec.output.tables import descriptive as descriptive_tables
 from ldaspec.output.tables import screening as screening_tables
 from ldaspec.output.tables.model import Grid
+from ldaspec.output.tables.page_one import page_one
 from ldaspec.output.tables.worked import worked_table
 
 TABLES: dict[str, Callable[..., Grid | None]] = {
-    "summary": case_tables.page_one,
+    "summary": page_one,
     "groups": descriptive_tables.groups,
     "means": descriptive_tables.means,
     "anova": descriptive_tables.anova,

@@ -22,14 +22,15 @@ from ldaspec.output.page import figure_tag
 from ldaspec.output.prose import methods, summary
 from ldaspec.output.prose.references import references_in
 from ldaspec.output.sandbox import TemplateMistake, shielded
-from ldaspec.output.tables.cases import any_result
 from ldaspec.output.tables.layout import fitted
+from ldaspec.output.tables.page_one import PAGE_ONE_GROUPS
+from ldaspec.output.tables.undesigned import any_result
 
 _EMPTY_HEADING = re.compile(r"<h3\b[^>]*>(?:(?!</h3>).)*</h3>\s*(?=<h3\b|\Z)", re.DOTALL)
 
 
-def template_context(f: Findings, figures: Mapping[str, Figure], report: Report | None) -> dict[str, Any]:
-    spec, paper = f.spec, report.paper if report else "a4"
+def template_context(f: Findings, figures: Mapping[str, Figure], report: Report) -> dict[str, Any]:
+    spec, paper = f.spec, report.paper
     results: dict[str, Any] = {**f.results.values, **f.results.tables}
     paragraphs = methods.paragraphs(f)
     functions: dict[str, Callable[..., Any]] = {
@@ -49,6 +50,7 @@ def template_context(f: Findings, figures: Mapping[str, Figure], report: Report 
         "grouped": bool(f.groups),
         "saved_rule": bool(spec.use),
         "group_names": f.groups,
+        "many_groups": len(f.groups) > PAGE_ONE_GROUPS,
         "main": f.main,
         "methods": [Record(name=one.name, kind=one.kind, heading=f.method_heading(one.name)) for one in spec.methods],
         "evaluations": f.evaluations,
@@ -59,7 +61,7 @@ def template_context(f: Findings, figures: Mapping[str, Figure], report: Report 
             Record(code=notice.code, level=notice.level, message=summary.notice_text(notice))
             for notice in f.results.notices
         ],
-        "checks": [Record(passed=check.passed, text=summary.check_text(f, check)) for check in f.results.checks],
+        "checks": [Record(passed=check.passed, text=summary.check_text(check)) for check in f.results.checks],
         "notes": [
             Record(section=note.section, text=paragraph)
             for note in spec.notes

@@ -40,7 +40,7 @@ def results_document(results: ResultSet) -> dict[str, Any]:
 
 
 def results_json(results: ResultSet) -> str:
-    return laid_out(results_document(results)) + "\n"
+    return json_text(results_document(results)) + "\n"
 
 
 def read_results(path: Path | str) -> dict[str, Any]:
@@ -75,14 +75,14 @@ def _strict(value: Any) -> Any:
     return value
 
 
-def laid_out(value: Any, indent: str = "") -> str:
+def json_text(value: Any, indent: str = "") -> str:
     """One member a line, except that a list of scalars, such as a table's row, stays on one."""
     inner = indent + "  "
     if isinstance(value, dict) and value:
-        members = (f"{inner}{laid_out(key, inner)}: {laid_out(item, inner)}" for key, item in value.items())
+        members = (f"{inner}{json_text(key, inner)}: {json_text(item, inner)}" for key, item in value.items())
         return "{\n" + ",\n".join(members) + f"\n{indent}}}"
     if isinstance(value, list) and value and isinstance(value[0], list | dict):
-        return "[\n" + ",\n".join(inner + laid_out(item, inner) for item in value) + f"\n{indent}]"
+        return "[\n" + ",\n".join(inner + json_text(item, inner) for item in value) + f"\n{indent}]"
     return json.dumps(value, ensure_ascii=False, allow_nan=False)
 
 

@@ -6,6 +6,7 @@ from pathlib import PurePath
 from types import SimpleNamespace
 from typing import Any
 
+from ldaspec.language.result_names import CONSTANT
 from ldaspec.language.spec import Method, Scheme
 from ldaspec.output.markup import NO_BREAK, P, italic, unbroken
 from ldaspec.output.numbers import Style, count, interval_decimals, percent, setting
@@ -14,7 +15,6 @@ from ldaspec.results import Notice, ResultSet
 from ldaspec.wording import listed
 
 LEVEL = 0.05
-CONSTANT = "(constant)"
 _METHOD_TITLES = {
     "lda": "linear discriminant analysis",
     "qda": "quadratic discriminant analysis",
@@ -81,11 +81,14 @@ class Findings:
     def valid(self, name: str) -> bool:
         return not self.results.notices_about(name, "not_valid")
 
+    def why_not_valid(self, name: str) -> str:
+        return listed(notice.cause for notice in self.results.notices_about(name, "not_valid"))
+
     @property
-    def why_not_valid(self) -> str:
-        reasons = ["the predictors were selected on these same data"] if self.spec.select else []
-        reasons += ["rows from one subject are not independent"] if self.spec.subject else []
-        return listed(reasons) or "their conditions do not hold here"
+    def distance_scale(self) -> str:
+        """What Euclidean distances are measured on. Components are not scaled again."""
+        values = "standardized values" if self.spec.standardize else "unstandardized values"
+        return f"principal components of {values}" if self.spec.pca else values
 
     @cached_property
     def evaluations(self) -> list[Evaluation]:

@@ -29,9 +29,9 @@ _POLICY = (
 )
 
 
-def render(results: ResultSet, figures: Mapping[str, Figure], report: Report | None) -> Page:
-    layers = layers_of(report.template if report else "default")
-    style = Style(digits=(report and report.digits) or Style.digits, apa=bool(_setting(layers, "apa")))
+def render(results: ResultSet, figures: Mapping[str, Figure], report: Report) -> Page:
+    layers = layers_of(report.template)
+    style = Style(digits=report.digits or Style.digits, apa=bool(_setting(layers, "apa")))
     findings = Findings(results, style)
     context = template_context(findings, figures, report)
     assets = Assets(layers)
@@ -46,7 +46,7 @@ def render(results: ResultSet, figures: Mapping[str, Figure], report: Report | N
                 vars(macros).update({name: macro for name, macro in vars(module).items() if not name.startswith("_")})
                 context |= vars(macros)
         sections = []
-        for name in (report and report.sections) or _setting(layers, "sections"):
+        for name in report.sections or _setting(layers, "sections"):
             html = sandbox.render(f"sections/{name}.html", context | {"section": name}).strip()
             if html:
                 heading = _HEADING.search(html)

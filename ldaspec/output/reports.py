@@ -7,11 +7,13 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from ldaspec.errors import mistake
+from ldaspec.language.signatures import REPORT_SUFFIXES
 from ldaspec.language.spec import Report
 from ldaspec.output.documents import results_json
 from ldaspec.output.pdf import PangoMissing
 from ldaspec.output.staging import Stage
 from ldaspec.results import ResultSet
+from ldaspec.wording import listed
 
 if TYPE_CHECKING:
     from ldaspec.output.figures.figure import Figure
@@ -40,7 +42,7 @@ def write_reports(results: ResultSet, reports: Sequence[Report], stage: Stage) -
     return [warning] if skipped else []
 
 
-def render_html(results: ResultSet, report: Report | None = None) -> str:
+def render_html(results: ResultSet, report: Report) -> str:
     return ReportWriter(results).page(report).self_contained()
 
 
@@ -57,10 +59,10 @@ class ReportWriter:
 
         return figures_for(self._results)
 
-    def page(self, report: Report | None) -> Page:
+    def page(self, report: Report) -> Page:
         from ldaspec.output.rendering import render
 
-        options = report and (report.template, report.sections, report.paper, report.digits)
+        options = (report.template, report.sections, report.paper, report.digits)
         if options not in self._pages:
             self._pages[options] = render(self._results, self.figures, report)
         return self._pages[options]
@@ -87,5 +89,5 @@ class ReportWriter:
         raise mistake(
             f"can't tell the format of {report.file.written}",
             report.file.span,
-            help="end its name in .html, .pdf, .docx, .xlsx or .json",
+            help=f"end its name in {listed(REPORT_SUFFIXES, 'or')}",
         )

@@ -17,7 +17,7 @@ from ldaspec.errors import LdaspecError, mistake
 from ldaspec.limits import TEMPLATE_LENGTH, TEMPLATE_STEPS
 from ldaspec.output.markup import to_html
 from ldaspec.output.template_store import BUILT_IN_FOLDER, Layer, line_span, read_text
-from ldaspec.wording import closest
+from ldaspec.wording import did_you_mean
 
 _LARGEST_POWER_BITS = 4096
 
@@ -26,8 +26,8 @@ class TemplateMistake(Exception):
     """A template asked for something that it can't have. The place is added on the way out."""
 
     def __init__(self, message: str, wanted: str = "", known: Iterable[str] = ()) -> None:
-        guess = closest(wanted, known)
-        super().__init__(message + (f"; did you mean `{guess}`?" if guess else ""))
+        guess = did_you_mean(wanted, known)
+        super().__init__(message + (f"; {guess}" if guess else ""))
 
 
 class _Loader(jinja2.BaseLoader):

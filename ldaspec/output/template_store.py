@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ldaspec.errors import SourceText, Span, mistake
-from ldaspec.wording import closest, quoted
+from ldaspec.wording import did_you_mean, quoted
 
 ENTRY_POINTS = "ldaspec.templates.v1"
 BUILT_IN = ("default", "summary", "apa", "teaching")
@@ -132,11 +132,10 @@ def _layer(template: str | Path, child: Layer | None = None) -> Layer:
         name, folder = Path(template).name, Path(template)
     if not folder.is_dir():
         names = [*BUILT_IN, *_plugins()]
-        guess = closest(name, names)
         raise mistake(
             f"no template named `{template}`" if isinstance(template, str) else f"no template folder at {template}",
             _setting_span(child.folder, "extends") if child else None,
-            label=f"did you mean `{guess}`?" if guess else "",
+            label=did_you_mean(name, names),
             help=f"give the path of a template's folder, or one of {quoted(names, 'or')}",
         )
     return Layer(name, folder, _settings(folder))

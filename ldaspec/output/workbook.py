@@ -9,7 +9,7 @@ import xlsxwriter
 
 from ldaspec.language.result_names import BY_PATTERN
 from ldaspec.output.documents import results_document
-from ldaspec.output.office import EXCEL_COLUMNS, EXCEL_NAME_LENGTH, FIXED_DATE
+from ldaspec.output.office import EXCEL_COLUMNS, EXCEL_NAME_LENGTH, FIXED_DATE, ExactFloat
 from ldaspec.output.prose.verdict import verdict
 from ldaspec.results import ResultSet
 
@@ -105,7 +105,7 @@ class _Sheets:
                 if isinstance(value, str):
                     sheet.write_string(row, column, value)
                 elif value is not None:
-                    sheet.write(row, column, value)
+                    sheet.write(row, column, ExactFloat(value) if isinstance(value, float) else value)
         if len(heads) <= _PRINTED_COLUMNS:
             sheet.fit_to_pages(1, 0)
         sheet.freeze_panes(_HEAD_ROW + 1, 1)

@@ -10,6 +10,8 @@ from ldaspec.arrays import Flags, Floats, Ints
 def take_rows(x: Floats, rows: Ints) -> Floats:
     """A copy of `x[rows]` in the memory order of `x`, which is several times faster for column-major data."""
     if x.strides[0] < x.strides[1]:
+        if not x.flags.f_contiguous and 8 * len(rows) < len(x):  # `take` would first copy all of it
+            return np.asfortranarray(x[rows])
         return np.take(x.T, rows, axis=1, mode="clip").T
     return np.take(x, rows, axis=0, mode="clip")
 

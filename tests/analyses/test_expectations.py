@@ -54,7 +54,7 @@ def test_a_failure_shows_its_values_without_rounding_them_into_a_pass():
     found = check("lda.cv.accuracy>=0.8 and lda.cv.kappa > 0")
     assert found.expression == "lda.cv.accuracy >= 0.8 and lda.cv.kappa > 0"
     assert found.values == {"lda.cv.accuracy": 0.7999999999, "lda.cv.kappa": 2 / 3}
-    assert found.diagnostic.label == "lda.cv.accuracy = 0.7999999999, lda.cv.kappa = 0.666667"
+    assert found.diagnostic.label == "lda.cv.accuracy = 0.7999999999, lda.cv.kappa = 0.6666667"
     assert found.diagnostic.span.line == 3
 
 

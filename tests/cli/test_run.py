@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 import time
+from itertools import takewhile
 from pathlib import Path
 
 import pytest
@@ -257,6 +258,17 @@ def test_a_terminal_gets_colour_and_after_a_second_progress():
                 Path("seen").touch()
     os.close(screen)
     assert b"\x1b[1mbirds\x1b[0m" in shown
+
+
+@posix_only
+def test_watch_runs_a_spec_that_saves_a_rule_before_one_that_uses_it():
+    write("a.lda", 'use "rule.json"\npredict "birds.csv"\nreport "a.json"')
+    write("b.lda", BIRDS + 'save "rule.json"\nreport "b.json"')
+    command = [*COMMAND, "run", ".", "--watch"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as process:
+        first_round = "".join(takewhile(lambda line: "Watching" not in line, process.stdout))
+        process.terminate()
+    assert first_round.count("Wrote") == 2
 
 
 @posix_only

@@ -221,7 +221,7 @@ def test_batches_do_not_depend_on_how_the_rows_are_read(folder, monkeypatch, sou
     )  # fmt: skip
     frame.to_csv(folder.path / "d.csv", index=False)
     frame.to_parquet(folder.path / "d.parquet", row_group_size=700)
-    monkeypatch.setattr(batches, "_SMALL_CELLS", 0)
+    monkeypatch.setattr(batches, "_READY_CELLS", 0)
     if way == "no memory":
         monkeypatch.setattr(training, "_CACHE_BYTES", 20_000)
     lines = ["group g", "subject s", "weights w", "id id", "where x > -1", "predictors all, categorical = [c]"]

@@ -2,7 +2,7 @@ import pytest
 from command_line import write
 
 from ldaspec.errors import LdaspecError
-from ldaspec.language.load import load_spec
+from ldaspec.language.load import draft_of_file, load_spec
 from ldaspec.language.resolve import resolved_text
 
 
@@ -12,7 +12,7 @@ def _in_a_folder(tmp_path, monkeypatch):
 
 
 def statements(text, *overrides):
-    return resolved_text(load_spec(write("specs/main.lda", text), overrides)).splitlines()
+    return resolved_text(draft_of_file(write("specs/main.lda", text), overrides).finished()).splitlines()
 
 
 def starting(keyword, lines):
@@ -46,7 +46,7 @@ def test_set_replaces_every_statement_with_its_keyword_or_key():
 
 def test_paths_start_from_the_file_that_holds_them_and_from_the_working_directory_in_set(tmp_path):
     write("shared/base.lda", 'data "raw/f.csv"')
-    spec = load_spec(write("specs/main.lda", 'include "../shared/base.lda"\ngroup g'), ['validate "t.csv"'])
+    spec = draft_of_file(write("specs/main.lda", 'include "../shared/base.lda"\ngroup g'), ['validate "t.csv"']).spec
     assert spec.data.file.path.resolve() == tmp_path.resolve() / "shared/raw/f.csv"
     assert spec.data.file.written == "../shared/raw/f.csv"
     assert spec.validations[0].source.file.path.resolve() == tmp_path.resolve() / "t.csv"

@@ -3,7 +3,7 @@
 import pytest
 
 from ldaspec.errors import LdaspecError
-from ldaspec.language.load import spec_from_text
+from ldaspec.language.load import draft_of_file, spec_from_text
 
 START = 'data "d.csv"\ngroup g\n'
 
@@ -40,8 +40,9 @@ def test_the_statement_that_is_lacking_is_named(text, advice):
     assert advice in str(caught.value)
 
 
-def test_other_predictors_may_leave_a_derived_column_unused():
-    text = START + "derive r = a / b\npredictors r"
-    assert len(spec_from_text(text, overrides=["predictors a, b"]).predictors.columns) == 2
+def test_other_predictors_may_leave_a_derived_column_unused(tmp_path):
+    path = tmp_path / "a.lda"
+    path.write_text(START + "derive r = a / b\npredictors r")
+    assert len(draft_of_file(path, ["predictors a, b"]).finished().predictors.columns) == 2
     with pytest.raises(LdaspecError, match="nothing uses"):
-        spec_from_text(text, overrides=["predictors all"])
+        draft_of_file(path, ["predictors all"]).finished()

@@ -137,7 +137,7 @@ def test_the_longest_chain_allowed_can_be_copied_compared_and_sent_to_a_worker()
         ("where " + "not " * 5_000 + "a", "too long"),
         ("where a" + " ^ a" * 5_000, "too long"),
         ("seed 1" + " + 1" * 5_000, "too long"),
-        ("#" * (limits.SPEC_BYTES + 1), "too large"),
+        ("#" * (limits.SPEC_CHARACTERS + 1), "too large"),
         ("group g\nmethod " + "lda, " * 200 + "qda", "too many methods"),
         ("1,2,3\n" * 5_000, "stopped after 50"),
         ("frobnicate\n" * 5_000, "stopped after 50"),

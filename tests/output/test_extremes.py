@@ -11,7 +11,7 @@ from functools import cache
 import numpy as np
 import pypdf
 import pytest
-from report_runs import IRIS, cells, example, generated, number, page, run, section, words
+from report_runs import IRIS, cells, example, generated, number, page, report, run, section, words
 
 from ldaspec.output.figures.typeface import text_width
 from ldaspec.output.reports import ReportWriter, render_html
@@ -111,10 +111,9 @@ MEASURING = """<script>onload = () => document.body.textContent = JSON.stringify
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
 def test_html_fits_a_desktop_and_a_phone(tmp_path):
-    reports = [
-        html.escape(render_html(results)) for results in (example(IRIS), extreme("long labels"), extreme("huge means"))
-    ]
-    frames = [f'<iframe width="{width}" srcdoc="{report}"></iframe>' for report in reports for width in (1280, 360)]
+    runs = (example(IRIS), extreme("long labels"), extreme("huge means"))
+    pages = [html.escape(render_html(results, report())) for results in runs]
+    frames = [f'<iframe width="{width}" srcdoc="{one}"></iframe>' for one in pages for width in (1280, 360)]
     (tmp_path / "frames.html").write_text('<meta charset="utf-8">' + MEASURING + "".join(frames), encoding="utf-8")
     flags = (
         "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update "
@@ -134,7 +133,7 @@ def test_html_fits_a_desktop_and_a_phone(tmp_path):
     ("label", "shaped"), [("זכר", True), ("أنثى", True), ("किशोर", True), ("Ωμέγα", False), ("été", False)]
 )
 def test_letters_that_join_or_run_leftwards_are_shaped_and_upright(label, shaped):
-    rendered = ReportWriter(run(generated([label, "other"]))).page(None)
+    rendered = ReportWriter(run(generated([label, "other"]))).page(report())
     assert rendered.resources()["ldaspec:figure/summary"].media_type == ("image/png" if shaped else "image/svg+xml")
     assert (f"{label}</i>" in rendered.html) != shaped
 

@@ -127,7 +127,7 @@ def test_excel_has_every_table_at_full_precision_behind_an_index(written):
         assert list(heads[1:]) == table.columns
         assert [row[0] for row in rows] == table.rows
         for row, values in zip(rows, table.values, strict=True):
-            assert list(row[1:]) == [pytest.approx(v, rel=1e-14) if isinstance(v, float) else v for v in values]
+            assert list(row[1:]) == list(values)
     assert {row[0] for row in book["Values"].iter_rows(min_row=5, values_only=True)} == set(results.values)
 
 

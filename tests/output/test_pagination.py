@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import pytest
 import weasyprint
-from report_runs import IRIS, SKULLS, example
+from report_runs import IRIS, SKULLS, example, report
 
 from ldaspec.output.heights import height, kind
 from ldaspec.output.pdf import to_pdf
@@ -24,7 +24,7 @@ def pages(request):
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(weasyprint.HTML, "write_pdf", keep)
-        page = ReportWriter(example(request.param)).page(None)
+        page = ReportWriter(example(request.param)).page(report())
         to_pdf(page.html, page.resources())
     boxes = [page._page_box for page in laid_out]
     sections = [[box for box in page.descendants() if box.element_tag == "section"] for page in boxes]

@@ -107,6 +107,48 @@ def test_box_m_alone_is_no_warning_on_page_one():
     assert "Box" not in section(results, "summary")
 
 
+@pytest.mark.parametrize("bound", ["0.2866667", "0.28666667"])
+def test_a_near_miss_is_not_rounded_into_a_hit(bound):
+    results = example(SKULLS + f"expect lda.cv.accuracy >= {bound}")
+    assert f"lda.cv.accuracy is {43 / 150!r}" in section(results, "summary")
+    assert repr(43 / 150) in results.checks[0].diagnostic.label
+
+
+def test_each_test_is_called_not_valid_for_its_own_reason():
+    wide = "derive wide = Sepal.Width > 3\npredictors Petal.Length, Sepal.Length, wide, categorical = wide\n"
+    results = example(IRIS + wide + "select forward, keep = wide")
+    text = section(results, "assumptions")
+    assert "It is not valid here, because categorical predictors cannot be normally distributed." in text
+    assert "are not valid here, because the predictors were selected on these same data." in text
+    methods = section(example(IRIS + wide), "methods")
+    assert "Box’s test is given for description only" in methods and "Classical tests" not in methods
+
+
+def test_excluding_outliers_is_named_and_is_not_called_sampling():
+    text = section(example(IRIS + "outliers chi2(0.99), action = exclude"), "assumptions")
+    assert "because outliers were excluded first" in text
+    assert "random sample" not in text
+
+
+def test_the_methods_say_what_was_computed():
+    text = section(example(IRIS + "transform pca(3)\ndistances euclidean\nmethod lda, knn"), "methods")
+    assert "Euclidean distance on principal components of standardized values" in text
+    assert "standardized predictors where scale matters" not in text
+    robust = section(example(IRIS + "outliers exact(0.999), estimator = mcd"), "methods")
+    assert "approximate (F) distribution" in robust
+
+
+def test_no_notice_cites_a_cross_validation_that_was_not_run():
+    results = example(IRIS + "select forward\ncv none")
+    [notice] = results.notices_about("manova", "not_valid")
+    assert "cross-validated" not in notice.message
+
+
+def test_a_reason_that_three_tests_share_is_printed_once():
+    results = run(generated(predictors=30, rows=5), "method lda(shrinkage = auto)")
+    assert section(results, "assumptions").count("The multivariate tests can’t be computed") == 1
+
+
 def test_a_failed_check_is_on_page_one_with_its_value():
     text = section(example(SKULLS + "expect lda.cv.accuracy > 0.9"), "summary")
     assert "lda.cv.accuracy > 0.9, where lda.cv.accuracy is 0.2866667" in text

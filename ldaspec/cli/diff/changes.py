@@ -8,6 +8,7 @@ from difflib import SequenceMatcher
 from typing import Any
 
 from ldaspec.language.format import format_label
+from ldaspec.language.result_names import is_p_value
 from ldaspec.language.tokens import end_of, logical_lines, start_of
 from ldaspec.wording import counted, listed
 
@@ -41,11 +42,6 @@ def _size(old: Any, new: Any, scale: float) -> float:
     return abs(new - old) / max(scale, abs(old), abs(new))
 
 
-def _is_p_value(name: str) -> bool:
-    """These are sized by their plain difference, or 1e-30 against 1e-20 would top every list."""
-    return name == "p" or name.endswith((".p", "_p"))
-
-
 def numbered(labels: Iterable[str]) -> list[tuple[str, int]]:
     """Ids may repeat, so each goes with how many times it has come up."""
     seen: Counter[str] = Counter()
@@ -73,7 +69,8 @@ def _table_move(name: str, old: dict[str, Any], new: dict[str, Any]) -> Move | N
     for column in (column for column in new_columns if column in old_columns):
         pairs = [(old_rows[row][old_columns[column]], new_rows[row][new_columns[column]]) for row in rows]
         scale = max((abs(value) for pair in pairs for value in pair if _is_number(value)), default=0)
-        scale = 1 if _is_p_value(name) or _is_p_value(column[0]) else scale
+        # P-values are sized by their plain difference, or 1e-30 against 1e-20 would top every list.
+        scale = 1 if is_p_value(name) or is_p_value(column[0]) else scale
         for row, (before, after) in zip(rows, pairs, strict=True):
             if size := _size(before, after, scale):
                 changed += 1
@@ -94,7 +91,7 @@ def _largest_first(moves: Iterable[Move | None]) -> list[Move]:
 
 def _value_move(name: str, old: Any, new: Any) -> Move | None:
     near_zero = _is_number(old) and _is_number(new) and max(abs(old), abs(new)) < _NOISE_BESIDE
-    size = _size(old, new, 1 if _is_p_value(name) or near_zero else 0)
+    size = _size(old, new, 1 if is_p_value(name) or near_zero else 0)
     return Move(name, old, new, size) if size else None
 
 

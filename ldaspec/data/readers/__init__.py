@@ -11,15 +11,9 @@ from ldaspec.data.labels import clean, folded, natural_key
 from ldaspec.data.notation import MissingCodes, stated_notation
 from ldaspec.data.readers.table import Origin, Table
 from ldaspec.errors import mistake
+from ldaspec.language.signatures import DATA_SUFFIXES
 from ldaspec.language.spec import File, Source
 from ldaspec.wording import closest
-
-# Each module has `open_file(source, origin, names)`. Any other extension is delimited text.
-_READERS = {
-    **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], "workbook"),
-    **dict.fromkeys([".parquet", ".pq"], "parquet"),
-    **dict.fromkeys([".sav", ".zsav", ".dta", ".sas7bdat", ".xpt"], "statistical"),
-}
 
 
 def find_files(file: File) -> list[File]:
@@ -64,7 +58,8 @@ def open_source(source: Source, names: Collection[str] = ()) -> list[Table]:
             missing=MissingCodes(source.missing),
             notation=stated_notation(source.decimal, source.thousands),
         )
-        reader = _READERS.get(file.path.suffix.lower(), "delimited")
+        # Each reader has `open_file(source, origin, names)`.
+        reader = DATA_SUFFIXES.get(file.path.suffix.lower(), "delimited")
         if source.sheet is not None and reader != "workbook":
             raise origin.fault(f"{file.written} is not a workbook, so it has no `sheet`", "remove the option")
         with origin.reading():

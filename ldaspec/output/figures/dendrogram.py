@@ -87,7 +87,7 @@ def dendrogram(f: Findings, *, page_one: bool = False) -> Picture | None:
     grouped = distances.between == "groups" and len(f.results.groups) > 1
     what = f"the {spelled(len(found.labels))} {'group means' if grouped else 'rows'}"
     upright, most = _layout(found, page_one=page_one)
-    scaled = " between standardized values" if measure == "euclidean" and f.spec.standardize else ""
+    scaled = f" between {f.distance_scale}" if measure == "euclidean" else ""
     linkage = LINKAGES[distances.linkage]
     caption = sentences(
         f"Hierarchical clustering of {what}, by {linkage} on {measure.capitalize()} distances{scaled}.",

@@ -16,7 +16,6 @@ _OUTCOMES = {
     "undetermined": "left undetermined",
     "atypical": "atypical of every group",
     "incomplete": "too incomplete to classify",
-    "filtered": "filtered out",
 }
 
 

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from ldaspec.output.findings import CONSTANT, LEVEL, Findings, source_of
+from ldaspec.language.result_names import CONSTANT
+from ldaspec.output.findings import LEVEL, Findings, source_of
 from ldaspec.output.markup import NO_BREAK, P, see
 from ldaspec.output.numbers import count, on_score_axis, percent, setting
 from ldaspec.output.phrases import capitalized, sentences, some, verb
@@ -60,7 +61,7 @@ def logistic(f: Findings, method: str) -> str:
     table = see("logistic", method)
     chi2, df, p = (f.value(f"{method}.model.{name}") for name in ("chi2", "df", "p"))
     if not f.valid(f"{method}.p"):
-        return f"The tests of the logistic coefficients{table} are not valid, because {f.why_not_valid}."
+        return f"The tests of the logistic coefficients{table} are not valid, because {f.why_not_valid(f'{method}.p')}."
     parts = []
     if p is not None:
         fit = "fits better" if p < LEVEL else "does not fit detectably better"
@@ -257,10 +258,9 @@ def frequency(f: Findings) -> str:
     rivals = [name for name, share in shares.items() if name not in final and share >= 0.2]
     table = see("frequency") + see("selection", kind="figure")
     if not shaky and not rivals:
-        return (
-            "The choice is stable across folds: "
-            f"each of these was chosen in at least {percent(min(shares[name] for name in final), 0)} of them{table}."
-        )
+        least = min(shares[name] for name in final)
+        how_many = "all" if least == 1 else f"at least {percent(least, 0)}"
+        return f"The choice is stable across folds: each of these was chosen in {how_many} of them{table}."
     parts = []
     if shaky:
         parts.append(f"{f.columns(shaky, 4)} {verb(len(shaky), 'was', 'were')} chosen in fewer than 80% of the folds")

@@ -64,7 +64,7 @@ def _spreads(f: Findings) -> str:
         f"The standard deviations run from {low} ({f.column(small.label)}) "
         f"to {high} ({f.column(large.label)}){see('means')}{see('histograms', kind='figure')}."
     )
-    if "euclidean" not in f.spec.distances.measures or large.sd < 2 * small.sd:
+    if "euclidean" not in f.spec.distances.measures or f.spec.pca or large.sd < 2 * small.sd:
         return text
     if f.spec.standardize:
         return f"{text} Standardizing gives each variable the same weight in the Euclidean distances."
@@ -81,7 +81,7 @@ def anova(f: Findings) -> str:
     if not f.valid("anova"):
         return (
             f"Taken alone, {f.column(best.label)} has the largest {F}{table}. These tests are not valid, "
-            f"because {f.why_not_valid}."
+            f"because {f.why_not_valid('anova')}."
         )
     found = [row.label for row in rows if row.p < LEVEL]
     test = f.f_test(best.f, best.df1, best.df2, best.p)
@@ -152,7 +152,7 @@ def eigenvalues(f: Findings) -> str:
     if not tests or tests[0].p is None:
         return text
     if not f.valid("canonical.tests"):
-        return f"{text} The tests are not valid, because {f.why_not_valid}."
+        return f"{text} The tests are not valid, because {f.why_not_valid('canonical.tests')}."
     found = significant_functions(f)
     if not found:
         overall = f.chi2(tests[0].chi2, tests[0].df, tests[0].p)

@@ -88,7 +88,8 @@ def pairwise(f: Findings) -> str:
     if not pairs:
         return ""
     if not f.valid("distances.p"):
-        return f"Hotelling’s tests between groups{see('pairwise')} are not valid, because {f.why_not_valid}."
+        why = f.why_not_valid("distances.p")
+        return f"Hotelling’s tests between groups{see('pairwise')} are not valid, because {why}."
     if len(pairs) == 1:
         return (
             "By Hotelling’s test, "

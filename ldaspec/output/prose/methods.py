@@ -34,9 +34,8 @@ def paragraphs(f: Findings) -> list[str]:
 
 
 def _random(f: Findings) -> bool:
-    folds = any(scheme.kind == "kfold" or scheme.share or scheme.permutations for scheme in f.spec.schemes)
     fits = any(method.kind in _LEARNERS for method in f.spec.methods)
-    return folds or fits or f.value("mantel.exact") is False
+    return f.spec.shuffles_rows or fits or f.value("mantel.exact") is False
 
 
 def _data(f: Findings) -> str:
@@ -138,7 +137,7 @@ def _rules(f: Findings) -> str:
     plain = len(others) < 2 or not any(", " in other or " and " in other for other in others)
     rivals = listed(others) if plain else "; ".join(others[:-1]) + "; and " + others[-1]
     kinds = {method.kind for method in f.spec.methods}
-    scaled = f.spec.standardize and kinds & {"knn", "svm", "neural"}
+    scaled = f.spec.standardize and not f.spec.pca and kinds & {"knn", "svm", "neural"}
     return sentences(
         f"Cases were classified by {main}.",
         f"This was compared with {rivals}." if others else "",
@@ -244,7 +243,7 @@ def _distances(f: Findings) -> str:
     names = {
         "mahalanobis": f"squared Mahalanobis distance {cite('mahalanobis')}",
         "penrose": "Penrose’s distance",
-        "euclidean": f"Euclidean distance on {'standardized' if f.spec.standardize else 'unstandardized'} variables",
+        "euclidean": f"Euclidean distance on {f.distance_scale}",
     }
     measures = [names[measure] for measure in measures_of(f)]
     text = ""
@@ -287,9 +286,11 @@ def _assumptions(f: Findings) -> str:
         checks.append(f"equality of covariance matrices by Box’s test {cite('box')}")
     if any(row.skewness_p is not None for row in f.rows("mardia")):
         checks.append(f"multivariate normality by tests of skewness and kurtosis {cite('mardia')}")
+    joint, box = f.why_not_valid("manova"), f.why_not_valid("box_m")
     return sentences(
         f"We examined {listed(checks)}." if checks else "",
-        f"Classical tests are given for description only, because {f.why_not_valid}." if f.notices("not_valid") else "",
+        f"Classical tests are given for description only, because {joint}." if joint else "",
+        f"Box’s test is given for description only, because {box}." if box and not joint else "",
     )
 
 

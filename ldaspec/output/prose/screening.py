@@ -13,8 +13,9 @@ INFLATED = 10
 def outlier_rule(f: Findings) -> str:
     rule = f.spec.outliers
     level = f"{setting(100 * rule.level)}% point"
+    exact = f"approximate ({F})" if rule.estimator == "mcd" else "exact (beta)"
     return {
-        "exact": f"the {level} of its exact (beta) distribution",
+        "exact": f"the {level} of its {exact} distribution",
         "chi2": f"the {level} of the χ² distribution",
         "f": f"a cutoff based on the {level} of the {F} distribution",
         "adaptive": "an adaptive cutoff",
@@ -79,8 +80,8 @@ def box_m(f: Findings) -> str:
         f"{equals(italic('M'), f.style.score(f.value('box_m.statistic')))}, "
         f"{f.chi2(f.value('box_m.chi2'), f.value('box_m.df'), p)}"
     )
-    if not f.valid("box_m"):
-        return f"Box’s test gives {test}. It is not valid here, because {f.why_not_valid}."
+    if why := f.why_not_valid("box_m"):
+        return f"Box’s test gives {test}. It is not valid here, because {why}."
     if p >= LEVEL:
         return (
             f"Box’s test finds no evidence that the groups’ covariance matrices differ, {test}. "
@@ -103,8 +104,8 @@ def mardia(f: Findings) -> str:
     rows = [row for row in f.rows("mardia") if row.skewness_p is not None and row.kurtosis_p is not None]
     if not rows:
         return ""
-    if not f.valid("mardia"):
-        return f"Mardia’s tests{see('mardia')} are not valid here, because {f.why_not_valid}."
+    if why := f.why_not_valid("mardia"):
+        return f"Mardia’s tests{see('mardia')} are not valid here, because {why}."
     failed = [row.label for row in rows if min(row.skewness_p, row.kurtosis_p) < LEVEL]
     where = "any group" if len(rows) >= len(f.groups) else listed((f.group(row.label) for row in rows), "or", most=3)
     if not failed:
@@ -128,8 +129,8 @@ def manova(f: Findings) -> str:
     rows = [row for row in f.rows("manova") if row.p is not None]
     if not rows:
         return ""
-    if not f.valid("manova"):
-        return f"The multivariate tests of equal means{see('manova')} are not valid here, because {f.why_not_valid}."
+    if why := f.why_not_valid("manova"):
+        return f"The multivariate tests of equal means{see('manova')} are not valid here, because {why}."
     found = sum(row.p < LEVEL for row in rows)
     if len({(row.df1, row.df2) for row in rows}) == 1:
         return (

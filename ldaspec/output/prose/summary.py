@@ -12,7 +12,7 @@ from ldaspec.output.prose.classification import best_method, commonest_answer
 from ldaspec.output.tables.accuracy import weakest_groups
 from ldaspec.output.tables.cases import cases_of
 from ldaspec.output.tables.matrices import measures_of
-from ldaspec.results import Check, Notice
+from ldaspec.results import Check, Notice, Value
 from ldaspec.wording import counted, listed
 
 # Those that can overturn the conclusion come first.
@@ -55,12 +55,7 @@ def facts(f: Findings) -> list[tuple[str, str]]:
 
 
 def warnings(f: Findings) -> list[Notice]:
-    """Box's M rejects on trifles, so it is never a reason by itself to warn a reader."""
-    serious = [
-        notice
-        for notice in f.results.notices
-        if notice.level == "warning" and "box_m" not in (notice.code, notice.about)
-    ]
+    serious = [notice for notice in f.results.notices if notice.level == "warning"]
     return sorted(serious, key=lambda notice: _URGENCY.index(notice.code) if notice.code in _URGENCY else len(_URGENCY))
 
 
@@ -79,15 +74,15 @@ def notice_text(notice: Notice) -> str:
     return ticks_as_code(message) + ("" if message.endswith((".", "?", "!")) else ".")
 
 
-def check_text(f: Findings, check: Check) -> str:
-    def shown(value: object) -> str:
+def check_text(check: Check) -> str:
+    def shown(value: Value | None) -> str:
         if value is None:
             return "unavailable"
         if isinstance(value, list):
             return listed(value, most=5)
         if isinstance(value, bool | str):
             return str(value)
-        return count(value) if isinstance(value, int) else f"{value:.7g}".replace("-", MINUS)
+        return count(value) if isinstance(value, int) else check.spelt(float(value)).replace("-", MINUS)
 
     values = [f"{code(name)} is {shown(value)}" for name, value in check.values.items()]
     return code(check.expression) + (f", where {listed(values)}." if values else ".")

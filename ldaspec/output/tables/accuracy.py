@@ -12,7 +12,6 @@ from ldaspec.output.tables.matrices import keyed
 from ldaspec.output.tables.model import Column, Grid, field_of, first_rows, numeric, words
 
 # Page 1 has room for the confusion table of this many groups.
-PAGE_ONE_GROUPS = 7
 _MOST_GROUPS = 60
 
 
@@ -104,13 +103,6 @@ def weakest(f: Findings, method: str, name: str) -> Grid | None:
             field_of("Times", rows, "lost", count),
         ],
     )
-
-
-def headline(f: Findings) -> Grid | None:
-    if not f.headline:
-        return None
-    small = len(f.groups) <= PAGE_ONE_GROUPS
-    return (confusion if small else weakest)(f, f.main, f.headline.name)
 
 
 def accuracy(f: Findings, method: str) -> Grid | None:

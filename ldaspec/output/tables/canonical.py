@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from ldaspec.output.findings import CONSTANT, Findings
+from ldaspec.language.result_names import CONSTANT
+from ldaspec.output.findings import Findings
 from ldaspec.output.markup import DF
 from ldaspec.output.numbers import SCORE_NOISE, count, magnitude, percent
 from ldaspec.output.tables.descriptive import transform_note

@@ -1,16 +1,12 @@
 """Tables with a row for each case, and those that sum up a batch of new ones."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from ldaspec.limits import LISTED_CASES, LISTED_MISTAKES
 from ldaspec.output.findings import Findings, source_of
 from ldaspec.output.markup import N, code
 from ldaspec.output.numbers import count, to_place
-from ldaspec.output.tables.accuracy import PAGE_ONE_GROUPS, headline
-from ldaspec.output.tables.matrices import nearest
-from ldaspec.output.tables.model import Column, Grid, field_of, first_rows, numeric, whole_in, words
-from ldaspec.results import Table
+from ldaspec.output.tables.model import Column, Grid, field_of, first_rows, numeric, words
 
 
 @dataclass(frozen=True)
@@ -125,10 +121,6 @@ def batch(f: Findings, most: int = 50) -> Grid | None:
     )
 
 
-def page_one(f: Findings) -> Grid | None:
-    return (batch(f, PAGE_ONE_GROUPS) if f.spec.use else None) or headline(f) or nearest(f)
-
-
 def drift(f: Findings) -> Grid | None:
     every = sorted(f.rows("drift.predictors"), key=lambda row: -abs(row.within_shift or 0))
     rows, cut = first_rows(every, "predictors", "drift.predictors", 25)
@@ -189,19 +181,3 @@ def left_out(f: Findings) -> Grid | None:
         [words(f.id_heading, (row.label for row in rows)), words("Reason", (row.reason for row in rows))],
         [f"The first {len(rows)} of {count(total)} are shown." if total > len(rows) else ""],
     )
-
-
-def any_result(f: Findings, name: str, table: Table) -> Grid:
-    """A table that has no design of its own, for a template that asks for it by its dotted name."""
-    labels, cut = first_rows(table.rows, "rows", name)
-    columns = [words("", map(f.label, labels))]
-    for index, head in enumerate(table.columns[:100]):
-        values: list[Any] = [row[index] for row in table.values[: len(labels)]]
-        if any(isinstance(value, str | bool) for value in values):
-            columns.append(words(f.label(head), values))
-        elif name.endswith(".p") or head == "p" or head.endswith("_p") or head.startswith(("posterior", "typicality")):
-            columns.append(numeric(head, map(f.style.probability, values)))
-        else:
-            whole = all(value is None or float(value).is_integer() for value in values)
-            columns.append(numeric(f.label(head), map(count if whole else f.style.number, values)))
-    return Grid(table.title, columns, [cut or (whole_in(name) if len(table.columns) > 100 else "")], name)

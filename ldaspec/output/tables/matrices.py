@@ -64,11 +64,10 @@ def distances(f: Findings, first: int = 0) -> Grid | None:
     shown = [_in_one_unit(table, distance_place(f, table)) for table in tables]
     titles = [MEASURES[measure] for measure in measures]
     title = titles[0] if len(titles) == 1 else f"{titles[0]}, below the diagonal, and {titles[1]}, above it,"
-    scale = "standardized values" if f.spec.standardize else "the values in their own units"
     return Grid(
         f"{capitalized(title)} between {'rows' if between_rows(f) else 'group means'}",
         _triangles(f.id_heading if between_rows(f) else "Group", labels, *shown),
-        [f"Euclidean distances are on {scale}." if "euclidean" in measures else "", cut],
+        [f"Euclidean distances are on {f.distance_scale}." if "euclidean" in measures else "", cut],
         f"distances.{measures[0]}",
     )
 

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from ldaspec.output.findings import CONSTANT, Findings
+from ldaspec.language.result_names import CONSTANT
+from ldaspec.output.findings import Findings
 from ldaspec.output.markup import DF, P, code, subscript
 from ldaspec.output.numbers import UNDEFINED, aligned
 
@@ -60,7 +61,7 @@ def p_values(f: Findings, records: Sequence[Any], result: str, name: str = "p", 
 
 
 def validity_note(f: Findings, result: str) -> str:
-    return "" if f.valid(result) else f"†\u00a0Not valid as a test, because {f.why_not_valid}."
+    return "" if f.valid(result) else f"†\u00a0Not valid as a test, because {f.why_not_valid(result)}."
 
 
 def whole_in(result: str) -> str:

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ldaspec.output.findings import CONSTANT, Findings
+from ldaspec.language.result_names import CONSTANT
+from ldaspec.output.findings import Findings
 from ldaspec.output.markup import F, P, code, italic
 from ldaspec.output.numbers import FLOAT_DIGITS, UNDEFINED, count, magnitude, percent, setting, to_place
 from ldaspec.output.phrases import some, verb

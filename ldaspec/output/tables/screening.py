@@ -70,8 +70,7 @@ def mardia(f: Findings) -> Grid | None:
     rows, cut = first_rows(f.rows("mardia"), "groups", "mardia")
     if not any(row.skewness_p is not None for row in rows):
         return None
-    sizes = {row.label: row.n for row in f.rows("groups")}
-    sampled = any(row.n and row.n < sizes.get(row.label, 0) for row in rows)
+    sampled = f.notices("sampled", "mardia")
     return Grid(
         "Mardia’s tests of multivariate normality",
         [

@@ -3,7 +3,8 @@
 import math
 from dataclasses import dataclass
 
-from ldaspec.output.findings import CONSTANT, Findings
+from ldaspec.language.result_names import CONSTANT
+from ldaspec.output.findings import Findings
 from ldaspec.output.numbers import fixed, setting, significant
 from ldaspec.output.tables.model import Grid, numeric, words
 
