@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from itertools import pairwise
 
 import numpy as np
@@ -23,7 +24,7 @@ class Crossing:
     @staticmethod
     def of(dealt: Sequence[Ints], folds: int) -> Crossing:
         shape = (folds,) * len(dealt)
-        cell = np.ravel_multi_index(dealt, shape)
+        cell = reduce(lambda outer, inner: outer * folds + inner, dealt)
         sizes = np.bincount(cell)
         present = np.flatnonzero(sizes)
         edges = np.append(0, np.cumsum(sizes[present]))

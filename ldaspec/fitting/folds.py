@@ -107,7 +107,8 @@ def _random_folds(scheme: Scheme, design: Design, repeat: int) -> Folds:
         size = sizes[stratum]
         order = permuted(positions, size, key_for(design.seed, "folds", repeat, stratum))
         if share is None:
-            return (order + starts[stratum]) % count
+            order += starts[stratum]
+            return order - order // count * count  # which NumPy does several times faster than `%`
         return np.where(order < min(max(int(share * size + 0.5), 1), size - 1), 0, -1)
 
     if design.strata is None:

@@ -6,6 +6,7 @@ Threads get only the passes. Dealing and small fits are short calls, in which th
 from __future__ import annotations
 
 import math
+import operator
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -48,8 +49,9 @@ class _Fitted:
 @dataclass(frozen=True)
 class LinearRepeats:
     rows: Rows
-    residuals: Residuals
     yardstick: Yardstick
+    residuals: Residuals
+    filling: list[Callable[[], None]]  # the jobs that make the residuals, until the first wave has run them
 
     @staticmethod
     def suits(main: Prepared, scheme: Scheme) -> bool:
@@ -70,7 +72,7 @@ class LinearRepeats:
         summary = main.view.summary
         if summary.counts.min() < 2 or yardstick.radius.max() ** 2 > summary.df / 2:
             return None
-        return LinearRepeats(rows, Residuals.of(rows, summary.means), yardstick)
+        return LinearRepeats(rows, yardstick, *Residuals.planned(rows, summary.means))
 
     def run(
         self, setup: Setup, repeats: int, folds_of: Callable[[int], Folds], judge_of: Callable[[int], Judge]
@@ -91,13 +93,19 @@ class LinearRepeats:
         self, setup: Setup, plans: Mapping[int, Folds], judge_of: Callable[[int], Judge], bundles: Sequence[range]
     ) -> Iterator[tuple[int, HeldOut]]:
         residuals, executor, folds = self.residuals, self.rows.executor, plans[bundles[0][0]].count
-        dealt = {repeat: np.asarray(plan.deal(residuals.cases).fold) for repeat, plan in plans.items()}
-        parts = math.ceil(residuals.z.size / _NUMBERS_IN_A_TASK)
-        tasks = [
-            (bundle, part)
-            for bundle in bundles
-            for part in Crossing.of([dealt[repeat] for repeat in bundle], folds).split(parts)
-        ]
+        dealt: dict[int, Ints] = {}
+        tasks: list[tuple[range, Crossing]] = []
+
+        def deal() -> None:
+            for repeat, plan in plans.items():
+                dealt[repeat] = np.asarray(plan.deal(residuals.cases).fold, dtype=np.uint16)
+            parts = math.ceil(residuals.z.size / _NUMBERS_IN_A_TASK)
+            for bundle in bundles:
+                crossing = Crossing.of([dealt[repeat] for repeat in bundle], folds)
+                tasks.extend((bundle, part) for part in crossing.split(parts))
+
+        list(executor.map(operator.call, [deal, *self.filling]))
+        self.filling.clear()
         products = merge_all(
             executor.map(
                 lambda task: dict(zip(task[0], residuals.training_products(task[1], folds), strict=True)), tasks

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from ldaspec.arrays import Floats, Ints
 from ldaspec.engine.blocks import Block
+from ldaspec.engine.executors import Threads
 from ldaspec.engine.rows import Rows
 from ldaspec.fitting.crossing import Crossing
 from ldaspec.fitting.model import Model, Scorer
@@ -15,6 +18,8 @@ from ldaspec.methods.base import Rule
 from ldaspec.methods.gaussian import LinearRule
 from ldaspec.stats.matrices import take_rows
 from ldaspec.stats.moments import Detail, Moments, Scatter
+
+_FILLING_JOBS = 3
 
 
 @dataclass(frozen=True)
@@ -26,21 +31,23 @@ class Residuals:
     cases: Block
 
     @staticmethod
-    def of(rows: Rows, means: Floats) -> Residuals:
+    def planned(rows: Rows, means: Floats) -> tuple[Residuals, list[Callable[[], None]]]:
+        """With the jobs that fill `z`. They hardly need the interpreter, so they can go on beside other work."""
         blocks = list(rows.stream(lambda block: block))
         groups, columns = means.shape
         ends = np.cumsum([len(block) for block in blocks])
         # BLAS is quickest on a multiple of four columns, so there may be indicators to spare.
         centres = np.hstack([means, -np.eye(groups, groups + -(columns + groups) % 4)])
         z = np.empty((ends[-1], centres.shape[1]))
+        pairs = list(zip(np.split(z, ends[:-1]), blocks, strict=True))
 
-        def fill(pair: tuple[Floats, Block]) -> None:
-            part, block = pair
-            part[:, :columns], part[:, columns:] = block.x, 0
-            part -= centres.take(block.group, axis=0)
+        def fill(job: int) -> None:
+            for part, block in pairs[job::_FILLING_JOBS]:
+                part[:, :columns], part[:, columns:] = block.x, 0
+                part -= centres.take(block.group, axis=0)
 
-        list(rows.executor.map(fill, zip(np.split(z, ends[:-1]), blocks, strict=True)))
-        return Residuals(z, means, Block.joined([block.without_numbers() for block in blocks], rows.executor))
+        cases = Block.joined([block.without_numbers() for block in blocks], Threads(1))
+        return Residuals(z, means, cases), [partial(fill, job) for job in range(_FILLING_JOBS)]
 
     def x(self, rows: Ints) -> Floats:
         return take_rows(self.z, rows)[:, : self.means.shape[1]] + self.means[self.cases.group[rows]]

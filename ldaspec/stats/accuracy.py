@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Literal
-
 import numpy as np
 from scipy import special
 
@@ -93,14 +91,15 @@ class Scores:
             self.values, self._below = values[order], np.concatenate([[0], np.cumsum(weight[order])])
         self._below /= self._below[-1]
 
-    def share_below(self, points: Floats, side: Literal["left", "right"] = "left") -> Floats:
-        return self._below[np.searchsorted(self.values, points, side)]
+    def share_below(self, points: Floats) -> Floats:
+        return self._below[np.searchsorted(self.values, points)]
 
     def area_above(self, other: Scores) -> float:
         """The chance that a case of this group outscores one of the other, with a tie counting half: the AUC."""
-        return float(
-            np.diff(self._below) @ (other.share_below(self.values) + other.share_below(self.values, "right")) / 2
-        )
+        places = np.searchsorted(other.values, self.values)
+        beaten, tied = other._below[places], np.flatnonzero(other.values.take(places, mode="clip") == self.values)
+        beaten[tied] = (beaten[tied] + other._below[np.searchsorted(other.values, self.values[tied], "right")]) / 2
+        return float(np.diff(self._below) @ beaten)
 
 
 def roc(negative: Scores, positive: Scores) -> tuple[Floats, Floats]:
