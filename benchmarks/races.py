@@ -100,6 +100,12 @@ def large_csv(folder):
     return ours, [partial(job, folder, "sklearn_csv", data)], 1e-4
 
 
+def csv_floor(folder):
+    data = generated(folder, 1_000_000, 50, 5, ".csv")
+    bare = partial(whole_process, folder, sys.executable, HERE / "csv_floor.py", data)
+    return bare, [partial(job, folder, "sklearn_csv", data)], None
+
+
 def start_up(folder, *arguments):
     own = small_folder(folder, "small")
     return (
@@ -119,6 +125,7 @@ RACES = [
     ("1M × 50 DataFrame, 5 groups, against MASS", 50, True, frame_against_mass),
     ("10 × 10-fold on 100,000 × 50, against scikit-learn", 20, False, repeated_folds),
     ("1M × 50 CSV → JSON, against pandas and scikit-learn", 3, False, large_csv),
+    ("1M × 50 CSV, with bare library calls in place of ldaspec", 3, False, csv_floor),
     ("`check`, against importing pandas", 1, False, lambda folder: start_up(folder, "check", "small.lda")),
     ("`fmt`, against importing pandas", 1, False, lambda folder: start_up(folder, "fmt", "small.lda")),
     ("`--help`, against importing pandas", 1, False, lambda folder: start_up(folder, "--help")),
