@@ -115,7 +115,7 @@ def start_up(folder, *arguments):
     )
 
 
-# Name, target ratio, whether one round is all that the peer's pace allows, and the sides.
+# Name, target ratio, whether three rounds are all that the peer's pace allows, and the sides.
 RACES = [
     ("Small spec → HTML, against R Markdown", 3, False, partial(small_report, suffix="html")),
     ("Small spec → PDF, against R Markdown", 2, False, partial(small_report, suffix="pdf")),
@@ -144,7 +144,7 @@ def race(ours, peers, tolerance, rounds, slow_peer):
     runs = [[] for _ in range(1 + len(peers))]
     for index in range(rounds):
         for side, found in zip([ours, *peers], runs, strict=True):
-            if side is ours or not (slow_peer and index):
+            if side is ours or not slow_peer or index < 3:
                 found.append(side())
     mine, *theirs = (replace(found[0], seconds=median(one.seconds for one in found)) for found in runs)
     if tolerance is not None and any(abs(mine.answer - peer.answer) > tolerance for peer in theirs):

@@ -71,10 +71,13 @@ class Block:
         """For all the used rows of one batch."""
         before = self.batches[0].cases_before
         order = stable_order(self.group)
-        copies = self.weights.astype(np.int64)
-        totals = np.bincount(self.group, copies, len(before)).astype(np.int64)
+        totals = np.bincount(self.group, self.weight, len(before)).astype(np.int64)
         position = np.empty(len(self), dtype=np.int64)
-        position[order] = np.cumsum(copies[order]) - copies[order]
+        if self.weight is None:
+            position[order] = np.arange(len(self))
+        else:
+            copies = self.weight[order].astype(np.int64)
+            position[order] = np.cumsum(copies) - copies
         return replace(self, position=position + (before - (np.cumsum(totals) - totals))[self.group])
 
     def repeated(self) -> Block:
