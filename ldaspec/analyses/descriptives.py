@@ -40,7 +40,10 @@ def record_data(study: Study, scored: Scored, record: Recorder) -> None:
 def record_descriptives(study: Study, record: Recorder) -> None:
     found, groups = study.main.candidates, study.setup.groups
     names, summary = found.features.names, found.features.summarize(study.main.view.summary)
-    record.table("overall", names, np.column_stack([summary.mean + summary.origin, summary.total_sd]))
+    mean = summary.mean + summary.origin
+    if found.components:  # they are centred, so anything but 0 is rounding, which `diff` would report as a change
+        mean[found.features.numeric] = 0
+    record.table("overall", names, np.column_stack([mean, summary.total_sd]))
     if study.spec.group:
         record.table("groups", groups, zip(study.dataset.group_cases, study.setup.decision.priors, strict=True))
         record.table("means", groups, summary.means + summary.origin, names)

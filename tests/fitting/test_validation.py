@@ -91,6 +91,11 @@ def test_scaling_and_components_are_refitted_in_each_fold(monkeypatch):
     np.testing.assert_allclose(posteriors(cases, "cv_posterior"), expected, atol=1e-9)
 
 
+def test_the_mean_of_a_component_is_exactly_zero():
+    overall = analyse(gaussian_frame(4, columns=6), "transform pca(3)")["overall"]
+    assert list(overall["mean"]) == [0, 0, 0]
+
+
 def test_a_fold_drops_a_column_that_is_constant_in_it():
     frame = gaussian_frame(5).assign(x4=[3.5] + [0.1] * 59)
     x, y = arrays(frame)
