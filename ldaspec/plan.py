@@ -133,10 +133,7 @@ def _cross_validating(spec: Spec, scheme: Scheme) -> Iterator[Step]:
     else:
         yield Step(f"{action}, refitting everything in each fold", passes)
     if scheme.permutations:
-        yield Step(
-            f"Repeat that with shuffled labels, {counted(scheme.permutations, 'time')}",
-            f"{passes} each",
-        )
+        yield Step(f"Repeat that with shuffled labels, {counted(scheme.permutations, 'time')}", f"{passes} each")
 
 
 def _applying(spec: Spec) -> Iterator[Step]:

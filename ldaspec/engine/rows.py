@@ -94,9 +94,12 @@ class Rows:
         for results in self.executor.map(partial(_reduce_share, lambda block: [function(block)]), self.shares):
             yield from results or ()
 
+    def blocks(self) -> list[Block]:
+        return list(self.stream(lambda block: block))
+
     def gathered(self) -> Block:
         """All the rows as one block. The caller has checked its limit."""
-        return Block.joined(list(self.stream(lambda block: block)), self.local)
+        return Block.joined(self.blocks(), self.local)
 
     @property
     def can_be_held(self) -> bool:
@@ -109,7 +112,7 @@ class Rows:
         """
         if not self.can_be_held:
             return self
-        blocks = list(self.stream(lambda block: block))
+        blocks = self.blocks()
         if not self.in_memory:
             step = max(1, (_HELD_CELLS if whole else _JOINED_CELLS) // max([1, *(block.x.size for block in blocks)]))
             blocks = [

@@ -88,7 +88,7 @@ class CrossValidation:
         if self.shortcut:
             for repeat, held_out in self.shortcut.run(self._fold_setup, len(left), self.folds, judge_of):
                 left.remove(repeat)
-                yield held_out.keeping_rules(self._kept_rules(repeat))
+                yield held_out.with_main_rules(self.keep_rules and not repeat)
         if left:
             held = replace(self, rows=self.rows.held(whole=True))
             each = executor_for_fits(self.setup, held.rows).map if held.rows.in_memory else map
@@ -98,12 +98,9 @@ class CrossValidation:
     def _fold_setup(self) -> Setup:
         return replace(self.setup, full_counts=self.design.cases if self.scheme.kind in ("loo", "kfold") else None)
 
-    def _kept_rules(self, repeat: int) -> int:
-        return int(self.keep_rules and not repeat)
-
     def _repeat(self, repeat: int, judge: Judge, label: str = "") -> HeldOut:
         folds = self.folds(repeat)
-        return refit(self._fold_setup, self.rows, folds, self.detail, judge, label, self._kept_rules(repeat))
+        return refit(self._fold_setup, self.rows, folds, self.detail, judge, label, self.keep_rules and not repeat)
 
     def _closed_form(self, judge: Judge) -> HeldOut:
         try:

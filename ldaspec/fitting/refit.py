@@ -46,8 +46,9 @@ class HeldOut:
         judged, failures = merge(self.judged, other.judged), other.failures | self.failures
         return HeldOut(judged, failures, self.chosen + other.chosen, self.folds + other.folds, self.rules | other.rules)
 
-    def keeping_rules(self, methods: int) -> HeldOut:
-        return replace(self, rules={fold: own[:methods] for fold, own in self.rules.items() if methods})
+    def with_main_rules(self, keep: bool) -> HeldOut:
+        """Without any other method's, and without any at all unless they are to be kept."""
+        return replace(self, rules={fold: own[:1] for fold, own in self.rules.items()} if keep else {})
 
 
 def executor_for_fits(setup: Setup, rows: Rows) -> Executor:
@@ -57,7 +58,7 @@ def executor_for_fits(setup: Setup, rows: Rows) -> Executor:
 
 
 def refit(
-    setup: Setup, rows: Rows, folds: Folds, detail: Detail, judge: Judge, label: str = "", kept_rules: int = 0
+    setup: Setup, rows: Rows, folds: Folds, detail: Detail, judge: Judge, label: str = "", keep_rules: bool = False
 ) -> HeldOut:
     dealt = rows.then(folds.deal)
     dealt = dealt.held() if rows.in_memory else dealt
@@ -65,7 +66,7 @@ def refit(
     for start in range(0, folds.count, step):
         if len(found.failures) < len(setup.spec.methods):
             wave = range(start, min(start + step, folds.count))
-            found = found.merge(_run_wave(setup, dealt, folds, wave, detail, judge, label).keeping_rules(kept_rules))
+            found = found.merge(_run_wave(setup, dealt, folds, wave, detail, judge, label).with_main_rules(keep_rules))
     return found
 
 
@@ -111,8 +112,9 @@ def fit_folds(
     methods, found = setup.spec.methods, HeldOut()
 
     def fit(task: tuple[int, Moments]) -> tuple[int, dict[str, Classifier | Undefined]]:
-        sound = [method for method in methods if method.name not in found.failures]
-        return task[0], _fit_methods(setup, _training_rows(rows, folds, task[0]), task[1], sound)
+        fold, own = task
+        training = rows.then(lambda block: _without(block, fold, folds.one_copy))
+        return fold, _fit_methods(setup, training, own, [one for one in methods if one.name not in found.failures])
 
     classifiers: dict[int, dict[str, Classifier]] = {}
     for fold, fitted in executor_for_fits(setup, rows).map(fit, moments):
@@ -130,17 +132,12 @@ def fit_folds(
     return found
 
 
-def _training_rows(dealt: Rows, folds: Folds, fold: int) -> Rows:
-    one_copy = folds.one_copy
-
-    def without(block: Block) -> Block:
-        assert block.fold is not None
-        if one_copy and block.weight is not None:
-            weight = block.weight - (block.fold == fold)
-            return replace(block, weight=weight).where(weight > 0)
-        return block.where(block.fold != fold)
-
-    return dealt.then(without)
+def _without(block: Block, fold: int, one_copy: bool) -> Block:
+    assert block.fold is not None
+    if one_copy and block.weight is not None:
+        weight = block.weight - (block.fold == fold)
+        return replace(block, weight=weight).where(weight > 0)
+    return block.where(block.fold != fold)
 
 
 def _fit_methods(

@@ -1,6 +1,6 @@
 """Repeated folds for LDA on many rows. The fits and the decisions are the usual ones; only the passes are shared.
 
-Threads get only the passes. Dealing and small fits are short calls, in which they would queue for the interpreter.
+Dealing and small fits each stay on one thread: they are short calls, in which threads queue for the interpreter.
 """
 
 from __future__ import annotations
@@ -27,7 +27,7 @@ from ldaspec.language.spec import Scheme
 from ldaspec.methods.decision import Decision
 
 _LEAST_ROWS = 5000
-_MOST_CELLS = 400
+_MOST_CELLS = 400  # folds and cells are numbered in 16 bits
 # In a cell with fewer numbers than this, Python's calls cost more than sharing the cell saves.
 _NUMBERS_IN_A_CELL = 40_000
 _NUMBERS_IN_A_TASK = 3_000_000

@@ -33,7 +33,7 @@ class Residuals:
     @staticmethod
     def planned(rows: Rows, means: Floats) -> tuple[Residuals, list[Callable[[], None]]]:
         """With the jobs that fill `z`. They hardly need the interpreter, so they can go on beside other work."""
-        blocks = list(rows.stream(lambda block: block))
+        blocks = rows.blocks()
         groups, columns = means.shape
         ends = np.cumsum([len(block) for block in blocks])
         # BLAS is quickest on a multiple of four columns, so there may be indicators to spare.
@@ -65,10 +65,12 @@ class Residuals:
         """None if these rows lack a group, or have means so far from those of all the rows that digits were lost."""
         groups, columns = self.means.shape
         counts, sums = products.diagonal()[columns:][:groups], products[columns:][:groups, :columns]
-        shifts = sums / np.maximum(counts, 1)[:, None]
+        if not counts.all():
+            return None
+        shifts = sums / counts[:, None]
         squares = products[:columns, :columns]
         within = squares - shifts.T @ sums
-        if not counts.all() or (within.diagonal() < squares.diagonal() / 2).any():
+        if (within.diagonal() < squares.diagonal() / 2).any():
             return None
         return Moments(counts, self.means + shifts, (Scatter(within[:0], within),), Detail(by_group=False))
 
