@@ -97,7 +97,7 @@ def _classifier_json(classifier: Classifier) -> Json:
 
 def _model_json(model: Model[Any]) -> Json:
     def covariance(own: Covariance | None) -> Json | None:
-        return None if own is None else {"shrinkage": own.shrinkage, "root": own.root}
+        return None if own is None else {"shrinkage": own.shrinkage, "root": own.canonical_root()}
 
     rule, features = model.rule, {"features": _fields(model.features)}
     if isinstance(rule, LogisticRule):

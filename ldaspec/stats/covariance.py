@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ldaspec.arrays import Floats, Ints
+from ldaspec.stats.components import leading_signs
 from ldaspec.stats.matrices import column_squares, triangular
 
 
@@ -53,6 +54,14 @@ class Covariance:
 
     def _decorrelate(self, vectors: Floats) -> Floats:
         return vectors / np.sqrt(self.shrinkage) + self._directions.T @ (self._gains * (self._directions @ vectors))
+
+    def canonical_root(self) -> Floats:
+        """A root that depends on the matrix alone. The one in hand may be the training rows' own residuals."""
+        if not self.shrinkage:  # the matrix has full rank, so its triangular root is unique but for signs
+            return self.root * np.sign(self.root.diagonal())[:, None]
+        _, singular, axes = np.linalg.svd(self.root / self.sd, full_matrices=False)
+        principal = (singular[:, None] * axes)[singular > 1e-12 * singular[0]]
+        return principal * leading_signs(principal.T)[:, None] * self.sd
 
     def marginal(self, columns: Ints) -> Covariance:
         return Covariance(self.root[:, columns], self.shrinkage)

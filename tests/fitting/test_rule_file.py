@@ -34,15 +34,46 @@ def use(folder, *statements):
     ],
     ids=" ".join,
 )
-def test_a_saved_rule_gives_identical_results(tmp_path, pipeline):
+def test_a_saved_rule_gives_the_same_results(tmp_path, pipeline):
     new = with_kind(gaussian_frame(2)).drop(columns="group")
     new.loc[4, "x3"] = np.nan
     new.to_csv(tmp_path / "new.csv", index=False)
     fitted = analyse(with_kind(gaussian_frame(1, separation=0.6)), *pipeline, "cv none")
     fitted.save(tmp_path / "rule.json")
-    pd.testing.assert_frame_equal(
-        use(tmp_path, 'predict "new.csv"').predict(new), fitted.predict(new), check_exact=True
-    )
+    saved = use(tmp_path, 'predict "new.csv"').predict(new)
+    pd.testing.assert_frame_equal(saved, fitted.predict(new), rtol=1e-10, atol=1e-12)
+
+
+def vectors_in(part):
+    if isinstance(part, dict):
+        part = list(part.values())
+    if isinstance(part, list) and all(isinstance(item, float) for item in part):
+        yield np.array(part)
+    elif isinstance(part, list):
+        for item in part:
+            yield from vectors_in(item)
+
+
+@pytest.mark.parametrize("method", ["lda(shrinkage = 0.3)", "rda(pooling = 0.5, shrinkage = 0.2)"])
+@pytest.mark.parametrize("offset", [0, 1e7])
+def test_a_rule_from_wide_data_holds_none_of_its_rows(tmp_path, method, offset):
+    frame = gaussian_frame(1, (6, 7), columns=40)
+    x = frame.filter(like="x") + offset
+    frame[x.columns] = x
+    saved = []
+    for rows in (frame, frame[::-1]):
+        fitted = analyse(rows, f"method {method}", "cv none")
+        fitted.save(tmp_path / "rule.json")
+        saved.append(json.loads((tmp_path / "rule.json").read_text()))
+    stored = np.array([vector for vector in vectors_in(saved[0]) if len(vector) == 40 and vector.any()])
+    residuals = (x - x.groupby(frame["group"]).transform("mean")).to_numpy()
+    assert not np.isclose(stored[:, None], x.to_numpy(), rtol=1e-13).all(axis=2).any()
+    assert np.abs(np.corrcoef(stored, residuals)[: len(stored), len(stored) :]).max() < 0.99
+    # What doesn't change with the order of the rows can't be a list of them.
+    first, second = (np.concatenate(list(vectors_in(one["methods"]))) for one in saved)
+    np.testing.assert_allclose(first, second, atol=1e-6)
+    reloaded = ldaspec.run(ldaspec.parse('use "rule.json"\nmissing available\npredict case(x1 = 1)', folder=tmp_path))
+    np.testing.assert_allclose(posteriors(reloaded.predict(frame)), posteriors(fitted.predict(frame)), atol=1e-9)
 
 
 @pytest.fixture
