@@ -196,8 +196,12 @@ def _template(node: Node, origin: Origin) -> str | Path:
 
 def template_named(typed: str, folder: Path) -> str | Path:
     """A template is a folder if it is spelt as a path or one of that name holds a template, and otherwise a name."""
-    parts = ("template.toml", "report.html", "style.css", "macros.html", "sections")
-    return folder if re.search(r"[/\\]", typed) or any(os.path.exists(folder / part) for part in parts) else typed
+    return folder if re.search(r"[/\\]", typed) or holds_template(folder) else typed
+
+
+def holds_template(folder: Path) -> bool:
+    parts = ("template.toml", "report.html", "section.html", "style.css", "macros.html", "sections")
+    return any(os.path.exists(folder / part) for part in parts)
 
 
 def text_that(noun: str, allowed: Callable[[str], object]) -> Kind:

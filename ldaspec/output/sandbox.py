@@ -17,9 +17,11 @@ from ldaspec.errors import LdaspecError, mistake
 from ldaspec.limits import TEMPLATE_LENGTH, TEMPLATE_STEPS
 from ldaspec.output.markup import to_html
 from ldaspec.output.template_store import BUILT_IN_FOLDER, Layer, line_span, read_text
-from ldaspec.wording import did_you_mean
+from ldaspec.wording import did_you_mean, listed
 
 _LARGEST_POWER_BITS = 4096
+# A template's folder may be a project's, with data and keys in it.
+_INCLUDED_KINDS = (".html", ".css", ".svg")
 
 
 class TemplateMistake(Exception):
@@ -45,6 +47,8 @@ class _Loader(jinja2.BaseLoader):
         places = [] if start is None else [(layer, rest) for layer in self.layers[start:]]
         for layer, relative in [*places, *((layer, template) for layer in self.layers)]:
             if path := layer.find(relative):
+                if path.suffix.lower() not in _INCLUDED_KINDS:
+                    raise TemplateMistake(f"it can include only {listed(_INCLUDED_KINDS)} files, not `{template}`")
                 self.loaded.add(str(path))
                 return read_text(path), str(path), None
         raise jinja2.TemplateNotFound(template, f"no file `{template}` in the template's folder")

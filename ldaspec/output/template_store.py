@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ldaspec.errors import SourceText, Span, mistake
+from ldaspec.language.kinds import holds_template
 from ldaspec.wording import did_you_mean, quoted
 
 ENTRY_POINTS = "ldaspec.templates.v1"
@@ -76,6 +77,12 @@ def layers_of(template: str | Path) -> list[Layer]:
         parent = _layer(child.folder / name if name.startswith(".") or "/" in name else name, child)
         if any(parent.folder.samefile(layer.folder) for layer in layers):
             raise mistake(f"the template `{parent.name}` extends itself", _setting_span(child.folder, "extends"))
+        if not holds_template(parent.folder):
+            raise mistake(
+                f"`{name}` is not a template, so it can't be extended",
+                _setting_span(child.folder, "extends"),
+                help=f"name a folder that has a `{MANIFEST}`",
+            )
         layers.append(parent)
     for layer in layers:
         for name in layer.settings.get("sections", ()):

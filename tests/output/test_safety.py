@@ -98,6 +98,21 @@ def test_a_template_cannot_read_outside_its_folder(tmp_path, name, code):
     assert SECRET not in str(caught.value)
 
 
+@pytest.mark.parametrize(
+    ("beside", "wanted", "cause"),
+    [
+        ({}, "secret.html", "is not a template"),
+        ({"style.css": ""}, "secret.csv", "can include only"),
+        ({"style.css": ""}, ".env", "can include only"),
+    ],
+)
+def test_extending_the_folder_above_opens_none_of_its_files(tmp_path, beside, wanted, cause):
+    template(tmp_path, {wanted: SECRET, **beside})
+    files = {"template.toml": 'extends = ".."', "report.html": f'{{% include "{wanted}" %}}'}
+    with pytest.raises(LdaspecError, match=cause):
+        page(example(SKULLS), template=template(tmp_path / "lab", files))
+
+
 def test_a_pdf_attaches_no_file_from_outside(tmp_path):
     (tmp_path / "secret.txt").write_text(SECRET)
     link = f'<a rel="attachment" href="{(tmp_path / "secret.txt").as_uri()}">here</a>'
