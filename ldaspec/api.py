@@ -18,6 +18,7 @@ from ldaspec.analyses.cases import predicted_tables
 from ldaspec.analyses.driver import Analysis, analyse
 from ldaspec.data.dataset import Executor
 from ldaspec.data.new_cases import open_new
+from ldaspec.data.versions import Version, refuse_changed
 from ldaspec.engine.executors import Cluster, Threads
 from ldaspec.engine.process import tuned_process
 from ldaspec.engine.rows import Progress, no_progress
@@ -70,8 +71,11 @@ def run(
     spec = spec if isinstance(spec, Spec) else load_spec(Path(spec))
     plan = make_plan(spec, data)
     executor = Threads(threads) if scheduler is None else _cluster(scheduler)
-    with _computing(spec):
-        return Results(analyse(spec, plan.roles, executor, progress or no_progress, batch_rows), executor, plan.inputs)
+    versions = [table.version for table in plan.roles.tables if table.version]
+    with _computing(spec, versions):
+        analysis = analyse(spec, plan.roles, executor, progress or no_progress, batch_rows)
+        versions += [file.version for file in analysis.files]
+    return Results(analysis, executor, plan.inputs)
 
 
 def apply_rule(model: PathLike, data: PathLike, to: PathLike) -> Results:
@@ -105,14 +109,19 @@ def _cluster(scheduler: Any) -> Cluster:
 
 
 @contextmanager
-def _computing(spec: Spec) -> Iterator[None]:
-    """What the data can't support becomes a mistake, at the statement that asked for it."""
+def _computing(spec: Spec, versions: Sequence[Version] = ()) -> Iterator[None]:
+    """What the data can't support becomes a mistake, at the statement that asked for it.
+
+    If one of the files changes meanwhile, that is the mistake, whatever else may have come of it.
+    """
     try:
         with tuned_process():
             yield
     except Undefined as why:
         span = next((spec.places[word] for word in (why.keyword, "data", "group") if word in spec.places), None)
         raise mistake(why.reason, span, help=why.fix) from None
+    finally:
+        refuse_changed(versions)
 
 
 class Results(ResultSet):
@@ -161,7 +170,7 @@ class Results(ResultSet):
     @property
     def cases(self) -> pd.DataFrame:
         """The `export` table: one row for each row of the data, in order."""
-        with _computing(self.spec):
+        with _computing(self.spec, self._reread):
             return pa.concat_tables(self._exported()).to_pandas()
 
     def predict(self, data: Any) -> pd.DataFrame:
@@ -194,6 +203,11 @@ class Results(ResultSet):
         return self._write(self.spec, warn)
 
     @property
+    def _reread(self) -> list[Version]:
+        """The files that listing the cases reads again."""
+        return [file.version for file in self._analysis.files if file.reread or self._executor.remote]
+
+    @property
     def _first_report(self) -> Report:
         return self.spec.reports[0] if self.spec.reports else Report(_file(""))
 
@@ -203,7 +217,8 @@ class Results(ResultSet):
     def _write(self, wanted: Spec, warn: Callable[[str], object] = warnings.warn) -> list[Path]:
         outputs, staged = outputs_of(wanted), set()
         refuse_overwrite(outputs, self._inputs)
-        with _computing(self.spec), staged_outputs() as stage:
+        lists_cases = wanted.exports or any(one.to for one in wanted.predictions)
+        with staged_outputs() as stage, _computing(self.spec, self._reread if lists_cases else ()):
 
             def noting(path: Path) -> Path:
                 staged.add(path)

@@ -115,3 +115,16 @@ def test_a_pdf_that_is_skipped_for_want_of_pango_gets_a_warning(tmp_path, monkey
     (tmp_path / "a.lda").write_text("group group")
     with pytest.warns(UserWarning, match="install Pango"):
         assert ldaspec.run(tmp_path / "a.lda", gaussian_frame()).write_outputs() == [tmp_path / "a.html"]
+
+
+@pytest.mark.parametrize("name", ["birds.csv", "birds.parquet"])
+@pytest.mark.parametrize("label", ["Reading the data", "Taking moments"])
+def test_a_file_that_changes_during_a_run_stops_it(tmp_path, name, label):
+    def save(seed):
+        frame = gaussian_frame(seed).round(2)
+        frame.to_csv(tmp_path / name, index=False) if name.endswith("csv") else frame.to_parquet(tmp_path / name)
+
+    save(1)
+    spec = ldaspec.parse(f'data "{name}"\ngroup group', folder=tmp_path)
+    with pytest.raises(ldaspec.LdaspecError, match=f"{name} changed while"):
+        ldaspec.run(spec, progress=lambda now, *_: now == label and save(2))

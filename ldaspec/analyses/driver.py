@@ -63,7 +63,7 @@ def analyse(
         results.groups = analysis.rule.layout.groups
         results.positive = results.groups[analysis.decision.positive] if len(results.groups) == 2 else None
         _apply_to_new_data(analysis, analysis.rule, executor, progress, batch_rows)
-    files = dict.fromkeys((file.written, file.sha256, file.rows) for file in analysis.files)
+    files = dict.fromkeys((file.version.written, file.sha256, file.rows) for file in analysis.files)
     inputs = [{"file": name, "sha256": sha256, "rows": rows} for name, sha256, rows in files]
     results.provenance = {
         "version": VERSION,

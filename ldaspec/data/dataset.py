@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
 from ldaspec.arrays import Flags, Floats, Ints
+from ldaspec.data.versions import Version
 from ldaspec.language.spec import Derive
 from ldaspec.results import Notice
 
@@ -137,10 +137,12 @@ class RowCounts:
 
 @dataclass(frozen=True)
 class InputFile:
-    path: Path
-    written: str  # relative to the spec, never a path of this machine unless the spec spells one
+    """A file that a run read. One that is `reread` is not cached, and so has to stay as it is."""
+
+    version: Version
     sha256: str
     rows: int
+    reread: bool
 
 
 @dataclass(frozen=True)

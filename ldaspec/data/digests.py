@@ -8,10 +8,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from threading import Thread
 
+from ldaspec.data.versions import Version
+
 # Each read has to wait for the interpreter's lock, so they are few.
 _READ_BYTES = 4 << 20
 
-_begun: dict[Path, Future[str]] = {}
+_begun: dict[Version, Future[str]] = {}
 
 
 def digest(paths: Iterable[Path]) -> str:
@@ -24,14 +26,14 @@ def digest(paths: Iterable[Path]) -> str:
     return found.hexdigest()
 
 
-def future_digests(paths: Iterable[Path]) -> list[Future[str]]:
+def future_digests(versions: Iterable[Version]) -> list[Future[str]]:
     """One for each file."""
     futures: list[Future[str]] = []
     waiting = []
-    for path in paths:
-        futures.append(_begun.get(path) or Future())
-        if path not in _begun:
-            waiting.append((path, futures[-1]))
+    for version in versions:
+        futures.append(_begun.get(version) or Future())
+        if version not in _begun:
+            waiting.append((version.path, futures[-1]))
 
     def work() -> None:
         for path, future in waiting:
@@ -49,7 +51,8 @@ def future_digests(paths: Iterable[Path]) -> list[Future[str]]:
 def head_start(path: Path | None) -> Iterator[None]:
     """Begins on a file now, for a run inside the block to pick up."""
     if path and os.path.isfile(path):
-        [_begun[path]] = future_digests([path])
+        version = Version.of(path)
+        [_begun[version]] = future_digests([version])
     try:
         yield
     finally:

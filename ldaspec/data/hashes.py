@@ -13,9 +13,9 @@ class Hashes:
     """Hashes each file while the survey runs. A hash that the spec states is checked before anything else."""
 
     def __init__(self, source: Source | None, tables: Sequence[Table]) -> None:
-        self._tables = [(table.path, table) for table in tables if table.path]
-        paths = [path for path, _ in self._tables]
-        self._futures = future_digests(paths)
+        self._tables = [(table.version, table) for table in tables if table.version]
+        paths = [version.path for version, _ in self._tables]
+        self._futures = future_digests(version for version, _ in self._tables)
         if source and source.sha256 and paths:
             actual, *others = self._digests()
             if others:
@@ -35,4 +35,6 @@ class Hashes:
 
     def files(self, rows: Iterable[int]) -> tuple[InputFile, ...]:
         entries = zip(self._tables, self._digests(), rows, strict=False)
-        return tuple(InputFile(path, table.written, sha256, count) for (path, table), sha256, count in entries)
+        return tuple(
+            InputFile(version, sha256, count, table.storage == "reread") for (version, table), sha256, count in entries
+        )

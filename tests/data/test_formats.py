@@ -241,7 +241,7 @@ def test_a_glob_joins_files_by_column_name_in_natural_order(folder):
     data = folder.open('data "part*.csv"', "group g")
     assert (data.columns, data.x.ravel().tolist()) == (["x"], [1.5, 2.5, 9, 0.5, 3.5, 7])
     assert (data.ids[3], data.places[3]) == ("4", "line 2 of part10.csv")
-    assert [(file.written, file.rows) for file in data.dataset.files] == [
+    assert [(file.version.written, file.rows) for file in data.dataset.files] == [
         ("part1.csv", 0),
         ("part2.csv", 3),
         ("part10.csv", 3),

@@ -20,7 +20,7 @@ def read(folder, content):
 )
 def test_a_whole_matrix_or_one_triangle(folder, content):
     labels, matrix, file = read(folder, content)
-    assert (labels, file.written, file.rows) == (["1", "b", "c"], "d.csv", 3)
+    assert (labels, file.version.written, file.rows) == (["1", "b", "c"], "d.csv", 3)
     assert matrix.tolist() == [[0, 1.5, 2], [1.5, 0, 3], [2, 3, 0]]
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from ldaspec.data.labels import clean, folded, natural_key
 from ldaspec.data.notation import MissingCodes, stated_notation
 from ldaspec.data.readers.table import Origin, Table
+from ldaspec.data.versions import Version
 from ldaspec.errors import mistake
 from ldaspec.language.signatures import DATA_SUFFIXES
 from ldaspec.language.spec import File, Source
@@ -62,9 +63,10 @@ def open_source(source: Source, names: Collection[str] = ()) -> list[Table]:
         reader = DATA_SUFFIXES.get(file.path.suffix.lower(), "delimited")
         if source.sheet is not None and reader != "workbook":
             raise origin.fault(f"{file.written} is not a workbook, so it has no `sheet`", "remove the option")
+        version = Version.of(file.path, file.written)
         with origin.reading():
             table = import_module(f"{__name__}.{reader}").open_file(replace(source, file=file), origin, wanted)
-        table.path, table.written = file.path, file.written
+        table.path, table.version = file.path, version
         tables.append(table)
     return tables
 

@@ -15,6 +15,7 @@ from ldaspec.data.fields import Field, Kind, filled, kind_of, name_fields
 from ldaspec.data.labels import spell
 from ldaspec.data.notation import MissingCodes, Notation, detect_notation, tidy
 from ldaspec.data.readers.header import Row, find_header, looks_like_data, names_matched
+from ldaspec.data.versions import Version
 from ldaspec.errors import LdaspecError, Span, mistake
 
 if TYPE_CHECKING:
@@ -92,7 +93,7 @@ class Table(ABC):
     more: bool
     storage: Literal["held", "reread", "stream"] = "held"
     path: Path | None = None
-    written: str = ""
+    version: Version | None = None
     rows: int = 0  # 0 where it takes reading to know
     remark = ""  # a choice that the reader made and the user should know of
 
