@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from ldaspec.errors import Diagnostic, LdaspecError, SourceText, Span, mistake
+from ldaspec.language.compose import OVERRIDES
 from ldaspec.language.files import file_identity
 from ldaspec.language.kinds import template_named
 from ldaspec.language.load import Draft, draft_of_file
@@ -50,6 +51,8 @@ class Job:
         draft, spec = self.as_written, self.as_written.spec
         if spec.reports:
             spec = replace(spec, reports=self._reports(spec.reports))
+        if self.options.overrides and self.options.outputs:
+            spec = _as_trial(spec, draft.spec.reports)
         if self.options.out_dir is not None:
             spec = _moved(spec, self.options.out_dir / self.subfolder)
         if spec.use and self.moved_rule:
@@ -81,6 +84,23 @@ def _typed_file(option: str, path: Path) -> File:
 def require_suffix(path: Path, suffixes: Sequence[str]) -> None:
     if path.suffix.lower() not in suffixes:
         raise mistake(f"can't tell the format of {path}", help=f"end its name in {listed(suffixes, 'or')}")
+
+
+def _as_trial(spec: Spec, stated_reports: Sequence[Report]) -> Spec:
+    """A run with other settings must not replace the spec's own outputs: it writes only what the command line names."""
+
+    def typed(file: File | None) -> File | None:
+        return file if file and file.span and file.span.source.name == OVERRIDES else None
+
+    named = {report.file.path for report in spec.reports}
+    reports = [*spec.reports, *(one for one in stated_reports if typed(one.file) and one.file.path not in named)]
+    return replace(
+        spec,
+        reports=tuple(replace(one, figures=typed(one.figures)) for one in reports),
+        predictions=tuple(replace(one, to=typed(one.to)) for one in spec.predictions),
+        exports=tuple(filter(typed, spec.exports)),
+        save=typed(spec.save),
+    )
 
 
 def _moved(spec: Spec, folder: Path) -> Spec:

@@ -16,6 +16,9 @@ from ldaspec.language.shapes import Bound, Origin
 from ldaspec.language.signatures import STATEMENTS
 from ldaspec.language.spec import File
 
+# The name of the source of a statement that was given on the command line.
+OVERRIDES = "--set"
+
 
 @dataclass(frozen=True)
 class Entry:
@@ -57,7 +60,7 @@ def read_source(path: Path, name: str, span: Span | None = None) -> SourceText:
 def compose(source: SourceText, folder: Path, path: Path | None, overrides: Sequence[str]) -> Composition:
     composer = _Composer(len(source.text))
     own = composer.slots([source], Origin(folder))
-    replacements = composer.slots([source_text("--set", text) for text in overrides], Origin(Path.cwd()))
+    replacements = composer.slots([source_text(OVERRIDES, text) for text in overrides], Origin(Path.cwd()))
     chain = (os.path.realpath(path),) if path else ()
     slots = composer.with_includes(own | replacements, chain, final=set(replacements))
     composer.result.entries = [entry for entries in slots.values() for entry in entries]

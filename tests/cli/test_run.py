@@ -302,3 +302,12 @@ def test_watch_reruns_on_each_kind_of_change_and_survives_a_mistake():
             assert "Wrote" in next_run()
         finally:
             process.terminate()
+
+
+def test_a_trial_writes_only_what_the_command_line_names():
+    outputs = 'save "rule.json"\nexport "cases.csv"\npredict "birds.csv", to = "scored.csv"\n'
+    write("birds.lda", BIRDS + outputs + 'report "birds.html", figures = "figures"')
+    before = set(Path().iterdir())
+    assert ldaspec("run", "birds.lda", "--set", "method qda", "-o", "trial.html").status == 0
+    assert ldaspec("run", "birds.lda", "--set", 'export "trial.csv"', "-o", "trial.json").status == 0
+    assert {path.name for path in set(Path().iterdir()) - before} == {"trial.html", "trial.json", "trial.csv"}
