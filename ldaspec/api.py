@@ -14,8 +14,8 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from ldaspec.analyses.cases import predicted_tables
-from ldaspec.analyses.driver import Analysis, analyse
+from ldaspec.analyses.cases.tables import predicted_tables
+from ldaspec.analyses.result_set import ResultSet, Value
 from ldaspec.data.dataset import Executor
 from ldaspec.data.new_cases import open_new
 from ldaspec.data.versions import Version, refuse_changed
@@ -27,14 +27,14 @@ from ldaspec.fitting.frozen import FrozenRule
 from ldaspec.fitting.rule_file import rule_document
 from ldaspec.language.consistency import cannot_be_saved
 from ldaspec.language.files import outputs_of, refuse_overwrite
-from ldaspec.language.kinds import template_named
 from ldaspec.language.load import load_spec, spec_from_text
 from ldaspec.language.spec import File, Predict, Report, Source, Spec
-from ldaspec.output.documents import json_text
-from ldaspec.output.reports import render_html, write_reports
-from ldaspec.output.staging import Stage, staged_outputs
-from ldaspec.plan import make_plan
-from ldaspec.results import ResultSet, Value
+from ldaspec.report.formats.json_results import json_text
+from ldaspec.report.staging import Stage, staged_outputs
+from ldaspec.report.writer import render_html, write_reports
+from ldaspec.running.driver import Analysis, analyse
+from ldaspec.running.plan import make_plan
+from ldaspec.syntax.kinds import template_named
 from ldaspec.wording import did_you_mean
 
 if TYPE_CHECKING:
@@ -232,7 +232,7 @@ class Results(ResultSet):
 
     def _write_cases_and_rule(self, wanted: Spec, stage: Stage) -> None:
         for path, tables in self._case_files(wanted):
-            from ldaspec.output.case_files import write_cases  # Arrow's kernels are slow to import
+            from ldaspec.report.formats.case_files import write_cases  # Arrow's kernels are slow to import
 
             write_cases(tables, path, stage)
         if wanted.save:

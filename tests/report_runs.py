@@ -10,7 +10,7 @@ import pyarrow as pa
 
 import ldaspec
 from ldaspec.language.spec import File, Report
-from ldaspec.output.reports import render_html
+from ldaspec.report.writer import render_html
 
 ROOT = Path(__file__).parents[1]
 SKULLS = 'title "Skulls"\ndata "data/skulls.csv"\ngroup period, order = appearance\n'

@@ -10,7 +10,7 @@ from support import SPECS, analyse, assert_same_results, gaussian_frame
 from threadpoolctl import threadpool_info
 
 import ldaspec
-from ldaspec.output import pdf
+from ldaspec.report.formats import pdf
 
 
 def test_pandas_polars_arrow_and_a_file_give_the_same_results(tmp_path):

@@ -6,7 +6,7 @@ from command_line import BIRDS, birds_csv, write
 
 from ldaspec.errors import LdaspecError
 from ldaspec.language.load import load_spec
-from ldaspec.plan import make_plan
+from ldaspec.running.plan import make_plan
 
 
 @pytest.fixture(autouse=True)

@@ -4,12 +4,12 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from ldaspec.analyses.record import Recorder
 from ldaspec.analyses.study import Study
 from ldaspec.engine.picked import Picked
 from ldaspec.errors import Undefined
-from ldaspec.fitting.features import Features
-from ldaspec.methods.gaussian import singular_groups
+from ldaspec.fitting.prepare.features import Features
+from ldaspec.results.recorder import Recorder
+from ldaspec.rules.gaussian import singular_groups
 from ldaspec.stats import hypotheses
 from ldaspec.stats.covariance import Covariance
 from ldaspec.stats.moments import Detail, moments_of

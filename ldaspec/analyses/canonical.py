@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from ldaspec.analyses.record import Recorder
 from ldaspec.analyses.study import Study
 from ldaspec.errors import Undefined
 from ldaspec.fitting.functions import structure
-from ldaspec.language.result_names import CONSTANT
+from ldaspec.results.catalogue import CONSTANT
+from ldaspec.results.recorder import Recorder
 from ldaspec.stats.hypotheses import dimension_tests
 
 _LISTED_PRODUCTS = 30

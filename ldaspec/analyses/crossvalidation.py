@@ -5,20 +5,20 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
-from ldaspec.analyses.held_out import HeldOutRows, Piece, in_row_order, piece_of
 from ldaspec.analyses.performance import record_performance
-from ldaspec.analyses.record import Recorder
 from ldaspec.analyses.scoring import Scored, tallier_for
 from ldaspec.analyses.study import Study
 from ldaspec.engine.blocks import Block
 from ldaspec.errors import Undefined
-from ldaspec.fitting.crossval import CrossValidation, LeaveOneOut
-from ldaspec.fitting.folds import Design
-from ldaspec.fitting.permutation import permutation_p_values
-from ldaspec.fitting.refit import HeldOut
-from ldaspec.fitting.repeats import LinearRepeats
+from ldaspec.evaluation.crossvalidation import CrossValidation, LeaveOneOut
+from ldaspec.evaluation.folds import Design
+from ldaspec.evaluation.held_out import HeldOutRows, Piece, in_row_order, piece_of
+from ldaspec.evaluation.permutations import permutation_p_values
+from ldaspec.evaluation.refit import HeldOut
+from ldaspec.evaluation.repeats import LinearRepeats
 from ldaspec.language.spec import Scheme
-from ldaspec.methods.decision import Outcome
+from ldaspec.results.recorder import Recorder
+from ldaspec.rules.decision import Outcome
 from ldaspec.wording import counted
 
 # Up to this many posteriors, held-out rows are kept for `export`; past it, the folds' rules take less room.

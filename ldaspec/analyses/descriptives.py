@@ -3,12 +3,12 @@
 import numpy as np
 
 from ldaspec import limits
-from ldaspec.analyses.record import Recorder
 from ldaspec.analyses.scoring import Scored
 from ldaspec.analyses.study import Study
 from ldaspec.errors import Undefined
-from ldaspec.fitting.pipeline import FullRank, Prepared
+from ldaspec.fitting.fit import FullRank, Prepared
 from ldaspec.methods.registry import needs_full_rank
+from ldaspec.results.recorder import Recorder
 from ldaspec.stats.hypotheses import univariate
 from ldaspec.stats.matrices import column_squares, ratio
 from ldaspec.stats.rank import tolerances

@@ -5,14 +5,14 @@ from collections import Counter
 import numpy as np
 
 from ldaspec import limits
-from ldaspec.analyses.record import Recorder
+from ldaspec.analyses.result_set import Dendrogram
 from ldaspec.analyses.study import Study
 from ldaspec.arrays import Floats
 from ldaspec.data.dataset import InputFile
 from ldaspec.data.square import read_square
 from ldaspec.errors import Undefined, mistake
 from ldaspec.language.spec import File
-from ldaspec.results import Dendrogram
+from ldaspec.results.recorder import Recorder
 from ldaspec.stats.hypotheses import hotelling
 from ldaspec.stats.linkage import linkage
 from ldaspec.stats.mantel import mantel_test

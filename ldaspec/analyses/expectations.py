@@ -4,16 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from ldaspec.data.expression_types import ANY, LIST, NUMBER, TEXT, TRUTH, Types, type_mistakes
-from ldaspec.data.expressions import Value as Column
-from ldaspec.data.expressions import evaluate
-from ldaspec.data.fields import Names
+from ldaspec.analyses.result_set import Check, ResultSet, Value
+from ldaspec.data.cells.fields import Names
+from ldaspec.data.schema.expression_types import ANY, LIST, NUMBER, TEXT, TRUTH, Types, type_mistakes
+from ldaspec.data.schema.expressions import Value as Column
+from ldaspec.data.schema.expressions import evaluate
 from ldaspec.errors import Diagnostic, LdaspecError
-from ldaspec.language.format import format_expression, format_label, format_text
-from ldaspec.language.kinds import spelling_of
-from ldaspec.language.tree import Cell, Name, Node
-from ldaspec.language.walk import names_in, operands_in
-from ldaspec.results import Check, ResultSet, Value
+from ldaspec.syntax.kinds import spelling_of
+from ldaspec.syntax.spelling import format_expression, format_label, format_text
+from ldaspec.syntax.tree import Cell, Name, Node
+from ldaspec.syntax.walk import names_in, operands_in
 from ldaspec.wording import closest, quoted
 
 

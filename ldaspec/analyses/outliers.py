@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
-from ldaspec.analyses.record import Recorder, labelled, named_cases
+from ldaspec.analyses.result_set import OutlierPoints
 from ldaspec.analyses.scoring import Scored
 from ldaspec.analyses.study import Study
 from ldaspec.engine.picked import Picked
 from ldaspec.errors import Undefined
-from ldaspec.fitting.model import Scorer
-from ldaspec.fitting.screen import Screen
-from ldaspec.results import OutlierPoints
+from ldaspec.fitting.classifier import Scorer
+from ldaspec.fitting.prepare.screen import Screen
+from ldaspec.results.recorder import Recorder, labelled, named_cases
 from ldaspec.wording import counted, quoted
 
 _LEAST_LISTED = 10

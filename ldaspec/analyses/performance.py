@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from ldaspec.analyses.record import Recorder, labelled
-from ldaspec.fitting.tally import CONFIDENCE_STEPS, Tally
-from ldaspec.methods.decision import Decision
-from ldaspec.results import Curve
+from ldaspec.analyses.result_set import Curve
+from ldaspec.evaluation.tally import CONFIDENCE_STEPS, Tally
+from ldaspec.results.recorder import Recorder, labelled
+from ldaspec.rules.decision import Decision
 from ldaspec.stats import accuracy
 from ldaspec.stats.matrices import ratio
 

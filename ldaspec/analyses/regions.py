@@ -4,14 +4,14 @@ from functools import cache
 
 import numpy as np
 
+from ldaspec.analyses.result_set import Sample
 from ldaspec.analyses.study import Study
 from ldaspec.arrays import Floats, Ints
 from ldaspec.errors import Undefined, mistake
-from ldaspec.fitting.columns import Candidates
-from ldaspec.fitting.model import Classifier
-from ldaspec.fitting.pipeline import Prepared
+from ldaspec.fitting.classifier import Classifier
+from ldaspec.fitting.fit import Prepared
+from ldaspec.fitting.prepare.candidates import Candidates
 from ldaspec.language.spec import Plot
-from ldaspec.results import Sample
 from ldaspec.wording import did_you_mean, quoted
 
 _CELLS_AT_ONCE = 2_000_000

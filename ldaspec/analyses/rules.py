@@ -3,14 +3,14 @@
 import numpy as np
 from scipy import special
 
-from ldaspec.analyses.record import Recorder
 from ldaspec.analyses.study import Study
 from ldaspec.arrays import Floats
 from ldaspec.errors import Undefined
-from ldaspec.fitting.model import Classifier
-from ldaspec.language.result_names import CONSTANT
-from ldaspec.methods.gaussian import LinearRule
-from ldaspec.methods.logistic import LogisticRule
+from ldaspec.fitting.classifier import Classifier
+from ldaspec.results.catalogue import CONSTANT
+from ldaspec.results.recorder import Recorder
+from ldaspec.rules.gaussian import LinearRule
+from ldaspec.rules.logistic import LogisticRule
 from ldaspec.stats.matrices import column_squares
 
 

@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ldaspec.analyses.result_set import Sample
 from ldaspec.analyses.study import Study
 from ldaspec.arrays import Floats, Ints
 from ldaspec.data.dataset import Batch
 from ldaspec.engine.blocks import Block
 from ldaspec.engine.picked import Picked
-from ldaspec.results import Sample
 from ldaspec.stats.shuffle import key_for, uniform
 
 _PLOTTED_ROWS = 2000

@@ -15,12 +15,12 @@ from ldaspec.analyses.study import Study
 from ldaspec.arrays import Floats
 from ldaspec.engine.blocks import Block
 from ldaspec.engine.picked import Picked, smallest
-from ldaspec.fitting.crossval import LeaveOneOut
-from ldaspec.fitting.model import Classifier, Model, Scorer
-from ldaspec.fitting.repeats import LinearRepeats
-from ldaspec.fitting.screen import Screen
-from ldaspec.fitting.tally import Tallier, Tally
-from ldaspec.methods.gaussian import LinearRule
+from ldaspec.evaluation.crossvalidation import LeaveOneOut
+from ldaspec.evaluation.repeats import LinearRepeats
+from ldaspec.evaluation.tally import Tallier, Tally
+from ldaspec.fitting.classifier import Classifier, Model, Scorer
+from ldaspec.fitting.prepare.screen import Screen
+from ldaspec.rules.gaussian import LinearRule
 from ldaspec.stats.matrices import own_entries
 
 

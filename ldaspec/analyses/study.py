@@ -5,23 +5,23 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from ldaspec.analyses import refusals
 from ldaspec.data.dataset import Batch, Dataset, Executor
 from ldaspec.engine.blocks import Block
 from ldaspec.engine.rows import Progress, Rows
 from ldaspec.errors import Undefined
-from ldaspec.fitting.columns import candidates, independent
+from ldaspec.fitting.classifier import Classifier, Model
+from ldaspec.fitting.fit import Fit, Prepared
 from ldaspec.fitting.frozen import Baseline, FrozenRule
 from ldaspec.fitting.functions import Functions
-from ldaspec.fitting.model import Classifier, Model
-from ldaspec.fitting.pipeline import Fit, Prepared
-from ldaspec.fitting.screen import Screen, fit_screen
+from ldaspec.fitting.prepare.candidates import candidates, independent
+from ldaspec.fitting.prepare.screen import Screen, fit_screen
+from ldaspec.fitting.prepare.transforms import RowTransform
 from ldaspec.fitting.setup import Setup
-from ldaspec.fitting.transforms import RowTransform
 from ldaspec.fitting.view import View
 from ldaspec.language.spec import Method, Spec
-from ldaspec.methods.gaussian import LinearRule
 from ldaspec.methods.registry import needs_full_rank
+from ldaspec.rules.gaussian import LinearRule
+from ldaspec.running import refusals
 from ldaspec.stats.moments import Detail
 from ldaspec.stats.summary import Summary
 from ldaspec.wording import quoted

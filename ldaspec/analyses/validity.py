@@ -1,8 +1,8 @@
 """The notices about tests that don't hold for the design."""
 
-from ldaspec.analyses.record import Recorder
+from ldaspec.analyses.result_set import Notice
 from ldaspec.analyses.study import Study
-from ldaspec.results import Notice
+from ldaspec.results.recorder import Recorder
 
 
 def record_validity(study: Study, record: Recorder) -> None:

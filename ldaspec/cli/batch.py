@@ -11,8 +11,8 @@ from ldaspec.cli.terminal import aligned, paint, progress_bar, say, show_diagnos
 from ldaspec.errors import Diagnostic, LdaspecError
 from ldaspec.language.files import data_files, file_identity, other_inputs, outputs_of
 from ldaspec.language.spec import File
-from ldaspec.output.warm import warm_up
-from ldaspec.plan import plan_draft
+from ldaspec.report.formats.warm import warm_up
+from ldaspec.running.plan import plan_draft
 from ldaspec.wording import counted, listed
 
 _VERDICTS = {

@@ -24,7 +24,7 @@ _quiet: _Decorator = click.option("-q", "--quiet", is_flag=True, help="Print onl
 
 
 def _template_names(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
-    from ldaspec.output.template_store import list_templates
+    from ldaspec.report.templating.store import list_templates
 
     return [template.name for template in list_templates() if template.name.startswith(typed)]
 
@@ -82,7 +82,7 @@ def ldaspec() -> None:
 @_quiet
 def run(specs: tuple[Path, ...], watch: bool, processes: int | None, **options: Any) -> Status:
     """Run specs, or folders of specs, and write their reports."""
-    from ldaspec.output.warm import warm_up
+    from ldaspec.report.formats.warm import warm_up
 
     # WeasyPrint takes longer to load than a small analysis takes to run, so it starts before the spec is even read.
     if len(specs) == 1 and specs[0].is_file():
@@ -116,7 +116,7 @@ def plan(spec: Path, overrides: tuple[str, ...]) -> None:
     """Show the steps of a run, with every default spelt out."""
     from ldaspec.cli.terminal import say
     from ldaspec.language.load import draft_of_file
-    from ldaspec.plan import plan_draft
+    from ldaspec.running.plan import plan_draft
 
     say(str(plan_draft(draft_of_file(spec, overrides))))
 
@@ -185,7 +185,7 @@ def predict(model: Path, data: Path, output: Path, quiet: bool) -> Status:
 def templates(context: click.Context) -> None:
     """List the report templates, or start a new one."""
     from ldaspec.cli.terminal import aligned, say
-    from ldaspec.output.template_store import list_templates
+    from ldaspec.report.templating.store import list_templates
 
     if context.invoked_subcommand is None:
         say(aligned([[template.name, template.origin, template.description] for template in list_templates()]))
@@ -196,7 +196,7 @@ def templates(context: click.Context) -> None:
 def new(name: Path) -> None:
     """Start a template in the folder NAME."""
     from ldaspec.cli.terminal import say, shell_word
-    from ldaspec.output.template_store import new_template
+    from ldaspec.report.templating.store import new_template
 
     new_template(name)
     say(f"Started a template in {name}. Try it with: ldaspec run SPEC --template {shell_word(name)}")

@@ -11,7 +11,7 @@ from ldaspec.cli.terminal import paint, say, show_diagnostics
 from ldaspec.errors import LdaspecError
 from ldaspec.language.compose import read_source
 from ldaspec.language.layout import laid_out
-from ldaspec.output.staging import staged_outputs
+from ldaspec.report.staging import staged_outputs
 from ldaspec.wording import counted
 
 _COLOURS = {"+": "green", "-": "red", "@": "blue"}

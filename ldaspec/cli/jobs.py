@@ -9,10 +9,10 @@ from pathlib import Path
 from ldaspec.errors import Diagnostic, LdaspecError, SourceText, Span, mistake
 from ldaspec.language.compose import OVERRIDES
 from ldaspec.language.files import file_identity
-from ldaspec.language.kinds import template_named
 from ldaspec.language.load import Draft, draft_of_file
 from ldaspec.language.signatures import DATA_SUFFIXES, REPORT_SUFFIXES
 from ldaspec.language.spec import File, Report, Spec
+from ldaspec.syntax.kinds import template_named
 from ldaspec.wording import listed
 
 
@@ -122,7 +122,7 @@ def _moved(spec: Spec, folder: Path) -> Spec:
 def _template_mistakes(spec: Spec) -> Iterator[Diagnostic]:
     for template, span in {report.template: report.span for report in spec.reports}.items():
         if template != "default":
-            from ldaspec.output.template_store import template_files
+            from ldaspec.report.templating.store import template_files
 
             try:
                 template_files(template)

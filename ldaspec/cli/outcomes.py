@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from ldaspec.analyses.result_set import ResultSet
 from ldaspec.cli.jobs import Job, require_suffix
 from ldaspec.cli.status import Status
 from ldaspec.cli.terminal import (
@@ -23,8 +24,7 @@ from ldaspec.cli.terminal import (
 from ldaspec.data.digests import head_start
 from ldaspec.errors import Diagnostic, LdaspecError
 from ldaspec.language.signatures import TABLE_SUFFIXES
-from ldaspec.plan import sound_spec
-from ldaspec.results import ResultSet
+from ldaspec.running.plan import sound_spec
 from ldaspec.wording import counted, listed
 
 _MOST_WARNINGS = 5
@@ -97,7 +97,7 @@ def collector_resting() -> Iterator[None]:
 
 
 def _summary(results: ResultSet, written: Sequence[Path], alerts: Sequence[str]) -> Outcome:
-    from ldaspec.output.prose.verdict import verdict
+    from ldaspec.report.prose.verdict import verdict
 
     warnings = [notice.message for notice in results.notices if notice.level == "warning"]
     failed = [check for check in results.checks if not check.passed]
@@ -139,7 +139,7 @@ def _extent(results: ResultSet) -> str:
 
 def _headline(results: ResultSet) -> str:
     """The main method's accuracy on cases that it wasn't fitted to."""
-    from ldaspec.output.findings import Findings
+    from ldaspec.report.findings import Findings
 
     f = Findings(results)
     if f.headline and f.headline.kind != "training":

@@ -6,13 +6,13 @@ from itertools import groupby
 from pathlib import Path
 
 from ldaspec.cli.terminal import say, shell_word
-from ldaspec.data.fields import Names
+from ldaspec.data.cells.fields import Names
 from ldaspec.data.preview import PreviewColumn, preview
 from ldaspec.errors import SourceText, mistake
-from ldaspec.language.format import format_name, format_text
 from ldaspec.language.layout import laid_out
 from ldaspec.language.spec import File, Source
-from ldaspec.output.staging import staged_outputs
+from ldaspec.report.staging import staged_outputs
+from ldaspec.syntax.spelling import format_name, format_text
 from ldaspec.wording import did_you_mean, listed, quoted
 
 # More predictors than this are written as ranges.

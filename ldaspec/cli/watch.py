@@ -18,7 +18,7 @@ from ldaspec.cli.terminal import say, show_diagnostics
 from ldaspec.data.readers import find_files
 from ldaspec.errors import LdaspecError
 from ldaspec.language.files import data_files, other_inputs
-from ldaspec.output.template_store import files_in, template_files
+from ldaspec.report.templating.store import files_in, template_files
 
 _POLL_SECONDS = 0.25
 _Stamps = dict[Path, tuple[int, int] | None]

@@ -50,12 +50,12 @@ def run_in_parallel(jobs: Sequence[Job], processes: int | None) -> dict[Job, Out
 
 
 def _load_libraries(jobs: Sequence[Job]) -> None:
-    from ldaspec.output.pdf import PangoMissing, load_weasyprint
+    from ldaspec.report.formats.pdf import PangoMissing, load_weasyprint
 
     suffixes = {report.file.path.suffix.lower() for job in jobs for report in job.draft.spec.reports}
     import_module("ldaspec.api")
     if suffixes & {".html", ".pdf", ".docx"}:
-        import_module("ldaspec.output.rendering")
+        import_module("ldaspec.report.templating.rendering")
     if ".pdf" in suffixes:
         with suppress(PangoMissing):
             load_weasyprint()

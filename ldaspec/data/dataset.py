@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Protocol
 
+from ldaspec.analyses.result_set import Notice
 from ldaspec.arrays import Flags, Floats, Ints
 from ldaspec.data.versions import Version
 from ldaspec.language.spec import Derive
-from ldaspec.results import Notice
 
 if TYPE_CHECKING:
     import pyarrow as pa

@@ -6,19 +6,19 @@ from dataclasses import replace
 import numpy as np
 
 from ldaspec.arrays import Ints
-from ldaspec.data import notices
-from ldaspec.data.batches import partitions_of
-from ldaspec.data.columns import Columns
+from ldaspec.data.cells.labels import clean
 from ldaspec.data.dataset import Dataset, Executor, Layout
-from ldaspec.data.groups import Coding, look_alikes_mistake, subjects_of, with_new_labels
 from ldaspec.data.hashes import Hashes
-from ldaspec.data.labels import clean
-from ldaspec.data.needs import Key, Needs
-from ldaspec.data.new_headers import check_headers
 from ldaspec.data.readers import open_memory, open_source
 from ldaspec.data.readers.table import Origin, Table
-from ldaspec.data.survey import survey
-from ldaspec.data.typed_cases import table_of_cases
+from ldaspec.data.schema.columns import Columns
+from ldaspec.data.schema.needs import Key, Needs
+from ldaspec.data.schema.new_headers import check_headers
+from ldaspec.data.schema.typed_cases import table_of_cases
+from ldaspec.data.survey import notices
+from ldaspec.data.survey.batches import partitions_of
+from ldaspec.data.survey.groups import Coding, look_alikes_mistake, subjects_of, with_new_labels
+from ldaspec.data.survey.reading import survey
 from ldaspec.language.spec import Predict, Source, Spec
 
 # These rows are read only a few times, and the training data has the larger share of the memory.

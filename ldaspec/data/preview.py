@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from ldaspec.data.fields import Field
-from ldaspec.data.labels import spell
-from ldaspec.data.non_measurements import holds_dates, sample_pattern
+from ldaspec.data.cells.fields import Field
+from ldaspec.data.cells.labels import spell
 from ldaspec.data.readers import open_source
 from ldaspec.data.readers.table import Request, Table
-from ldaspec.data.roles import leading
+from ldaspec.data.schema.non_measurements import holds_dates, sample_pattern
+from ldaspec.data.schema.roles import leading
 from ldaspec.language.spec import Source
 
 _DISTINCT = 50

@@ -6,13 +6,13 @@ import numpy as np
 
 from ldaspec import limits
 from ldaspec.arrays import Floats
-from ldaspec.data.columns import Columns
 from ldaspec.data.dataset import InputFile
 from ldaspec.data.hashes import Hashes
-from ldaspec.data.needs import Needs
 from ldaspec.data.readers import open_source
 from ldaspec.data.readers.table import Request, Table
-from ldaspec.data.scope import ChunkScope
+from ldaspec.data.schema.columns import Columns
+from ldaspec.data.schema.needs import Needs
+from ldaspec.data.survey.scope import ChunkScope
 from ldaspec.language.spec import File, Source
 from ldaspec.wording import quoted
 

@@ -8,20 +8,20 @@ from itertools import islice
 import numpy as np
 
 from ldaspec import limits
-from ldaspec.data import notices
-from ldaspec.data.batches import partitions_of
 from ldaspec.data.dataset import Column, Dataset, Executor, Layout
-from ldaspec.data.groups import Coding, check_sizes, groups_of, levels_of, subjects_of
 from ldaspec.data.hashes import Hashes
-from ldaspec.data.needs import Key, Needs
-from ldaspec.data.predictors import Choice
 from ldaspec.data.readers.table import Table
-from ldaspec.data.roles import Roles, choice_mistakes, leading
-from ldaspec.data.row_numbers import Run
-from ldaspec.data.survey import Survey, survey
+from ldaspec.data.schema.needs import Key, Needs
+from ldaspec.data.schema.predictors import Choice
+from ldaspec.data.schema.roles import Roles, choice_mistakes, leading
+from ldaspec.data.survey import notices
+from ldaspec.data.survey.batches import partitions_of
+from ldaspec.data.survey.groups import Coding, check_sizes, groups_of, levels_of, subjects_of
+from ldaspec.data.survey.reading import Survey, survey
+from ldaspec.data.survey.row_numbers import Run
 from ldaspec.errors import LdaspecError, mistake
-from ldaspec.language.format import format_name
 from ldaspec.language.spec import Spec
+from ldaspec.syntax.spelling import format_name
 from ldaspec.wording import counted, listed, quoted
 
 _CACHE_BYTES = 500_000_000

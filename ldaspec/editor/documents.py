@@ -14,9 +14,9 @@ from pygls.workspace import TextDocument
 from ldaspec.errors import Diagnostic, LdaspecError, SourceText
 from ldaspec.language.files import data_files
 from ldaspec.language.load import Draft, draft_of_file
-from ldaspec.language.parse import plain_text, source_text
 from ldaspec.language.spec import Spec
-from ldaspec.plan import plan_draft
+from ldaspec.running.plan import plan_draft
+from ldaspec.syntax.parse import plain_text, source_text
 
 # Larger data is looked at when the spec is opened or saved, and not at each keystroke.
 _QUICK_BYTES = 2_000_000

@@ -7,7 +7,7 @@ from pygments.lexer import RegexLexer, bygroups
 from pygments.token import Comment, Error, Keyword, Name, Number, Operator, Punctuation, String, Whitespace
 
 from ldaspec.language.signatures import STATEMENTS
-from ldaspec.language.tokens import RESERVED, terminal_pattern
+from ldaspec.syntax.tokens import RESERVED, terminal_pattern
 
 _NAME = terminal_pattern("NAME")
 _WORD_ENDS = r"(?!\.?\w)"

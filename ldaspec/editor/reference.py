@@ -7,9 +7,9 @@ import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from ldaspec.language.expressions import FUNCTIONS, usage
-from ldaspec.language.shapes import Parameter, Signature
 from ldaspec.language.signatures import READING, STATEMENTS
+from ldaspec.syntax.expressions import FUNCTIONS, usage
+from ldaspec.syntax.signatures import Parameter, Signature
 
 MARKER = "<!-- The rest of this page is written by: python -m ldaspec.editor.reference docs/language.md -->"
 _REPEATS = {

@@ -7,13 +7,13 @@ from typing import Literal
 from lark import Token
 
 from ldaspec.editor.reference import describe, describe_parameter
-from ldaspec.language.expressions import FORMULA, FUNCTIONS, usage
-from ldaspec.language.format import format_label, format_name
-from ldaspec.language.result_lookup import fixed_labels, result_names
-from ldaspec.language.shapes import Kind, Signature
+from ldaspec.language.expectations import fixed_labels, result_names
 from ldaspec.language.signatures import STATEMENTS
 from ldaspec.language.spec import Spec
-from ldaspec.language.tokens import CLOSERS, OPENERS, code_in, end_of, logical_lines, start_of
+from ldaspec.syntax.expressions import FORMULA, FUNCTIONS, usage
+from ldaspec.syntax.signatures import Kind, Signature
+from ldaspec.syntax.spelling import format_label, format_name
+from ldaspec.syntax.tokens import CLOSERS, OPENERS, code_in, end_of, logical_lines, start_of
 
 Role = Literal["keyword", "option", "word", "function", "column", "label", "result"]
 # The data's columns, each with some of its values. It is called only when they are needed.

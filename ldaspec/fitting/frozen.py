@@ -11,13 +11,13 @@ from ldaspec import limits
 from ldaspec.arrays import Flags, Floats, Ints
 from ldaspec.data.dataset import Batch, Layout
 from ldaspec.errors import mistake
+from ldaspec.fitting.classifier import Classifier, Gaussian, Model, Scorer
 from ldaspec.fitting.functions import Functions
-from ldaspec.fitting.model import Classifier, Gaussian, Model, Scorer
-from ldaspec.fitting.transforms import RowTransform
+from ldaspec.fitting.prepare.transforms import RowTransform
 from ldaspec.language.spec import Method
-from ldaspec.methods.base import PriorRule
-from ldaspec.methods.decision import Outcome
-from ldaspec.methods.gaussian import LinearRule, QuadraticRule
+from ldaspec.rules.decision import Outcome
+from ldaspec.rules.gaussian import LinearRule, QuadraticRule
+from ldaspec.rules.rule import PriorRule
 from ldaspec.stats.matrices import take_rows
 
 

@@ -9,10 +9,10 @@ import numpy as np
 
 from ldaspec.arrays import Floats
 from ldaspec.errors import mistake
-from ldaspec.fitting.features import Features
-from ldaspec.fitting.model import Model
+from ldaspec.fitting.classifier import Model
+from ldaspec.fitting.prepare.features import Features
 from ldaspec.language.spec import Word
-from ldaspec.methods.gaussian import LinearRule
+from ldaspec.rules.gaussian import LinearRule
 from ldaspec.stats.components import leading_signs
 from ldaspec.wording import counted
 

@@ -13,20 +13,20 @@ import numpy as np
 from ldaspec.arrays import Floats
 from ldaspec.data.dataset import Column, Layout
 from ldaspec.errors import LdaspecError, mistake
-from ldaspec.fitting.features import Features
+from ldaspec.fitting.classifier import Classifier, Model
 from ldaspec.fitting.frozen import Baseline, FrozenRule
 from ldaspec.fitting.functions import Functions
-from ldaspec.fitting.model import Classifier, Model
+from ldaspec.fitting.prepare.features import Features
+from ldaspec.fitting.prepare.transforms import RowTransform
 from ldaspec.fitting.setup import decision_for
-from ldaspec.fitting.transforms import RowTransform
-from ldaspec.language.format import format_expression
-from ldaspec.language.parse import parse_expression
 from ldaspec.language.spec import Assign, Cost, Derive, File, Group, Method, Priors, Spec, Transform, Word
-from ldaspec.methods.base import PriorRule
-from ldaspec.methods.decision import Decision
-from ldaspec.methods.gaussian import LinearRule, QuadraticRule
-from ldaspec.methods.logistic import LogisticRule
+from ldaspec.rules.decision import Decision
+from ldaspec.rules.gaussian import LinearRule, QuadraticRule
+from ldaspec.rules.logistic import LogisticRule
+from ldaspec.rules.rule import PriorRule
 from ldaspec.stats.covariance import Covariance
+from ldaspec.syntax.parse import parse_expression
+from ldaspec.syntax.spelling import format_expression
 
 FORMAT = 1
 _KIND = "ldaspec rule"

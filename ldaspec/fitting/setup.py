@@ -8,16 +8,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ldaspec.arrays import Floats, Ints
+from ldaspec.data.cells.labels import find_label
 from ldaspec.data.dataset import Dataset
-from ldaspec.data.labels import find_label
 from ldaspec.errors import mistake
-from ldaspec.fitting.features import Features
-from ldaspec.fitting.transforms import RowTransform
-from ldaspec.language.format import format_label
+from ldaspec.fitting.prepare.features import Features
+from ldaspec.fitting.prepare.transforms import RowTransform
 from ldaspec.language.spec import Method, Spec
-from ldaspec.methods.decision import Decision
 from ldaspec.methods.registry import needs_group_covariances
+from ldaspec.rules.decision import Decision
 from ldaspec.stats.moments import Detail
+from ldaspec.syntax.spelling import format_label
 from ldaspec.wording import quoted
 
 

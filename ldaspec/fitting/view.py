@@ -11,9 +11,9 @@ from ldaspec.arrays import Flags
 from ldaspec.engine.blocks import Block
 from ldaspec.engine.rows import Rows
 from ldaspec.errors import Undefined
-from ldaspec.fitting.features import Features
+from ldaspec.fitting.prepare.features import Features
 from ldaspec.fitting.setup import Setup
-from ldaspec.methods.base import Training
+from ldaspec.rules.rule import Training
 from ldaspec.stats.moments import Detail, Moments, moments_of, no_moments
 from ldaspec.stats.summary import Summary
 

@@ -12,8 +12,8 @@ from ldaspec.errors import LdaspecError
 from ldaspec.language import settings
 from ldaspec.language.compose import Composition
 from ldaspec.language.derived import in_dependency_order
-from ldaspec.language.shapes import Bound
 from ldaspec.language.spec import Derive, Distances, Method, Outliers, Report, Scheme, Spec
+from ldaspec.syntax.signatures import Bound
 
 _Reader = Callable[[Bound], Any]
 

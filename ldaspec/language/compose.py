@@ -8,13 +8,13 @@ from pathlib import Path
 
 from ldaspec import limits
 from ldaspec.errors import LdaspecError, SourceText, Span, mistake
-from ldaspec.language.arguments import Matcher, likely_keyword
-from ldaspec.language.hints import place_of
-from ldaspec.language.mistakes import Mistakes
-from ldaspec.language.parse import parse_statements, source_text
-from ldaspec.language.shapes import Bound, Origin
 from ldaspec.language.signatures import STATEMENTS
 from ldaspec.language.spec import File
+from ldaspec.syntax.hints import place_of
+from ldaspec.syntax.matcher import Matcher, likely_keyword
+from ldaspec.syntax.mistakes import Mistakes
+from ldaspec.syntax.parse import parse_statements, source_text
+from ldaspec.syntax.signatures import Bound, Origin
 
 # The name of the source of a statement that was given on the command line.
 OVERRIDES = "--set"

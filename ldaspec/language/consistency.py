@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 from ldaspec import limits
 from ldaspec.errors import Diagnostic, Span
 from ldaspec.language.derived import unused_columns
-from ldaspec.language.hints import place_of
-from ldaspec.language.result_lookup import TAKEN_BY_METHOD_RESULTS, TAKEN_BY_RESULTS, expectation_mistakes
+from ldaspec.language.expectations import TAKEN_BY_METHOD_RESULTS, TAKEN_BY_RESULTS, expectation_mistakes
 from ldaspec.language.spec import Group, Method, Scheme, Spec, Validate
+from ldaspec.syntax.hints import place_of
 
 BESIDE_USE = (
     *("use", "title", "author", "note", "id", "group", "label", "where"),

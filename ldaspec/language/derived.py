@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from graphlib import CycleError, TopologicalSorter
 
 from ldaspec.errors import Diagnostic
-from ldaspec.language.format import format_name
-from ldaspec.language.hints import rewritten
 from ldaspec.language.spec import ColumnRange, Derive, Spec, Word
-from ldaspec.language.walk import names_in
+from ldaspec.syntax.hints import rewritten
+from ldaspec.syntax.spelling import format_name
+from ldaspec.syntax.walk import names_in
 
 
 def in_dependency_order(derives: Sequence[Derive]) -> tuple[tuple[Derive, ...], list[Diagnostic]]:

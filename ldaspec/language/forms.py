@@ -1,10 +1,10 @@
 """The signatures of the calls inside statements, such as `kfold(10)` and `lda(shrinkage = auto)`."""
 
 from ldaspec import limits
-from ldaspec.language import kinds
-from ldaspec.language.expressions import HELD_OUT
-from ldaspec.language.kinds import choice, or_word, whole
-from ldaspec.language.shapes import Kind, Parameter, Signature
+from ldaspec.syntax import kinds
+from ldaspec.syntax.expressions import HELD_OUT
+from ldaspec.syntax.kinds import choice, or_word, whole
+from ldaspec.syntax.signatures import Kind, Parameter, Signature
 
 ESTIMATOR = choice("classical", "mcd")
 

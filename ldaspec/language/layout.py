@@ -6,12 +6,12 @@ from pathlib import Path
 from lark import Token
 
 from ldaspec.errors import LdaspecError, SourceText
-from ldaspec.language.arguments import Matcher
-from ldaspec.language.mistakes import Mistakes, in_reading_order
-from ldaspec.language.parse import parse_statements
-from ldaspec.language.shapes import Origin
 from ldaspec.language.signatures import TAKE_EXPRESSIONS
-from ldaspec.language.tokens import CLOSERS, LAYOUT, OPENERS, VALUE_ENDS, code_in, logical_lines, start_of
+from ldaspec.syntax.matcher import Matcher
+from ldaspec.syntax.mistakes import Mistakes, in_reading_order
+from ldaspec.syntax.parse import parse_statements
+from ldaspec.syntax.signatures import Origin
+from ldaspec.syntax.tokens import CLOSERS, LAYOUT, OPENERS, VALUE_ENDS, code_in, logical_lines, start_of
 
 WIDTH = 100
 _INDENT = 4

@@ -8,9 +8,9 @@ from ldaspec.errors import Diagnostic, LdaspecError, SourceText
 from ldaspec.language.bind import Binder
 from ldaspec.language.compose import compose, read_source
 from ldaspec.language.consistency import inconsistencies
-from ldaspec.language.mistakes import in_reading_order
-from ldaspec.language.parse import source_text
 from ldaspec.language.spec import Spec
+from ldaspec.syntax.mistakes import in_reading_order
+from ldaspec.syntax.parse import source_text
 
 
 @dataclass(frozen=True)

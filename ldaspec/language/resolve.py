@@ -5,8 +5,8 @@ from typing import Any
 
 from ldaspec.language import spec as parts
 from ldaspec.language.consistency import BESIDE_USE, NEED_GROUP
-from ldaspec.language.format import format_expression, format_label, format_name, format_number, format_text
 from ldaspec.language.spec import ColumnRange, Columns, File, Spec, Word
+from ldaspec.syntax.spelling import format_expression, format_label, format_name, format_number, format_text
 
 
 def resolved_text(spec: Spec) -> str:

@@ -8,12 +8,12 @@ from typing import Any
 from ldaspec import limits
 from ldaspec.errors import mistake
 from ldaspec.language import spec
-from ldaspec.language.hints import rewritten
-from ldaspec.language.kinds import function_name
-from ldaspec.language.shapes import Bound
 from ldaspec.language.signatures import READING, STATEMENTS
 from ldaspec.language.spec import File, Word
-from ldaspec.language.tree import Node
+from ldaspec.syntax.hints import rewritten
+from ldaspec.syntax.kinds import function_name
+from ldaspec.syntax.signatures import Bound
+from ldaspec.syntax.tree import Node
 
 _READING = tuple(option.name for option in READING)
 _LEVELS = {"exact": 0.999, "chi2": 0.999, "f": 0.95, "adaptive": 0.975}

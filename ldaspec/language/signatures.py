@@ -2,10 +2,11 @@
 
 from dataclasses import replace
 
-from ldaspec.language import forms, kinds
-from ldaspec.language.expressions import CONDITION, EXPECTATION, FORMULA
-from ldaspec.language.kinds import choice, file_ending, many, or_word, text_that, whole
-from ldaspec.language.shapes import Kind, Parameter, Signature
+from ldaspec.language import forms
+from ldaspec.syntax import kinds
+from ldaspec.syntax.expressions import CONDITION, EXPECTATION, FORMULA
+from ldaspec.syntax.kinds import choice, file_ending, many, or_word, text_that, whole
+from ldaspec.syntax.signatures import Kind, Parameter, Signature
 
 SECTIONS = (
     *("summary", "methods", "data", "distances", "canonical", "classification"),

@@ -9,7 +9,7 @@ from typing import Literal
 
 from ldaspec import limits
 from ldaspec.errors import Span
-from ldaspec.language.tree import Node
+from ldaspec.syntax.tree import Node
 
 
 @dataclass(frozen=True)

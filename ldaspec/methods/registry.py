@@ -3,10 +3,10 @@
 from collections.abc import Callable
 
 from ldaspec.language.spec import Method
-from ldaspec.methods.base import Rule, Training
-from ldaspec.methods.gaussian import fit_linear, fit_quadratic
-from ldaspec.methods.learners import fit_knn, fit_neural, fit_svm, fit_tree
-from ldaspec.methods.logistic import fit_logistic
+from ldaspec.rules.gaussian import fit_linear, fit_quadratic
+from ldaspec.rules.learners import fit_knn, fit_neural, fit_svm, fit_tree
+from ldaspec.rules.logistic import fit_logistic
+from ldaspec.rules.rule import Rule, Training
 
 FITS: dict[str, Callable[[Training, Method], Rule]] = {
     "lda": fit_linear,

@@ -1,9 +1,9 @@
 import pytest
 
 from ldaspec.analyses.expectations import check_expectations
+from ldaspec.analyses.result_set import Notice, ResultSet, Table
 from ldaspec.errors import LdaspecError
 from ldaspec.language.load import spec_from_text
-from ldaspec.results import Notice, ResultSet, Table
 
 
 def check(expression):

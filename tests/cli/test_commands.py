@@ -11,7 +11,7 @@ from support import ROOT
 from ldaspec.cli.excerpts import render
 from ldaspec.errors import Diagnostic, SourceText, Span
 from ldaspec.language.load import load_spec
-from ldaspec.plan import make_plan
+from ldaspec.running.plan import make_plan
 
 HEAVY = {"numpy", "pyarrow", "scipy", "pandas", "matplotlib", "weasyprint", "sklearn", "jinja2", "pygls"}
 

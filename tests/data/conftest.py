@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from ldaspec.data.new_cases import open_new
-from ldaspec.data.roles import inspect
+from ldaspec.data.schema.roles import inspect
 from ldaspec.data.training import open_training
 from ldaspec.engine.executors import Threads
 from ldaspec.errors import LdaspecError

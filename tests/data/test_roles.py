@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from ldaspec.data.preview import preview
-from ldaspec.data.roles import inspect
+from ldaspec.data.schema.roles import inspect
 from ldaspec.errors import LdaspecError
 
 DATA = """id,g,site,Body mass,a,b,c,w,year,body-fat
@@ -124,7 +124,7 @@ def test_a_plain_file_needs_no_heavy_library(folder):
     folder.write(DATA)
     script = """
 import sys
-from ldaspec.data.roles import inspect
+from ldaspec.data.schema.roles import inspect
 from ldaspec.language.load import spec_from_text
 spec = spec_from_text('data "d.csv"\\ngroup g\\nid id\\nwhere site != "east"')
 roles = inspect(spec)

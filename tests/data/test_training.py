@@ -5,8 +5,9 @@ import pandas as pd
 import pytest
 
 from ldaspec import limits
-from ldaspec.data import batches, training
+from ldaspec.data import training
 from ldaspec.data.dataset import RowCounts
+from ldaspec.data.survey import batches
 
 
 def labelled(*labels):

@@ -12,9 +12,9 @@ from ldaspec.editor.lexer import LdaLexer
 from ldaspec.editor.reference import with_reference
 from ldaspec.language.consistency import BESIDE_USE
 from ldaspec.language.layout import laid_out
-from ldaspec.language.parse import source_text
 from ldaspec.language.signatures import STATEMENTS
-from ldaspec.language.tokens import grammar
+from ldaspec.syntax.parse import source_text
+from ldaspec.syntax.tokens import grammar
 
 PAGE = (ROOT / "docs/language.md").read_text(encoding="utf-8")
 TEXTMATE = json.loads((ROOT / "grammars/lda.tmLanguage.json").read_text(encoding="utf-8"))["patterns"]

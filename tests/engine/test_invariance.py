@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import analyse, assert_same_results, gaussian_frame, posteriors
 
-from ldaspec.output.documents import results_json
+from ldaspec.report.formats.json_results import results_json
 
 PIPELINES = [
     ("method lda, qda", "distances mahalanobis, penrose, euclidean"),

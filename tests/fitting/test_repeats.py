@@ -7,8 +7,8 @@ from scipy import stats
 from support import analyse, arrays, assert_same_results, gaussian_frame, notices, posteriors, refitted_posterior
 
 from ldaspec.analyses import crossvalidation
-from ldaspec.fitting import repeats
-from ldaspec.fitting.repeats import LinearRepeats
+from ldaspec.evaluation import repeats
+from ldaspec.evaluation.repeats import LinearRepeats
 
 SCHEME = "cv kfold(3, repeats = 5)"
 

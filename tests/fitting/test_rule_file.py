@@ -8,7 +8,7 @@ from support import ROOT, analyse, gaussian_frame, notices, posteriors, textbook
 
 import ldaspec
 from ldaspec import LdaspecError
-from ldaspec.output.documents import read_results
+from ldaspec.report.formats.json_results import read_results
 
 STORED = ROOT / "tests/stored/format-1"
 

@@ -16,7 +16,7 @@ from support import (
 
 from ldaspec import LdaspecError
 from ldaspec.analyses import crossvalidation
-from ldaspec.fitting import refit, tally
+from ldaspec.evaluation import refit, tally
 
 
 @pytest.mark.parametrize(

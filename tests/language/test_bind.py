@@ -3,10 +3,9 @@ from pathlib import Path
 import pytest
 
 from ldaspec.errors import LdaspecError
+from ldaspec.language.expectations import result_names
 from ldaspec.language.load import load_spec, spec_from_text
-from ldaspec.language.parse import parse_expression
 from ldaspec.language.resolve import resolved_text
-from ldaspec.language.result_lookup import result_names
 from ldaspec.language.signatures import STATEMENTS
 from ldaspec.language.spec import (
     Assign,
@@ -31,6 +30,7 @@ from ldaspec.language.spec import (
     Validate,
     Word,
 )
+from ldaspec.syntax.parse import parse_expression
 
 FOLDER = Path("/project").absolute()
 A, B = Word("a"), Word("b")

@@ -8,10 +8,10 @@ from ldaspec.cli.excerpts import render
 from ldaspec.errors import LdaspecError
 from ldaspec.language.layout import WIDTH, laid_out
 from ldaspec.language.load import spec_from_text
-from ldaspec.language.parse import source_text
 from ldaspec.language.resolve import resolved_text
 from ldaspec.language.signatures import STATEMENTS
-from ldaspec.language.tokens import CLOSERS, OPENERS, grammar
+from ldaspec.syntax.parse import source_text
+from ldaspec.syntax.tokens import CLOSERS, OPENERS, grammar
 
 LONG = ", ".join(f"`column {number}`" for number in range(25))
 LINES = {name: signature.example for name, signature in STATEMENTS.items() if name not in ("use", "include")} | {

@@ -8,14 +8,14 @@ from hypothesis import strategies as st
 
 from ldaspec import limits
 from ldaspec.errors import LdaspecError, SourceText, Span
-from ldaspec.language.format import format_expression, format_label, format_name, format_text
-from ldaspec.language.kinds import constant, spelling_of
 from ldaspec.language.load import spec_from_text
-from ldaspec.language.parse import parse_expression
 from ldaspec.language.signatures import STATEMENTS
 from ldaspec.language.spec import ColumnRange, Word
-from ldaspec.language.tree import COMPARISONS, Argument, Binary, Call, Items, Name, Number, Text, Unary
-from ldaspec.language.walk import names_in
+from ldaspec.syntax.kinds import constant, spelling_of
+from ldaspec.syntax.parse import parse_expression
+from ldaspec.syntax.spelling import format_expression, format_label, format_name, format_text
+from ldaspec.syntax.tree import COMPARISONS, Argument, Binary, Call, Items, Name, Number, Text, Unary
+from ldaspec.syntax.walk import names_in
 
 AT = {"span": Span(SourceText("", ""), 0, 0)}
 ONE_LINE = st.text(st.characters(exclude_characters="\r\n", exclude_categories=["Cs"]), min_size=1, max_size=8)

@@ -11,7 +11,7 @@ from support import ROOT, SPECS
 
 import ldaspec
 from ldaspec.language.layout import laid_out
-from ldaspec.language.parse import source_text
+from ldaspec.syntax.parse import source_text
 
 FENCE = re.compile(r"^```(lda|python|console)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 PAGES = [

@@ -20,7 +20,7 @@ def checkout(tmp_path):
     copy = tmp_path / "checkout"
     for name in ("ldaspec", "grammars", "templates"):
         shutil.copytree(ROOT / name, copy / name, ignore=shutil.ignore_patterns("__pycache__"))
-    for name in ("pyproject.toml", "README.md", ".gitignore"):
+    for name in ("pyproject.toml", "setup.py", "README.md", ".gitignore"):
         shutil.copy(ROOT / name, copy)
     return copy
 

@@ -6,7 +6,7 @@ import pytest
 from support import ROOT
 
 from ldaspec import limits
-from ldaspec.language.result_names import CATALOGUE
+from ldaspec.results.catalogue import CATALOGUE
 
 
 def test_the_page_of_results_lists_the_catalogue():

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from typing import Any
 
-from ldaspec.language.format import format_label
-from ldaspec.language.result_names import is_p_value
-from ldaspec.language.tokens import end_of, logical_lines, start_of
+from ldaspec.results.catalogue import is_p_value
+from ldaspec.syntax.spelling import format_label
+from ldaspec.syntax.tokens import end_of, logical_lines, start_of
 from ldaspec.wording import counted, listed
 
 # Row order, threads and machines change the last few digits of a result, and of what should be 0 beside larger numbers.

@@ -7,8 +7,8 @@ from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
-from ldaspec.data.labels import clean, folded, natural_key
-from ldaspec.data.notation import MissingCodes, stated_notation
+from ldaspec.data.cells.labels import clean, folded, natural_key
+from ldaspec.data.cells.notation import MissingCodes, stated_notation
 from ldaspec.data.readers.table import Origin, Table
 from ldaspec.data.versions import Version
 from ldaspec.errors import mistake

@@ -18,15 +18,15 @@ import pyarrow as pa
 import pyarrow.csv
 
 from ldaspec import limits
-from ldaspec.data.arrow import strings
-from ldaspec.data.cells import Cells, Chunk
-from ldaspec.data.fields import filled
-from ldaspec.data.notation import NO_NUMBER, Notation, all_plain
+from ldaspec.data.cells.arrow import strings
+from ldaspec.data.cells.chunks import Cells, Chunk
+from ldaspec.data.cells.fields import filled
+from ldaspec.data.cells.notation import NO_NUMBER, Notation, all_plain
 from ldaspec.data.readers.header import is_comment
 from ldaspec.data.readers.table import Origin, Piece, Request
 from ldaspec.data.readers.text import QuotingError, TextFile, count_lines, last_line_end, records
 from ldaspec.errors import LdaspecError
-from ldaspec.language.hints import shortened
+from ldaspec.syntax.hints import shortened
 from ldaspec.wording import counted
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import islice
 
 from ldaspec import limits
-from ldaspec.data.fields import filled, numeric
+from ldaspec.data.cells.fields import filled, numeric
 from ldaspec.data.readers.header import SEARCHED_ROWS, find_header, is_comment, names_matched, table_end
 from ldaspec.data.readers.table import SAMPLE_ROWS, Origin, Piece, Request, Table
 from ldaspec.data.readers.text import TextFile, count_lines, last_line_end, records

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from itertools import chain, pairwise
 
-from ldaspec.data.fields import filled, numeric
-from ldaspec.data.labels import folded, spell
-from ldaspec.data.notation import POINT
+from ldaspec.data.cells.fields import filled, numeric
+from ldaspec.data.cells.labels import folded, spell
+from ldaspec.data.cells.notation import POINT
 
 Row = Sequence[object]
 

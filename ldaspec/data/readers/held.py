@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from ldaspec.arrays import Ints
-from ldaspec.data.cells import Cells, Chunk
+from ldaspec.data.cells.chunks import Cells, Chunk
 from ldaspec.data.readers.table import SAMPLE_ROWS, Origin, Piece, Request, Table
 
 

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ldaspec.data import arrow
-from ldaspec.data.cells import Cells, Chunk
-from ldaspec.data.fields import Field, Kind
-from ldaspec.data.labels import spell
+from ldaspec.data.cells import arrow
+from ldaspec.data.cells.chunks import Cells, Chunk
+from ldaspec.data.cells.fields import Field, Kind
+from ldaspec.data.cells.labels import spell
 from ldaspec.data.readers.held import HeldTable
 from ldaspec.data.readers.table import SAMPLE_ROWS, Origin, Request, Table
 from ldaspec.errors import mistake

@@ -7,7 +7,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet
 
-from ldaspec.data.cells import UNREADABLE_VALUES, Cells, Chunk
+from ldaspec.data.cells.chunks import UNREADABLE_VALUES, Cells, Chunk
 from ldaspec.data.readers.memory import describe_typed, lacks_order
 from ldaspec.data.readers.table import SAMPLE_ROWS, Origin, Piece, Request, Table
 from ldaspec.language.spec import Source

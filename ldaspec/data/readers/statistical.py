@@ -10,10 +10,10 @@ import numpy as np
 import pyreadstat
 
 from ldaspec import limits
-from ldaspec.data import arrow
-from ldaspec.data.cells import Cells, Chunk
-from ldaspec.data.fields import Field, filled
-from ldaspec.data.labels import clean, spell
+from ldaspec.data.cells import arrow
+from ldaspec.data.cells.chunks import Cells, Chunk
+from ldaspec.data.cells.fields import Field, filled
+from ldaspec.data.cells.labels import clean, spell
 from ldaspec.data.readers.held import HeldTable
 from ldaspec.data.readers.table import SAMPLE_ROWS, Origin, Request, Table
 from ldaspec.language.spec import Source

@@ -11,15 +11,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from ldaspec import limits
-from ldaspec.data.fields import Field, Kind, filled, kind_of, name_fields
-from ldaspec.data.labels import spell
-from ldaspec.data.notation import MissingCodes, Notation, detect_notation, tidy
+from ldaspec.data.cells.fields import Field, Kind, filled, kind_of, name_fields
+from ldaspec.data.cells.labels import spell
+from ldaspec.data.cells.notation import MissingCodes, Notation, detect_notation, tidy
 from ldaspec.data.readers.header import Row, find_header, looks_like_data, names_matched
 from ldaspec.data.versions import Version
 from ldaspec.errors import LdaspecError, Span, mistake
 
 if TYPE_CHECKING:
-    from ldaspec.data.cells import Chunk
+    from ldaspec.data.cells.chunks import Chunk
 
 SAMPLE_ROWS = 200
 CHUNK_BATCHES = 2

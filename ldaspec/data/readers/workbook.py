@@ -14,14 +14,14 @@ import numpy as np
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from ldaspec import limits
-from ldaspec.data.cells import Chunk
-from ldaspec.data.fields import Names, filled, numeric
+from ldaspec.data.cells.chunks import Chunk
+from ldaspec.data.cells.fields import Names, filled, numeric
 from ldaspec.data.readers import delimited
 from ldaspec.data.readers.header import SEARCHED_ROWS, find_header, names_matched, table_end
 from ldaspec.data.readers.held import ValueTable
 from ldaspec.data.readers.table import Origin, Request, Table
-from ldaspec.language.format import format_text
 from ldaspec.language.spec import Source
+from ldaspec.syntax.spelling import format_text
 from ldaspec.wording import closest, quoted
 
 _DIMENSION = re.compile(rb'<dimension ref="(?:[A-Z]+[0-9]+:)?([A-Z]{1,3})([0-9]{1,7})"')

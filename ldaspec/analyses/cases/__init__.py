@@ -1,0 +1,1 @@
+"""Results with a row for each case: new cases, labelled files and the export."""

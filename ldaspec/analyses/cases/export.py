@@ -1,0 +1,65 @@
+"""The `export` table: every row of the data, with its case columns, its held-out results and its outlier flag."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from ldaspec.analyses.cases.tables import STATUSES, Cases, classify_into
+from ldaspec.analyses.study import Study
+from ldaspec.engine.blocks import Block
+from ldaspec.evaluation.held_out import HeldOutRows
+from ldaspec.fitting.classifier import Scorer
+from ldaspec.fitting.frozen import FrozenRule
+from ldaspec.fitting.prepare.screen import Screen
+from ldaspec.fitting.prepare.transforms import RowTransform
+
+
+@dataclass(frozen=True)
+class Export:
+    """Makes the `export` table, a batch at a time."""
+
+    rule: FrozenRule | None
+    transform: RowTransform
+    screen: Screen | None
+    excludes: bool
+    held_out: HeldOutRows | None
+
+    @staticmethod
+    def of(study: Study, held_out: HeldOutRows | None) -> Export:
+        screen = study.screen if isinstance(study.screen, Screen) else None
+        return Export(study.rule, study.setup.transform, screen, study.fit.exclusion is not None, held_out)
+
+    def __call__(self, block: Block) -> pa.Table:
+        batch, rule = block.batches[0], self.rule
+        cases, used = Cases(batch.ids(np.arange(len(block)))), np.flatnonzero(batch.used)
+        able = rule.can_classify_training(batch) if rule else batch.used
+        x = rule.numbers(batch, able) if rule else self.transform.apply(batch, able)
+        fitted = Block.of(batch, x).take(used)
+        scorer, group = Scorer(fitted.x), fitted.group
+        d2 = self.screen.d2(scorer, group) if self.screen else np.full(len(used), np.nan)
+        flagged = self.screen.flagged(d2, group) if self.screen else np.zeros(len(used), dtype=bool)
+        if rule:
+            fitted_group = np.full(len(block), -1)
+            fitted_group[used] = np.where(flagged & self.excludes, -1, group)
+            classify_into(cases, rule, rule.classifiers[0], x, able, fitted_group)
+            self._add_held_out(cases, rule.layout.groups, fitted, scorer)
+        else:
+            cases.put("status", batch.kept & ~batch.used, STATUSES.index("incomplete"), STATUSES)
+        cases.put("status", ~batch.kept, STATUSES.index("filtered"), STATUSES)
+        cases.put("outlier_d2", used, d2)
+        cases.put("outlier", used, np.where(np.isnan(d2), -1, flagged), ("no", "yes"))
+        return cases.arrow().add_column(1, "group", batch.labels()) if rule else cases.arrow()
+
+    def _add_held_out(self, cases: Cases, groups: Sequence[str], used: Block, scorer: Scorer) -> None:
+        # The empty piece makes the columns, which every batch has to have.
+        nothing = (used.row[:0], used.group[:0], np.empty((len(groups), 0)))
+        for row, predicted, posterior in [
+            nothing,
+            *(self.held_out.of(used, scorer) if self.held_out and len(used) else ()),
+        ]:
+            cases.put("cv_predicted", row - used.batches[0].first_row, predicted, groups)
+            cases.put_by_group("cv_posterior", row - used.batches[0].first_row, posterior, groups)

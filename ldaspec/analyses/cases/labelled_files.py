@@ -1,0 +1,46 @@
+"""`validate`: labelled data that the rule has not seen."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from ldaspec.analyses.cases.tables import all_rows
+from ldaspec.analyses.performance import record_performance
+from ldaspec.data.dataset import Dataset, Executor
+from ldaspec.engine.blocks import Block
+from ldaspec.errors import Undefined
+from ldaspec.evaluation.tally import Tallier, Tally
+from ldaspec.fitting.frozen import FrozenRule
+from ldaspec.results.recorder import Recorder
+from ldaspec.rules.decision import Decision
+
+
+def record_validation(
+    name: str, dataset: Dataset, rule: FrozenRule, decision: Decision, executor: Executor, record: Recorder
+) -> None:
+    tallier = Tallier(len(dataset.labels), dataset.subjects, dataset.rows.read)
+
+    def score(block: Block) -> tuple[Mapping[str, Tally], int] | None:
+        batch = block.batches[0]
+        able = batch.used
+        if rule.available:  # the rows that every method can classify, so that all are compared on the same ones
+            able = np.logical_and.reduce(
+                [batch.kept, batch.group >= 0, *(rule.can_classify(one, batch) for one in rule.classifiers)]
+            )
+            able &= (block.weights > 0) & (True if block.subject is None else block.subject >= 0)
+        block = Block.of(batch, rule.numbers(batch, able)).where(able)
+        if not len(block):
+            return None
+        outcomes = {one.method.name: rule.classify(one, block.x, detailed=False).outcome for one in rule.classifiers}
+        return tallier(block, outcomes), len(block)
+
+    tallies, classified = all_rows(dataset, executor).scan(score) or ({}, 0)
+    record.notices(dataset.notices)
+    record_performance(tallies, name, dataset.labels, decision, record)
+    for classifier in rule.classifiers:
+        own = record.of(classifier.method.name, name)
+        own.counts("M.E", unclassified=dataset.rows.read - classified)
+        if not classified:
+            own.unavailable(
+                "M.E", "The validation", Undefined("no row of its file is both labelled and complete"), "warning"
+            )

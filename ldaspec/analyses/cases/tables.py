@@ -1,0 +1,114 @@
+"""Case tables: one row for each row of a source, with its group, status and posteriors."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from ldaspec.arrays import Flags, Floats, Ints
+from ldaspec.data.cells.arrow import from_numpy, strings
+from ldaspec.data.dataset import Batch, Dataset, Executor
+from ldaspec.engine.blocks import Block
+from ldaspec.engine.rows import Rows, no_progress
+from ldaspec.fitting.classifier import Classifier
+from ldaspec.fitting.frozen import FrozenRule
+from ldaspec.limits import LISTED_CASES
+from ldaspec.results.recorder import Recorder, labelled
+from ldaspec.rules.decision import Outcome
+from ldaspec.stats.matrices import take_rows
+
+STATUSES = ("assigned", "undetermined", "atypical", "incomplete", "filtered")
+
+
+@dataclass
+class Cases:
+    """Numbers are NaN where empty. A column in `labels` holds positions among them, and −1 where empty."""
+
+    ids: pa.Array
+    columns: dict[str, NDArray[Any]] = field(default_factory=dict)
+    labels: dict[str, Sequence[str]] = field(default_factory=dict)
+
+    def put(self, name: str, rows: Any, values: Any, labels: Sequence[str] | None = None) -> None:
+        if name not in self.columns:
+            self.columns[name] = np.full(len(self.ids), np.nan if labels is None else -1)
+        if labels is not None:
+            self.labels[name] = labels
+        self.columns[name][rows] = values
+
+    def put_by_group(self, prefix: str, rows: Ints, values: Floats, groups: Sequence[str]) -> None:
+        for label, own in zip(groups, values, strict=True):
+            self.put(f"{prefix}_{label}", rows, own)
+
+    def arrow(self) -> pa.Table:
+        arrays = {"id": self.ids}
+        for name, values in self.columns.items():
+            if name in self.labels:
+                arrays[name] = strings(self.labels[name]).take(from_numpy(values, values >= 0))
+            else:
+                arrays[name] = from_numpy(values, np.isfinite(values))
+        return pa.Table.from_arrays(list(arrays.values()), names=list(arrays))
+
+    def records(self) -> list[dict[str, Any]]:
+        columns = {
+            name: labelled(own, self.labels[name]) if name in self.labels else own.tolist()
+            for name, own in self.columns.items()
+        }
+        columns = {"id": self.ids.to_pylist()} | columns
+        return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+def status_of(outcome: Outcome) -> Ints:
+    return np.where(outcome.atypical, STATUSES.index("atypical"), outcome.undetermined.astype(int))
+
+
+def all_rows(dataset: Dataset, executor: Executor) -> Rows:
+    """Every row as it was read, in blocks that are whole batches."""
+    cells = dataset.rows.read * len(dataset.layout.columns)
+    return Rows.of(dataset.partitions, lambda batch: Block.of(batch, batch.x), executor, cells, no_progress)
+
+
+def classify_into(
+    cases: Cases, rule: FrozenRule, classifier: Classifier, x: Floats, able: Flags, fitted_group: Ints | None = None
+) -> None:
+    """Adds the case columns. Only the `able` rows are classified."""
+    rows, groups = np.flatnonzero(able), rule.layout.groups
+    x = x if able.all() else take_rows(x, rows)
+    found = rule.classify(classifier, x, None if fitted_group is None else fitted_group[rows])
+    cases.put("predicted", rows, found.outcome.predicted, groups)
+    cases.put("status", ~able, STATUSES.index("incomplete"), STATUSES)
+    cases.put("status", rows, status_of(found.outcome), STATUSES)
+    cases.put_by_group("posterior", rows, found.outcome.posterior, groups)
+    cases.put_by_group("d2", rows, found.d2, groups)
+    cases.put_by_group("typicality", rows, found.typicality, groups)
+    cases.put("typicality", rows, np.fmax.reduce(found.typicality, axis=0))
+    if rule.functions:
+        for name, scores in zip(rule.functions.names, rule.functions.scores(x).T, strict=True):
+            cases.put(name, rows, scores)
+
+
+def new_cases(rule: FrozenRule, classifier: Classifier, batch: Batch, rows: Ints) -> Cases:
+    """The case columns of some rows of a batch, none of which was fitted."""
+    wanted = np.zeros(len(batch.x), dtype=bool)
+    wanted[rows] = True
+    cases, x = Cases(batch.ids(rows)), take_rows(rule.numbers(batch, wanted), rows)
+    classify_into(cases, rule, classifier, x, rule.can_classify(classifier, batch)[rows])
+    return cases
+
+
+def predicted_tables(rule: FrozenRule, dataset: Dataset, executor: Executor) -> Iterator[pa.Table]:
+    """The main method's case columns for every row of new data."""
+    return all_rows(dataset, executor).stream(
+        lambda block: new_cases(rule, rule.classifiers[0], block.batches[0], np.arange(len(block))).arrow()
+    )
+
+
+def record_listed(pattern: str, records: list[dict[str, Any]], record: Recorder) -> None:
+    if records := records[:LISTED_CASES]:
+        record.table(
+            pattern, [one["id"] for one in records], [list(one.values())[1:] for one in records], list(records[0])[1:]
+        )

@@ -1,0 +1,1 @@
+"""Cells, and their readings as numbers and as labels."""

@@ -1,0 +1,149 @@
+"""How a file writes its numbers: decimal and thousands marks, and the codes for a missing value."""
+
+import re
+from array import array
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from ldaspec.data.cells.labels import clean, likeness, spell
+
+NO_NUMBER = frozenset({"", "na", "n/a", "nan", "#n/a", "null", "."})
+NO_LABEL = frozenset({"", "NA"})
+TRUTHS = {"true": 1.0, "false": 0.0}
+INFINITY = re.compile(r"[-+]?(?:inf|infinity|∞)", re.IGNORECASE)
+
+# The typographic minus, the apostrophe of Swiss thousands, and full-width digits and signs.
+_PLAIN = {0x2212: "-", 0x2019: "'"} | {code + 0xFEE0: chr(code) for code in range(0x21, 0x7F)}
+_HUNDREDS = re.compile(r"[-+]?[1-9][0-9]{2}")
+# So many cells such as `1,234`, and none with another count of digits, are no accident.
+_MANY = 10
+_DECISIVE = 1_000
+
+
+def tidy(cell: str) -> str:
+    """A cell that may hold a number, in ASCII characters where it has look-alikes of them."""
+    return cell.strip() if cell.isascii() and cell.isprintable() else clean(cell).translate(_PLAIN)
+
+
+@dataclass(frozen=True)
+class Notation:
+    """`thousands` has each mark that may stand between groups of digits. With no `decimal`, no fraction is read."""
+
+    decimal: str
+    thousands: str
+
+    @cached_property
+    def pattern(self) -> str:
+        """Valid both for Python's `re` and for Arrow's RE2."""
+        whole = "[0-9]+"
+        if self.thousands:
+            mark = "[" + "".join(f"\\{char}" if char in "\\]^-[" else char for char in self.thousands) + "]"
+            # Groups of three, or India's lakhs and crores.
+            whole += f"|[1-9][0-9]{{0,2}}(?:{mark}[0-9]{{3}})+|[1-9][0-9]?(?:{mark}[0-9]{{2}})+{mark}[0-9]{{3}}"
+        point = re.escape(self.decimal)
+        digits = f"(?:{whole})(?:{point}[0-9]*)?|{point}[0-9]+" if self.decimal else whole
+        return f"[-+]?(?:{digits})(?:[eE][-+]?[0-9]+)?"
+
+    @cached_property
+    def _compiled(self) -> re.Pattern[str]:
+        return re.compile(self.pattern)
+
+    def fits(self, cell: str) -> bool:
+        return self._compiled.fullmatch(cell) is not None
+
+    def read(self, cell: str) -> float | None:
+        if not self.fits(cell):
+            return None
+        for mark in self.thousands:
+            cell = cell.replace(mark, "")
+        return float(cell.replace(self.decimal or ".", "."))
+
+
+POINT = Notation(".", ", '")
+COMMA = Notation(",", ". '")
+WHOLE = Notation("", " '")
+
+
+def all_plain(cells: Sequence[object], decimal: str = ".,") -> bool:
+    """Whether every cell is just digits, perhaps with a minus and a `decimal` mark. One match is quicker than many."""
+    fraction = f"(?:[{decimal}][0-9]++)?" if decimal else ""
+    return re.fullmatch(f"(?:-?[0-9]++{fraction}\0)++", "\0".join([*map(str, cells), ""])) is not None
+
+
+def is_number(cell: str) -> bool:
+    return POINT.fits(cell) or COMMA.fits(cell) or INFINITY.fullmatch(cell) is not None
+
+
+def stated_notation(decimal: str | None, thousands: str | None) -> Notation | None:
+    """What the options `decimal` and `thousands` settle."""
+    if thousands:
+        thousands = tidy(thousands) or " "
+    decimal = decimal or {".": ",", ",": "."}.get(thousands or "")
+    if decimal is None:
+        return None
+    return Notation(decimal, (COMMA if decimal == "," else POINT).thousands if thousands is None else thousands)
+
+
+def detect_notation(columns: Iterable[Sequence[str]], separator: str) -> Notation | None:
+    """The notation that the tidy cells of numeric columns show, or None where they leave it open."""
+    votes = {POINT: 0, COMMA: 0}
+    unclear: list[str] = []
+    beside_hundreds = False
+    for cells in columns:
+        before = len(unclear)
+        for cell in cells:
+            if "," not in cell and "." not in cell:
+                continue
+            point, comma = POINT.fits(cell), COMMA.fits(cell)
+            if point and comma and (separator != "," or "," in cell):
+                unclear.append("," if "," in cell else ".")
+            elif point or comma:
+                votes[POINT if point else COMMA] += 1
+        if abs(votes[POINT] - votes[COMMA]) > _DECISIVE:
+            break
+        beside_hundreds |= len(unclear) > before and any(map(_HUNDREDS.fullmatch, cells))
+    if any(votes.values()):
+        return max(votes, key=votes.__getitem__)
+    if len(set(unclear)) != 1:
+        return None
+    # Every mark stands before exactly three digits. Beside `987`, `1,234` is over a thousand.
+    mark = unclear[0]
+    if beside_hundreds:
+        return POINT if mark == "," else COMMA
+    if len(unclear) < _MANY:
+        return None
+    if mark == ".":
+        return None if separator == ";" else POINT
+    return {",": POINT, ";": COMMA}.get(separator)
+
+
+@dataclass(frozen=True)
+class MissingCodes:
+    """The codes of `missing = […]`. One that is a number matches by value, however it is spelt."""
+
+    codes: tuple[str | float, ...] = ()
+
+    @cached_property
+    def texts(self) -> frozenset[str]:
+        return frozenset(tidy(code).casefold() for code in self.codes if isinstance(code, str))
+
+    @cached_property
+    def numbers(self) -> tuple[float, ...]:
+        # In quotes, `9,999` is matched as text only: its value depends on the notation.
+        plain = Notation(".", "")
+        values = [plain.read(tidy(code)) if isinstance(code, str) else code for code in self.codes]
+        exact = [value for value in values if value is not None]
+        # Stata and Parquet files may hold −99.9 in single precision.
+        return (*exact, *array("f", exact))
+
+    @cached_property
+    def _alike(self) -> frozenset[object]:
+        return frozenset(likeness(spell(code)) for code in self.codes)
+
+    def no_number(self, cell: str) -> bool:
+        word = cell.casefold()
+        return word in NO_NUMBER or word in self.texts
+
+    def no_label(self, label: str) -> bool:
+        return label in NO_LABEL or (bool(self.codes) and likeness(label) in self._alike)

@@ -1,0 +1,171 @@
+"""Which columns are predictors: `all`, lists, ranges, `except` and `categorical`, and those of each method."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from ldaspec.data.cells.fields import Field
+from ldaspec.data.readers.table import Table
+from ldaspec.data.schema.columns import Columns
+from ldaspec.data.schema.non_measurements import holds_dates, sample_pattern
+from ldaspec.errors import Diagnostic, Span
+from ldaspec.language.spec import ColumnRange, Spec, Word
+from ldaspec.syntax.spelling import format_name
+
+Reason = Literal["running", "unnamed", "text", "truth", "date", "category", "empty", "partial", "split", "grouping"]
+
+# A text column with no more distinct cells than this at its top may hold placeholders, with numbers further down.
+_PLACEHOLDERS = 5
+
+
+@dataclass(frozen=True)
+class Choice:
+    """`candidates` are in order, and include those that `all` has `skipped`."""
+
+    candidates: tuple[str, ...] = ()
+    skipped: Mapping[str, Reason] = field(default_factory=dict)
+    categorical: frozenset[str] = frozenset()
+    by_method: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    kept: tuple[str, ...] = ()
+    maybe_running: tuple[str, ...] = ()
+    maybe_numeric: tuple[str, ...] = ()
+
+    @property
+    def predictors(self) -> tuple[str, ...]:
+        return tuple(name for name in self.candidates if name not in self.skipped)
+
+    @property
+    def everything(self) -> tuple[str, ...]:
+        """The predictors, then those that only a method names."""
+        return tuple(dict.fromkeys([*self.predictors, *(name for names in self.by_method.values() for name in names)]))
+
+
+class Resolver:
+    """Resolves a spec's words to columns, and collects the mistakes."""
+
+    def __init__(self, columns: Columns) -> None:
+        self.columns = columns
+        self.mistakes: list[Diagnostic] = []
+
+    def one(self, word: Word | None) -> str | None:
+        if word is None:
+            return None
+        if problem := self.columns.problem(word.text, word.span):
+            self.mistakes.append(problem)
+            return None
+        return self.columns[word.text]
+
+    def several(self, items: Iterable[Word | ColumnRange], passed: Mapping[str, str]) -> dict[str, Span | None]:
+        """Each column with its place. A range runs past the columns that are `passed`, and empty unnamed ones."""
+        found: dict[str, Span | None] = {}
+        for item in items:
+            if isinstance(item, Word):
+                names = [name] if (name := self.one(item)) else []
+            else:
+                inside = [field for field in self._between(item) if field.named and field.name not in passed]
+                names = list(filter(None, (self.one(Word(field.name, span=item.span)) for field in inside)))
+            for name in names:
+                found.setdefault(name, item.span)
+        return found
+
+    def _between(self, item: ColumnRange) -> list[Field]:
+        first, last, fields = self.one(item.first), self.one(item.last), self.columns.fields
+        if first is None or last is None:
+            return []
+        if first not in fields or last not in fields:
+            message = "a range runs between two of the file's own columns"
+            self.mistakes.append(Diagnostic(message, item.span, help="list a derived column by itself"))
+            return []
+        if fields[first].position > fields[last].position:
+            message = f"`{first}` comes after `{last}` in {self.columns.origin.name}"
+            self.mistakes.append(Diagnostic(message, item.span, f"write `{format_name(last)}..{format_name(first)}`"))
+        return [field for field in fields.values() if fields[first].position <= field.position <= fields[last].position]
+
+    def need_numbers(self, name: str, span: Span | None, help: str = "") -> None:
+        if "number" not in self.columns.types(name):
+            holds = "dates" if name in self.columns.fields and self.columns.fields[name].kind == "date" else "text"
+            self.mistakes.append(Diagnostic(f"`{name}` holds {holds}, not numbers", span, help=help))
+
+
+def choose_predictors(
+    spec: Spec, table: Table, resolver: Resolver, roles: Mapping[str, str], splitting: Mapping[str, Reason], more: bool
+) -> Choice:
+    """`roles` gives the keyword of each column that has one; `splitting` has those that make groups or folds.
+
+    With `more`, there are rows beyond the table's first ones.
+    """
+    statement = spec.predictors
+    listed = resolver.several(statement.columns, roles)
+    excepted = resolver.several(statement.excepted, {})
+    categorical = resolver.several(statement.categorical, roles)
+    by_method = {m.name: resolver.several(m.predictors, roles) for m in spec.methods if m.predictors is not None}
+    kept = resolver.several(spec.select.keep, roles) if spec.select else {}
+
+    only_methods = {name for names in by_method.values() for name in names if not statement.everything}
+    named = {name: span for name, span in categorical.items() if name not in only_methods} | listed
+    judged = [
+        field
+        for field in table.fields
+        if statement.everything and field.name not in roles and field.name not in named and field.name not in excepted
+    ]
+    judged = [field for field in judged if not field.blank]
+    patterns = {f.name: sample_pattern(table, f) for f in judged if f.named and f.kind == "number"}
+    reasons = {
+        field.name: splitting.get(field.name) or _reason(table, field, patterns.get(field.name)) for field in judged
+    }
+    skipped = {name: reason for name, reason in reasons.items() if reason and name not in kept}
+    in_file = [field.name for field in table.fields if field.name in reasons or field.name in named]
+    order = [*(in_file if statement.everything else []), *listed, *named]
+    candidates = tuple(name for name in dict.fromkeys(order) if name not in excepted)
+
+    for names in (named, *by_method.values(), {name: span for name, span in kept.items() if name in reasons}):
+        for name, span in names.items():
+            if name not in excepted or names is not named:
+                _check_predictor(name, span, resolver, roles, name in categorical)
+    repeated = [field for field in judged if field.repeated and field.name not in skipped]
+    if repeated:
+        # Resolving a name that two columns share is what reports it.
+        resolver.one(Word(repeated[0].name, span=table.origin.span))
+    for name, span in kept.items():
+        if name not in candidates:
+            resolver.mistakes.append(Diagnostic(f"`{name}` is not among the predictors", span, "add it to them"))
+
+    def unsure(field: Field) -> bool:
+        few = len(set(table.samples[field.position])) <= _PLACEHOLDERS
+        return more and few and skipped.get(field.name) in ("empty", "text") and not field.order
+
+    return Choice(
+        candidates,
+        skipped,
+        categorical=frozenset(categorical),
+        by_method={method: tuple(names) for method, names in by_method.items()},
+        kept=tuple(kept),
+        maybe_running=tuple(
+            name
+            for name, pattern in patterns.items()
+            if pattern and reasons[name] in (None, "running") and name not in kept
+        ),
+        maybe_numeric=tuple(field.name for field in judged if unsure(field)),
+    )
+
+
+def _reason(table: Table, field: Field, pattern: str | None) -> Reason | None:
+    if not field.named:
+        return "unnamed"
+    if field.kind != "number":
+        return field.kind
+    if holds_dates(table, field):
+        return "date"
+    return "running" if pattern == "consecutive" else None
+
+
+def _check_predictor(
+    name: str, span: Span | None, resolver: Resolver, roles: Mapping[str, str], categorical: bool
+) -> None:
+    if roles.get(name) in ("group", "subject", "weights"):
+        message = f"`{name}` is the `{roles[name]}` column, so it can't be a predictor too"
+        resolver.mistakes.append(Diagnostic(message, span, "remove it here"))
+    elif not categorical:
+        written = format_name(name)
+        help = f"add `categorical = [{written}]` to `predictors`, or leave it out with `except = [{written}]`"
+        resolver.need_numbers(name, span, help)

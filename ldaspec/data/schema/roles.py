@@ -1,0 +1,209 @@
+"""Checks a spec against the header and first rows of its data, and gives each column its role."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from ldaspec import limits
+from ldaspec.data.cells.fields import Field
+from ldaspec.data.cells.labels import clean
+from ldaspec.data.readers import find_files, open_memory, open_source
+from ldaspec.data.readers.table import Table
+from ldaspec.data.schema.columns import Columns
+from ldaspec.data.schema.expression_checks import expression_mistakes, expressions_of
+from ldaspec.data.schema.needs import Needs
+from ldaspec.data.schema.predictors import Choice, Reason, Resolver, choose_predictors
+from ldaspec.errors import Diagnostic, LdaspecError, mistake
+from ldaspec.language.spec import Plot, Source, Spec, Word
+from ldaspec.syntax.mistakes import in_reading_order
+from ldaspec.syntax.walk import names_in
+from ldaspec.wording import quoted
+
+_COMPUTED_AXIS = re.compile(r"(?:LD|PC)[1-9][0-9]*", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Roles:
+    """`plots` are the spec's, with each axis spelt as its column is."""
+
+    inputs: tuple[Path, ...]
+    tables: tuple[Table, ...] = ()
+    choice: Choice = field(default_factory=Choice)
+    needs: Needs = field(default_factory=Needs)
+    plots: tuple[Plot, ...] = ()
+    column_labels: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def predictors(self) -> tuple[str, ...]:
+        """As the first rows show them: `all` may yet find that a column is a row number."""
+        return self.choice.predictors
+
+
+def leading(tables: Sequence[Table]) -> Table:
+    """The file of a glob whose first rows say what the columns hold."""
+    return next((table for table in tables if table.has_rows), tables[0])
+
+
+def inspect(spec: Spec, table: object = None) -> Roles:
+    """`table` is a pandas, Polars or Arrow table that stands in for the `data` statement."""
+    mistakes: list[Diagnostic] = []
+    names = list(_column_names(spec))
+
+    def opened(source: Source, names: list[str]) -> list[Table]:
+        try:
+            return open_source(source, names)
+        except LdaspecError as error:
+            mistakes.extend(error.diagnostics)
+            return []
+
+    tables: list[Table] = []
+    if table is not None and spec.use:
+        raise mistake("a spec with `use` takes no training data", spec.use.span, help="call `predict` on its results")
+    if table is not None:
+        tables = [open_memory(table, spec.data.missing if spec.data else ())]
+    elif spec.data:
+        tables = opened(spec.data, names)
+    elif not spec.use:
+        mistakes.append(Diagnostic("the spec has no `data` statement", help='add one, as in `data "survey.csv"`'))
+    roles = _assign(spec, tables, mistakes) if tables else Roles(())
+
+    inputs = [table.path for table in tables]
+    sources = [validate.source for validate in spec.validations] + [p.source for p in spec.predictions if p.source]
+    for source in sources:
+        # Without the predictors' names to look for, the header can't be told from what is above it.
+        if roles.predictors:
+            inputs += [table.path for table in opened(source, [*names, *roles.predictors])]
+        else:
+            inputs += _paths(source, mistakes)
+    for matrix in (spec.mantel.first, spec.mantel.second) if spec.mantel else ():
+        if not isinstance(matrix, str):
+            inputs += _paths(Source(matrix), mistakes)
+    if mistakes:
+        raise LdaspecError(*in_reading_order(mistakes))
+    return replace(roles, inputs=tuple(dict.fromkeys(filter(None, inputs))))
+
+
+def _paths(source: Source, mistakes: list[Diagnostic]) -> list[Path]:
+    try:
+        return [file.path for file in find_files(source.file)]
+    except LdaspecError as error:
+        mistakes.extend(error.diagnostics)
+        return []
+
+
+def _column_names(spec: Spec) -> Iterator[str]:
+    """The names by which the header is recognized."""
+    predictors = spec.predictors
+    items = [spec.id, spec.group and spec.group.column, spec.subject, spec.weights]
+    for item in (*items, *predictors.columns, *predictors.excepted, *predictors.categorical):
+        if item:
+            yield from [item.text] if isinstance(item, Word) else [item.first.text, item.last.text]
+    yield from (name.text for expression, _ in expressions_of(spec) for name in names_in(expression))
+
+
+def _assign(spec: Spec, tables: list[Table], mistakes: list[Diagnostic]) -> Roles:
+    table = leading(tables)
+    columns = Columns(table.origin, table.fields, spec.derives)
+    resolver = Resolver(columns)
+    one = resolver.one
+    id, subject, weights = one(spec.id), one(spec.subject), one(spec.weights)
+    group = one(spec.group.column) if spec.group else None
+    folds = {scheme.name: name for scheme in spec.schemes if (name := one(scheme.column))}
+    holdouts = {scheme.name: scheme.condition for scheme in spec.schemes if scheme.condition}
+    if weights and spec.weights:
+        resolver.need_numbers(weights, spec.weights.span, "a weight is how many times its row counts")
+    taken_by = dict.fromkeys(folds.values(), "cv")
+    for keyword, column in (("id", id), ("subject", subject), ("weights", weights), ("group", group)):
+        if column:
+            taken_by[column] = keyword
+    if group and group in (subject, weights):
+        keyword = "subject" if group == subject else "weights"
+        message = f"`{group}` is the `group` column, so it can't be the `{keyword}` column too"
+        resolver.mistakes.append(Diagnostic(message, spec.places.get(keyword)))
+
+    # A predictor that defines the groups would give them away, and one that defines the holdout wouldn't vary in it.
+    held = columns.behind(name.text for condition in holdouts.values() for name in names_in(condition))
+    splitting: dict[str, Reason] = dict.fromkeys(held, "split")
+    splitting |= dict.fromkeys(columns.behind(filter(None, [group])), "grouping")
+    choice = choose_predictors(spec, table, resolver, taken_by, splitting, table.more or len(tables) > 1)
+    if spec.predictors.everything:
+        others = (field.name for other in tables for field in other.fields if field.named and field.kind == "number")
+        partial: dict[str, Reason] = {name: "partial" for name in others if not columns.names.matches(name)}
+        choice = replace(choice, skipped={**choice.skipped, **partial})
+    plots = tuple(replace(plot, axes=tuple(_axis(word, plot, resolver) for word in plot.axes)) for plot in spec.plots)
+    axes = [word.text for plot in plots if plot.kind != "scores" for word in plot.axes]
+    labels = {field.name: field.label for field in table.fields if field.label}
+    labels |= {name: text for word, text in spec.labels if (name := one(word))}
+    resolver.mistakes += expression_mistakes(spec, columns)
+    for word in (derive.name for derive in spec.derives):
+        if any(field.name == word.text for field in table.fields):
+            message = f"{table.origin.name} already has a column named `{word.text}`"
+            resolver.mistakes.append(Diagnostic(message, word.span, "give the derived column a new name"))
+    for case in spec.predictions:
+        for word, _ in case.case:
+            one(word)
+
+    needs = Needs(
+        derives=spec.derives,
+        filters=spec.filters,
+        id=id,
+        group=group,
+        subject=subject,
+        weights=weights,
+        folds=folds,
+        holdouts=holdouts,
+        plotted=tuple(name for name in dict.fromkeys(axes) if name in columns.names.exact),
+        unknown=_unknown_labels(spec.group.unknown if spec.group else (), columns.fields.get(group or "")),
+        stated=frozenset(clean(word.text) for word in _stated_order(spec)),
+        merge_similar=bool(spec.group and spec.group.similar == "merge"),
+        refuse_incomplete=spec.missing == "error",
+        places=dict(spec.places),
+    )
+    mistakes += resolver.mistakes
+    if not mistakes:
+        mistakes += choice_mistakes(spec, table, choice)
+        wanted = columns.behind([*choice.everything, *needs.names()])
+        for other in tables:
+            if other is table:
+                continue
+            its = Columns(other.origin, other.fields, spec.derives)
+            mistakes += filter(None, (its.problem(name, other.origin.span) for name in wanted))
+            if mistakes:
+                break
+    return Roles((), tuple(tables), choice, needs, plots, labels)
+
+
+def _unknown_labels(words: Sequence[Word], group: Field | None) -> frozenset[str]:
+    """A value label may be named by its code."""
+    typed = frozenset(clean(word.text) for word in words)
+    pairs = zip(group.codes, group.order, strict=False) if group else ()
+    return typed | {label for code, label in pairs if code in typed and group and code not in group.order}
+
+
+def _stated_order(spec: Spec) -> tuple[Word, ...]:
+    return spec.group.order if spec.group and isinstance(spec.group.order, tuple) else ()
+
+
+def _axis(word: Word, plot: Plot, resolver: Resolver) -> Word:
+    if _COMPUTED_AXIS.fullmatch(word.text) and (plot.kind == "scores" or not resolver.columns.find(word.text)):
+        return replace(word, text=word.text.upper())
+    if name := resolver.one(word):
+        resolver.need_numbers(name, word.span, "a plot's axis is a numeric column, or a function such as `LD1`")
+    return replace(word, text=name or word.text)
+
+
+def choice_mistakes(spec: Spec, table: Table, choice: Choice) -> Iterator[Diagnostic]:
+    span = spec.places.get("predictors") or table.origin.span
+    if not table.has_rows:
+        yield from table.origin.no_rows().diagnostics
+    elif not choice.predictors and not choice.maybe_numeric:
+        passed = f"; {quoted(choice.skipped, most=10)} can't be taken for measurements" if choice.skipped else ""
+        yield Diagnostic(
+            f"{table.origin.name} has no numeric column left to be a predictor{passed}",
+            span,
+            help="list the predictors, as in `predictors a, b, categorical = [b]`",
+        )
+    elif len(choice.everything) > limits.PREDICTORS:
+        message = f"{len(choice.everything):,} predictors are more than the limit of {limits.PREDICTORS:,}"
+        yield Diagnostic(message, span, help="list fewer, as in `predictors first..last`")

@@ -1,0 +1,1 @@
+"""The one pass that parses, checks, counts and caches a source."""

@@ -1,0 +1,1 @@
+"""How a rule does on cases that it wasn't fitted to."""

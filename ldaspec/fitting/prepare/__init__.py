@@ -1,0 +1,1 @@
+"""What comes before the method: transforms, components, selection and the outlier screen."""

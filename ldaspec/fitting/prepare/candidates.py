@@ -1,0 +1,158 @@
+"""Choosing a fit's features: constants out, then principal components, selection and full rank."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from ldaspec.arrays import Ints
+from ldaspec.errors import Undefined
+from ldaspec.fitting.prepare.features import Features
+from ldaspec.fitting.view import View
+from ldaspec.language.spec import Select, Threshold
+from ldaspec.stats import selection
+from ldaspec.stats.components import Components, principal_components
+from ldaspec.stats.hypotheses import FTest
+from ldaspec.stats.rank import Rank, constancy, rank, rounding_noise
+from ldaspec.stats.summary import Summary
+from ldaspec.syntax.spelling import format_name
+from ldaspec.wording import counted, quoted
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """`measured` are the data's own columns that vary; `features` are those, or their components."""
+
+    features: Features
+    measured: Features
+    constant: tuple[str, ...]
+    components: Components | None = None
+
+
+def candidates(view: View, predictors: tuple[int, ...], fold: bool) -> Candidates:
+    """A column that gives the group away stops the full fit. In a fold, only a method that can't use it stops."""
+    columns, inputs = view.setup.columns, np.array(predictors, dtype=int)
+    features = Features(
+        tuple(columns.names[i] for i in predictors), tuple(columns.terms[i] for i in predictors), inputs
+    )
+    summary = features.summarize(view.summary)
+    constant, giveaway = constancy(summary)
+    if giveaway.any() and not fold:
+        refuse_giveaways(features, summary)
+    measured = features.take(np.flatnonzero(~constant))
+    names = tuple(features.names[column] for column in np.flatnonzero(constant))
+    if view.setup.spec.pca is None:
+        return Candidates(measured, measured, names)
+    features, components = _components(view, measured, view.setup.spec.pca.components)
+    return Candidates(features, measured, names, components)
+
+
+def _components(view: View, measured: Features, count: int) -> tuple[Features, Components]:
+    """Components of the numeric columns, followed by any indicators as they are."""
+    summary, numeric = measured.summarize(view.summary), measured.numeric
+    part = summary.take(numeric)
+    scale = part.total_sd if view.setup.spec.standardize else np.ones(len(numeric))
+    divisor = scale * np.sqrt(part.cases - 1)
+    noise = float((rounding_noise(part) / divisor).max(initial=0))
+    found = principal_components(part.total / divisor, count, noise) if len(numeric) else None
+    if found is None or len(found.variances) < count:
+        source = quoted(measured.take(numeric).names, most=4) or "the data"
+        most = len(found.variances) if found else 0
+        fix = f"write `pca({min(most, _safe_components(summary))})`, say" if most else "remove `pca`"
+        raise Undefined(f"`pca({count})` asks for more components than the {most} in {source}", fix, "transform")
+    indicators = np.setdiff1d(np.arange(len(measured)), numeric)
+    matrix, centre = np.zeros((len(measured), count + len(indicators))), np.zeros(len(measured))
+    matrix[numeric, :count], centre[numeric] = found.loadings / scale[:, None], part.mean
+    matrix[indicators, count + np.arange(len(indicators))] = 1
+    names, rest = tuple(f"PC{index + 1}" for index in range(count)), measured.take(indicators)
+    return Features(names + rest.names, names + rest.terms, measured.inputs, centre, matrix), found
+
+
+def selected(view: View, features: Features, select: Select) -> tuple[Features, list[tuple[str, selection.Step]]]:
+    """The chosen features, and each step with its predictor."""
+    backward = select.direction == "backward"
+    if backward:
+        try:
+            features = features.take(independent(features, features.summarize(view.summary)).kept)
+        except TooWide as why:
+            reason = f"{why.reason} for `select backward` to start from"
+            raise Undefined(reason, f"write `select forward`, or {why.fix}", "select") from None
+    if not len(features):
+        return features, []
+    terms: dict[str, list[int]] = {}
+    for column, term in enumerate(features.terms):
+        terms.setdefault(term, []).append(column)
+    names = list(terms)
+    columns, steps = selection.select(
+        features.summarize(view.summary),
+        [np.array(members) for members in terms.values()],
+        {index for index, name in enumerate(names) if name in view.setup.forced},
+        enters=None if backward else _passes(select.enter),
+        stays=None if select.direction == "forward" else _passes(select.stay),
+    )
+    return features.take(columns), [(names[step.term], step) for step in steps]
+
+
+def _passes(threshold: Threshold) -> Callable[[FTest], bool]:
+    return lambda test: bool(test.p <= threshold.value if threshold.scale == "p" else test.f >= threshold.value)
+
+
+class TooWide(Undefined):
+    """More predictors than degrees of freedom. The fix that it offers suits any result; callers add their own."""
+
+
+def independent(features: Features, summary: Summary) -> Rank:
+    """The features that are not redundant. Stops where the pooled covariance matrix has no inverse even then."""
+    # Up to twice ν, redundant columns may yet bring p within reach.
+    found = rank(summary) if summary.columns <= 2 * summary.df else None
+    if found is None or (
+        len(found.kept) < summary.columns and len(found.kept) >= summary.df and not _spare(found, summary)
+    ):
+        raise _too_wide(summary)
+    if found.separating:
+        refuse_giveaways(features, summary)
+        column, parts = next(iter(found.separating.items()))
+        raise Undefined(
+            f"a combination of {quoted((features.names[part] for part in [*parts, column]), most=8)} is constant "
+            "within each group but differs between them, so it gives the group away",
+            _except(features, np.array(list(found.separating))),
+        )
+    return found
+
+
+def _spare(found: Rank, summary: Summary) -> bool:
+    """Whether the columns past ν are truly redundant, which only their behaviour between groups can show."""
+    return summary.groups > 1 and not found.separating
+
+
+def refuse_giveaways(features: Features, summary: Summary) -> None:
+    columns = np.flatnonzero(constancy(summary)[1])
+    if summary.df < 1:
+        raise Undefined("every group has a single row, so there is no spread within groups", "check `group`", "group")
+    if len(columns):
+        names = quoted((features.names[column] for column in columns), most=8)
+        verbs = ("is", "differs", "it gives") if len(columns) == 1 else ("are", "differ", "they give")
+        reason = (
+            f"{names} {verbs[0]} constant within each group but {verbs[1]} between them, so {verbs[2]} the group away"
+        )
+        raise Undefined(reason, _except(features, columns))
+
+
+def _except(features: Features, columns: Ints) -> str:
+    if features.matrix is not None:
+        return "ask `pca` for fewer components, or use `method lda(shrinkage = auto)`"
+    names = ", ".join(format_name(term) for term in dict.fromkeys(features.terms[column] for column in columns))
+    return f"add `except = [{names}]` to `predictors`, as in `predictors all, except = [{names}]`"
+
+
+def _too_wide(summary: Summary) -> TooWide:
+    rows = counted(summary.cases, "row") + (f" in {summary.groups} groups" if summary.groups > 1 else "")
+    reason = f"there are {counted(summary.columns, 'predictor')}, but {rows} can support at most {summary.df:,.0f}"
+    return TooWide(reason, f"use fewer `predictors`, or `transform pca({_safe_components(summary)})`")
+
+
+def _safe_components(summary: Summary) -> int:
+    """Few enough to leave room for folds and outliers."""
+    return int(np.clip(summary.df // 3, 1, 20))

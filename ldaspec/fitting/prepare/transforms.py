@@ -1,0 +1,93 @@
+"""The transforms that look at one row at a time, and so learn nothing from the data."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ldaspec.arrays import Flags, Floats, Ints
+from ldaspec.data.dataset import Batch, Layout
+from ldaspec.engine.blocks import Block
+from ldaspec.errors import LdaspecError, mistake
+from ldaspec.language.spec import Transform
+from ldaspec.syntax.spelling import format_name
+from ldaspec.wording import counted
+
+_MIXING = ("clr", "snv")
+_POINTWISE = {"log": np.log, "log10": np.log10, "sqrt": np.sqrt, "clr": np.log}
+
+
+@dataclass(frozen=True)
+class RowTransform:
+    """Applies `steps` to the `numeric` columns, then subtracts `origin`."""
+
+    steps: tuple[Transform, ...]
+    names: tuple[str, ...]
+    numeric: Ints
+    origin: Floats
+
+    @staticmethod
+    def of(transforms: tuple[Transform, ...], layout: Layout) -> RowTransform:
+        steps = tuple(step for step in transforms if step.kind != "pca")
+        numeric = np.flatnonzero([column.level is None for column in layout.columns])
+        for step in steps:
+            if len(numeric) < (least := 2 if step.kind in _MIXING else 1):
+                reason = f"`{step.kind}` needs at least {counted(least, 'numeric predictor')}"
+                raise mistake(reason, step.span, help="remove it, or list more `predictors`")
+        return RowTransform(
+            steps, tuple(column.name for column in layout.columns), numeric, np.zeros(len(layout.columns))
+        )
+
+    @property
+    def mixes_columns(self) -> bool:
+        return any(step.kind in _MIXING for step in self.steps)
+
+    def centred_on(self, x: Floats) -> RowTransform:
+        """Takes out any offset that dwarfs the spread of these rows: means could not be held exactly enough."""
+        offset = np.isin(np.arange(x.shape[1]), self.numeric) & (np.abs(x[0]) / 1000 > x.max(axis=0) - x.min(axis=0))
+        # Their mean, and not one of them, since a saved rule holds the origin.
+        return replace(self, origin=np.where(offset, x[0] + np.where(offset, x - x[0], 0).mean(axis=0), 0.0))
+
+    def used_rows(self, batch: Batch) -> Block:
+        return Block.of(batch, self.apply(batch, batch.used)).where(batch.used)
+
+    def apply(self, batch: Batch, wanted: Flags) -> Floats:
+        """Only the `wanted` rows have to be in the domain; the others may come out as anything."""
+        x = batch.x
+        if self.steps:
+            values = x[:, self.numeric]
+            for step in self.steps:
+                with np.errstate(all="ignore"):
+                    values = self._step(step, values, batch, wanted)
+            x = np.array(x)
+            x[:, self.numeric] = values
+        return x - self.origin if self.origin.any() else x
+
+    def _step(self, step: Transform, values: Floats, batch: Batch, wanted: Flags) -> Floats:
+        if step.kind == "snv":
+            flat = wanted & (values.min(axis=1) == values.max(axis=1))
+            if flat.any():
+                raise mistake(
+                    f"`snv` can't scale {batch.locate(int(flat.argmax()))}: all its predictors have one value",
+                    step.span,
+                    help="correct the row, or leave it out with `where`",
+                )
+            return (values - values.mean(axis=1, keepdims=True)) / values.std(axis=1, ddof=1, keepdims=True)
+        outside = (values < 0 if step.kind == "sqrt" else values <= 0) & wanted[:, None]
+        if outside.any():
+            raise self._outside_domain(step, values, outside, batch)
+        values = _POINTWISE[step.kind](values)
+        return values - values.mean(axis=1, keepdims=True) if step.kind == "clr" else values
+
+    def _outside_domain(self, step: Transform, values: Floats, outside: Flags, batch: Batch) -> LdaspecError:
+        row, column = np.argwhere(outside)[0].tolist()
+        name, value = self.names[self.numeric[column]], values[row, column]
+        earlier = "" if step is self.steps[0] else " after the transforms before it"
+        need, test = ("of 0 or more", ">=") if step.kind == "sqrt" else ("above 0", ">")
+        return mistake(
+            f"`{step.kind}` needs values {need}, but `{name}` is {value:g}{earlier} in {batch.locate(row)}",
+            step.span,
+            help=f"correct the value, or add `missing = [{batch.x[row, self.numeric[column]]:g}]` after the name "
+            f"of its file; in `data` and `validate`, `where {format_name(name)} {test} 0` leaves such rows out",
+        )

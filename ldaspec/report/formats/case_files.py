@@ -1,0 +1,146 @@
+"""Writes a table of cases as CSV, TSV, Excel or Parquet, a part at a time."""
+
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ldaspec.data.cells.arrow import is_text, strings
+from ldaspec.engine.executors import Threads
+from ldaspec.errors import mistake
+from ldaspec.language.signatures import TABLE_SUFFIXES
+from ldaspec.report.formats.office import EXCEL_CHARACTERS, EXCEL_COLUMNS, EXCEL_ROWS, FIXED_DATE, ExactFloat
+from ldaspec.report.staging import Stage
+from ldaspec.wording import listed
+
+_ROW_GROUP_BYTES = 32 << 20
+
+# A spreadsheet runs a CSV cell that starts so as a formula, even in quotes; a number or a bare sign is harmless.
+_FORMULA = r"^\s*[-+=@]"
+_HARMLESS = r"^(?:[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|[-+/]+|[=@])$"
+
+
+def write_cases(tables: Iterable[pa.Table], target: Path, stage: Stage) -> None:
+    """The tables have the same columns. The target's extension says the format."""
+    parts = map(_plain, tables)
+    match target.suffix.lower():
+        case ".csv":
+            _write_text(parts, stage(target), ",")
+        case ".tsv":
+            _write_text(parts, stage(target), "\t")
+        case ".xlsx":
+            _write_excel(_within_excel(parts, target), stage(target))
+        case ".parquet":
+            _write_parquet(parts, stage(target))
+        case _:
+            raise mistake(f"can't write cases to {target.name}", help=f"end its name in {listed(TABLE_SUFFIXES, 'or')}")
+
+
+def _plain(table: pa.Table) -> pa.Table:
+    """With labels spelt out, and null in place of NaN."""
+    columns = []
+    for column in table.columns:
+        if pa.types.is_dictionary(column.type):
+            column = column.cast(column.type.value_type)
+        elif pa.types.is_floating(column.type) and pc.any(undefined := pc.is_nan(column)).as_py():
+            column = pc.if_else(undefined, pa.nulls(len(column), column.type), column)
+        columns.append(column)
+    return pa.Table.from_arrays(columns, table.column_names)
+
+
+def _defused(texts: Any) -> Any:
+    """With an apostrophe before what a spreadsheet would take for a formula."""
+    suspect = pc.match_substring_regex(texts, _FORMULA)
+    if not pc.any(suspect).as_py():
+        return texts
+    formula = pc.and_not(suspect, pc.match_substring_regex(texts, _HARMLESS))
+    return pc.if_else(formula, pc.utf8_replace_slice(texts, 0, 0, "'"), texts)
+
+
+def _as_text(separator: str, numbered: tuple[int, pa.Table]) -> bytes:
+    import pyarrow.csv
+
+    index, table = numbered
+    columns = [_defused(column) if is_text(column.type) else column for column in table.columns]
+    table = pa.Table.from_arrays(columns, _defused(strings(table.column_names)).to_pylist())
+    sink = pa.BufferOutputStream()
+    pyarrow.csv.write_csv(table, sink, pyarrow.csv.WriteOptions(include_header=index == 0, delimiter=separator))
+    return bytes(sink.getvalue())
+
+
+def _write_text(tables: Iterator[pa.Table], path: Path, separator: str) -> None:
+    with path.open("wb") as file:
+        for text in Threads().map(partial(_as_text, separator), enumerate(tables)):
+            # Without this mark Excel garbles accents; plain ASCII is better off without it.
+            if not file.tell() and not text.isascii():
+                file.write("\ufeff".encode())
+            file.write(text)
+
+
+def _write_parquet(tables: Iterator[pa.Table], path: Path) -> None:
+    import pyarrow.parquet
+
+    first = next(tables, pa.table({}))
+    labels = [field.name for field in first.schema if is_text(field.type)]
+    with pyarrow.parquet.ParquetWriter(path, first.schema, use_dictionary=labels) as writer:
+        waiting, size = [], 0
+        for table in chain([first], tables):
+            waiting.append(table.cast(first.schema))
+            size += table.nbytes
+            if size >= _ROW_GROUP_BYTES:
+                writer.write_table(pa.concat_tables(waiting))
+                waiting, size = [], 0
+        if waiting:
+            writer.write_table(pa.concat_tables(waiting))
+
+
+def _within_excel(tables: Iterator[pa.Table], target: Path) -> list[pa.Table]:
+    """All the tables, so that a refusal comes before minutes of writing."""
+    held, rows = [], 1
+    for table in tables:
+        held.append(table)
+        rows += table.num_rows
+        lengths = [pc.max(pc.utf8_length(column)).as_py() or 0 for column in table.columns if is_text(column.type)]
+        for size, limit, what in (
+            (rows, EXCEL_ROWS, "rows"),
+            (table.num_columns, EXCEL_COLUMNS, "columns"),
+            (max(lengths, default=0), EXCEL_CHARACTERS, "characters in a cell"),
+        ):
+            if size > limit:
+                message = f"can't write {target.name}: an Excel sheet holds at most {limit:,} {what}"
+                raise mistake(message, help=f'write "{target.stem}.csv" or "{target.stem}.parquet" instead')
+    return held
+
+
+def _write_excel(tables: list[pa.Table], path: Path) -> None:
+    import xlsxwriter
+
+    with path.open("wb") as file, xlsxwriter.Workbook(file, {"constant_memory": True, "use_zip64": True}) as book:
+        book.set_properties({"created": FIXED_DATE})
+        sheet = book.add_worksheet("Cases")
+        sheet.freeze_panes(1, 0)
+
+        def write(row: int, column: int, value: object, *style: object) -> None:
+            if isinstance(value, bool):
+                sheet.write_boolean(row, column, value)
+            elif isinstance(value, int | float) and abs(value) != float("inf"):
+                sheet.write_number(row, column, ExactFloat(value))
+            elif (text := str(value)).startswith("<r>") and text.endswith("</r>"):
+                # XlsxWriter would take this for its own markup, and write it unescaped.
+                sheet.write_rich_string(row, column, text[:1], text[1:2], text[2:], *style)
+            else:
+                sheet.write_string(row, column, text, *style)
+
+        bold = book.add_format({"bold": True})
+        for column, name in enumerate(tables[0].column_names if tables else ()):
+            sheet.set_column(column, column, min(max(len(name) + 2, 12), 40))
+            write(0, column, name, bold)
+        records = (zip(*(column.to_pylist() for column in table.columns), strict=True) for table in tables)
+        for row, record in enumerate(chain.from_iterable(records), 1):
+            for column, value in enumerate(record):
+                if value is not None:
+                    write(row, column, value)

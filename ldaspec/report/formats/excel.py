@@ -1,0 +1,121 @@
+"""Excel: every result at full precision, one table a sheet, behind an index. Text is never taken for a formula."""
+
+import io
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import xlsxwriter
+
+from ldaspec.analyses.result_set import ResultSet
+from ldaspec.report.formats.json_results import results_document
+from ldaspec.report.formats.office import EXCEL_COLUMNS, EXCEL_NAME_LENGTH, FIXED_DATE, ExactFloat
+from ldaspec.report.prose.verdict import verdict
+from ldaspec.results.catalogue import BY_PATTERN
+
+_HEAD_ROW = 3
+# A table no wider than this is shrunk to one page's width when printed.
+_PRINTED_COLUMNS = 12
+
+
+def to_xlsx(results: ResultSet) -> bytes:
+    document = results_document(results)
+    stream = io.BytesIO()
+    with xlsxwriter.Workbook(stream, {"in_memory": True}) as book:
+        book.set_properties({"title": document["title"], "author": results.spec.author or "", "created": FIXED_DATE})
+        writer = _Sheets(book)
+        index = writer.sheet("Index", document["title"], "", ["Sheet", "Contents"], [], (34, 70))
+        text, wrapped = verdict(results), book.add_format({"text_wrap": True, "valign": "top"})
+        index.merge_range(1, 0, 1, 1, "", wrapped)
+        index.write_string(1, 0, text, wrapped)
+        index.set_row(1, 15 * (len(text) // 90 + 1))
+        entries = []
+        for name, (title, heads, rows) in _general_sheets(document).items():
+            if rows:
+                entries.append((writer.sheet(name, title, "", heads, rows).name, name, title))
+        for name, table in document["tables"].items():
+            heads = ["", *table["columns"]]
+            rows = [[label, *row] for label, row in zip(table["rows"], table["values"], strict=True)]
+            if len(heads) > EXCEL_COLUMNS:
+                heads, *rows = map(list, zip(heads, *rows, strict=True))
+            entries.append((writer.sheet(name, table["title"], name, heads, rows).name, name, table["title"]))
+        for row, (sheet, name, title) in enumerate(entries, _HEAD_ROW + 1):
+            index.write_url(row, 0, f"internal:'{sheet}'!A1", string=name)
+            index.write_string(row, 1, title)
+    return stream.getvalue()
+
+
+def _general_sheets(document: dict[str, Any]) -> dict[str, tuple[str, list[str], list[list[Any]]]]:
+    values = [
+        [name, item, _meaning(name)]
+        for name, value in document["values"].items()
+        for item in ((value or [None]) if isinstance(value, list) else [value])
+    ]
+    notices = [[notice["code"], notice["level"], notice["message"]] for notice in document["notices"]]
+    checks = [[check["expression"], "passed" if check["passed"] else "failed"] for check in document["checks"]]
+    return {
+        "Values": ("Results that are values or lists", ["Name", "Value", "Meaning"], values),
+        "Notices": ("Warnings and notes", ["Code", "Level", "Message"], notices),
+        "Checks": ("The spec’s checks", ["Check", "Outcome"], checks),
+        "Provenance": ("Version, seed, data and spec", ["Item", "Value"], _flattened("", document["provenance"])),
+    }
+
+
+def _meaning(name: str) -> str:
+    parts = name.split(".")
+    patterns = (name, ".".join(["M", *parts[1:]]), ".".join(["M", "E", *parts[2:]]))
+    return next((BY_PATTERN[pattern].title for pattern in patterns if pattern in BY_PATTERN), "")
+
+
+def _flattened(name: str, value: Any) -> list[list[Any]]:
+    if isinstance(value, dict):
+        return [row for key, item in value.items() for row in _flattened(f"{name} {key}".strip(), item)]
+    if isinstance(value, list):
+        return [row for item in value for row in _flattened(name, item)]
+    return [[name, line] for line in value.splitlines()] if isinstance(value, str) else [[name, value]]
+
+
+class _Sheets:
+    def __init__(self, book: Any) -> None:
+        self._book = book
+        self._taken = {"history"}  # Excel keeps this name for itself
+        self._title = book.add_format({"bold": True, "font_size": 13})
+        self._heads = [book.add_format({"bold": True, "bottom": 1, "align": side}) for side in ("left", "right")]
+
+    def sheet(
+        self,
+        name: str,
+        title: str,
+        subtitle: str,
+        heads: Sequence[str],
+        rows: Sequence[Sequence[Any]],
+        widths: Iterable[int] = (),
+    ) -> Any:
+        sheet = self._book.add_worksheet(self._free_name(name))
+        sheet.write_string(0, 0, title, self._title)
+        sheet.write_string(1, 0, subtitle)
+        for column, head in enumerate(heads):
+            texts = [row[column] for row in rows[:200] if isinstance(row[column], str)]
+            sheet.write_string(_HEAD_ROW, column, head, self._heads[bool(rows) and not texts])
+            sheet.set_column(column, column, min(max([12, *map(len, [head, *texts])]) + 2, 60))
+        for column, width in enumerate(widths):
+            sheet.set_column(column, column, width)
+        for row, values in enumerate(rows, _HEAD_ROW + 1):
+            for column, value in enumerate(values):
+                if isinstance(value, str):
+                    sheet.write_string(row, column, value)
+                elif value is not None:
+                    sheet.write(row, column, ExactFloat(value) if isinstance(value, float) else value)
+        if len(heads) <= _PRINTED_COLUMNS:
+            sheet.fit_to_pages(1, 0)
+        sheet.freeze_panes(_HEAD_ROW + 1, 1)
+        return sheet
+
+    def _free_name(self, name: str) -> str:
+        candidate = stem = re.sub(r"[^\w.]", "_", name)[:EXCEL_NAME_LENGTH]
+        copy = 1
+        while candidate.casefold() in self._taken:
+            copy += 1
+            candidate = f"{stem[: EXCEL_NAME_LENGTH - 4]}_{copy}"
+        self._taken.add(candidate.casefold())
+        return candidate

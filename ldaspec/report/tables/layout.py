@@ -1,0 +1,160 @@
+"""Fits a table to the page: a width for each column, and panels where they are too many for one."""
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import groupby
+from typing import NamedTuple
+
+from ldaspec.report.drawing import typeface
+from ldaspec.report.tables.model import Column, Grid, whole_in
+from ldaspec.report.text.markup import plain
+
+# Lengths are in ems of the tables' type.
+MEASURE = 50.0
+PADDING = 0.9
+_COMFORT = 1.5
+_WIDEST_WORD = 7.4
+_NARROW_TEXT, _WIDE_TEXT = 13.0, 30.0
+_MOST_PANELS = 4
+# A table of no more lines than this is kept on one page.
+SHORT_ROWS = 14
+
+
+class Cell(NamedTuple):
+    text: str
+    kind: str  # its CSS classes
+    span: int = 1
+
+
+@dataclass(frozen=True)
+class Panel:
+    width: float
+    shares: list[float]  # of the width, in percent
+    spanners: list[Cell]
+    heads: list[Cell]
+    rows: list[list[Cell]]
+    lines: int  # an estimate of its height
+
+
+@dataclass(frozen=True)
+class FittedTable:
+    caption: str
+    panels: list[Panel]
+    notes: list[str]
+    total: bool
+    short: bool  # to be kept on one page
+
+
+@lru_cache(maxsize=4096)
+def text_width(text: str) -> float:
+    return typeface.text_width(plain(text), 1)
+
+
+def narrowest(column: Column) -> float:
+    """Numbers never wrap. Text wraps to a few lines, and breaks inside a word only if that is very long."""
+    cells = _widest_cell(column)
+    return (
+        max(min(cells, _NARROW_TEXT) if column.text else cells, _wrapped(column.head))
+        + PADDING
+        + _indent(column)
+        + 0.15
+    )
+
+
+def fitted(grid: Grid) -> FittedTable:
+    stub, *rest = grid.columns
+    parts = _split(rest, MEASURE - narrowest(stub))
+    notes = [note for note in grid.notes if note]
+    if len(parts) > _MOST_PANELS:
+        parts = parts[:_MOST_PANELS]
+        whole = "" if any(whole_in(grid.result) in note for note in notes) else whole_in(grid.result)
+        notes.append(f"The first {sum(map(len, parts))} of {len(rest):,} columns are shown. {whole}".strip())
+    panels = [_panel([stub, *part], full=len(parts) > 1) for part in parts]
+    return FittedTable(grid.caption, panels, notes, grid.total, sum(panel.lines for panel in panels) <= SHORT_ROWS)
+
+
+def _indent(column: Column) -> float:
+    """A column of text stands one em further from its neighbour."""
+    return 1 if column.text else 0
+
+
+def _widest_cell(column: Column) -> float:
+    return max(map(text_width, column.cells), default=0) * (1.07 if column.strong else 1.01)
+
+
+def _wrapped(heading: str) -> float:
+    longest = max((text_width(word) for word in heading.split(" ")), default=0)
+    return max(min(longest, _WIDEST_WORD), min(text_width(heading) / 3.2, _WIDEST_WORD))
+
+
+def _least_widths(columns: list[Column]) -> list[float]:
+    widths = []
+    for over, run in groupby(columns, lambda column: column.over):
+        least = [narrowest(column) for column in run]
+        lacking = max(_wrapped(over) + PADDING + 0.3 - sum(least), 0)
+        widths += [width + lacking / len(least) for width in least]
+    return widths
+
+
+def _split(columns: list[Column], room: float) -> list[list[Column]]:
+    """As few panels as will hold the columns, evenly filled. Those under one heading stay together if they fit."""
+    blocks: list[list[Column]] = []
+    for over, run in groupby(columns, lambda column: column.over):
+        block = list(run)
+        blocks += [block] if over and sum(_least_widths(block)) <= room else [[column] for column in block]
+    widths = [sum(_least_widths(block)) if len(block) > 1 else narrowest(block[0]) for block in blocks]
+
+    def packed(limit: float) -> list[list[Column]]:
+        parts: list[list[Column]] = [[]]
+        used = 0.0
+        for block, width in zip(blocks, widths, strict=True):
+            if parts[-1] and used + width > limit:
+                parts.append([])
+                used = 0
+            parts[-1] += block
+            used += width
+        return parts
+
+    fewest = len(packed(room))
+    return next(parts for tenths in range(5, 11) if len(parts := packed(room * tenths / 10)) == fewest)
+
+
+def _panel(columns: list[Column], full: bool) -> Panel:
+    least = _least_widths(columns)
+    cells = [min(_widest_cell(column), _WIDE_TEXT) + PADDING + _indent(column) + 0.3 for column in columns]
+    heads = [min(text_width(column.head), 14) + PADDING + _indent(column) + 0.3 for column in columns]
+    # Spare room first unwraps the cells, then the headings, and then parts the columns.
+    widths = _grown(_grown(least, cells), heads)
+    spaced = sum(widths) + _COMFORT * len(widths)
+    stretch = full or MEASURE - spaced < _COMFORT * len(widths)
+    spare = (MEASURE if stretch else spaced) - sum(widths)
+    widths = [width + max(spare, 0) / len(widths) for width in widths]
+
+    def kind(column: Column, row: int = -1) -> str:
+        classes = {
+            "text": column.text,
+            "apart": column.text and column is not columns[0],
+            "strong": row in column.strong,
+        }
+        return " ".join(name for name, applies in classes.items() if applies)
+
+    def lines(texts: list[str]) -> int:
+        return max(
+            math.ceil(text_width(text) / (width - PADDING)) or 1 for text, width in zip(texts, widths, strict=True)
+        )
+
+    runs = [(over, len(list(run))) for over, run in groupby(column.over for column in columns)]
+    spanners = [Cell(over, "", span) for over, span in runs] if len(runs) > 1 else []
+    rows = [[Cell(column.cells[row], kind(column, row)) for column in columns] for row in range(len(columns[0].cells))]
+    rows = [row for row in rows if not full or any(cell.text for cell in row[1:])]
+    head_cells = [Cell(column.head, kind(column)) for column in columns]
+    height = bool(spanners) + sum(lines([cell.text for cell in row]) for row in [head_cells, *rows])
+    shares = [round(100 * width / sum(widths), 2) for width in widths]
+    return Panel(round(min(sum(widths), MEASURE), 1), shares, spanners, head_cells, rows, height)
+
+
+def _grown(widths: list[float], wanted: list[float]) -> list[float]:
+    lacking = [max(goal - width, 0) for width, goal in zip(widths, wanted, strict=True)]
+    granted = min(max(MEASURE - sum(widths), 0) / (sum(lacking) or 1), 1)
+    return [width + granted * lack for width, lack in zip(widths, lacking, strict=True)]

@@ -1,0 +1,1 @@
+"""Finding a template, and running it in its sandbox."""

@@ -1,0 +1,1 @@
+"""Markup, numbers and phrases, for all of the report's wording."""

@@ -1,0 +1,46 @@
+"""Pieces of English that the report's sentences, captions and notes share."""
+
+from ldaspec.report.text.markup import NO_BREAK
+from ldaspec.report.text.numbers import count
+
+LINKAGES = {
+    "average": "average linkage",
+    "single": "single linkage",
+    "complete": "complete linkage",
+    "ward": "Ward’s method",
+}
+
+
+def equals(symbol: str, number: str) -> str:
+    return f"{symbol}{NO_BREAK}={NO_BREAK}{number}"
+
+
+def capitalized(text: str) -> str:
+    """For the start of a sentence or a cell. A name in italics keeps its spelling."""
+    return text[:1].upper() + text[1:]
+
+
+def sentences(*parts: str) -> str:
+    return " ".join(filter(None, parts))
+
+
+def verb(number: float, singular: str, plural: str) -> str:
+    return singular if number == 1 else plural
+
+
+def spelled(number: int) -> str:
+    """Small counts are words in running text."""
+    words = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
+    return words[number] if number < len(words) else f"{number:,}"
+
+
+def some(number: int, noun: str, plural: str | None = None) -> str:
+    """`one group`, `five groups`, `40 groups`."""
+    return f"{spelled(number)} {verb(number, noun, plural or noun + 's')}"
+
+
+def part_of(part: int, whole: int, noun: str) -> str:
+    """`three of the four pairs`, `7 of the 10 pairs`."""
+    if part == whole:
+        return {1: f"the one {noun}", 2: f"both {noun}s"}.get(whole, f"all {some(whole, noun)}")
+    return f"{spelled(part) if whole < 10 else count(part)} of the {some(whole, noun)}"

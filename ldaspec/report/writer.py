@@ -1,0 +1,93 @@
+"""Writes a run's reports, each in the format of its extension. A format's libraries load only when it is asked for."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from ldaspec.analyses.result_set import ResultSet
+from ldaspec.errors import mistake
+from ldaspec.language.signatures import REPORT_SUFFIXES
+from ldaspec.language.spec import Report
+from ldaspec.report.formats.json_results import results_json
+from ldaspec.report.formats.pdf import PangoMissing
+from ldaspec.report.staging import Stage
+from ldaspec.wording import listed
+
+if TYPE_CHECKING:
+    from ldaspec.report.drawing.figure import Figure
+    from ldaspec.report.templating.page import Page
+
+
+def write_reports(results: ResultSet, reports: Sequence[Report], stage: Stage) -> list[str]:
+    """Returns a line for each thing that the user should be told."""
+    writer = ReportWriter(results)
+    skipped, remedy = [], ""
+    for report in reports:
+        try:
+            content = writer.content(report)
+        except PangoMissing as error:
+            skipped.append(report.file.written)
+            remedy = str(error)
+        else:
+            stage(report.file.path).write_bytes(content)
+    warning = f"{', '.join(skipped)} {'was' if len(skipped) == 1 else 'were'} not written. {remedy}"
+    if skipped and len(skipped) == len(reports):
+        raise mistake(warning)
+    for folder in dict.fromkeys(report.figures.path for report in reports if report.figures):
+        for name, figure in writer.figures.items():
+            stage(folder / f"{name}.svg").write_bytes(figure.svg().encode())
+            stage(folder / f"{name}.png").write_bytes(figure.png())
+    return [warning] if skipped else []
+
+
+def render_html(results: ResultSet, report: Report) -> str:
+    return ReportWriter(results).page(report).self_contained()
+
+
+class ReportWriter:
+    """Draws each figure once, and renders once for all the reports that have the same options."""
+
+    def __init__(self, results: ResultSet) -> None:
+        self._results = results
+        self._pages: dict[object, Page] = {}
+
+    @cached_property
+    def figures(self) -> dict[str, Figure]:
+        from ldaspec.report.figures.catalogue import figures_for
+
+        return figures_for(self._results)
+
+    def page(self, report: Report) -> Page:
+        from ldaspec.report.templating.rendering import render
+
+        options = (report.template, report.sections, report.paper, report.digits)
+        if options not in self._pages:
+            self._pages[options] = render(self._results, self.figures, report)
+        return self._pages[options]
+
+    def content(self, report: Report) -> bytes:
+        match report.file.path.suffix.lower():
+            case ".json":
+                return results_json(self._results).encode()
+            case ".html":
+                return self.page(report).self_contained().encode()
+            case ".pdf":
+                from ldaspec.report.formats.warm import warm_pdf
+
+                page = self.page(report)
+                return warm_pdf(page.html, page.resources())
+            case ".docx":
+                from ldaspec.report.formats.word import to_docx
+
+                return to_docx(self.page(report), report.paper)
+            case ".xlsx":
+                from ldaspec.report.formats.excel import to_xlsx
+
+                return to_xlsx(self._results)
+        raise mistake(
+            f"can't tell the format of {report.file.written}",
+            report.file.span,
+            help=f"end its name in {listed(REPORT_SUFFIXES, 'or')}",
+        )

@@ -1,0 +1,1 @@
+"""Fitted rules: how each kind scores a case, and the decision that follows."""

@@ -1,0 +1,1 @@
+"""The plan's stages, and the loop that runs them."""

@@ -1,0 +1,90 @@
+"""What stops a study before it starts: sizes past the limits, and columns that nothing could be made of."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ldaspec import limits
+from ldaspec.data.dataset import Dataset
+from ldaspec.errors import Undefined, mistake
+from ldaspec.fitting.prepare.candidates import Candidates
+from ldaspec.fitting.prepare.transforms import RowTransform
+from ldaspec.fitting.view import View
+from ldaspec.language.spec import Scheme, Spec
+from ldaspec.methods.registry import is_gaussian
+from ldaspec.rules.rule import refuse_too_many_rows
+from ldaspec.syntax.spelling import format_name
+from ldaspec.wording import counted, quoted
+
+
+def refuse_too_large(spec: Spec, dataset: Dataset, remote: bool) -> None:
+    """Before any memory is taken."""
+    columns, cases = len(dataset.layout.columns), float(dataset.group_cases.sum())
+    if np.minimum(dataset.group_rows, columns).sum() * columns > limits.MOMENT_CELLS:
+        size = f"{counted(columns, 'predictor')} in {counted(len(dataset.group_rows), 'group')}"
+        raise Undefined(
+            f"the covariances of {size} are past the limit of {limits.MOMENT_CELLS:,} numbers",
+            "list fewer `predictors`",
+        )
+    for method in spec.methods:
+        if purpose := method.held_rows_purpose:
+            seen = (
+                spec.pca.components if spec.pca else len(dataset.method_predictors.get(method.name, dataset.predictors))
+            )
+            refuse_too_many_rows(purpose, cases, seen, remote, "method")
+        if remote and spec.missing == "available" and not is_gaussian(method):
+            reason = f"`missing available` refits `{method.name}` as it goes, which it can't do on a cluster"
+            raise Undefined(reason, "run without a scheduler, or write `missing drop`", "missing")
+    for scheme in spec.schemes:
+        _refuse_large_scheme(spec, scheme, dataset)
+    if spec.outliers.estimator == "mcd" and spec.outliers.rule != "none":
+        refuse_too_many_rows("mcd", cases, spec.pca.components if spec.pca else columns, remote, "outliers")
+
+
+def _refuse_large_scheme(spec: Spec, scheme: Scheme, dataset: Dataset) -> None:
+    cases, random = int(dataset.group_cases.sum()), scheme.deals_at_random
+    if scheme.kind == "loo":
+        refits = 0 if spec.has_closed_form(scheme) else dataset.subjects or dataset.rows.used
+    else:
+        refits = scheme.repeats * (min(scheme.folds, dataset.subjects or cases) if scheme.kind == "kfold" else 1)
+    if refits > limits.FOLDS:
+        reason = f"this validation would refit the rule {refits:,} times, past the limit of {limits.FOLDS:,}"
+        raise mistake(reason, scheme.span, help="write `cv kfold(10)`")
+    if random and not dataset.subjects and cases > limits.DEALT_COPIES:
+        reason = f"random folds can't deal out {cases:,} cases; the limit is {limits.DEALT_COPIES:,}"
+        raise mistake(reason, scheme.span, help="write `cv by(COLUMN)` or `cv none`")
+    # Each copy of a weighted row gets its own label, so it is written out with all its predictors.
+    most = limits.PERMUTED_CASES // (len(dataset.layout.columns) if spec.weights else 1)
+    if scheme.permutations and cases > most:
+        reason = f"a permutation test of these data is limited to {most:,} cases, and there are {cases:,}"
+        raise mistake(reason, scheme.span, help="remove `permutations`: with so many cases the interval says as much")
+
+
+def refuse_constants_only(found: Candidates) -> None:
+    if not len(found.features):
+        verb = "has" if len(found.constant) == 1 else "each have"
+        reason = f"no predictor varies: {quoted(found.constant, most=8)} {verb} one value"
+        raise Undefined(reason, "check `predictors` and `where`")
+
+
+def refuse_predictors_outside_the_mix(spec: Spec, dataset: Dataset, transform: RowTransform) -> None:
+    outside = [transform.names[column] for column in np.setdiff1d(transform.numeric, dataset.predictors)]
+    if transform.mixes_columns and outside:
+        reason = f"`clr` and `snv` work across the spec's `predictors`, but a method also has {quoted(outside, most=8)}"
+        raise Undefined(reason, "list every method's numeric predictors in `predictors`", "transform")
+
+
+def refuse_extreme_scales(view: View) -> None:
+    summary = view.summary
+    with np.errstate(all="ignore"):
+        size = np.abs(np.concatenate([summary.means + summary.origin, summary.within])).max(axis=0)
+    extreme = ~(size < limits.LARGEST_VALUE) | ((size > 0) & (size < 1 / limits.LARGEST_VALUE))
+    if extreme.any():
+        column = int(extreme.argmax())
+        name, small = view.setup.columns.names[column], size[column] < 1
+        raise Undefined(
+            f"the values of `{name}` are too {'small' if small else 'large'} to compute with: "
+            f"their size has to be between {1 / limits.LARGEST_VALUE:g} and {limits.LARGEST_VALUE:g}",
+            f"declare a code for missing values with `missing = […]`, or change the units, as in "
+            f"`derive rescaled = {format_name(name)} {'*' if small else '/'} 1e100`",
+        )

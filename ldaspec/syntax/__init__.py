@@ -1,0 +1,1 @@
+"""How any statement is read and written, whatever its keyword."""

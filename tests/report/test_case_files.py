@@ -1,0 +1,79 @@
+import csv
+
+import numpy as np
+import openpyxl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from ldaspec.errors import LdaspecError
+from ldaspec.report.formats.case_files import write_cases
+from ldaspec.report.staging import staged_outputs
+
+HARMLESS = [
+    "-1",
+    "+",
+    "+/-",
+    "-2.5e3",
+    "007",
+    "a,b",
+    'say "hi"',
+    "two\nlines",
+    "Zürich",
+    "<r>x</r>",
+    "http://example.org",
+]
+FORMULAS = ["=1+1", "+1+1", "-2+3", "@SUM(A1)", "\t=1", "=A1"]
+
+
+def write(path, *tables):
+    with staged_outputs() as stage:
+        write_cases(iter(tables), path, stage)
+    return path
+
+
+def read(path):
+    if path.suffix == ".parquet":
+        table = pq.read_table(path)
+        return [table.column_names, *(list(row.values()) for row in table.to_pylist())]
+    if path.suffix == ".xlsx":
+        rows = list(openpyxl.load_workbook(path).active.iter_rows())
+        assert all(cell.data_type != "f" for row in rows for cell in row)
+        return [[cell.value for cell in row] for row in rows]
+    with path.open(newline="", encoding="utf-8-sig") as file:
+        return list(csv.reader(file, delimiter="\t" if path.suffix == ".tsv" else ","))
+
+
+@pytest.mark.parametrize("extension", ["csv", "tsv", "xlsx", "parquet"])
+def test_every_row_comes_in_order_with_its_floats_exact(tmp_path, extension):
+    values = [*np.random.default_rng(0).random(200).tolist(), 1e-300, np.nan, None]
+    table = pa.table({"id": pa.array(map(str, range(203))).dictionary_encode(), "p": values})
+    header, *rows = read(
+        write(tmp_path / f"out.{extension}", *(table[start : start + 7] for start in range(0, 203, 7)))
+    )
+    assert header == ["id", "p"]
+    assert [row[0] for row in rows] == list(map(str, range(203)))
+    assert [float(row[1]) if row[1] else None for row in rows] == [*values[:-2], None, None]
+
+
+def test_text_stays_text_in_a_workbook(tmp_path):
+    texts = [*HARMLESS, *FORMULAS]
+    assert read(write(tmp_path / "out.xlsx", pa.table({"=id": texts}))) == [[text] for text in ["=id", *texts]]
+
+
+def test_only_a_formula_gets_an_apostrophe_in_csv(tmp_path):
+    path = write(tmp_path / "out.csv", pa.table({"=id": [*HARMLESS, *FORMULAS]}))
+    assert [row[0] for row in read(path)] == ["'=id", *HARMLESS, *(f"'{text}" for text in FORMULAS)]
+
+
+def test_a_byte_order_mark_only_where_excel_needs_it(tmp_path):
+    assert write(tmp_path / "a.csv", pa.table({"g": ["é"]})).read_bytes().startswith(b"\xef\xbb\xbf")
+    assert write(tmp_path / "b.csv", pa.table({"g": ["e"]})).read_bytes().isascii()
+
+
+def test_too_many_rows_for_excel_leave_the_earlier_file_whole(tmp_path):
+    path = write(tmp_path / "out.xlsx", pa.table({"x": [1]}))
+    half = pa.table({"x": np.zeros(524_288)})
+    with pytest.raises(LdaspecError, match="1,048,576 rows"):
+        write(path, half, half)
+    assert (read(path), list(tmp_path.iterdir())) == ([["x"], [1]], [path])

@@ -1,0 +1,169 @@
+import os
+import re
+import subprocess
+import sys
+
+import docx
+import openpyxl
+import pypdf
+import pytest
+from PIL import Image
+from report_runs import IRIS, ROOT, SKULLS, cells, example, generated, page, report, run, section, template, words
+
+from ldaspec import LdaspecError
+from ldaspec.language.spec import File
+from ldaspec.report.formats import warm
+from ldaspec.report.staging import staged_outputs
+from ldaspec.report.writer import write_reports
+
+SPEC = SKULLS + 'author "A. Writer"\nnote "Measured twice.", section = data\nlabel breadth = "Breadth (mm)"'
+KINDS = ("html", "pdf", "json", "docx", "xlsx")
+
+
+def write(results, *reports):
+    with staged_outputs() as stage:
+        return write_reports(results, reports, stage)
+
+
+@pytest.fixture(scope="module")
+def written(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("formats")
+    example(SPEC).write(*(folder / f"report.{kind}" for kind in KINDS))
+    return folder
+
+
+def test_another_process_with_a_warm_worker_writes_the_same_bytes(written, tmp_path):
+    script = f"""
+import sys, ldaspec
+from ldaspec.report.formats.warm import warm_up
+warm_up(None)
+ldaspec.run(ldaspec.parse({SPEC!r})).write(*sys.argv[1:])
+assert "weasyprint" not in sys.modules or {os.cpu_count()} == 1
+"""
+    names = [f"report.{kind}" for kind in KINDS[:3]]
+    command = [sys.executable, "-c", script, *(tmp_path / name for name in names)]
+    subprocess.run(command, cwd=ROOT / "specs", check=True, env=os.environ | {"PYTHONHASHSEED": "7"})
+    assert [name for name in names if (tmp_path / name).read_bytes() != (written / name).read_bytes()] == []
+
+
+def test_a_worker_that_died_costs_only_time(tmp_path, monkeypatch):
+    monkeypatch.setattr(os, "cpu_count", lambda: 2)
+    wanted = report(tmp_path / "report.pdf", template="summary")
+    warm.warm_up([wanted.file.path])
+    warm._workers[os.getpid()].kill()
+    write(example(SPEC), wanted)
+    assert len(pypdf.PdfReader(tmp_path / "report.pdf").pages) == 1
+    assert not warm._workers
+
+
+@pytest.mark.parametrize("specs", [["a.lda"], ["a.lda", "b.lda"]])
+def test_the_command_line_leaves_no_temporary_files(tmp_path, specs):
+    (tmp_path / "temporary").mkdir()
+    for name in specs:
+        reports = f'report "{name}1.pdf", "{name}2.pdf", template = summary'
+        (tmp_path / name).write_text(f'data "{ROOT / "specs/data/iris.csv"}"\ngroup Species\n{reports}')
+    environment = os.environ | {"TMPDIR": str(tmp_path / "temporary")}
+    subprocess.run([sys.executable, "-m", "ldaspec", "run", *specs], cwd=tmp_path, env=environment, check=True)
+    assert len(list(tmp_path.glob("*.pdf"))) == 2 * len(specs)
+    assert not list((tmp_path / "temporary").iterdir())
+
+
+def test_the_pdf_has_metadata_bookmarks_and_true_contents(written):
+    reader = pypdf.PdfReader(written / "report.pdf")
+    assert (reader.metadata.title, reader.metadata.author) == ("Skulls", "A. Writer")
+    starts = {
+        mark.title: reader.get_destination_page_number(mark) + 1
+        for mark in reader.outline
+        if not isinstance(mark, list)
+    }
+    assert (starts["Summary"], starts["Contents"]) == (1, 2)
+    contents = reader.pages[1].extract_text(extraction_mode="layout")
+    for title in ("Methods", "Classification", "Appendix"):
+        assert re.search(rf"{title} +(\d+)", contents)[1] == str(starts[title])
+    assert all("Skulls" in page.extract_text() for page in reader.pages)
+
+
+def test_fonts_of_one_report_do_not_reach_the_next(written, tmp_path):
+    face = '@font-face { font-family: "Ldaspec Serif"; src: url(fonts/mono-regular.woff) }'
+    typed = template(tmp_path / "typed", {"style.css": face})
+    write(example(SPEC), report(tmp_path / "typed.pdf", template=typed, sections=("summary",)))
+    write(example(SPEC), report(tmp_path / "again.pdf"))
+    assert (tmp_path / "again.pdf").read_bytes() == (written / "report.pdf").read_bytes()
+
+
+def test_paper_sizes(written, tmp_path):
+    write(example(SPEC), report(tmp_path / "letter.pdf", paper="letter", template="summary"))
+    (letter,), a4 = pypdf.PdfReader(tmp_path / "letter.pdf").pages, pypdf.PdfReader(written / "report.pdf").pages[0]
+    assert [round(side) for side in (*letter.mediabox[2:], *a4.mediabox[2:])] == [612, 792, 595, 842]
+
+
+def test_html_is_self_contained_and_its_links_lead_somewhere():
+    html = page(example(SPEC))
+    assert "ldaspec:" not in html.findtext(".//style") and not html.xpath("//@src | //link")
+    ids = html.xpath("//@id")
+    assert len(set(ids)) == len(ids)
+    assert {link[1:] for link in html.xpath("//@href")} <= set(ids)
+    assert all(figure.get("aria-label") for figure in html.iter("svg"))
+    for link in html.xpath("//p/a[@href]"):
+        assert words(link) + "." in words(html.get_element_by_id(link.get("href")[1:]))
+
+
+def test_word_has_the_same_wording_and_real_tables(written):
+    document, html = docx.Document(written / "report.docx"), page(example(SPEC))
+    paragraphs = {" ".join(paragraph.text.split()) for paragraph in document.paragraphs}
+    assert {words(paragraph) for paragraph in html.xpath("//p | //figcaption")} <= paragraphs
+    tables = [[[" ".join(cell.text.split()) for cell in row.cells] for row in table.rows] for table in document.tables]
+    assert cells(html, "table-anova") in [table[1:] for table in tables]
+    assert len(document.inline_shapes) == len(html.xpath("//svg"))
+    assert "Methods" in [paragraph.text for paragraph in document.paragraphs if paragraph.style.name == "Heading 1"]
+
+
+def test_excel_has_every_table_at_full_precision_behind_an_index(written):
+    book, results = openpyxl.load_workbook(written / "report.xlsx"), example(SPEC)
+    links = {cell.value: cell.hyperlink.location for cell in book["Index"]["A"] if cell.hyperlink}
+    assert book.sheetnames[0] == "Index"
+    for name, table in results.tables.items():
+        heads, *rows = book[links[name].split("!")[0].strip("'")].iter_rows(min_row=4, values_only=True)
+        assert list(heads[1:]) == table.columns
+        assert [row[0] for row in rows] == table.rows
+        for row, values in zip(rows, table.values, strict=True):
+            assert list(row[1:]) == list(values)
+    assert {row[0] for row in book["Values"].iter_rows(min_row=5, values_only=True)} == set(results.values)
+
+
+def test_sheet_names_that_are_too_long_stay_distinct(tmp_path):
+    results = run(generated(), "method lda(name = a_method_with_a_name_that_is_long)")
+    results.write(tmp_path / "report.xlsx")
+    assert len(openpyxl.load_workbook(tmp_path / "report.xlsx").sheetnames) > len(results.tables)
+
+
+def test_figures_are_written_as_svg_and_300_dpi_png(tmp_path):
+    write(run(generated(2, 1)), report(tmp_path / "report.json", figures=File(tmp_path / "figures", "figures/")))
+    names = {path.name for path in (tmp_path / "figures").iterdir()}
+    assert {"summary.svg", "summary.png", "roc.svg", "roc.png"} <= names
+    assert Image.open(tmp_path / "figures/roc.png").info["dpi"] == pytest.approx((300, 300), abs=0.1)
+
+
+def test_sections_notes_labels_plots_and_digits():
+    html = page(example(SPEC), sections=("canonical", "summary"), digits=5)
+    assert sorted(html.xpath("//section/@id")) == ["canonical", "summary"]
+    assert cells(html, "table-eigenvalues")[0][1] == "0.42510"
+    assert cells(html, "table-coefficients")[0][0] == "Breadth (mm)"
+    assert "Measured twice." in section(example(SPEC), "data")
+    plotted = example(IRIS + 'plot scores(LD2, LD1), caption = "Turned round."')
+    assert "Turned round." in section(plotted, "canonical")
+
+
+def test_without_pango_the_other_reports_are_written(tmp_path, monkeypatch):
+    class NoPango:
+        def find_spec(self, name, *_):
+            if name == "weasyprint":
+                raise OSError("cannot load library 'libpango-1.0-0'")
+
+    monkeypatch.delitem(sys.modules, "weasyprint", raising=False)
+    monkeypatch.setattr(sys, "meta_path", [NoPango(), *sys.meta_path])
+    (line,) = write(example(SPEC), report(tmp_path / "a.pdf"), report(tmp_path / "a.html"))
+    assert "a.pdf was not written" in line and "Pango: install" in line and "\n" not in line
+    assert [path.name for path in tmp_path.iterdir()] == ["a.html"]
+    with pytest.raises(LdaspecError, match="Pango"):
+        write(example(SPEC), report(tmp_path / "a.pdf"))
