@@ -14,27 +14,31 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from ldaspec.analyses.cases.tables import predicted_tables
-from ldaspec.analyses.result_set import ResultSet, Value
-from ldaspec.data.dataset import Executor
+from ldaspec.analyses.cases.export import Export
+from ldaspec.analyses.cases.tables import all_rows, predicted_tables
+from ldaspec.analyses.result_set import ResultSet
 from ldaspec.data.new_cases import open_new
 from ldaspec.data.versions import Version, refuse_changed
 from ldaspec.engine.executors import Cluster, Threads
 from ldaspec.engine.process import tuned_process
-from ldaspec.engine.rows import Progress, no_progress
 from ldaspec.errors import LdaspecError, Undefined, mistake
 from ldaspec.fitting.frozen import FrozenRule
 from ldaspec.fitting.rule_file import rule_document
 from ldaspec.language.consistency import cannot_be_saved
 from ldaspec.language.files import outputs_of, refuse_overwrite
 from ldaspec.language.load import load_spec, spec_from_text
-from ldaspec.language.spec import File, Predict, Report, Source, Spec
+from ldaspec.language.spec import Spec
+from ldaspec.language.statements.outputs import Report
+from ldaspec.language.statements.sources import Predict, Source
 from ldaspec.report.formats.json_results import json_text
 from ldaspec.report.staging import Stage, staged_outputs
 from ldaspec.report.writer import render_html, write_reports
-from ldaspec.running.driver import Analysis, analyse
-from ldaspec.running.plan import make_plan
+from ldaspec.results.tables import Value
+from ldaspec.running.inputs import check_inputs
+from ldaspec.running.plan import Plan
+from ldaspec.running.stage import Progress, Run
 from ldaspec.syntax.kinds import template_named
+from ldaspec.syntax.values import File
 from ldaspec.wording import did_you_mean
 
 if TYPE_CHECKING:
@@ -69,13 +73,14 @@ def run(
         if count is not None and count < 1:
             raise ValueError(f"{name} must be at least 1, not {count}")
     spec = spec if isinstance(spec, Spec) else load_spec(Path(spec))
-    plan = make_plan(spec, data)
+    inputs = check_inputs(spec, data)
     executor = Threads(threads) if scheduler is None else _cluster(scheduler)
-    versions = [table.version for table in plan.roles.tables if table.version]
+    state = Run(ResultSet(spec), inputs.roles, executor, batch_rows)
+    versions = [table.version for table in inputs.roles.tables if table.version]
     with _computing(spec, versions):
-        analysis = analyse(spec, plan.roles, executor, progress or no_progress, batch_rows)
-        versions += [file.version for file in analysis.files]
-    return Results(analysis, executor, plan.inputs)
+        Plan.of(spec, inputs.roles.predictors).execute(state, progress or (lambda *_: None))
+        versions += [file.version for file in state.files]
+    return Results(state, inputs.paths)
 
 
 def apply_rule(model: PathLike, data: PathLike, to: PathLike) -> Results:
@@ -127,9 +132,9 @@ def _computing(spec: Spec, versions: Sequence[Version] = ()) -> Iterator[None]:
 class Results(ResultSet):
     """What a run found. `results[name]` is a value, or a table as a DataFrame; iterating gives the names."""
 
-    def __init__(self, analysis: Analysis, executor: Executor, inputs: Sequence[Path]) -> None:
-        super().__init__(**vars(analysis.results))
-        self._analysis, self._executor, self._inputs = analysis, executor, inputs
+    def __init__(self, run: Run, inputs: Sequence[Path]) -> None:
+        super().__init__(**vars(run.results))
+        self._run, self._executor, self._inputs = run, run.executor, inputs
 
     def __getitem__(self, name: str) -> Any:
         if name in self.values:
@@ -205,7 +210,7 @@ class Results(ResultSet):
     @property
     def _reread(self) -> list[Version]:
         """The files that listing the cases reads again."""
-        return [file.version for file in self._analysis.files if file.reread or self._executor.remote]
+        return [file.version for file in self._run.files if file.reread or self._executor.remote]
 
     @property
     def _first_report(self) -> Report:
@@ -241,22 +246,25 @@ class Results(ResultSet):
                 raise mistake(f"this rule is already saved, as {self.spec.use.written}", help="copy that file")
             if not main.can_be_saved:
                 raise LdaspecError(cannot_be_saved(main))
-            document = rule_document(rule, self.spec, self._analysis.decision, self.provenance)
+            document = rule_document(rule, self.spec, self._run.decision, self.provenance)
             stage(wanted.save.path).write_bytes((json_text(document) + "\n").encode())
 
     def _case_files(self, wanted: Spec) -> Iterator[tuple[Path, Iterator[pa.Table]]]:
-        for to, dataset in self._analysis.predicted if wanted.predictions else ():
+        for to, dataset in self._run.predicted if wanted.predictions else ():
             if to:
                 yield to.path, predicted_tables(self._rule("classify with"), dataset, self._executor)
         for file in wanted.exports:
             yield file.path, self._exported()
 
     def _exported(self) -> Iterator[pa.Table]:
-        if self._analysis.export is None:
+        run = self._run
+        if run.dataset is None:
             raise mistake("a spec with `use` has no data of its own to list", help="call `predict` with a table")
-        return self._analysis.export()
+        held_out = run.held_out() if run.held_out else None
+        export = Export(run.rule, run.view.setup.transform, run.screen, self.spec.outliers.excludes, held_out)
+        return all_rows(run.dataset, run.executor).stream(export)
 
     def _rule(self, purpose: str) -> FrozenRule:
-        if self._analysis.rule is None:
+        if self._run.rule is None:
             raise mistake(f"there is no rule to {purpose}, because the spec has no `group`")
-        return self._analysis.rule
+        return self._run.rule

@@ -13,14 +13,15 @@ PREDICTORS = 20_000
 SUBJECTS = 1_000_000
 # Distances between rows make a square matrix.
 DISTANCE_ROWS = 2_000
-# Methods that hold every row in memory; the slower they grow, the lower the limit.
-HELD_ROWS = {"knn": 1_000_000, "tree": 1_000_000, "neural": 1_000_000, "mcd": 1_000_000, "svm": 50_000}
+# Methods that hold every row in memory. One that grows slowly has a lower limit of its own.
+HELD_ROWS = 1_000_000
 HELD_CELLS = 100_000_000
 # The groups' own p × p matrices, or their rows where those are fewer.
 MOMENT_CELLS = 250_000_000
 LOGISTIC_PARAMETERS = 5_000
 # Refits in one validation scheme, before permutations.
 FOLDS = 50_000
+PERMUTATIONS = 1_000_000
 # A permutation test holds one position for each case.
 PERMUTED_CASES = 20_000_000
 # Random folds deal out each copy of a weighted row.

@@ -37,3 +37,26 @@ def closest(word: str, candidates: Iterable[str]) -> str | None:
 def did_you_mean(word: str, candidates: Iterable[str]) -> str:
     match = closest(word[:_LONGEST_GUESSED], candidates)
     return f"did you mean `{match}`?" if match else ""
+
+
+def verb(number: float, singular: str, plural: str) -> str:
+    return singular if number == 1 else plural
+
+
+def spelled(number: int) -> str:
+    """Small counts are words in running text."""
+    words = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
+    return words[number] if number < len(words) else f"{number:,}"
+
+
+def some(number: int, noun: str, plural: str | None = None) -> str:
+    """`one group`, `five groups`, `40 groups`."""
+    return f"{spelled(number)} {verb(number, noun, plural or noun + 's')}"
+
+
+def named_cases(ids: Iterable[object], noun: str) -> str:
+    """`rows 3 and 7` for numbers, which alone would read as counts; other ids as they are."""
+    names = list(map(str, ids))
+    if names and all(name.isdigit() for name in names):
+        return f"{noun}{'s' * (len(names) > 1)} {listed(names)}"
+    return quoted(names)

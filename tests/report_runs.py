@@ -9,8 +9,9 @@ import numpy as np
 import pyarrow as pa
 
 import ldaspec
-from ldaspec.language.spec import File, Report
+from ldaspec.language.statements.outputs import Report
 from ldaspec.report.writer import render_html
+from ldaspec.syntax.values import File
 
 ROOT = Path(__file__).parents[1]
 SKULLS = 'title "Skulls"\ndata "data/skulls.csv"\ngroup period, order = appearance\n'

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ldaspec.analyses.study import Study
 from ldaspec.errors import Undefined
-from ldaspec.fitting.functions import structure
+from ldaspec.fitting.fit import Prepared
+from ldaspec.fitting.functions import Functions, structure
 from ldaspec.results.catalogue import CONSTANT
 from ldaspec.results.recorder import Recorder
 from ldaspec.stats.hypotheses import dimension_tests
@@ -12,11 +12,11 @@ from ldaspec.stats.hypotheses import dimension_tests
 _LISTED_PRODUCTS = 30
 
 
-def record_canonical(study: Study, record: Recorder) -> None:
+def record_canonical(main: Prepared, functions: Functions | None, record: Recorder) -> None:
     with record.attempt("canonical", "The canonical analysis"):
-        model, summary = study.linear()
-        assert study.rule and study.rule.functions
-        functions, predictors = study.rule.functions, model.features.names
+        model, summary = main.linear_fit()
+        assert functions
+        predictors = model.features.names
         names, coefficients, eigenvalues = functions.names, functions.coefficients, model.rule.directions()[0]
         if not names:
             raise Undefined("the groups have the same means, so no function separates them")
@@ -34,7 +34,7 @@ def record_canonical(study: Study, record: Recorder) -> None:
         record.table("canonical.standardized_total", predictors, coefficients * summary.total_sd[:, None], names)
         record.table("canonical.structure", predictors, structure(model.rule, coefficients), names)
         record.table(
-            "canonical.centroids", study.setup.groups, (summary.means - functions.centre) @ coefficients, names
+            "canonical.centroids", main.view.setup.groups, (summary.means - functions.centre) @ coefficients, names
         )
         if len(predictors) <= _LISTED_PRODUCTS:
             record.table("canonical.within", predictors, summary.within.T @ summary.within, predictors)

@@ -5,38 +5,40 @@ from collections import Counter
 import numpy as np
 
 from ldaspec import limits
-from ldaspec.analyses.result_set import Dendrogram
-from ldaspec.analyses.study import Study
 from ldaspec.arrays import Floats
 from ldaspec.data.dataset import InputFile
 from ldaspec.data.square import read_square
+from ldaspec.engine.rows import Rows
 from ldaspec.errors import Undefined, mistake
-from ldaspec.language.spec import File
+from ldaspec.fitting.fit import Prepared
+from ldaspec.language.statements.distances import Distances, Mantel
+from ldaspec.results.exhibits import Dendrogram
 from ldaspec.results.recorder import Recorder
 from ldaspec.stats.hypotheses import hotelling
 from ldaspec.stats.linkage import linkage
 from ldaspec.stats.mantel import mantel_test
 from ldaspec.stats.matrices import squared_distances
+from ldaspec.syntax.values import File
 from ldaspec.wording import quoted
 
 
 class _Points:
     """The groups' means or the rows, in the data's columns."""
 
-    def __init__(self, study: Study) -> None:
-        self.study, settings = study, study.spec.distances
+    def __init__(self, settings: Distances, main: Prepared, used: Rows, rows: int) -> None:
+        self.settings, self.main = settings, main
         if settings.between == "groups":
-            self.labels, self.x = list(study.setup.groups), study.main.view.summary.means
+            self.labels, self.x = list(main.view.setup.groups), main.view.summary.means
             return
-        rows, fix = study.dataset.rows.used, "keep fewer rows with `where`, or write `distances none`"
+        fix = "keep fewer rows with `where`, or write `distances none`"
         if rows > limits.DISTANCE_ROWS:
             reason = f"distances between rows are limited to {limits.DISTANCE_ROWS:,} rows, and there are {rows:,}"
             raise mistake(reason, settings.span, help=fix) if settings.span else Undefined(reason)
-        pieces = list(study.rows.stream(lambda block: (block.ids(np.arange(len(block))), block.x)))
+        pieces = list(used.stream(lambda block: (block.ids(np.arange(len(block))), block.x)))
         self.labels, self.x = [str(label) for ids, _ in pieces for label in ids], np.concatenate([x for _, x in pieces])
 
     def distances(self, measure: str) -> Floats:
-        main = self.study.main
+        main = self.main
         if measure == "mahalanobis":
             model = main.require_linear().model
             return squared_distances(
@@ -50,40 +52,37 @@ class _Points:
         return np.sqrt(squared_distances(x / summary.total_sd if main.view.training(main.features).standardize else x))
 
 
-def record_distances(study: Study, record: Recorder) -> list[InputFile]:
-    """Returns the files that it read."""
-    settings = study.spec.distances
+def record_distances(
+    settings: Distances, mantel: Mantel | None, main: Prepared, used: Rows, rows: int, record: Recorder
+) -> list[InputFile]:
+    """`used` has so many `rows`, any excluded outliers among them. Returns the files that it read."""
     with record.attempt("distances", "The distances between rows", "warning"):
-        points = _Points(study) if settings.measures or study.spec.mantel else None
-        if points is None:
-            return []
+        points = _Points(settings, main, used, rows)
         for measure in settings.measures:
             with record.attempt(f"distances.{measure}", f"The {measure.capitalize()} distance"):
                 _record_measure(points, measure, record)
-        return _record_mantel(points, record)
+        return _record_mantel(mantel, points, record) if mantel else []
     return []
 
 
 def _record_measure(points: _Points, measure: str, record: Recorder) -> None:
-    study, labels, distances = points.study, points.labels, points.distances(measure)
+    settings, labels, distances = points.settings, points.labels, points.distances(measure)
     record.table(f"distances.{measure}", labels, distances, labels)
-    if measure == "mahalanobis" and study.spec.distances.between == "groups":
-        f, p = hotelling(distances, study.linear()[1])
+    if measure == "mahalanobis" and settings.between == "groups":
+        f, p = hotelling(distances, points.main.linear_fit()[1])
         record.table("distances.f", labels, f, labels)
         record.table("distances.p", labels, p, labels)
-    if record.results.exhibits.dendrogram is None and len(labels) > 1:
-        merges = linkage(np.sqrt(distances) if measure == "mahalanobis" else distances, study.spec.distances.linkage)
+    if record.exhibits.dendrogram is None and len(labels) > 1:
+        merges = linkage(np.sqrt(distances) if measure == "mahalanobis" else distances, settings.linkage)
         record.table("distances.linkage", range(1, len(labels)), merges[:, 2:])
-        record.results.exhibits.dendrogram = Dendrogram(labels, merges)
+        record.exhibits.dendrogram = Dendrogram(labels, merges)
 
 
-def _record_mantel(points: _Points, record: Recorder) -> list[InputFile]:
-    spec, files = points.study.spec, []
-    if spec.mantel is None:
-        return []
+def _record_mantel(mantel: Mantel, points: _Points, record: Recorder) -> list[InputFile]:
+    files = []
     with record.attempt("mantel", "Mantel's test", "warning"):
         matrices = []
-        for source in (spec.mantel.first, spec.mantel.second):
+        for source in (mantel.first, mantel.second):
             if isinstance(source, File):
                 labels, matrix, file = read_square(source)
                 files.append(file)
@@ -95,7 +94,7 @@ def _record_mantel(points: _Points, record: Recorder) -> list[InputFile]:
         pairs = np.triu_indices(len(points.labels), 1)
         if any(np.ptp(matrix[pairs]) <= 1e-12 * np.abs(matrix[pairs]).max() for matrix in matrices):
             raise Undefined("all the distances in one of its matrices are equal")
-        test = mantel_test(matrices[0], matrices[1], spec.mantel.permutations, spec.seed)
+        test = mantel_test(matrices[0], matrices[1], mantel.permutations, points.main.view.setup.seed)
         for name, value in vars(test).items():
             record.value(f"mantel.{name}", value)
     return files

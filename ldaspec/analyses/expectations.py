@@ -4,12 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from ldaspec.analyses.result_set import Check, ResultSet, Value
+from ldaspec.analyses.result_set import Check, ResultSet
 from ldaspec.data.cells.fields import Names
 from ldaspec.data.schema.expression_types import ANY, LIST, NUMBER, TEXT, TRUTH, Types, type_mistakes
 from ldaspec.data.schema.expressions import Value as Column
 from ldaspec.data.schema.expressions import evaluate
 from ldaspec.errors import Diagnostic, LdaspecError
+from ldaspec.results.tables import Value
 from ldaspec.syntax.kinds import spelling_of
 from ldaspec.syntax.spelling import format_expression, format_label, format_text
 from ldaspec.syntax.tree import Cell, Name, Node

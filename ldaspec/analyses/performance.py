@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from ldaspec.analyses.result_set import Curve
 from ldaspec.evaluation.tally import CONFIDENCE_STEPS, Tally
+from ldaspec.results.exhibits import Curve
 from ldaspec.results.recorder import Recorder, labelled
 from ldaspec.rules.decision import Decision
 from ldaspec.stats import accuracy
@@ -27,12 +27,10 @@ def record_performance(
         own = record.of(name, evaluation)
         _record_measures(tally, labels, decision, own, repeats)
         _record_curves(tally, decision, own)
-        if (mistakes := tally.mistakes) is not None:
-            once = np.unique(mistakes["key"], return_index=True)[1]
-            columns = (labelled(mistakes[part][once], labels) for part in ("group", "predicted"))
-            own.table(
-                "M.E.misclassified", mistakes["id"][once], zip(*columns, mistakes["posterior"][once], strict=True)
-            )
+        mistakes = tally.mistakes
+        once = np.unique(mistakes["key"], return_index=True)[1]
+        columns = (labelled(mistakes[part][once], labels) for part in ("group", "predicted"))
+        own.table("M.E.misclassified", mistakes["id"][once], zip(*columns, mistakes["posterior"][once], strict=True))
     if len(tallies) > 1:
         _record_comparison(tallies, record.of(evaluation=evaluation), repeats)
 
@@ -46,8 +44,8 @@ def _record_measures(tally: Tally, labels: Sequence[str], decision: Decision, re
     if tally.by_subject is not None:
         independent = accuracy.effective_cases(tally.by_subject[:, 1] / repeats, tally.by_subject.sum(axis=1) / repeats)
     low, high = accuracy.wilson(share, independent)
-    record.counts("M.E", n=cases)
-    record.table("M.E.confusion", labels, confusion, labels[:groups], count=True)
+    record.several("M.E", n=cases)
+    record.table("M.E.confusion", labels, confusion, labels[:groups])
     record.table("M.E.by_group", labels, by_group)
     measures = {
         "accuracy": share,
@@ -67,7 +65,7 @@ def _record_measures(tally: Tally, labels: Sequence[str], decision: Decision, re
 
 
 def _record_curves(tally: Tally, decision: Decision, record: Recorder) -> None:
-    exhibits, name = record.results.exhibits, record.name("M.E")
+    exhibits, name = record.exhibits, record.name("M.E")
     at_least = np.cumsum(tally.by_confidence[::-1], axis=0)[::-1]
     steps = np.flatnonzero(at_least.sum(axis=1))
     assigned = at_least[steps].sum(axis=1)
@@ -83,7 +81,7 @@ def _record_curves(tally: Tally, decision: Decision, record: Recorder) -> None:
 
 
 def _record_comparison(tallies: Mapping[str, Tally], record: Recorder, repeats: int) -> None:
-    values = record.results.values
+    values = record.values
     best = max(tallies, key=lambda name: tallies[name].confusion.trace())
     rows = []
     for name, tally in tallies.items():

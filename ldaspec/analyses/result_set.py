@@ -3,52 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any
 
 from ldaspec.errors import Diagnostic
 from ldaspec.language.spec import Spec
-
-if TYPE_CHECKING:
-    from ldaspec.arrays import Flags, Floats, Ints
-
-# Built-in types only, and None where a number is undefined: these go to JSON and to sandboxed templates as they are.
-Entry = float | int | str | bool | None
-Value = float | int | str | bool | list[str]
-
-
-@dataclass(frozen=True)
-class Table:
-    """Labels are text. Row labels that are ids may repeat."""
-
-    title: str
-    rows: list[str]
-    columns: list[str]
-    values: list[list[Entry]]
-
-    def cell(self, row: str, column: str) -> Entry:
-        return self.values[self.rows.index(row)][self.columns.index(column)]
-
-    def column(self, name: str) -> list[Entry]:
-        index = self.columns.index(name)
-        return [row[index] for row in self.values]
-
-
-@dataclass(frozen=True)
-class Notice:
-    """`message` gives the cause, its consequence and the fix; names and spec lines in it stand in backticks.
-
-    `about` is the result or namespace that an `unavailable` or `not_valid` notice concerns. For the latter, `cause`
-    is a clause that the report can put after "because".
-    """
-
-    code: str
-    level: Literal["warning", "info"]
-    message: str
-    about: str = ""
-    cause: str = ""
+from ldaspec.results.exhibits import Exhibits
+from ldaspec.results.notices import Notice
+from ldaspec.results.tables import Table, Value
 
 
 @dataclass(frozen=True)
@@ -68,62 +32,6 @@ class Check:
         tied = any(other != abs(value) and f"{other:.7g}" == short.lstrip("-") for other in others)
         looks_round = len(Decimal(short).normalize().as_tuple().digits) < 6 and float(short) != value
         return repr(value) if not self.passed and (tied or looks_round) else short
-
-
-@dataclass(frozen=True)
-class Sample:
-    """The used rows that figures show, in file order: all of them, or a seeded sample out of `total`."""
-
-    total: int
-    ids: list[str]
-    group: Ints  # positions among the groups; all 0 without `group`
-    weight: Floats
-    columns: Mapping[str, Floats]  # `data.candidates`, after `transform`, and each column that a `plot` names
-    scores: Floats  # rows × LD1…, with no columns where there is no function
-
-
-@dataclass(frozen=True)
-class OutlierPoints:
-    """The sample's rows and those with the largest D², in file order, out of `total`."""
-
-    total: int
-    ids: list[str]
-    row: Ints  # from 1
-    group: Ints
-    d2: Floats
-    cutoff: Floats  # infinite where the adaptive rule flags nothing
-    flagged: Flags
-    chi2_quantile: Floats  # where each row belongs on a Q-Q plot
-    predictors: int
-
-
-@dataclass(frozen=True)
-class Dendrogram:
-    labels: list[str]
-    merges: Floats  # SciPy's linkage matrix: two clusters, height and size for each step
-
-
-@dataclass(frozen=True)
-class Curve:
-    """An ROC curve has x = 1 − specificity and y = sensitivity; a trade-off has x = coverage and y = accuracy."""
-
-    x: Floats
-    y: Floats
-    thresholds: Floats | None = None  # a trade-off's `assign posterior`
-
-
-@dataclass
-class Exhibits:
-    """What figures need and no table holds. Curves are keyed by `M.E`, such as `lda.cv`."""
-
-    sample: Sample | None = None
-    outliers: OutlierPoints | None = None
-    dendrogram: Dendrogram | None = None
-    roc: dict[str, Curve] = field(default_factory=dict)
-    tradeoff: dict[str, Curve] = field(default_factory=dict)
-    # decide(x_name, y_name, x, y) gives the main method's group at each point. For two functions it looks at the
-    # plane that they span through the overall mean; for two predictors it uses the rule on those two alone.
-    decide: Callable[[str, str, Floats, Floats], Ints] | None = None
 
 
 @dataclass
@@ -148,11 +56,7 @@ class ResultSet:
 
     def notices_about(self, name: str, code: str) -> list[Notice]:
         """The notices with this code that concern a result, or a namespace that holds it."""
-        return [
-            notice
-            for notice in self.notices
-            if notice.code == code and any(f"{name}.".startswith(f"{part}.") for part in notice.about.split(", "))
-        ]
+        return [notice for notice in self.notices if notice.code == code and notice.concerns(name)]
 
     def reason_for_absence(self, name: str) -> str | None:
         return next((notice.message for notice in self.notices_about(name, "unavailable")), None)

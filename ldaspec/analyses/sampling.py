@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -10,12 +10,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ldaspec.analyses.result_set import Sample
-from ldaspec.analyses.study import Study
 from ldaspec.arrays import Floats, Ints
-from ldaspec.data.dataset import Batch
 from ldaspec.engine.blocks import Block
 from ldaspec.engine.picked import Picked
+from ldaspec.engine.sources import Batch
+from ldaspec.fitting.fit import Prepared
+from ldaspec.fitting.functions import Functions
+from ldaspec.language.statements.outputs import Plot
+from ldaspec.results.exhibits import Sample
 from ldaspec.stats.shuffle import key_for, uniform
 
 _PLOTTED_ROWS = 2000
@@ -32,11 +34,10 @@ class Sampler:
     bounds: Floats
 
     @staticmethod
-    def of(study: Study) -> Sampler:
-        rows = study.dataset.group_rows
-        most = 2000 if rows.sum() <= 20_000 else 1000
-        quota = int(np.clip(_SAMPLED_CELLS // (len(rows) * len(study.setup.columns)), 200, most))
-        return Sampler(key_for(study.spec.seed, "sample"), quota, (quota + 6 * np.sqrt(quota)) / rows)
+    def of(group_rows: Ints, columns: int, seed: int) -> Sampler:
+        most = 2000 if group_rows.sum() <= 20_000 else 1000
+        quota = int(np.clip(_SAMPLED_CELLS // (len(group_rows) * columns), 200, most))
+        return Sampler(key_for(seed, "sample"), quota, (quota + 6 * np.sqrt(quota)) / group_rows)
 
     def __call__(self, block: Block) -> dict[int, Picked]:
         keys = uniform(block.row, self.key)
@@ -56,9 +57,9 @@ def _plotted(name: str, batch: Batch, rows: Ints) -> Floats:
     return batch.plotted[name][rows]
 
 
-def plotted_rows(study: Study, sample: Mapping[int, Picked]) -> dict[str, NDArray[Any]]:
+def plotted_rows(rows: Ints, sample: Mapping[int, Picked]) -> dict[str, NDArray[Any]]:
     """In file order: each group in proportion to its size as far as its sample goes, and with enough to be seen."""
-    rows, groups = study.dataset.group_rows, sorted(sample)
+    groups = sorted(sample)
     quotas = np.maximum(np.round(rows * _PLOTTED_ROWS / rows.sum()).astype(int), _LEAST_PLOTTED)
     columns = {
         name: np.concatenate([sample[k][name][: quotas[k]] for k in groups]) for name in sample[groups[0]].columns
@@ -68,16 +69,17 @@ def plotted_rows(study: Study, sample: Mapping[int, Picked]) -> dict[str, NDArra
     return {name: column[order] for name, column in columns.items()}
 
 
-def exhibit(study: Study, rows: Mapping[str, NDArray[Any]]) -> Sample:
-    x, features, origin = rows["x"], study.main.candidates.features, study.setup.transform.origin
-    shown = {axis.text for plot in study.spec.plots for axis in plot.axes}
+def exhibit(
+    main: Prepared, functions: Functions | None, plots: Sequence[Plot], rows: Mapping[str, NDArray[Any]], total: int
+) -> Sample:
+    x, features, origin = rows["x"], main.candidates.features, main.view.setup.transform.origin
+    shown = {axis.text for plot in plots for axis in plot.axes}
     columns = dict(
-        zip(features.names, (features.apply(x) + features.summarize(study.main.view.summary).origin).T, strict=True)
+        zip(features.names, (features.apply(x) + features.summarize(main.view.summary).origin).T, strict=True)
     )
-    for index, name in enumerate(study.setup.columns.names):
+    for index, name in enumerate(main.view.setup.columns.names):
         if name not in columns and name in shown:
             columns[name] = x[:, index] + origin[index]
     columns |= {name.removeprefix("plotted "): own for name, own in rows.items() if name.startswith("plotted ")}
-    functions = study.rule and study.rule.functions
     scores = functions.scores(x) if functions else np.empty((len(x), 0))
-    return Sample(study.dataset.rows.used, list(map(str, rows["id"])), rows["group"], rows["weight"], columns, scores)
+    return Sample(total, list(map(str, rows["id"])), rows["group"], rows["weight"], columns, scores)

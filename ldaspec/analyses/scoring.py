@@ -1,53 +1,58 @@
-"""The second pass: scores every used row once, for the tallies, the outliers and the sample."""
+"""The pass that scores every used row once, for the tallies, leave-one-out, the outliers and the sample."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
 
 from ldaspec import limits
 from ldaspec.analyses.sampling import Sampler
-from ldaspec.analyses.study import Study
-from ldaspec.arrays import Floats
 from ldaspec.engine.blocks import Block
 from ldaspec.engine.picked import Picked, smallest
-from ldaspec.evaluation.crossvalidation import LeaveOneOut
-from ldaspec.evaluation.repeats import LinearRepeats
+from ldaspec.engine.rows import merge
+from ldaspec.evaluation.leave_one_out import ClosedForm
 from ldaspec.evaluation.tally import Tallier, Tally
-from ldaspec.fitting.classifier import Classifier, Model, Scorer
+from ldaspec.fitting.classifier import Classifier, Scorer
 from ldaspec.fitting.prepare.screen import Screen
-from ldaspec.rules.gaussian import LinearRule
-from ldaspec.stats.matrices import own_entries
 
 
 @dataclass(frozen=True)
 class Scored:
+    """What the scoring pass found. `flagged` counts cases, and `largest` has the rows with the largest D²."""
+
     sample: dict[int, Picked]
     training: dict[str, Tally]
-    left_out: tuple[Any, list[int]] | None = None  # of closed-form leave-one-out
+    left_out: ClosedForm | None
     flagged: float = 0
     flagged_rows: int = 0
     largest: Picked | None = None
-    radii: Sequence[Floats] = ()  # a piece for each block, for the yardstick of repeated folds
+
+    def merge(self, later: Scored) -> Scored:
+        return Scored(*(merge(getattr(self, part.name), getattr(later, part.name)) for part in fields(self)))
+
+    @property
+    def subjects(self) -> int:
+        """Those with a used row, if the spec has `subject`."""
+        tally = next(iter(self.training.values()), None)
+        return int(np.count_nonzero(tally.by_subject.any(axis=1))) if tally and tally.by_subject is not None else 0
 
 
 @dataclass(frozen=True)
-class _Reducer:
+class Scoring:
+    """The reducer of that pass. With `excludes`, the rows that the screen flags took no part in the fit."""
+
     classifiers: tuple[Classifier, ...]
-    leave_one_out: LeaveOneOut | None
+    leave_one_out: bool
     screen: Screen | None
     excludes: bool
     tallier: Tallier
     sampler: Sampler
-    yardstick: Model[LinearRule] | None
 
-    def __call__(self, block: Block) -> dict[str, Any]:
+    def __call__(self, block: Block) -> Scored:
         scorer, fitted_group = Scorer(block.x), block.group
-        found: dict[str, Any] = {"sample": self.sampler(block)}
+        outliers: tuple[Any, ...] = ()
         if self.screen:
             d2 = self.screen.d2(scorer, block.group)
             flagged = self.screen.flagged(d2, block.group)
@@ -55,34 +60,20 @@ class _Reducer:
             # Flagged rows come first, since a small group's cutoff can be below another group's ordinary D².
             key = np.where(flagged, -d2, 1 / (1 + np.fmax(d2, -0.5)))
             top = smallest(key, limits.LISTED_OUTLIERS)
-            columns = {"key": key, "d2": d2, "group": block.group, "row": block.row}
-            largest = Picked.of(
-                limits.LISTED_OUTLIERS, {"id": block.ids(top)} | {name: own[top] for name, own in columns.items()}
-            )
-            found |= {"flagged": float(block.weights @ flagged), "flagged_rows": int(flagged.sum()), "largest": largest}
-        found["training"] = self.tallier(
+            columns = {
+                "id": block.ids(top),
+                "key": key[top],
+                "d2": d2[top],
+                "group": block.group[top],
+                "row": block.row[top],
+            }
+            outliers = (float(block.weights @ flagged), int(flagged.sum()), Picked.of(limits.LISTED_OUTLIERS, columns))
+        training = self.tallier(
             block, {one.method.name: one.classify(scorer, fitted_group) for one in self.classifiers}
         )
+        left_out = None
         if self.leave_one_out:
-            found["left_out"] = self.leave_one_out.summarize(block, scorer, self.tallier)
-        if self.yardstick:
-            found["radii"] = [np.sqrt(own_entries(scorer.d2(self.yardstick), block.group))]
-        return found
-
-
-def tallier_for(study: Study, repeats: int = 1) -> Tallier:
-    return Tallier(len(study.setup.groups), study.dataset.subjects, float(study.dataset.group_cases.sum()) * repeats)
-
-
-def score_rows(study: Study) -> Scored:
-    closed_form = any(study.spec.has_closed_form(scheme) for scheme in study.spec.schemes)
-    reducer = _Reducer(
-        study.classifiers,
-        LeaveOneOut(study.classifiers) if closed_form else None,
-        study.screen if isinstance(study.screen, Screen) else None,
-        study.fit.exclusion is not None,
-        tallier_for(study),
-        Sampler.of(study),
-        study.main.linear_model if any(map(partial(LinearRepeats.suits, study.main), study.spec.schemes)) else None,
-    )
-    return Scored(**study.rows.scan(reducer, "Scoring rows"))
+            left_out = ClosedForm.of(
+                self.classifiers, block, scorer, lambda held, found: (self.tallier(held.cases, found), [])
+            )
+        return Scored(self.sampler(block), training, left_out, *outliers)

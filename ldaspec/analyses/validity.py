@@ -1,49 +1,54 @@
 """The notices about tests that don't hold for the design."""
 
-from ldaspec.analyses.result_set import Notice
-from ldaspec.analyses.study import Study
+from collections.abc import Sequence
+
+from ldaspec.fitting.classifier import Classifier
+from ldaspec.fitting.fit import Prepared
+from ldaspec.results.notices import notice
 from ldaspec.results.recorder import Recorder
 
 
-def record_validity(study: Study, record: Recorder) -> None:
-    logistic = [
-        f"{m.name}.{part}"
-        for m in study.spec.methods
-        if m.kind == "logistic"
-        for part in ("p", "standard_errors", "model")
-    ]
-    joint = ["manova", "canonical.tests", "distances.f", "distances.p", *logistic]
+def record_validity(
+    main: Prepared, classifiers: Sequence[Classifier], has_subjects: bool, cross_validated: bool, record: Recorder
+) -> None:
+    of_rules = [record.of(one.method.name).name(test) for one in classifiers for test in one.model.rule.tests]
+    joint, setup = ["manova", "canonical.tests", "distances.f", "distances.p", *of_rules], main.view.setup
 
-    def not_valid(names: list[str], cause: str, message: str, on_cv: str = "") -> None:
-        message += f" {on_cv}" if on_cv and study.spec.schemes else ""
-        record.notices([Notice("not_valid", "info", message, ", ".join(names), cause)])
+    def note(names: list[str], cause: str, effect: str, reassurance: str = "") -> None:
+        record.note(_not_valid(cause, effect, reassurance if cross_validated else "").on(*names))
 
-    if study.spec.subject:
-        not_valid(
+    if has_subjects:
+        note(
             ["anova", "box_m", "mardia", *joint],
             "rows from one subject are not independent",
             "The significance tests and standard errors assume independent rows, so with repeated measures they are "
             "not valid.",
             "The cross-validated accuracy, its interval and its permutation test allow for the subjects.",
         )
-    if study.fit.exclusion:
-        not_valid(
+    if setup.outliers.excludes:
+        note(
             ["anova", *joint],
             "outliers were excluded first",
             "Leaving out the rows that lie furthest from their groups makes the groups look tighter than they are, so "
             "the p-values are too small. The accuracy is measured on all the rows.",
         )
-    if "box_m.p" in record.results.values and len(study.main.features.numeric) < len(study.main.features):
-        not_valid(
+    if "box_m.p" in record.values and len(main.features.numeric) < len(main.features):
+        note(
             ["box_m"],
             "categorical predictors cannot be normally distributed",
             "Box's test assumes normal predictors, which indicators can't be. Mardia's tests leave them out.",
         )
-    if study.spec.select:
-        not_valid(
+    if setup.select:
+        note(
             ["selection.steps", *joint],
             "the predictors were selected on these same data",
             "The predictors were chosen for separating these very groups, so the p-values of the selection and of the "
             "tests after it are not valid: they are too small.",
             "The cross-validated accuracy allows for the selection.",
         )
+
+
+@notice("not_valid", "info")
+def _not_valid(cause: str, effect: str, reassurance: str) -> str:
+    """`cause` is a clause that a report can put after "because"."""
+    return f"{effect} {reassurance}".strip()

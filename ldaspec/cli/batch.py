@@ -10,9 +10,9 @@ from ldaspec.cli.status import Status
 from ldaspec.cli.terminal import aligned, paint, progress_bar, say, show_diagnostics
 from ldaspec.errors import Diagnostic, LdaspecError
 from ldaspec.language.files import data_files, file_identity, other_inputs, outputs_of
-from ldaspec.language.spec import File
 from ldaspec.report.formats.warm import warm_up
-from ldaspec.running.plan import plan_draft
+from ldaspec.running.inputs import check_draft
+from ldaspec.syntax.values import File
 from ldaspec.wording import counted, listed
 
 _VERDICTS = {
@@ -61,7 +61,7 @@ def check_jobs(jobs: Sequence[Job]) -> Status:
             if job in producers:
                 job.draft.finished()
             else:
-                plan_draft(job.draft)
+                check_draft(job.draft)
         except LdaspecError as error:
             found[job] += error.diagnostics
     # A mistake in a shared file is shown once, not for each spec that includes it.

@@ -116,9 +116,11 @@ def plan(spec: Path, overrides: tuple[str, ...]) -> None:
     """Show the steps of a run, with every default spelt out."""
     from ldaspec.cli.terminal import say
     from ldaspec.language.load import draft_of_file
-    from ldaspec.running.plan import plan_draft
+    from ldaspec.running.inputs import check_draft
+    from ldaspec.running.plan import Plan
 
-    say(str(plan_draft(draft_of_file(spec, overrides))))
+    draft = draft_of_file(spec, overrides)
+    say(str(Plan.of(draft.spec, check_draft(draft).roles.predictors)))
 
 
 @ldaspec.command()

@@ -10,9 +10,11 @@ from ldaspec.errors import Diagnostic, LdaspecError, SourceText, Span, mistake
 from ldaspec.language.compose import OVERRIDES
 from ldaspec.language.files import file_identity
 from ldaspec.language.load import Draft, draft_of_file
-from ldaspec.language.signatures import DATA_SUFFIXES, REPORT_SUFFIXES
-from ldaspec.language.spec import File, Report, Spec
+from ldaspec.language.spec import Spec
+from ldaspec.language.statements.outputs import REPORT_SUFFIXES, Report
+from ldaspec.language.statements.sources import DATA_SUFFIXES
 from ldaspec.syntax.kinds import template_named
+from ldaspec.syntax.values import File
 from ldaspec.wording import listed
 
 

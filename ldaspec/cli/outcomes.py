@@ -23,8 +23,8 @@ from ldaspec.cli.terminal import (
 )
 from ldaspec.data.digests import head_start
 from ldaspec.errors import Diagnostic, LdaspecError
-from ldaspec.language.signatures import TABLE_SUFFIXES
-from ldaspec.running.plan import sound_spec
+from ldaspec.language.statements.outputs import TABLE_SUFFIXES
+from ldaspec.running.inputs import sound_spec
 from ldaspec.wording import counted, listed
 
 _MOST_WARNINGS = 5

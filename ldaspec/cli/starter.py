@@ -10,9 +10,10 @@ from ldaspec.data.cells.fields import Names
 from ldaspec.data.preview import PreviewColumn, preview
 from ldaspec.errors import SourceText, mistake
 from ldaspec.language.layout import laid_out
-from ldaspec.language.spec import File, Source
+from ldaspec.language.statements.sources import Source
 from ldaspec.report.staging import staged_outputs
 from ldaspec.syntax.spelling import format_name, format_text
+from ldaspec.syntax.values import File
 from ldaspec.wording import did_you_mean, listed, quoted
 
 # More predictors than this are written as ranges.

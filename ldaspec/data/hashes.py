@@ -6,7 +6,7 @@ from ldaspec.data.dataset import InputFile
 from ldaspec.data.digests import digest, future_digests
 from ldaspec.data.readers.table import Table
 from ldaspec.errors import mistake
-from ldaspec.language.spec import Source
+from ldaspec.language.statements.sources import Source
 
 
 class Hashes:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ldaspec.arrays import Ints
 from ldaspec.data.cells.labels import clean
-from ldaspec.data.dataset import Dataset, Executor, Layout
+from ldaspec.data.dataset import Dataset, Layout
 from ldaspec.data.hashes import Hashes
 from ldaspec.data.readers import open_memory, open_source
 from ldaspec.data.readers.table import Origin, Table
@@ -19,7 +19,9 @@ from ldaspec.data.survey import notices
 from ldaspec.data.survey.batches import partitions_of
 from ldaspec.data.survey.groups import Coding, look_alikes_mistake, subjects_of, with_new_labels
 from ldaspec.data.survey.reading import survey
-from ldaspec.language.spec import Predict, Source, Spec
+from ldaspec.engine.sources import Executor
+from ldaspec.language.spec import Spec
+from ldaspec.language.statements.sources import Predict, Source
 
 # These rows are read only a few times, and the training data has the larger share of the memory.
 _CACHE_BYTES = 100_000_000

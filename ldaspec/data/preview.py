@@ -8,7 +8,7 @@ from ldaspec.data.readers import open_source
 from ldaspec.data.readers.table import Request, Table
 from ldaspec.data.schema.non_measurements import holds_dates, sample_pattern
 from ldaspec.data.schema.roles import leading
-from ldaspec.language.spec import Source
+from ldaspec.language.statements.sources import Source
 
 _DISTINCT = 50
 # A file that is sorted by group shows only one group in its first rows.

@@ -13,7 +13,8 @@ from ldaspec.data.readers.table import Request, Table
 from ldaspec.data.schema.columns import Columns
 from ldaspec.data.schema.needs import Needs
 from ldaspec.data.survey.scope import ChunkScope
-from ldaspec.language.spec import File, Source
+from ldaspec.language.statements.sources import Source
+from ldaspec.syntax.values import File
 from ldaspec.wording import quoted
 
 _SHAPE = "the first row and the first column hold the same labels, and the cells hold their distances"

@@ -8,7 +8,7 @@ from itertools import islice
 import numpy as np
 
 from ldaspec import limits
-from ldaspec.data.dataset import Column, Dataset, Executor, Layout
+from ldaspec.data.dataset import Column, Dataset, Layout
 from ldaspec.data.hashes import Hashes
 from ldaspec.data.readers.table import Table
 from ldaspec.data.schema.needs import Key, Needs
@@ -19,6 +19,7 @@ from ldaspec.data.survey.batches import partitions_of
 from ldaspec.data.survey.groups import Coding, check_sizes, groups_of, levels_of, subjects_of
 from ldaspec.data.survey.reading import Survey, survey
 from ldaspec.data.survey.row_numbers import Run
+from ldaspec.engine.sources import Executor
 from ldaspec.errors import LdaspecError, mistake
 from ldaspec.language.spec import Spec
 from ldaspec.syntax.spelling import format_name

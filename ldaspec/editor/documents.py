@@ -15,7 +15,7 @@ from ldaspec.errors import Diagnostic, LdaspecError, SourceText
 from ldaspec.language.files import data_files
 from ldaspec.language.load import Draft, draft_of_file
 from ldaspec.language.spec import Spec
-from ldaspec.running.plan import plan_draft
+from ldaspec.running.inputs import check_draft
 from ldaspec.syntax.parse import plain_text, source_text
 
 # Larger data is looked at when the spec is opened or saved, and not at each keystroke.
@@ -71,7 +71,7 @@ class OpenSpec:
         # A spec with no data may be one that others include, which is no mistake.
         if (spec.data or spec.use) and (quick or not typing):
             try:
-                plan_draft(self.draft)
+                check_draft(self.draft)
             except LdaspecError as error:
                 found = error.diagnostics
         return [self._converted(diagnostic) for diagnostic in found]

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 from pygments.lexer import RegexLexer, bygroups
 from pygments.token import Comment, Error, Keyword, Name, Number, Operator, Punctuation, String, Whitespace
 
-from ldaspec.language.signatures import STATEMENTS
+from ldaspec.language.spec import STATEMENTS
 from ldaspec.syntax.tokens import RESERVED, terminal_pattern
 
 _NAME = terminal_pattern("NAME")

@@ -1,17 +1,19 @@
-"""Signatures as Markdown, for hovers and for the reference page.
+"""Statements and results as Markdown, for hovers and for the manual.
 
-`python -m ldaspec.editor.reference docs/language.md` brings the page up to date.
+`python -m ldaspec.editor.reference docs` brings its two reference pages up to date.
 """
 
 import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from ldaspec.language.signatures import READING, STATEMENTS
+from ldaspec.language.spec import STATEMENTS
+from ldaspec.language.statements.sources import Source
+from ldaspec.results.catalogue import CATALOGUE, TableResult
 from ldaspec.syntax.expressions import FUNCTIONS, usage
 from ldaspec.syntax.signatures import Parameter, Signature
 
-MARKER = "<!-- The rest of this page is written by: python -m ldaspec.editor.reference docs/language.md -->"
+MARKER = "<!-- The rest of this page is written by: python -m ldaspec.editor.reference docs -->"
 _REPEATS = {
     "once": "",
     "keyed": "It may be repeated.",
@@ -21,7 +23,7 @@ _REPEATS = {
 
 
 def describe_parameter(parameter: Parameter) -> str:
-    default = f" The default is `{parameter.default}`." if parameter.default else ""
+    default = f" The default is `{parameter.spelt_default}`." if parameter.spelt_default else ""
     return f"{parameter.doc} It takes {parameter.kind.description}.{default}".strip()
 
 
@@ -34,9 +36,9 @@ def describe(signature: Signature) -> str:
     blocks.append(f"```text\n{signature.example}\n```")
     forms = [form for first in signature.positional for form in first.kind.forms]
     blocks.append(_table(("Form", "Meaning"), ((f"`{form.example}`", form.doc) for form in forms)))
-    shared = signature.name != "data" and READING[0] in signature.options
+    shared = signature.name != "data" and Source.options()[0] in signature.options
     own = [*(first for first in signature.positional if first.doc), *signature.options]
-    blocks.append(_options(((option, "") for option in own if not (shared and option in READING)), "Option"))
+    blocks.append(_options(((option, "") for option in own if not (shared and option in Source.options())), "Option"))
     blocks.append(_options(_inner_options(forms), "In brackets"))
     blocks.append("It also takes the options of `data`." if shared else "")
     return "\n\n".join(filter(None, blocks))
@@ -57,7 +59,7 @@ def _options(options: Iterable[tuple[Parameter, str]], heading: str) -> str:
         (
             f"`{one.name}`{owners}",
             one.kind.description,
-            "required" if one.required else one.default and f"`{one.default}`",
+            "required" if one.required else one.spelt_default and f"`{one.spelt_default}`",
             one.doc,
         )
         for one, owners in options
@@ -79,6 +81,21 @@ def with_reference(page: str) -> str:
     return "\n\n".join(blocks) + "\n"
 
 
+def with_results(page: str) -> str:
+    """The page of results as it should be: its own text down to the marker, and then the catalogue."""
+    rows = (
+        (
+            f"`{one.pattern}`",
+            one.title,
+            f"{one.rows.description} × {one.columns.description}" if isinstance(one, TableResult) else "",
+        )
+        for one in CATALOGUE
+    )
+    table = _table(("Name", "Meaning", "Rows × columns"), rows)
+    return f"{page.partition(MARKER)[0]}{MARKER}\n\n## Catalogue\n\n{table}\n"
+
+
 if __name__ == "__main__":
-    path = Path(sys.argv[1])
-    path.write_text(with_reference(path.read_text(encoding="utf-8")), encoding="utf-8")
+    for name, completed in {"language.md": with_reference, "results.md": with_results}.items():
+        path = Path(sys.argv[1], name)
+        path.write_text(completed(path.read_text(encoding="utf-8")), encoding="utf-8")

@@ -7,9 +7,9 @@ from typing import Literal
 from lark import Token
 
 from ldaspec.editor.reference import describe, describe_parameter
-from ldaspec.language.expectations import fixed_labels, result_names
-from ldaspec.language.signatures import STATEMENTS
-from ldaspec.language.spec import Spec
+from ldaspec.language.expectations import result_names
+from ldaspec.language.spec import STATEMENTS, Spec
+from ldaspec.results.catalogue import TableResult
 from ldaspec.syntax.expressions import FORMULA, FUNCTIONS, usage
 from ldaspec.syntax.signatures import Kind, Signature
 from ldaspec.syntax.spelling import format_label, format_name
@@ -89,13 +89,11 @@ class _Suggester:
             if deeper and form.name == deeper[0].owner.lower():
                 yield from self.inside(form, deeper)
                 return
-        if deeper and deeper[-1].opener == "[" and (table := result_names(self.spec).get(deeper[-1].owner)):
+        table = result_names(self.spec).get(deeper[-1].owner) if deeper and deeper[-1].opener == "[" else None
+        if isinstance(table, TableResult):
             axis = table.columns if deeper[-1].commas else table.rows
-            yield from (Suggestion(label, "label") for label in fixed_labels(axis))
-            if axis.endswith("group") and not fixed_labels(axis):
-                yield from self._names("labels")
-            if axis.startswith("predictor"):
-                yield from self._names("columns")
+            yield from (Suggestion(label, "label") for label in axis.labels)
+            yield from self._names(axis.names)
             return
         for kind in kinds:
             yield from self._values(kind)
@@ -112,7 +110,9 @@ class _Suggester:
     def _names(self, what: str) -> Iterator[Suggestion]:
         if what == "results":
             for name, entry in result_names(self.spec).items():
-                shape = f"\n\nA table. Rows: {entry.rows}. Columns: {entry.columns}." if entry.rows else ""
+                shape = ""
+                if isinstance(entry, TableResult):
+                    shape = f"\n\nA table. Rows: {entry.rows.description}. Columns: {entry.columns.description}."
                 yield Suggestion(name, "result", f"{entry.title}.{shape}")
         elif what == "columns":
             for name, values in self.columns().items():

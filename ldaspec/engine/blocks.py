@@ -10,13 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ldaspec.arrays import Flags, Floats, Ints
-from ldaspec.data.dataset import Batch, Executor
+from ldaspec.engine.sources import Batch, Executor
 from ldaspec.stats.matrices import stable_order, take_rows
 
 
 @dataclass(frozen=True)
 class Block:
-    """`row` counts from 0 in the source. `batches` are those that the rows come from, for their ids."""
+    """Some rows, as arrays. `row` counts from 0 in the source, and `batches` have their ids."""
 
     x: Floats
     group: Ints
@@ -26,7 +26,6 @@ class Block:
     subject: Ints | None = None
     position: Ints | None = None  # among the cases of its group; of a weighted row, that of its first copy
     fold_keys: Mapping[str, Ints] = field(default_factory=dict)
-    fold: Ints | None = None  # the fold that holds a row out, or −1
 
     @staticmethod
     def of(batch: Batch, x: Floats) -> Block:
@@ -49,7 +48,7 @@ class Block:
         return len(self.group)
 
     def _arrays(self) -> dict[str, Any]:
-        names = ("group", "row", "weight", "subject", "position", "fold")
+        names = ("group", "row", "weight", "subject", "position")
         return {name: array for name in names if (array := getattr(self, name)) is not None}
 
     @property

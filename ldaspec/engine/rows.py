@@ -10,12 +10,13 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ldaspec.arrays import Floats
-from ldaspec.data.dataset import Batch, Executor, Partition
 from ldaspec.engine.blocks import Block
 from ldaspec.engine.executors import Threads
+from ldaspec.engine.sources import Batch, Executor, Partition
 
 T = TypeVar("T")
-Progress = Callable[[str, int, int], None]
+# Told how much of a task is done, and out of how much.
+Advance = Callable[[int, int], None]
 Share = Callable[[], Iterable[Block]]
 
 # Rows that are read many times over are held in memory up to this many numbers, in blocks of about that many.
@@ -40,10 +41,6 @@ def merge_all(summaries: Iterable[Any]) -> Any:
     return reduce(merge, summaries, None)
 
 
-def no_progress(label: str, done: int, total: int) -> None:
-    """For a run that nobody watches."""
-
-
 def _read(partition: Partition, make_block: Callable[[Batch], Block]) -> Iterator[Block]:
     return map(make_block, partition.batches())
 
@@ -63,30 +60,25 @@ class Rows:
     shares: Sequence[Share]
     executor: Executor
     cells: int
-    progress: Progress = no_progress
     in_memory: bool = False
 
     @staticmethod
     def of(
-        partitions: Sequence[Partition],
-        make_block: Callable[[Batch], Block],
-        executor: Executor,
-        cells: int,
-        progress: Progress,
+        partitions: Sequence[Partition], make_block: Callable[[Batch], Block], executor: Executor, cells: int
     ) -> Rows:
-        return Rows([partial(_read, partition, make_block) for partition in partitions], executor, cells, progress)
+        return Rows([partial(_read, partition, make_block) for partition in partitions], executor, cells)
 
     def then(self, step: Callable[[Block], Block]) -> Rows:
         """The same rows, with `step` applied to each block whenever it is read."""
         return replace(self, shares=[partial(_changed, share, step) for share in self.shares])
 
-    def scan(self, reducer: Callable[[Block], T], label: str = "") -> T:
+    def scan(self, reducer: Callable[[Block], T], advance: Advance | None = None) -> T:
         """The merged summaries of all the blocks that have rows; None if there are none."""
         total: Any = None
         for done, summary in enumerate(self.executor.map(partial(_reduce_share, reducer), self.shares), 1):
             total = merge(total, summary)
-            if label:
-                self.progress(label, done, len(self.shares))
+            if advance:
+                advance(done, len(self.shares))
         return total
 
     def stream(self, function: Callable[[Block], T]) -> Iterator[T]:
@@ -94,27 +86,18 @@ class Rows:
         for results in self.executor.map(partial(_reduce_share, lambda block: [function(block)]), self.shares):
             yield from results or ()
 
-    def blocks(self) -> list[Block]:
-        return list(self.stream(lambda block: block))
-
     def gathered(self) -> Block:
         """All the rows as one block. The caller has checked its limit."""
-        return Block.joined(self.blocks(), self.local)
+        return Block.joined(list(self.stream(lambda block: block)), self.local)
 
-    @property
-    def can_be_held(self) -> bool:
-        return not self.executor.remote and self.cells <= _HELD_CELLS
-
-    def held(self, whole: bool = False) -> Rows:
-        """The same rows, made quick to read many times over if they are few enough.
-
-        `whole` makes them one block, for when the threads will each have a pass of their own.
-        """
-        if not self.can_be_held:
+    def held(self) -> Rows:
+        """The same rows, kept in memory if they are few enough, so that later passes need not prepare them again."""
+        if self.executor.remote or self.cells > _HELD_CELLS:
             return self
-        blocks = self.blocks()
+        shares = self.executor.map(lambda share: [block for block in share() if len(block)], self.shares)
+        blocks = [block for share in shares for block in share]
         if not self.in_memory:
-            step = max(1, (_HELD_CELLS if whole else _JOINED_CELLS) // max([1, *(block.x.size for block in blocks)]))
+            step = max(1, _JOINED_CELLS // max([1, *(block.x.size for block in blocks)]))
             blocks = [
                 Block.joined(blocks[start : start + step], self.executor) for start in range(0, len(blocks), step)
             ]

@@ -2,28 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from ldaspec.arrays import Floats, Ints
 from ldaspec.engine.blocks import Block
-from ldaspec.evaluation.crossvalidation import LeaveOneOut
-from ldaspec.evaluation.folds import Folds
-from ldaspec.evaluation.refit import score_held_out
+from ldaspec.evaluation.fold_rules import FoldRules
+from ldaspec.evaluation.leave_one_out import left_out_outcomes
 from ldaspec.fitting.classifier import Classifier, Scorer
 from ldaspec.rules.decision import Outcome
 
 # Rows of the source, their predicted groups, and their posteriors as groups × rows.
-Piece = tuple[Ints, Ints, Floats]
+HeldOutPiece = tuple[Ints, Ints, Floats]
 
 
-def piece_of(block: Block, outcome: Outcome) -> Piece:
-    return block.row, outcome.predicted, outcome.posterior
+def piece_of(cases: Block, outcome: Outcome, rows: Ints | slice = slice(None)) -> HeldOutPiece:
+    return cases.row[rows], outcome.predicted[rows], outcome.posterior[:, rows]
 
 
-def in_row_order(pieces: Sequence[Piece]) -> Piece:
+def in_row_order(pieces: Sequence[HeldOutPiece]) -> HeldOutPiece:
     """A weighted row can be in several folds; the first one speaks for it."""
     row, predicted, posterior = (np.concatenate(parts, axis=-1) for parts in zip(*pieces, strict=True))
     row, first = np.unique(row, return_index=True)
@@ -32,25 +31,21 @@ def in_row_order(pieces: Sequence[Piece]) -> Piece:
 
 @dataclass(frozen=True)
 class HeldOutRows:
-    """Results come from the closed form, from those `stored` by the refits, or for large data from the folds' rules."""
+    """Where those results come from: the closed form, rows `stored` from the folds, or for large data their rules."""
 
-    leave_one_out: LeaveOneOut | None
-    stored: Piece | None
-    folds: Folds | None
-    rules: Mapping[int, Sequence[Classifier]]
+    closed_form: Classifier | None = None
+    stored: HeldOutPiece | None = None
+    rules: Sequence[FoldRules] = ()
 
-    def of(self, used: Block, scorer: Scorer) -> Iterator[Piece]:
+    def of(self, used: Block, scorer: Scorer) -> Iterator[HeldOutPiece]:
         """For all the used rows of a batch. A later piece replaces an earlier one."""
-        if self.leave_one_out:
-            [outcome] = self.leave_one_out.outcomes(scorer, used.group)[0].values()
+        if self.closed_form:
+            [outcome] = left_out_outcomes([self.closed_form], scorer, used.group)[0].values()
             yield piece_of(used, outcome)
         if self.stored:
             row, predicted, posterior = self.stored
-            own = slice(*np.searchsorted(row, [used.row[0], used.row[-1] + 1]))
-            yield row[own], predicted[own], posterior[:, own]
-        if self.folds:
-            dealt = self.folds.deal(used.with_positions())
-            piece = score_held_out(
-                dealt, range(self.folds.count), self.rules, lambda held, found: piece_of(held, *found.values())
-            )
-            yield from [in_row_order([piece])] if piece else ()
+            mine = slice(*np.searchsorted(row, [used.row[0], used.row[-1] + 1]))
+            yield row[mine], predicted[mine], posterior[:, mine]
+        scored = (one for rules in self.rules for one in rules.outcomes(used.with_positions()))
+        if pieces := [piece_of(held.cases, next(iter(outcomes.values()))) for held, outcomes in scored]:
+            yield in_row_order(pieces)

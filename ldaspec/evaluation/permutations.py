@@ -2,91 +2,108 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
-from ldaspec.arrays import Floats, Ints
-from ldaspec.engine.blocks import Block
-from ldaspec.evaluation.crossvalidation import CrossValidation
-from ldaspec.evaluation.refit import executor_for_fits
+from ldaspec.arrays import Floats
+from ldaspec.engine.rows import Advance, Rows, merge_all
+from ldaspec.engine.sources import Executor
+from ldaspec.errors import Undefined
+from ldaspec.evaluation.crossvalidation import CrossValidated, CrossValidation
+from ldaspec.evaluation.fold_rules import FoldFitter
+from ldaspec.evaluation.leave_one_out import ClosedForm
+from ldaspec.fitting.classifier import Scorer
+from ldaspec.fitting.fit import Fit
+from ldaspec.language.statements.crossvalidation import Scheme
+from ldaspec.resampling.draws import Deal
+from ldaspec.resampling.folds import NO_FOLDS, Repeats, Units, random_folds, single_rows
+from ldaspec.resampling.resample import Resample, Wave, resample
+from ldaspec.resampling.shuffles import Shuffles, numbered_cases, subjects_of_cases
 from ldaspec.rules.decision import Outcome
-from ldaspec.stats.shuffle import key_for, permutation
 
 
-def permutation_p_values(validation: CrossValidation, observed: Mapping[str, float]) -> dict[str, float]:
-    """(b + 1)/(B + 1) for each method's accuracy. A shuffle that can't be fitted counts against the method."""
-    scheme, design = validation.scheme, validation.design
+def permutation_p_values(
+    fitter: FoldFitter,
+    scheme: Scheme,
+    units: Units,
+    repeats: Repeats | None,
+    observed: Mapping[str, float],
+    advance: Advance,
+) -> dict[str, float]:
+    """(b + 1)/(B + 1) for each method's accuracy. A shuffle that can't be fitted counts against the method.
+
+    Without `repeats`, the scheme is leave-one-out in closed form.
+    """
+    setup, count, cases = fitter.setup, scheme.permutations, int(units.cases.sum())
+    rows = replace(numbered_cases(fitter.rows, units), cells=cases * len(setup.columns), in_memory=False).held()
+    stacking = fitter.stacking
+    if stacking:  # shuffled groups all lie about the overall mean
+        overall = np.average(stacking.centres, axis=0, weights=units.cases)
+        stacking = replace(stacking, centres=np.tile(overall, (len(units.cases), 1)))
     # Only the accuracy counts here, so no case needs its typicality.
-    setup = replace(validation.setup, decision=replace(validation.setup.decision, least_typicality=0))
-    copies = replace(validation.rows.then(Block.repeated), cells=int(design.cases.sum()) * len(setup.columns))
-    # The shortcut holds residuals from the true groups' means, which a shuffle can't use.
-    validation = replace(validation, setup=setup, rows=copies.held(), shortcut=None)
-    shuffler = _Shuffler(validation)
+    setup = replace(setup, decision=replace(setup.decision, least_typicality=0))
+    fitter, subject = replace(fitter, setup=setup, rows=rows, stacking=stacking), subjects_of_cases(rows, units)
 
-    def accuracies(index: int) -> dict[str, float]:
-        held_out = shuffler.shuffled(key_for(design.seed, "permutation", index)).run(lambda _: _count_right)
-        counts = held_out.judged or {}
-        return {name: right / cases for name, (right, cases) in counts.items() if name not in held_out.failures}
+    def shuffled(repeat: int) -> CrossValidated:
+        def progress(done: int, total: int) -> None:
+            advance(repeat * total + done, scheme.repeats * total)
 
-    reached = dict.fromkeys(observed, 0)
-    runs = executor_for_fits(validation.setup, validation.rows).map(accuracies, range(scheme.permutations))
-    for done, shuffled in enumerate(runs, 1):
-        for name, accuracy in observed.items():
-            reached[name] += shuffled.get(name, 1.0) >= accuracy - 1e-12
-        validation.rows.progress("Permuting labels", done, scheme.permutations)
-    return {name: (count + 1) / (scheme.permutations + 1) for name, count in reached.items()}
+        if repeats is None:
+            draws = Shuffles(count, 0, units, subject, lambda _: NO_FOLDS)
+            return resample(rows, draws, _ClosedForms(fitter, cases), cases, progress)
+        folds = single_rows(np.arange(cases)) if scheme.kind == "loo" and subject is None else repeats.division(0)
+        division = partial(random_folds, scheme, repeat=repeat) if scheme.deals_at_random else lambda _: folds
+        draws = Shuffles(count, folds.count, units, subject, division)
+        return resample(rows, draws, CrossValidation(fitter, _count_right), cases, progress)
 
-
-def _count_right(block: Block, outcomes: Mapping[str, Outcome]) -> dict[str, Floats]:
-    weights = block.weights
-    return {name: np.array([weights @ (one.predicted == block.group), weights.sum()]) for name, one in outcomes.items()}
+    found: CrossValidated = merge_all(map(shuffled, range(scheme.repeats)))
+    reached = dict.fromkeys(observed, count)
+    for (name, draw), (right, scored) in (found.summary or {}).items():
+        if name in observed and (name, draw) not in found.failures and right / scored < observed[name] - 1e-12:
+            reached[name] -= 1
+    return {name: (times + 1) / (count + 1) for name, times in reached.items()}
 
 
-def _case_numbers(block: Block, starts: Ints) -> Ints:
-    assert block.position is not None
-    return starts[block.group] + block.position
+def _count_right(held: Deal, outcomes: Mapping[str, Outcome], first: int = 0) -> dict[tuple[str, int], Floats]:
+    """By method and draw, counting from `first`: the cases that were right, and all that were scored."""
+    scored = np.bincount(held.draw)
+    right = {name: np.bincount(held.draw, one.predicted == held.cases.group) for name, one in outcomes.items()}
+    draws = np.flatnonzero(scored).tolist()
+    return {(name, first + draw): np.array([right[name][draw], scored[draw]]) for name in right for draw in draws}
 
 
-class _Shuffler:
-    """Numbers the cases group by group, and shuffles the labels among those numbers."""
+@dataclass(frozen=True)
+class _ClosedForms:
+    """The `Statistic` that fits each whole draw once, and leaves its rows out in closed form."""
 
-    def __init__(self, validation: CrossValidation) -> None:
-        self.validation, design = validation, validation.design
-        starts = self.starts = np.cumsum(design.cases) - design.cases
-        self.labels = np.repeat(np.arange(len(design.cases), dtype=np.int16), design.cases)
-        self.subject = np.zeros(len(self.labels), dtype=np.intp)
-        if design.strata is not None:
-            pairs = validation.rows.stream(lambda block: (_case_numbers(block, starts), np.asarray(block.subject)))
-            for case, subject in pairs:
-                self.subject[case] = subject
+    fitter: FoldFitter
+    cases: int
 
-    def shuffled(self, key: int) -> CrossValidation:
-        labels, strata = self._labels(key)
-        cases = np.bincount(labels, minlength=len(self.starts))
-        old_starts, new_starts = self.starts, np.cumsum(cases) - cases
-        number = np.empty(len(labels), dtype=np.intp)
-        number[np.argsort(labels, kind="stable")] = np.arange(len(labels))
+    @property
+    def numbers_for_a_sample(self) -> int:
+        return self.fitter.numbers_for_a_sample
 
-        def relabel(block: Block) -> Block:
-            case = _case_numbers(block, old_starts)
-            group = labels[case].astype(np.intp)
-            return replace(block, group=group, position=number[case] - new_starts[group], row=case)
+    @property
+    def executor(self) -> Executor:
+        return replace(self.fitter, stacking=None).executor
 
-        design = replace(self.validation.design, cases=cases, strata=strata)
-        return replace(self.validation, rows=self.validation.rows.then(relabel), design=design)
+    def __call__(self, wave: Wave, rows: Rows, done: Callable[[int], None]) -> CrossValidated:
+        def one(sample: Resample) -> CrossValidated:
+            found = self._validated(sample)
+            done(1)
+            return replace(found, failures={(name, sample.draw): why for (name, _), why in found.failures.items()})
 
-    def _labels(self, key: int) -> tuple[Ints, Ints | None]:
-        """When each subject is in one group, subjects trade labels whole; otherwise labels move within subjects."""
-        strata, order = self.validation.design.strata, permutation(len(self.labels), key)
-        if strata is None:
-            return self.labels[order], None
-        if (strata == len(self.starts)).any():
-            labels = np.empty_like(self.labels)
-            by_subject = order[np.argsort(self.subject[order], kind="stable")]
-            labels[np.argsort(self.subject, kind="stable")] = self.labels[by_subject]
-            return labels, strata
-        present, strata = np.flatnonzero(strata >= 0), strata.copy()
-        strata[present] = strata[present[permutation(len(present), key)]]
-        return strata[self.subject].astype(np.int16), strata
+        return merge_all(map(one, wave.samples(rows, len(self.fitter.setup.groups), self.fitter.accumulation)))
+
+    def _validated(self, sample: Resample) -> CrossValidated:
+        summarize = partial(_count_right, first=sample.draw)
+        try:
+            fit = Fit(self.fitter.view(sample), fold=True)
+            classifiers = [fit.classifier(method) for method in self.fitter.setup.methods]
+            closed = sample.rows.scan(lambda block: ClosedForm.of(classifiers, block, Scorer(block.x), summarize))
+        except Undefined:  # one method's failure must not take the others with it
+            closed = ClosedForm(None, list(range(self.cases)))
+        return closed.finished(replace(self.fitter, rows=sample.rows), summarize, self.cases)

@@ -58,7 +58,7 @@ class Tally:
     by_subject: Floats | None
     right_where_other_wrong: dict[str, float]
     log_odds: tuple[LogOdds, LogOdds] | None
-    mistakes: Picked | None
+    mistakes: Picked
 
     def merge(self, other: Tally) -> Tally:
         return Tally(*(merge(getattr(self, part.name), getattr(other, part.name)) for part in fields(self)))
@@ -66,21 +66,21 @@ class Tally:
 
 @dataclass(frozen=True)
 class Tallier:
-    """`labels` counts the groups and any unseen labels; `cases` is how many will be tallied in all."""
+    """Tallies a block. `labels` counts the groups and any unseen labels; `cases` is how many there will be in all."""
 
     labels: int
     subjects: int
     cases: float
-    list_mistakes: bool = True
 
-    def __call__(self, block: Block, outcomes: Mapping[str, Outcome]) -> dict[str, Tally]:
+    def __call__(self, block: Block, outcomes: Mapping[str, Outcome], listed: Flags | bool = True) -> dict[str, Tally]:
+        """Only the `listed` rows can be among the mistakes that are named."""
         right = {name: outcome.predicted == block.group for name, outcome in outcomes.items()}
-        tallies = {name: self._tally(block, outcome, right[name]) for name, outcome in outcomes.items()}
+        tallies = {name: self._tally(block, outcome, right[name], listed) for name, outcome in outcomes.items()}
         for name, other in permutations(outcomes, 2):
             tallies[name].right_where_other_wrong[other] = float(block.weights @ (right[name] & ~right[other]))
         return tallies
 
-    def _tally(self, block: Block, outcome: Outcome, right: Flags) -> Tally:
+    def _tally(self, block: Block, outcome: Outcome, right: Flags, listed: Flags | bool) -> Tally:
         def count(cell: Ints, rows: int, columns: int = 2) -> Floats:
             return np.bincount(cell, block.weight, rows * columns).reshape(rows, columns).astype(float)
 
@@ -96,7 +96,7 @@ class Tallier:
             by_subject=None if block.subject is None else count(block.subject * 2 + right, self.subjects),
             right_where_other_wrong={},
             log_odds=None if outcome.log_odds is None else self._log_odds(block, outcome.log_odds),
-            mistakes=_mistakes(block, outcome, right) if self.list_mistakes else None,
+            mistakes=_mistakes(block, outcome, np.flatnonzero(~right & listed)),
         )
 
     def _log_odds(self, block: Block, log_odds: Floats) -> tuple[LogOdds, LogOdds]:
@@ -110,8 +110,7 @@ class Tallier:
         return first, second
 
 
-def _mistakes(block: Block, outcome: Outcome, right: Flags) -> Picked:
-    wrong = np.flatnonzero(~right)
+def _mistakes(block: Block, outcome: Outcome, wrong: Ints) -> Picked:
     rows = wrong[smallest(block.row[wrong], limits.LISTED_MISTAKES)]
     columns = {"key": block.row, "group": block.group, "predicted": outcome.predicted, "posterior": outcome.confidence}
     return Picked.of(

@@ -9,17 +9,18 @@ import numpy as np
 
 from ldaspec.arrays import Flags, Floats, Ints
 from ldaspec.fitting.prepare.features import Features
-from ldaspec.language.spec import Method
+from ldaspec.methods.method import Method
 from ldaspec.rules.decision import Decision, Outcome
-from ldaspec.rules.gaussian import LinearRule, QuadraticRule
+from ldaspec.rules.gaussian import GaussianRule
 from ldaspec.rules.rule import Evidence, Rule
 
 R = TypeVar("R", bound=Rule, covariant=True)
-Gaussian = LinearRule | QuadraticRule
 
 
 @dataclass(frozen=True, eq=False)
 class Model(Generic[R]):
+    """A rule with the features that it sees."""
+
     features: Features
     rule: R
 
@@ -37,11 +38,11 @@ class Scorer:
         return self._found[model]
 
     def log_likelihood(self, model: Model[Rule]) -> Floats:
-        if isinstance(model.rule, LinearRule) and model not in self._found:
+        if model not in self._found:
             return model.rule.log_likelihood(model.features.apply(self.x))
         return self.evidence(model).log_likelihood
 
-    def d2(self, model: Model[Gaussian]) -> Floats:
+    def d2(self, model: Model[GaussianRule]) -> Floats:
         d2 = self.evidence(model).d2
         assert d2 is not None
         return d2
@@ -49,25 +50,17 @@ class Scorer:
 
 @dataclass(frozen=True)
 class Classifier:
-    """`typical` is plain QDA's own model and otherwise plain LDA's; None where that can't be fitted."""
+    """A fitted method. `typical` is plain QDA's own model and otherwise plain LDA's; None where there is none."""
 
     method: Method
     model: Model[Rule]
-    typical: Model[Gaussian] | None
+    typical: Model[GaussianRule] | None
     decision: Decision
 
     @property
     def inputs(self) -> Ints:
         """The columns of the data that it needs."""
         return self.model.features.inputs
-
-    @property
-    def shrinkage(self) -> float:
-        """The intensity that was used, which `auto` learns from the data."""
-        rule = self.model.rule
-        if isinstance(rule, QuadraticRule):
-            return next(own.shrinkage for own in rule.covariances if own)
-        return rule.covariance.shrinkage if isinstance(rule, LinearRule) else 0.0
 
     def classify(self, scorer: Scorer, fitted_group: Ints | None = None) -> Outcome:
         """`fitted_group` has the group of each row that took part in the fit, and −1 for the others."""

@@ -13,12 +13,12 @@ from ldaspec.fitting.prepare.features import Features
 from ldaspec.fitting.prepare.screen import Screen, fit_screen
 from ldaspec.fitting.setup import decision_for
 from ldaspec.fitting.view import View
-from ldaspec.language.spec import Method
-from ldaspec.methods.registry import FITS, is_gaussian, needs_full_rank
-from ldaspec.rules.gaussian import LinearRule, QuadraticRule
+from ldaspec.methods.method import Method
+from ldaspec.rules.linear import LinearRule
 from ldaspec.rules.rule import PriorRule, Rule
 from ldaspec.stats.rank import Rank
 from ldaspec.stats.selection import Step
+from ldaspec.stats.summary import Summary
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Prepared:
 
     @staticmethod
     def of(view: View, found: Candidates, select: bool = True) -> Prepared:
-        settings = view.setup.spec.select if select else None
+        settings = view.setup.select if select else None
         features, steps = selected(view, found.features, settings) if settings else (found.features, [])
         return Prepared(view, found, features, steps, _full_rank(view, features))
 
@@ -50,14 +50,18 @@ class Prepared:
             raise type(self.linear)(*self.linear.args)
         return self.linear
 
+    def linear_fit(self) -> tuple[Model[LinearRule], Summary]:
+        """Plain LDA, with the summary of its predictors."""
+        model = self.require_linear().model
+        return model, model.features.summarize(self.view.summary)
+
     @property
     def linear_model(self) -> Model[LinearRule] | None:
         return None if isinstance(self.linear, Undefined) else self.linear.model
 
     def classifier(self, method: Method) -> Classifier:
         model = self._model(method)
-        own = method.kind == "qda" and isinstance(model.rule, QuadraticRule)
-        typical = model if own else self.linear_model
+        typical = model if method.plain and len(model.features) else self.linear_model
         return Classifier(method, model, typical, decision_for(method, self.view.setup.decision))  # type: ignore[arg-type]
 
     def _model(self, method: Method) -> Model[Rule]:
@@ -65,20 +69,20 @@ class Prepared:
         if not len(features):
             # A logistic cutoff applies to the fitted probability, which is then the group's share.
             counts = self.view.summary.counts
-            return Model(features, PriorRule(np.sign(counts) if method.cutoff is None else counts))
-        if needs_full_rank(method):
+            return Model(features, PriorRule(np.sign(counts) if method.probability_cutoff is None else counts))
+        if method.needs_full_rank:
             if isinstance(why := self.linear, TooWide):
                 raise Undefined(
                     why.reason, f"write `method lda(shrinkage = auto)`, `method rda` or `select forward`, or {why.fix}"
                 )
             linear = self.require_linear().model
-            if method.plain and method.kind == "lda":
+            if method.plain and not method.needs_group_covariances:
                 return linear
             features = linear.features
         training = self.view.training(features)
-        if is_gaussian(method) and method.shrinkage:
+        if method.gaussian and not method.needs_full_rank:
             refuse_giveaways(features, training.summary)
-        return Model(features, FITS[method.kind](training, method))
+        return Model(features, method.fit(training))
 
 
 def _full_rank(view: View, features: Features) -> FullRank | Undefined:
@@ -93,12 +97,12 @@ def _full_rank(view: View, features: Features) -> FullRank | Undefined:
 
 
 class Fit:
-    """Methods that have the same predictors share their preparation; all of them share the rows."""
+    """Everything that is learned from one view. Methods that have the same predictors share their preparation."""
 
     def __init__(self, view: View, fold: bool) -> None:
         setup = view.setup
         self.exclusion: Screen | None = None
-        if setup.spec.outliers.excludes:
+        if setup.outliers.excludes:
             features = candidates(view, setup.main_predictors, fold).features
             try:
                 self.exclusion = screen = fit_screen(view, features)
@@ -119,3 +123,7 @@ class Fit:
 
     def classifier(self, method: Method) -> Classifier:
         return self.prepared(method).classifier(method)
+
+    def restricted(self, method: Method, inputs: tuple[int, ...]) -> Classifier:
+        """The method fitted again on just these columns, for cases that lack the others."""
+        return Prepared.of(self.view, candidates(self.view, inputs, fold=True), select=False).classifier(method)

@@ -9,15 +9,15 @@ import numpy as np
 
 from ldaspec import limits
 from ldaspec.arrays import Flags, Floats, Ints
-from ldaspec.data.dataset import Batch, Layout
+from ldaspec.data.dataset import Layout
+from ldaspec.engine.sources import Batch
 from ldaspec.errors import mistake
-from ldaspec.fitting.classifier import Classifier, Gaussian, Model, Scorer
+from ldaspec.fitting.classifier import Classifier, Model, Scorer
 from ldaspec.fitting.functions import Functions
 from ldaspec.fitting.prepare.transforms import RowTransform
-from ldaspec.language.spec import Method
+from ldaspec.methods.method import Method
 from ldaspec.rules.decision import Outcome
-from ldaspec.rules.gaussian import LinearRule, QuadraticRule
-from ldaspec.rules.rule import PriorRule
+from ldaspec.rules.gaussian import GaussianRule
 from ldaspec.stats.matrices import take_rows
 
 
@@ -43,9 +43,10 @@ class Classified:
 
 @dataclass(frozen=True)
 class FrozenRule:
-    """The first classifier is the main one. `available` classifies incomplete rows on the predictors they have.
+    """A run's classifiers, the main one first, with the way from a row of data to their features.
 
-    The Gaussian methods do that by their marginal rule. The others need `refit`, which a saved rule lacks.
+    `available` classifies incomplete rows on the predictors that they have. The Gaussian methods do that by their
+    marginal rule. The others need `refit`, which a saved rule lacks.
     """
 
     layout: Layout
@@ -83,7 +84,7 @@ class FrozenRule:
             return batch.complete
         present = ~np.isnan(batch.x[:, self._inputs(classifier)])
         enough = np.all(present, axis=1)
-        if self.available and (self.refit or isinstance(classifier.model.rule, LinearRule | QuadraticRule)):
+        if self.available and (self.refit or (classifier.method.gaussian and len(classifier.inputs))):
             enough |= np.any(present, axis=1) & (True if batch.unseen_level is None else ~batch.unseen_level)
         return enough
 
@@ -112,7 +113,7 @@ class FrozenRule:
         """The rows that have the same predictors, with the classifier for just those."""
         if not len(x):
             return
-        if not self.available or isinstance(classifier.model.rule, PriorRule):
+        if not self.available or not len(classifier.inputs):
             yield np.arange(len(x)), classifier
             return
         present = ~np.isnan(x[:, classifier.inputs])
@@ -123,7 +124,7 @@ class FrozenRule:
 
     def _restricted(self, classifier: Classifier, inputs: Ints) -> Classifier:
         model = classifier.model
-        if not isinstance(model.rule, LinearRule | QuadraticRule):
+        if not isinstance(model.rule, GaussianRule):
             assert self.refit
             return self.refit(classifier.method, tuple(inputs.tolist()))
         marginal = _marginal(Model(model.features, model.rule), inputs)
@@ -134,6 +135,6 @@ class FrozenRule:
         return replace(classifier, model=marginal, typical=typical)
 
 
-def _marginal(model: Model[Gaussian], inputs: Ints) -> Model[Gaussian] | None:
+def _marginal(model: Model[GaussianRule], inputs: Ints) -> Model[GaussianRule] | None:
     features = np.flatnonzero(np.isin(model.features.inputs, inputs))
     return Model(model.features.take(features), model.rule.marginal(features)) if len(features) else None

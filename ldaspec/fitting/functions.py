@@ -11,15 +11,15 @@ from ldaspec.arrays import Floats
 from ldaspec.errors import mistake
 from ldaspec.fitting.classifier import Model
 from ldaspec.fitting.prepare.features import Features
-from ldaspec.language.spec import Word
-from ldaspec.rules.gaussian import LinearRule
+from ldaspec.rules.linear import LinearRule
 from ldaspec.stats.components import leading_signs
+from ldaspec.syntax.values import Word
 from ldaspec.wording import counted
 
 
 @dataclass(frozen=True)
 class Functions:
-    """Scores are `(features − centre) @ coefficients`, with pooled variance 1 and overall mean 0."""
+    """Discriminant functions: scores are `(features − centre) @ coefficients`, with pooled variance 1 and mean 0."""
 
     features: Features
     centre: Floats

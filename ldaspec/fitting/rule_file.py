@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 
-from ldaspec.arrays import Floats
 from ldaspec.data.dataset import Column, Layout
 from ldaspec.errors import LdaspecError, mistake
 from ldaspec.fitting.classifier import Classifier, Model
@@ -19,26 +18,32 @@ from ldaspec.fitting.functions import Functions
 from ldaspec.fitting.prepare.features import Features
 from ldaspec.fitting.prepare.transforms import RowTransform
 from ldaspec.fitting.setup import decision_for
-from ldaspec.language.spec import Assign, Cost, Derive, File, Group, Method, Priors, Spec, Transform, Word
+from ldaspec.language.spec import Spec
+from ldaspec.language.statements.classification import Assign, Cost, Priors
+from ldaspec.language.statements.columns import Group
+from ldaspec.language.statements.derive import Derive
+from ldaspec.language.statements.preparation import Transform
+from ldaspec.methods.method import Method
+from ldaspec.methods.registry import METHODS
 from ldaspec.rules.decision import Decision
-from ldaspec.rules.gaussian import LinearRule, QuadraticRule
+from ldaspec.rules.linear import LinearRule
 from ldaspec.rules.logistic import LogisticRule
-from ldaspec.rules.rule import PriorRule
-from ldaspec.stats.covariance import Covariance
+from ldaspec.rules.quadratic import QuadraticRule
+from ldaspec.rules.rule import Json, PriorRule, floats
 from ldaspec.syntax.parse import parse_expression
 from ldaspec.syntax.spelling import format_expression
+from ldaspec.syntax.values import File, Word
 
 FORMAT = 1
 _KIND = "ldaspec rule"
-_METHOD_OPTIONS = ("name", "kind", "shrinkage", "pooling", "dimensions", "estimator", "cutoff")
+_RULES = {rule.saved_as: rule for rule in (LinearRule, QuadraticRule, LogisticRule, PriorRule)}
 _LAYOUT_NAMES = ("group_column", "merge_similar", "id_column", "subject_column", "weights_column", "column_labels")
 _LAYOUT_LISTS = ("groups", "unknown", "missing_codes")
-Json = dict[str, Any]
 
 
 @dataclass(frozen=True)
 class SavedRule:
-    """`spec` is the one that uses the rule, with the rule's own settings filled in."""
+    """A rule as it was read back. `spec` is the one that uses it, with the rule's own settings filled in."""
 
     rule: FrozenRule
     spec: Spec
@@ -88,32 +93,22 @@ def _fields(record: Any) -> Json:
 
 
 def _classifier_json(classifier: Classifier) -> Json:
-    typical = classifier.typical
-    return {name: getattr(classifier.method, name) for name in _METHOD_OPTIONS} | {
+    method, typical = classifier.method, classifier.typical
+    return {
+        "name": method.name,
+        "kind": method.kind,
+        **{name: getattr(method, name) for name in _options_of(type(method))},
         "model": _model_json(classifier.model),
         "typicality": "own" if typical is classifier.model else typical and _model_json(typical),
     }
 
 
-def _model_json(model: Model[Any]) -> Json:
-    def covariance(own: Covariance | None) -> Json | None:
-        return None if own is None else {"shrinkage": own.shrinkage, "root": own.canonical_root()}
+def _options_of(method: type[Method]) -> list[str]:
+    return [one.name for one in fields(method) if one.name not in {common.name for common in fields(Method)}]
 
-    rule, features = model.rule, {"features": _fields(model.features)}
-    if isinstance(rule, LogisticRule):
-        return {
-            "type": "logistic",
-            **features,
-            "centre": rule.centre,
-            "coefficients": rule.coefficients,
-            "shares": rule.shares,
-        }
-    if isinstance(rule, PriorRule):
-        return {"type": "priors", **features, "likelihoods": rule.likelihoods}
-    groups = {**features, "counts": rule.counts, "means": rule.means}
-    if isinstance(rule, LinearRule):
-        return {"type": "linear", **groups, "covariance": covariance(rule.covariance)}
-    return {"type": "quadratic", **groups, "covariances": [covariance(own) for own in rule.covariances]}
+
+def _model_json(model: Model[Any]) -> Json:
+    return {"type": model.rule.saved_as, "features": _fields(model.features), **model.rule.document()}
 
 
 def read_rule(file: File, spec: Spec) -> SavedRule:
@@ -154,10 +149,8 @@ def _restored(document: Json, spec: Spec, origin: Json) -> SavedRule:
         **{name: tuple(data[name]) for name in _LAYOUT_LISTS},  # type: ignore[arg-type]
     )
     assign = spec.assign if "assign" in spec.places else Assign(saved["least_posterior"], saved["least_typicality"])
-    costs = None if saved["costs"] is None else _floats(saved["costs"])
-    decision = Decision(
-        _floats(saved["priors"]), costs, assign.posterior, assign.typicality, positive=saved["positive"]
-    )
+    costs = None if saved["costs"] is None else floats(saved["costs"])
+    decision = Decision(floats(saved["priors"]), costs, assign.posterior, assign.typicality, positive=saved["positive"])
     classifiers = tuple(_classifier(entry, decision) for entry in document["methods"])
     labels = [Word(label) for label in layout.groups]
     unusual = [] if costs is None else np.argwhere(costs != 1 - np.eye(len(labels))).tolist()
@@ -171,46 +164,29 @@ def _restored(document: Json, spec: Spec, origin: Json) -> SavedRule:
         assign=assign,
         missing=spec.missing if "missing" in spec.places else data["missing"],
     )
-    transform = replace(RowTransform.of(spec.transforms, layout), origin=_floats(data["origin"]))
+    transform = replace(RowTransform.of(spec.transforms, layout), origin=floats(data["origin"]))
     functions = (entry := document["functions"]) and Functions(
-        _features(entry["features"]), _floats(entry["centre"]), _floats(entry["coefficients"])
+        _features(entry["features"]), floats(entry["centre"]), floats(entry["coefficients"])
     )
-    baseline = Baseline(**{name: _floats(values) for name, values in document["baseline"].items()})
+    baseline = Baseline(**{name: floats(values) for name, values in document["baseline"].items()})
     rule = FrozenRule(layout, transform, classifiers, functions, baseline, spec.missing == "available")
     for classifier in classifiers:  # a trial, so that a misfit shows here and not in the middle of a batch
         rule.classify(classifier, np.zeros((1, len(layout.columns))) - transform.origin)
     return SavedRule(rule, spec, decision, origin | {"training": document["training"]})
 
 
-def _floats(values: Any) -> Floats:
-    return np.array(values, dtype=float)
-
-
 def _features(entry: Json) -> Features:
-    centre, matrix = (None if entry[name] is None else _floats(entry[name]) for name in ("centre", "matrix"))
+    centre, matrix = (None if entry[name] is None else floats(entry[name]) for name in ("centre", "matrix"))
     return Features(tuple(entry["names"]), tuple(entry["terms"]), np.array(entry["inputs"], dtype=int), centre, matrix)
 
 
 def _classifier(entry: Json, decision: Decision) -> Classifier:
-    method, model = Method(**{name: entry[name] for name in _METHOD_OPTIONS}), _model(entry["model"])
+    kind = METHODS[entry["kind"]]
+    alias = None if entry["name"] == kind.kind else entry["name"]
+    method, model = kind(alias=alias, **{name: entry[name] for name in _options_of(kind)}), _model(entry["model"])
     typical = model if entry["typicality"] == "own" else entry["typicality"] and _model(entry["typicality"])
     return Classifier(method, model, typical, decision_for(method, decision))
 
 
 def _model(entry: Json) -> Model[Any]:
-    def covariance(own: Json) -> Covariance:
-        return Covariance(_floats(own["root"]), own["shrinkage"])
-
-    features = _features(entry["features"])
-    if entry["type"] == "logistic":
-        centre, coefficients, shares = (_floats(entry[name]) for name in ("centre", "coefficients", "shares"))
-        return Model(features, LogisticRule(centre, coefficients, shares))
-    if entry["type"] == "priors":
-        return Model(features, PriorRule(_floats(entry["likelihoods"])))
-    counts = _floats(entry["counts"])
-    if entry["type"] == "linear":
-        return Model(features, LinearRule(counts, _floats(entry["means"]), covariance(entry["covariance"])))
-    return Model(
-        features,
-        QuadraticRule(counts, _floats(entry["means"]), [own and covariance(own) for own in entry["covariances"]]),
-    )
+    return Model(_features(entry["features"]), _RULES[entry["type"]].restore(entry))

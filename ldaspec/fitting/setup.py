@@ -7,25 +7,31 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ldaspec.arrays import Floats, Ints
+from ldaspec.arrays import Floats
 from ldaspec.data.cells.labels import find_label
 from ldaspec.data.dataset import Dataset
 from ldaspec.errors import mistake
 from ldaspec.fitting.prepare.features import Features
 from ldaspec.fitting.prepare.transforms import RowTransform
-from ldaspec.language.spec import Method, Spec
-from ldaspec.methods.registry import needs_group_covariances
+from ldaspec.language.spec import Spec
+from ldaspec.language.statements.distances import Outliers
+from ldaspec.language.statements.preparation import Select
+from ldaspec.methods.method import Method
 from ldaspec.rules.decision import Decision
-from ldaspec.stats.moments import Detail
 from ldaspec.syntax.spelling import format_label
 from ldaspec.wording import quoted
 
 
 @dataclass(frozen=True)
 class Setup:
-    """`columns` has every column of the data, and `main_predictors` the positions of the main method's."""
+    """How every fit of a run is made. `columns` has all the data's, and `main_predictors` the main method's places."""
 
-    spec: Spec
+    methods: tuple[Method, ...]
+    components: int
+    select: Select | None
+    outliers: Outliers
+    standardize: bool
+    seed: int
     groups: tuple[str, ...]
     columns: Features
     main_predictors: tuple[int, ...]
@@ -33,7 +39,6 @@ class Setup:
     forced: frozenset[str]
     transform: RowTransform
     decision: Decision
-    full_counts: Ints | None = None  # in folds that are drawn from the full data
 
     @staticmethod
     def of(spec: Spec, dataset: Dataset, transform: RowTransform) -> Setup:
@@ -42,7 +47,7 @@ class Setup:
         terms = tuple(column.source for column in layout.columns)
         positive = find_label(spec.group.positive, groups) if spec.group and spec.group.positive else 1
         for method in spec.methods:
-            if method.cutoff is not None and len(groups) != 2:
+            if method.probability_cutoff is not None and len(groups) != 2:
                 reason = f"`cutoff` decides between two groups, and there are {len(groups)}"
                 raise mistake(reason, method.span, help="write `logistic` alone, and set `priors` or `cost`")
         if spec.pca and any(layout.columns[column].level is None for column in dataset.kept_predictors):
@@ -51,7 +56,12 @@ class Setup:
         priors, costs = _priors(spec, groups, dataset.group_cases / dataset.group_cases.sum()), _costs(spec, groups)
         predictors = {one.name: dataset.method_predictors.get(one.name, dataset.predictors) for one in spec.methods}
         return Setup(
-            spec,
+            spec.methods,
+            spec.pca.components if spec.pca else 0,
+            spec.select,
+            spec.outliers,
+            spec.standardize,
+            spec.seed,
             groups,
             Features(transform.names, terms, np.arange(len(terms))),
             predictors[spec.methods[0].name] if spec.methods else dataset.predictors,
@@ -61,14 +71,14 @@ class Setup:
             Decision(priors, costs, spec.assign.posterior, spec.assign.typicality, positive=positive),
         )
 
-    @property
-    def fold_detail(self) -> Detail:
-        return Detail(by_group=any(map(needs_group_covariances, self.spec.methods)))
-
 
 def decision_for(method: Method, decision: Decision) -> Decision:
     """A cutoff applies to the probability as it was fitted, so the priors then play no part."""
-    return decision if method.cutoff is None else replace(decision, priors=np.full(2, 0.5), cutoff=method.cutoff)
+    return (
+        decision
+        if method.probability_cutoff is None
+        else replace(decision, priors=np.full(2, 0.5), cutoff=method.probability_cutoff)
+    )
 
 
 def _priors(spec: Spec, groups: tuple[str, ...], shares: Floats) -> Floats:

@@ -7,53 +7,60 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ldaspec.arrays import Flags
+from ldaspec.arrays import Flags, Floats
 from ldaspec.engine.blocks import Block
-from ldaspec.engine.rows import Rows
+from ldaspec.engine.rows import Advance, Rows
 from ldaspec.errors import Undefined
 from ldaspec.fitting.prepare.features import Features
 from ldaspec.fitting.setup import Setup
-from ldaspec.rules.rule import Training
-from ldaspec.stats.moments import Detail, Moments, moments_of, no_moments
+from ldaspec.rules.training import Training
+from ldaspec.stats.moments import Accumulation, Moments, moments_of, no_moments
 from ldaspec.stats.summary import Summary
 
 
 @dataclass(frozen=True)
 class View:
+    """Some rows with their summary. In a fold that is drawn from the full data, `whole_counts` are that data's."""
+
     setup: Setup
     rows: Rows
     summary: Summary
-    detail: Detail
+    accumulation: Accumulation
+    whole_counts: Floats | None = None
 
     @staticmethod
-    def read(setup: Setup, rows: Rows, detail: Detail, label: str = "") -> View:
+    def read(setup: Setup, rows: Rows, accumulation: Accumulation, advance: Advance | None = None) -> View:
         groups, columns = len(setup.groups), len(setup.columns)
-        moments = rows.scan(lambda block: moments_of(block.x, block.group, block.weight, groups, detail), label)
-        return View.of(setup, rows, moments or no_moments(groups, columns, detail), label)
+        moments = rows.scan(lambda block: moments_of(block.x, block.group, block.weight, groups, accumulation), advance)
+        return View.of(setup, rows, moments or no_moments(groups, columns, accumulation))
 
     @staticmethod
-    def of(setup: Setup, rows: Rows, moments: Moments, label: str = "") -> View:
+    def of(setup: Setup, rows: Rows, moments: Moments) -> View:
         """Reads the rows only if their moments are too ill-conditioned to use."""
         if np.count_nonzero(moments.counts) < min(2, len(setup.groups)):
-            raise Undefined("fewer than two groups have rows to fit" if setup.spec.group else "no row is left to fit")
+            raise Undefined(
+                "fewer than two groups have rows to fit" if len(setup.groups) > 1 else "no row is left to fit"
+            )
         summary = Summary.of(moments, setup.transform.origin)
         if summary is None:
-            return View.read(setup, rows, replace(moments.detail, precise=True), label)
-        return View(setup, rows, summary, moments.detail)
+            return View.read(setup, rows, replace(moments.accumulation, precise=True))
+        return View(setup, rows, summary, moments.accumulation)
 
     def where(self, keep: Callable[[Block], Flags]) -> View:
-        return View.read(self.setup, self.rows.then(lambda block: block.where(keep(block))), self.detail)
+        view = View.read(self.setup, self.rows.then(lambda block: block.where(keep(block))), self.accumulation)
+        return replace(view, whole_counts=self.whole_counts)
 
     def training(self, features: Features) -> Training:
-        setup = self.setup
+        setup, counts = self.setup, self.summary.counts
+        votes = counts if self.whole_counts is None else self.whole_counts * (counts > 0)
         return Training(
             self.rows.then(lambda block: replace(block, x=features.apply(block.x))),
             features.summarize(self.summary),
             features.names,
             setup.groups,
             setup.decision.priors,
+            votes / votes.sum(),
             # Components are already on the scale that `standardize` chose.
-            setup.spec.standardize and features.matrix is None,
-            setup.spec.seed,
-            setup.full_counts,
+            setup.standardize and features.matrix is None,
+            setup.seed,
         )

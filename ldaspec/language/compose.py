@@ -8,13 +8,13 @@ from pathlib import Path
 
 from ldaspec import limits
 from ldaspec.errors import LdaspecError, SourceText, Span, mistake
-from ldaspec.language.signatures import STATEMENTS
-from ldaspec.language.spec import File
+from ldaspec.language.spec import STATEMENTS
 from ldaspec.syntax.hints import place_of
 from ldaspec.syntax.matcher import Matcher, likely_keyword
 from ldaspec.syntax.mistakes import Mistakes
 from ldaspec.syntax.parse import parse_statements, source_text
-from ldaspec.syntax.signatures import Bound, Origin
+from ldaspec.syntax.signatures import Bound, PathBase
+from ldaspec.syntax.values import File
 
 # The name of the source of a statement that was given on the command line.
 OVERRIDES = "--set"
@@ -22,16 +22,16 @@ OVERRIDES = "--set"
 
 @dataclass(frozen=True)
 class Entry:
+    """A checked statement, with the place of its keyword."""
+
     keyword_span: Span
     bound: Bound
 
     @property
     def slot(self) -> Hashable:
         """What a statement of an including file, or of `--set`, must share with this one to replace it."""
-        bound = self.bound
-        if bound.name == "cost":
-            return (bound.name, bound["actual"].text, bound["predicted"].text)
-        return (bound.name, bound.pairs[0][0].text) if STATEMENTS[bound.name].repeats == "keyed" else bound.name
+        statement = STATEMENTS[self.bound.name]
+        return (statement.name, *statement.key(self.bound)) if statement.repeats == "keyed" else statement.name
 
 
 _Slots = dict[Hashable, list[Entry]]
@@ -39,7 +39,7 @@ _Slots = dict[Hashable, list[Entry]]
 
 @dataclass
 class Composition:
-    """`broken` has the keywords of statements that had to be left out, so that nothing complains of their absence."""
+    """A spec's statements. `broken` has the keywords of those left out, so that nothing complains of their absence."""
 
     entries: list[Entry] = field(default_factory=list)
     included: list[Path] = field(default_factory=list)
@@ -59,8 +59,8 @@ def read_source(path: Path, name: str, span: Span | None = None) -> SourceText:
 
 def compose(source: SourceText, folder: Path, path: Path | None, overrides: Sequence[str]) -> Composition:
     composer = _Composer(len(source.text))
-    own = composer.slots([source], Origin(folder))
-    replacements = composer.slots([source_text(OVERRIDES, text) for text in overrides], Origin(Path.cwd()))
+    own = composer.slots([source], PathBase(folder))
+    replacements = composer.slots([source_text(OVERRIDES, text) for text in overrides], PathBase(Path.cwd()))
     chain = (os.path.realpath(path),) if path else ()
     slots = composer.with_includes(own | replacements, chain, final=set(replacements))
     composer.result.entries = [entry for entries in slots.values() for entry in entries]
@@ -82,9 +82,9 @@ class _Composer:
         self.characters = characters
         self.files: dict[str, _Slots] = {}
 
-    def slots(self, sources: list[SourceText], origin: Origin) -> _Slots:
+    def slots(self, sources: list[SourceText], base: PathBase) -> _Slots:
         slots: _Slots = {}
-        for entry in (entry for source in sources for entry in self._entries(source, origin)):
+        for entry in (entry for source in sources for entry in self._entries(source, base)):
             earlier = slots.setdefault(entry.slot, [])
             if earlier and STATEMENTS[entry.bound.name].repeats in ("once", "keyed"):
                 self._given_twice(entry, earlier[0])
@@ -92,8 +92,8 @@ class _Composer:
                 earlier.append(entry)
         return slots
 
-    def _entries(self, source: SourceText, origin: Origin) -> Iterator[Entry]:
-        parsed, matcher = parse_statements(source, self.mistakes), Matcher(origin, self.mistakes)
+    def _entries(self, source: SourceText, base: PathBase) -> Iterator[Entry]:
+        parsed, matcher = parse_statements(source, STATEMENTS, self.mistakes), Matcher(STATEMENTS, base, self.mistakes)
         faulty = parsed.unreadable
         for statement in parsed.statements:
             bound = matcher.statement(statement)
@@ -103,7 +103,7 @@ class _Composer:
                 yield from (Entry(statement.keyword.span, replace(bound, pairs=(pair,))) for pair in bound.pairs)
             else:
                 yield Entry(statement.keyword.span, bound)
-        self.result.broken |= {likely_keyword(word) or word for word in set(faulty)}
+        self.result.broken |= {likely_keyword(word, STATEMENTS) or word for word in set(faulty)}
 
     def _given_twice(self, entry: Entry, first: Entry) -> None:
         signature, span = STATEMENTS[entry.bound.name], entry.keyword_span
@@ -114,13 +114,13 @@ class _Composer:
             what = "the cost of this mistake is"
         elif signature.positional and signature.positional[0].kind.many:
             help = f"list them all in one statement, {signature.for_example}"
-        self.mistakes.add(f"{what} given twice", span, f"first given on {place_of(first.bound.span, span)}", help)
+        self.mistakes.add(f"{what} given twice", span, f"first given on {place_of(first.keyword_span, span)}", help)
 
     def with_includes(self, own: _Slots, chain: tuple[str, ...], final: set[Hashable]) -> _Slots:
         """`own` over the files that it includes. Nothing is added to the slots in `final`."""
         inherited: _Slots = {}
         for include in own.pop("include", []):
-            for slot, entries in self._included(include.bound["file"], chain).items():
+            for slot, entries in self._included(include.bound["value"], chain).items():
                 if STATEMENTS[entries[0].bound.name].repeats == "additive":
                     # A file that is reached along two paths still counts once.
                     together = {id(entry): entry for entry in [*inherited.get(slot, []), *entries]}
@@ -134,7 +134,7 @@ class _Composer:
     def _agree(self, first: list[Entry], second: list[Entry]) -> None:
         if list(map(_meaning, first)) != list(map(_meaning, second)):
             bound = second[0].bound
-            label = f"it differs from {place_of(first[0].bound.span, bound.span)}"
+            label = f"it differs from {place_of(first[0].keyword_span, second[0].keyword_span)}"
             help = f"settle it with a `{bound.name}` statement in the file that includes them"
             self.mistakes.add(f"two included files disagree about `{bound.name}`", bound.span, label, help)
 
@@ -149,9 +149,9 @@ class _Composer:
             if real not in chain:
                 self.result.broken |= set(STATEMENTS)
             return {}
-        own = self.slots([source], Origin(file.path.parent, posixpath.dirname(file.written.replace("\\", "/"))))
+        own = self.slots([source], PathBase(file.path.parent, posixpath.dirname(file.written.replace("\\", "/"))))
         for bound in (entry.bound for entries in own.values() for entry in entries):
-            if bound.name in ("report", "export", "save") or (bound.name == "predict" and "to" in bound):
+            if STATEMENTS[bound.name].names_output(bound):
                 help = "move it to the including spec, or every spec that includes this one would write the same file"
                 self.mistakes.add("an included file can't name an output", bound.span, help=help)
         self.files[real] = self.with_includes(own, (*chain, real), set())

@@ -6,26 +6,14 @@ from ldaspec import limits
 from ldaspec.errors import Diagnostic, Span
 from ldaspec.language.derived import unused_columns
 from ldaspec.language.expectations import TAKEN_BY_METHOD_RESULTS, TAKEN_BY_RESULTS, expectation_mistakes
-from ldaspec.language.spec import Group, Method, Scheme, Spec, Validate
+from ldaspec.language.spec import STATEMENTS, Spec
+from ldaspec.language.statements.columns import Group
+from ldaspec.language.statements.crossvalidation import Scheme
+from ldaspec.language.statements.sources import Validate
+from ldaspec.methods.method import Method
+from ldaspec.methods.registry import METHODS
 from ldaspec.syntax.hints import place_of
-
-BESIDE_USE = (
-    *("use", "title", "author", "note", "id", "group", "label", "where"),
-    *("missing", "assign", "validate", "predict", "seed", "expect", "report"),
-)
-NEED_GROUP = (
-    "subject",
-    "method",
-    "priors",
-    "cost",
-    "assign",
-    "select",
-    "canonical",
-    "cv",
-    "validate",
-    "predict",
-    "save",
-)
+from ldaspec.wording import quoted
 
 
 def inconsistencies(spec: Spec, broken: set[str]) -> Iterator[Diagnostic]:
@@ -47,7 +35,7 @@ def _beside_use(spec: Spec) -> Iterator[Diagnostic]:
     if not spec.use:
         return
     for keyword, span in spec.places.items():
-        if keyword not in BESIDE_USE:
+        if not STATEMENTS[keyword].beside_use:
             help = "a saved rule is never fitted again: put this in the spec that has `save`"
             if keyword in ("data", "export"):
                 help = 'to classify a file with the saved rule, write: predict "new.csv", to = "scored.csv"'
@@ -69,7 +57,7 @@ def _without_group(spec: Spec) -> Iterator[Diagnostic]:
     needs: list[tuple[str, Span | None]] = [
         (keyword, span)
         for keyword, span in spec.places.items()
-        if keyword in NEED_GROUP and span.text.lower().split()[1:] != ["none"]
+        if STATEMENTS[keyword].needs_group and span.text.lower().split()[1:] != ["none"]
     ]
     needs += [(f"plot {plot.kind}", plot.span) for plot in spec.plots if plot.kind in ("scores", "regions")]
     if spec.distances.between == "groups":
@@ -111,7 +99,7 @@ def _costs_have_priors(spec: Spec) -> Iterator[Diagnostic]:
 
 def _methods_suit(spec: Spec) -> Iterator[Diagnostic]:
     for method in spec.methods:
-        if method.cutoff is not None and spec.costs:
+        if method.probability_cutoff is not None and spec.costs:
             help = "remove `cutoff`, and the costs set it; or remove `cost`"
             yield Diagnostic("`cutoff` and `cost` both say where to decide", method.span, help=help)
     if spec.save and spec.methods and not spec.methods[0].can_be_saved:
@@ -119,7 +107,7 @@ def _methods_suit(spec: Spec) -> Iterator[Diagnostic]:
 
 
 def cannot_be_saved(main: Method, span: Span | None = None) -> Diagnostic:
-    help = "put `lda`, `qda`, `rda` or `logistic` first in `method`"
+    help = f"put {quoted((kind for kind, one in METHODS.items() if one.can_be_saved), 'or')} first in `method`"
     return Diagnostic(f"a `{main.kind}` rule can't be saved", span, help=help)
 
 

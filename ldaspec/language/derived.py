@@ -1,43 +1,12 @@
-"""Derived columns: the order to compute them in, and those that nothing uses."""
+"""The check that every derived column is put to use."""
 
-from collections.abc import Iterator, Sequence
-from graphlib import CycleError, TopologicalSorter
+from collections.abc import Iterator
 
 from ldaspec.errors import Diagnostic
-from ldaspec.language.spec import ColumnRange, Derive, Spec, Word
-from ldaspec.syntax.hints import rewritten
+from ldaspec.language.spec import Spec
 from ldaspec.syntax.spelling import format_name
+from ldaspec.syntax.values import ColumnRange, Word
 from ldaspec.syntax.walk import names_in
-
-
-def in_dependency_order(derives: Sequence[Derive]) -> tuple[tuple[Derive, ...], list[Diagnostic]]:
-    """Each derived column after those that it uses, and otherwise as they were written."""
-    exact = {derive.name.text: position for position, derive in enumerate(derives)}
-    folded = {derive.name.text.casefold(): position for position, derive in enumerate(derives)}
-    uses = [[name.text for name in names_in(derive.expression)] for derive in derives]
-    surely = {own: {exact[name] for name in names if name in exact} for own, names in enumerate(uses)}
-    # A name in another letter case may be a column of the file, so it can order columns but never makes a cycle.
-    perhaps = {
-        own: surely[own] | ({folded.get(name.casefold(), own) for name in names if name not in exact} - {own})
-        for own, names in enumerate(uses)
-    }
-    for graph in (perhaps, surely):
-        if all(needed < own for own, needs in graph.items() for needed in needs):
-            return tuple(derives), []
-        try:
-            return tuple(derives[position] for position in TopologicalSorter(graph).static_order()), []
-        except CycleError as error:
-            cycle = [derives[position] for position in reversed(error.args[1])]
-    return (), [_cycle(cycle)]
-
-
-def _cycle(cycle: list[Derive]) -> Diagnostic:
-    name = cycle[0].name
-    if len(cycle) == 2 and name.span:
-        help = rewritten(name.span, format_name(f"new_{name.text}"))
-        return Diagnostic(f"`derive` can't redefine the column `{name.text}`", name.span, "give it a new name", help)
-    circle = " → ".join(derive.name.text for derive in cycle[:10])
-    return Diagnostic(f"derived columns depend on each other in a circle: {circle}", name.span)
 
 
 def _mentions(spec: Spec) -> Iterator[str | ColumnRange]:

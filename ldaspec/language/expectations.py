@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from ldaspec.errors import Diagnostic
-from ldaspec.language.forms import METHODS
 from ldaspec.language.spec import Spec
-from ldaspec.results.catalogue import CATALOGUE, CONSTANT, TRUTHS, ResultName
+from ldaspec.methods.registry import METHODS
+from ldaspec.results.catalogue import CATALOGUE, Result, ValueResult
 from ldaspec.syntax.hints import not_a_condition, rewritten, shown
 from ldaspec.syntax.kinds import spelling_of
 from ldaspec.syntax.tree import Cell, Name, Node
@@ -18,7 +18,7 @@ TAKEN_BY_RESULTS = frozenset({parts[0] for parts in _PARTS} - {"M"} | {"cases"})
 TAKEN_BY_METHOD_RESULTS = frozenset({parts[1] for parts in _PARTS if parts[0] == "M"} - {"E"} | {"training"})
 
 
-def result_names(spec: Spec, rule_methods: Sequence[str] = ("lda",)) -> dict[str, ResultName]:
+def result_names(spec: Spec, rule_methods: Sequence[str] = ("lda",)) -> dict[str, Result]:
     """The catalogue with this spec's names for `M` and `E`. Under `use`, only the rule knows its methods."""
     methods = rule_methods if spec.use else [method.name for method in spec.methods]
     evaluations = [validation.name for validation in spec.validations]
@@ -32,13 +32,6 @@ def result_names(spec: Spec, rule_methods: Sequence[str] = ("lda",)) -> dict[str
     }
 
 
-def fixed_labels(axis: str) -> list[str]:
-    """The labels of a table's rows or columns, unless they come from the data."""
-    words = axis.split()
-    from_data = len(words) < 2 or "…" in axis or words[-1] in ("group", "id", "first", CONSTANT)
-    return [] if from_data else words
-
-
 def expectation_mistakes(spec: Spec) -> Iterator[Diagnostic]:
     if not spec.expectations:
         return
@@ -50,33 +43,36 @@ def expectation_mistakes(spec: Spec) -> Iterator[Diagnostic]:
                 yield from _reference_mistakes(node, check, known)
 
 
-def _reference_mistakes(node: Name | Cell, check: Node, known: Mapping[str, ResultName]) -> Iterator[Diagnostic]:
+def _reference_mistakes(node: Name | Cell, check: Node, known: Mapping[str, Result]) -> Iterator[Diagnostic]:
     name = node.table if isinstance(node, Cell) else node
     entry = known.get(name.text)
     if entry is None:
         yield _unknown(name, known)
-    elif isinstance(node, Cell) and not entry.rows:
-        yield Diagnostic(
-            f"`{name.text}` is a single value, not a table", node.span, help=rewritten(node.span, name.text)
-        )
-    elif entry.rows and (isinstance(node, Name) or len(node.labels) != 2):
-        help = f"name one cell as `{name.text}[row, column]`; rows: {entry.rows}; columns: {entry.columns}"
+    elif isinstance(entry, ValueResult):
+        if isinstance(node, Cell):
+            help = rewritten(node.span, name.text)
+            yield Diagnostic(f"`{name.text}` is a single value, not a table", node.span, help=help)
+        elif node is check and entry.kind != "truth":
+            yield not_a_condition(node.span)
+    elif isinstance(node, Name) or len(node.labels) != 2:
+        shape = f"rows: {entry.rows.description}; columns: {entry.columns.description}"
+        help = f"name one cell as `{name.text}[row, column]`; {shape}"
         yield Diagnostic(f"`{name.text}` is a table", node.span, "this needs a row and a column", help)
-    elif node is check and entry.pattern not in TRUTHS:
+    elif node is check:
         yield not_a_condition(node.span)
-    elif isinstance(node, Cell):
+    else:
         for label, axis, what in zip(node.labels, (entry.rows, entry.columns), ("row", "column"), strict=True):
-            labels, typed = fixed_labels(axis), spelling_of(label) or ""
+            labels, typed = axis.labels, spelling_of(label) or ""
             if labels and typed not in labels:
                 message = f"`{name.text}` has no {what} `{shown(label.span)}`"
                 yield Diagnostic(message, label.span, did_you_mean(typed, labels), f"its {what}s are {quoted(labels)}")
 
 
-def _unknown(name: Name, known: Mapping[str, ResultName]) -> Diagnostic:
+def _unknown(name: Name, known: Mapping[str, Result]) -> Diagnostic:
     message, parts = f"no result named `{shown(name.span)}`", name.text.split(".")
     if inside := [other for other in known if other.startswith(f"{name.text}.")]:
         return Diagnostic(message, name.span, "this is only the start of a name", f"there are {quoted(inside, most=4)}")
-    if parts[0] in (form.name for form in METHODS) and not any(other.startswith(f"{parts[0]}.") for other in known):
+    if parts[0] in METHODS and not any(other.startswith(f"{parts[0]}.") for other in known):
         if not any(entry.pattern.startswith("M.") for entry in known.values()):
             return Diagnostic(message, name.span, "this spec classifies nothing", "name the labels' column in `group`")
         return Diagnostic(message, name.span, f"this spec has no method named `{parts[0]}`", "add it to `method`")

@@ -5,7 +5,8 @@ from collections.abc import Hashable, Iterable, Iterator
 from pathlib import Path
 
 from ldaspec.errors import Diagnostic, LdaspecError
-from ldaspec.language.spec import File, Spec
+from ldaspec.language.spec import Spec
+from ldaspec.syntax.values import File
 
 
 def data_files(spec: Spec) -> list[File]:

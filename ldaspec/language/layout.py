@@ -6,11 +6,11 @@ from pathlib import Path
 from lark import Token
 
 from ldaspec.errors import LdaspecError, SourceText
-from ldaspec.language.signatures import TAKE_EXPRESSIONS
+from ldaspec.language.spec import STATEMENTS
 from ldaspec.syntax.matcher import Matcher
 from ldaspec.syntax.mistakes import Mistakes, in_reading_order
 from ldaspec.syntax.parse import parse_statements
-from ldaspec.syntax.signatures import Origin
+from ldaspec.syntax.signatures import PathBase
 from ldaspec.syntax.tokens import CLOSERS, LAYOUT, OPENERS, VALUE_ENDS, code_in, logical_lines, start_of
 
 WIDTH = 100
@@ -20,8 +20,8 @@ _INDENT = 4
 def laid_out(source: SourceText) -> str:
     """Raises for a statement with a mistake: spacing out `chi2(0,999)` would only hide what was meant."""
     mistakes = Mistakes()
-    matcher = Matcher(Origin(Path()), mistakes)
-    for statement in parse_statements(source, mistakes).statements:
+    matcher = Matcher(STATEMENTS, PathBase(Path()), mistakes)
+    for statement in parse_statements(source, STATEMENTS, mistakes).statements:
         matcher.statement(statement)
     if mistakes.found:
         raise LdaspecError(*in_reading_order(mistakes.found))
@@ -61,7 +61,7 @@ def _statement(tokens: list[Token], spellings: dict[int, str]) -> str:
     line = ""
     indents: list[int] = []  # of the line on which each open bracket stands
     # A formula that is broken at some inner comma is harder to read than a long line.
-    is_list = bool(tokens) and tokens[0].lower() not in TAKE_EXPRESSIONS
+    is_list = bool(code := code_in(tokens)) and not STATEMENTS[code[0].lower()].takes_expression
     for index, token in enumerate(tokens):
         wraps = is_list and index and tokens[index - 1].type == "COMMA" and token.type not in (*LAYOUT, *CLOSERS)
         if token.type == "NEWLINE" or (wraps and _overflows(line, tokens, index, spellings)):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ldaspec.errors import Diagnostic, LdaspecError, SourceText
-from ldaspec.language.bind import Binder
+from ldaspec.language.bind import bind
 from ldaspec.language.compose import compose, read_source
 from ldaspec.language.consistency import inconsistencies
 from ldaspec.language.spec import Spec
@@ -44,6 +44,6 @@ def draft_of_file(path: Path, overrides: Sequence[str] = (), *, source: SourceTe
 
 def _draft(source: SourceText, folder: Path, path: Path | None, overrides: Sequence[str]) -> Draft:
     composition = compose(source, folder, path, overrides)
-    spec = Binder(composition).spec(path)
+    spec = bind(composition, path)
     composition.mistakes.extend(inconsistencies(spec, composition.broken))
     return Draft(spec, in_reading_order(composition.mistakes.found), frozenset(composition.broken))

@@ -6,31 +6,17 @@ from pathlib import PurePath
 from types import SimpleNamespace
 from typing import Any
 
-from ldaspec.analyses.result_set import Notice, ResultSet
-from ldaspec.language.spec import Method, Scheme
+from ldaspec.analyses.result_set import ResultSet
+from ldaspec.language.statements.crossvalidation import Scheme
+from ldaspec.methods.registry import METHODS
 from ldaspec.report.text.markup import NO_BREAK, P, italic, unbroken
 from ldaspec.report.text.numbers import Style, count, interval_decimals, percent, setting
 from ldaspec.report.text.phrases import capitalized, equals
 from ldaspec.results.catalogue import CONSTANT
+from ldaspec.results.notices import Notice
 from ldaspec.wording import listed
 
 LEVEL = 0.05
-_METHOD_TITLES = {
-    "lda": "linear discriminant analysis",
-    "qda": "quadratic discriminant analysis",
-    "rda": "regularized discriminant analysis",
-    "logistic": "logistic regression",
-    "knn": "nearest-neighbour classification",
-    "tree": "a classification tree",
-    "svm": "a support vector machine",
-    "neural": "a neural network",
-}
-_METHOD_NAMES = {
-    "logistic": "logistic regression",
-    "knn": "nearest neighbours",
-    "tree": "the tree",
-    "neural": "the neural network",
-}
 
 
 @dataclass(frozen=True)
@@ -71,18 +57,15 @@ class Findings:
 
     def notices(self, code: str, *namespaces: str) -> list[Notice]:
         """Those with this code; given namespaces, only those about one of them or something in one."""
-        prefixes = tuple(f"{name}." for name in namespaces) or ""
-        return [
-            notice
-            for notice in self.results.notices
-            if notice.code == code and any(f"{part}.".startswith(prefixes) for part in notice.about.split(", "))
-        ]
+        coded = [notice for notice in self.results.notices if notice.code == code]
+        prefixes = tuple(f"{name}." for name in namespaces)
+        return [one for one in coded if not prefixes or any(f"{name}.".startswith(prefixes) for name in one.about)]
 
     def valid(self, name: str) -> bool:
         return not self.results.notices_about(name, "not_valid")
 
     def why_not_valid(self, name: str) -> str:
-        return listed(notice.cause for notice in self.results.notices_about(name, "not_valid"))
+        return listed(notice.arguments["cause"] for notice in self.results.notices_about(name, "not_valid"))
 
     @property
     def distance_scale(self) -> str:
@@ -185,10 +168,10 @@ class Findings:
     def method_name(self, name: str) -> str:
         """Short: `LDA`, `logistic regression`, or the spec's own name for it."""
         method = self.methods.get(name)
-        return italic(name) if not method or method.kind != name else _METHOD_NAMES.get(name, name.upper())
+        return italic(name) if not method or method.kind != name else method.short_title
 
     def method_heading(self, name: str) -> str:
-        return capitalized(self.method_name(name).removeprefix("the ")) if name in _METHOD_TITLES else name
+        return capitalized(self.method_name(name).removeprefix("the ")) if name in METHODS else name
 
     def by_method(self, name: str) -> str:
         """` by QDA`, or nothing where there is no other method."""
@@ -230,7 +213,3 @@ class Findings:
 def source_of(evaluation: Evaluation) -> str:
     """`under leave-one-out cross-validation`, `on the training data`."""
     return f"{'under' if 'cross-validation' in evaluation.phrase else 'on'} {evaluation.phrase}"
-
-
-def method_title(method: Method) -> str:
-    return _METHOD_TITLES[method.kind]

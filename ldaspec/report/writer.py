@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING
 
 from ldaspec.analyses.result_set import ResultSet
 from ldaspec.errors import mistake
-from ldaspec.language.signatures import REPORT_SUFFIXES
-from ldaspec.language.spec import Report
+from ldaspec.language.statements.outputs import REPORT_SUFFIXES, Report
 from ldaspec.report.formats.json_results import results_json
 from ldaspec.report.formats.pdf import PangoMissing
 from ldaspec.report.staging import Stage

@@ -1,132 +1,164 @@
-"""The catalogue of results. `M` stands for a method's name and `E` for `training` or a `cv` or `validate` name."""
+"""Every result that a run can have. `M` stands for a method's name and `E` for `training` or a `cv` or `validate` name.
+
+`python -m ldaspec.editor.reference docs` brings the manual's list up to date.
+"""
 
 from dataclasses import dataclass
-
-
-@dataclass(frozen=True)
-class ResultName:
-    """A value has no `rows`. For a table, `rows` and `columns` say what its labels are."""
-
-    pattern: str
-    title: str
-    rows: str = ""
-    columns: str = ""
-
+from typing import Literal
 
 # The row of a table of coefficients that belongs to no predictor.
 CONSTANT = "(constant)"
-TRUTHS = ("mantel.exact",)
-_CASES = "predicted status posterior_LABEL d2_LABEL typicality_LABEL typicality LD1…"
 
-CATALOGUE = tuple(
-    ResultName(*entry)
-    for entry in [
-        ("data.rows_read", "Rows read"),
-        ("data.rows_used", "Rows used, excluded outliers among them"),
-        ("data.rows_filtered", "Rows left out by `where` or a weight of 0"),
-        ("data.rows_incomplete", "Rows with a missing value"),
-        ("data.rows_unlabelled", "Complete rows with no group label"),
-        ("data.rows_excluded", "Outliers left out of the fit"),
-        ("data.cases", "Cases used: the rows, or the sum of their weights"),
-        ("data.subjects", "Subjects"),
-        ("data.predictors", "Predictors in the main method's final model"),
-        ("data.candidates", "Predictors before selection and the removal of redundant ones"),
-        ("data.left_out", "Rows left out (the first 100)", "id", "reason"),
-        ("groups", "Groups", "group", "n prior"),
-        ("means", "Group means", "group", "predictor"),
-        ("sds", "Group standard deviations", "group", "predictor"),
-        ("overall", "Overall means and standard deviations", "predictor", "mean sd"),
-        ("covariance", "Pooled within-group covariances", "predictor", "predictor"),
-        ("correlation", "Pooled within-group correlations", "predictor", "predictor"),
-        ("collinearity", "Collinearity within groups", "predictor", "tolerance vif"),
-        ("anova", "Univariate tests of equal group means", "predictor", "wilks f df1 df2 p"),
-        ("manova", "Multivariate tests of equal group means", "wilks pillai hotelling roy", "statistic f df1 df2 p"),
-        ("box_m.statistic", "Box's M"),
-        ("box_m.chi2", "Box's M, as χ²"),
-        ("box_m.df", "Degrees of freedom of Box's M"),
-        ("box_m.p", "p-value of Box's M"),
-        ("mardia", "Mardia's tests of multivariate normality", "group", "skewness skewness_p kurtosis kurtosis_p n"),
-        ("pca.variance", "Principal components", "PC1…", "variance proportion cumulative"),
-        ("pca.loadings", "Principal component loadings", "predictor", "PC1…"),
-        ("distances.mahalanobis", "Squared Mahalanobis distances (D²)", "group or id", "group or id"),
-        ("distances.penrose", "Penrose distances", "group or id", "group or id"),
-        ("distances.euclidean", "Euclidean distances", "group or id", "group or id"),
-        ("distances.f", "Hotelling's tests between groups: F", "group", "group"),
-        ("distances.p", "Hotelling's tests between groups: p-values", "group", "group"),
-        ("distances.linkage", "Steps of the hierarchical clustering", "step", "height size"),
-        ("mantel.r", "Mantel's correlation"),
-        ("mantel.p", "One-sided p-value of Mantel's test"),
-        ("mantel.permutations", "Orderings tried in Mantel's test"),
-        ("mantel.exact", "Whether Mantel's test tried every ordering"),
-        ("outliers.count", "Outliers flagged"),
-        ("outliers.expected", "Outliers expected by chance"),
-        ("outliers.largest", "Rows with the largest D²", "id", "d2 cutoff p leverage group outlier"),
-        ("canonical.eigenvalues", "Eigenvalues", "LD1…", "eigenvalue proportion cumulative correlation"),
-        ("canonical.tests", "Tests of each function and later ones", "LD1…", "wilks chi2 df p f df1 df2 f_p"),
-        ("canonical.coefficients", "Raw canonical coefficients", "predictor, (constant)", "LD1…"),
-        ("canonical.standardized", "Coefficients standardized by the pooled SD", "predictor", "LD1…"),
-        ("canonical.standardized_total", "Coefficients standardized by the total SD", "predictor", "LD1…"),
-        ("canonical.structure", "Structure coefficients", "predictor", "LD1…"),
-        ("canonical.centroids", "Group centroids", "group", "LD1…"),
-        ("canonical.within", "Within-group sums of squares and products, W", "predictor", "predictor"),
-        ("canonical.between", "Between-group sums of squares and products, B", "predictor", "predictor"),
-        ("selection.steps", "Steps of the selection", "step", "action predictor f p wilks"),
-        ("selection.frequency", "How often each predictor was chosen across folds", "predictor", "folds share"),
-        (
-            "comparison.E",
-            "Methods compared on the same cases, each tested against the best",
-            "method",
-            "accuracy accuracy_low accuracy_high balanced_accuracy kappa p",
-        ),
-        (
-            "drift.predictors",
-            "Drift of the new cases from the training data",
-            "predictor",
-            "n training_mean mean shift within_shift sd_ratio",
-        ),
-        ("drift.largest", "Largest absolute `within_shift` of any predictor, in pooled SDs"),
-        ("M.predictors", "Predictors in this method's final model"),
-        ("M.functions", "Classification functions", "predictor, (constant)", "group"),
-        ("M.shrinkage", "Shrinkage intensity"),
-        ("M.cutoff", "LD1 score at which a linear rule for two groups changes its decision"),
-        ("M.cutoff_low", "LD1 score at which the undetermined zone starts"),
-        ("M.cutoff_high", "LD1 score at which the undetermined zone ends"),
-        ("M.coefficients", "Logistic regression coefficients", "predictor, (constant)", "group after the first"),
-        ("M.standard_errors", "Standard errors of the coefficients", "predictor, (constant)", "group after the first"),
-        ("M.p", "Wald p-values of the coefficients", "predictor, (constant)", "group after the first"),
-        ("M.log_likelihood", "Log-likelihood"),
-        ("M.model.chi2", "Likelihood-ratio χ² against the model with no predictors"),
-        ("M.model.df", "Degrees of freedom of the likelihood-ratio test"),
-        ("M.model.p", "p-value of the likelihood-ratio test"),
-        ("M.E.n", "Cases classified, in one repeat"),
-        ("M.E.unclassified", "Rows of a `validate` file that were filtered, unlabelled or not classified"),
-        ("M.E.confusion", "Actual by predicted group", "actual group", "predicted group"),
-        ("M.E.accuracy", "Share classified correctly"),
-        ("M.E.accuracy_low", "Lower 95% limit of the accuracy"),
-        ("M.E.accuracy_high", "Upper 95% limit of the accuracy"),
-        ("M.E.balanced_accuracy", "Mean of the groups' sensitivities"),
-        ("M.E.prior_weighted_error", "Error rate, weighted by the priors"),
-        ("M.E.expected_cost", "Cost for each case, weighted by the priors (with `cost`)"),
-        ("M.E.kappa", "Cohen's kappa"),
-        ("M.E.chance", "Agreement expected by chance"),
-        ("M.E.auc", "Area under the ROC curve, for two groups"),
-        ("M.E.by_group", "Accuracy by group", "group", "n correct sensitivity specificity precision"),
-        ("M.E.coverage", "Share with the status `assigned`"),
-        ("M.E.assigned_accuracy", "Accuracy among the assigned"),
-        ("M.E.permutation_p", "p-value of the permutation test"),
-        ("M.E.misclassified", "Misclassified rows (the first 100)", "id", "group predicted posterior"),
-        ("M.predictions", "New cases (the first 1,000)", "id", _CASES),
-        ("M.unlabelled", "Unlabelled rows, and under `missing available` incomplete ones (to 1,000)", "id", _CASES),
-        ("M.new.n", "New cases read"),
-        ("M.new.assigned", "New cases assigned"),
-        ("M.new.undetermined", "New cases that are undetermined"),
-        ("M.new.atypical", "New cases that are atypical of every group"),
-        ("M.new.incomplete", "New cases that were not classified"),
-        ("M.new.coverage", "Share of the new cases that were assigned"),
-        ("M.new.by_group", "New cases by predicted group", "group", "n assigned undetermined atypical"),
-    ]
+
+@dataclass(frozen=True)
+class Axis:
+    """A table's rows or columns: fixed `labels`, or else the data's, such as those that it `names`."""
+
+    description: str
+    names: Literal["labels", "columns", ""] = ""
+    labels: tuple[str, ...] = ()
+    counts: tuple[str, ...] = ()  # the labels whose cells are whole numbers where they can be
+
+
+def fixed(labels: str, counts: str = "") -> Axis:
+    return Axis(labels, labels=tuple(labels.split()), counts=tuple(counts.split()))
+
+
+@dataclass(frozen=True)
+class ValueResult:
+    pattern: str
+    title: str
+    kind: Literal["number", "count", "truth", "text", "names"] = "number"
+
+
+@dataclass(frozen=True)
+class TableResult:
+    pattern: str
+    title: str
+    rows: Axis
+    columns: Axis
+    counts: bool = False  # in every cell
+
+
+Result = ValueResult | TableResult
+
+GROUPS, CONTRASTS = Axis("group", "labels"), Axis("group after the first", "labels")
+PREDICTORS, TERMS = Axis("predictor", "columns"), Axis(f"predictor, {CONSTANT}", "columns")
+IDS, POINTS, STEPS, FUNCTIONS, COMPONENTS = map(Axis, ("id", "group or id", "step", "LD1…", "PC1…"))
+CASE_COLUMNS = Axis("predicted status posterior_LABEL d2_LABEL typicality_LABEL typicality LD1…")
+
+# fmt: off
+CATALOGUE: tuple[Result, ...] = (
+    ValueResult("data.rows_read", "Rows read", "count"),
+    ValueResult("data.rows_used", "Rows used, excluded outliers among them", "count"),
+    ValueResult("data.rows_filtered", "Rows left out by `where` or a weight of 0", "count"),
+    ValueResult("data.rows_incomplete", "Rows with a missing value", "count"),
+    ValueResult("data.rows_unlabelled", "Complete rows with no group label", "count"),
+    ValueResult("data.rows_excluded", "Outliers left out of the fit", "count"),
+    ValueResult("data.cases", "Cases used: the rows, or the sum of their weights", "count"),
+    ValueResult("data.subjects", "Subjects", "count"),
+    ValueResult("data.predictors", "Predictors in the main method's final model", "names"),
+    ValueResult("data.candidates", "Predictors before selection and the removal of redundant ones", "names"),
+    TableResult("data.left_out", "Rows left out (the first 100)", IDS, fixed("reason")),
+    TableResult("groups", "Groups", GROUPS, fixed("n prior", counts="n")),
+    TableResult("means", "Group means", GROUPS, PREDICTORS),
+    TableResult("sds", "Group standard deviations", GROUPS, PREDICTORS),
+    TableResult("overall", "Overall means and standard deviations", PREDICTORS, fixed("mean sd")),
+    TableResult("covariance", "Pooled within-group covariances", PREDICTORS, PREDICTORS),
+    TableResult("correlation", "Pooled within-group correlations", PREDICTORS, PREDICTORS),
+    TableResult("collinearity", "Collinearity within groups", PREDICTORS, fixed("tolerance vif")),
+    TableResult("anova", "Univariate tests of equal group means",
+        PREDICTORS, fixed("wilks f df1 df2 p", counts="df1 df2")),
+    TableResult("manova", "Multivariate tests of equal group means",
+        fixed("wilks pillai hotelling roy"), fixed("statistic f df1 df2 p", counts="df1 df2")),
+    ValueResult("box_m.statistic", "Box's M"),
+    ValueResult("box_m.chi2", "Box's M, as χ²"),
+    ValueResult("box_m.df", "Degrees of freedom of Box's M", "count"),
+    ValueResult("box_m.p", "p-value of Box's M"),
+    TableResult("mardia", "Mardia's tests of multivariate normality",
+        GROUPS, fixed("skewness skewness_p kurtosis kurtosis_p n", counts="n")),
+    TableResult("pca.variance", "Principal components", COMPONENTS, fixed("variance proportion cumulative")),
+    TableResult("pca.loadings", "Principal component loadings", PREDICTORS, COMPONENTS),
+    TableResult("distances.mahalanobis", "Squared Mahalanobis distances (D²)", POINTS, POINTS),
+    TableResult("distances.penrose", "Penrose distances", POINTS, POINTS),
+    TableResult("distances.euclidean", "Euclidean distances", POINTS, POINTS),
+    TableResult("distances.f", "Hotelling's tests between groups: F", GROUPS, GROUPS),
+    TableResult("distances.p", "Hotelling's tests between groups: p-values", GROUPS, GROUPS),
+    TableResult("distances.linkage", "Steps of the hierarchical clustering",
+        STEPS, fixed("height size", counts="size")),
+    ValueResult("mantel.r", "Mantel's correlation"),
+    ValueResult("mantel.p", "One-sided p-value of Mantel's test"),
+    ValueResult("mantel.permutations", "Orderings tried in Mantel's test", "count"),
+    ValueResult("mantel.exact", "Whether Mantel's test tried every ordering", "truth"),
+    ValueResult("outliers.count", "Outliers flagged", "count"),
+    ValueResult("outliers.expected", "Outliers expected by chance"),
+    TableResult("outliers.largest", "Rows with the largest D²", IDS, fixed("d2 cutoff p leverage group outlier")),
+    TableResult("canonical.eigenvalues", "Eigenvalues",
+        FUNCTIONS, fixed("eigenvalue proportion cumulative correlation")),
+    TableResult("canonical.tests", "Tests of each function and later ones",
+        FUNCTIONS, fixed("wilks chi2 df p f df1 df2 f_p", counts="df df1 df2")),
+    TableResult("canonical.coefficients", "Raw canonical coefficients", TERMS, FUNCTIONS),
+    TableResult("canonical.standardized", "Coefficients standardized by the pooled SD", PREDICTORS, FUNCTIONS),
+    TableResult("canonical.standardized_total", "Coefficients standardized by the total SD", PREDICTORS, FUNCTIONS),
+    TableResult("canonical.structure", "Structure coefficients", PREDICTORS, FUNCTIONS),
+    TableResult("canonical.centroids", "Group centroids", GROUPS, FUNCTIONS),
+    TableResult("canonical.within", "Within-group sums of squares and products, W", PREDICTORS, PREDICTORS),
+    TableResult("canonical.between", "Between-group sums of squares and products, B", PREDICTORS, PREDICTORS),
+    TableResult("selection.steps", "Steps of the selection", STEPS, fixed("action predictor f p wilks")),
+    TableResult("selection.frequency", "How often each predictor was chosen across folds",
+        PREDICTORS, fixed("folds share", counts="folds")),
+    TableResult("comparison.E", "Methods compared on the same cases, each tested against the best",
+        Axis("method"), fixed("accuracy accuracy_low accuracy_high balanced_accuracy kappa p")),
+    TableResult("drift.predictors", "Drift of the new cases from the training data",
+        PREDICTORS, fixed("n training_mean mean shift within_shift sd_ratio", counts="n")),
+    ValueResult("drift.largest", "Largest absolute `within_shift` of any predictor, in pooled SDs"),
+    ValueResult("M.predictors", "Predictors in this method's final model", "names"),
+    TableResult("M.functions", "Classification functions", TERMS, GROUPS),
+    ValueResult("M.shrinkage", "Shrinkage intensity"),
+    ValueResult("M.cutoff", "LD1 score at which a linear rule for two groups changes its decision"),
+    ValueResult("M.cutoff_low", "LD1 score at which the undetermined zone starts"),
+    ValueResult("M.cutoff_high", "LD1 score at which the undetermined zone ends"),
+    TableResult("M.coefficients", "Logistic regression coefficients", TERMS, CONTRASTS),
+    TableResult("M.standard_errors", "Standard errors of the coefficients", TERMS, CONTRASTS),
+    TableResult("M.p", "Wald p-values of the coefficients", TERMS, CONTRASTS),
+    ValueResult("M.log_likelihood", "Log-likelihood"),
+    ValueResult("M.model.chi2", "Likelihood-ratio χ² against the model with no predictors"),
+    ValueResult("M.model.df", "Degrees of freedom of the likelihood-ratio test", "count"),
+    ValueResult("M.model.p", "p-value of the likelihood-ratio test"),
+    ValueResult("M.E.n", "Cases classified, in one repeat", "count"),
+    ValueResult("M.E.unclassified", "Rows of a `validate` file that were filtered, unlabelled or not classified",
+        "count"),
+    TableResult("M.E.confusion", "Actual by predicted group",
+        Axis("actual group", "labels"), Axis("predicted group", "labels"), counts=True),
+    ValueResult("M.E.accuracy", "Share classified correctly"),
+    ValueResult("M.E.accuracy_low", "Lower 95% limit of the accuracy"),
+    ValueResult("M.E.accuracy_high", "Upper 95% limit of the accuracy"),
+    ValueResult("M.E.balanced_accuracy", "Mean of the groups' sensitivities"),
+    ValueResult("M.E.prior_weighted_error", "Error rate, weighted by the priors"),
+    ValueResult("M.E.expected_cost", "Cost for each case, weighted by the priors (with `cost`)"),
+    ValueResult("M.E.kappa", "Cohen's kappa"),
+    ValueResult("M.E.chance", "Agreement expected by chance"),
+    ValueResult("M.E.auc", "Area under the ROC curve, for two groups"),
+    TableResult("M.E.by_group", "Accuracy by group",
+        GROUPS, fixed("n correct sensitivity specificity precision", counts="n correct")),
+    ValueResult("M.E.coverage", "Share with the status `assigned`"),
+    ValueResult("M.E.assigned_accuracy", "Accuracy among the assigned"),
+    ValueResult("M.E.permutation_p", "p-value of the permutation test"),
+    TableResult("M.E.misclassified", "Misclassified rows (the first 100)", IDS, fixed("group predicted posterior")),
+    TableResult("M.predictions", "New cases (the first 1,000)", IDS, CASE_COLUMNS),
+    TableResult("M.unlabelled", "Unlabelled rows, and under `missing available` incomplete ones (to 1,000)",
+        IDS, CASE_COLUMNS),
+    ValueResult("M.new.n", "New cases read", "count"),
+    ValueResult("M.new.assigned", "New cases assigned", "count"),
+    ValueResult("M.new.undetermined", "New cases that are undetermined", "count"),
+    ValueResult("M.new.atypical", "New cases that are atypical of every group", "count"),
+    ValueResult("M.new.incomplete", "New cases that were not classified", "count"),
+    ValueResult("M.new.coverage", "Share of the new cases that were assigned"),
+    TableResult("M.new.by_group", "New cases by predicted group",
+        GROUPS, fixed("n assigned undetermined atypical", counts="n assigned undetermined atypical")),
 )
-BY_PATTERN = {entry.pattern: entry for entry in CATALOGUE}
+# fmt: on
+BY_PATTERN = {result.pattern: result for result in CATALOGUE}
 
 
 def is_p_value(name: str) -> bool:

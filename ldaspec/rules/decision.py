@@ -15,7 +15,7 @@ TIE = 1e-12
 
 @dataclass(frozen=True)
 class Outcome:
-    """`posterior` is groups × cases, and `confidence` is the posterior of the predicted group."""
+    """The decisions on some cases. `posterior` is groups × cases, and `confidence` is the predicted group's."""
 
     posterior: Floats
     predicted: Ints
@@ -31,7 +31,10 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Decision:
-    """`costs` is actual × predicted. A case is undetermined below `least_posterior`, atypical below the other."""
+    """How evidence becomes a group and a status. `costs` is actual × predicted.
+
+    A case is undetermined below `least_posterior`, and atypical below `least_typicality` in every group.
+    """
 
     priors: Floats
     costs: Floats | None = None

@@ -1,49 +1,38 @@
-"""Binary and multinomial logistic regression, by Newton's method with one pass over the rows for each step."""
+"""The logistic rule, binary or multinomial, and its table of coefficients."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass
 
 import numpy as np
+from scipy import special
 
-from ldaspec import limits
-from ldaspec.arrays import Flags, Floats
-from ldaspec.engine.blocks import Block
+from ldaspec.arrays import Floats
 from ldaspec.errors import Undefined
-from ldaspec.language.spec import Method
-from ldaspec.rules.gaussian import LinearRule
-from ldaspec.rules.rule import Evidence, Training, likelihood_from_shares
-from ldaspec.stats.covariance import Covariance
-from ldaspec.stats.matrices import column_squares, own_entries
-from ldaspec.stats.moments import Detail, moments_of
-from ldaspec.stats.rank import rank
-from ldaspec.stats.summary import Summary
-
-_MOST_STEPS = 200
-# On the Newton decrement, which is about twice the log-likelihood that is still to gain.
-_CONVERGED = 1e-10
-# Less than this is a standard error of over 300,000 for each SD of a predictor.
-_LEAST_INFORMATION = 1e-11
-# In interquartile ranges from the median, and in log-odds.
-_GROSS = 1e4
-_CERTAIN = 100
+from ldaspec.results.catalogue import CONSTANT
+from ldaspec.results.notices import notice
+from ldaspec.results.recorder import Recorder
+from ldaspec.rules.rule import Evidence, Json, Rule, Terms, floats, likelihood_from_shares
+from ldaspec.stats.matrices import column_squares
 
 
 @dataclass(frozen=True)
 class Inference:
-    """`covariance_roots` has a root of the covariance matrix of each column of the rule's coefficients."""
+    """The maximized likelihood, and a root of the covariance matrix of each column of the rule's coefficients."""
 
     log_likelihood: float
     covariance_roots: Floats
 
 
 @dataclass(frozen=True)
-class LogisticRule:
+class LogisticRule(Rule):
     """Log-odds against the first group with cases: `(x − centre) @ coefficients[1:] + coefficients[0]`.
 
     `shares` are the priors that the fit has built in. Separated groups have no estimates, and so no `inference`.
     """
+
+    saved_as = "logistic"
+    tests = ("M.p", "M.standard_errors", "M.model")
 
     centre: Floats
     coefficients: Floats
@@ -55,128 +44,38 @@ class LogisticRule:
         log_odds[1:] = self.coefficients[1:].T @ (x - self.centre).T + self.coefficients[0][:, None]
         return Evidence(likelihood_from_shares(log_odds, self.shares))
 
+    def record(self, terms: Terms, record: Recorder) -> None:
+        if self.inference is None:
+            why = Undefined("the groups are separated, so the likelihood has no maximum")
+            record.unavailable("M.coefficients", f"The coefficient table of `{record.method}`", why)
+            record.note(_separation(record.method).on("M"))
+            return
+        # From coefficients about the centre to the slopes, followed by the constant at 0.
+        slopes, counts = len(terms.predictors), terms.summary.counts
+        recode = np.vstack([np.eye(slopes, slopes + 1, 1), np.append(1, -(self.centre + terms.summary.origin))])
+        coefficients = recode @ self.coefficients
+        errors = np.sqrt([column_squares(root @ recode.T) for root in self.inference.covariance_roots]).T
+        rows, columns = [*terms.predictors, CONSTANT], terms.groups[1:]
+        record.table("M.coefficients", rows, coefficients, columns)
+        record.table("M.standard_errors", rows, errors, columns)
+        record.table("M.p", rows, 2 * special.ndtr(-np.abs(coefficients / errors)), columns)
+        chi2 = max(2 * (self.inference.log_likelihood - float(counts @ np.log(counts / counts.sum()))), 0.0)
+        record.value("M.log_likelihood", self.inference.log_likelihood)
+        df = slopes * len(columns)
+        record.several("M.model", chi2=chi2, df=df, p=special.chdtrc(df, chi2))
 
-def _derivatives(beta: Floats, block: Block) -> tuple[float, Floats, Floats]:
-    """The log-likelihood, its gradient and the information matrix. `block.x` is the design matrix."""
-    z, weight, cases = block.x.T, block.weights, np.arange(len(block))
-    equations, size = beta.shape
-    logits = np.zeros((equations + 1, len(block)))
-    logits[1:] = beta @ z
-    logits -= logits.max(axis=0)
-    odds = np.exp(logits)
-    total = odds.sum(axis=0)
-    probability = odds / total
-    log_likelihood = float(weight @ (logits[block.group, cases] - np.log(total)))
-    residual = -probability
-    residual[block.group, cases] += 1
-    information = np.zeros((equations * size, equations * size))
-    step = max(64, 500_000 // len(information))
-    for start in range(0, len(block), step):
-        part = slice(start, start + step)
-        share, root_weight = probability[1:, part], np.sqrt(weight[part])
-        if equations > 1:
-            stacked = ((share * root_weight)[:, None] * z[:, part]).reshape(len(information), -1)
-            crossed = stacked @ stacked.T
-        for index, scale in enumerate(np.sqrt(share * (1 - share)) * root_weight):
-            # The diagonal blocks directly: as Σp·zz′ − Σp²·zz′ they would cancel where p is near 1.
-            own, scaled = slice(index * size, (index + 1) * size), z[:, part] * scale
-            information[own, own] += scaled @ scaled.T
-            if equations > 1:
-                crossed[own, own] = 0
-        if equations > 1:
-            information -= crossed
-    return log_likelihood, ((residual[1:] * weight) @ z.T).ravel(), information
+    def document(self) -> Json:
+        return {"centre": self.centre, "coefficients": self.coefficients, "shares": self.shares}
+
+    @classmethod
+    def restore(cls, document: Json) -> LogisticRule:
+        return cls(floats(document["centre"]), floats(document["coefficients"]), floats(document["shares"]))
 
 
-def _start(training: Training, whitening: Covariance) -> Floats:
-    """LDA's log-odds where the groups overlap, which saves half the steps; else those of no predictors."""
-    summary, linear = training.summary, LinearRule.of(training.summary)
-    present = summary.counts > 0
-    points, beta = linear.points[:, present], np.zeros((summary.groups, summary.columns + 1))
-    beta[:, 0] = np.log(summary.counts[present])
-    if column_squares(points).max() < 4:
-        beta[:, 0] -= column_squares(points) / 2
-        beta[:, 1:] = whitening.whiten(whitening.times(linear.covariance.coefficients(points))).T
-    return beta[1:] - beta[0]
-
-
-def fit_logistic(training: Training, method: Method) -> LogisticRule:
-    summary = training.summary
-    if (summary.groups - 1) * (summary.columns + 1) > limits.LOGISTIC_PARAMETERS:
-        reason = f"`logistic` is limited to {limits.LOGISTIC_PARAMETERS:,} coefficients"
-        raise Undefined(reason, "use fewer predictors, `transform pca(20)` or `method lda`", "method")
-    rule = _maximized(training)
-    if rule.inference is None:
-        rule = _maximized_without_gross_rows(training) or rule
-    # With a cutoff the probabilities stay as fitted, so there are no shares to take out.
-    return replace(rule, shares=summary.counts / summary.cases if method.cutoff is None else np.sign(summary.counts))
-
-
-def _maximized_without_gross_rows(training: Training) -> LogisticRule | None:
-    """A value such as 99999999 squeezes the other rows together until Newton's method takes them for separated.
-
-    If the fit to the others gives such rows their own group with certainty, they add nothing to the likelihood or
-    its derivatives, and so that fit is the maximum for all the rows.
-    """
-    summary = training.summary
-    low, middle, high = np.quantile(training.rows.head(256), [0.25, 0.5, 0.75], axis=0)
-    reach = np.where(high > low, _GROSS * (high - low), np.inf)
-
-    def gross(block: Block) -> Flags:
-        return np.any(np.abs(block.x - middle) > reach, axis=1)
-
-    if not training.rows.scan(lambda block: int(gross(block).sum())):
-        return None
-    rows, groups, detail = (
-        training.rows.then(lambda block: block.where(~gross(block))),
-        len(summary.counts),
-        Detail(False, True),
+@notice("separation")
+def _separation(method: str) -> str:
+    return (
+        f"The predictors separate some of the groups completely, so the coefficients of `{method}` would be infinite "
+        "and its probabilities of 0 and 1 overstate the evidence. Its accuracy is still measured fairly. "
+        "For coefficients and probabilities use `method lda`."
     )
-    moments = rows.scan(lambda block: moments_of(block.x, block.group, block.weight, groups, detail))
-    rest = Summary.of(moments, summary.origin) if moments else None
-    if not rest or rest.groups < summary.groups or len(rank(rest).kept) < rest.columns:
-        return None
-    rule = _maximized(replace(training, rows=rows, summary=rest))
-
-    def doubtful(block: Block) -> int:
-        far = block.where(gross(block))
-        log_odds = rule.evidence(far.x).log_likelihood
-        return int(((own_entries(log_odds, far.group) - log_odds < _CERTAIN).sum(axis=0) > 1).sum())
-
-    return rule if rule.inference and not training.rows.scan(doubtful) else None
-
-
-def _maximized(training: Training) -> LogisticRule:
-    summary = training.summary
-    # In whitened coordinates the steps depend on neither units nor collinearity.
-    centre, whitening = summary.mean, Covariance(summary.total / np.sqrt(summary.cases))
-    codes = np.cumsum(summary.counts > 0) - 1
-
-    def design(block: Block) -> Block:
-        z = np.concatenate([np.ones((1, len(block))), whitening.whiten((block.x - centre).T)])
-        return replace(block, x=z.T, group=codes[block.group])
-
-    rows = training.rows.then(design).held()
-    beta = _start(training, whitening)
-    log_likelihood, gradient, information = rows.scan(partial(_derivatives, beta))
-    previous = decrement = np.inf
-    for _ in range(_MOST_STEPS):
-        ridge = 1e-14 * (information.trace() + 1e-100) * np.eye(len(gradient))
-        step = np.linalg.solve(information + ridge, gradient).reshape(beta.shape)
-        previous, decrement = decrement, float(gradient @ step.ravel())
-        floor = log_likelihood - 1e-12 * (1 + abs(log_likelihood))
-        while (trial := rows.scan(partial(_derivatives, beta + step)))[0] < floor:
-            step /= 2
-        beta += step
-        log_likelihood, gradient, information = trial
-        if decrement < _CONVERGED:
-            break
-    to_original = np.eye(summary.columns + 1)
-    to_original[1:, 1:] = whitening.coefficients(np.eye(summary.columns))
-    rule = LogisticRule(centre, np.ascontiguousarray(to_original @ beta.T), np.sign(summary.counts))
-    spread, vectors = np.linalg.eigh(information)
-    # Near a maximum the decrement falls quadratically; along a ridge that rises for ever, by a constant factor.
-    if decrement > 0.02 * previous or spread[0] <= max(_LEAST_INFORMATION, 1e-13 * spread[-1]):
-        return rule
-    roots = (vectors / np.sqrt(spread)).reshape(len(beta), summary.columns + 1, -1)
-    return replace(rule, inference=Inference(log_likelihood, (to_original @ roots).transpose(0, 2, 1)))

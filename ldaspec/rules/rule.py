@@ -1,82 +1,72 @@
-"""What every method is fitted from, and what it gives back."""
+"""A fitted rule: what every method gives back."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
-from typing import Protocol
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, ClassVar
 
 import numpy as np
 
-from ldaspec import limits
-from ldaspec.arrays import Floats, Ints
-from ldaspec.engine.blocks import Block
-from ldaspec.engine.rows import Rows
-from ldaspec.errors import Undefined
-from ldaspec.stats.matrices import take_rows
+from ldaspec.arrays import Floats
+from ldaspec.results.recorder import Recorder
 from ldaspec.stats.summary import Summary
+
+Json = dict[str, Any]
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """Groups × cases. `log_likelihood` has no priors in it, and is known only up to a constant for each case."""
+    """What a rule makes of some cases, as groups × cases.
+
+    `log_likelihood` has no priors in it, and is known only up to a constant for each case.
+    """
 
     log_likelihood: Floats
     d2: Floats | None = None
 
 
-class Rule(Protocol):
-    def evidence(self, x: Floats) -> Evidence: ...
-
-
 @dataclass(frozen=True)
-class Training:
-    """The columns of `rows` and `summary` are those in `names`. Most methods never read the rows."""
+class Terms:
+    """What a rule's own results are labelled with and measured from. `summary` is of its predictors."""
 
-    rows: Rows
-    summary: Summary
-    names: tuple[str, ...]
+    predictors: tuple[str, ...]
     groups: tuple[str, ...]
     priors: Floats
-    standardize: bool
-    seed: int
-    full_counts: Ints | None = None
+    summary: Summary
+
+
+class Rule(ABC):
+    """Gives each group's likelihood for a case. One that can be saved has `saved_as`, `document` and `restore`."""
+
+    saved_as: ClassVar[str] = ""
+    # Its results that assume independent rows, and predictors that these data didn't choose.
+    tests: ClassVar[tuple[str, ...]] = ()
+
+    @abstractmethod
+    def evidence(self, x: Floats) -> Evidence: ...
+
+    def log_likelihood(self, x: Floats) -> Floats:
+        return self.evidence(x).log_likelihood
 
     @property
-    def vote_shares(self) -> Floats:
-        """The groups' shares, for a method that counts votes.
+    def shrinkage(self) -> float:
+        """The intensity that was used, which `auto` learns from the data."""
+        return 0.0
 
-        A fold has fewer rows of whichever group it holds out. Weighting votes by its own shares would settle every
-        tie in favour of the true label, so folds that are drawn from the full data use the full data's.
-        """
-        counts = self.summary.counts if self.full_counts is None else self.full_counts * (self.summary.counts > 0)
-        return counts / counts.sum()
+    def record(self, terms: Terms, record: Recorder) -> None:  # noqa: B027
+        """Adds its own results, such as its coefficients."""
 
-    def take(self, columns: Ints) -> Training:
-        if len(columns) == len(self.names):
-            return self
-        return replace(
-            self,
-            rows=self.rows.then(lambda block: replace(block, x=take_rows(block.x.T, columns).T)),
-            summary=self.summary.take(columns),
-            names=tuple(self.names[column] for column in columns),
-        )
+    def document(self) -> Json:
+        raise NotImplementedError
 
-    def all_rows(self, purpose: str, keyword: str = "method") -> Block:
-        """Every row, with weights written out, sorted so that their order in the file doesn't matter."""
-        refuse_too_many_rows(purpose, self.summary.cases, self.summary.columns, self.rows.executor.remote, keyword)
-        block = self.rows.gathered().repeated()
-        return block.take(np.lexsort([*block.x.T[::-1], block.group]))
+    @classmethod
+    def restore(cls, document: Json) -> Rule:
+        raise NotImplementedError
 
 
-def refuse_too_many_rows(purpose: str, cases: float, columns: int, remote: bool, keyword: str) -> None:
-    most = min(limits.HELD_ROWS[purpose], limits.HELD_CELLS // max(columns, 1))
-    instead = "`estimator = classical`" if purpose == "mcd" else "`lda`, `qda`, `rda` or `logistic`"
-    if remote:
-        reason = f"`{purpose}` needs all the rows on one machine, so it can't run on a cluster"
-        raise Undefined(reason, f"run without a scheduler, or use {instead}", keyword)
-    if cases > most:
-        reason = f"`{purpose}` holds every row in memory, and {cases:,.0f} cases are past its limit of {most:,}"
-        raise Undefined(reason, f"keep fewer rows with `where`, or use {instead}", keyword)
+def floats(values: Any) -> Floats:
+    return np.array(values, dtype=float)
 
 
 def log_of(values: Floats) -> Floats:
@@ -94,10 +84,18 @@ def likelihood_from_shares(log_probability: Floats, shares: Floats) -> Floats:
 
 
 @dataclass(frozen=True)
-class PriorRule:
-    """With no predictors, the evidence for a group is the same for every case."""
+class PriorRule(Rule):
+    """The rule with no predictors, whose evidence for a group is the same for every case."""
 
+    saved_as = "priors"
     likelihoods: Floats
 
     def evidence(self, x: Floats) -> Evidence:
         return Evidence(np.repeat(log_of(self.likelihoods)[:, None], len(x), axis=1))
+
+    def document(self) -> Json:
+        return {"likelihoods": self.likelihoods}
+
+    @classmethod
+    def restore(cls, document: Json) -> PriorRule:
+        return cls(floats(document["likelihoods"]))

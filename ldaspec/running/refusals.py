@@ -10,9 +10,9 @@ from ldaspec.errors import Undefined, mistake
 from ldaspec.fitting.prepare.candidates import Candidates
 from ldaspec.fitting.prepare.transforms import RowTransform
 from ldaspec.fitting.view import View
-from ldaspec.language.spec import Scheme, Spec
-from ldaspec.methods.registry import is_gaussian
-from ldaspec.rules.rule import refuse_too_many_rows
+from ldaspec.language.spec import Spec
+from ldaspec.language.statements.crossvalidation import Scheme
+from ldaspec.methods.registry import METHODS
 from ldaspec.syntax.spelling import format_name
 from ldaspec.wording import counted, quoted
 
@@ -27,18 +27,34 @@ def refuse_too_large(spec: Spec, dataset: Dataset, remote: bool) -> None:
             "list fewer `predictors`",
         )
     for method in spec.methods:
-        if purpose := method.held_rows_purpose:
+        if method.most_rows:
             seen = (
                 spec.pca.components if spec.pca else len(dataset.method_predictors.get(method.name, dataset.predictors))
             )
-            refuse_too_many_rows(purpose, cases, seen, remote, "method")
-        if remote and spec.missing == "available" and not is_gaussian(method):
+            _refuse_too_many_rows(
+                method.kind if method.library else "mcd", method.most_rows, cases, seen, remote, "method"
+            )
+        if remote and spec.missing == "available" and not method.gaussian:
             reason = f"`missing available` refits `{method.name}` as it goes, which it can't do on a cluster"
             raise Undefined(reason, "run without a scheduler, or write `missing drop`", "missing")
     for scheme in spec.schemes:
         _refuse_large_scheme(spec, scheme, dataset)
     if spec.outliers.estimator == "mcd" and spec.outliers.rule != "none":
-        refuse_too_many_rows("mcd", cases, spec.pca.components if spec.pca else columns, remote, "outliers")
+        _refuse_too_many_rows(
+            "mcd", limits.HELD_ROWS, cases, spec.pca.components if spec.pca else columns, remote, "outliers"
+        )
+
+
+def _refuse_too_many_rows(what: str, most: int, cases: float, columns: int, remote: bool, keyword: str) -> None:
+    most = min(most, limits.HELD_CELLS // max(columns, 1))
+    streaming = quoted((kind for kind, method in METHODS.items() if not method.library), "or")
+    instead = streaming if what in METHODS else "`estimator = classical`"
+    if remote:
+        reason = f"`{what}` needs all the rows on one machine, so it can't run on a cluster"
+        raise Undefined(reason, f"run without a scheduler, or use {instead}", keyword)
+    if cases > most:
+        reason = f"`{what}` holds every row in memory, and {cases:,.0f} cases are past its limit of {most:,}"
+        raise Undefined(reason, f"keep fewer rows with `where`, or use {instead}", keyword)
 
 
 def _refuse_large_scheme(spec: Spec, scheme: Scheme, dataset: Dataset) -> None:

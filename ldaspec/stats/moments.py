@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from ldaspec.arrays import Floats, Ints
 from ldaspec.stats.matrices import column_squares, contiguous, stable_order, take_rows, triangular
 
 # Products lose ε·κ² of their accuracy. The sum of the variance inflation factors bounds κ²/p from above.
-_WORST_INFLATION = 1e6
+WORST_INFLATION = 1e6
 _HARDLY_VARIES = 1e-4
 
 
@@ -59,13 +59,13 @@ class Scatter:
             lower = np.linalg.cholesky(self.products / norms / norms[:, None])
         except np.linalg.LinAlgError:
             return None
-        trusted = column_squares(np.linalg.inv(lower)).sum() <= _WORST_INFLATION
+        trusted = column_squares(np.linalg.inv(lower)).sum() <= WORST_INFLATION
         return lower.T * norms if trusted else None
 
 
-@dataclass(frozen=True)
-class Detail:
-    """How much to keep: each group's own scatter or only the pooled one, and by QR or by products."""
+@dataclass(frozen=True, kw_only=True)
+class Accumulation:
+    """How moments are gathered: each group's own scatter or only the pooled one, and by QR or by products."""
 
     by_group: bool = True
     precise: bool = False
@@ -73,12 +73,15 @@ class Detail:
 
 @dataclass(frozen=True)
 class Moments:
-    """A constant column keeps its exact value as its mean and exactly 0 as its scatter, through any merges."""
+    """The counts, means and scatter of some rows, by group.
+
+    A constant column keeps its exact value as its mean and exactly 0 as its scatter, through any merges.
+    """
 
     counts: Floats
     means: Floats
     scatters: tuple[Scatter, ...]
-    detail: Detail
+    accumulation: Accumulation
 
     def merge(self, *others: Moments) -> Moments:
         parts = (self, *others)
@@ -93,16 +96,12 @@ class Moments:
         means -= offset
         means *= np.sqrt(counts)[:, :, None]
         shared = present & (present.sum(axis=0) > 1)
-        between = [means[shared[:, k], k] for k in range(len(total))] if self.detail.by_group else [means[shared]]
+        between = [means[shared[:, k], k] for k in range(len(total))] if self.accumulation.by_group else [means[shared]]
         scatters = tuple(
-            Scatter.total([*(part.scatters[k] for part in parts), Scatter(rows)], self.detail.precise)
+            Scatter.total([*(part.scatters[k] for part in parts), Scatter(rows)], self.accumulation.precise)
             for k, rows in enumerate(between)
         )
-        return Moments(total, anchor + offset, scatters, self.detail)
-
-    def less_one_copy(self) -> Moments:
-        """For the moments of a single weighted row: the same row with a weight that is one less."""
-        return replace(self, counts=np.maximum(self.counts - 1, 0))
+        return Moments(total, anchor + offset, scatters, self.accumulation)
 
 
 def _centre(x: Floats, weight: Floats | None) -> Floats:
@@ -124,9 +123,18 @@ def _centre(x: Floats, weight: Floats | None) -> Floats:
 
 
 def moments_by_fold(
-    x: Floats, group: Ints, weight: Floats | None, fold: Ints, groups: int, detail: Detail
+    x: Floats,
+    group: Ints,
+    weight: Floats | None,
+    fold: Ints,
+    groups: int,
+    accumulation: Accumulation,
+    source: Ints | None = None,
 ) -> dict[int, Moments]:
-    """The moments of the rows of each fold that occurs. Folds are numbered from 0."""
+    """The moments of the rows of each fold that occurs. Folds are numbered from 0.
+
+    With `source`, the other arrays describe those rows of `x`, which may repeat.
+    """
     cell = fold * groups + group
     sizes = np.bincount(cell, minlength=(int(fold.max(initial=0)) + 1) * groups)
     order = stable_order(cell)
@@ -138,24 +146,26 @@ def moments_by_fold(
         cells, means, scatters = range(index * groups, (index + 1) * groups), np.zeros((groups, x.shape[1])), []
         for k, cell_index in enumerate(cells):
             rows = order[edges[cell_index] : edges[cell_index + 1]]
-            residuals = take_rows(x, rows)
+            residuals = take_rows(x, rows if source is None else source[rows])
             if len(rows):
                 means[k] = _centre(residuals, None if weight is None else weight[rows])
             # One row has no scatter.
-            scatters.append(Scatter.total([Scatter(residuals if len(rows) > 1 else residuals[:0])], detail.precise))
-        kept = scatters if detail.by_group else [Scatter.total(scatters, detail.precise)]
-        found[index] = Moments(counts[cells.start : cells.stop].astype(float), means, tuple(kept), detail)
+            scatters.append(
+                Scatter.total([Scatter(residuals if len(rows) > 1 else residuals[:0])], accumulation.precise)
+            )
+        kept = scatters if accumulation.by_group else [Scatter.total(scatters, accumulation.precise)]
+        found[index] = Moments(counts[cells.start : cells.stop].astype(float), means, tuple(kept), accumulation)
     return found
 
 
-def no_moments(groups: int, columns: int, detail: Detail) -> Moments:
-    scatters = (Scatter(np.empty((0, columns))),) * (groups if detail.by_group else 1)
-    return Moments(np.zeros(groups), np.zeros((groups, columns)), scatters, detail)
+def no_moments(groups: int, columns: int, accumulation: Accumulation) -> Moments:
+    scatters = (Scatter(np.empty((0, columns))),) * (groups if accumulation.by_group else 1)
+    return Moments(np.zeros(groups), np.zeros((groups, columns)), scatters, accumulation)
 
 
-def moments_of(x: Floats, group: Ints, weight: Floats | None, groups: int, detail: Detail) -> Moments:
-    found = moments_by_fold(x, group, weight, np.zeros_like(group), groups, detail)
-    return found[0] if found else no_moments(groups, x.shape[1], detail)
+def moments_of(x: Floats, group: Ints, weight: Floats | None, groups: int, accumulation: Accumulation) -> Moments:
+    found = moments_by_fold(x, group, weight, np.zeros_like(group), groups, accumulation)
+    return found[0] if found else no_moments(groups, x.shape[1], accumulation)
 
 
 def complements(folds: Sequence[Moments], outside: Moments) -> Iterator[Moments]:

@@ -8,7 +8,7 @@ from scipy import special
 from ldaspec.arrays import Flags, Floats, Ints
 from ldaspec.stats.covariance import Covariance
 from ldaspec.stats.matrices import column_squares
-from ldaspec.stats.moments import Detail, moments_of
+from ldaspec.stats.moments import Accumulation, moments_of
 from ldaspec.stats.rank import rank
 from ldaspec.stats.summary import Summary
 from ldaspec.stats.typicality import Reference
@@ -95,7 +95,9 @@ def _trimmed(
     x: Floats, group: Ints, kept: Flags, groups: int, origin: Floats, share: float
 ) -> tuple[Summary, Covariance]:
     """Classical estimates from the central `share` of the rows, scaled to be consistent for normal data."""
-    summary = Summary.of(moments_of(x[kept], group[kept], None, groups, Detail(False, True)), origin)
+    summary = Summary.of(
+        moments_of(x[kept], group[kept], None, groups, Accumulation(by_group=False, precise=True)), origin
+    )
     assert summary is not None
     found = rank(summary)
     if len(found.kept) < summary.columns:

@@ -1,6 +1,7 @@
 """Seeded randomness that depends on a row's position alone, so any batch on any machine gets the same answer."""
 
 import hashlib
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -16,9 +17,9 @@ def key_for(*purpose: object) -> int:
     return int.from_bytes(hashlib.sha256("/".join(map(str, purpose)).encode()).digest()[:8], "little")
 
 
-def _hashed(positions: Ints, key: int) -> Ints:
+def _hashed(positions: Ints, key: int | Ints) -> Ints:
     """The output function of SplitMix64 (Steele, Lea and Flood, 2014)."""
-    bits = positions.astype(np.uint64) * _GOLDEN + np.uint64(key)
+    bits = positions.astype(np.uint64) * _GOLDEN + np.asarray(key, np.uint64)
     bits ^= bits >> np.uint64(30)
     bits *= np.uint64(0xBF58476D1CE4E5B9)
     bits ^= bits >> np.uint64(27)
@@ -32,6 +33,11 @@ def uniform(positions: Ints, key: int) -> Floats:
 
 def permutation(size: int, key: int) -> Ints:
     return np.argsort(_hashed(np.arange(size), key))
+
+
+def permutations(size: int, keys: Sequence[int]) -> Ints:
+    """A row for each key."""
+    return np.argsort(_hashed(np.arange(size), np.array(keys, np.uint64)[:, None]))
 
 
 def permuted(positions: Ints, size: int, key: int) -> Ints:

@@ -27,8 +27,8 @@ class Summary:
     @staticmethod
     def of(moments: Moments, origin: Floats) -> Summary | None:
         """None when the moments have to be taken again, precisely."""
-        by_group = moments.detail.by_group
-        pooled = Scatter.total(moments.scatters, moments.detail.precise) if by_group else moments.scatters[0]
+        by_group = moments.accumulation.by_group
+        pooled = Scatter.total(moments.scatters, moments.accumulation.precise) if by_group else moments.scatters[0]
         roots = []
         for scatter in (pooled, *(moments.scatters if by_group else ())):
             root = scatter.root()

@@ -21,7 +21,7 @@ def _odds_at(tail: float, variables: int, df: float) -> float:
 
 @dataclass(frozen=True)
 class Reference:
-    """For each group, the cases behind its mean and the degrees of freedom behind its covariance."""
+    """The distribution of D²: for each group, the cases behind its mean and the df behind its covariance."""
 
     counts: Floats
     df: Floats
@@ -34,7 +34,8 @@ class Reference:
         return special.fdtrc(self.variables, df2[:, None], d2 * scale[:, None])
 
     def new_cutoffs(self, tail: float) -> Floats:
-        odds = np.array([_odds_at(tail, self.variables, df - self.variables + 1) for df in self.df.tolist()])
+        distinct, place = np.unique(self.df, return_inverse=True)
+        odds = np.array([_odds_at(tail, self.variables, df - self.variables + 1) for df in distinct.tolist()])[place]
         return odds * np.maximum(self.df, 1) * (1 + 1 / np.maximum(self.counts, 1))
 
     @property

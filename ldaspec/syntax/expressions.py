@@ -15,7 +15,8 @@ from ldaspec.syntax.hints import (
 )
 from ldaspec.syntax.kinds import PROBABILITY, spelling_of
 from ldaspec.syntax.mistakes import MOST_MISTAKES
-from ldaspec.syntax.signatures import Kind, Origin
+from ldaspec.syntax.signatures import Kind, PathBase
+from ldaspec.syntax.spelling import format_expression
 from ldaspec.syntax.tree import COMPARISONS, Binary, Call, Cell, Items, Name, Node, Range, Unary
 from ldaspec.syntax.walk import names_in, operands_in
 from ldaspec.wording import counted, did_you_mean, quoted
@@ -112,16 +113,19 @@ def _checked(expression: Node, *, condition: bool, of_results: bool = False) -> 
     return expression
 
 
-def _share_or_condition(node: Node, origin: Origin) -> Node | float:
+def _share_or_condition(node: Node, base: PathBase) -> Node | float:
     assert PROBABILITY.read
-    return _checked(node, condition=True) if names_in(node) else PROBABILITY.read(node, origin)
+    return _checked(node, condition=True) if names_in(node) else PROBABILITY.read(node, base)
 
 
-FORMULA = Kind("an expression", lambda node, _: _checked(node, condition=False), names="columns")
-CONDITION = Kind("a condition", lambda node, _: _checked(node, condition=True), condition=True, names="columns")
+FORMULA = Kind("an expression", lambda node, _: _checked(node, condition=False), format_expression, names="columns")
+CONDITION = Kind(
+    "a condition", lambda node, _: _checked(node, condition=True), format_expression, condition=True, names="columns"
+)
 EXPECTATION = Kind(
     "a condition on results",
     lambda node, _: _checked(node, condition=True, of_results=True),
+    format_expression,
     condition=True,
     names="results",
 )

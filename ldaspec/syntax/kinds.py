@@ -10,12 +10,12 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
-from ldaspec.language.spec import ColumnRange, File, Word
 from ldaspec.syntax.hints import rewritten
-from ldaspec.syntax.signatures import Kind, Origin, Unfit
-from ldaspec.syntax.spelling import backticked, format_text
+from ldaspec.syntax.signatures import Kind, PathBase, Unfit
+from ldaspec.syntax.spelling import backticked, format_label, format_name, format_number, format_text
 from ldaspec.syntax.tokens import is_token
 from ldaspec.syntax.tree import Binary, Call, Cell, Items, Name, Node, Number, Range, Text, Unary
+from ldaspec.syntax.values import ColumnRange, File, Word
 from ldaspec.wording import listed
 
 _ARITHMETIC: dict[str, Callable[[float, float], float]] = {
@@ -61,18 +61,18 @@ def constant(node: Node) -> float:
 
 
 def number(noun: str, allowed: Callable[[float], bool]) -> Kind:
-    def read(node: Node, origin: Origin) -> float:
+    def read(node: Node, base: PathBase) -> float:
         value = constant(node)
         if not allowed(value):
             percentage = value >= 2 and allowed(value / 100)
             raise Unfit(rewritten(node.span, f"{value / 100:.12g}") if percentage else "")
         return value
 
-    return Kind(noun, read)
+    return Kind(noun, read, format_number)
 
 
 def whole(least: int, most: int) -> Kind:
-    def read(node: Node, origin: Origin) -> int:
+    def read(node: Node, base: PathBase) -> int:
         value = constant(node)
         if not value.is_integer() or not least <= value <= most:
             raise Unfit
@@ -81,7 +81,7 @@ def whole(least: int, most: int) -> Kind:
     return Kind(f"a whole number from {least} to {most:,}", read, whole=True)
 
 
-def _text(node: Node, origin: Origin) -> str:
+def _text(node: Node, base: PathBase) -> str:
     if not isinstance(node, Text):
         spelling = format_text(node.text if isinstance(node, Name) else node.span.text)
         raise Unfit("" if isinstance(node, Items) else rewritten(node.span, spelling))
@@ -110,43 +110,43 @@ def _word(node: Node, quote: Callable[[str], str]) -> Word:
     return Word(text, span=node.span)
 
 
-def _label(node: Node, origin: Origin) -> Word:
+def _label(node: Node, base: PathBase) -> Word:
     return _word(node, format_text)
 
 
-def _column(node: Node, origin: Origin) -> Word:
+def _column(node: Node, base: PathBase) -> Word:
     column = _word(node, backticked)
     if not column.text.strip() or "\n" in column.text:
         raise Unfit
     return column
 
 
-def _column_or_range(node: Node, origin: Origin) -> Word | ColumnRange:
+def _column_or_range(node: Node, base: PathBase) -> Word | ColumnRange:
     if isinstance(node, Range):
-        return ColumnRange(_column(node.first, origin), _column(node.last, origin), span=node.span)
+        return ColumnRange(_column(node.first, base), _column(node.last, base), span=node.span)
     if isinstance(node, Binary) and isinstance(node.left, Name) and node.left.text.lower() == "all":
         raise Unfit("to leave columns out, write: predictors all, except = [a, b]")
     if isinstance(node, Call) and node.function in ("log", "log10", "sqrt", "exp", "abs"):
         raise Unfit(f"write `derive new = {node.span.text}` on a line of its own, and `new` here")
     if isinstance(node, Binary) and node.operator == "-" and isinstance(node.left, Name) and " " in node.span.text:
         raise Unfit(f"for a range, {rewritten(node.span, f'{node.left.span.text}..{node.right.span.text}')}")
-    return _column(node, origin)
+    return _column(node, base)
 
 
-def _datum(node: Node, origin: Origin) -> float | str:
+def _datum(node: Node, base: PathBase) -> float | str:
     if isinstance(node, Name | Text):
-        return _label(node, origin).text
+        return _label(node, base).text
     try:
         return constant(node)
     except Unfit as unfit:
         raise (unfit if unfit.message else Unfit(rewritten(node.span, format_text(node.span.text)))) from None
 
 
-def _identifier(node: Node, origin: Origin) -> Word:
-    word = _label(node, origin)
+def _identifier(node: Node, base: PathBase) -> str:
+    word = _label(node, base)
     if "." in word.text or not is_token("NAME", word.text):
         raise Unfit("it becomes part of the results' names, as `field` does in `field.cv.accuracy`")
-    return word
+    return word.text
 
 
 def function_name(text: str) -> str | None:
@@ -155,15 +155,15 @@ def function_name(text: str) -> str | None:
     return f"LD{match[1]}" if match else None
 
 
-def _function(node: Node, origin: Origin) -> Word:
+def _function(node: Node, base: PathBase) -> Word:
     text = spelling_of(node) or ""
     if not (name := function_name(text)):
         raise Unfit(rewritten(node.span, f"LD{text}") if function_name(f"LD{text}") else "")
     return Word(name, span=node.span)
 
 
-def _file(node: Node, origin: Origin) -> File:
-    typed = _text(node, origin)
+def _file(node: Node, base: PathBase) -> File:
+    typed = _text(node, base)
     if re.match(r"[A-Za-z][A-Za-z0-9+]+://", typed):
         raise Unfit("download the file, and give its path", message="a spec never reaches the network")
     if not typed.strip() or any(unicodedata.category(character) in ("Cc", "Cs") for character in typed):
@@ -171,27 +171,27 @@ def _file(node: Node, origin: Origin) -> File:
     # A spec that was written on Windows runs anywhere.
     portable = typed.replace("\\", "/")
     expanded = Path(os.path.expanduser(portable))
-    rebased = origin.prefix and not expanded.is_absolute()
-    written = posixpath.normpath(posixpath.join(origin.prefix, portable)) if rebased else typed
-    return File(origin.folder / expanded, written, span=node.span)
+    rebased = base.prefix and not expanded.is_absolute()
+    written = posixpath.normpath(posixpath.join(base.prefix, portable)) if rebased else typed
+    return File(base.folder / expanded, written, span=node.span)
 
 
 def file_ending(*suffixes: str) -> Kind:
-    def read(node: Node, origin: Origin) -> File:
-        file = _file(node, origin)
+    def read(node: Node, base: PathBase) -> File:
+        file = _file(node, base)
         if file.path.suffix.lower() not in suffixes:
-            stem = PurePosixPath(_text(node, origin))
+            stem = PurePosixPath(_text(node, base))
             raise Unfit(rewritten(node.span, format_text(str(stem.with_suffix(suffixes[0])))) if stem.name else "")
         return file
 
-    return Kind(f"a file name in double quotes that ends in {listed(suffixes, 'or')}", read, quoted=True)
+    return Kind(f"a file name in double quotes that ends in {listed(suffixes, 'or')}", read, _spell_file, quoted=True)
 
 
-def _template(node: Node, origin: Origin) -> str | Path:
+def _template(node: Node, base: PathBase) -> str | Path:
     if isinstance(node, Name):
         return node.text
-    folder = _file(node, origin)
-    return template_named(_text(node, origin), folder.path)
+    folder = _file(node, base)
+    return template_named(_text(node, base), folder.path)
 
 
 def template_named(typed: str, folder: Path) -> str | Path:
@@ -205,14 +205,14 @@ def holds_template(folder: Path) -> bool:
 
 
 def text_that(noun: str, allowed: Callable[[str], object]) -> Kind:
-    def read(node: Node, origin: Origin) -> str:
+    def read(node: Node, base: PathBase) -> str:
         if isinstance(node, Name) and (mark := _MARKS.get(node.text.lower())) and allowed(mark):
             raise Unfit(rewritten(node.span, format_text(mark)))
-        if not allowed(text := _text(node, origin)):
+        if not allowed(text := _text(node, base)):
             raise Unfit
         return text
 
-    return Kind(noun, read)
+    return Kind(noun, read, format_text)
 
 
 def _is_encoding(name: str) -> bool:
@@ -223,19 +223,19 @@ def _is_encoding(name: str) -> bool:
     return True
 
 
-def _sheet(node: Node, origin: Origin) -> str | int:
+def _sheet(node: Node, base: PathBase) -> str | int:
     if isinstance(node, Number) and node.value.is_integer() and node.value >= 1:
         return int(node.value)
-    return node.text if isinstance(node, Name) else _text(node, origin)
+    return node.text if isinstance(node, Name) else _text(node, base)
 
 
-def _hash(node: Node, origin: Origin) -> Word:
-    if not re.fullmatch(r"[0-9a-fA-F]{64}", text := _text(node, origin)):
+def _hash(node: Node, base: PathBase) -> Word:
+    if not re.fullmatch(r"[0-9a-fA-F]{64}", text := _text(node, base)):
         raise Unfit("every report gives its data's hash in the appendix")
     return Word(text.lower(), span=node.span)
 
 
-def _cutoff_level(node: Node, origin: Origin) -> float:
+def _cutoff_level(node: Node, base: PathBase) -> float:
     value = constant(node)
     if 0 < value < 0.5:
         raise Unfit(f"it is the share of rows below the cutoff; {rewritten(node.span, f'{1 - value:.12g}')}")
@@ -244,35 +244,49 @@ def _cutoff_level(node: Node, origin: Origin) -> float:
     return value
 
 
-def _p_value(node: Node, origin: Origin) -> float:
+def _p_value(node: Node, base: PathBase) -> float:
     if not 0 < (value := constant(node)) < 1:
         raise Unfit(f"for an F value, {rewritten(node.span, f'f({node.span.text})')}" if value >= 1 else "")
     return value
 
 
-def _distance_cutoff(node: Node, origin: Origin) -> float:
+def _distance_cutoff(node: Node, base: PathBase) -> float:
     if (value := constant(node)) < 1:
         as_probability = rewritten(node.span, f"exact({node.span.text})")
         raise Unfit(f"for a probability, {as_probability}" if value >= 0.5 else "")
     return value
 
 
-TEXT = Kind("text in double quotes", _text, quoted=True)
-FILE = Kind("a file name in double quotes", _file, quoted=True)
-COLUMN = Kind("a column", _column, names="columns")
-COLUMNS = Kind("columns", _column_or_range, many=True, names="columns")
-LABEL = Kind("a group's label", _label, names="labels")
-LABELS = Kind("a list of labels", _label, many=True, names="labels")
-DATUM = Kind("a number or text", _datum)
+def _spell_file(file: File) -> str:
+    return format_text(file.written)
+
+
+def _spell_column(column: Word | ColumnRange) -> str:
+    if isinstance(column, ColumnRange):
+        return f"{_spell_column(column.first)}..{_spell_column(column.last)}"
+    return format_name(column.text)
+
+
+def _spell_datum(value: str | float) -> str:
+    return format_text(value) if isinstance(value, str) else format_number(value)
+
+
+TEXT = Kind("text in double quotes", _text, format_text, quoted=True)
+FILE = Kind("a file name in double quotes", _file, _spell_file, quoted=True)
+COLUMN = Kind("a column", _column, _spell_column, names="columns")
+COLUMNS = Kind("columns", _column_or_range, _spell_column, many=True, names="columns")
+LABEL = Kind("a group's label", _label, lambda label: format_label(label.text), names="labels")
+LABELS = replace(LABEL, noun="a list of labels", many=True)
+DATUM = Kind("a number or text", _datum, _spell_datum)
 IDENTIFIER = Kind("a name of letters, digits and `_`", _identifier)
-FUNCTION = Kind("a function such as `LD1`", _function)
+FUNCTION = Kind("a function such as `LD1`", _function, _spell_column)
 TEMPLATE = Kind("a template's name, or its folder in double quotes", _template)
-SHEET = Kind("a sheet's name, or its position from 1", _sheet)
-HASH = Kind("64 hexadecimal digits in double quotes", _hash)
+SHEET = Kind("a sheet's name, or its position from 1", _sheet, _spell_datum)
+HASH = Kind("64 hexadecimal digits in double quotes", _hash, lambda word: format_text(word.text))
 ENCODING = text_that('an encoding such as "utf-8" or "cp1252"', _is_encoding)
-CUTOFF_LEVEL = Kind("a probability from 0.5 to below 1", _cutoff_level)
-DISTANCE_CUTOFF = Kind("a cutoff on D² of 1 or more", _distance_cutoff)
-P_VALUE = Kind("a p-value", _p_value)
+CUTOFF_LEVEL = Kind("a probability from 0.5 to below 1", _cutoff_level, format_number)
+DISTANCE_CUTOFF = Kind("a cutoff on D² of 1 or more", _distance_cutoff, format_number)
+P_VALUE = Kind("a p-value", _p_value, format_number)
 SHARE = number("a number from 0 to 1", lambda value: 0 <= value <= 1)
 PROBABILITY = number("a number between 0 and 1", lambda value: 0 < value < 1)
 POSITIVE = number("a number above 0", lambda value: value > 0)

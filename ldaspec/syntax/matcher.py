@@ -6,10 +6,9 @@ from itertools import chain, pairwise, takewhile
 from typing import Any
 
 from ldaspec.errors import Diagnostic, LdaspecError, Span
-from ldaspec.language.signatures import STATEMENTS
 from ldaspec.syntax.hints import CONTINUATION, comma_in_number, rewritten, shown, single_equals
 from ldaspec.syntax.mistakes import Mistakes
-from ldaspec.syntax.signatures import Bound, Kind, Origin, Parameter, Signature, Unfit
+from ldaspec.syntax.signatures import Bound, Kind, Parameter, PathBase, Signature, Signatures, Unfit
 from ldaspec.syntax.tree import Argument, Call, Items, Name, Node, Statement
 from ldaspec.wording import closest, did_you_mean, quoted
 
@@ -34,8 +33,8 @@ _OTHER_KEYWORDS = {
 _OTHER_WORDS = {"true": "yes", "false": "no", "on": "yes", "off": "no", "loocv": "loo", "uniform": "equal"}
 
 
-def likely_keyword(word: str) -> str | None:
-    return word if word in STATEMENTS else _OTHER_KEYWORDS.get(word) or closest(word[:100], STATEMENTS)
+def likely_keyword(word: str, statements: Signatures) -> str | None:
+    return word if word in statements else _OTHER_KEYWORDS.get(word) or closest(word[:100], statements)
 
 
 def fixed_word(node: Node) -> str | None:
@@ -44,19 +43,20 @@ def fixed_word(node: Node) -> str | None:
 
 
 class Matcher:
-    """`fixed` gathers where each word starts whose letter case is ignored, for `fmt`."""
+    """Checks statements against their signatures. For `fmt`, `fixed` has where each caseless word starts."""
 
-    def __init__(self, origin: Origin, mistakes: Mistakes) -> None:
-        self.origin = origin
+    def __init__(self, statements: Signatures, base: PathBase, mistakes: Mistakes) -> None:
+        self.statements = statements
+        self.base = base
         self.mistakes = mistakes
         self.fixed: set[int] = set()
 
     def statement(self, statement: Statement) -> Bound | None:
         """The statement's values, or None if it has a mistake."""
         keyword = statement.keyword
-        signature = STATEMENTS.get(keyword.text.lower())
+        signature = self.statements.get(keyword.text.lower())
         if signature is None:
-            self.mistakes.extend([_unknown_statement(keyword)])
+            self.mistakes.extend([_unknown_statement(keyword, self.statements)])
             return None
         self.fixed.add(keyword.span.start)
         before = len(self.mistakes.found)
@@ -69,7 +69,7 @@ class Matcher:
         """For a form, `outer` is the statement that it stands in."""
         if unbracketed := _unbracketed_list(signature, arguments):
             self.mistakes.extend([unbracketed])
-            return Bound(signature.name, {}, (), span, {})
+            return Bound(signature, signature.name, span=span)
         before = len(self.mistakes.found)
         values: dict[str, Any] = {}
         spans: dict[str, Span] = {}
@@ -93,7 +93,7 @@ class Matcher:
             self._require(signature, values, span, bool(arguments), outer)
         elif cause := comma_in_number(arguments, whole=any(first.kind.whole for first in signature.positional)):
             self.mistakes.found[before:] = [cause]
-        return Bound(signature.name, values, tuple(pairs), span, spans)
+        return Bound(signature, signature.name, values, tuple(pairs), span, spans)
 
     def _positional(self, signature: Signature, arguments: tuple[Argument, ...]) -> list[tuple[Parameter, list[Node]]]:
         nodes = [argument.value for argument in arguments if argument.name is None]
@@ -171,7 +171,7 @@ class Matcher:
         try:
             if kind.read is None:
                 raise Unfit
-            return kind.read(node, self.origin)
+            return kind.read(node, self.base)
         except Unfit as unfit:
             self.mistakes.extend([_unfit(unfit, kind, node, owner, signature)])
         except LdaspecError as error:
@@ -190,17 +190,17 @@ def _unbracketed_list(signature: Signature, arguments: tuple[Argument, ...]) -> 
     return None
 
 
-def _unknown_statement(keyword: Name) -> Diagnostic:
+def _unknown_statement(keyword: Name, statements: Signatures) -> Diagnostic:
     message, word = f"no statement named `{shown(keyword.span)}`", keyword.text.lower()
-    guess = likely_keyword(word)
-    holders = [name for name, signature in STATEMENTS.items() if word in _words_of(signature)]
+    guess = likely_keyword(word, statements)
+    holders = [name for name, signature in statements.items() if word in _words_of(signature)]
     if keyword.span.column > 1 and not guess:
         return Diagnostic(message, keyword.span, help=CONTINUATION)
     if holders and word not in _OTHER_KEYWORDS:
-        return Diagnostic(message, keyword.span, f"this belongs in `{holders[0]}`", STATEMENTS[holders[0]].for_example)
+        return Diagnostic(message, keyword.span, f"this belongs in `{holders[0]}`", statements[holders[0]].for_example)
     if guess:
         return Diagnostic(message, keyword.span, f"did you mean `{guess}`?")
-    return Diagnostic(message, keyword.span, help=f"the statements are {quoted(sorted(STATEMENTS))}")
+    return Diagnostic(message, keyword.span, help=f"the statements are {quoted(sorted(statements))}")
 
 
 def _words_of(signature: Signature) -> list[str]:

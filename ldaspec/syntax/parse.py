@@ -11,9 +11,9 @@ from lark import Token, Transformer_NonRecursive, UnexpectedToken
 
 from ldaspec import limits
 from ldaspec.errors import LdaspecError, SourceText, Span, mistake
-from ldaspec.language.signatures import STATEMENTS
 from ldaspec.syntax import tree
 from ldaspec.syntax.mistakes import Mistakes
+from ldaspec.syntax.signatures import Signatures
 from ldaspec.syntax.syntax_errors import explain
 from ldaspec.syntax.tokens import CLOSERS, OPENERS, code_in, end_of, grammar, logical_lines, start_of
 from ldaspec.syntax.walk import depth_of
@@ -21,7 +21,7 @@ from ldaspec.syntax.walk import depth_of
 
 @dataclass
 class Parsed:
-    """`unreadable` has the first word of each statement that has a syntax error."""
+    """A source's statements. `unreadable` has the first word of each statement that has a syntax error."""
 
     statements: list[tree.Statement] = field(default_factory=list)
     unreadable: list[str] = field(default_factory=list)
@@ -44,17 +44,17 @@ def plain_text(text: str) -> str:
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
-def parse_statements(source: SourceText, mistakes: Mistakes) -> Parsed:
+def parse_statements(source: SourceText, statements: Signatures, mistakes: Mistakes) -> Parsed:
     parsed = Parsed()
     previous: list[Token] = []
     cut_short = False
     for line in filter(None, map(code_in, logical_lines(source.text))):
         # The rest of a statement that was cut short is the same mistake, not another.
-        if cut_short and line[0].lower() not in STATEMENTS:
+        if cut_short and line[0].lower() not in statements:
             cut_short = _is_unfinished(line)
             continue
         try:
-            parsed.statements.append(_parse(source, line, "statement", previous))
+            parsed.statements.append(_parse(source, line, "statement", previous, statements))
         except LdaspecError as error:
             mistakes.extend(error.diagnostics)
             parsed.unreadable.append(line[0].lower())
@@ -71,10 +71,10 @@ def parse_expression(text: str) -> tree.Node:
     tokens = code_in(list(grammar().lex(source.text)))
     if not tokens:
         raise mistake("the expression is empty")
-    return _parse(source, tokens, "expression", [])
+    return _parse(source, tokens, "expression", [], {})
 
 
-def _parse(source: SourceText, tokens: list[Token], rule: str, previous: list[Token]) -> Any:
+def _parse(source: SourceText, tokens: list[Token], rule: str, previous: list[Token], statements: Signatures) -> Any:
     _refuse_deep_brackets(source, tokens)
     parser = grammar().parse_interactive("", start=rule)
     position = 0
@@ -84,7 +84,7 @@ def _parse(source: SourceText, tokens: list[Token], rule: str, previous: list[To
             position += 1
         parse_tree = parser.feed_eof(tokens[-1])
     except UnexpectedToken:
-        raise LdaspecError(explain(source, tokens, position, previous)) from None
+        raise LdaspecError(explain(source, tokens, position, previous, statements)) from None
     builder = _Builder(source)
     node = builder.transform(parse_tree)
     if builder.overflow:

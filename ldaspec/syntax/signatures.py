@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from ldaspec.errors import Span
+from ldaspec.errors import Span, mistake
 from ldaspec.syntax.tree import Node
+from ldaspec.syntax.values import Word
 from ldaspec.wording import listed
 
 
 @dataclass(frozen=True)
-class Origin:
+class PathBase:
     """Where a statement's paths start. `prefix` leads there from the main spec's folder, as `include` spelt it."""
 
     folder: Path
@@ -29,10 +30,14 @@ class Unfit(Exception):
 
 @dataclass(frozen=True)
 class Kind:
-    """The values that a parameter takes: fixed `words`, calls of `forms`, and whatever `read` accepts."""
+    """The values that a parameter takes: fixed `words`, calls of `forms`, and whatever `read` accepts.
+
+    `spell` writes a value so that it reads back as itself.
+    """
 
     noun: str = ""
-    read: Callable[[Node, Origin], Any] | None = None
+    read: Callable[[Node, PathBase], Any] | None = None
+    spell: Callable[[Any], str] = str
     words: tuple[str, ...] = ()
     forms: tuple[Signature, ...] = ()
     many: bool = False  # a list of them, or just one
@@ -49,16 +54,27 @@ class Kind:
     def description(self) -> str:
         return listed([*(f"`{choice}`" for choice in self.choices), *filter(None, [self.noun])], "or")
 
+    def spelt(self, value: Any) -> str:
+        """A value, or the items of a list without their brackets."""
+        if isinstance(value, tuple):
+            return ", ".join(map(self.spelt, value))
+        return value if isinstance(value, str) and value in self.words else self.spell(value)
+
 
 @dataclass(frozen=True)
 class Parameter:
-    """`default` is for people to read; the value itself is in `spec.py`."""
+    """A positional argument or an option. A `quiet` one is left out of the resolved spec while it is at its default."""
 
     name: str
     kind: Kind
     doc: str = ""
-    default: str = ""
+    default: Any = None
     required: bool = False
+    quiet: bool = False
+
+    @property
+    def spelt_default(self) -> str:
+        return "" if self.default is None else self.kind.spelt(self.default)
 
 
 @dataclass(frozen=True)
@@ -75,8 +91,9 @@ class Signature:
     positional: tuple[Parameter, ...] = ()
     options: tuple[Parameter, ...] = ()
     pairs: tuple[Kind, Kind] | None = None
-    default: str = ""
+    default: str = ""  # what holds without the statement, for people to read
     repeats: Literal["once", "keyed", "several", "additive"] = "once"
+    takes_expression: bool = False
 
     @property
     def for_example(self) -> str:
@@ -86,25 +103,46 @@ class Signature:
         return next((option for option in self.options if option.name == name), None)
 
 
+Signatures = Mapping[str, Signature]
+
+
 @dataclass(frozen=True)
 class Bound:
-    """The checked values of a statement or form, by parameter. What was left out is absent."""
+    """The checked values of a statement or form, by parameter. One that was left out gives its default."""
 
+    signature: Signature = field(compare=False, repr=False)
     name: str
-    values: Mapping[str, Any]
-    pairs: tuple[tuple[Any, Any], ...]
-    span: Span = field(compare=False)
-    spans: Mapping[str, Span] = field(compare=False)
+    values: Mapping[str, Any] = field(default_factory=dict)
+    pairs: tuple[tuple[Any, Any], ...] = ()
+    span: Span | None = field(default=None, compare=False)
+    spans: Mapping[str, Span] = field(default_factory=dict, compare=False)  # of those that were typed
+
+    @staticmethod
+    def bare(signature: Signature) -> Bound:
+        """A statement or form that nobody typed, with all its defaults."""
+        return Bound(signature, signature.name)
 
     def __getitem__(self, parameter: str) -> Any:
-        return self.values[parameter]
+        if parameter in self.values:
+            return self.values[parameter]
+        parameters = (*self.signature.positional, *self.signature.options)
+        return next(one.default for one in parameters if one.name == parameter)
 
     def __contains__(self, parameter: str) -> bool:
         return parameter in self.values
 
-    def get(self, parameter: str, default: Any = None) -> Any:
-        return self.values.get(parameter, default)
-
     def given(self, *parameters: str) -> dict[str, Any]:
-        """Those of `parameters` that were spelt out, ready to pass by keyword."""
+        """Those of `parameters` that have a value of their own, ready to pass by keyword."""
         return {name: self.values[name] for name in parameters if name in self.values}
+
+    def refuse_options_beside_none(self, parameter: str) -> None:
+        if other := next((name for name in self.spans if name != parameter), None):
+            raise mistake(f"`{self.name} none` takes no options", self.spans[other], label="remove this")
+
+
+def refuse_repeats(words: Iterable[Word]) -> None:
+    seen: set[str] = set()
+    for word in words:
+        if word.text in seen:
+            raise mistake(f"`{word.text}` is listed twice", word.span, label="remove one of them")
+        seen.add(word.text)

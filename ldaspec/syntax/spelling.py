@@ -87,3 +87,8 @@ def _operand(node: Node, least: int) -> str:
         level = _NOT if node.operator == "not" else _SIGN
     text = format_expression(node)
     return text if level >= least else f"({text})"
+
+
+def format_call(function: str, arguments: str) -> str:
+    """A form, which needs no brackets without arguments."""
+    return f"{function}({arguments})" if arguments else function

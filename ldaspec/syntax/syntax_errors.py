@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from lark import Token
 
 from ldaspec.errors import Diagnostic, SourceText, Span
-from ldaspec.language.signatures import STATEMENTS, TAKE_EXPRESSIONS
 from ldaspec.syntax.hints import CONTINUATION, range_in_expression, rewritten, shown
+from ldaspec.syntax.signatures import Signature, Signatures
 from ldaspec.syntax.spelling import backticked, format_text
 from ldaspec.syntax.tokens import CLOSERS, OPENERS, RESERVED, VALUE_ENDS, end_of, start_of, unclosed_brackets
 
@@ -62,6 +62,7 @@ class _Failure:
     tokens: list[Token]
     position: int
     previous_line: list[Token]
+    statements: Signatures
 
     def token(self, offset: int = 0) -> Token:
         """The token at this distance from the failure; past either end, an empty one."""
@@ -75,12 +76,22 @@ class _Failure:
     def keyword(self) -> str:
         return self.tokens[0].lower()
 
+    @property
+    def signature(self) -> Signature | None:
+        return self.statements.get(self.keyword)
+
+    @property
+    def in_expression(self) -> bool:
+        return bool(self.signature and self.signature.takes_expression)
+
     def respell(self, message: str, span: Span, spelling: str) -> Diagnostic:
         return Diagnostic(message, span, help=rewritten(span, spelling))
 
 
-def explain(source: SourceText, tokens: list[Token], position: int, previous_line: list[Token]) -> Diagnostic:
-    failure = _Failure(source, tokens, position, previous_line)
+def explain(
+    source: SourceText, tokens: list[Token], position: int, previous_line: list[Token], statements: Signatures
+) -> Diagnostic:
+    failure = _Failure(source, tokens, position, previous_line, statements)
     return next(filter(None, (hint(failure) for hint in _HINTS)), None) or _unexpected(failure)
 
 
@@ -120,7 +131,7 @@ def _other_quotes(failure: _Failure) -> Diagnostic | None:
 
 
 def _mark_after_keyword(failure: _Failure) -> Diagnostic | None:
-    if failure.position != 1 or failure.token() not in (":", "=", ",") or failure.keyword not in STATEMENTS:
+    if failure.position != 1 or failure.token() not in (":", "=", ",") or failure.keyword not in failure.statements:
         return None
     gap = Span(failure.source, end_of(failure.tokens[0]), start_of(failure.token(1)))
     message = f"no `{failure.token()}` goes after a keyword"
@@ -130,13 +141,13 @@ def _mark_after_keyword(failure: _Failure) -> Diagnostic | None:
 def _loose_line(failure: _Failure) -> Diagnostic | None:
     """A line that was meant to go on from the one above."""
     first, above = failure.tokens[0], failure.previous_line
-    if not above or failure.keyword in STATEMENTS or (first.column == 1 and above[-1].type != "COMMA"):
+    if not above or failure.keyword in failure.statements or (first.column == 1 and above[-1].type != "COMMA"):
         return None
     return Diagnostic("this line isn't joined to the statement above", failure.span(first), help=CONTINUATION)
 
 
 def _unquoted_text(failure: _Failure) -> Diagnostic | None:
-    signature = STATEMENTS.get(failure.keyword)
+    signature = failure.signature
     if not signature or not signature.positional or not signature.positional[0].kind.quoted:
         return None
     tokens = failure.tokens
@@ -177,14 +188,14 @@ def _comparison(failure: _Failure) -> Diagnostic | None:
     token = failure.token()
     if failure.token(-1).type not in VALUE_ENDS or failure.position < 2:
         return None
-    if token.type == "EQUALS" and failure.keyword in TAKE_EXPRESSIONS:
+    if token.type == "EQUALS" and failure.in_expression:
         equals = [other for other in failure.tokens if other.type == "EQUALS"]
         # The first `=` of `derive` is as it should be.
         wrong = equals[1:] if failure.keyword == "derive" else equals
         span = failure.span(wrong[0], wrong[-1]) if wrong else failure.span(token)
         doubled = re.sub(r"(?<![=!<>])=(?!=)", "==", span.text)
         return Diagnostic("a comparison is written `==`", failure.span(token), help=rewritten(span, doubled))
-    if token.type == "DOTS" and failure.keyword in TAKE_EXPRESSIONS:
+    if token.type == "DOTS" and failure.in_expression:
         return range_in_expression(failure.span(token))
     if token.type == "COMPARE":
         return Diagnostic(
@@ -209,7 +220,7 @@ def _semicolon(failure: _Failure) -> Diagnostic | None:
     if failure.token() != ";":
         return None
     span, after = failure.span(failure.token()), failure.token(1)
-    if after.type == "END" or after.lower() in STATEMENTS:
+    if after.type == "END" or after.lower() in failure.statements:
         return Diagnostic("a statement ends with its line, not with `;`", span, "remove this")
     return failure.respell("arguments are separated by commas", span, ",")
 
@@ -260,7 +271,7 @@ def _run_together(failure: _Failure) -> Diagnostic | None:
     gap = Span(failure.source, end_of(before), start_of(token))
     missing_comma = Diagnostic("a comma is missing", failure.span(token), "before this", rewritten(gap, ", "))
     bare = {before.type, token.type} <= {"NAME", "NUMBER", "STRAY"}
-    signature = STATEMENTS.get(failure.keyword)
+    signature = failure.signature
     starts_option = (
         token.type == "NAME"
         and failure.token(1) == "="
@@ -305,7 +316,7 @@ def _unexpected(failure: _Failure) -> Diagnostic:
     if failure.position == 0:
         help = "a statement starts with a keyword, such as `data` or `group`; a comment starts with `#`"
         return Diagnostic(f"a statement can't start with `{shown(span)}`", span, help=help)
-    signature = STATEMENTS.get(failure.keyword)
+    signature = failure.signature
     label = "" if failure.token(-1).type in VALUE_ENDS else "a value belongs here"
     return Diagnostic(f"unexpected `{shown(span)}`", span, label, signature.for_example if signature else "")
 

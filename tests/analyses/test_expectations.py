@@ -1,9 +1,11 @@
 import pytest
 
 from ldaspec.analyses.expectations import check_expectations
-from ldaspec.analyses.result_set import Notice, ResultSet, Table
+from ldaspec.analyses.result_set import ResultSet
 from ldaspec.errors import LdaspecError
 from ldaspec.language.load import spec_from_text
+from ldaspec.results.notices import Notice
+from ldaspec.results.tables import Table
 
 
 def check(expression):
@@ -21,7 +23,7 @@ def check(expression):
             "means": Table("", ["01", "on foot"], ["a"], [[1.5], [None]]),
             "selection.steps": Table("", ["1"], ["action", "predictor"], [["enter", "a"]]),
         },
-        notices=[Notice("unavailable", "info", "A group is singular.", about="mardia, box_m")],
+        notices=[Notice("unavailable", "info", "A group is singular.", about=("mardia", "box_m"))],
     )
     (found,) = check_expectations(results)
     return found

@@ -11,12 +11,12 @@ from support import ROOT
 from ldaspec.cli.excerpts import render
 from ldaspec.errors import Diagnostic, SourceText, Span
 from ldaspec.language.load import load_spec
-from ldaspec.running.plan import make_plan
+from ldaspec.running.inputs import check_inputs
 
 HEAVY = {"numpy", "pyarrow", "scipy", "pandas", "matplotlib", "weasyprint", "sklearn", "jinja2", "pygls"}
 
 
-@pytest.mark.parametrize("arguments", [["--help"], ["fmt", "birds.lda"], ["check", "birds.lda"], ["plan", "birds.lda"]])
+@pytest.mark.parametrize("arguments", [["--help"], ["fmt", "birds.lda"], ["check", "birds.lda"]])
 def test_quick_commands_import_nothing_heavy(arguments):
     write("birds.lda", BIRDS)
     done = ldaspec_process(*arguments, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
@@ -83,7 +83,7 @@ def test_init_writes_many_columns_as_ranges():
     rows = [",".join(f"{(row * 7 + number) % 11}.5" for number in range(100)) + f",{'ab'[row % 2]}" for row in range(6)]
     ldaspec("init", write("wide.csv", "\n".join([",".join([*names, "kind"]), *rows])), "--group", "kind")
     assert "predictors `400`..`499`\n" in Path("wide.lda").read_text()
-    assert make_plan(load_spec(Path("wide.lda"))).roles.predictors == tuple(names)
+    assert check_inputs(load_spec(Path("wide.lda"))).roles.predictors == tuple(names)
 
 
 def test_init_refuses_a_wrong_column_and_never_replaces_a_spec():

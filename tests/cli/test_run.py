@@ -85,7 +85,7 @@ def test_a_bad_command_line_gets_status_2(arguments, words):
 
 def test_a_fault_of_ours_gets_an_apology_and_status_3(monkeypatch):
     monkeypatch.setattr("ldaspec.api.run", lambda *_, **__: 1 / 0)
-    monkeypatch.setattr("ldaspec.running.plan.make_plan", lambda *_: 1 / 0)
+    monkeypatch.setattr("ldaspec.running.inputs.check_inputs", lambda *_: 1 / 0)
     for command in ("run", "plan"):
         done = ldaspec(command, write("birds.lda", BIRDS + JSON))
         assert done.status == 3

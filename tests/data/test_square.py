@@ -1,7 +1,7 @@
 import pytest
 
 from ldaspec.data.square import read_square
-from ldaspec.language.spec import File
+from ldaspec.syntax.values import File
 
 
 def read(folder, content):

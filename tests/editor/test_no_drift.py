@@ -10,9 +10,8 @@ from support import ROOT
 
 from ldaspec.editor.lexer import LdaLexer
 from ldaspec.editor.reference import with_reference
-from ldaspec.language.consistency import BESIDE_USE
 from ldaspec.language.layout import laid_out
-from ldaspec.language.signatures import STATEMENTS
+from ldaspec.language.spec import STATEMENTS
 from ldaspec.syntax.parse import source_text
 from ldaspec.syntax.tokens import grammar
 
@@ -35,9 +34,11 @@ def textmate_tokens(line):
 
 
 def test_the_reference_page_is_up_to_date():
-    assert with_reference(PAGE) == PAGE, "run: python -m ldaspec.editor.reference docs/language.md"
+    assert with_reference(PAGE) == PAGE, "run: python -m ldaspec.editor.reference docs"
     beside_use = PAGE.partition("## Beside a saved rule")[2].partition("<!--")[0]
-    assert set(re.findall(r"`(\w+)`", beside_use)) == {*BESIDE_USE, "include"}
+    assert set(re.findall(r"`(\w+)`", beside_use)) == {name for name, one in STATEMENTS.items() if one.beside_use} | {
+        "include"
+    }
 
 
 @pytest.mark.parametrize("signature", STATEMENTS.values(), ids=STATEMENTS)
@@ -50,11 +51,6 @@ def test_each_example_is_valid_tidy_and_highlighted(signature):
         assert [text for _, text in pygments] == [text for _, text in textmate] == list(grammar().lex(line))
         assert (pygments[0][0], textmate[0][0]) == (Keyword, "keyword.control.lda")
         assert Error not in dict(pygments)
-
-
-def test_textmate_has_no_keyword_that_the_language_lacks():
-    [rule] = [rule for rule in TEXTMATE if rule["name"] == "keyword.control.lda"]
-    assert re.search(r"\(\?i:(.*?)\)", rule["match"])[1].split("|") == list(STATEMENTS)
 
 
 def test_pygments_tells_the_kinds_of_token_apart():

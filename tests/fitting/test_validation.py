@@ -15,8 +15,9 @@ from support import (
 )
 
 from ldaspec import LdaspecError
-from ldaspec.analyses import crossvalidation
-from ldaspec.evaluation import refit, tally
+from ldaspec.evaluation import tally
+from ldaspec.resampling import resample
+from ldaspec.running.stages import crossvalidating
 
 
 @pytest.mark.parametrize(
@@ -78,7 +79,7 @@ def test_repeats_are_averaged_so_that_every_case_counts_once():
 
 
 def test_scaling_and_components_are_refitted_in_each_fold(monkeypatch):
-    monkeypatch.setattr(refit, "_WAVE_CELLS", 10_000)
+    monkeypatch.setattr(resample, "_WAVE_NUMBERS", 10_000)
     frame = gaussian_frame(4, (10, 12), 30, 0.5)
     x, y = arrays(frame)
     expected = []
@@ -183,7 +184,7 @@ def test_tied_votes_do_not_give_the_held_out_label_away(method):
 def test_large_data_exports_from_the_folds_rules_what_small_data_keeps_by_row(monkeypatch, scheme):
     frame = gaussian_frame(9).assign(site=list("pqrs") * 15, count=np.arange(60) % 3)
     kept = analyse(frame, scheme, "weights count", "method rda, lda", batch_rows=7).cases
-    monkeypatch.setattr(crossvalidation, "_KEPT_POSTERIORS", 0)
-    monkeypatch.setattr(refit, "_WAVE_CELLS", 0)
+    monkeypatch.setattr(crossvalidating, "_KEPT_POSTERIORS", 0)
+    monkeypatch.setattr(resample, "_WAVE_NUMBERS", 0)
     assert kept["cv_predicted"].notna().any()
     pd.testing.assert_frame_equal(analyse(frame, scheme, "weights count", "method rda, lda", batch_rows=7).cases, kept)

@@ -6,31 +6,22 @@ from ldaspec.errors import LdaspecError
 from ldaspec.language.expectations import result_names
 from ldaspec.language.load import load_spec, spec_from_text
 from ldaspec.language.resolve import resolved_text
-from ldaspec.language.signatures import STATEMENTS
-from ldaspec.language.spec import (
-    Assign,
-    Cost,
-    Distances,
-    File,
-    Group,
-    Mantel,
-    Method,
-    Note,
-    Outliers,
-    Plot,
-    Predict,
-    Predictors,
-    Priors,
-    Report,
-    Scheme,
-    Select,
-    Source,
-    Threshold,
-    Transform,
-    Validate,
-    Word,
-)
+from ldaspec.language.spec import STATEMENTS
+from ldaspec.language.statements.classification import Assign, Canonical, Cost, Priors
+from ldaspec.language.statements.columns import Group, Predictors
+from ldaspec.language.statements.crossvalidation import Scheme
+from ldaspec.language.statements.distances import Distances, Mantel, Outliers
+from ldaspec.language.statements.front_matter import Note
+from ldaspec.language.statements.outputs import Plot, Report
+from ldaspec.language.statements.preparation import Criterion, Select, Transform
+from ldaspec.language.statements.sources import Predict, Source, Validate
+from ldaspec.methods.knn import Knn
+from ldaspec.methods.lda import Lda
+from ldaspec.methods.logistic import Logistic
+from ldaspec.methods.qda import Qda
+from ldaspec.methods.rda import Rda
 from ldaspec.syntax.parse import parse_expression
+from ldaspec.syntax.values import File, Word
 
 FOLDER = Path("/project").absolute()
 A, B = Word("a"), Word("b")
@@ -78,34 +69,34 @@ MEANINGS = [
         "method lda(shrinkage = auto, dimensions = 2, estimator = mcd), rda, knn(k = 3), logistic(cutoff = 0.4)",
         "methods",
         (
-            Method(shrinkage="auto", dimensions=2, estimator="mcd"),
-            Method("rda", "rda", shrinkage=0.1, pooling=0.5),
-            Method("knn", "knn", neighbours=3),
-            Method("logistic", "logistic", cutoff=0.4),
+            Lda(shrinkage="auto", dimensions=2, estimator="mcd"),
+            Rda(shrinkage=0.1, pooling=0.5),
+            Knn(k=3),
+            Logistic(cutoff=0.4),
         ),
     ),
-    ("method qda(name = field, predictors = [a])", "methods", (Method("qda", "field", (A,)),)),
+    ("method qda(name = field, predictors = [a])", "methods", (Qda(alias="field", predictors=(A,)),)),
     ("priors -1 = 1/3, 1 = 2/3", "priors", Priors("given", ((Word("-1"), 1 / 3), (Word("1"), 2 / 3)))),
     ("priors equal\ncost 10, predicted = b, actual = a", "costs", (Cost(10, A, B),)),
     ("assign posterior = 0.95", "assign", Assign(0.95, 0.001)),
-    ("select backward, stay = f(2.71)", "select", Select("backward", Threshold("f", 2.71), Threshold("f", 2.71))),
+    ("select backward, stay = f(2.71)", "select", Select("backward", Criterion("f", 2.71), Criterion("f", 2.71))),
     (
         "select stepwise, enter = 0.2, keep = [a]",
         "select",
-        Select("stepwise", Threshold("p", 0.2), Threshold("p", 0.2), (A,)),
+        Select("stepwise", Criterion("p", 0.2), Criterion("p", 0.2), (A,)),
     ),
-    ("canonical flip = [ld2]", "flip", (Word("LD2"),)),
+    ("canonical flip = [ld2]", "canonical", Canonical((Word("LD2"),))),
     ("distances penrose, between = rows, linkage = ward", "distances", Distances(("penrose",), "rows", "ward")),
     ("distances none", "distances", Distances(())),
     ('mantel "m.csv", penrose, permutations = 99', "mantel", Mantel(file("m.csv"), "penrose", 99)),
     ("outliers 6.5, from = overall, action = exclude", "outliers", Outliers("fixed", 6.5, "overall", action="exclude")),
-    ("outliers adaptive", "outliers", Outliers("adaptive", 0.975, estimator="mcd")),
-    ("outliers adaptive, estimator = classical", "outliers", Outliers("adaptive", 0.975)),
+    ("outliers adaptive", "outliers", Outliers("adaptive", estimator="mcd")),
+    ("outliers adaptive, estimator = classical", "outliers", Outliers("adaptive")),
     ("cv kfold(5, repeats = 2), permutations = 99", "schemes", (Scheme("kfold", folds=5, repeats=2, permutations=99),)),
     (
         "cv holdout(1/4)\ncv by(a), name = sites",
         "schemes",
-        (Scheme("holdout", share=0.25), Scheme("by", "sites", column=A)),
+        (Scheme("holdout", share=0.25), Scheme("by", column=A, name="sites")),
     ),
     ("cv holdout(a > 1)", "schemes", (Scheme("holdout", condition=parse_expression("a > 1")),)),
     ("cv none", "schemes", ()),
@@ -116,7 +107,7 @@ MEANINGS = [
     (
         'plot regions(ld1, LD2), ellipse = none, caption = "c"',
         "plots",
-        (Plot("regions", (Word("LD1"), Word("LD2")), None, "c"),),
+        (Plot("regions", (Word("LD1"), Word("LD2")), "none", "c"),),
     ),
 ]
 OUTPUTS = [
@@ -171,7 +162,7 @@ def test_the_default_validation_is_leave_one_out_only_where_that_has_a_closed_fo
 def test_without_groups_rows_are_compared():
     spec = spec_from_text('data "f.csv"')
     assert (spec.methods, spec.schemes, spec.distances) == ((), (), Distances(("euclidean",), "rows"))
-    assert spec_from_text(resolved_text(spec)).outliers == Outliers(centre="overall")
+    assert spec_from_text(resolved_text(spec)).outliers == Outliers("exact", 0.999, "overall")
 
 
 def test_the_title_and_the_reports_are_named_after_the_file(tmp_path):
@@ -217,18 +208,18 @@ def test_each_documented_default_is_the_real_one(signature):
 
     if signature.default.count("`") == 2 and signature.default.endswith("`"):
         assert meaning(f"{signature.name} {signature.default.strip('`')}") == meaning("")
-    for option in (option for option in signature.options if option.default):
+    for option in (option for option in signature.options if option.spelt_default):
         short = "cv loo" if signature.name == "cv" else without_options(signature.example)
         if signature.name == "mantel":
             short = signature.example
         elif signature.name == "plot":
             short = "plot histogram(a)"
         spelt = f"{short}," if short else signature.name
-        assert meaning(f"{spelt} {option.name} = {option.default}") == meaning(short or "")
+        assert meaning(f"{spelt} {option.name} = {option.spelt_default}") == meaning(short or "")
     for form in (form for first in signature.positional for form in first.kind.forms):
-        for option in (option for option in (*form.positional, *form.options) if option.default):
+        for option in (option for option in (*form.positional, *form.options) if option.spelt_default):
             short = f"{signature.name} {form.name}"
-            assert meaning(f"{short}({option.name} = {option.default})") == meaning(short)
+            assert meaning(f"{short}({option.name} = {option.spelt_default})") == meaning(short)
 
 
 def test_a_folder_of_other_things_hides_no_template(tmp_path):

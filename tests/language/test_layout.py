@@ -9,7 +9,7 @@ from ldaspec.errors import LdaspecError
 from ldaspec.language.layout import WIDTH, laid_out
 from ldaspec.language.load import spec_from_text
 from ldaspec.language.resolve import resolved_text
-from ldaspec.language.signatures import STATEMENTS
+from ldaspec.language.spec import STATEMENTS
 from ldaspec.syntax.parse import source_text
 from ldaspec.syntax.tokens import CLOSERS, OPENERS, grammar
 

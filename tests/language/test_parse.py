@@ -9,12 +9,12 @@ from hypothesis import strategies as st
 from ldaspec import limits
 from ldaspec.errors import LdaspecError, SourceText, Span
 from ldaspec.language.load import spec_from_text
-from ldaspec.language.signatures import STATEMENTS
-from ldaspec.language.spec import ColumnRange, Word
+from ldaspec.language.spec import STATEMENTS
 from ldaspec.syntax.kinds import constant, spelling_of
 from ldaspec.syntax.parse import parse_expression
 from ldaspec.syntax.spelling import format_expression, format_label, format_name, format_text
 from ldaspec.syntax.tree import COMPARISONS, Argument, Binary, Call, Items, Name, Number, Text, Unary
+from ldaspec.syntax.values import ColumnRange, Word
 from ldaspec.syntax.walk import names_in
 
 AT = {"span": Span(SourceText("", ""), 0, 0)}

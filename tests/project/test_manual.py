@@ -6,18 +6,19 @@ import pytest
 from support import ROOT
 
 from ldaspec import limits
-from ldaspec.results.catalogue import CATALOGUE
+from ldaspec.editor.reference import with_results
+from ldaspec.methods.registry import METHODS
 
 
 def test_the_page_of_results_lists_the_catalogue():
-    page = (ROOT / "docs/results.md").read_text("utf-8").partition("## Notices")[0]
-    assert re.findall(r"^\| `(\S+)` \| (.*?) \|", page, re.MULTILINE) == [(one.pattern, one.title) for one in CATALOGUE]
+    page = (ROOT / "docs/results.md").read_text("utf-8")
+    assert with_results(page) == page, "run: python -m ldaspec.editor.reference docs"
 
 
 def test_the_page_of_limits_has_every_limit():
     page = (ROOT / "docs/limits.md").read_text("utf-8")
-    values = [value for name, value in vars(limits).items() if name.isupper()]
-    numbers = [one for value in values for one in (value.values() if isinstance(value, dict) else [value])]
+    numbers = [value for name, value in vars(limits).items() if name.isupper()]
+    numbers += [method().most_rows for method in METHODS.values()]
     assert [number for number in numbers if isinstance(number, int) and f" {number:,}" not in page] == []
 
 

@@ -11,10 +11,10 @@ from PIL import Image
 from report_runs import IRIS, ROOT, SKULLS, cells, example, generated, page, report, run, section, template, words
 
 from ldaspec import LdaspecError
-from ldaspec.language.spec import File
 from ldaspec.report.formats import warm
 from ldaspec.report.staging import staged_outputs
 from ldaspec.report.writer import write_reports
+from ldaspec.syntax.values import File
 
 SPEC = SKULLS + 'author "A. Writer"\nnote "Measured twice.", section = data\nlabel breadth = "Breadth (mm)"'
 KINDS = ("html", "pdf", "json", "docx", "xlsx")

@@ -4,9 +4,10 @@ import pytest
 from sklearn.neighbors import KNeighborsClassifier
 from support import analyse, arrays, gaussian_frame, posteriors
 
-from ldaspec import LdaspecError, limits
+from ldaspec import LdaspecError
+from ldaspec.methods.registry import METHODS
 
-LEARNERS = ["knn", "tree", "svm", "neural"]
+LEARNERS = [kind for kind, method in METHODS.items() if method.library]
 
 
 def test_neighbours_vote_on_z_scores_and_the_votes_take_the_priors():
@@ -48,6 +49,6 @@ def test_equal_priors_find_a_rare_group(method):
 
 
 def test_too_many_rows_are_refused_with_the_limit(monkeypatch):
-    monkeypatch.setitem(limits.HELD_ROWS, "svm", 50)
+    monkeypatch.setattr(METHODS["svm"], "most_rows", 50)
     with pytest.raises(LdaspecError, match="60 cases are past its limit of 50"):
         analyse(gaussian_frame(), "method lda, svm")

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ldaspec.stats.moments import Detail, complements, moments_by_fold, moments_of, no_moments
+from ldaspec.stats.moments import Accumulation, complements, moments_by_fold, moments_of, no_moments
 from ldaspec.stats.summary import Summary
 
 
@@ -18,7 +18,7 @@ def within(x, y):
 def test_the_complement_of_each_fold_has_the_moments_of_the_other_rows(seed, folds, columns, by_group, precise):
     rng = np.random.default_rng(seed)
     x, y, fold = rng.normal(size=(120, columns)), rng.integers(3, size=120), rng.integers(folds + 1, size=120)
-    detail = Detail(by_group, precise)
+    detail = Accumulation(by_group=by_group, precise=precise)
     cells = moments_by_fold(x, y, None, fold, 3, detail)
     outside = cells.pop(0, None) or no_moments(3, columns, detail)
     for index, moments in zip(cells, complements(list(cells.values()), outside), strict=True):
@@ -29,7 +29,7 @@ def test_the_complement_of_each_fold_has_the_moments_of_the_other_rows(seed, fol
 
 def test_a_constant_stays_exact_through_merges():
     x = np.column_stack([np.full(97, 0.1), np.arange(97.0)])
-    parts = [moments_of(part, np.zeros(len(part), int), None, 1, Detail()) for part in np.array_split(x, 7)]
+    parts = [moments_of(part, np.zeros(len(part), int), None, 1, Accumulation()) for part in np.array_split(x, 7)]
     summary = Summary.of(parts[0].merge(*parts[1:]), np.zeros(2))
     assert summary.means[0, 0] == 0.1
     assert not summary.within[:, 0].any()
@@ -39,18 +39,18 @@ def test_ill_conditioned_products_are_refused_and_the_precise_pass_matches_exact
     rng = np.random.default_rng(1)
     first = rng.normal(size=200)
     x, y = np.column_stack([first, first + 1e-7 * rng.normal(size=200)]), np.zeros(200, int)
-    assert Summary.of(moments_of(x, y, None, 1, Detail()), np.zeros(2)) is None
+    assert Summary.of(moments_of(x, y, None, 1, Accumulation()), np.zeros(2)) is None
     a, b = ([Fraction(value) for value in column] for column in x.T)
 
     def product(u, v):
         return sum(p * q for p, q in zip(u, v, strict=True)) - sum(u) * sum(v) / len(u)
 
     residual = product(b, b) - product(a, b) ** 2 / product(a, a)
-    root = Summary.of(moments_of(x, y, None, 1, Detail(precise=True)), np.zeros(2)).within
+    root = Summary.of(moments_of(x, y, None, 1, Accumulation(precise=True)), np.zeros(2)).within
     assert root[1, 1] ** 2 == pytest.approx(float(residual), rel=1e-7, abs=0)
 
 
 def test_wide_data_never_forms_a_square_matrix():
     x = np.random.default_rng(2).normal(size=(12, 3000))
-    summary = Summary.of(moments_of(x, np.arange(12) % 2, None, 2, Detail()), np.zeros(3000))
+    summary = Summary.of(moments_of(x, np.arange(12) % 2, None, 2, Accumulation()), np.zeros(3000))
     assert summary.within.shape == (12, 3000)

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from ldaspec.analyses.cases.tables import STATUSES, Cases, classify_into
-from ldaspec.analyses.study import Study
+from ldaspec.arrays import Ints
 from ldaspec.engine.blocks import Block
 from ldaspec.evaluation.held_out import HeldOutRows
 from ldaspec.fitting.classifier import Scorer
@@ -28,11 +28,6 @@ class Export:
     excludes: bool
     held_out: HeldOutRows | None
 
-    @staticmethod
-    def of(study: Study, held_out: HeldOutRows | None) -> Export:
-        screen = study.screen if isinstance(study.screen, Screen) else None
-        return Export(study.rule, study.setup.transform, screen, study.fit.exclusion is not None, held_out)
-
     def __call__(self, block: Block) -> pa.Table:
         batch, rule = block.batches[0], self.rule
         cases, used = Cases(batch.ids(np.arange(len(block)))), np.flatnonzero(batch.used)
@@ -46,7 +41,7 @@ class Export:
             fitted_group = np.full(len(block), -1)
             fitted_group[used] = np.where(flagged & self.excludes, -1, group)
             classify_into(cases, rule, rule.classifiers[0], x, able, fitted_group)
-            self._add_held_out(cases, rule.layout.groups, fitted, scorer)
+            self._add_held_out(cases, rule.layout.groups, block.row, fitted, scorer)
         else:
             cases.put("status", batch.kept & ~batch.used, STATUSES.index("incomplete"), STATUSES)
         cases.put("status", ~batch.kept, STATUSES.index("filtered"), STATUSES)
@@ -54,12 +49,12 @@ class Export:
         cases.put("outlier", used, np.where(np.isnan(d2), -1, flagged), ("no", "yes"))
         return cases.arrow().add_column(1, "group", batch.labels()) if rule else cases.arrow()
 
-    def _add_held_out(self, cases: Cases, groups: Sequence[str], used: Block, scorer: Scorer) -> None:
+    def _add_held_out(self, cases: Cases, groups: Sequence[str], batch_rows: Ints, used: Block, scorer: Scorer) -> None:
         # The empty piece makes the columns, which every batch has to have.
         nothing = (used.row[:0], used.group[:0], np.empty((len(groups), 0)))
         for row, predicted, posterior in [
             nothing,
             *(self.held_out.of(used, scorer) if self.held_out and len(used) else ()),
         ]:
-            cases.put("cv_predicted", row - used.batches[0].first_row, predicted, groups)
-            cases.put_by_group("cv_posterior", row - used.batches[0].first_row, posterior, groups)
+            cases.put("cv_predicted", np.searchsorted(batch_rows, row), predicted, groups)
+            cases.put_by_group("cv_posterior", np.searchsorted(batch_rows, row), posterior, groups)

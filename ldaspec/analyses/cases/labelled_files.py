@@ -6,8 +6,9 @@ import numpy as np
 
 from ldaspec.analyses.cases.tables import all_rows
 from ldaspec.analyses.performance import record_performance
-from ldaspec.data.dataset import Dataset, Executor
+from ldaspec.data.dataset import Dataset
 from ldaspec.engine.blocks import Block
+from ldaspec.engine.sources import Executor
 from ldaspec.errors import Undefined
 from ldaspec.evaluation.tally import Tallier, Tally
 from ldaspec.fitting.frozen import FrozenRule
@@ -35,11 +36,11 @@ def record_validation(
         return tallier(block, outcomes), len(block)
 
     tallies, classified = all_rows(dataset, executor).scan(score) or ({}, 0)
-    record.notices(dataset.notices)
+    record.note(*dataset.notices)
     record_performance(tallies, name, dataset.labels, decision, record)
     for classifier in rule.classifiers:
         own = record.of(classifier.method.name, name)
-        own.counts("M.E", unclassified=dataset.rows.read - classified)
+        own.several("M.E", unclassified=dataset.rows.read - classified)
         if not classified:
             own.unavailable(
                 "M.E", "The validation", Undefined("no row of its file is both labelled and complete"), "warning"

@@ -8,15 +8,17 @@ import numpy as np
 
 from ldaspec.analyses.cases.tables import all_rows, new_cases, record_listed, status_of
 from ldaspec.arrays import Floats
-from ldaspec.data.dataset import Dataset, Executor
+from ldaspec.data.dataset import Dataset
 from ldaspec.engine.blocks import Block
 from ldaspec.engine.rows import merge
+from ldaspec.engine.sources import Executor
 from ldaspec.fitting.frozen import FrozenRule
 from ldaspec.limits import LISTED_CASES
-from ldaspec.results.recorder import Recorder, named_cases
+from ldaspec.results.notices import notice
+from ldaspec.results.recorder import Recorder
 from ldaspec.rules.decision import Outcome
 from ldaspec.stats.matrices import ratio, take_rows
-from ldaspec.wording import counted, quoted
+from ldaspec.wording import counted, named_cases, quoted, verb
 
 # In pooled SDs: a shift that is both this large and far beyond its standard error gets a warning.
 _NOTABLE_DRIFT = 0.5
@@ -26,7 +28,7 @@ def record_predictions(datasets: Sequence[Dataset], rule: FrozenRule, executor: 
     found: dict[str, Any] = {}
     read = 0
     for dataset in datasets:
-        record.notices(dataset.notices)
+        record.note(*dataset.notices)
         found = merge(found, all_rows(dataset, executor).scan(partial(_summarize, rule, read, bool(dataset.files))))
         read += dataset.rows.read
     for classifier in rule.classifiers:
@@ -34,7 +36,7 @@ def record_predictions(datasets: Sequence[Dataset], rule: FrozenRule, executor: 
         counts, listed = found[own.method]
         assigned, undetermined, atypical = counts.sum(axis=0)
         record_listed("M.predictions", listed, own)
-        own.counts(
+        own.several(
             "M.new",
             n=read,
             assigned=assigned,
@@ -45,7 +47,7 @@ def record_predictions(datasets: Sequence[Dataset], rule: FrozenRule, executor: 
         own.value("M.new.coverage", assigned / read)
         own.table("M.new.by_group", rule.layout.groups, np.column_stack([counts.sum(axis=1), counts]))
     counts, listed = found[rule.classifiers[0].method.name]
-    _notice_atypical(int(counts[:, 2].sum()), listed, "new case", record)
+    _note_atypical(int(counts[:, 2].sum()), listed, "new case", record)
     if "(drift)" in found and len(rule.classifiers[0].model.features):
         _record_drift(found["(drift)"], rule, record)
 
@@ -102,15 +104,16 @@ def _record_drift(sums: Floats, rule: FrozenRule, record: Recorder) -> None:
     bar = np.maximum(_NOTABLE_DRIFT, 4 * np.sqrt(ratio(1, cases) + 1 / baseline.counts.sum()))
     # A handful of cases is no batch: one odd case among them is atypical, not drift.
     if len(moved := np.flatnonzero((np.abs(within_shift) > bar) & (cases >= 10))):
-        record.notice(
-            "drift",
-            "warning",
-            f"The new cases differ from the training data of their own groups in "
-            f"{quoted((names[i] for i in moved), most=6)}, by up to {np.abs(within_shift[moved]).max():.3g} "
-            "standard deviations, so the assignments may be wrong. "
-            "Check the units and the calibration, or fit the rule again on recent data.",
-            "drift",
-        )
+        record.note(_drift([names[i] for i in moved], float(np.abs(within_shift[moved]).max())).on("drift"))
+
+
+@notice("drift")
+def _drift(predictors: Sequence[str], largest: float) -> str:
+    return (
+        f"The new cases differ from the training data of their own groups in {quoted(predictors, most=6)}, by up to "
+        f"{largest:.3g} standard deviations, so the assignments may be wrong. "
+        "Check the units and the calibration, or fit the rule again on recent data."
+    )
 
 
 def record_unlabelled(dataset: Dataset, rule: FrozenRule, executor: Executor, record: Recorder) -> None:
@@ -129,19 +132,21 @@ def record_unlabelled(dataset: Dataset, rule: FrozenRule, executor: Executor, re
             if len(cases) >= LISTED_CASES:
                 break
     record_listed("M.unlabelled", cases, record.of(main.method.name))
-    _notice_atypical(
+    _note_atypical(
         sum(case["status"] == "atypical" for case in cases[:LISTED_CASES]), cases, "listed unlabelled row", record
     )
 
 
-def _notice_atypical(count: int, cases: list[dict[str, Any]], noun: str, record: Recorder) -> None:
+def _note_atypical(count: int, cases: list[dict[str, Any]], noun: str, record: Recorder) -> None:
     if count:
-        names = named_cases([case["id"] for case in cases if case["status"] == "atypical"][:5], noun.split()[-1])
-        which = f" ({'among them ' if count > 5 else ''}{names})" if names else ""
-        record.notice(
-            "atypical",
-            "warning",
-            f"{counted(count, noun)}{which} {'is' if count == 1 else 'are'} atypical of every group. "
-            "Such a case may belong to none of them, whatever its posterior says. "
-            "Check its measurements before you accept its group.",
-        )
+        record.note(_atypical(count, [case["id"] for case in cases if case["status"] == "atypical"][:5], noun))
+
+
+@notice("atypical")
+def _atypical(count: int, first: Sequence[str], noun: str) -> str:
+    which = f" ({'among them ' if count > 5 else ''}{named_cases(first, noun.split()[-1])})" if first else ""
+    return (
+        f"{counted(count, noun)}{which} {verb(count, 'is', 'are')} atypical of every group. "
+        "Such a case may belong to none of them, whatever its posterior says. "
+        "Check its measurements before you accept its group."
+    )

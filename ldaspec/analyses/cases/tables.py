@@ -12,9 +12,10 @@ from numpy.typing import NDArray
 
 from ldaspec.arrays import Flags, Floats, Ints
 from ldaspec.data.cells.arrow import from_numpy, strings
-from ldaspec.data.dataset import Batch, Dataset, Executor
+from ldaspec.data.dataset import Dataset
 from ldaspec.engine.blocks import Block
-from ldaspec.engine.rows import Rows, no_progress
+from ldaspec.engine.rows import Rows
+from ldaspec.engine.sources import Batch, Executor
 from ldaspec.fitting.classifier import Classifier
 from ldaspec.fitting.frozen import FrozenRule
 from ldaspec.limits import LISTED_CASES
@@ -27,7 +28,7 @@ STATUSES = ("assigned", "undetermined", "atypical", "incomplete", "filtered")
 
 @dataclass
 class Cases:
-    """Numbers are NaN where empty. A column in `labels` holds positions among them, and −1 where empty."""
+    """A case table as it is built. Numbers are NaN where empty; a column in `labels` has positions, or −1."""
 
     ids: pa.Array
     columns: dict[str, NDArray[Any]] = field(default_factory=dict)
@@ -69,7 +70,7 @@ def status_of(outcome: Outcome) -> Ints:
 def all_rows(dataset: Dataset, executor: Executor) -> Rows:
     """Every row as it was read, in blocks that are whole batches."""
     cells = dataset.rows.read * len(dataset.layout.columns)
-    return Rows.of(dataset.partitions, lambda batch: Block.of(batch, batch.x), executor, cells, no_progress)
+    return Rows.of(dataset.partitions, lambda batch: Block.of(batch, batch.x), executor, cells)
 
 
 def classify_into(

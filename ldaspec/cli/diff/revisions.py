@@ -15,7 +15,7 @@ from ldaspec.errors import LdaspecError, mistake
 from ldaspec.language.compose import read_source
 from ldaspec.language.files import data_files, other_inputs
 from ldaspec.language.load import draft_of_file
-from ldaspec.language.spec import File
+from ldaspec.syntax.values import File
 
 _SYMBOLIC_LINK = "120000"
 

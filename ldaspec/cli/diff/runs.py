@@ -10,7 +10,7 @@ from ldaspec.errors import LdaspecError, mistake
 from ldaspec.language.compose import read_source
 from ldaspec.language.load import draft_of_file
 from ldaspec.report.formats.json_results import read_results, results_document
-from ldaspec.running.plan import sound_spec
+from ldaspec.running.inputs import sound_spec
 
 
 @dataclass(frozen=True)

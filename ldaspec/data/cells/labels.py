@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from decimal import Decimal
 
 from ldaspec.errors import mistake
-from ldaspec.language.spec import Word
 from ldaspec.syntax.spelling import format_label
+from ldaspec.syntax.values import Word
 from ldaspec.wording import closest, quoted
 
 # Terminal colour codes, control characters, soft hyphens, zero-width spaces, direction marks and stray BOMs.

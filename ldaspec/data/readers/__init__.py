@@ -12,8 +12,8 @@ from ldaspec.data.cells.notation import MissingCodes, stated_notation
 from ldaspec.data.readers.table import Origin, Table
 from ldaspec.data.versions import Version
 from ldaspec.errors import mistake
-from ldaspec.language.signatures import DATA_SUFFIXES
-from ldaspec.language.spec import File, Source
+from ldaspec.language.statements.sources import DATA_SUFFIXES, Source
+from ldaspec.syntax.values import File
 from ldaspec.wording import closest
 
 

@@ -11,7 +11,7 @@ from ldaspec.data.cells.fields import filled, numeric
 from ldaspec.data.readers.header import SEARCHED_ROWS, find_header, is_comment, names_matched, table_end
 from ldaspec.data.readers.table import SAMPLE_ROWS, Origin, Piece, Request, Table
 from ldaspec.data.readers.text import TextFile, count_lines, last_line_end, records
-from ldaspec.language.spec import Source
+from ldaspec.language.statements.sources import Source
 
 _SEPARATORS = ",;\t|"
 _HEAD_BYTES = 1 << 16

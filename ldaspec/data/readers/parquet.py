@@ -10,7 +10,7 @@ import pyarrow.parquet
 from ldaspec.data.cells.chunks import UNREADABLE_VALUES, Cells, Chunk
 from ldaspec.data.readers.memory import describe_typed, lacks_order
 from ldaspec.data.readers.table import SAMPLE_ROWS, Origin, Piece, Request, Table
-from ldaspec.language.spec import Source
+from ldaspec.language.statements.sources import Source
 
 # With a buffer, a row group is decoded page by page, and never whole.
 _BUFFER_BYTES = 1 << 16

@@ -16,7 +16,7 @@ from ldaspec.data.cells.fields import Field, filled
 from ldaspec.data.cells.labels import clean, spell
 from ldaspec.data.readers.held import HeldTable
 from ldaspec.data.readers.table import SAMPLE_ROWS, Origin, Request, Table
-from ldaspec.language.spec import Source
+from ldaspec.language.statements.sources import Source
 
 _FORMATS: dict[str, tuple[Callable[..., Any], str]] = {
     ".sav": (pyreadstat.read_sav, "an SPSS file"),

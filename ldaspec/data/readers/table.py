@@ -35,7 +35,7 @@ class Origin:
     name: str
     span: Span | None = None
     unit: str = "row"
-    missing: MissingCodes = MissingCodes()  # noqa: RUF009
+    missing: MissingCodes = MissingCodes()
     notation: Notation | None = None  # None leaves it to the rows that first show one
     separator: str = ""
     least_cells: int = 0  # a line of text with so many cells has only left out empty ones at its end

@@ -20,7 +20,7 @@ from ldaspec.data.readers import delimited
 from ldaspec.data.readers.header import SEARCHED_ROWS, find_header, names_matched, table_end
 from ldaspec.data.readers.held import ValueTable
 from ldaspec.data.readers.table import Origin, Request, Table
-from ldaspec.language.spec import Source
+from ldaspec.language.statements.sources import Source
 from ldaspec.syntax.spelling import format_text
 from ldaspec.wording import closest, quoted
 

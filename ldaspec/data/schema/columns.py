@@ -7,7 +7,7 @@ from ldaspec.data.cells.fields import Field, Names
 from ldaspec.data.readers.table import Origin
 from ldaspec.data.schema.expression_types import ANY, NUMBER, TEXT, Types, types_of
 from ldaspec.errors import Diagnostic, Span
-from ldaspec.language.spec import Derive
+from ldaspec.language.statements.derive import Derive
 from ldaspec.syntax.spelling import format_name
 from ldaspec.syntax.tree import Cell, Name
 from ldaspec.syntax.walk import names_in

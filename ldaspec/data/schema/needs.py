@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from ldaspec.errors import Span
-from ldaspec.language.spec import Derive
+from ldaspec.language.statements.derive import Derive
 from ldaspec.syntax.tree import Node
 from ldaspec.syntax.walk import names_in
 

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ldaspec.analyses.result_set import Notice
 from ldaspec.data.cells.fields import Field
 from ldaspec.data.readers.table import Table
 from ldaspec.data.schema.columns import Columns
@@ -12,6 +11,7 @@ from ldaspec.data.schema.expression_types import type_mistakes
 from ldaspec.data.schema.needs import Needs
 from ldaspec.errors import Diagnostic, LdaspecError
 from ldaspec.language.spec import Spec
+from ldaspec.results.notices import Notice
 from ldaspec.wording import closest, quoted
 
 

@@ -9,8 +9,9 @@ from ldaspec.data.readers.table import Table
 from ldaspec.data.schema.columns import Columns
 from ldaspec.data.schema.non_measurements import holds_dates, sample_pattern
 from ldaspec.errors import Diagnostic, Span
-from ldaspec.language.spec import ColumnRange, Spec, Word
+from ldaspec.language.spec import Spec
 from ldaspec.syntax.spelling import format_name
+from ldaspec.syntax.values import ColumnRange, Word
 
 Reason = Literal["running", "unnamed", "text", "truth", "date", "category", "empty", "partial", "split", "grouping"]
 

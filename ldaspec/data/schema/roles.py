@@ -15,8 +15,11 @@ from ldaspec.data.schema.expression_checks import expression_mistakes, expressio
 from ldaspec.data.schema.needs import Needs
 from ldaspec.data.schema.predictors import Choice, Reason, Resolver, choose_predictors
 from ldaspec.errors import Diagnostic, LdaspecError, mistake
-from ldaspec.language.spec import Plot, Source, Spec, Word
+from ldaspec.language.spec import Spec
+from ldaspec.language.statements.outputs import Plot
+from ldaspec.language.statements.sources import Source
 from ldaspec.syntax.mistakes import in_reading_order
+from ldaspec.syntax.values import Word
 from ldaspec.syntax.walk import names_in
 from ldaspec.wording import quoted
 

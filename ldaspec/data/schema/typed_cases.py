@@ -10,7 +10,8 @@ from ldaspec.data.readers.table import Origin, Table
 from ldaspec.data.schema.columns import Columns
 from ldaspec.data.schema.needs import Needs
 from ldaspec.errors import Diagnostic, LdaspecError
-from ldaspec.language.spec import Predict, Spec
+from ldaspec.language.spec import Spec
+from ldaspec.language.statements.sources import Predict
 from ldaspec.syntax.spelling import format_name
 from ldaspec.wording import did_you_mean, quoted
 

@@ -10,8 +10,9 @@ from ldaspec.data.cells.labels import find_label, likeness, look_alikes, natural
 from ldaspec.data.schema.needs import Key
 from ldaspec.data.survey.vocabulary import Vocabulary
 from ldaspec.errors import Diagnostic, LdaspecError, mistake
-from ldaspec.language.spec import Group, Word
+from ldaspec.language.statements.columns import Group
 from ldaspec.syntax.spelling import format_name, format_text
+from ldaspec.syntax.values import Word
 from ldaspec.wording import counted, listed, quoted
 
 

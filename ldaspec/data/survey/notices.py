@@ -5,13 +5,13 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from ldaspec.analyses.result_set import Notice
 from ldaspec.arrays import Ints
 from ldaspec.data.readers.table import Table
 from ldaspec.data.schema.predictors import Reason
 from ldaspec.data.survey.batches import Share
 from ldaspec.data.survey.reading import Survey
 from ldaspec.data.survey.tallies import compared_texts
+from ldaspec.results.notices import Notice
 from ldaspec.syntax.spelling import format_name, format_text
 from ldaspec.wording import counted, listed, quoted
 

@@ -12,7 +12,7 @@ import numpy as np
 from ldaspec import limits
 from ldaspec.arrays import Floats, Ints
 from ldaspec.data.cells.chunks import UNREADABLE_VALUES
-from ldaspec.data.dataset import Executor, RowCounts
+from ldaspec.data.dataset import RowCounts
 from ldaspec.data.readers.table import CHUNK_BATCHES, Piece, Table
 from ldaspec.data.schema.columns import Columns
 from ldaspec.data.schema.needs import Key, Needs
@@ -21,6 +21,7 @@ from ldaspec.data.survey.row_numbers import Run
 from ldaspec.data.survey.storage import Loader, Store
 from ldaspec.data.survey.tallies import CASES, LEFT_OUT, Tally
 from ldaspec.data.survey.vocabulary import Vocabulary
+from ldaspec.engine.sources import Executor
 from ldaspec.errors import mistake
 
 _BATCH_CELLS = 16_384 * 50

@@ -11,7 +11,7 @@ from ldaspec.arrays import Ints
 from ldaspec.errors import Undefined
 from ldaspec.fitting.prepare.features import Features
 from ldaspec.fitting.view import View
-from ldaspec.language.spec import Select, Threshold
+from ldaspec.language.statements.preparation import Criterion, Select
 from ldaspec.stats import selection
 from ldaspec.stats.components import Components, principal_components
 from ldaspec.stats.hypotheses import FTest
@@ -23,7 +23,7 @@ from ldaspec.wording import counted, quoted
 
 @dataclass(frozen=True)
 class Candidates:
-    """`measured` are the data's own columns that vary; `features` are those, or their components."""
+    """What selection chooses from. `measured` are the data's columns that vary; `features` are those, or components."""
 
     features: Features
     measured: Features
@@ -43,9 +43,9 @@ def candidates(view: View, predictors: tuple[int, ...], fold: bool) -> Candidate
         refuse_giveaways(features, summary)
     measured = features.take(np.flatnonzero(~constant))
     names = tuple(features.names[column] for column in np.flatnonzero(constant))
-    if view.setup.spec.pca is None:
+    if not view.setup.components:
         return Candidates(measured, measured, names)
-    features, components = _components(view, measured, view.setup.spec.pca.components)
+    features, components = _components(view, measured, view.setup.components)
     return Candidates(features, measured, names, components)
 
 
@@ -53,7 +53,7 @@ def _components(view: View, measured: Features, count: int) -> tuple[Features, C
     """Components of the numeric columns, followed by any indicators as they are."""
     summary, numeric = measured.summarize(view.summary), measured.numeric
     part = summary.take(numeric)
-    scale = part.total_sd if view.setup.spec.standardize else np.ones(len(numeric))
+    scale = part.total_sd if view.setup.standardize else np.ones(len(numeric))
     divisor = scale * np.sqrt(part.cases - 1)
     noise = float((rounding_noise(part) / divisor).max(initial=0))
     found = principal_components(part.total / divisor, count, noise) if len(numeric) else None
@@ -95,7 +95,7 @@ def selected(view: View, features: Features, select: Select) -> tuple[Features, 
     return features.take(columns), [(names[step.term], step) for step in steps]
 
 
-def _passes(threshold: Threshold) -> Callable[[FTest], bool]:
+def _passes(threshold: Criterion) -> Callable[[FTest], bool]:
     return lambda test: bool(test.p <= threshold.value if threshold.scale == "p" else test.f >= threshold.value)
 
 

@@ -14,7 +14,7 @@ from ldaspec.fitting.classifier import Model, Scorer
 from ldaspec.fitting.prepare.candidates import independent
 from ldaspec.fitting.prepare.features import Features
 from ldaspec.fitting.view import View
-from ldaspec.rules.gaussian import LinearRule, robust_summary
+from ldaspec.rules.linear import LinearRule
 from ldaspec.stats.matrices import own_entries
 from ldaspec.stats.robust import adaptive_cutoff, adaptive_start
 from ldaspec.wording import counted
@@ -22,7 +22,7 @@ from ldaspec.wording import counted
 
 @dataclass(frozen=True)
 class Screen:
-    """A centre is a group's mean, or the one overall mean. `cutoffs` has one entry for each centre."""
+    """Flags rows that lie far from their centre, a group's mean or the overall one. Each centre has a cutoff."""
 
     model: Model[LinearRule]
     robust: bool
@@ -55,7 +55,7 @@ class Screen:
 
 def fit_screen(view: View, features: Features, linear: Model[LinearRule] | None = None) -> Screen:
     """`linear` is plain LDA on these features, which serves as it is under the usual settings."""
-    settings = view.setup.spec.outliers
+    settings = view.setup.outliers
     robust = settings.estimator == "mcd"
     if linear is None or robust or settings.centre == "overall" or len(features.numeric) < len(features):
         linear = _fit_model(view, features.take(features.numeric), settings.centre == "overall", robust)
@@ -92,7 +92,7 @@ def _fit_model(view: View, features: Features, overall: bool, robust: bool) -> M
     kept = independent(features, training.summary).kept
     training = training.take(kept)
     return Model(
-        features.take(kept), LinearRule.of(robust_summary(training, "outliers") if robust else training.summary)
+        features.take(kept), LinearRule.of(training.robust_summary("outliers") if robust else training.summary)
     )
 
 

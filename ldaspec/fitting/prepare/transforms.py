@@ -7,10 +7,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ldaspec.arrays import Flags, Floats, Ints
-from ldaspec.data.dataset import Batch, Layout
+from ldaspec.data.dataset import Layout
 from ldaspec.engine.blocks import Block
+from ldaspec.engine.sources import Batch
 from ldaspec.errors import LdaspecError, mistake
-from ldaspec.language.spec import Transform
+from ldaspec.language.statements.preparation import Transform
 from ldaspec.syntax.spelling import format_name
 from ldaspec.wording import counted
 

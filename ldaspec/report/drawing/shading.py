@@ -18,7 +18,7 @@ _BISECTIONS = 6
 _POINTS_IN_A_CALL = 4096
 
 
-class Regions:
+class Territories:
     """A rectangle divided among groups. `decide` gives the group at points × 2, measured from the top left corner."""
 
     def __init__(self, decide: Callable[[Floats], Ints], width: float, height: float) -> None:
@@ -91,7 +91,7 @@ def shade_regions(panel: Panel, decide: Callable[[Floats, Floats], Ints], names:
     def decide_at(points: Floats) -> Ints:
         return decide(panel.x.at(points[:, 0]), panel.y.at(panel.y.length - points[:, 1]))
 
-    regions, corner = Regions(decide_at, panel.x.length, panel.y.length), np.array([panel.left, panel.top])
+    regions, corner = Territories(decide_at, panel.x.length, panel.y.length), np.array([panel.left, panel.top])
     for group, loops in regions.outlines().items():
         paint = Paint(fill=tint(look_of(group).colour, 0.14), stroke=RULE, width=0.6)
         panel.drawing.lines([loop + corner for loop in loops], paint)

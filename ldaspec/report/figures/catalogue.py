@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ldaspec.analyses.result_set import ResultSet
-from ldaspec.language.spec import Plot
+from ldaspec.language.statements.outputs import Plot
 from ldaspec.report.drawing.figure import Figure, Picture
 from ldaspec.report.drawing.style import NAMED_GROUPS
 from ldaspec.report.figures import charts, curves
@@ -109,6 +109,6 @@ def _plot(view: SampleView, plot: Plot) -> tuple[str, Picture] | None:
         return section, histogram(view, variables[0])
     x, y = variables
     if plot.kind != "regions":
-        return section, scatter(view, x, y, plot.ellipse)
-    picture = regions(view, x, y, plot.ellipse)
+        return section, scatter(view, x, y, plot.ellipse_share)
+    picture = regions(view, x, y, plot.ellipse_share)
     return ("classification", picture) if picture else None

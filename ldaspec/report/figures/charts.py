@@ -19,7 +19,8 @@ from ldaspec.report.drawing.typeface import block_width, wrapped_apart
 from ldaspec.report.figures.lookup import evaluation_phrases, floats
 from ldaspec.report.findings import Findings
 from ldaspec.report.text.numbers import Style, percent
-from ldaspec.report.text.phrases import sentences, spelled
+from ldaspec.report.text.phrases import sentences
+from ldaspec.wording import spelled
 
 _BAR = Paint(fill="#5b6b7a")
 _GUIDE = Paint(stroke=FAINT, width=0.4)

@@ -8,7 +8,6 @@ from itertools import pairwise
 
 import numpy as np
 
-from ldaspec.analyses.result_set import Curve
 from ldaspec.report.drawing.axis import Axis, extent
 from ldaspec.report.drawing.figure import Picture
 from ldaspec.report.drawing.geometry import simplified
@@ -20,6 +19,7 @@ from ldaspec.report.figures.lookup import evaluation_phrases, group_names
 from ldaspec.report.findings import Findings
 from ldaspec.report.text.numbers import percent
 from ldaspec.report.text.phrases import sentences
+from ldaspec.results.exhibits import Curve
 
 # Methods are told apart by dash and by grey, since colour means a group.
 _METHOD_LINES = [

@@ -7,7 +7,6 @@ from functools import partial
 
 import numpy as np
 
-from ldaspec.analyses.result_set import Dendrogram
 from ldaspec.arrays import Floats
 from ldaspec.report.drawing.axis import Axis
 from ldaspec.report.drawing.figure import Picture
@@ -17,7 +16,9 @@ from ldaspec.report.drawing.style import INK, SMALL, TINY, WIDTH, look_of
 from ldaspec.report.drawing.typeface import block_width, text_width, wrapped_apart
 from ldaspec.report.figures.lookup import group_names
 from ldaspec.report.findings import Findings
-from ldaspec.report.text.phrases import LINKAGES, sentences, spelled
+from ldaspec.report.text.phrases import LINKAGES, sentences
+from ldaspec.results.exhibits import Dendrogram
+from ldaspec.wording import spelled
 
 _BRANCH = Paint(stroke=INK, width=0.7)
 _UPRIGHT_LEAVES = 50
@@ -28,7 +29,7 @@ _CUT_LEAVES = 36
 
 
 @dataclass(frozen=True)
-class Tree:
+class Branches:
     """The top of a clustering. Each leaf is the first member of a cluster, with the cluster's size."""
 
     leaves: list[int]
@@ -36,7 +37,7 @@ class Tree:
     branches: list[Floats]  # each ⊓ as 4 × (position among the leaves, height)
 
 
-def top_of(merges: Floats, most: int) -> Tree:
+def top_of(merges: Floats, most: int) -> Branches:
     """The last `most` − 1 merges. Walks without recursion, since single linkage can chain thousands deep."""
     count = len(merges) + 1
     first_shown = 2 * count - min(most, count)
@@ -59,7 +60,7 @@ def top_of(merges: Floats, most: int) -> Tree:
         branches.append(np.array([one, (one[0], height), (other[0], height), other]))
         places[node] = ((one[0] + other[0]) / 2, height)
     sizes = [1 if node < count else int(merges[node - count, 3]) for node in nodes]
-    return Tree([members[node] for node in nodes], sizes, branches)
+    return Branches([members[node] for node in nodes], sizes, branches)
 
 
 def outgrows_page_one(found: Dendrogram) -> bool:

@@ -6,7 +6,6 @@ from functools import partial
 
 import numpy as np
 
-from ldaspec.analyses.result_set import OutlierPoints
 from ldaspec.arrays import Floats, Ints
 from ldaspec.report.drawing.axis import Axis, extent
 from ldaspec.report.drawing.figure import Picture
@@ -18,6 +17,7 @@ from ldaspec.report.figures.lookup import group_names
 from ldaspec.report.findings import Findings
 from ldaspec.report.text.numbers import significant
 from ldaspec.report.text.phrases import sentences
+from ldaspec.results.exhibits import OutlierPoints
 
 _HEIGHT = 140.0
 _GAP = 12.0

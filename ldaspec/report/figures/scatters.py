@@ -41,8 +41,8 @@ def scatter(view: SampleView, x: Variable, y: Variable, level: float | None = 0.
 
 
 def regions(view: SampleView, x: Variable, y: Variable, level: float | None = None, why: str = "") -> Picture | None:
-    decide = view.findings.results.exhibits.decide
-    if not decide:
+    plane = view.findings.results.exhibits.planes.get((x.name, y.name))
+    if not plane:
         return None
     ellipses, (main, *rivals) = _ellipses(view, x, y, level), view.findings.spec.methods
     whose = f" of {plain(view.findings.method_name(main.name))}" if rivals or main.kind != "lda" else ""
@@ -61,7 +61,7 @@ def regions(view: SampleView, x: Variable, y: Variable, level: float | None = No
         *_notes(view, x, y, ellipses, level),
     )
     alt = f"The plane of {x.label} and {y.label}, divided into a region for each group, with the cases over it."
-    return Picture(caption, alt, partial(_draw_scatter, view, x, y, ellipses, partial(decide, x.name, y.name)))
+    return Picture(caption, alt, partial(_draw_scatter, view, x, y, ellipses, plane.groups_at))
 
 
 def predictor_scatter(view: SampleView) -> Picture | None:

@@ -7,13 +7,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ldaspec.analyses.result_set import Sample
 from ldaspec.arrays import Floats
 from ldaspec.report.figures.lookup import floats
 from ldaspec.report.findings import Findings
 from ldaspec.report.text.numbers import percent
-from ldaspec.report.text.phrases import spelled
-from ldaspec.wording import counted
+from ldaspec.results.exhibits import Sample
+from ldaspec.wording import counted, spelled
 
 _LEAST_ROWS = 15
 _TRANSFORMS = {"log": "ln", "log10": "log₁₀"}

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from ldaspec.data.cells.arrow import is_text, strings
 from ldaspec.engine.executors import Threads
 from ldaspec.errors import mistake
-from ldaspec.language.signatures import TABLE_SUFFIXES
+from ldaspec.language.statements.outputs import TABLE_SUFFIXES
 from ldaspec.report.formats.office import EXCEL_CHARACTERS, EXCEL_COLUMNS, EXCEL_ROWS, FIXED_DATE, ExactFloat
 from ldaspec.report.staging import Stage
 from ldaspec.wording import listed

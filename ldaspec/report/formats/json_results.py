@@ -19,7 +19,7 @@ def results_document(results: ResultSet) -> dict[str, Any]:
     }
     notices = [
         {"code": notice.code, "level": notice.level, "message": notice.message}
-        | ({"about": notice.about} if notice.about else {})
+        | ({"about": ", ".join(notice.about)} if notice.about else {})
         for notice in results.notices
     ]
     checks = [

@@ -8,8 +8,8 @@ from ldaspec.report.findings import Findings
 from ldaspec.report.tables.cases import Case, cases_of, new_cases_by_method
 from ldaspec.report.text.markup import see
 from ldaspec.report.text.numbers import count, significant
-from ldaspec.report.text.phrases import sentences, some, verb
-from ldaspec.wording import counted, listed
+from ldaspec.report.text.phrases import sentences
+from ldaspec.wording import counted, listed, some, verb
 
 _OUTCOMES = {
     "assigned": "assigned",

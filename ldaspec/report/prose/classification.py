@@ -6,9 +6,9 @@ from ldaspec.report.findings import LEVEL, Findings, source_of
 from ldaspec.report.tables.accuracy import method_pairs, sets_cases_aside, weakest_groups
 from ldaspec.report.text.markup import NO_BREAK, P, see
 from ldaspec.report.text.numbers import count, on_score_axis, percent, setting
-from ldaspec.report.text.phrases import capitalized, sentences, some, verb
+from ldaspec.report.text.phrases import capitalized, sentences
 from ldaspec.results.catalogue import CONSTANT
-from ldaspec.wording import listed
+from ldaspec.wording import listed, some, verb
 
 
 def functions(f: Findings, method: str) -> str:
@@ -78,7 +78,7 @@ def logistic(f: Findings, method: str) -> str:
             f"Given the others, {which} {'are' if len(found) > 1 else 'is'} significant at the 5% "
             f"level{contrast}{table}."
         )
-    if (cutoff := f.methods[method].cutoff) is not None:
+    if (cutoff := f.methods[method].probability_cutoff) is not None:
         positive = f.group(f.results.positive or f.groups[-1])
         parts.append(f"The cutoff for classifying a case as {positive} is a fitted probability of {setting(cutoff)}.")
     elif f.spec.priors.kind != "proportional" and not f.groups_alike:

@@ -8,8 +8,8 @@ from ldaspec.report.tables.descriptive import mean_place
 from ldaspec.report.tables.matrices import correlations_shown
 from ldaspec.report.text.markup import NO_BREAK, F, R, see
 from ldaspec.report.text.numbers import count, percent, to_place
-from ldaspec.report.text.phrases import equals, part_of, sentences, some, spelled, verb
-from ldaspec.wording import counted, listed
+from ldaspec.report.text.phrases import equals, part_of, sentences
+from ldaspec.wording import counted, listed, some, spelled, verb
 
 # The customary least structure coefficient that is worth interpreting.
 _NOTABLE = 0.3

@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from ldaspec.language.spec import File
 from ldaspec.report.findings import LEVEL, Findings
 from ldaspec.report.tables.matrices import MEASURES, between_rows, distance_place, measures_of
 from ldaspec.report.text.markup import D2, R, see
 from ldaspec.report.text.numbers import count
-from ldaspec.report.text.phrases import equals, part_of, sentences, some, spelled, verb
-from ldaspec.wording import listed
+from ldaspec.report.text.phrases import equals, part_of, sentences
+from ldaspec.syntax.values import File
+from ldaspec.wording import listed, some, spelled, verb
 
 _NAMES = {
     "mahalanobis": "squared Mahalanobis distance",

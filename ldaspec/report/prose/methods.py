@@ -1,7 +1,8 @@
 """The Methods paragraphs, for pasting into a paper. They tell only of what was in fact computed."""
 
-from ldaspec.language.spec import Method, Threshold
-from ldaspec.report.findings import Findings, method_title
+from ldaspec.language.statements.preparation import Criterion
+from ldaspec.methods.method import Method
+from ldaspec.report.findings import Findings
 from ldaspec.report.prose.distances import matrix_name
 from ldaspec.report.prose.references import cite
 from ldaspec.report.prose.screening import outlier_centre, outlier_rule
@@ -9,16 +10,9 @@ from ldaspec.report.tables.accuracy import method_pairs, sets_cases_aside
 from ldaspec.report.tables.matrices import between_rows, measures_of
 from ldaspec.report.text.markup import NO_BREAK, F, P, code, italic
 from ldaspec.report.text.numbers import count, setting
-from ldaspec.report.text.phrases import LINKAGES, sentences, some, verb
+from ldaspec.report.text.phrases import LINKAGES, sentences
 from ldaspec.version import VERSION
-from ldaspec.wording import counted, listed
-
-_LEARNERS = ("knn", "tree", "svm", "neural")
-_SETTINGS = {
-    "tree": "cost-complexity pruning",
-    "svm": "a radial kernel",
-    "neural": "one hidden layer",
-}
+from ldaspec.wording import counted, listed, some, verb
 
 
 def paragraphs(f: Findings) -> list[str]:
@@ -34,7 +28,7 @@ def paragraphs(f: Findings) -> list[str]:
 
 
 def _random(f: Findings) -> bool:
-    fits = any(method.kind in _LEARNERS for method in f.spec.methods)
+    fits = any(method.uses_seed for method in f.spec.methods)
     return f.spec.shuffles_rows or fits or f.value("mantel.exact") is False
 
 
@@ -83,7 +77,7 @@ def _transforms(f: Findings) -> str:
     return f"The measurements were converted to {', and then to '.join(steps)}." if steps else ""
 
 
-def _threshold(threshold: Threshold) -> str:
+def _threshold(threshold: Criterion) -> str:
     return f"{P if threshold.scale == 'p' else F}{NO_BREAK}={NO_BREAK}{setting(threshold.value)}"
 
 
@@ -103,26 +97,9 @@ def _selection(f: Findings) -> str:
 
 
 def _method(f: Findings, method: Method) -> str:
-    text = method_title(method)
-    details = [_SETTINGS[method.kind]] if method.kind in _SETTINGS else []
-    if method.kind in ("lda", "rda") and method is next(one for one in f.spec.methods if one.kind == method.kind):
-        text += " " + cite(method.kind)
-    if method.kind == "logistic" and len(f.groups) > 2:
-        text = "multinomial " + text
-    if method.kind == "rda":
-        details.append(f"a weight of {setting(method.pooling)} on the pooled covariance matrix")
-    if method.shrinkage == "auto":
-        details.append(f"covariances shrunk towards their diagonal by an estimated amount {cite('shrinkage')}")
-    elif method.shrinkage:
-        details.append(f"covariances shrunk towards their diagonal by {setting(float(method.shrinkage))}")
-    if method.dimensions:
-        details.append(some(method.dimensions, "discriminant function"))
-    if method.estimator == "mcd":
-        details.append(f"minimum covariance determinant estimates {cite('mcd')}")
-    if method.cutoff is not None:
-        details.append(f"a probability cutoff of {setting(method.cutoff)}")
-    if method.kind == "knn":
-        details.append(some(method.neighbours, "neighbour"))
+    text, details = method.title_for(len(f.groups)), method.details()
+    if method.source and method is next(one for one in f.spec.methods if one.kind == method.kind):
+        text += f" {method.source.citation}"
     if method.predictors is not None and (own := f.value(f"{method.name}.predictors")):
         details.append(f"{f.columns(own)} as {verb(len(own), 'its predictor', 'its predictors')}")
     return (
@@ -136,14 +113,14 @@ def _rules(f: Findings) -> str:
     main, *others = (_method(f, method) for method in f.spec.methods)
     plain = len(others) < 2 or not any(", " in other or " and " in other for other in others)
     rivals = listed(others) if plain else "; ".join(others[:-1]) + "; and " + others[-1]
-    kinds = {method.kind for method in f.spec.methods}
-    scaled = f.spec.standardize and not f.spec.pca and kinds & {"knn", "svm", "neural"}
+    library = next((method.library for method in f.spec.methods if method.library), None)
+    scaled = f.spec.standardize and not f.spec.pca and any(method.depends_on_scale for method in f.spec.methods)
     return sentences(
         f"Cases were classified by {main}.",
         f"This was compared with {rivals}." if others else "",
-        f"Machine-learning classifiers were fitted with scikit-learn {cite('sklearn')}"
+        f"Machine-learning classifiers were fitted with scikit-learn {library.citation}"
         f"{', on standardized predictors where scale matters' if scaled else ''}."
-        if kinds & set(_LEARNERS)
+        if library
         else "",
     )
 
@@ -200,7 +177,7 @@ def _validation(f: Findings) -> str:
     steps = {
         "the principal components": spec.pca,
         "the selection": spec.select,
-        "the shrinkage": any(method.shrinkage == "auto" for method in spec.methods),
+        **{setting: True for method in spec.methods for setting in method.learned_settings},
         "the exclusion of outliers": spec.outliers.excludes,
     }
     learned = [step for step, taken in steps.items() if taken]

@@ -1,30 +1,14 @@
 """The works that the Methods paragraphs cite."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
 
+from ldaspec.citations import Work
+from ldaspec.methods.lda import MCD
 from ldaspec.report.text.markup import italic
-
-
-@dataclass(frozen=True)
-class Work:
-    cited_as: str
-    authors: str
-    year: int
-    title: str
-    journal: str
-    pages: str
-
-    @property
-    def citation(self) -> str:
-        return f"({self.cited_as}, {self.year})"
-
-    @property
-    def reference(self) -> str:
-        return f"{self.authors} ({self.year}). {self.title}. {italic(self.journal)}, {self.pages}."
-
 
 # fmt: off
 WORKS = {
+    "mcd": MCD,
     "box": Work("Box", "Box, G. E. P.", 1949,
         "A general distribution theory for a class of likelihood criteria", "Biometrika, 36", "317–346"),
     "clr": Work("Aitchison", "Aitchison, J.", 1982,
@@ -35,8 +19,6 @@ WORKS = {
     "korn": Work("Korn & Graubard", "Korn, E. L., & Graubard, B. I.", 1998,
         "Confidence intervals for proportions with small expected number of positive counts estimated from survey data",
         "Survey Methodology, 24", "193–201"),
-    "lda": Work("Fisher", "Fisher, R. A.", 1936,
-        "The use of multiple measurements in taxonomic problems", "Annals of Eugenics, 7", "179–188"),
     "loo": Work("Lachenbruch & Mickey", "Lachenbruch, P. A., & Mickey, M. R.", 1968,
         "Estimation of error rates in discriminant analysis", "Technometrics, 10", "1–11"),
     "mahalanobis": Work("Mahalanobis", "Mahalanobis, P. C.", 1936,
@@ -46,19 +28,9 @@ WORKS = {
         "The detection of disease clustering and a generalized regression approach", "Cancer Research, 27", "209–220"),
     "mardia": Work("Mardia", "Mardia, K. V.", 1970,
         "Measures of multivariate skewness and kurtosis with applications", "Biometrika, 57", "519–530"),
-    "mcd": Work("Hubert et al.", "Hubert, M., Rousseeuw, P. J., & Verdonck, T.", 2012,
-        "A deterministic algorithm for robust location and scatter",
-        "Journal of Computational and Graphical Statistics, 21", "618–637"),
     "mcnemar": Work("McNemar", "McNemar, Q.", 1947,
         "Note on the sampling error of the difference between correlated proportions or percentages",
         "Psychometrika, 12", "153–157"),
-    "rda": Work("Friedman", "Friedman, J. H.", 1989,
-        "Regularized discriminant analysis", "Journal of the American Statistical Association, 84", "165–175"),
-    "shrinkage": Work("Schäfer & Strimmer", "Schäfer, J., & Strimmer, K.", 2005,
-        "A shrinkage approach to large-scale covariance matrix estimation and implications for functional genomics",
-        "Statistical Applications in Genetics and Molecular Biology, 4", "Article 32"),
-    "sklearn": Work("Pedregosa et al.", "Pedregosa, F., Varoquaux, G., Gramfort, A., et al.", 2011,
-        "Scikit-learn: Machine learning in Python", "Journal of Machine Learning Research, 12", "2825–2830"),
     "snv": Work("Barnes et al.", "Barnes, R. J., Dhanoa, M. S., & Lister, S. J.", 1989,
         "Standard normal variate transformation and de-trending of near-infrared diffuse reflectance spectra",
         "Applied Spectroscopy, 43", "772–777"),
@@ -73,5 +45,6 @@ def cite(key: str) -> str:
     return WORKS[key].citation
 
 
-def references_in(text: str) -> list[str]:
-    return sorted(work.reference for work in WORKS.values() if work.citation in text)
+def references_in(text: str, also: Iterable[Work] = ()) -> list[str]:
+    cited = {work for work in (*WORKS.values(), *also) if work.citation in text}
+    return sorted(f"{one.authors} ({one.year}). {one.title}. {italic(one.journal)}, {one.pages}." for one in cited)

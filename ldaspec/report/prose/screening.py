@@ -3,8 +3,8 @@
 from ldaspec.report.findings import LEVEL, Findings
 from ldaspec.report.text.markup import D2, F, P, code, italic, see
 from ldaspec.report.text.numbers import count, setting, significant
-from ldaspec.report.text.phrases import equals, sentences, some, spelled, verb
-from ldaspec.wording import counted, listed
+from ldaspec.report.text.phrases import equals, sentences
+from ldaspec.wording import counted, listed, some, spelled, verb
 
 # The customary variance inflation factor past which coefficients are called unstable.
 INFLATED = 10

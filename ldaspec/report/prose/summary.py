@@ -3,8 +3,8 @@
 import re
 from itertools import accumulate
 
-from ldaspec.analyses.result_set import Check, Notice, Value
-from ldaspec.report.findings import Findings, method_title, source_of
+from ldaspec.analyses.result_set import Check
+from ldaspec.report.findings import Findings, source_of
 from ldaspec.report.prose.cases import batch_outcome
 from ldaspec.report.prose.classification import best_method, commonest_answer
 from ldaspec.report.tables.accuracy import weakest_groups
@@ -12,8 +12,10 @@ from ldaspec.report.tables.cases import cases_of
 from ldaspec.report.tables.matrices import measures_of
 from ldaspec.report.text.markup import NO_BREAK, code, ticks_as_code
 from ldaspec.report.text.numbers import MINUS, count, percent, setting
-from ldaspec.report.text.phrases import capitalized, some
-from ldaspec.wording import counted, listed
+from ldaspec.report.text.phrases import capitalized
+from ldaspec.results.notices import Notice
+from ldaspec.results.tables import Value
+from ldaspec.wording import counted, listed, some
 
 # Those that can overturn the conclusion come first.
 _URGENCY = (
@@ -35,7 +37,7 @@ def subtitle(f: Findings) -> str:
     method = f.spec.methods[0]
     rivals = f.method_name(f.spec.methods[1].name) if len(f.methods) == 2 else ""
     others = f", compared with {rivals or some(len(f.methods) - 1, 'other method')}" if len(f.methods) > 1 else ""
-    return f"Classification of {f.column(f.group_column)} by {method_title(method)}{others}"
+    return f"Classification of {f.column(f.group_column)} by {method.title}{others}"
 
 
 def facts(f: Findings) -> list[tuple[str, str]]:

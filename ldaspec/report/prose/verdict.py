@@ -8,8 +8,8 @@ from ldaspec.report.prose.screening import outlier_count
 from ldaspec.report.tables.accuracy import weakest_groups
 from ldaspec.report.text.markup import plain
 from ldaspec.report.text.numbers import count, percent
-from ldaspec.report.text.phrases import capitalized, equals, part_of, sentences, some
-from ldaspec.wording import counted
+from ldaspec.report.text.phrases import capitalized, equals, part_of, sentences
+from ldaspec.wording import counted, some
 
 # A rule that is wrong this often, or closes less of the gap between chance and certainty, can't be trusted with a case.
 _RELIABLE_ACCURACY, _RELIABLE_KAPPA = 0.7, 0.4

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from ldaspec.language.spec import Assign
+from ldaspec.language.statements.classification import Assign
 from ldaspec.report.findings import LEVEL, Findings, source_of
 from ldaspec.report.tables.layout import MEASURE, narrowest
 from ldaspec.report.tables.matrices import keyed

@@ -21,8 +21,8 @@ from ldaspec.report.tables.model import (
 )
 from ldaspec.report.text.markup import F, P, code, italic
 from ldaspec.report.text.numbers import FLOAT_DIGITS, UNDEFINED, count, magnitude, percent, setting, to_place
-from ldaspec.report.text.phrases import some, verb
 from ldaspec.results.catalogue import CONSTANT
+from ldaspec.wording import some, verb
 
 # How far rounding may move a score: posteriors then keep about two decimals.
 _SCORE_ERROR = 0.005

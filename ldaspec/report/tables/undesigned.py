@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from ldaspec.analyses.result_set import Table
 from ldaspec.report.findings import Findings
 from ldaspec.report.tables.model import Grid, first_rows, numeric, whole_in, words
 from ldaspec.report.text.numbers import count
 from ldaspec.results.catalogue import is_p_value
+from ldaspec.results.tables import Table
 
 
 def any_result(f: Findings, name: str, table: Table) -> Grid:

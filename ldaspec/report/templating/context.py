@@ -12,7 +12,7 @@ from typing import Any
 
 from markupsafe import Markup
 
-from ldaspec.language.spec import Report
+from ldaspec.language.statements.outputs import Report
 from ldaspec.report.catalogue import FIGURES, PASSAGES, TABLES
 from ldaspec.report.drawing.figure import Figure
 from ldaspec.report.findings import Findings
@@ -69,7 +69,7 @@ def template_context(f: Findings, figures: Mapping[str, Figure], report: Report)
         ],
         "plots": [Record(name=name, section=one.section) for name, one in figures.items() if name not in FIGURES],
         "method_paragraphs": paragraphs,
-        "references": references_in(" ".join(paragraphs)),
+        "references": references_in(" ".join(paragraphs), (work for one in spec.methods for work in one.works())),
     }
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from markupsafe import Markup
 
 from ldaspec.analyses.result_set import ResultSet
-from ldaspec.language.spec import Report
+from ldaspec.language.statements.outputs import Report
 from ldaspec.report.drawing.figure import Figure
 from ldaspec.report.findings import Findings
 from ldaspec.report.templating.assets import Assets

@@ -2,6 +2,7 @@
 
 from ldaspec.report.text.markup import NO_BREAK
 from ldaspec.report.text.numbers import count
+from ldaspec.wording import some, spelled
 
 LINKAGES = {
     "average": "average linkage",
@@ -22,21 +23,6 @@ def capitalized(text: str) -> str:
 
 def sentences(*parts: str) -> str:
     return " ".join(filter(None, parts))
-
-
-def verb(number: float, singular: str, plural: str) -> str:
-    return singular if number == 1 else plural
-
-
-def spelled(number: int) -> str:
-    """Small counts are words in running text."""
-    words = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
-    return words[number] if number < len(words) else f"{number:,}"
-
-
-def some(number: int, noun: str, plural: str | None = None) -> str:
-    """`one group`, `five groups`, `40 groups`."""
-    return f"{spelled(number)} {verb(number, noun, plural or noun + 's')}"
 
 
 def part_of(part: int, whole: int, noun: str) -> str:

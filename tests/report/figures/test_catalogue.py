@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from output.figures.reading import Page, drawn, generated
+from report.figures.reading import Page, drawn, generated
 
 from ldaspec.analyses.result_set import ResultSet
 from ldaspec.language.spec import Spec

@@ -5,16 +5,16 @@ import pickle
 import shutil
 import subprocess
 import sys
-from dataclasses import fields, replace
+from dataclasses import fields
 from io import BytesIO
 from pathlib import Path
 
 import matplotlib
 import numpy as np
 import pytest
-from output.figures.reading import SVG, Page, analysed, drawn, generated
 from PIL import Image, ImageChops, ImageFilter
 from pypdf import PdfReader
+from report.figures.reading import SVG, Page, analysed, drawn, generated
 
 from ldaspec.analyses.result_set import ResultSet
 from ldaspec.report.drawing.style import COLOURS, tint
@@ -63,7 +63,7 @@ def test_matplotlibs_settings_neither_count_nor_change(results):
 
 def test_another_process_writes_the_same_bytes_and_svg_needs_no_matplotlib(results):
     parts = {field.name: getattr(results, field.name) for field in fields(ResultSet)}
-    portable = ResultSet(**parts | {"exhibits": replace(results.exhibits, decide=None)})
+    portable = ResultSet(**parts)
     script = """if True:
         import pickle, sys
         from ldaspec.report.figures.catalogue import figures_for

@@ -5,7 +5,7 @@ from scipy import stats
 from scipy.cluster import hierarchy
 
 from ldaspec.report.drawing.geometry import bin_edges, ellipse, simplified
-from ldaspec.report.drawing.shading import Regions
+from ldaspec.report.drawing.shading import Territories
 from ldaspec.report.figures.dendrogram import top_of
 
 
@@ -63,7 +63,7 @@ def test_simplifying_keeps_corners_only():
 
 
 def test_regions_follow_a_curved_boundary_and_leave_holes():
-    outlines = Regions(lambda points: (np.hypot(*(points - (90, 60)).T) < 40).astype(int), 200, 150).outlines()
+    outlines = Territories(lambda points: (np.hypot(*(points - (90, 60)).T) < 40).astype(int), 200, 150).outlines()
     (disc,) = outlines[1]
     assert np.hypot(*(disc - (90, 60)).T) == pytest.approx(40, abs=0.05)
     assert abs(sum(map(signed_area, outlines[0]))) == pytest.approx(200 * 150 - np.pi * 40**2, rel=0.002)

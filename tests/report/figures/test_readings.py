@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.csv
 import pytest
 from matplotlib.path import Path
-from output.figures.reading import Page, analysed, drawn, generated
+from report.figures.reading import Page, analysed, drawn, generated
 from scipy import stats
 from scipy.cluster.hierarchy import linkage
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis

@@ -1,4 +1,6 @@
-"""Repeated folds that share their passes give what refitting each repeat gives."""
+"""Folds that share their passes, and are fitted in stacks, give what fitting each one alone gives."""
+
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -6,29 +8,31 @@ import pytest
 from scipy import stats
 from support import analyse, arrays, assert_same_results, gaussian_frame, notices, posteriors, refitted_posterior
 
-from ldaspec.analyses import crossvalidation
-from ldaspec.evaluation import repeats
-from ldaspec.evaluation.repeats import LinearRepeats
+from ldaspec.evaluation import fold_rules
+from ldaspec.resampling import folds, resample
+from ldaspec.running.stages import crossvalidating
+from ldaspec.stats import stacks
 
 SCHEME = "cv kfold(3, repeats = 5)"
 
 
 @pytest.fixture
 def shared(monkeypatch):
-    """Runs a small table as a large one would be: three repeats to a crossing, in several tasks and waves."""
+    """Runs a small table as a large one would be: in several waves, deals and strips."""
 
     def run(frame, *statements, **options):
-        calls, real = [], LinearRepeats.run
         with monkeypatch.context() as patch:
-            for name, value in {"LEAST_ROWS": 0, "NUMBERS_IN_A_CELL": 1, "NUMBERS_IN_A_TASK": 3000}.items():
-                patch.setattr(repeats, f"_{name}", value)
-            patch.setattr(repeats, "_WAVE_NUMBERS", 1)
-            patch.setattr(LinearRepeats, "run", lambda *arguments: calls.append(1) or real(*arguments))
-            results = analyse(frame, *statements, **options)
-        assert calls
-        return results
+            patch.setattr(resample, "_WAVE_NUMBERS", 40_000)
+            patch.setattr(resample, "_ENTRIES_AT_ONCE", 2500)
+            patch.setattr(stacks, "_NUMBERS_AT_ONCE", 1)
+            return analyse(frame, *statements, **options)
 
     return run
+
+
+def one_by_one(frame, *statements):
+    with mock.patch.object(fold_rules, "_MOST_STACKED", 0):
+        return analyse(frame, *statements)
 
 
 def table(sizes=(500, 300, 200), separation=0.5):
@@ -45,7 +49,7 @@ def rows_of(frame, *animals):
 
 
 def assert_as_refitted(shared, frame, *statements):
-    found, expected = shared(frame, *statements, batch_rows=128), analyse(frame, *statements)
+    found, expected = shared(frame, *statements, batch_rows=128), one_by_one(frame, *statements)
     assert list(found) == list(expected)
     assert_same_results(found, expected)
     assert [notice.message for notice in found.notices] == [notice.message for notice in expected.notices]
@@ -59,6 +63,13 @@ def assert_as_refitted(shared, frame, *statements):
         (),
         ("priors proportional", "cost 3, actual = a, predicted = b", "assign posterior = 0.6, typicality = 0.2"),
         ("method lda(shrinkage = 0.3), lda(dimensions = 1, name = one), lda(predictors = [x2, x4], name = two)",),
+        ("method qda, lda(predictors = [x2, x4])", "assign typicality = 0.2", "cv kfold(4), permutations = 30"),
+        (
+            "derive copies = 1 + (x1 > 10) + (x2 > 11)",
+            "weights copies",
+            "method lda, qda",
+            "cv holdout(0.4), permutations = 5",
+        ),
         ("transform log, pca(3)", "assign typicality = 0.2"),
         ("select stepwise", "assign typicality = 0.2"),
         ("cv loo", "cv kfold(7, repeats = 2), name = seven, permutations = 3"),
@@ -68,18 +79,23 @@ def test_sharing_changes_no_result(shared, statements):
     assert_as_refitted(shared, table(), SCHEME + ", name = three", *statements)
 
 
-def test_the_yardstick_finds_every_atypical_row_of_two_groups(shared):
+def test_every_atypical_row_of_two_groups_is_found(shared):
     found = assert_as_refitted(shared, table((300, 200)), SCHEME, "assign typicality = 0.2")
     assert 0.7 < found["lda.cv.coverage"] < 0.95
 
 
 def test_each_row_is_scored_by_the_textbook_rule_of_the_other_folds(shared, monkeypatch):
-    frame, dealt = table(), []
-    fit = LinearRepeats._fit
-    monkeypatch.setattr(LinearRepeats, "_fit", lambda *arguments: dealt.append(arguments[3]) or fit(*arguments))
+    frame, dealt, deal_cases = table(), {}, folds._deal_cases
+
+    def noting(*arguments):
+        deal = deal_cases(*arguments)
+        dealt[int(deal.draw[0])] = deal.fold
+        return deal
+
+    monkeypatch.setattr(folds, "_deal_cases", noting)
     found = shared(frame, SCHEME)
     x, y = arrays(frame)
-    expected = [refitted_posterior(x, y, folds) for folds in dealt]
+    expected = [refitted_posterior(x, y, dealt[repeat]) for repeat in range(5)]
     np.testing.assert_allclose(posteriors(found.cases, "cv_posterior"), expected[0], atol=1e-10)
     assert found["lda.cv.accuracy"] == pytest.approx(np.mean(np.argmax(expected, axis=2) == y))
 
@@ -152,10 +168,27 @@ def test_a_method_that_fails_in_a_fold_is_unavailable(shared, methods):
 
 def test_an_export_too_large_to_keep_comes_from_the_folds_rules(shared, monkeypatch):
     expected = analyse(table(), SCHEME).cases
-    monkeypatch.setattr(crossvalidation, "_KEPT_POSTERIORS", 0)
+    monkeypatch.setattr(crossvalidating, "_KEPT_POSTERIORS", 0)
     pd.testing.assert_frame_equal(shared(table(), SCHEME).cases, expected)
 
 
 def test_no_digit_depends_on_the_threads(shared):
     one, three = (shared(table(), SCHEME, threads=threads).cases for threads in (1, 3))
     pd.testing.assert_frame_equal(one, three, check_exact=True)
+
+
+@pytest.mark.parametrize("scheme", ["kfold(5)", "loo"])
+def test_the_permutation_test_counts_the_shuffles_that_the_textbook_rule_does_as_well_on(scheme, monkeypatch):
+    frame, seen, held_out = table((12, 9), 0.25), {}, resample.Wave._slots
+    monkeypatch.setattr(resample.Wave, "_slots", lambda wave, deal: seen.update(last=deal) or held_out(wave, deal))
+    found, deal = analyse(frame, f"cv {scheme}, permutations = 60"), seen["last"]
+    x, accuracies = arrays(frame)[0], []
+    for draw in range(60):
+        one = deal.take(np.flatnonzero(deal.draw == draw))
+        labels = one.cases.group
+        assert np.bincount(labels).tolist() == [12, 9]
+        posterior = refitted_posterior(x[one.source], labels, None if scheme == "loo" else one.fold)
+        accuracies.append(np.mean(posterior.argmax(axis=1) == labels))
+    reached = sum(accuracy >= found["lda.cv.accuracy"] - 1e-9 for accuracy in accuracies)
+    assert 0 < reached < 60
+    assert found["lda.cv.permutation_p"] == pytest.approx((reached + 1) / 61)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -11,7 +12,8 @@ from ldaspec.arrays import Ints
 from ldaspec.engine.blocks import Block
 from ldaspec.engine.rows import Rows
 from ldaspec.errors import mistake
-from ldaspec.language.spec import Scheme
+from ldaspec.language.statements.crossvalidation import Scheme
+from ldaspec.resampling.draws import Deal, Dealer
 from ldaspec.stats.shuffle import key_for, permuted
 
 _COPIES_AT_ONCE = 1_000_000
@@ -19,15 +21,34 @@ _COPIES_AT_ONCE = 1_000_000
 
 @dataclass(frozen=True)
 class Folds:
-    """`deal` sets `Block.fold`. With `one_copy`, a fold is one row, and only one copy of it leaves the fit."""
+    """One division of the rows. `deal` gives the entries of a deal their folds."""
 
     count: int
-    deal: Callable[[Block], Block]
-    one_copy: bool = False
+    deal: Callable[[Deal], Deal]
+
+
+NO_FOLDS = Folds(0, lambda deal: deal)
 
 
 @dataclass(frozen=True)
-class Design:
+class Repeats:
+    """The draws of a cross-validation: the rows as they are, in each of several divisions."""
+
+    count: int
+    folds: int
+    division: Callable[[int], Folds]
+
+    @staticmethod
+    def once(folds: Folds) -> Repeats:
+        return Repeats(1, folds.count, lambda _: folds)
+
+    def dealer(self, draws: range) -> Dealer:
+        divisions = {draw: self.division(draw) for draw in draws}
+        return lambda block, run: Deal.joined([divisions[draw].deal(Deal.whole(block, draw)) for draw in run])
+
+
+@dataclass(frozen=True)
+class Units:
     """The units that folds are made of: the cases of each group, or else subjects.
 
     A subject's stratum is its group, or one past the last group if it has rows in several, or −1 if it has none.
@@ -38,8 +59,8 @@ class Design:
     seed: int
 
     @staticmethod
-    def of(rows: Rows, cases: Ints, subjects: int, seed: int) -> Design:
-        return Design(
+    def of(rows: Rows, cases: Ints, subjects: int, seed: int) -> Units:
+        return Units(
             cases, _by_subject(rows, subjects, len(cases), lambda block: block.group) if subjects else None, seed
         )
 
@@ -59,34 +80,40 @@ def _by_subject(rows: Rows, subjects: int, codes: int, code: Callable[[Block], I
     return table
 
 
-def plan_folds(scheme: Scheme, design: Design, rows: Rows, levels: int, repeat: int) -> Folds:
+def repeats_of(scheme: Scheme, units: Units, rows: Rows, levels: int) -> Repeats:
     """`levels` counts the values of a `by` column."""
-    if scheme.kind == "by" or scheme.condition is not None:
-        return _given_folds(scheme, design, rows, levels)
+    if scheme.deals_at_random:
+        division = partial(random_folds, scheme, units)
+        return Repeats(scheme.repeats, division(0).count, division)
     if scheme.kind != "loo":
-        return _random_folds(scheme, design, repeat)
-    if design.strata is not None:
-        return Folds(len(design.strata), lambda block: replace(block, fold=block.subject))
-    return single_rows(np.concatenate(rows.scan(lambda block: [block.row])))
+        return Repeats.once(_given_folds(scheme, units, rows, levels))
+    if units.strata is not None:
+        return Repeats.once(Folds(len(units.strata), lambda deal: replace(deal, fold=np.asarray(deal.cases.subject))))
+    return Repeats.once(single_rows(np.concatenate(rows.scan(lambda block: [block.row]))))
 
 
 def single_rows(rows: Ints) -> Folds:
-    """A fold for each of these rows of the source."""
+    """A fold for each of these rows of the source. Of a weighted row, one copy leaves the fit and all are scored."""
     rows = np.sort(rows)
 
-    def deal(block: Block) -> Block:
-        place = np.minimum(np.searchsorted(rows, block.row), len(rows) - 1)
-        return replace(block, fold=np.where(rows[place] == block.row, place, -1))
+    def deal(deal: Deal) -> Deal:
+        place = np.minimum(np.searchsorted(rows, deal.cases.row), len(rows) - 1)
+        deal = replace(deal, fold=np.where(rows[place] == deal.cases.row, place, -1), tested=deal.cases.weight)
+        if (weight := deal.cases.weight) is None:
+            return deal
+        split = np.flatnonzero((deal.fold >= 0) & (weight > 1))
+        staying = replace(deal.take(split), fold=np.full(len(split), -1)).weighted(weight[split] - 1)
+        return Deal.joined([deal.weighted(np.where(deal.fold >= 0, 1.0, weight)), staying])
 
-    return Folds(len(rows), deal, one_copy=True)
+    return Folds(len(rows), deal)
 
 
-def _given_folds(scheme: Scheme, design: Design, rows: Rows, levels: int) -> Folds:
+def _given_folds(scheme: Scheme, units: Units, rows: Rows, levels: int) -> Folds:
     name, by = scheme.name, scheme.kind == "by"
-    if design.strata is not None:
+    if units.strata is not None:
         codes = levels if by else 2
         split = np.count_nonzero(
-            _by_subject(rows, len(design.strata), codes, lambda block: block.fold_keys[name]) == codes
+            _by_subject(rows, len(units.strata), codes, lambda block: block.fold_keys[name]) == codes
         )
         if split:
             raise mistake(
@@ -94,32 +121,32 @@ def _given_folds(scheme: Scheme, design: Design, rows: Rows, levels: int) -> Fol
                 scheme.span,
                 help="fold by something that each subject has one value of, or write `cv kfold(10)`",
             )
-    return Folds(levels if by else 1, lambda block: replace(block, fold=block.fold_keys[name] - (0 if by else 1)))
+    return Folds(levels if by else 1, lambda deal: replace(deal, fold=deal.cases.fold_keys[name] - (0 if by else 1)))
 
 
-def _random_folds(scheme: Scheme, design: Design, repeat: int) -> Folds:
-    sizes, share = design.sizes.tolist(), scheme.share
+def random_folds(scheme: Scheme, units: Units, repeat: int) -> Folds:
+    sizes, share = units.sizes.tolist(), scheme.share
     count = min(scheme.folds, sum(sizes)) if share is None else 1
     # Each stratum starts dealing where the last one stopped, so that the folds' sizes differ by at most 1.
     starts = np.cumsum([0, *sizes])
 
     def folds_in(stratum: int, positions: Ints) -> Ints:
         size = sizes[stratum]
-        order = permuted(positions, size, key_for(design.seed, "folds", repeat, stratum))
+        order = permuted(positions, size, key_for(units.seed, "folds", repeat, stratum))
         if share is None:
             order += starts[stratum]
             return order - order // count * count  # which NumPy does several times faster than `%`
         return np.where(order < min(max(int(share * size + 0.5), 1), size - 1), 0, -1)
 
-    if design.strata is None:
-        return Folds(count, lambda block: _deal_cases(block, count, folds_in))
-    table = np.full(len(design.strata), -1)
+    if units.strata is None:
+        return Folds(count, lambda deal: _deal_cases(deal, count, folds_in))
+    table = np.full(len(units.strata), -1)
     for stratum in np.flatnonzero(sizes).tolist():
-        table[design.strata == stratum] = folds_in(stratum, np.arange(sizes[stratum]))
-    return Folds(count, lambda block: replace(block, fold=table[block.subject]))
+        table[units.strata == stratum] = folds_in(stratum, np.arange(sizes[stratum]))
+    return Folds(count, lambda deal: replace(deal, fold=table[deal.cases.subject]))
 
 
-def _deal_cases(block: Block, count: int, folds_in: Callable[[int, Ints], Ints]) -> Block:
+def _deal_cases(deal: Deal, count: int, folds_in: Callable[[int, Ints], Ints]) -> Deal:
     """A weighted row is split among the folds as its copies would be."""
 
     def folds_of(group: Ints, position: Ints) -> Ints:
@@ -129,9 +156,10 @@ def _deal_cases(block: Block, count: int, folds_in: Callable[[int, Ints], Ints])
             fold[own] = folds_in(stratum, position[own])
         return fold
 
+    block = deal.cases
     assert block.position is not None
     if block.weight is None or not len(block):
-        return replace(block, fold=folds_of(block.group, block.position))
+        return replace(deal, fold=folds_of(block.group, block.position))
     ends, cells, copies = np.cumsum(block.weight).astype(np.int64), [], []
     for start in range(0, ends[-1], _COPIES_AT_ONCE):
         copy = np.arange(start, min(start + _COPIES_AT_ONCE, ends[-1]))
@@ -141,4 +169,4 @@ def _deal_cases(block: Block, count: int, folds_in: Callable[[int, Ints], Ints])
         cells.append(cell)
         copies.append(size)
     row, fold = np.divmod(np.concatenate(cells), count + 1)
-    return replace(block.take(row), weight=np.concatenate(copies).astype(float), fold=fold - 1)
+    return replace(deal.take(row), fold=fold - 1).weighted(np.concatenate(copies).astype(float))

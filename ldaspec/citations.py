@@ -1,0 +1,19 @@
+"""A published work that a report's Methods can cite."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Work:
+    """An article. `journal` has the volume in it."""
+
+    cited_as: str
+    authors: str
+    year: int
+    title: str
+    journal: str
+    pages: str
+
+    @property
+    def citation(self) -> str:
+        return f"({self.cited_as}, {self.year})"

@@ -1,0 +1,1 @@
+"""A file for each family of statements: their signatures, defaults, reading and spelling."""

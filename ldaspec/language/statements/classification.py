@@ -1,0 +1,119 @@
+"""How cases are put into groups: `method`, `priors`, `cost`, `assign` and `canonical`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal, Self
+
+from ldaspec.errors import mistake
+from ldaspec.language.statements.statement import Statement, statement_of, statement_with
+from ldaspec.methods.method import Method
+from ldaspec.methods.registry import METHODS
+from ldaspec.syntax import kinds
+from ldaspec.syntax.settings import Setting, argument, option
+from ldaspec.syntax.signatures import Bound, Kind, Parameter, refuse_repeats
+from ldaspec.syntax.values import Placed, Word
+
+_FORMS = tuple(method.signature() for method in METHODS.values())
+METHOD = statement_with(
+    Kind(spell=Method.spelt, forms=_FORMS, many=True),
+    "method",
+    "The classifiers. The first is the main one, and all are compared on the same folds.",
+    "method lda, qda, knn(5)",
+    default=f"`{_FORMS[0].name}`",
+    read=lambda bound: tuple(METHODS[form.name].of(form) for form in bound["value"]),
+    absent=(),
+    implied=lambda _: {"value": (Bound.bare(_FORMS[0]),)},
+    needs_group=True,
+)
+
+
+@dataclass(frozen=True)
+class Priors(Placed):
+    kind: Literal["equal", "proportional", "given"] = "equal"
+    given: tuple[tuple[Word, float], ...] = ()  # positive, not yet rescaled
+
+    @staticmethod
+    def read(bound: Bound) -> Priors:
+        if "kind" not in bound:
+            refuse_repeats(label for label, _ in bound.pairs)
+            return Priors("given", bound.pairs, span=bound.span)
+        if bound.pairs:
+            message = f"priors are either `{bound['kind']}` or given for every group"
+            raise mistake(message, bound.spans["kind"], help=bound.signature.for_example)
+        return Priors(bound["kind"], span=bound.span)
+
+    def spelt(self) -> str:
+        pairs = (f"{kinds.LABEL.spelt(label)} = {kinds.POSITIVE.spelt(prior)}" for label, prior in self.given)
+        return ", ".join(pairs) or self.kind
+
+
+PRIORS = Statement(
+    "priors",
+    "How likely each group is before anything is measured. Given by label, they are rescaled to sum to 1.",
+    'priors car = 0.7, "on foot" = 0.3',
+    (Parameter("kind", kinds.choice("equal", "proportional")),),
+    pairs=(kinds.LABEL, kinds.POSITIVE),
+    default=f"`{Priors().kind}`",
+    read=Priors.read,
+    spell=Priors.spelt,
+    absent=Priors(),
+    needs_group=True,
+)
+
+
+@dataclass(frozen=True)
+class Cost(Setting):
+    amount: float = argument(kinds.NON_NEGATIVE)
+    actual: Word = option(kinds.LABEL, "The group that the case is in.")
+    predicted: Word = option(kinds.LABEL, "The group that it is put in.")
+
+    @classmethod
+    def read(cls, bound: Bound) -> Self:
+        if bound["actual"] == bound["predicted"]:
+            label = "this is the same group as `actual`"
+            raise mistake("a correct classification has no cost", bound["predicted"].span, label=label)
+        return cls.of(bound)
+
+
+COST = statement_of(
+    Cost,
+    "cost",
+    "The cost of one kind of mistake, where every other costs 1. It needs a `priors` statement.",
+    "cost 10, actual = sick, predicted = well",
+    repeats="keyed",
+    key=lambda bound: (bound["actual"].text, bound["predicted"].text),
+    needs_group=True,
+)
+
+
+@dataclass(frozen=True)
+class Assign(Setting):
+    posterior: float = option(kinds.SHARE, "Below this posterior, a case is `undetermined`.", 0.0)
+    typicality: float = option(kinds.SHARE, "Below this typicality in every group, it is `atypical`.", 0.001)
+
+
+ASSIGN = statement_of(
+    Assign,
+    "assign",
+    "How sure the rule must be before a case's status is `assigned`.",
+    "assign posterior = 0.95, typicality = 0.01",
+    absent=Assign(),
+    needs_group=True,
+    beside_use=True,
+)
+
+
+@dataclass(frozen=True)
+class Canonical(Setting):
+    flip: tuple[Word, ...] = option(kinds.many(kinds.FUNCTION), "Reverses signs, to match a publication.")
+
+    @classmethod
+    def read(cls, bound: Bound) -> Self:
+        refuse_repeats(bound["flip"])
+        return cls.of(bound)
+
+
+CANONICAL = statement_of(
+    Canonical, "canonical", "Settings of the discriminant functions.", "canonical flip = [LD1]", needs_group=True
+)

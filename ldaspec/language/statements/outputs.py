@@ -1,0 +1,146 @@
+"""What a run checks and writes: `expect`, `plot`, `report`, `export` and `save`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal, Self
+
+from ldaspec.errors import mistake
+from ldaspec.language.statements.statement import SpecSoFar, Statement, statement_with
+from ldaspec.syntax import kinds
+from ldaspec.syntax.expressions import EXPECTATION
+from ldaspec.syntax.settings import Setting, option
+from ldaspec.syntax.signatures import Bound, Kind, Parameter, Signature, refuse_repeats
+from ldaspec.syntax.spelling import format_call
+from ldaspec.syntax.values import File, Word
+
+SECTIONS = (
+    *("summary", "methods", "data", "distances", "canonical", "classification"),
+    *("comparison", "predictions", "outliers", "assumptions", "appendix"),
+)
+REPORT_SUFFIXES = (".html", ".pdf", ".docx", ".xlsx", ".json")
+TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet")
+
+EXPECT = statement_with(
+    EXPECTATION,
+    "expect",
+    "A check on the results. If it fails, the report is still written and says so, and the exit status is 1.",
+    "expect lda.cv.accuracy >= 0.8",
+    repeats="additive",
+    takes_expression=True,
+    beside_use=True,
+)
+
+
+@dataclass(frozen=True)
+class Plot(Setting):
+    """One `plot` statement. `axes` are columns, or for `scores` functions such as `LD1`; `regions` takes either."""
+
+    kind: Literal["scatter", "scores", "histogram", "regions"]
+    axes: tuple[Word, ...]
+    ellipse: float | Literal["none"] = option(
+        kinds.or_word(kinds.PROBABILITY, "none"), "The share that each group's ellipse holds.", 0.95
+    )
+    caption: str | None = option(kinds.TEXT, "Replaces the caption.", None)
+
+    @classmethod
+    def read(cls, bound: Bound) -> Self:
+        form = bound["figure"]
+        axes = tuple(form[axis] for axis in ("x", "y") if axis in form)
+        functions = [kinds.function_name(axis.text) for axis in axes]
+        if form.name == "regions" and any(functions):
+            if not all(functions):
+                raise mistake("`regions` takes two predictors or two functions, not one of each", form.span)
+            axes = tuple(replace(axis, text=axis.text.upper()) for axis in axes)
+        refuse_repeats(axes)
+        return cls.of(bound, kind=form.name, axes=axes)
+
+    def spelt(self) -> str:
+        return ", ".join([format_call(self.kind, kinds.COLUMN.spelt(self.axes)), *self.spelt_options()])
+
+    @property
+    def ellipse_share(self) -> float | None:
+        return None if self.ellipse == "none" else self.ellipse
+
+
+def _figure(name: str, doc: str, example: str, kind: Kind, *axes: str) -> Signature:
+    return Signature(name, doc, example, tuple(Parameter(axis, kind, required=True) for axis in axes))
+
+
+_FIGURES = (
+    _figure("scatter", "Two columns, by group.", "scatter(length, width)", kinds.COLUMN, "x", "y"),
+    _figure("scores", "The scores on two discriminant functions.", "scores(LD1, LD3)", kinds.FUNCTION, "x", "y"),
+    _figure("histogram", "One column, by group.", "histogram(length)", kinds.COLUMN, "x"),
+    _figure(
+        "regions", "Decision regions over two predictors or two functions.", "regions(LD1, LD2)", kinds.COLUMN, "x", "y"
+    ),
+)
+PLOT = Statement(
+    "plot",
+    "One more figure in the report.",
+    "plot scatter(length, width), ellipse = 0.9",
+    (Parameter("figure", Kind(forms=_FIGURES), required=True),),
+    Plot.options(),
+    repeats="additive",
+    read=Plot.read,
+    spell=Plot.spelt,
+)
+
+
+@dataclass(frozen=True)
+class Report(Setting):
+    """One report's file, with its options. `template` is a name, or a folder that is ready to open."""
+
+    file: File
+    template: str | Path = option(kinds.TEMPLATE, "See `ldaspec templates`.", "default")
+    sections: tuple[str, ...] | None = option(kinds.many(kinds.choice(*SECTIONS)), "Only these sections.", None)
+    paper: Literal["a4", "letter"] = option(kinds.choice("a4", "letter"), "The size of the page.", "a4")
+    digits: int | None = option(kinds.whole(1, 15), "How many digits numbers are printed with.", None)
+    figures: File | None = option(
+        replace(kinds.FILE, noun="a folder in double quotes"), "Also writes each figure there.", None
+    )
+
+
+def _read_reports(bound: Bound) -> list[Report]:
+    sections = bound["sections"] and tuple(dict.fromkeys(bound["sections"]))
+    return [Report.of(bound, file=file, sections=sections) for file in bound["files"]]
+
+
+def _default_files(spec: SpecSoFar) -> dict[str, tuple[File, ...]]:
+    paths = [spec.path.with_suffix(suffix) for suffix in (".html", ".pdf")] if spec.path else []
+    return {"files": tuple(File(path, path.name) for path in paths)}
+
+
+REPORT = Statement(
+    "report",
+    "The reports to write. Each one's format follows from its extension.",
+    'report "skulls.html", "skulls.pdf"',
+    (Parameter("files", kinds.many(kinds.file_ending(*REPORT_SUFFIXES))),),
+    Report.options(),
+    default="HTML and PDF, named after the spec and beside it",
+    repeats="several",
+    read=_read_reports,
+    spell=None,
+    implied=_default_files,
+    names_output=lambda _: True,
+    beside_use=True,
+)
+EXPORT = statement_with(
+    kinds.many(kinds.file_ending(*TABLE_SUFFIXES)),
+    "export",
+    "Writes one row for each row of the data, with its scores and predictions.",
+    'export "cases.csv"',
+    spell=None,
+    absent=(),
+    names_output=lambda _: True,
+)
+SAVE = statement_with(
+    kinds.file_ending(".json"),
+    "save",
+    "Writes the fitted rule, for `use` and `ldaspec predict`.",
+    'save "model.json"',
+    spell=None,
+    names_output=lambda _: True,
+    needs_group=True,
+)

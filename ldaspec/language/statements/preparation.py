@@ -1,0 +1,131 @@
+"""What is done to the predictors before any method sees them: `transform`, `standardize` and `select`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Self
+
+from ldaspec import limits
+from ldaspec.errors import mistake
+from ldaspec.language.statements.statement import statement_of, statement_with
+from ldaspec.syntax import kinds
+from ldaspec.syntax.hints import rewritten
+from ldaspec.syntax.settings import Setting, argument, option
+from ldaspec.syntax.signatures import Bound, Kind, Parameter, Signature
+from ldaspec.syntax.spelling import format_call, format_number
+from ldaspec.syntax.values import ColumnList, Placed
+
+
+@dataclass(frozen=True)
+class Transform(Placed):
+    """One step of `transform`. `pca` comes last, if at all, and is the only one with `components`."""
+
+    kind: Literal["log", "log10", "sqrt", "clr", "snv", "pca"]
+    components: int = 0
+
+    def spelt(self) -> str:
+        return format_call(self.kind, str(self.components or ""))
+
+
+def _read_transforms(bound: Bound) -> tuple[Transform, ...]:
+    for step in bound["value"][:-1]:
+        if step.name == "pca":
+            help = "move it to the end: components are centred, so no other transform suits them"
+            raise mistake("`pca` must be the last transform", step.span, help=help)
+    return tuple(Transform(step.name, **step.values, span=step.span) for step in bound["value"])
+
+
+_TRANSFORMS = (
+    Signature("log", "The natural logarithm.", "log"),
+    Signature("log10", "The logarithm to base 10.", "log10"),
+    Signature("sqrt", "The square root.", "sqrt"),
+    Signature("clr", "Centred log-ratios, for compositions.", "clr"),
+    Signature("snv", "Standard normal variates: each row is centred and scaled, as for spectra.", "snv"),
+    Signature(
+        "pca",
+        "The first principal components, named `PC1`, `PC2` and so on. It comes last.",
+        "pca(10)",
+        (Parameter("components", kinds.whole(1, limits.PREDICTORS), "How many to keep.", required=True),),
+    ),
+)
+TRANSFORM = statement_with(
+    Kind(spell=Transform.spelt, forms=_TRANSFORMS, many=True),
+    "transform",
+    "Transforms every numeric predictor, from left to right. New cases are still given in the original units.",
+    "transform log10, pca(10)",
+    read=_read_transforms,
+    absent=(),
+)
+STANDARDIZE = statement_with(
+    kinds.choice("yes", "no"),
+    "standardize",
+    "Whether Euclidean distances, `pca`, `knn`, `svm` and `neural` work on z-scores. "
+    "Coefficients stay in the original units.",
+    "standardize no",
+    read=lambda bound: bound["value"] == "yes",
+    spell=lambda wanted: "yes" if wanted else "no",
+    absent=True,
+)
+
+
+@dataclass(frozen=True)
+class Criterion:
+    """What a predictor's test has to reach in `select`: a p-value, or an F."""
+
+    scale: Literal["p", "f"] = "p"
+    value: float = 0.15
+
+    @staticmethod
+    def of(value: Bound | float) -> Criterion:
+        return Criterion("f", value["value"]) if isinstance(value, Bound) else Criterion("p", value)
+
+    def spelt(self) -> str:
+        return f"f({format_number(self.value)})" if self.scale == "f" else format_number(self.value)
+
+
+_ON_F = Signature(
+    "f", "A threshold on F, in place of one on p.", "f(3.84)", (Parameter("value", kinds.NON_NEGATIVE, required=True),)
+)
+_CRITERION = replace(kinds.P_VALUE, forms=(_ON_F,), spell=Criterion.spelt)
+
+
+@dataclass(frozen=True)
+class Select(Setting):
+    direction: Literal["stepwise", "forward", "backward"] = argument(
+        kinds.choice("stepwise", "forward", "backward", "none")
+    )
+    enter: Criterion = option(_CRITERION, "What a predictor must reach to enter.", Criterion())
+    stay: Criterion = option(_CRITERION, "What it must keep to stay.", Criterion())
+    keep: ColumnList = option(kinds.COLUMNS, "Predictors that are always in.", ())
+
+    @classmethod
+    def read(cls, bound: Bound) -> Self | None:
+        direction = bound["direction"]
+        if direction == "none":
+            bound.refuse_options_beside_none("direction")
+            return None
+        given: dict[str, Any] = {name: Criterion.of(value) for name, value in bound.given("enter", "stay").items()}
+        idle, used = ("stay", "enter") if direction == "forward" else ("enter", "stay")
+        if direction != "stepwise" and list(given) == [idle]:
+            message = f"`select {direction}` has no use for `{idle}`"
+            raise mistake(message, bound.spans[idle], label=f"did you mean `{used}`?")
+        enter = given.get("enter") or given.get("stay") or bound["enter"]
+        stay = given.get("stay", enter)
+        stricter = stay.value < enter.value if stay.scale == "p" else stay.value > enter.value
+        if direction == "stepwise" and (stay.scale != enter.scale or stricter):
+            fault = "is stricter than" if stay.scale == enter.scale else "isn't on the same scale as"
+            help = rewritten(bound.spans["stay"], "stay =" + bound.spans["enter"].text.partition("=")[2])
+            label = "a predictor could enter and leave for ever"
+            raise mistake(f"`stay` {fault} `enter`", bound.spans["stay"], label=label, help=help)
+        return cls.of(bound, enter=enter, stay=stay)
+
+
+SELECT = statement_of(
+    Select,
+    "select",
+    "Chooses predictors by Wilks' lambda, afresh in every fold. If one threshold is given, the other follows it.",
+    "select stepwise, enter = f(3.84), stay = f(2.71)",
+    default="`none`",
+    spelt_absent="none",
+    needs_group=True,
+)

@@ -1,0 +1,25 @@
+"""`qda`: quadratic discriminant analysis."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from ldaspec.methods.method import Method
+
+if TYPE_CHECKING:
+    from ldaspec.rules.rule import Rule
+    from ldaspec.rules.training import Training
+
+
+@dataclass(frozen=True, kw_only=True)
+class Qda(Method):
+    kind = "qda"
+    doc = "Quadratic discriminant analysis: each group has its own covariance matrix."
+    title, short_title = "quadratic discriminant analysis", "QDA"
+    can_be_saved = gaussian = needs_group_covariances = plain = needs_full_rank = True
+
+    def fit(self, training: Training) -> Rule:
+        from ldaspec.rules.quadratic import QuadraticRule
+
+        return QuadraticRule.fit(training, self.kind)

@@ -1,0 +1,176 @@
+"""The one way to resample. Draws go in waves: one pass takes the moments of all of a wave's samples, they are fitted,
+and one more pass scores whatever they hold out.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import partial
+from threading import Lock
+from typing import Protocol, TypeVar
+
+import numpy as np
+
+from ldaspec.arrays import Floats, Ints
+from ldaspec.engine.blocks import Block
+from ldaspec.engine.rows import Advance, Rows, merge_all
+from ldaspec.engine.sources import Executor
+from ldaspec.resampling.draws import Deal, Dealer, Draws
+from ldaspec.stats.matrices import stable_order, take_rows
+from ldaspec.stats.moments import Accumulation, Moments, complements, moments_by_fold, no_moments
+from ldaspec.stats.stacks import Stack, Sums
+
+T = TypeVar("T", covariant=True)
+
+# A wave's moments, rules and deals hold about this many numbers.
+_WAVE_NUMBERS = 25_000_000
+_NUMBERS_FOR_AN_ENTRY = 8
+# A deal of this many entries makes NumPy's calls worth their cost, and still stays in the processor's cache.
+_ENTRIES_AT_ONCE = 60_000
+
+
+@dataclass(frozen=True)
+class Resample:
+    """The rows that one fold of one draw leaves, with their moments. `whole_counts` are of the draw's rows."""
+
+    index: int  # among the wave's samples
+    draw: int
+    rows: Rows
+    moments: Moments
+    whole_counts: Floats
+
+
+@dataclass(frozen=True)
+class Wave:
+    """The samples that share their passes: these folds of each of these draws, numbered in that order."""
+
+    dealer: Dealer
+    draws: range
+    folds: range
+    # By each block's first row. Dealing again for the second pass would cost more than the room.
+    kept_deals: dict[int, list[Deal]] | None = field(default=None, compare=False)
+
+    def __len__(self) -> int:
+        return len(self.draws) * max(len(self.folds), 1)
+
+    def samples(self, rows: Rows, groups: int, accumulation: Accumulation) -> Iterator[Resample]:
+        """Each one whose fold has rows, with moments that keep their digits whatever the data. It takes one pass."""
+
+        def moments(block: Block, deal: Deal) -> dict[int, Moments]:
+            cases = deal.cases
+            return moments_by_fold(
+                block.x, cases.group, cases.weight, self._slots(deal), groups, accumulation, deal.source
+            )
+
+        by_slot = rows.scan(lambda block: merge_all(moments(block, deal) for deal in self._deals(block)))
+        nothing = no_moments(groups, next(iter(by_slot.values())).means.shape[1], accumulation)
+        for place, draw in enumerate(self.draws):
+            first = place * (len(self.folds) + 1)
+            outside = by_slot.pop(first, nothing)
+            held = {fold: by_slot.pop(slot) for slot, fold in enumerate(self.folds, first + 1) if slot in by_slot}
+            counts = outside.counts + sum(one.counts for one in held.values())
+            if not self.folds:
+                yield Resample(place, draw, rows.then(partial(self._training_rows, draw, None)), outside, counts)
+            for fold, rest in zip(held, complements(list(held.values()), outside), strict=True):
+                index = place * len(self.folds) + fold - self.folds.start
+                yield Resample(index, draw, rows.then(partial(self._training_rows, draw, fold)), rest, counts)
+
+    def stack(self, rows: Rows, centres: Floats, by_group: bool) -> Stack:
+        """All the samples' moments, from sums about each group's centre. It takes one pass."""
+        slots, matrices = len(self.folds) + 1, len(centres) if by_group else 1
+
+        def sums(block: Block) -> Sums:
+            x, parts = np.ascontiguousarray(block.x), []
+            for run, deal in zip(self._runs(block), self._deals(block), strict=True):
+                slot, cases = self._slots(deal) - (run.start - self.draws.start) * slots, deal.cases
+                parts.append(
+                    Sums.of(x, deal.source, slot, cases.group, cases.weight, (len(run) * slots, matrices), centres)
+                )
+            return Sums(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+
+        def training(by_slot: Floats, less_fold: bool = True) -> Floats:
+            by_slot = by_slot.reshape(len(self.draws), slots, *by_slot.shape[1:])
+            left = by_slot.sum(axis=1, keepdims=True) - (by_slot[:, 1:] * less_fold if self.folds else 0)
+            return left.reshape(len(self), *left.shape[2:])
+
+        total: Sums = rows.scan(sums)
+        gross = training(np.diagonal(total.products, 0, -2, -1), less_fold=False)
+        return Stack.of(Sums(*map(training, vars(total).values())), gross, centres)
+
+    def held_out(self, block: Block) -> Iterator[tuple[Deal, Ints]]:
+        """The entries that the wave's folds hold out, in the order of their samples, and how many each sample has."""
+        for deal in self._deals(block):
+            draw, place = np.divmod(self._slots(deal), len(self.folds) + 1)
+            sample = np.where(place > 0, draw * len(self.folds) + place, 0)
+            sizes = np.bincount(sample, minlength=len(self) + 1)
+            if sizes[0] < len(sample):
+                held = deal.take(stable_order(sample)[sizes[0] :])
+                yield held if held.tested is None else held.weighted(held.tested), sizes[1:]
+
+    def _runs(self, block: Block) -> list[range]:
+        step = max(_ENTRIES_AT_ONCE // len(block), 1)
+        return [self.draws[start : start + step] for start in range(0, len(self.draws), step)]
+
+    def _deals(self, block: Block) -> Iterable[Deal]:
+        deals = (self.dealer(block, run) for run in self._runs(block))
+        if self.kept_deals is None:
+            return deals
+        if (key := int(block.row[0])) not in self.kept_deals:
+            self.kept_deals[key] = list(deals)
+        return self.kept_deals[key]
+
+    def _slots(self, deal: Deal) -> Ints:
+        """Each draw has a slot for the entries that none of the wave's folds holds out, and then one for each fold."""
+        inside = (deal.fold >= self.folds.start) & (deal.fold < self.folds.stop)
+        return (deal.draw - self.draws.start) * (len(self.folds) + 1) + (deal.fold - self.folds.start + 1) * inside
+
+    def _training_rows(self, draw: int, fold: int | None, block: Block) -> Block:
+        deal = self.dealer(block, range(draw, draw + 1))
+        deal = deal if fold is None else deal.take(np.flatnonzero(deal.fold != fold))
+        return replace(deal.cases, x=take_rows(block.x, deal.source))
+
+
+class Statistic(Protocol[T]):
+    """What is computed from each wave. Its results have to merge, as those of a pass do."""
+
+    @property
+    def numbers_for_a_sample(self) -> int:
+        """About how many it holds for each."""
+
+    @property
+    def executor(self) -> Executor:
+        """Where waves may run side by side."""
+
+    def __call__(self, wave: Wave, rows: Rows, done: Callable[[int], None]) -> T:
+        """`done` is told how many more samples are finished."""
+
+
+def waves(rows: Rows, draws: Draws, cases: int, numbers_for_a_sample: int) -> Iterator[Wave]:
+    """As many samples in each as memory allows. A single block has smaller waves, which threads can share out."""
+    most = max(2, _WAVE_NUMBERS // numbers_for_a_sample)
+    for_a_draw = max(draws.folds, 1) * numbers_for_a_sample + cases * _NUMBERS_FOR_AN_ENTRY
+    together = max(
+        1, min(_WAVE_NUMBERS // for_a_draw, _ENTRIES_AT_ONCE // cases if len(rows.shares) == 1 else draws.count)
+    )
+    for start in range(0, draws.count, together):
+        run = range(start, min(start + together, draws.count))
+        dealer = draws.dealer(run)
+        for first in range(0, max(draws.folds, 1), most):
+            yield Wave(dealer, run, range(first, min(first + most, draws.folds)), {} if rows.in_memory else None)
+
+
+def resample(rows: Rows, draws: Draws, statistic: Statistic[T], cases: int, advance: Advance | None = None) -> T:
+    """The statistic's merged results over all the draws, of which each deals out about so many cases."""
+    total, done, lock = draws.count * max(draws.folds, 1), 0, Lock()
+
+    def report(samples: int) -> None:
+        nonlocal done
+        with lock:
+            done += samples
+            if advance:
+                advance(done, total)
+
+    each = statistic.executor.map if len(rows.shares) == 1 else map
+    in_waves = waves(rows, draws, cases, statistic.numbers_for_a_sample)
+    return merge_all(each(lambda wave: statistic(wave, rows, report), in_waves))

@@ -1,0 +1,70 @@
+"""What figures need and no table holds."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Protocol
+
+if TYPE_CHECKING:
+    from ldaspec.arrays import Flags, Floats, Ints
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The used rows that figures show, in file order: all of them, or a seeded sample out of `total`."""
+
+    total: int
+    ids: list[str]
+    group: Ints  # positions among the groups; all 0 without `group`
+    weight: Floats
+    columns: Mapping[str, Floats]  # `data.candidates`, after `transform`, and each column that a `plot` names
+    scores: Floats  # rows × LD1…, with no columns where there is no function
+
+
+@dataclass(frozen=True)
+class OutlierPoints:
+    """The sample's rows and those with the largest D², in file order, out of `total`."""
+
+    total: int
+    ids: list[str]
+    row: Ints  # from 1
+    group: Ints
+    d2: Floats
+    cutoff: Floats  # infinite where the adaptive rule flags nothing
+    flagged: Flags
+    chi2_quantile: Floats  # where each row belongs on a Q-Q plot
+    predictors: int
+
+
+@dataclass(frozen=True)
+class Dendrogram:
+    labels: list[str]
+    merges: Floats  # SciPy's linkage matrix: two clusters, height and size for each step
+
+
+@dataclass(frozen=True)
+class Curve:
+    """An ROC curve has x = 1 − specificity and y = sensitivity; a trade-off has x = coverage and y = accuracy."""
+
+    x: Floats
+    y: Floats
+    thresholds: Floats | None = None  # a trade-off's `assign posterior`
+
+
+class Regions(Protocol):
+    """The main method's decision over a plane."""
+
+    def groups_at(self, x: Floats, y: Floats) -> Ints: ...
+
+
+@dataclass
+class Exhibits:
+    """The data behind a run's figures. Curves are keyed by `M.E`, such as `lda.cv`."""
+
+    sample: Sample | None = None
+    outliers: OutlierPoints | None = None
+    dendrogram: Dendrogram | None = None
+    roc: dict[str, Curve] = field(default_factory=dict)
+    tradeoff: dict[str, Curve] = field(default_factory=dict)
+    planes: dict[tuple[str, str], Regions] = field(default_factory=dict)  # by the names of their two axes

@@ -1,0 +1,39 @@
+"""A rule that is one of scikit-learn's estimators."""
+
+from __future__ import annotations
+
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ldaspec.arrays import Floats
+from ldaspec.rules.rule import Evidence, Rule, likelihood_from_shares, log_of
+from ldaspec.rules.training import Training
+
+
+@dataclass(frozen=True)
+class LearnedRule(Rule):
+    """An estimator with the scaling of its input. `shares` are the priors that its probabilities have built in."""
+
+    estimator: Any
+    centre: Floats
+    scale: Floats
+    shares: Floats
+
+    @staticmethod
+    def fit(training: Training, estimator: Any, standardize: bool = True, shares: Floats | None = None) -> LearnedRule:
+        """Without `shares`, they are those of the rows."""
+        block, summary = training.all_rows(), training.summary
+        # One scale for all the columns keeps their relative units, and keeps extreme ones out of the estimator.
+        scale = summary.total_sd if standardize else np.full(summary.columns, summary.total_sd.max())
+        # Small groups make scikit-learn wonder aloud whether the labels are numbers to regress on.
+        warnings.filterwarnings("ignore", "The number of unique classes")
+        estimator.fit((block.x - summary.mean) / scale, block.group)
+        return LearnedRule(estimator, summary.mean, scale, summary.counts / summary.cases if shares is None else shares)
+
+    def evidence(self, x: Floats) -> Evidence:
+        # Trees work in single precision, and squared distances must not overflow.
+        probability = self.estimator.predict_proba(np.clip((x - self.centre) / self.scale, -1e30, 1e30))
+        return Evidence(likelihood_from_shares(log_of(np.ascontiguousarray(probability.T)), self.shares))

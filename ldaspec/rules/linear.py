@@ -1,0 +1,130 @@
+"""The linear rule: normal groups that share one covariance matrix."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import numpy as np
+
+from ldaspec.arrays import Floats, Ints
+from ldaspec.results.catalogue import CONSTANT
+from ldaspec.results.recorder import Recorder
+from ldaspec.rules.gaussian import Deletion, GaussianRule, covariance_document, restored_covariance
+from ldaspec.rules.rule import Evidence, Json, Rule, Terms, floats
+from ldaspec.stats.covariance import Covariance
+from ldaspec.stats.matrices import column_squares, squared_distances
+from ldaspec.stats.summary import Summary
+from ldaspec.stats.typicality import Reference
+
+# |z − m|² is quickest as |z|² − 2z·m + |m|², which errs by ε·|m|². Past this |m|², differences are taken instead.
+FAR_APART = 1e4
+_STRIP_NUMBERS = 200_000
+
+
+class LinearRule(GaussianRule):
+    saved_as = "linear"
+    pooled = True
+
+    def __init__(self, counts: Floats, means: Floats, covariance: Covariance) -> None:
+        self.counts, self.means, self.covariance = counts, np.ascontiguousarray(means), covariance
+        self.centre = counts @ self.means / counts.sum()
+        # Each group's mean in whitened space, as a column.
+        self.points = covariance.whiten((self.means - self.centre).T) * (counts > 0)
+        lengths = column_squares(self.points)
+        self._far_apart = lengths.max() > FAR_APART
+        self._offsets = np.where(counts > 0, lengths / 2, np.inf)[:, None]
+
+    @staticmethod
+    def of(summary: Summary, shrinkage: float = 0.0) -> LinearRule:
+        return LinearRule(summary.counts, summary.means, Covariance(summary.within / np.sqrt(summary.df), shrinkage))
+
+    @property
+    def df(self) -> float:
+        return float(self.counts.sum() - np.count_nonzero(self.counts))
+
+    @property
+    def reference(self) -> Reference:
+        return Reference(self.counts, np.full(len(self.counts), self.df), self.means.shape[1])
+
+    def evidence(self, x: Floats) -> Evidence:
+        if self._far_apart:
+            z = self.covariance.whiten((x - self.centre).T)
+            d2 = np.array([column_squares(z - point[:, None]) for point in self.points.T])
+            d2[self.counts == 0] = np.inf
+            return Evidence(d2 / -2, d2)
+        log_likelihood, lengths = np.empty((len(self.counts), len(x))), np.empty(len(x))
+        # A strip at a time stays in the processor's cache.
+        step = max(_STRIP_NUMBERS // x.shape[1], 1024)
+        for strip in (slice(start, start + step) for start in range(0, len(x), step)):
+            z = self.covariance.whiten((x[strip] - self.centre).T)
+            np.matmul(self.points.T, z, out=log_likelihood[:, strip])
+            lengths[strip] = column_squares(z)
+        log_likelihood -= self._offsets
+        d2 = log_likelihood * -2
+        d2 += lengths
+        return Evidence(log_likelihood, np.maximum(d2, 0, out=d2))
+
+    def log_likelihood(self, x: Floats) -> Floats:
+        """Without the distances, which are most of the work."""
+        if self._far_apart:
+            return self.evidence(x).log_likelihood
+        return self.slopes @ (x - self.centre).T - self._offsets
+
+    @property
+    def slopes(self) -> Floats:
+        """Of the log-likelihoods, as groups × predictors."""
+        return self.covariance.coefficients(self.points).T
+
+    def directions(self) -> tuple[Floats, Floats]:
+        """The eigenvalues of W⁻¹B that are not 0, and their unit directions in whitened space."""
+        vectors, singular, _ = np.linalg.svd(self.points * np.sqrt(self.counts), full_matrices=False)
+        eigenvalues = singular[: np.count_nonzero(self.counts) - 1] ** 2 / self.df
+        count = np.count_nonzero(eigenvalues > 1e-10 * max(1.0, eigenvalues.max(initial=0)))
+        return eigenvalues, vectors[:, :count]
+
+    def reduced(self, dimensions: int) -> LinearRule:
+        """The rule that looks at the first functions alone: its means are projected onto their span."""
+        coefficients = self.covariance.coefficients(self.directions()[1][:, :dimensions])
+        centroids = (self.means - self.centre) @ coefficients
+        return LinearRule(self.counts, self.centre + centroids @ self.covariance.times(coefficients).T, self.covariance)
+
+    def marginal(self, columns: Ints) -> LinearRule:
+        return LinearRule(self.counts, self.means[:, columns], self.covariance.marginal(columns))
+
+    @property
+    def shrinkage(self) -> float:
+        return self.covariance.shrinkage
+
+    def shares_covariance_with(self, other: Rule) -> bool:
+        """Whether the other rule is linear with the same matrix, so that it decides along the same functions."""
+        if not isinstance(other, LinearRule) or other.shrinkage != self.shrinkage:
+            return False
+        return np.array_equal(other.covariance.root, self.covariance.root)
+
+    @cached_property
+    def _between(self) -> Floats:
+        return squared_distances(self.points.T)
+
+    def left_out(self, d2: Floats, deletion: Deletion) -> Evidence:
+        # With v = x − mean_j, the cosine rule gives 2u′S⁻¹v.
+        left: Floats = d2 + deletion.d2
+        left -= self._between.take(deletion.group, axis=1)
+        left *= left
+        left *= deletion.inflation / (4 * deletion.df * deletion.remainder)
+        left += d2
+        left *= deletion.shrink
+        left.put(deletion.cell, deletion.left_d2)
+        return Evidence(left / -2, left)
+
+    def record(self, terms: Terms, record: Recorder) -> None:
+        whitened = self.covariance.whiten((self.means + terms.summary.origin).T)
+        constants = column_squares(whitened) / -2 + (np.log(terms.priors) if np.ptp(terms.priors) else 0)
+        functions = np.vstack([self.covariance.coefficients(whitened), constants])
+        record.table("M.functions", [*terms.predictors, CONSTANT], functions, terms.groups)
+
+    def document(self) -> Json:
+        return {"counts": self.counts, "means": self.means, "covariance": covariance_document(self.covariance)}
+
+    @classmethod
+    def restore(cls, document: Json) -> LinearRule:
+        return cls(floats(document["counts"]), floats(document["means"]), restored_covariance(document["covariance"]))

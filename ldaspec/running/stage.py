@@ -1,0 +1,106 @@
+"""A stage of a run, the passes that it states, and what the stages hand on to each other."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from ldaspec.analyses.result_set import ResultSet
+from ldaspec.analyses.scoring import Scored
+from ldaspec.data.dataset import Dataset, InputFile
+from ldaspec.data.schema.roles import Roles
+from ldaspec.engine.rows import Advance, Rows
+from ldaspec.engine.sources import Executor
+from ldaspec.errors import Undefined
+from ldaspec.evaluation.held_out import HeldOutRows
+from ldaspec.fitting.classifier import Classifier, Model
+from ldaspec.fitting.fit import Fit
+from ldaspec.fitting.frozen import FrozenRule
+from ldaspec.fitting.prepare.screen import Screen
+from ldaspec.fitting.view import View
+from ldaspec.language.spec import Spec
+from ldaspec.results.recorder import Recorder
+from ldaspec.rules.decision import Decision
+from ldaspec.rules.linear import LinearRule
+from ldaspec.syntax.values import File
+from ldaspec.wording import counted, listed
+
+# Told a stage's label, how much of it is done, and out of how much.
+Progress = Callable[[str, int, int], None]
+
+
+@dataclass(frozen=True)
+class Passes:
+    """How often a stage goes over the rows: a `fixed` number of times, and more for each of some things."""
+
+    fixed: int = 0
+    for_each: tuple[tuple[str, int], ...] = ()
+
+    @staticmethod
+    def of_fit(passes: int | None) -> Passes:
+        return Passes(for_each=(("step of a fit", 1),)) if passes is None else Passes(passes)
+
+    def __add__(self, other: Passes) -> Passes:
+        return Passes(self.fixed + other.fixed, tuple(dict.fromkeys(self.for_each + other.for_each)))
+
+    def times(self, count: int | str) -> Passes:
+        """For so many fits, or for each of something that only the data can count."""
+        if isinstance(count, int):
+            return Passes(self.fixed * count, self.for_each)
+        return Passes(0, ((count, self.fixed),) * bool(self.fixed) + self.for_each)
+
+    def __str__(self) -> str:
+        parts = [counted(self.fixed, "pass", "passes")] if self.fixed else []
+        return listed(parts + [f"{counted(count, 'pass', 'passes')} for each {what}" for what, count in self.for_each])
+
+
+@dataclass
+class Run:
+    """A run in progress. Each stage fills in some of this for those after it, and for the outputs with every case.
+
+    One that is given its `dataset`, such as a subset of a survey's rows, reads no data of its own.
+    """
+
+    results: ResultSet
+    roles: Roles
+    executor: Executor
+    batch_rows: int | None = None
+    dataset: Dataset | None = None
+    files: list[InputFile] = field(default_factory=list)
+
+    view: View = field(init=False)  # of all the used rows
+    fit: Fit = field(init=False)
+    screen: Screen | None = None
+    no_screen: Undefined | None = None  # why one that was wanted can't be fitted
+    classifiers: tuple[Classifier, ...] = ()
+    canonical: Model[LinearRule] | None = None  # plain LDA, or where that can't be fitted the shrunk rule
+    rule: FrozenRule | None = None
+    decision: Decision = field(init=False)
+    scored: Scored = field(init=False)
+    fold_rows: Rows = field(init=False)
+    held_out: Callable[[], HeldOutRows] | None = None
+    predicted: list[tuple[File | None, Dataset]] = field(default_factory=list)
+
+    @property
+    def spec(self) -> Spec:
+        return self.results.spec
+
+    @property
+    def training(self) -> Dataset:
+        assert self.dataset
+        return self.dataset
+
+    @property
+    def record(self) -> Recorder:
+        results = self.results
+        return Recorder(results.values, results.tables, results.notices, results.exhibits)
+
+
+@dataclass(frozen=True)
+class Stage:
+    """One step. `plan` prints its `action`, and progress shows its `label`."""
+
+    label: str
+    action: str
+    work: Callable[[Run, Advance], None]
+    passes: Passes = Passes()

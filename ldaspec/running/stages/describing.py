@@ -1,0 +1,138 @@
+"""The scoring pass, and the results that follow from it and from the full fit."""
+
+from collections.abc import Iterator
+
+from ldaspec.analyses import descriptives, rules, sampling
+from ldaspec.analyses.assumptions import record_assumptions
+from ldaspec.analyses.canonical import record_canonical
+from ldaspec.analyses.cases.predictions import record_unlabelled
+from ldaspec.analyses.collinearity import record_collinearity
+from ldaspec.analyses.distances import record_distances
+from ldaspec.analyses.outliers import record_outliers
+from ldaspec.analyses.performance import record_performance
+from ldaspec.analyses.regions import axes_of, planes_of
+from ldaspec.analyses.scoring import Scoring
+from ldaspec.analyses.validity import record_validity
+from ldaspec.engine.rows import Advance
+from ldaspec.errors import Undefined
+from ldaspec.evaluation.tally import Tallier
+from ldaspec.fitting.prepare.screen import fit_screen
+from ldaspec.language.spec import Spec
+from ldaspec.results.notices import Level
+from ldaspec.running.stage import Passes, Run, Stage
+from ldaspec.running.stages.fitting import screen_passes
+from ldaspec.wording import counted, listed
+
+
+def stages(spec: Spec) -> Iterator[Stage]:
+    screened = spec.outliers.rule != "none"
+    if screened and not spec.outliers.excludes:
+        yield Stage("Screening", "Find the cutoffs for outliers", _fit_screen, screen_passes(spec.outliers))
+    purposes = [
+        *(["classify it"] if spec.group else []),
+        *(["leave it out, in closed form"] if any(map(spec.has_closed_form, spec.schemes)) else []),
+        *(["look for outliers"] if screened else []),
+        "draw a sample for the figures",
+    ]
+    yield Stage("Scoring rows", f"Score each row: {listed(purposes)}", _score, Passes(1))
+    yield Stage("Describing", "Describe the data", _describe)
+    if spec.distances.measures or spec.mantel:
+        measures = f"Measure {listed(spec.distances.measures) or 'the'} distances"
+        tested = (
+            f", and run Mantel's test with up to {counted(spec.mantel.permutations, 'permutation')}"
+            if spec.mantel
+            else ""
+        )
+        action = f"{measures} between {spec.distances.between}{tested}"
+        yield Stage("Measuring distances", action, _measure, Passes(spec.distances.between == "rows"))
+    if screened:
+        yield Stage("Listing outliers", "List the rows that lie furthest out", _list_outliers)
+    if spec.methods:
+        yield Stage("Testing", "Describe the rules, and test the differences and the assumptions", _test)
+        passes = Passes(for_each=(("source that has any", 1),))
+        yield Stage(
+            "Classifying unlabelled rows", "Classify any rows that could not be fitted", _list_unlabelled, passes
+        )
+        yield Stage(
+            "Tracing regions",
+            "Find the decision regions for the figures",
+            _trace_regions,
+            Passes.of_fit(spec.methods[0].passes).times("plane of two predictors"),
+        )
+
+
+def _fit_screen(run: Run, advance: Advance) -> None:
+    main = run.fit.prepared()
+    try:
+        run.screen = fit_screen(main.view, main.features, main.linear_model)
+    except Undefined as why:
+        run.no_screen = why
+
+
+def _score(run: Run, advance: Advance) -> None:
+    spec, dataset, setup = run.spec, run.training, run.view.setup
+    run.screen = run.screen or run.fit.exclusion
+    scoring = Scoring(
+        run.classifiers,
+        any(map(spec.has_closed_form, spec.schemes)),
+        run.screen,
+        spec.outliers.excludes,
+        Tallier(len(setup.groups), dataset.subjects, float(dataset.group_cases.sum())),
+        sampling.Sampler.of(dataset.group_rows, len(setup.columns), spec.seed),
+    )
+    run.scored = run.view.rows.scan(scoring, advance)
+
+
+def _describe(run: Run, advance: Advance) -> None:
+    dataset, main, record = run.training, run.fit.prepared(), run.record
+    functions, plotted = (
+        run.rule.functions if run.rule else None,
+        sampling.plotted_rows(dataset.group_rows, run.scored.sample),
+    )
+    record.exhibits.sample = sample = sampling.exhibit(main, functions, run.spec.plots, plotted, dataset.rows.used)
+    for plot in (plot for plot in run.spec.plots if plot.kind != "regions"):
+        axes_of(plot, functions.names if functions else [], list(sample.columns))
+    final = run.classifiers[0].model.features if run.classifiers else main.features
+    descriptives.record_data(dataset, main, final, run.scored.subjects, record)
+    descriptives.record_descriptives(main, dataset.group_cases, record)
+    record_collinearity(run.fit, record)
+
+
+def _measure(run: Run, advance: Advance) -> None:
+    spec, rows = run.spec, run.training.rows.used
+    run.files += record_distances(spec.distances, spec.mantel, run.fit.prepared(), run.view.rows, rows, run.record)
+
+
+def _list_outliers(run: Run, advance: Advance) -> None:
+    dataset = run.training
+    if run.screen:
+        plotted = sampling.plotted_rows(dataset.group_rows, run.scored.sample)
+        record_outliers(run.screen, run.view.setup, run.scored, plotted, dataset.rows.used, run.record)
+    elif run.no_screen:
+        level: Level = "warning" if "outliers" in run.spec.places else "info"
+        run.record.unavailable("outliers", "The outlier screen", run.no_screen, level)
+
+
+def _test(run: Run, advance: Advance) -> None:
+    spec, main, record, setup = run.spec, run.fit.prepared(), run.record, run.view.setup
+    functions = run.rule.functions if run.rule else None
+    if spec.select:
+        rules.record_selection(main, record)
+    record_canonical(main, functions, record)
+    rules.record_rules(run.fit, run.classifiers, record)
+    if functions and run.canonical:
+        rules.record_cutoffs(run.classifiers[0], run.canonical.rule, functions, record.of(spec.methods[0].name))
+    record_performance(run.scored.training, "training", setup.groups, setup.decision, record)
+    record_assumptions(main, run.fit.exclusion, run.scored.sample, run.training.group_rows, record)
+    record_validity(main, run.classifiers, bool(spec.subject), bool(spec.schemes), record)
+
+
+def _list_unlabelled(run: Run, advance: Advance) -> None:
+    assert run.rule
+    record_unlabelled(run.training, run.rule, run.executor, run.record)
+
+
+def _trace_regions(run: Run, advance: Advance) -> None:
+    assert run.rule
+    planes = planes_of(run.fit.prepared(), run.classifiers[0], run.canonical, run.rule.functions, run.spec.plots)
+    run.results.exhibits.planes.update(planes)

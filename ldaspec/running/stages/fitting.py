@@ -1,0 +1,127 @@
+"""From the data file to the fitted rule."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import lru_cache, partial
+
+from ldaspec.data.training import open_training
+from ldaspec.engine.blocks import Block
+from ldaspec.engine.rows import Advance, Rows
+from ldaspec.engine.sources import Batch
+from ldaspec.errors import Undefined
+from ldaspec.fitting.classifier import Model
+from ldaspec.fitting.fit import Fit
+from ldaspec.fitting.frozen import Baseline, FrozenRule
+from ldaspec.fitting.functions import Functions
+from ldaspec.fitting.prepare.candidates import independent
+from ldaspec.fitting.prepare.transforms import RowTransform
+from ldaspec.fitting.setup import Setup
+from ldaspec.fitting.view import View
+from ldaspec.language.spec import Spec
+from ldaspec.language.statements.distances import Outliers
+from ldaspec.methods.method import Method
+from ldaspec.rules.linear import LinearRule
+from ldaspec.running import refusals
+from ldaspec.running.stage import Passes, Run, Stage
+from ldaspec.stats.moments import Accumulation
+from ldaspec.wording import counted, listed, quoted
+
+_SMALL_CELLS = 200_000
+_ROWS_FOR_ORIGIN = 256
+
+
+def stages(spec: Spec, predictors: Sequence[str]) -> Iterator[Stage]:
+    source = spec.data.file.written if spec.data else "the table"
+    yield Stage("Reading the data", f"Survey {source}: parse, count and cache its rows", _survey, Passes(1))
+    named = f"{counted(len(predictors), 'predictor')} ({listed(predictors, most=8)})"
+    after = [step.kind for step in spec.transforms if step is not spec.pca]
+    action = f"Take the moments of {named}" + (f", after {listed(after)}" if after else "")
+    yield Stage("Taking moments", action, _take_moments, Passes(1))
+    steps = [
+        *([f"take {counted(spec.pca.components, 'principal component')}"] if spec.pca else []),
+        *(["exclude the outliers"] if spec.outliers.excludes else []),
+        *([f"select {spec.select.direction}"] if spec.select else []),
+        "set aside constant and redundant columns",
+    ]
+    yield Stage(
+        "Preparing the predictors", f"Prepare the predictors: {listed(steps)}", _prepare, preparation_passes(spec)
+    )
+    for method in spec.methods:
+        action = f"Fit {method.spelt()}" + (", holding every row in memory" if method.most_rows else "")
+        yield Stage(f"Fitting {method.name}", action, partial(_fit, method), Passes.of_fit(method.passes))
+    if spec.methods:
+        yield Stage("Finding the functions", "Find the discriminant functions", _freeze)
+
+
+def screen_passes(outliers: Outliers) -> Passes:
+    return Passes((outliers.estimator == "mcd") + (outliers.rule == "adaptive"))
+
+
+def preparation_passes(spec: Spec) -> Passes:
+    """Excluding outliers means finding them, and taking the moments again."""
+    return screen_passes(spec.outliers) + Passes(1) if spec.outliers.excludes else Passes()
+
+
+def _survey(run: Run, advance: Advance) -> None:
+    run.results.spec = replace(run.spec, plots=run.roles.plots)
+    run.dataset = run.dataset or open_training(run.spec, run.roles, run.executor, batch_rows=run.batch_rows)
+    refusals.refuse_too_large(run.spec, run.dataset, run.executor.remote)
+    run.files += run.dataset.files
+    run.results.column_labels = run.dataset.layout.column_labels
+
+
+def _take_moments(run: Run, advance: Advance) -> None:
+    spec, dataset, shuffled = run.spec, run.training, run.spec.shuffles_rows
+
+    def used_rows(transform: RowTransform) -> Rows:
+        def used(batch: Batch) -> Block:
+            block = transform.used_rows(batch)
+            return block.with_positions() if shuffled else block
+
+        return Rows.of(dataset.partitions, used, run.executor, dataset.rows.used * len(dataset.layout.columns))
+
+    transform = RowTransform.of(spec.transforms, dataset.layout)
+    refusals.refuse_predictors_outside_the_mix(spec, dataset, transform)
+    transform = transform.centred_on(used_rows(transform).head(_ROWS_FOR_ORIGIN))
+    rows, setup = used_rows(transform), Setup.of(spec, dataset, transform)
+    run.view = View.read(setup, rows.held() if rows.cells <= _SMALL_CELLS else rows, Accumulation(), advance)
+    run.decision, run.fold_rows = setup.decision, run.view.rows
+    refusals.refuse_extreme_scales(run.view)
+
+
+def _prepare(run: Run, advance: Advance) -> None:
+    run.fit = fit = Fit(run.view, fold=False)
+    setup = fit.view.setup
+    if emptied := [label for label, count in zip(setup.groups, fit.view.summary.counts, strict=True) if not count]:
+        raise Undefined(
+            f"every row of {quoted(emptied)} is excluded as an outlier", "write `action = flag`", "outliers"
+        )
+    for method in setup.methods or (None,):
+        refusals.refuse_constants_only(fit.prepared(method).candidates)
+    if setup.select and setup.methods[0].needs_full_rank:
+        features = fit.prepared().candidates.features
+        if (offered := features.summarize(fit.view.summary)).columns <= offered.df:
+            independent(features, offered)  # selection would pass over a giveaway in silence
+
+
+def _fit(method: Method, run: Run, advance: Advance) -> None:
+    run.classifiers += (run.fit.classifier(method),)
+
+
+def _freeze(run: Run, advance: Advance) -> None:
+    spec, main, model = run.spec, run.fit.prepared(), run.classifiers[0].model
+    run.canonical = main.linear_model
+    if not run.canonical and model.rule.shrinkage:
+        run.canonical = Model(
+            main.features, LinearRule.of(main.features.summarize(main.view.summary), model.rule.shrinkage)
+        )
+    summary = model.features.summarize(main.view.summary)
+    run.rule = FrozenRule(
+        run.training.layout,
+        main.view.setup.transform,
+        run.classifiers,
+        Functions.of(run.canonical, spec.canonical.flip if spec.canonical else ()) if run.canonical else None,
+        Baseline(summary.counts, summary.means, summary.pooled_sd, summary.total_sd, summary.origin),
+        spec.missing == "available",
+        None if run.executor.remote else lru_cache(maxsize=256)(run.fit.restricted),
+    )

@@ -1,0 +1,92 @@
+"""What a rule is put to once it is fitted or loaded: `validate`, `predict`, and at last `expect`."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import groupby
+
+import numpy as np
+
+from ldaspec.analyses.cases.labelled_files import record_validation
+from ldaspec.analyses.cases.predictions import record_predictions
+from ldaspec.analyses.expectations import check_expectations
+from ldaspec.data.dataset import Dataset
+from ldaspec.data.new_cases import open_new
+from ldaspec.engine.rows import Advance
+from ldaspec.fitting.rule_file import read_rule
+from ldaspec.language.resolve import resolved_text
+from ldaspec.language.spec import Spec
+from ldaspec.language.statements.sources import Predict, Source, Validate
+from ldaspec.running.stage import Passes, Run, Stage
+from ldaspec.syntax.values import File
+from ldaspec.version import VERSION
+from ldaspec.wording import counted, listed
+
+# A file, or consecutive typed cases, which are read together; and where they are written.
+_NewCases = tuple[Source | Sequence[Predict], File | None]
+
+
+def load_rule(file: File) -> Stage:
+    return Stage("Loading the rule", f"Load the rule in {file.written}", partial(_load, file))
+
+
+def stages(spec: Spec) -> Iterator[Stage]:
+    for validate in spec.validations:
+        action = f"Survey {validate.source.file.written}, and validate on it"
+        yield Stage("Validating", action, partial(_validate, validate), Passes(2))
+    grouped = groupby(spec.predictions, lambda predict: (predict.source, predict.to))
+    if sources := [(source or list(statements), to) for (source, to), statements in grouped]:
+        names = [one.file.written if isinstance(one, Source) else counted(len(one), "case") for one, _ in sources]
+        action = f"Survey and classify {listed(names)}"
+        yield Stage("Classifying new data", action, partial(_predict, sources), Passes(2 * len(sources)))
+    checks = f", and check {counted(len(spec.expectations), 'expectation')}" if spec.expectations else ""
+    yield Stage("Finishing", f"Note the provenance{checks}", partial(_finish, spec))
+
+
+def _load(file: File, run: Run, advance: Advance) -> None:
+    saved, results, record = read_rule(file, run.spec), run.results, run.record
+    run.rule, run.decision, baseline = saved.rule, saved.decision, saved.rule.baseline
+    results.column_labels = {**saved.rule.layout.column_labels, **{word.text: label for word, label in run.spec.labels}}
+    results.provenance = {"rule": saved.provenance}
+    results.spec = saved.spec
+    names, groups = saved.rule.classifiers[0].model.features.names, saved.rule.layout.groups
+    record.value("data.predictors", names)
+    record.table("groups", groups, np.column_stack([baseline.counts, saved.decision.priors]))
+    record.table("means", groups, baseline.means + baseline.origin, names)
+
+
+def _open(run: Run, source: Source | Sequence[Predict], labelled: bool) -> Dataset:
+    assert run.rule
+    layout, needed = run.rule.layout, run.rule.needed
+    dataset = open_new(run.spec, source, layout, needed, run.executor, labelled=labelled, batch_rows=run.batch_rows)
+    run.files += dataset.files
+    return dataset
+
+
+def _validate(validate: Validate, run: Run, advance: Advance) -> None:
+    assert run.rule
+    record_validation(
+        validate.name, _open(run, validate.source, True), run.rule, run.decision, run.executor, run.record
+    )
+
+
+def _predict(sources: Sequence[_NewCases], run: Run, advance: Advance) -> None:
+    assert run.rule
+    run.predicted = [(to, _open(run, source, False)) for source, to in sources]
+    record_predictions([dataset for _, dataset in run.predicted], run.rule, run.executor, run.record)
+
+
+def _finish(spec: Spec, run: Run, advance: Advance) -> None:
+    """`spec` is as it was written, without what the data or a saved rule has filled in since."""
+    results = run.results
+    if run.rule:
+        results.groups = run.rule.layout.groups
+        results.positive = results.groups[run.decision.positive] if len(results.groups) == 2 else None
+    files = dict.fromkeys((file.version.written, file.sha256, file.rows) for file in run.files)
+    inputs = [{"file": name, "sha256": sha256, "rows": rows} for name, sha256, rows in files]
+    results.provenance = {
+        "version": VERSION,
+        "seed": spec.seed,
+        "spec": resolved_text(spec),
+        "data": inputs,
+    } | results.provenance
+    results.checks = check_expectations(results)

@@ -1,0 +1,127 @@
+"""Many small samples' moments in stacked arrays, so that one call of NumPy does the same arithmetic for them all."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from ldaspec.arrays import Floats, Ints
+from ldaspec.stats.matrices import stable_order
+from ldaspec.stats.moments import WORST_INFLATION
+
+# So many numbers stay in the processor's cache.
+_NUMBERS_AT_ONCE = 100_000
+
+
+def equal_runs(sizes: Ints, width: int) -> Iterator[tuple[Ints, Ints]]:
+    """Cuts consecutive runs of these sizes into stacks of equal length: which runs, and a row of positions for each."""
+    longest = max(_NUMBERS_AT_ONCE // width, 256)
+    ends, rest = np.cumsum(sizes), sizes % longest
+    for run in np.flatnonzero(sizes >= longest).tolist():
+        for start in range(ends[run] - sizes[run], ends[run] - rest[run], longest):
+            yield np.array([run]), np.arange(start, start + longest)[None]
+    for size in set(rest.tolist()) - {0}:
+        runs = np.flatnonzero(rest == size)
+        for first in range(0, len(runs), longest // size):
+            some = runs[first : first + longest // size]
+            yield some, (ends[some] - size)[:, None] + np.arange(size)
+
+
+@dataclass(frozen=True)
+class Sums:
+    """For each sample, by group: counts, and the sums and products of the rows about fixed centres.
+
+    `products` has a matrix for each group, or one for all of them.
+    """
+
+    counts: Floats
+    sums: Floats
+    products: Floats
+
+    @staticmethod
+    def of(
+        x: Floats,
+        source: Ints,
+        sample: Ints,
+        group: Ints,
+        weight: Floats | None,
+        shape: tuple[int, int],
+        centres: Floats,
+    ) -> Sums:
+        """The rows `x[source]` are in these samples and groups. `shape` counts the samples, and their matrices."""
+        (samples, matrices), (groups, columns) = shape, centres.shape
+        cell, members = (sample, np.eye(groups)) if matrices == 1 else (sample * groups + group, np.ones((groups, 1)))
+        order = stable_order(cell)
+        sums = np.zeros((samples * matrices, groups // matrices, columns))
+        products = np.zeros((samples * matrices, columns, columns))
+        for cells, places in equal_runs(np.bincount(cell), columns):
+            entries = order[places]
+            residuals, member = x.take(source[entries], axis=0), members.take(group[entries], axis=0)
+            residuals -= centres.take(group[entries], axis=0)
+            if weight is not None:
+                root_weight = np.sqrt(weight[entries])[..., None]
+                residuals, member = residuals * root_weight, member * root_weight
+            sums[cells] += member.mT @ residuals
+            products[cells] += residuals.mT @ residuals
+        counts = np.bincount(sample * groups + group, weight, samples * groups).astype(float)
+        return Sums(
+            counts.reshape(samples, groups),
+            sums.reshape(samples, groups, columns),
+            products.reshape(samples, matrices, columns, columns),
+        )
+
+    def merge(self, other: Sums) -> Sums:
+        return Sums(self.counts + other.counts, self.sums + other.sums, self.products + other.products)
+
+
+@dataclass(frozen=True)
+class Stack:
+    """For each sample: its groups' counts and means, and their scatter about those means, pooled or for each group.
+
+    The scatter comes of subtraction. `gross` is the diagonal that it was subtracted from, which bounds its rounding.
+    """
+
+    counts: Floats
+    means: Floats
+    scatter: Floats
+    gross: Floats
+
+    @staticmethod
+    def of(sums: Sums, gross: Floats, centres: Floats) -> Stack:
+        shifts = sums.sums / np.maximum(sums.counts, np.finfo(float).tiny)[..., None]
+        pooled = sums.products.shape[1] == 1
+        between = (shifts.mT @ sums.sums)[:, None] if pooled else shifts[..., None] * sums.sums[..., None, :]
+        return Stack(sums.counts, centres + shifts, sums.products - between, gross)
+
+    def take(self, columns: Ints) -> Stack:
+        if len(columns) == self.means.shape[-1]:
+            return self
+        scatter = self.scatter[..., columns[:, None], columns]
+        return Stack(self.counts, self.means[..., columns], scatter, self.gross[..., columns])
+
+    def pooled(self) -> Stack:
+        if self.scatter.shape[1] == 1:
+            return self
+        return Stack(self.counts, self.means, self.scatter.sum(1, keepdims=True), self.gross.sum(1, keepdims=True))
+
+    @property
+    def df(self) -> Floats:
+        """Of each scatter matrix."""
+        return self.counts - 1 if self.scatter.shape[1] > 1 else (self.counts - 1).sum(axis=1, keepdims=True)
+
+    def whitening(self) -> tuple[Floats, Floats] | None:
+        """For each covariance matrix Σ, a matrix A with A′ΣA = I, and ln|Σ|. None unless all have their digits."""
+        if not ((self.counts > 0).all() and (self.df > 0).all() and (self.gross > 0).all()):
+            return None
+        norms = np.sqrt(self.gross)
+        try:
+            lower = np.linalg.cholesky(self.scatter / norms[..., None] / norms[..., None, :])
+        except np.linalg.LinAlgError:
+            return None
+        inverse = np.linalg.inv(lower)
+        if not np.einsum("...ij,...ij->...", inverse, inverse).max() <= WORST_INFLATION:
+            return None
+        sd = norms / np.sqrt(self.df)[..., None]
+        return inverse.mT / sd[..., None], 2 * np.log(np.diagonal(lower, 0, -2, -1) * sd).sum(axis=-1)

@@ -1,0 +1,37 @@
+"""The values that a statement can hold besides numbers and text, each with its place in the spec."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ldaspec.errors import Span
+
+
+@dataclass(frozen=True)
+class Placed:
+    """Something that a spec says. `span` is None for a default, which the spec doesn't spell out."""
+
+    span: Span | None = field(default=None, compare=False, repr=False, kw_only=True)
+
+
+@dataclass(frozen=True)
+class Word(Placed):
+    """A column name or a label, as it was typed."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class ColumnRange(Placed):
+    first: Word
+    last: Word
+
+
+ColumnList = tuple[Word | ColumnRange, ...]
+
+
+@dataclass(frozen=True)
+class File(Placed):
+    """A file that a spec names. `path` is ready to open; `written` is the spelling that reports and messages show."""
+
+    path: Path
+    written: str
