@@ -5,7 +5,7 @@ from importlib import import_module
 from ldaspec.methods.method import Method
 
 # `knn` is the class `Knn` in `knn.py`.
-_KINDS = ("lda", "qda", "rda", "logistic", "knn", "tree", "svm", "neural")
+_KINDS = ("lda", "qda", "rda", "logistic", "knn", "tree", "forest", "svm", "neural")
 
 METHODS: dict[str, type[Method]] = {
     kind: getattr(import_module(f"ldaspec.methods.{kind}"), kind.capitalize()) for kind in _KINDS
