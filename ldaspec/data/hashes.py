@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from ldaspec.data.dataset import InputFile
 from ldaspec.data.digests import digest, future_digests
-from ldaspec.data.readers.table import Table
+from ldaspec.data.readers.table import DataTable
 from ldaspec.errors import mistake
 from ldaspec.language.statements.sources import Source
 
@@ -12,7 +12,7 @@ from ldaspec.language.statements.sources import Source
 class Hashes:
     """Hashes each file while the survey runs. A hash that the spec states is checked before anything else."""
 
-    def __init__(self, source: Source | None, tables: Sequence[Table]) -> None:
+    def __init__(self, source: Source | None, tables: Sequence[DataTable]) -> None:
         self._tables = [(table.version, table) for table in tables if table.version]
         paths = [version.path for version, _ in self._tables]
         self._futures = future_digests(version for version, _ in self._tables)

@@ -10,7 +10,7 @@ from ldaspec.data.cells.labels import clean
 from ldaspec.data.dataset import Dataset, Layout
 from ldaspec.data.hashes import Hashes
 from ldaspec.data.readers import open_memory, open_source
-from ldaspec.data.readers.table import Origin, Table
+from ldaspec.data.readers.table import DataTable, Origin
 from ldaspec.data.schema.columns import Columns
 from ldaspec.data.schema.needs import Key, Needs
 from ldaspec.data.schema.new_headers import check_headers
@@ -39,7 +39,7 @@ def open_new(
 ) -> Dataset:
     """`source` is a file, a run of `predict case(…)` statements or an in-memory table."""
     needs = _needs(spec, layout, needed, labelled)
-    tables: list[Table]
+    tables: list[DataTable]
     if isinstance(source, Source):
         names = Columns(Origin(""), (), needs.derives).behind(needs.names())
         tables = open_source(replace(source, missing=(*source.missing, *layout.missing_codes)), names)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from ldaspec.data.cells.fields import Field
 from ldaspec.data.cells.labels import spell
 from ldaspec.data.readers import open_source
-from ldaspec.data.readers.table import Request, Table
+from ldaspec.data.readers.table import DataTable, Request
 from ldaspec.data.schema.non_measurements import holds_dates, sample_pattern
 from ldaspec.data.schema.roles import leading
 from ldaspec.language.statements.sources import Source
@@ -32,7 +32,7 @@ def preview(source: Source) -> list[PreviewColumn]:
     return [_column(table, field, labels[field.position]) for field in fields]
 
 
-def _column(table: Table, field: Field, labels: list[str]) -> PreviewColumn:
+def _column(table: DataTable, field: Field, labels: list[str]) -> PreviewColumn:
     pattern = sample_pattern(table, field)
     distinct = tuple(label for label in dict.fromkeys(labels) if not table.origin.missing.no_label(label))
     running = not field.named or pattern in ("consecutive", "rising")
@@ -40,7 +40,7 @@ def _column(table: Table, field: Field, labels: list[str]) -> PreviewColumn:
     return PreviewColumn(field.name, numeric, distinct[:_DISTINCT], running)
 
 
-def _labels(table: Table, fields: list[Field]) -> dict[int, list[str]]:
+def _labels(table: DataTable, fields: list[Field]) -> dict[int, list[str]]:
     labels = {field.position: list(map(spell, table.samples[field.position])) for field in fields}
     # Only columns with few values can be groups, and only they are read further.
     few = [f.position for f in fields if f.order or (table.more and len(set(labels[f.position])) <= _DISTINCT)]

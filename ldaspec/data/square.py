@@ -9,7 +9,7 @@ from ldaspec.arrays import Floats
 from ldaspec.data.dataset import InputFile
 from ldaspec.data.hashes import Hashes
 from ldaspec.data.readers import open_source
-from ldaspec.data.readers.table import Request, Table
+from ldaspec.data.readers.table import DataTable, Request
 from ldaspec.data.schema.columns import Columns
 from ldaspec.data.schema.needs import Needs
 from ldaspec.data.survey.scope import ChunkScope
@@ -51,7 +51,7 @@ def read_square(file: File) -> tuple[list[str], Floats, InputFile]:
     return labels, matrix, Hashes(None, [table]).files([len(labels)])[0]
 
 
-def _read(table: Table, first: str, heads: list[str]) -> tuple[list[str], Floats]:
+def _read(table: DataTable, first: str, heads: list[str]) -> tuple[list[str], Floats]:
     columns = Columns(table.origin, table.fields, ())
     numbers = frozenset(columns.fields[name].position for name in heads)
     request = Request(numbers, frozenset([columns.fields[first].position]), limits.DISTANCE_ROWS)

@@ -10,7 +10,7 @@ import numpy as np
 from ldaspec import limits
 from ldaspec.data.dataset import Column, Dataset, Layout
 from ldaspec.data.hashes import Hashes
-from ldaspec.data.readers.table import Table
+from ldaspec.data.readers.table import DataTable
 from ldaspec.data.schema.needs import Key, Needs
 from ldaspec.data.schema.predictors import Choice
 from ldaspec.data.schema.roles import Roles, choice_mistakes, leading
@@ -149,7 +149,7 @@ def _revised(spec: Spec, choice: Choice, found: Survey) -> Choice:
     return replace(choice, skipped=skipped, maybe_running=(), maybe_numeric=())
 
 
-def _check_rows(spec: Spec, table: Table, found: Survey) -> None:
+def _check_rows(spec: Spec, table: DataTable, found: Survey) -> None:
     rows, origin = found.rows, table.origin
     name = spec.data.file.written if spec.data and table.path else origin.name
     if not rows.read:
@@ -190,7 +190,7 @@ def _is_total(last: np.ndarray, sums: np.ndarray, rows: int) -> bool:
     return bool(2 * matches > np.count_nonzero(~np.isnan(last)) and rows > 3 and matches * rows >= 10)
 
 
-def _codings(spec: Spec, table: Table, found: Survey) -> dict[Key, Coding]:
+def _codings(spec: Spec, table: DataTable, found: Survey) -> dict[Key, Coding]:
     stored = {field.name: field.order for field in table.fields}
     codings = {}
     for key, vocabulary in found.vocabularies.items():

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ldaspec.data.cells.labels import clean, folded, natural_key
 from ldaspec.data.cells.notation import MissingCodes, stated_notation
-from ldaspec.data.readers.table import Origin, Table
+from ldaspec.data.readers.table import DataTable, Origin
 from ldaspec.data.versions import Version
 from ldaspec.errors import mistake
 from ldaspec.language.statements.sources import DATA_SUFFIXES, Source
@@ -48,7 +48,7 @@ def find_files(file: File) -> list[File]:
     ]
 
 
-def open_source(source: Source, names: Collection[str] = ()) -> list[Table]:
+def open_source(source: Source, names: Collection[str] = ()) -> list[DataTable]:
     """A table for each file. The column `names` that the spec uses show the sheet and the header."""
     wanted = {folded(clean(name)) for name in names}
     tables = []
@@ -71,7 +71,7 @@ def open_source(source: Source, names: Collection[str] = ()) -> list[Table]:
     return tables
 
 
-def open_memory(table: object, missing: tuple[str | float, ...] = ()) -> Table:
+def open_memory(table: object, missing: tuple[str | float, ...] = ()) -> DataTable:
     """A pandas, Polars or Arrow table."""
     from ldaspec.data.readers.memory import open_table
 

@@ -40,7 +40,7 @@ _QUOTE_SEARCH_BYTES = 1 << 14
 
 
 @dataclass(frozen=True)
-class Block:
+class TextBlock:
     data: bytes
     first_line: int
     lines: int
@@ -70,7 +70,7 @@ class Body:
     request: Request
     floats: frozenset[int]
 
-    def blocks(self) -> Iterator[Block]:
+    def blocks(self) -> Iterator[TextBlock]:
         line, pending = 1, b""
         for run, following in pairwise(chain(filter(None, self.file.read(self.block_bytes)), [b""])):
             end = last_line_end(run) if following else len(run)
@@ -83,7 +83,7 @@ class Body:
                     pending = data + pending
                 else:
                     lines = _lines_in(data)
-                    yield Block(data, line, lines)
+                    yield TextBlock(data, line, lines)
                     line += lines
             if len(pending) > self.block_bytes + limits.LINE_BYTES:
                 raise self.file.too_long(line + (self._lines_before_open_quote(pending) or 0))
@@ -111,7 +111,7 @@ class Body:
         for block in self.blocks():
             yield from self.read(block)
 
-    def read(self, block: Block) -> Iterator[Chunk]:
+    def read(self, block: TextBlock) -> Iterator[Chunk]:
         table = self._parse(block, self.floats)
         if table is None and self.floats:
             table = self._parse(block, frozenset())
@@ -119,7 +119,7 @@ class Body:
         if len(chunk.lines):
             yield chunk
 
-    def _parse(self, block: Block, floats: frozenset[int]) -> pa.Table | None:
+    def _parse(self, block: TextBlock, floats: frozenset[int]) -> pa.Table | None:
         """None unless each line is one row of the header's width."""
         separator = self.origin.separator
         # Arrow knows neither runs of spaces nor a quote that follows padding.
@@ -153,7 +153,7 @@ class Body:
         last_line = block.data[last_line_end(block.data, len(block.data) - 2) :]
         return table if table.num_rows == block.lines and not self._ends_in_quotes(last_line) else None
 
-    def _without_empty_rows(self, table: pa.Table, block: Block) -> Chunk:
+    def _without_empty_rows(self, table: pa.Table, block: TextBlock) -> Chunk:
         columns = _cells_of(table)
         chunk = Chunk(columns, range(block.first_line, block.first_line + block.lines))
         # An empty row is blank in every column, so one column without a blank settles it.
@@ -166,7 +166,7 @@ class Body:
         nothing = b" " if self.request.keep_empty_rows else b' \t"' + self.origin.separator.encode()
         return chunk.without([row for row in suspects.tolist() if not lines[row].strip(nothing)])
 
-    def _read_uneven(self, block: Block) -> Chunk:
+    def _read_uneven(self, block: TextBlock) -> Chunk:
         rows, lines = [], []
         try:
             for before, row in records(block.data.decode(), self.origin.separator, strict=True):

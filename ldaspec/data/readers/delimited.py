@@ -9,7 +9,7 @@ from itertools import islice
 from ldaspec import limits
 from ldaspec.data.cells.fields import filled, numeric
 from ldaspec.data.readers.header import SEARCHED_ROWS, find_header, is_comment, names_matched, table_end
-from ldaspec.data.readers.table import SAMPLE_ROWS, Origin, Piece, Request, Table
+from ldaspec.data.readers.table import SAMPLE_ROWS, DataTable, Origin, Piece, Request
 from ldaspec.data.readers.text import TextFile, count_lines, last_line_end, records
 from ldaspec.language.statements.sources import Source
 
@@ -20,7 +20,7 @@ _SAMPLE_CELLS = 20_000
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t ]*(?=[\r\n])')
 
 
-class DelimitedTable(Table):
+class DelimitedTable(DataTable):
     storage = "stream"
 
     def __init__(self, source: Source, origin: Origin, names: Collection[str]) -> None:
@@ -145,5 +145,5 @@ def _least_cells(header: list[str], body: list[list[str]], separator: str, names
     return width
 
 
-def open_file(source: Source, origin: Origin, names: Collection[str]) -> Table:
+def open_file(source: Source, origin: Origin, names: Collection[str]) -> DataTable:
     return DelimitedTable(source, origin, names)

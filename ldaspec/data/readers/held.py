@@ -7,14 +7,14 @@ from functools import partial
 
 from ldaspec.arrays import Ints
 from ldaspec.data.cells.chunks import Cells, Chunk
-from ldaspec.data.readers.table import SAMPLE_ROWS, Origin, Piece, Request, Table
+from ldaspec.data.readers.table import SAMPLE_ROWS, DataTable, Origin, Piece, Request
 
 
 def _only(chunk: Chunk) -> Iterator[Chunk]:
     yield chunk
 
 
-class HeldTable(Table):
+class HeldTable(DataTable):
     @abstractmethod
     def read(self, request: Request) -> Chunk:
         """Every row."""

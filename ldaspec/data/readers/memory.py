@@ -14,7 +14,7 @@ from ldaspec.data.cells.chunks import Cells, Chunk
 from ldaspec.data.cells.fields import Field, Kind
 from ldaspec.data.cells.labels import spell
 from ldaspec.data.readers.held import HeldTable
-from ldaspec.data.readers.table import SAMPLE_ROWS, Origin, Request, Table
+from ldaspec.data.readers.table import SAMPLE_ROWS, DataTable, Origin, Request
 from ldaspec.errors import mistake
 
 
@@ -35,7 +35,9 @@ def _sample(cells: Cells) -> list[object]:
     return first.coded().texts().tolist()
 
 
-def describe_typed(table: Table, names: Sequence[object], columns: Sequence[Cells], unordered: Sequence[bool]) -> None:
+def describe_typed(
+    table: DataTable, names: Sequence[object], columns: Sequence[Cells], unordered: Sequence[bool]
+) -> None:
     """Sets a table's fields from columns that know their type. The categories of `unordered` ones have no order."""
     kinds = [_stored_kind(cells) for cells in columns]
     table.describe(names, [_sample(cells) for cells in columns], kinds)
@@ -84,7 +86,7 @@ def _series_cells(series: Any) -> Cells:
     return Cells.of(series.astype(object).where(series.notna(), None).tolist())
 
 
-def _open_frame(frame: Any, origin: Origin) -> Table:
+def _open_frame(frame: Any, origin: Origin) -> DataTable:
     names = [" ".join(map(str, name)) if isinstance(name, tuple) else name for name in frame.columns]
     columns = [_series_cells(series) for _, series in frame.items()]
     levels = [name for name in frame.index.names if name is not None and name not in names]
@@ -98,7 +100,7 @@ def _open_frame(frame: Any, origin: Origin) -> Table:
     return table
 
 
-def open_table(table: Any, origin: Origin) -> Table:
+def open_table(table: Any, origin: Origin) -> DataTable:
     pandas = sys.modules.get("pandas")
     if pandas and isinstance(table, pandas.DataFrame):
         return _open_frame(table, origin)

@@ -9,7 +9,7 @@ import pyarrow.parquet
 
 from ldaspec.data.cells.chunks import UNREADABLE_VALUES, Cells, Chunk
 from ldaspec.data.readers.memory import describe_typed, lacks_order
-from ldaspec.data.readers.table import SAMPLE_ROWS, Origin, Piece, Request, Table
+from ldaspec.data.readers.table import SAMPLE_ROWS, DataTable, Origin, Piece, Request
 from ldaspec.language.statements.sources import Source
 
 # With a buffer, a row group is decoded page by page, and never whole.
@@ -30,7 +30,7 @@ def _read(path: Path, origin: Origin, request: Request, groups: list[int], line:
             line += batch.num_rows
 
 
-class ParquetTable(Table):
+class ParquetTable(DataTable):
     storage = "reread"
 
     def __init__(self, path: Path, origin: Origin) -> None:
@@ -55,5 +55,5 @@ class ParquetTable(Table):
                 groups, line, rows = [], line + rows, 0
 
 
-def open_file(source: Source, origin: Origin, names: Collection[str]) -> Table:
+def open_file(source: Source, origin: Origin, names: Collection[str]) -> DataTable:
     return ParquetTable(source.file.path, origin)

@@ -15,7 +15,7 @@ from ldaspec.data.cells.chunks import Cells, Chunk
 from ldaspec.data.cells.fields import Field, filled
 from ldaspec.data.cells.labels import clean, spell
 from ldaspec.data.readers.held import HeldTable
-from ldaspec.data.readers.table import SAMPLE_ROWS, Origin, Request, Table
+from ldaspec.data.readers.table import SAMPLE_ROWS, DataTable, Origin, Request
 from ldaspec.language.statements.sources import Source
 
 _FORMATS: dict[str, tuple[Callable[..., Any], str]] = {
@@ -92,5 +92,5 @@ class StatisticalTable(HeldTable):
         return Chunk(cells, range(1, len(columns[names[0]]) + 1))
 
 
-def open_file(source: Source, origin: Origin, names: Collection[str]) -> Table:
+def open_file(source: Source, origin: Origin, names: Collection[str]) -> DataTable:
     return StatisticalTable(source, origin)

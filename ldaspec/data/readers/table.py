@@ -81,7 +81,7 @@ class Request:
         return sorted(self.numbers | self.texts)
 
 
-class Table(ABC):
+class DataTable(ABC):
     """`samples` has the first cells of each field, and `more` tells that rows follow them.
 
     A table's pieces are `held` in memory, are cheap to `reread`, or come from a `stream` that is parsed once.

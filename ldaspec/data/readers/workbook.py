@@ -19,7 +19,7 @@ from ldaspec.data.cells.fields import Names, filled, numeric
 from ldaspec.data.readers import delimited
 from ldaspec.data.readers.header import SEARCHED_ROWS, find_header, names_matched, table_end
 from ldaspec.data.readers.held import ValueTable
-from ldaspec.data.readers.table import Origin, Request, Table
+from ldaspec.data.readers.table import DataTable, Origin, Request
 from ldaspec.language.statements.sources import Source
 from ldaspec.syntax.spelling import format_text
 from ldaspec.wording import closest, quoted
@@ -110,7 +110,7 @@ def _stated_sheet(sheet: str | int, titles: Sequence[str], origin: Origin) -> st
     return found
 
 
-def open_file(source: Source, origin: Origin, names: Collection[str]) -> Table:
+def open_file(source: Source, origin: Origin, names: Collection[str]) -> DataTable:
     with source.file.path.open("rb") as stream:
         start = stream.read(1024)
     # Many instruments export tab-separated text under the name of a workbook, so that Excel opens it.

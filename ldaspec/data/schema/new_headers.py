@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ldaspec.data.cells.fields import Field
-from ldaspec.data.readers.table import Table
+from ldaspec.data.readers.table import DataTable
 from ldaspec.data.schema.columns import Columns
 from ldaspec.data.schema.expression_checks import expression_mistakes
 from ldaspec.data.schema.expression_types import type_mistakes
@@ -15,7 +15,7 @@ from ldaspec.results.notices import Notice
 from ldaspec.wording import closest, quoted
 
 
-def check_headers(spec: Spec, tables: Sequence[Table], needs: Needs) -> tuple[Needs, list[Notice]]:
+def check_headers(spec: Spec, tables: Sequence[DataTable], needs: Needs) -> tuple[Needs, list[Notice]]:
     """Checks each file's header. New data may lack the id, the subject and the weights."""
     headers = [Columns(table.origin, table.fields, needs.derives) for table in tables]
     if spec.use:

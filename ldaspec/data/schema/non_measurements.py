@@ -6,7 +6,7 @@ from typing import Literal
 
 from ldaspec.data.cells.fields import Field, numeric
 from ldaspec.data.cells.notation import POINT, tidy
-from ldaspec.data.readers.table import Table
+from ldaspec.data.readers.table import DataTable
 
 # `consecutive` in any order, `rising` with gaps, or only `distinct`.
 Pattern = Literal["consecutive", "rising", "distinct"]
@@ -24,7 +24,7 @@ def mostly_filled(values: int, rows: int) -> bool:
     return values >= max(3, 0.9 * rows)
 
 
-def _numbers(table: Table, field: Field, whole: bool) -> list[float]:
+def _numbers(table: DataTable, field: Field, whole: bool) -> list[float]:
     """A column's first numbers; none if they have to be `whole` and one isn't."""
     notation = table.origin.notation or POINT
     values = []
@@ -37,7 +37,7 @@ def _numbers(table: Table, field: Field, whole: bool) -> list[float]:
     return values
 
 
-def sample_pattern(table: Table, field: Field) -> Pattern | None:
+def sample_pattern(table: DataTable, field: Field) -> Pattern | None:
     """None unless the first cells of a column are distinct whole numbers."""
     values = _numbers(table, field, whole=True)
     if not mostly_filled(len(values), len(table.samples[field.position])) or len(set(values)) < len(values):
@@ -47,7 +47,7 @@ def sample_pattern(table: Table, field: Field) -> Pattern | None:
     return "rising" if all(a < b for a, b in pairwise(values)) else "distinct"
 
 
-def holds_dates(table: Table, field: Field) -> bool:
+def holds_dates(table: DataTable, field: Field) -> bool:
     """Whether both a column's name and its numbers say that it holds dates."""
     values = _numbers(table, field, whole=False) if _DATE_NAME.search(field.name) else []
     return bool(values) and any(low <= min(values) and max(values) <= high for low, high in _DATE_RANGES)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from ldaspec.data.cells.fields import Field
-from ldaspec.data.readers.table import Table
+from ldaspec.data.readers.table import DataTable
 from ldaspec.data.schema.columns import Columns
 from ldaspec.data.schema.non_measurements import holds_dates, sample_pattern
 from ldaspec.errors import Diagnostic, Span
@@ -89,7 +89,12 @@ class Resolver:
 
 
 def choose_predictors(
-    spec: Spec, table: Table, resolver: Resolver, roles: Mapping[str, str], splitting: Mapping[str, Reason], more: bool
+    spec: Spec,
+    table: DataTable,
+    resolver: Resolver,
+    roles: Mapping[str, str],
+    splitting: Mapping[str, Reason],
+    more: bool,
 ) -> Choice:
     """`roles` gives the keyword of each column that has one; `splitting` has those that make groups or folds.
 
@@ -150,7 +155,7 @@ def choose_predictors(
     )
 
 
-def _reason(table: Table, field: Field, pattern: str | None) -> Reason | None:
+def _reason(table: DataTable, field: Field, pattern: str | None) -> Reason | None:
     if not field.named:
         return "unnamed"
     if field.kind != "number":

@@ -9,7 +9,7 @@ from ldaspec import limits
 from ldaspec.data.cells.fields import Field
 from ldaspec.data.cells.labels import clean
 from ldaspec.data.readers import find_files, open_memory, open_source
-from ldaspec.data.readers.table import Table
+from ldaspec.data.readers.table import DataTable
 from ldaspec.data.schema.columns import Columns
 from ldaspec.data.schema.expression_checks import expression_mistakes, expressions_of
 from ldaspec.data.schema.needs import Needs
@@ -31,7 +31,7 @@ class Roles:
     """`plots` are the spec's, with each axis spelt as its column is."""
 
     inputs: tuple[Path, ...]
-    tables: tuple[Table, ...] = ()
+    tables: tuple[DataTable, ...] = ()
     choice: Choice = field(default_factory=Choice)
     needs: Needs = field(default_factory=Needs)
     plots: tuple[Plot, ...] = ()
@@ -43,7 +43,7 @@ class Roles:
         return self.choice.predictors
 
 
-def leading(tables: Sequence[Table]) -> Table:
+def leading(tables: Sequence[DataTable]) -> DataTable:
     """The file of a glob whose first rows say what the columns hold."""
     return next((table for table in tables if table.has_rows), tables[0])
 
@@ -53,14 +53,14 @@ def inspect(spec: Spec, table: object = None) -> Roles:
     mistakes: list[Diagnostic] = []
     names = list(_column_names(spec))
 
-    def opened(source: Source, names: list[str]) -> list[Table]:
+    def opened(source: Source, names: list[str]) -> list[DataTable]:
         try:
             return open_source(source, names)
         except LdaspecError as error:
             mistakes.extend(error.diagnostics)
             return []
 
-    tables: list[Table] = []
+    tables: list[DataTable] = []
     if table is not None and spec.use:
         raise mistake("a spec with `use` takes no training data", spec.use.span, help="call `predict` on its results")
     if table is not None:
@@ -105,7 +105,7 @@ def _column_names(spec: Spec) -> Iterator[str]:
     yield from (name.text for expression, _ in expressions_of(spec) for name in names_in(expression))
 
 
-def _assign(spec: Spec, tables: list[Table], mistakes: list[Diagnostic]) -> Roles:
+def _assign(spec: Spec, tables: list[DataTable], mistakes: list[Diagnostic]) -> Roles:
     table = leading(tables)
     columns = Columns(table.origin, table.fields, spec.derives)
     resolver = Resolver(columns)
@@ -196,7 +196,7 @@ def _axis(word: Word, plot: Plot, resolver: Resolver) -> Word:
     return replace(word, text=name or word.text)
 
 
-def choice_mistakes(spec: Spec, table: Table, choice: Choice) -> Iterator[Diagnostic]:
+def choice_mistakes(spec: Spec, table: DataTable, choice: Choice) -> Iterator[Diagnostic]:
     span = spec.places.get("predictors") or table.origin.span
     if not table.has_rows:
         yield from table.origin.no_rows().diagnostics

@@ -6,7 +6,7 @@ from ldaspec.data.cells.fields import Names
 from ldaspec.data.cells.notation import POINT, MissingCodes
 from ldaspec.data.dataset import Layout
 from ldaspec.data.readers.held import ValueTable
-from ldaspec.data.readers.table import Origin, Table
+from ldaspec.data.readers.table import DataTable, Origin
 from ldaspec.data.schema.columns import Columns
 from ldaspec.data.schema.needs import Needs
 from ldaspec.errors import Diagnostic, LdaspecError
@@ -16,7 +16,7 @@ from ldaspec.syntax.spelling import format_name
 from ldaspec.wording import did_you_mean, quoted
 
 
-def table_of_cases(spec: Spec, cases: Sequence[Predict], layout: Layout, needs: Needs) -> Table:
+def table_of_cases(spec: Spec, cases: Sequence[Predict], layout: Layout, needs: Needs) -> DataTable:
     origin = Origin("`predict`", cases[0].span, "case", MissingCodes(layout.missing_codes), POINT)
     columns = Columns(origin, (), needs.derives)
     wanted = [name for name in columns.behind([*needs.numeric, *needs.categorical]) if name not in columns.derives]

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from ldaspec.arrays import Ints
-from ldaspec.data.readers.table import Table
+from ldaspec.data.readers.table import DataTable
 from ldaspec.data.schema.predictors import Reason
 from ldaspec.data.survey.batches import Share
 from ldaspec.data.survey.reading import Survey
@@ -58,7 +58,7 @@ def skipped_columns(skipped: Mapping[str, Reason]) -> Iterator[Notice]:
             yield Notice("skipped_column", "info", f"{subject}: {why}.{fix}")
 
 
-def reader_remarks(tables: Sequence[Table]) -> Iterator[Notice]:
+def reader_remarks(tables: Sequence[DataTable]) -> Iterator[Notice]:
     return (Notice("sheet_chosen", "info", table.remark) for table in tables if table.remark)
 
 

@@ -13,7 +13,7 @@ from ldaspec import limits
 from ldaspec.arrays import Floats, Ints
 from ldaspec.data.cells.chunks import UNREADABLE_VALUES
 from ldaspec.data.dataset import RowCounts
-from ldaspec.data.readers.table import CHUNK_BATCHES, Piece, Table
+from ldaspec.data.readers.table import CHUNK_BATCHES, DataTable, Piece
 from ldaspec.data.schema.columns import Columns
 from ldaspec.data.schema.needs import Key, Needs
 from ldaspec.data.survey.parts import Part, Recipe
@@ -98,7 +98,7 @@ def _read(recipe: Recipe, piece: Piece) -> Iterator[Part]:
     return (recipe.prepare(chunk)[0] for chunk in piece())
 
 
-def _held(parts: list[Part], table: Table) -> list[Part]:
+def _held(parts: list[Part], table: DataTable) -> list[Part]:
     """The table comes along to keep alive whatever the parts have borrowed from."""
     return parts
 
@@ -115,13 +115,15 @@ def _examine(task: tuple[Recipe, Piece, bool]) -> tuple[list[Tally], list[Part]]
     return tallies, parts
 
 
-def survey(tables: Sequence[Table], needs: Needs, executor: Executor, batch_rows: int | None, budget: int) -> Survey:
+def survey(
+    tables: Sequence[DataTable], needs: Needs, executor: Executor, batch_rows: int | None, budget: int
+) -> Survey:
     """Keeps up to `budget` bytes of parsed rows in memory."""
     width = len(needs.numeric) + len(needs.categorical)
     chunk_rows = CHUNK_BATCHES * (batch_rows or default_batch_rows(width))
     fits = sum(table.rows for table in tables) * 8 * (width + 3) <= budget
     found = Survey(needs, [FileSurvey() for _ in tables], vocabularies={key: Vocabulary() for key in needs.keys})
-    waiting: deque[tuple[FileSurvey, Table, Loader | None]] = deque()
+    waiting: deque[tuple[FileSurvey, DataTable, Loader | None]] = deque()
 
     def tasks() -> Iterator[tuple[Recipe, Piece, bool]]:
         for table, file in zip(tables, found.files, strict=True):
