@@ -9,7 +9,7 @@ from ldaspec.errors import Diagnostic, LdaspecError, Span
 from ldaspec.syntax.hints import CONTINUATION, comma_in_number, rewritten, shown, single_equals
 from ldaspec.syntax.mistakes import Mistakes
 from ldaspec.syntax.signatures import Bound, Kind, Parameter, PathBase, Signature, Signatures, Unfit
-from ldaspec.syntax.tree import Argument, Call, Items, Name, Node, Statement
+from ldaspec.syntax.tree import Argument, Call, Items, Line, Name, Node
 from ldaspec.wording import closest, did_you_mean, quoted
 
 # What other programs, and British spelling, call the same things.
@@ -51,7 +51,7 @@ class Matcher:
         self.mistakes = mistakes
         self.fixed: set[int] = set()
 
-    def statement(self, statement: Statement) -> Bound | None:
+    def statement(self, statement: Line) -> Bound | None:
         """The statement's values, or None if it has a mistake."""
         keyword = statement.keyword
         signature = self.statements.get(keyword.text.lower())

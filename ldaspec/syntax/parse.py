@@ -23,7 +23,7 @@ from ldaspec.syntax.walk import depth_of
 class Parsed:
     """A source's statements. `unreadable` has the first word of each statement that has a syntax error."""
 
-    statements: list[tree.Statement] = field(default_factory=list)
+    statements: list[tree.Line] = field(default_factory=list)
     unreadable: list[str] = field(default_factory=list)
 
 
@@ -128,8 +128,8 @@ class _Builder(Transformer_NonRecursive):
         start = start_of(first) if isinstance(first, Token) else first.span.start
         return Span(self.source, start, end_of(last) if isinstance(last, Token) else last.span.end)
 
-    def statement(self, parts: list[Any]) -> tree.Statement:
-        return tree.Statement(self.name(parts[:1]), _nodes(parts), span=self._span(parts))
+    def statement(self, parts: list[Any]) -> tree.Line:
+        return tree.Line(self.name(parts[:1]), _nodes(parts), span=self._span(parts))
 
     def argument(self, parts: list[Any]) -> tree.Argument:
         return tree.Argument(parts[0] if len(parts) > 1 else None, parts[-1], span=self._span(parts))

@@ -94,6 +94,6 @@ class Binary(Node):
 
 
 @dataclass(frozen=True)
-class Statement(Node):
+class Line(Node):
     keyword: Name
     arguments: tuple[Argument, ...]

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from ldaspec.syntax.tree import Argument, Binary, Call, Cell, Items, Name, Node, Range, Statement, Unary
+from ldaspec.syntax.tree import Argument, Binary, Call, Cell, Items, Line, Name, Node, Range, Unary
 
 
 def children(node: Node) -> tuple[Node, ...]:
     match node:
-        case Items(items) | Call(_, items) | Statement(_, items):
+        case Items(items) | Call(_, items) | Line(_, items):
             return items
         case Range(left, right) | Binary(_, left, right):
             return (left, right)
