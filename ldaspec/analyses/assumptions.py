@@ -13,8 +13,8 @@ from ldaspec.fitting.prepare.screen import Screen
 from ldaspec.fitting.view import View
 from ldaspec.results.notices import notice
 from ldaspec.results.recorder import Recorder
-from ldaspec.stats import hypotheses
 from ldaspec.stats.covariance import Covariance
+from ldaspec.stats.inference import hypotheses
 from ldaspec.stats.moments import Accumulation, moments_of
 from ldaspec.stats.rank import rank
 from ldaspec.stats.summary import Summary

@@ -7,7 +7,7 @@ from ldaspec.fitting.fit import Prepared
 from ldaspec.fitting.functions import Functions, structure
 from ldaspec.results.catalogue import CONSTANT
 from ldaspec.results.recorder import Recorder
-from ldaspec.stats.hypotheses import dimension_tests
+from ldaspec.stats.inference.hypotheses import dimension_tests
 
 _LISTED_PRODUCTS = 30
 

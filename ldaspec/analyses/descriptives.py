@@ -9,7 +9,7 @@ from ldaspec.errors import Undefined
 from ldaspec.fitting.fit import Prepared
 from ldaspec.fitting.prepare.features import Features
 from ldaspec.results.recorder import Recorder
-from ldaspec.stats.hypotheses import univariate
+from ldaspec.stats.inference.hypotheses import univariate
 from ldaspec.stats.matrices import column_squares, ratio
 
 

@@ -14,9 +14,9 @@ from ldaspec.fitting.fit import Prepared
 from ldaspec.language.statements.distances import Distances, Mantel
 from ldaspec.results.exhibits import Dendrogram
 from ldaspec.results.recorder import Recorder
-from ldaspec.stats.hypotheses import hotelling
+from ldaspec.stats.inference.hypotheses import hotelling
+from ldaspec.stats.inference.mantel import mantel_test
 from ldaspec.stats.linkage import linkage
-from ldaspec.stats.mantel import mantel_test
 from ldaspec.stats.matrices import squared_distances
 from ldaspec.syntax.values import File
 from ldaspec.wording import quoted

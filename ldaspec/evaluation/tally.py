@@ -14,7 +14,7 @@ from ldaspec.engine.blocks import Block
 from ldaspec.engine.picked import Picked, smallest
 from ldaspec.engine.rows import merge
 from ldaspec.rules.decision import TIE, Outcome
-from ldaspec.stats.accuracy import Scores
+from ldaspec.stats.inference.accuracy import Scores
 
 CONFIDENCE_STEPS = 200
 # Past this many cases the AUC comes from log-odds rounded to half precision, so that memory stays bounded.

@@ -11,8 +11,8 @@ import numpy as np
 from ldaspec.arrays import Flags, Floats, Ints
 from ldaspec.rules.rule import Evidence, Json, Rule, floats
 from ldaspec.stats.covariance import Covariance
+from ldaspec.stats.inference.typicality import Reference
 from ldaspec.stats.matrices import own_cells
-from ldaspec.stats.typicality import Reference
 
 # Below this, g has lost too many digits, or the fold is singular.
 _LEAST_REMAINDER = 1e-6

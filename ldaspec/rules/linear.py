@@ -12,9 +12,9 @@ from ldaspec.results.recorder import Recorder
 from ldaspec.rules.gaussian import Deletion, GaussianRule, covariance_document, restored_covariance
 from ldaspec.rules.rule import Evidence, Json, Rule, Terms, floats
 from ldaspec.stats.covariance import Covariance
+from ldaspec.stats.inference.typicality import Reference
 from ldaspec.stats.matrices import column_squares, squared_distances
 from ldaspec.stats.summary import Summary
-from ldaspec.stats.typicality import Reference
 
 # |z − m|² is quickest as |z|² − 2z·m + |m|², which errs by ε·|m|². Past this |m|², differences are taken instead.
 FAR_APART = 1e4

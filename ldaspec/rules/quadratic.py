@@ -12,8 +12,8 @@ from ldaspec.rules.gaussian import Deletion, GaussianRule, covariance_document, 
 from ldaspec.rules.rule import Evidence, Json, floats
 from ldaspec.rules.training import Training
 from ldaspec.stats.covariance import Covariance
+from ldaspec.stats.inference.typicality import Reference
 from ldaspec.stats.matrices import column_squares
-from ldaspec.stats.typicality import Reference
 from ldaspec.wording import listed
 
 

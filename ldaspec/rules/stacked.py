@@ -8,8 +8,8 @@ import numpy as np
 
 from ldaspec.arrays import Flags, Floats, Ints
 from ldaspec.rules.linear import FAR_APART
+from ldaspec.stats.inference.typicality import Reference
 from ldaspec.stats.stacks import Stack, equal_runs
-from ldaspec.stats.typicality import Reference
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,11 @@ from scipy import special
 
 from ldaspec.arrays import Flags, Floats, Ints
 from ldaspec.stats.covariance import Covariance
+from ldaspec.stats.inference.typicality import Reference
 from ldaspec.stats.matrices import column_squares
 from ldaspec.stats.moments import Accumulation, moments_of
 from ldaspec.stats.rank import rank
 from ldaspec.stats.summary import Summary
-from ldaspec.stats.typicality import Reference
 
 _REWEIGHTING = 0.975
 

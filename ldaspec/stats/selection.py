@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ldaspec.arrays import Flags, Floats, Ints
-from ldaspec.stats.hypotheses import FTest, rao_f
+from ldaspec.stats.inference.hypotheses import FTest, rao_f
 from ldaspec.stats.matrices import column_squares
 from ldaspec.stats.summary import Summary
 

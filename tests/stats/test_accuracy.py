@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 from sklearn import metrics
 
-from ldaspec.stats import accuracy
+from ldaspec.stats.inference import accuracy
 
 
 @pytest.mark.parametrize(("right", "cases"), [(0, 10), (22, 49), (49, 49)])

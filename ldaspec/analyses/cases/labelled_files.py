@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from ldaspec.analyses.cases.tables import all_rows
-from ldaspec.analyses.performance import record_performance
+from ldaspec.analyses.classification.performance import record_performance
 from ldaspec.data.dataset import Dataset
 from ldaspec.engine.blocks import Block
 from ldaspec.engine.sources import Executor

@@ -14,7 +14,7 @@ from ldaspec.fitting.view import View
 from ldaspec.language.statements.preparation import Criterion, Select
 from ldaspec.stats import selection
 from ldaspec.stats.components import Components, principal_components
-from ldaspec.stats.hypotheses import FTest
+from ldaspec.stats.inference.hypotheses import FTest
 from ldaspec.stats.rank import Rank, constancy, rank, rounding_noise
 from ldaspec.stats.summary import Summary
 from ldaspec.syntax.spelling import format_name

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
-from ldaspec.analyses.crossvalidation import FoldSummary, note_chance, record_frequency, record_scheme
+from ldaspec.analyses.classification.crossvalidation import FoldSummary, note_chance, record_frequency, record_scheme
 from ldaspec.engine.rows import Advance
 from ldaspec.evaluation.crossvalidation import CrossValidated, CrossValidation
 from ldaspec.evaluation.fold_rules import FoldFitter, Stacking

@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator
 
-from ldaspec.analyses import descriptives, rules, sampling
+from ldaspec.analyses import descriptives, sampling
 from ldaspec.analyses.assumptions import record_assumptions
 from ldaspec.analyses.canonical import record_canonical
 from ldaspec.analyses.cases.predictions import record_unlabelled
+from ldaspec.analyses.classification import rules
+from ldaspec.analyses.classification.performance import record_performance
+from ldaspec.analyses.classification.regions import axes_of, planes_of
 from ldaspec.analyses.collinearity import record_collinearity
 from ldaspec.analyses.distances import record_distances
 from ldaspec.analyses.outliers import record_outliers
-from ldaspec.analyses.performance import record_performance
-from ldaspec.analyses.regions import axes_of, planes_of
 from ldaspec.analyses.scoring import Scoring
 from ldaspec.analyses.validity import record_validity
 from ldaspec.engine.rows import Advance

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ldaspec.analyses.performance import record_performance
+from ldaspec.analyses.classification.performance import record_performance
 from ldaspec.errors import Undefined
 from ldaspec.evaluation.crossvalidation import CrossValidated
 from ldaspec.evaluation.held_out import HeldOutPiece, piece_of

@@ -16,7 +16,7 @@ from ldaspec.fitting.functions import Functions
 from ldaspec.fitting.prepare.candidates import Candidates
 from ldaspec.language.statements.outputs import Plot
 from ldaspec.rules.linear import LinearRule
-from ldaspec.stats.hypotheses import univariate
+from ldaspec.stats.inference.hypotheses import univariate
 from ldaspec.wording import did_you_mean, quoted
 
 _CELLS_AT_ONCE = 2_000_000

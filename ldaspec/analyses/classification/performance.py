@@ -8,7 +8,7 @@ from ldaspec.evaluation.tally import CONFIDENCE_STEPS, Tally
 from ldaspec.results.exhibits import Curve
 from ldaspec.results.recorder import Recorder, labelled
 from ldaspec.rules.decision import Decision
-from ldaspec.stats import accuracy
+from ldaspec.stats.inference import accuracy
 from ldaspec.stats.matrices import ratio
 
 _COMPARED = ("accuracy", "accuracy_low", "accuracy_high", "balanced_accuracy", "kappa")

@@ -1,0 +1,1 @@
+"""The rules' own results, and how well they classify."""
