@@ -20,7 +20,7 @@ from ldaspec.analyses.result_set import ResultSet
 from ldaspec.data.new_cases import open_new
 from ldaspec.data.versions import Version, refuse_changed
 from ldaspec.engine.executors import Cluster, Threads
-from ldaspec.engine.process import tuned_process
+from ldaspec.engine.process import one_blas_thread
 from ldaspec.errors import LdaspecError, Undefined, mistake
 from ldaspec.fitting.frozen import FrozenRule
 from ldaspec.fitting.rule_file import rule_document
@@ -120,7 +120,7 @@ def _computing(spec: Spec, versions: Sequence[Version] = ()) -> Iterator[None]:
     If one of the files changes meanwhile, that is the mistake, whatever else may have come of it.
     """
     try:
-        with tuned_process():
+        with one_blas_thread():
             yield
     except Undefined as why:
         span = next((spec.places[word] for word in (why.keyword, "data", "group") if word in spec.places), None)

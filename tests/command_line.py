@@ -1,6 +1,5 @@
 """Runs the command line as a user would, in a folder with a small generated data file."""
 
-import gc
 import io
 import random
 import subprocess
@@ -26,7 +25,6 @@ def ldaspec(*arguments):
     out, err = io.StringIO(), io.StringIO()
     with redirect_stdout(out), redirect_stderr(err):
         status = dispatch([str(argument) for argument in arguments])
-    gc.enable()
     return Done(status, out.getvalue(), err.getvalue())
 
 

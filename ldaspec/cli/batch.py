@@ -1,13 +1,13 @@
 """Runs or checks several specs: none may overwrite another's files, and one failure doesn't stop the rest."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from itertools import product
 
 from ldaspec.cli.jobs import Job
-from ldaspec.cli.outcomes import Outcome, refused, run_job
 from ldaspec.cli.status import Status
-from ldaspec.cli.terminal import aligned, paint, progress_bar, say, show_diagnostics
+from ldaspec.cli.summary import JobSummary, refused, run_job
+from ldaspec.cli.terminal import aligned, paint, say, show_diagnostics
 from ldaspec.errors import Diagnostic, LdaspecError
 from ldaspec.language.files import data_files, file_identity, other_inputs, outputs_of
 from ldaspec.report.formats.warm import warm_up
@@ -15,57 +15,53 @@ from ldaspec.running.inputs import check_draft
 from ldaspec.syntax.values import File
 from ldaspec.wording import counted, listed
 
+# A spec's word in the table, and how the last line counts it.
 _VERDICTS = {
-    Status.DONE: paint("ok", "green"),
-    Status.DIFFERENT: paint("failed", "red"),
-    Status.BAD_INPUT: paint("error", "red"),
-    Status.OUR_FAULT: paint("error", "red"),
+    Status.DONE: (paint("ok", "green"), "ok"),
+    Status.DIFFERENT: (paint("failed", "red"), "failed a check"),
+    Status.BAD_INPUT: (paint("error", "red"), "stopped with an error"),
 }
 
 
 def run_jobs(jobs: Sequence[Job], processes: int | None = None) -> Status:
-    quiet = jobs[0].options.quiet
     if len(jobs) == 1:
         return run_alone(jobs[0])
     from ldaspec.cli.workers import run_in_parallel
 
-    outcomes = {job: refused(*found) for job, found in clashes(jobs).items()}
-    producers = _rule_producers(jobs)
-    run_first = [job for job in jobs if job not in outcomes and job not in producers]
-    outcomes |= run_in_parallel(run_first, processes)
-    for job, producer in producers.items():
-        if producer not in outcomes or outcomes[producer].status > Status.DIFFERENT:
-            message = f"{job.path} wasn't run, because {producer.path}, which saves its rule, failed"
-            outcomes.setdefault(job, refused(Diagnostic(message)))
-    outcomes |= run_in_parallel([job for job in producers if job not in outcomes], processes)
+    summaries = {job: refused(*mistakes) for job, mistakes in clashes(jobs).items()}
+    summaries |= run_in_parallel([job for job in jobs if job not in summaries and not job.producer], processes)
     for job in jobs:
-        outcomes[job].show(quiet=True)
-    if not quiet:
-        say(_table({job: outcomes[job] for job in jobs}))
-    return max(outcome.status for outcome in outcomes.values())
+        if job.producer and summaries[job.producer].status > Status.DIFFERENT:
+            message = f"{job.path} wasn't run, because {job.producer.path}, which saves its rule, failed"
+            summaries.setdefault(job, refused(Diagnostic(message)))
+    summaries |= run_in_parallel([job for job in jobs if job not in summaries], processes)
+    for job in jobs:
+        summaries[job].show(quiet=True)
+    if not jobs[0].options.quiet:
+        say(_table({job: summaries[job] for job in jobs}))
+    return max(summary.status for summary in summaries.values())
 
 
 def run_alone(job: Job) -> Status:
     warm_up(() if job.draft.diagnostics else [report.file.path for report in job.draft.spec.reports])
-    with progress_bar(not job.options.quiet) as progress:
-        outcome = run_job(job, progress)
-    outcome.show(job.options.quiet)
-    return outcome.status
+    summary = run_job(job, shows_progress=not job.options.quiet)
+    summary.show(job.options.quiet)
+    return summary.status
 
 
 def check_jobs(jobs: Sequence[Job]) -> Status:
-    found, producers = clashes(jobs), _rule_producers(jobs)
+    by_job = clashes(jobs)
     for job in jobs:
         try:
             # A rule that another of the specs has yet to save can't be looked for.
-            if job in producers:
+            if job.producer:
                 job.draft.finished()
             else:
                 check_draft(job.draft)
         except LdaspecError as error:
-            found[job] += error.diagnostics
+            by_job[job] += error.diagnostics
     # A mistake in a shared file is shown once, not for each spec that includes it.
-    mistakes = dict.fromkeys(diagnostic for job in jobs for diagnostic in found.get(job, ()))
+    mistakes = dict.fromkeys(diagnostic for job in jobs for diagnostic in by_job[job])
     show_diagnostics(mistakes)
     if not jobs[0].options.quiet:
         checked = str(jobs[0].path) if len(jobs) == 1 else counted(len(jobs), "spec")
@@ -88,28 +84,17 @@ def clashes(jobs: Sequence[Job]) -> defaultdict[Job, list[Diagnostic]]:
             writers[file_identity(file.path)].append(job)
         for file in [*data_files(spec), *(other for other in other_inputs(spec) if other != spec.use)]:
             readers[file_identity(file.path)].append(job)
-    found: defaultdict[Job, list[Diagnostic]] = defaultdict(list)
+    mistakes: defaultdict[Job, list[Diagnostic]] = defaultdict(list)
     for job in jobs:
         for file, (users, verb) in product(_written(job), [(writers, "also written"), (readers, "read")]):
             if others := [str(other.path) for other in users[file_identity(file.path)] if other != job]:
                 message = f"{job.path} would write {file.written}, which is {verb} by {listed(others, most=3)}"
-                found[job].append(Diagnostic(message, file.span, help="give the output another name"))
-    return found
+                mistakes[job].append(Diagnostic(message, file.span, help="give the output another name"))
+    return mistakes
 
 
-def _rule_producers(jobs: Sequence[Job]) -> dict[Job, Job]:
-    """For each spec whose `use` is another's `save`, that other one, which has to run first."""
-    savers = {file_identity(saved.path): job for job in jobs if (saved := job.draft.spec.save)}
-    users = {job: file_identity(used.path) for job in jobs if (used := job.draft.spec.use)}
-    return {job: savers[rule] for job, rule in users.items() if savers.get(rule, job) != job}
-
-
-def _table(outcomes: dict[Job, Outcome]) -> str:
-    rows = [
-        [str(job.path), _VERDICTS[outcome.status], outcome.brief.partition("\n")[0]]
-        for job, outcome in outcomes.items()
-    ]
-    statuses = [min(outcome.status, Status.BAD_INPUT) for outcome in outcomes.values()]
-    words = {Status.DONE: "ok", Status.DIFFERENT: "failed a check", Status.BAD_INPUT: "stopped with an error"}
-    totals = [f"{statuses.count(status)} {word}" for status, word in words.items() if status in statuses]
-    return f"{aligned(rows)}\n\n{counted(len(outcomes), 'spec')}: {', '.join(totals)}."
+def _table(summaries: dict[Job, JobSummary]) -> str:
+    statuses = {job: min(summary.status, Status.BAD_INPUT) for job, summary in summaries.items()}
+    rows = [[str(job.path), _VERDICTS[statuses[job]][0], summaries[job].brief.partition("\n")[0]] for job in summaries]
+    totals = [f"{count} {_VERDICTS[status][1]}" for status, count in sorted(Counter(statuses.values()).items())]
+    return f"{aligned(rows)}\n\n{counted(len(summaries), 'spec')}: {', '.join(totals)}."

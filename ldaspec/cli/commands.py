@@ -1,7 +1,5 @@
 """The commands and their options. Each imports what it needs only when it runs, so that `--help` is instant."""
 
-import gc
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -11,16 +9,15 @@ from ldaspec.cli.status import Status
 from ldaspec.version import VERSION
 
 _PATH = click.Path(path_type=Path, readable=False)
-_Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
-_specs: _Decorator = click.argument("specs", metavar="SPEC...", nargs=-1, required=True, type=_PATH)
-_overrides: _Decorator = click.option(
+_specs = click.argument("specs", metavar="SPEC...", nargs=-1, required=True, type=_PATH)
+_overrides = click.option(
     "--set",
     "overrides",
     metavar="STATEMENT",
     multiple=True,
     help="Replace a statement, as in --set 'priors equal'. Repeats.",
 )
-_quiet: _Decorator = click.option("-q", "--quiet", is_flag=True, help="Print only mistakes and failed checks.")
+_quiet = click.option("-q", "--quiet", is_flag=True, help="Print only mistakes and failed checks.")
 
 
 def _template_names(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
@@ -101,12 +98,12 @@ def run(specs: tuple[Path, ...], watch: bool, processes: int | None, **options: 
 @_specs
 @_overrides
 @_quiet
-def check(specs: tuple[Path, ...], **options: Any) -> Status:
+def check(specs: tuple[Path, ...], overrides: tuple[str, ...], quiet: bool) -> Status:
     """Check specs against their data's columns, fitting nothing."""
     from ldaspec.cli.batch import check_jobs
     from ldaspec.cli.jobs import Options, find_jobs
 
-    return check_jobs(find_jobs(specs, Options(**options)))
+    return check_jobs(find_jobs(specs, Options(overrides, quiet=quiet)))
 
 
 @ldaspec.command()
@@ -177,7 +174,7 @@ def diff(old: str, new: str, style: str) -> Status:
 @_quiet
 def predict(model: Path, data: Path, output: Path, quiet: bool) -> Status:
     """Classify the rows of DATA with a rule that `save` wrote."""
-    from ldaspec.cli.outcomes import apply_saved_rule
+    from ldaspec.cli.summary import apply_saved_rule
 
     return apply_saved_rule(model, data, output, quiet)
 
@@ -210,7 +207,6 @@ def lsp() -> None:
     """Serve an editor over the Language Server Protocol."""
     from ldaspec.editor.server import server
 
-    gc.enable()
     server.start_io()
 
 

@@ -1,18 +1,15 @@
 """A diagnostic with its line of the spec and carets, in the manner of rustc."""
 
-from collections.abc import Callable
-
 from rich.cells import cell_len
 
+from ldaspec.cli.terminal import paint
 from ldaspec.errors import Diagnostic, Span
 
-# Takes text and the name of a colour.
-Paint = Callable[[str, str], str]
 _WIDTH = 110
 _CONTEXT = 40
 
 
-def render(diagnostic: Diagnostic, paint: Paint = lambda text, _: text) -> str:
+def render(diagnostic: Diagnostic) -> str:
     lines = [f"{paint('error', 'red')}: {diagnostic.message}"]
     span, notes = diagnostic.span, [diagnostic.help]
     gutter = " " * (len(str(span.line)) if span else 1)

@@ -1,9 +1,9 @@
 """From the command line's paths and options to the specs that are to be run."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from ldaspec.errors import Diagnostic, LdaspecError, SourceText, Span, mistake
@@ -20,6 +20,8 @@ from ldaspec.wording import listed
 
 @dataclass(frozen=True)
 class Options:
+    """The options of `run` and `check`, which hold for all of their specs."""
+
     overrides: tuple[str, ...] = ()
     outputs: tuple[Path, ...] = ()
     out_dir: Path | None = None
@@ -30,15 +32,12 @@ class Options:
 
 @dataclass(frozen=True)
 class Job:
-    """One spec. `subfolder` is where it lies in the folder that was named, which `--out-dir` mirrors.
-
-    `moved_rule` is where `--out-dir` puts the rule that this spec uses, if another of the run's specs saves it.
-    """
+    """One spec to run. `subfolder` is where it lies in the folder that was named, which `--out-dir` mirrors."""
 
     path: Path
     options: Options
     subfolder: Path = Path()
-    moved_rule: Path | None = None
+    producer: "Job | None" = None  # another of the run's specs, which saves the rule that this one uses
 
     @cached_property
     def as_written(self) -> Draft:
@@ -56,17 +55,16 @@ class Job:
         if self.options.overrides and self.options.outputs:
             spec = _as_trial(spec, draft.spec.reports)
         if self.options.out_dir is not None:
-            spec = _moved(spec, self.options.out_dir / self.subfolder)
-        if spec.use and self.moved_rule:
-            spec = replace(spec, use=replace(spec.use, path=self.moved_rule))
+            spec = _with_outputs(spec, partial(_moved, self.options.out_dir / self.subfolder))
+        # It gets the rule that this run saves, and not an older one that lies where the spec says.
+        if spec.use and self.producer and (rule := self.producer.draft.spec.save):
+            spec = replace(spec, use=replace(spec.use, path=rule.path))
         return replace(draft, spec=spec, diagnostics=(*draft.diagnostics, *_template_mistakes(spec)))
 
     def _reports(self, reports: tuple[Report, ...]) -> tuple[Report, ...]:
         by_format = {report.file.path.suffix.lower(): report for report in reversed(reports)}
-        named = (
-            replace(by_format.get(path.suffix.lower(), reports[0]), file=_typed_file("-o", path))
-            for path in self.options.outputs
-        )
+        files = [File(path.absolute(), str(path), span=_typed("-o", str(path))) for path in self.options.outputs]
+        named = (replace(by_format.get(file.path.suffix.lower(), reports[0]), file=file) for file in files)
         reports = tuple(named) or reports
         if typed := self.options.template:
             template = template_named(typed, Path(typed).absolute())
@@ -78,11 +76,6 @@ def _typed(option: str, text: str) -> Span:
     return Span(SourceText(option, text), 0, len(text))
 
 
-def _typed_file(option: str, path: Path) -> File:
-    """A file that was named on the command line."""
-    return File(path.absolute(), str(path), span=_typed(option, str(path)))
-
-
 def require_suffix(path: Path, suffixes: Sequence[str]) -> None:
     if path.suffix.lower() not in suffixes:
         raise mistake(f"can't tell the format of {path}", help=f"end its name in {listed(suffixes, 'or')}")
@@ -90,34 +83,25 @@ def require_suffix(path: Path, suffixes: Sequence[str]) -> None:
 
 def _as_trial(spec: Spec, stated_reports: Sequence[Report]) -> Spec:
     """A run with other settings must not replace the spec's own outputs: it writes only what the command line names."""
-
-    def typed(file: File | None) -> File | None:
-        return file if file and file.span and file.span.source.name == OVERRIDES else None
-
     named = {report.file.path for report in spec.reports}
-    reports = [*spec.reports, *(one for one in stated_reports if typed(one.file) and one.file.path not in named)]
+    reports = (*spec.reports, *(report for report in stated_reports if report.file.path not in named))
+    spec = replace(spec, reports=reports)
+    return _with_outputs(spec, lambda file: file if file.span and file.span.source.name in (OVERRIDES, "-o") else None)
+
+
+def _moved(folder: Path, file: File) -> File:
+    return replace(file, path=(folder / file.path.name).absolute(), written=str(folder / file.path.name))
+
+
+def _with_outputs(spec: Spec, change: Callable[[File], File | None]) -> Spec:
+    """The spec with each of its outputs changed, or dropped where `change` gives None."""
+    reports = ((one, change(one.file), one.figures and change(one.figures)) for one in spec.reports)
     return replace(
         spec,
-        reports=tuple(replace(one, figures=typed(one.figures)) for one in reports),
-        predictions=tuple(replace(one, to=typed(one.to)) for one in spec.predictions),
-        exports=tuple(filter(typed, spec.exports)),
-        save=typed(spec.save),
-    )
-
-
-def _moved(spec: Spec, folder: Path) -> Spec:
-    def move(file: File) -> File:
-        target = folder / file.path.name
-        return replace(file, path=target.absolute(), written=str(target))
-
-    return replace(
-        spec,
-        reports=tuple(
-            replace(one, file=move(one.file), figures=one.figures and move(one.figures)) for one in spec.reports
-        ),
-        predictions=tuple(replace(one, to=one.to and move(one.to)) for one in spec.predictions),
-        exports=tuple(map(move, spec.exports)),
-        save=spec.save and move(spec.save),
+        reports=tuple(replace(report, file=file, figures=figures) for report, file, figures in reports if file),
+        predictions=tuple(replace(one, to=one.to and change(one.to)) for one in spec.predictions),
+        exports=tuple(filter(None, map(change, spec.exports))),
+        save=spec.save and change(spec.save),
     )
 
 
@@ -134,19 +118,19 @@ def _template_mistakes(spec: Spec) -> Iterator[Diagnostic]:
 
 def spec_files(paths: Sequence[Path]) -> dict[Path, Path]:
     """The specs that were named or that lie in the folders named, each once, with its subfolder there."""
-    found: dict[str, tuple[Path, Path]] = {}
+    specs: dict[str, tuple[Path, Path]] = {}
     for path in paths:
-        if path.suffix.lower() in DATA_SUFFIXES and not os.path.isdir(path):
+        if os.path.isdir(path):
+            subfolders = {spec: spec.parent.relative_to(path) for spec in _specs_under(path)}
+        elif path.suffix.lower() in DATA_SUFFIXES:
             raise mistake(f"{path} is data, not a spec", help=f"start a spec for it with `ldaspec init {path}`")
-        if not os.path.isdir(path):
-            found.setdefault(os.path.realpath(path), (path, Path()))
-            continue
-        inside = list(_specs_under(path))
-        if not inside:
+        else:
+            subfolders = {path: Path()}
+        if not subfolders:
             raise mistake(f"there are no .lda files in {path}", help="start one with `ldaspec init DATA`")
-        for spec in inside:
-            found.setdefault(os.path.realpath(spec), (spec, spec.parent.relative_to(path)))
-    return dict(found.values())
+        for spec, subfolder in subfolders.items():
+            specs.setdefault(os.path.realpath(spec), (spec, subfolder))
+    return dict(specs.values())
 
 
 def _specs_under(folder: Path) -> Iterator[Path]:
@@ -164,19 +148,11 @@ def find_jobs(paths: Sequence[Path], options: Options) -> list[Job]:
     runnable = [job for job in jobs if _stands_alone(job.draft) or file_identity(job.path) not in included] or jobs
     if options.outputs and len(runnable) > 1:
         raise mistake("`-o` names the report of one spec, and there are several", help="use `--out-dir DIR` instead")
-    return _following_rules(runnable)
-
-
-def _following_rules(jobs: list[Job]) -> list[Job]:
-    """A spec with `use` gets the rule that this run saves, and not an older one that lies where the spec says."""
-    saved = {
-        file_identity(written.path): moved.path
-        for job in jobs
-        if (written := job.as_written.spec.save) and (moved := job.draft.spec.save)
-    }
+    saved = ((job, draft.spec.save) for job in runnable for draft in (job.draft, job.as_written))
+    savers = {file_identity(rule.path): job for job, rule in saved if rule and not job.draft.spec.use}
     return [
-        replace(job, moved_rule=saved.get(file_identity(used.path))) if (used := job.draft.spec.use) else job
-        for job in jobs
+        replace(job, producer=savers.get(file_identity(rule.path))) if (rule := job.draft.spec.use) else job
+        for job in runnable
     ]
 
 

@@ -1,7 +1,6 @@
-"""The `ldaspec` process: its settings, and how each way of ending becomes an exit status."""
+"""The `ldaspec` process: how each way of ending becomes an exit status."""
 
 import atexit
-import gc
 import io
 import os
 import shutil
@@ -11,17 +10,13 @@ import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
 
+from ldaspec.cli.startup import tune_process
 from ldaspec.cli.status import Status
 from ldaspec.errors import LdaspecError
 
 
 def main() -> None:
-    # Start-up makes many objects and frees few. Commands that go on for long turn the collector back on.
-    gc.disable()
-    # The engine has threads of its own; those of BLAS would only compete with them, and are slow to start.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # While this thread imports libraries, the one that hashes the data would wait 5 ms for each of its turns.
-    sys.setswitchinterval(0.0005)
+    tune_process()
     # Unwinding, unlike the default of dying on the spot, removes temporary files.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(Status.TERMINATED))
     for stream in (sys.stdout, sys.stderr):

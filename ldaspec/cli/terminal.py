@@ -8,17 +8,21 @@ import sys
 import textwrap
 import threading
 import traceback
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import click
 
 from ldaspec.errors import Diagnostic
 from ldaspec.version import VERSION
 
-Progress = Callable[[str, int, int], None]
+if TYPE_CHECKING:
+    from ldaspec.running.stage import Progress
+
 # A label in the data could otherwise move the cursor or retitle the window. Only plain colours are let through.
 _CONTROL = re.compile(r"(?!\x1b\[(?:0|1|3[1-4])m)[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _PATIENCE_SECONDS = 1.0
@@ -41,7 +45,7 @@ def show_diagnostics(diagnostics: Iterable[Diagnostic]) -> None:
     from ldaspec.cli.excerpts import render
 
     for diagnostic in diagnostics:
-        complain(render(diagnostic, paint) + "\n")
+        complain(render(diagnostic) + "\n")
 
 
 def apology(error: BaseException) -> str:
@@ -67,13 +71,12 @@ def indented(text: str) -> str:
 def aligned(rows: Sequence[Sequence[str]], indent: str = "") -> str:
     from rich.cells import cell_len
 
-    lengths = [[cell_len(click.unstyle(cell)) for cell in row] for row in rows]
-    widths = [max(column) for column in zip(*lengths, strict=True)]
-    padded = (
-        "  ".join(cell + " " * (width - length) for cell, length, width in zip(row, own, widths, strict=True))
-        for row, own in zip(rows, lengths, strict=True)
-    )
-    return "\n".join(f"{indent}{line}".rstrip() for line in padded)
+    def width(cell: str) -> int:
+        return cell_len(click.unstyle(cell))
+
+    widths = [max(map(width, column)) for column in zip(*rows, strict=True)]
+    padded = ([cell + " " * (most - width(cell)) for cell, most in zip(row, widths, strict=True)] for row in rows)
+    return "\n".join(f"{indent}{'  '.join(cells)}".rstrip() for cells in padded)
 
 
 def short_path(path: Path) -> str:
@@ -87,55 +90,26 @@ def shell_word(path: Path) -> str:
 
 
 @contextmanager
-def progress_bar(wanted: bool = True) -> Iterator[Progress | None]:
+def progress_bar(wanted: bool = True) -> Iterator["Progress"]:
     """Appears after a second, so that a quick run prints nothing but its result."""
-    if not wanted or not sys.stderr.isatty():
-        yield None
+    latest, finished = deque([("Working", 0, 0)], maxlen=1), threading.Event()
+    with ThreadPoolExecutor(1) as drawing:
+        if wanted and sys.stderr.isatty():
+            drawing.submit(_draw_progress, latest, finished)
+        try:
+            yield lambda label, done, total: latest.append((label, done, total))
+        finally:
+            finished.set()
+
+
+def _draw_progress(latest: Sequence[tuple[str, int, int]], finished: threading.Event) -> None:
+    if finished.wait(_PATIENCE_SECONDS):
         return
-    bar = _Bar()
-    timer = threading.Timer(_PATIENCE_SECONDS, bar.start)
-    timer.start()
-    try:
-        yield bar.update
-    finally:
-        timer.cancel()
-        timer.join()
-        bar.stop()
+    from rich import columns, console, live, progress_bar, text
 
-
-class _Bar:
-    def __init__(self) -> None:
-        self._state = ("Working", 0, 0)
-        self._live: Any = None
-
-    def update(self, label: str, done: int, total: int) -> None:
-        self._state = (label, done, total)
-
-    def start(self) -> None:
-        from rich.console import Console
-        from rich.live import Live
-
-        console = Console(stderr=True)
-        self._live = Live(
-            console=console, get_renderable=self._draw, transient=True, redirect_stdout=False, redirect_stderr=False
-        )
-        self._live.start(refresh=True)
-
-    def _draw(self) -> Any:
-        from rich.progress_bar import ProgressBar
-        from rich.table import Table
-        from rich.text import Text
-
-        label, done, total = self._state
-        row = Table.grid(padding=(0, 1))
-        # A step that is over says nothing of how long the next will take, so the bar only pulses.
-        known = done < total
-        row.add_row(
-            ProgressBar(total if known else None, done, width=30),
-            Text(f"{label} {done / total:.0%}" if known else label),
-        )
-        return row
-
-    def stop(self) -> None:
-        if self._live:
-            self._live.stop()
+    with live.Live(console=console.Console(stderr=True), transient=True, redirect_stdout=False) as line:
+        while not finished.wait(0.1):
+            label, done, total = latest[0]
+            # A step that is over says nothing of how long the next will take, so the bar only pulses.
+            bar = progress_bar.ProgressBar(total if done < total else None, done, width=30)
+            line.update(columns.Columns([bar, text.Text(f"{label} {done / total:.0%}" if done < total else label)]))

@@ -21,18 +21,16 @@ from ldaspec.language.files import data_files, other_inputs
 from ldaspec.report.templating.store import files_in, template_files
 
 _POLL_SECONDS = 0.25
-_Stamps = dict[Path, tuple[int, int] | None]
+_Stamps = dict[Path, tuple[int, int]]
 
 
 def run_on_changes(paths: Sequence[Path], options: Options) -> NoReturn:
     jobs = find_jobs(paths, options)
     last_run: dict[Job, _Stamps] = {}
     while True:
-        listing = _listing(paths)
+        listing, refusals = _listing(paths), clashes(jobs)
         stamps: dict[Job, _Stamps] = {}
-        refusals = clashes(jobs)
-        # A spec that uses a rule goes after any that saves it.
-        for job in sorted(jobs, key=lambda job: bool(job.draft.spec.use)):
+        for job in sorted(jobs, key=lambda job: bool(job.producer)):
             stamps[job] = _stamps(job)
             if stamps[job] == last_run.get(job):
                 continue
@@ -41,7 +39,7 @@ def run_on_changes(paths: Sequence[Path], options: Options) -> NoReturn:
             else:
                 run_alone(job)
         last_run = stamps
-        gc.collect()
+        gc.collect()  # a run's cycles would hold its data for as long as the watch is idle
         if not options.quiet:
             say(f"[{time.strftime('%H:%M:%S')}] Watching for changes. Ctrl-C stops.")
         _wait_for_change(paths, listing, stamps)
@@ -54,13 +52,10 @@ def run_on_changes(paths: Sequence[Path], options: Options) -> NoReturn:
 
 def _wait_for_change(paths: Sequence[Path], listing: list[Path], stamps: dict[Job, _Stamps]) -> None:
     """Returns once something has changed and then held still, so that a file isn't read half written."""
-    before = previous = (listing, stamps)
-    while True:
+    before = previous = current = (listing, stamps)
+    while current == before or current != previous:
         time.sleep(_POLL_SECONDS)
-        current = (_listing(paths), {job: _stamps(job) for job in stamps})
-        if current != before and current == previous:
-            return
-        previous = current
+        previous, current = current, (_listing(paths), {job: _stamps(job) for job in stamps})
 
 
 def _listing(paths: Sequence[Path]) -> list[Path]:
@@ -72,7 +67,6 @@ def _listing(paths: Sequence[Path]) -> list[Path]:
 def _stamps(job: Job) -> _Stamps:
     stamps: _Stamps = {}
     for path in _inputs(job):
-        stamps[path] = None
         with suppress(OSError):
             status = os.stat(path)
             stamps[path] = (status.st_mtime_ns, status.st_size)

@@ -15,38 +15,29 @@ from importlib import import_module
 from multiprocessing.connection import wait
 
 from ldaspec.cli.jobs import Job
-from ldaspec.cli.outcomes import Outcome, run_job
+from ldaspec.cli.startup import tune_process
 from ldaspec.cli.status import Status
+from ldaspec.cli.summary import JobSummary, run_job
 from ldaspec.cli.terminal import progress_bar
+from ldaspec.engine.executors import Threads
 
 # Forked workers share the libraries that the parent has loaded. macOS's system libraries don't survive a fork.
 _FORKS = sys.platform == "linux"
-# A small PDF leaves 30 MB of garbage that would take a sixth of its time to collect, so workers retire instead.
-_JOBS_FOR_EACH_WORKER = 12
-_WORTH_COLLECTING_SECONDS = 2
 _SECONDS_TO_UNWIND = 3
 
 
-def run_in_parallel(jobs: Sequence[Job], processes: int | None) -> dict[Job, Outcome]:
+def run_in_parallel(jobs: Sequence[Job], processes: int | None) -> dict[Job, JobSummary]:
     if not jobs:
         return {}
     if _FORKS:
         _load_libraries(jobs)
-    from ldaspec.engine.executors import Threads
-
-    cores = Threads().count
-    processes = min(processes or cores, len(jobs))
-    outcomes: dict[Job, Outcome] = {}
-    step, threads = _JOBS_FOR_EACH_WORKER * processes, max(1, cores // processes)
-    for start in range(0, len(jobs), step):
-        outcomes |= _run_in_pool(jobs[start : start + step], processes, threads, start, len(jobs))
+    summaries = _run_in_pool(jobs, min(processes or Threads().count, len(jobs)))
     # A worker that is killed takes its pool down. Running the rest one at a time shows whose it was.
     for job in jobs:
-        if job not in outcomes:
+        if job not in summaries:
             alert = f"error: the process that ran {job.path} was killed, perhaps for want of memory"
-            killed = Outcome(Status.OUR_FAULT, "killed", alerts=(alert,))
-            outcomes[job] = _run_in_pool([job], 1, cores).get(job, killed)
-    return outcomes
+            summaries[job] = _run_in_pool([job], 1).get(job, JobSummary(Status.OUR_FAULT, "killed", alerts=(alert,)))
+    return summaries
 
 
 def _load_libraries(jobs: Sequence[Job]) -> None:
@@ -59,30 +50,24 @@ def _load_libraries(jobs: Sequence[Job]) -> None:
     if ".pdf" in suffixes:
         with suppress(PangoMissing):
             load_weasyprint()
-    gc.freeze()
 
 
-def _run_in_pool(
-    jobs: Sequence[Job], processes: int, threads: int, done: int = 0, total: int = 1
-) -> dict[Job, Outcome]:
-    outcomes: dict[Job, Outcome] = {}
+def _run_in_pool(jobs: Sequence[Job], processes: int) -> dict[Job, JobSummary]:
+    summaries: dict[Job, JobSummary] = {}
+    threads = max(1, Threads().count // processes)
     context = multiprocessing.get_context("fork" if _FORKS else "spawn")
-    with ProcessPoolExecutor(processes, context, initializer=_start_worker) as pool:
+    with ProcessPoolExecutor(processes, context, initializer=_start_worker) as pool, suppress(BrokenProcessPool):
         try:
             # A copy of a job travels without its parsed spec, which is quicker to parse again than to pickle.
             futures = {pool.submit(_work, replace(job), threads): job for job in jobs}
             with progress_bar(not jobs[0].options.quiet) as progress:
                 for future in as_completed(futures):
-                    with suppress(BrokenProcessPool):
-                        outcomes[futures[future]] = future.result()
-                    if progress:
-                        progress("Running the specs", done + len(outcomes), total)
-        except BrokenProcessPool:
-            pass
+                    summaries[futures[future]] = future.result()
+                    progress("Running the specs", len(summaries), len(jobs))
         except (KeyboardInterrupt, SystemExit):
             _stop_workers()
             raise
-    return outcomes
+    return summaries
 
 
 def _stop_workers() -> None:
@@ -98,6 +83,7 @@ def _stop_workers() -> None:
 
 def _start_worker() -> None:
     """The parent hears Ctrl-C for all, and passes it on as SIGTERM."""
+    tune_process()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, _unwind)
 
@@ -108,13 +94,11 @@ def _unwind(*_: object) -> None:
     sys.exit(Status.TERMINATED)
 
 
-def _work(job: Job, threads: int) -> Outcome:
+def _work(job: Job, threads: int) -> JobSummary:
     try:
-        start = time.monotonic()
-        outcome = run_job(job, threads=threads)
-        if time.monotonic() - start > _WORTH_COLLECTING_SECONDS:
-            gc.collect()
-        return outcome
+        # A run's cycles hold its data, in too few objects to set the collector off.
+        gc.collect()
+        return run_job(job, shows_progress=False, threads=threads)
     except SystemExit:
         # The temporary files are gone by now. The pool would catch this, and go on to the next spec.
         os._exit(Status.TERMINATED)

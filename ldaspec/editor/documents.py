@@ -1,7 +1,6 @@
 """A spec that is open in an editor: its mistakes, its data's columns, and its places in the editor's terms."""
 
 import os
-from bisect import bisect_right
 from contextlib import suppress
 from functools import cached_property
 from itertools import accumulate
@@ -23,6 +22,8 @@ _QUICK_BYTES = 2_000_000
 
 
 class OpenSpec:
+    """A spec as an editor has it now, saved or not."""
+
     def __init__(self, document: TextDocument) -> None:
         self.path = Path(to_fs_path(document.uri) or "untitled.lda")
         self._codec = document.position_codec
@@ -51,8 +52,8 @@ class OpenSpec:
         return types.Range(self._position(start), self._position(end))
 
     def _position(self, offset: int) -> types.Position:
-        number = bisect_right(self._starts, offset) - 1
-        return types.Position(number, self._codec.client_num_units(self.text[self._starts[number] : offset]))
+        before = self.text[:offset]
+        return types.Position(before.count("\n"), self._codec.client_num_units(before.rpartition("\n")[2]))
 
     def columns(self) -> dict[str, tuple[str, ...]]:
         """The data's columns, each with its first distinct values."""
@@ -64,7 +65,7 @@ class OpenSpec:
         return {}
 
     def diagnostics(self, typing: bool) -> list[types.Diagnostic]:
-        spec, found = self.draft.spec, self.draft.diagnostics
+        spec, mistakes = self.draft.spec, self.draft.diagnostics
         quick = all(
             os.path.isfile(file.path) and os.path.getsize(file.path) < _QUICK_BYTES for file in data_files(spec)
         )
@@ -73,8 +74,8 @@ class OpenSpec:
             try:
                 check_draft(self.draft)
             except LdaspecError as error:
-                found = error.diagnostics
-        return [self._converted(diagnostic) for diagnostic in found]
+                mistakes = error.diagnostics
+        return [self._converted(diagnostic) for diagnostic in mistakes]
 
     def _converted(self, diagnostic: Diagnostic) -> types.Diagnostic:
         message = "\n".join(filter(None, [diagnostic.message, diagnostic.label, diagnostic.help]))

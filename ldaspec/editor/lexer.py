@@ -1,7 +1,7 @@
 """A Pygments lexer, made from the grammar's own terminals and the table of statements."""
 
 import re
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from pygments.lexer import RegexLexer, bygroups
 from pygments.token import Comment, Error, Keyword, Name, Number, Operator, Punctuation, String, Whitespace
@@ -19,7 +19,7 @@ class LdaLexer(RegexLexer):
     filenames: ClassVar[list[str]] = ["*.lda"]
     flags = re.MULTILINE
 
-    tokens: ClassVar[dict[str, list[Any]]] = {
+    tokens: ClassVar[dict[str, list[tuple[str, object]]]] = {
         "root": [
             # An indented word goes on from the line above, where it is a column even if it is spelt like a keyword.
             (rf"^(?i:{'|'.join(STATEMENTS)}){_WORD_ENDS}", Keyword),

@@ -1,31 +1,19 @@
 """The language server: diagnostics, completion, hover and formatting."""
 
-from typing import Any
-
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 
 from ldaspec.editor.documents import OpenSpec
-from ldaspec.editor.suggestions import Suggestion, suggestions_at, word_at
+from ldaspec.editor.suggestions import Item, Suggestion, suggestions_at, word_at
 from ldaspec.errors import LdaspecError
 from ldaspec.language.layout import laid_out
 from ldaspec.version import VERSION
 
 server = LanguageServer("ldaspec", VERSION)
 
-_KINDS = {
-    "keyword": types.CompletionItemKind.Keyword,
-    "option": types.CompletionItemKind.Property,
-    "word": types.CompletionItemKind.EnumMember,
-    "function": types.CompletionItemKind.Function,
-    "column": types.CompletionItemKind.Field,
-    "label": types.CompletionItemKind.Value,
-    "result": types.CompletionItemKind.Variable,
-}
 
-
-def _opened(params: Any) -> OpenSpec:
-    return OpenSpec(server.workspace.get_text_document(params.text_document.uri))
+def _opened(uri: str) -> OpenSpec:
+    return OpenSpec(server.workspace.get_text_document(uri))
 
 
 def _publish(uri: str, diagnostics: list[types.Diagnostic]) -> None:
@@ -37,13 +25,10 @@ def _markdown(text: str) -> types.MarkupContent:
 
 
 @server.feature(types.TEXT_DOCUMENT_DID_OPEN)
-def did_open(params: types.DidOpenTextDocumentParams) -> None:
-    _publish(params.text_document.uri, _opened(params).diagnostics(typing=False))
-
-
 @server.feature(types.TEXT_DOCUMENT_DID_CHANGE)
-def did_change(params: types.DidChangeTextDocumentParams) -> None:
-    _publish(params.text_document.uri, _opened(params).diagnostics(typing=True))
+def did_open_or_change(params: types.DidOpenTextDocumentParams | types.DidChangeTextDocumentParams) -> None:
+    uri = params.text_document.uri
+    _publish(uri, _opened(uri).diagnostics(typing=isinstance(params, types.DidChangeTextDocumentParams)))
 
 
 @server.feature(types.TEXT_DOCUMENT_DID_SAVE)
@@ -60,12 +45,12 @@ def did_close(params: types.DidCloseTextDocumentParams) -> None:
 
 def _around(params: types.CompletionParams | types.HoverParams) -> tuple[str, types.Range, list[Suggestion]]:
     """The word at the cursor, its place, and all that could stand there."""
-    document = _opened(params)
+    document = _opened(params.text_document.uri)
     offset = document.offset(params.position)
     word = word_at(document.text, offset)
     start, end = word or (offset, offset)
-    found = suggestions_at(document.text, start, document.draft.spec, document.columns) if word else []
-    return document.text[start:end], document.range(start, end), found
+    suggestions = suggestions_at(document.text, start, document.draft.spec, document.columns) if word else []
+    return document.text[start:end], document.range(start, end), suggestions
 
 
 @server.feature(types.TEXT_DOCUMENT_COMPLETION, types.CompletionOptions(trigger_characters=[".", "(", "[", "`"]))
@@ -74,10 +59,10 @@ def complete(params: types.CompletionParams) -> list[types.CompletionItem]:
     return [
         types.CompletionItem(
             suggestion.text,
-            kind=_KINDS[suggestion.role],
+            kind=suggestion.kind,
             documentation=_markdown(suggestion.doc) if suggestion.doc else None,
             sort_text=f"{position:06}",
-            text_edit=types.TextEdit(place, suggestion.text + (" = " if suggestion.role == "option" else "")),
+            text_edit=types.TextEdit(place, suggestion.text + (" = " if suggestion.kind == Item.Property else "")),
         )
         for position, suggestion in enumerate(suggestions)
     ]
@@ -92,7 +77,7 @@ def hover(params: types.HoverParams) -> types.Hover | None:
 
 @server.feature(types.TEXT_DOCUMENT_FORMATTING)
 def format_document(params: types.DocumentFormattingParams) -> list[types.TextEdit]:
-    document = _opened(params)
+    document = _opened(params.text_document.uri)
     try:
         tidy = laid_out(document.source)
     except LdaspecError:

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 from lark import Token
+from lsprotocol.types import CompletionItemKind as Item
 
 from ldaspec.editor.reference import describe, describe_parameter
 from ldaspec.language.expectations import result_names
@@ -15,7 +15,6 @@ from ldaspec.syntax.signatures import Kind, Signature
 from ldaspec.syntax.spelling import format_label, format_name
 from ldaspec.syntax.tokens import CLOSERS, OPENERS, code_in, end_of, logical_lines, start_of
 
-Role = Literal["keyword", "option", "word", "function", "column", "label", "result"]
 # The data's columns, each with some of its values. It is called only when they are needed.
 Columns = Callable[[], dict[str, tuple[str, ...]]]
 _WORDS = ("NAME", "QUOTED_NAME", "AND", "OR", "NOT", "IN")
@@ -23,10 +22,10 @@ _WORDS = ("NAME", "QUOTED_NAME", "AND", "OR", "NOT", "IN")
 
 @dataclass(frozen=True)
 class Suggestion:
-    """`text` is as it would be typed; `doc` is Markdown."""
+    """A word that could stand at a place, as it would be typed. `doc` is Markdown."""
 
     text: str
-    role: Role
+    kind: Item
     doc: str = ""
 
 
@@ -60,7 +59,7 @@ def suggestions_at(text: str, start: int, spec: Spec, columns: Columns) -> list[
     *_, line = logical_lines(f"{text[:start]}x")
     tokens = code_in(line)[:-1]
     if not tokens:
-        return [Suggestion(name, "keyword", describe(signature)) for name, signature in STATEMENTS.items()]
+        return [Suggestion(name, Item.Keyword, describe(signature)) for name, signature in STATEMENTS.items()]
     if tokens[0].lower() not in STATEMENTS:
         return []
     brackets = [_Bracket("", tokens[0].lower(), [])]
@@ -79,6 +78,8 @@ def suggestions_at(text: str, start: int, spec: Spec, columns: Columns) -> list[
 
 @dataclass(frozen=True)
 class _Suggester:
+    """The source of suggestions for one spec."""
+
     spec: Spec
     columns: Columns
 
@@ -92,20 +93,23 @@ class _Suggester:
         table = result_names(self.spec).get(deeper[-1].owner) if deeper and deeper[-1].opener == "[" else None
         if isinstance(table, TableResult):
             axis = table.columns if deeper[-1].commas else table.rows
-            yield from (Suggestion(label, "label") for label in axis.labels)
+            yield from (Suggestion(label, Item.Value) for label in axis.labels)
             yield from self._names(axis.names)
             return
         for kind in kinds:
             yield from self._values(kind)
         if not here.argument:
-            yield from (Suggestion(option.name, "option", describe_parameter(option)) for option in signature.options)
+            yield from (
+                Suggestion(option.name, Item.Property, describe_parameter(option)) for option in signature.options
+            )
 
     def _values(self, kind: Kind) -> Iterator[Suggestion]:
-        yield from (Suggestion(form.name, "function", describe(form)) for form in kind.forms)
-        yield from (Suggestion(word, "word") for word in kind.words)
+        yield from (Suggestion(form.name, Item.Function, describe(form)) for form in kind.forms)
+        yield from (Suggestion(word, Item.EnumMember) for word in kind.words)
         yield from self._names(kind.names)
         if kind.condition or kind is FORMULA:
-            yield from (Suggestion(name, "function", f"`{usage(name)}`: {one.doc}") for name, one in FUNCTIONS.items())
+            for name, function in FUNCTIONS.items():
+                yield Suggestion(name, Item.Function, f"`{usage(name)}`: {function.doc}")
 
     def _names(self, what: str) -> Iterator[Suggestion]:
         if what == "results":
@@ -113,16 +117,17 @@ class _Suggester:
                 shape = ""
                 if isinstance(entry, TableResult):
                     shape = f"\n\nA table. Rows: {entry.rows.description}. Columns: {entry.columns.description}."
-                yield Suggestion(name, "result", f"{entry.title}.{shape}")
+                yield Suggestion(name, Item.Variable, f"{entry.title}.{shape}")
         elif what == "columns":
             for name, values in self.columns().items():
-                yield Suggestion(format_name(name), "column", f"A column: {', '.join(map(format_label, values[:5]))}…")
-            for derive in self.spec.derives:
-                yield Suggestion(format_name(derive.name.text), "column", f"Derived: `{derive.expression.span.text}`")
+                examples = ", ".join(map(format_label, values[:5]))
+                yield Suggestion(format_name(name), Item.Field, f"A column: {examples}…")
+            for one in self.spec.derives:
+                yield Suggestion(format_name(one.name.text), Item.Field, f"Derived: `{one.expression.span.text}`")
         elif what == "labels" and self.spec.group:
             by_name = {name.casefold(): values for name, values in self.columns().items()}
             labels = by_name.get(self.spec.group.column.text.casefold(), ())
-            yield from (Suggestion(format_label(label), "label") for label in labels)
+            yield from (Suggestion(format_label(label), Item.Value) for label in labels)
 
 
 def _kinds(signature: Signature, bracket: _Bracket) -> list[Kind]:

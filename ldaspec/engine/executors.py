@@ -6,15 +6,29 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import chain, islice
-from typing import Any
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
+if TYPE_CHECKING:
+    from distributed import Client
+
+Item = TypeVar("Item")
+Result = TypeVar("Result", covariant=True)
 _worker = threading.local()
 
 
-def _in_order(submit: Callable[[Any], Any], items: Iterable[Any], window: int) -> Iterator[Any]:
+class _Future(Protocol[Result]):
+    """What the futures of threads and of Dask have in common."""
+
+    def result(self) -> Result: ...
+
+    def cancel(self) -> object: ...
+
+
+def _in_order(submit: Callable[[Item], _Future[Result]], items: Iterable[Item], window: int) -> Iterator[Result]:
     """Results in the order of `items`, with at most `window` of them waiting, so that memory stays bounded."""
-    waiting: deque[Any] = deque()
+    waiting: deque[_Future[Result]] = deque()
     try:
         for item in items:
             waiting.append(submit(item))
@@ -32,13 +46,15 @@ def _mark_worker() -> None:
 
 
 class Threads:
+    """The executor for this machine, by default with a thread for each core."""
+
     remote = False
 
     def __init__(self, count: int | None = None) -> None:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
         self.count = count or min(cores or 1, 16)
 
-    def map(self, function: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
+    def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         rest = iter(items)
         first = list(islice(rest, 2))
         # A map inside a map runs in place: the outer one already has every core.
@@ -50,15 +66,15 @@ class Threads:
 
 
 class Cluster:
-    """Runs on a `distributed.Client`. Dask reruns the tasks of a worker that dies, and every task is pure."""
+    """The executor for a Dask cluster. Dask reruns the tasks of a worker that dies, and every task is pure."""
 
     remote = True
 
-    def __init__(self, client: Any) -> None:
+    def __init__(self, client: "Client") -> None:
         self.client = client
 
-    def map(self, function: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
+    def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         window = 4 * max(1, sum(self.client.nthreads().values()))
         # The function may hold many fitted rules, so it travels once. As a task's result, it outlives a lost worker.
         shared = self.client.submit(lambda: function, pure=False)
-        return _in_order(lambda item: self.client.submit(operator.call, shared, item, pure=False), items, window)
+        return _in_order(partial(self.client.submit, operator.call, shared, pure=False), items, window)

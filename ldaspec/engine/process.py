@@ -1,11 +1,10 @@
-"""Settings of the whole process that hold while any analysis is running, and are then put back."""
+"""Holds BLAS to one thread while any analysis is running, and then leaves the process as it was."""
 
 import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-import numpy as np
 from threadpoolctl import ThreadpoolController
 
 _lock = threading.Lock()
@@ -14,7 +13,7 @@ _running = 0
 
 
 @contextmanager
-def tuned_process() -> Iterator[None]:
+def one_blas_thread() -> Iterator[None]:
     """Runs may overlap in the caller's threads, so the first one in applies the settings and the last restores them."""
     global _running
     with _lock:
@@ -23,9 +22,6 @@ def tuned_process() -> Iterator[None]:
             _settings.callback(ThreadpoolController().limit(limits=1, user_api="blas").restore_original_limits)
             # Methods silence some of scikit-learn's warnings, from worker threads that can't safely restore them.
             _settings.enter_context(warnings.catch_warnings())
-            # Once glibc has seen a block this large freed, it keeps smaller ones for reuse. Otherwise it can hand
-            # each batch's arrays back to the system and fault them in again, which doubles the time of a pass.
-            np.empty(30_000_000, dtype=np.uint8)
         _running += 1
     try:
         yield

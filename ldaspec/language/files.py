@@ -28,8 +28,8 @@ def outputs_of(spec: Spec) -> tuple[File, ...]:
 
 def refuse_overwrite(outputs: Iterable[File], inputs: Iterable[Path]) -> None:
     """Raises if an output is one of the inputs or another output, under whatever name."""
-    if found := list(overwrites(outputs, inputs)):
-        raise LdaspecError(*found)
+    if mistakes := list(overwrites(outputs, inputs)):
+        raise LdaspecError(*mistakes)
 
 
 def file_identity(path: Path) -> Hashable:

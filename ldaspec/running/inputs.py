@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ldaspec.errors import Diagnostic, LdaspecError
 from ldaspec.language.files import data_files, other_inputs, outputs_of, overwrites
@@ -28,25 +28,25 @@ class Inputs:
     paths: tuple[Path, ...]
 
 
-def check_inputs(spec: Spec, table: Any = None) -> Inputs:
+def check_inputs(spec: Spec, table: object = None) -> Inputs:
     """Reads only the first rows of each file. `table` stands in for the `data` statement."""
     from ldaspec.data.schema.roles import inspect
 
-    found = []
+    mistakes = []
     if spec.use and not os.path.isfile(spec.use.path):
         help = "a spec with `save` writes the rule: run that first"
-        found.append(Diagnostic(f"no such file: {spec.use.written}", spec.use.span, help=help))
+        mistakes.append(Diagnostic(f"no such file: {spec.use.written}", spec.use.span, help=help))
     inputs = [*filter(None, [spec.path]), *spec.included, *(file.path for file in other_inputs(spec))]
     try:
         roles = inspect(spec, table)
         inputs += roles.inputs
     except LdaspecError as error:
-        found += error.diagnostics
+        mistakes += error.diagnostics
         inputs += [file.path for file in data_files(spec)]
     outputs = outputs_of(spec)
-    found += overwrites(outputs, inputs)
-    if found:
-        raise LdaspecError(*in_reading_order(found))
+    mistakes += overwrites(outputs, inputs)
+    if mistakes:
+        raise LdaspecError(*in_reading_order(mistakes))
     return Inputs(roles, tuple(dict.fromkeys(inputs)))
 
 
@@ -58,11 +58,11 @@ def sound_spec(draft: Draft) -> Spec:
     """Like `Draft.finished`, but a spec's own mistakes are reported together with those in its columns."""
     if not draft.diagnostics:
         return draft.spec
-    found = list(draft.diagnostics)
+    mistakes = list(draft.diagnostics)
     if draft.spec.data and not draft.broken & _SHAPE_THE_COLUMNS:
         try:
             check_inputs(replace(draft.spec, use=None))
         except LdaspecError as error:
-            blamed = {diagnostic.span for diagnostic in found}
-            found += [diagnostic for diagnostic in error.diagnostics if diagnostic.span not in blamed]
-    raise LdaspecError(*in_reading_order(found))
+            blamed = {diagnostic.span for diagnostic in mistakes}
+            mistakes += [diagnostic for diagnostic in error.diagnostics if diagnostic.span not in blamed]
+    raise LdaspecError(*in_reading_order(mistakes))

@@ -5,6 +5,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 import yaml
+from click import unstyle
 from command_line import BIRDS, birds_csv, ldaspec, ldaspec_process, write
 from support import ROOT
 
@@ -134,6 +135,6 @@ def test_output_survives_a_terminal_that_knows_only_ascii():
 @pytest.mark.parametrize(("before", "columns"), [("a ", 2), ("\ta ", 6), ("翼 ", 3), ("e\u0301 ", 2), ("x" * 500, 41)])
 def test_carets_stand_under_the_mistake(before, columns):
     source = SourceText("s", f"first\n{before}bad {'y' * 500}")
-    lines = render(Diagnostic("m", Span(source, 6 + len(before), 9 + len(before)))).splitlines()
+    lines = unstyle(render(Diagnostic("m", Span(source, 6 + len(before), 9 + len(before))))).splitlines()
     assert lines[-1] == "  | " + " " * columns + "^^^"
     assert len(lines[-2]) < 120

@@ -6,8 +6,8 @@ import pytest
 from command_line import BIRDS, birds_csv, commit_everything, git, ldaspec, write
 
 from ldaspec.cli.diff.cases import changed_cases
-from ldaspec.cli.diff.changes import moved_tables, moved_values
-from ldaspec.cli.diff.runs import Run
+from ldaspec.cli.diff.changes import moved
+from ldaspec.cli.diff.sides import Side
 
 
 def with_a_small_robin(text):
@@ -142,8 +142,8 @@ def test_results_are_ordered_by_their_relative_change():
 
     old = document({"noise": 0.1 + 0.2, "small": 1000.0, "large": 1e-6, "test.p": 1e-30, "n": 10**10}, [[1e-17], [4.0]])
     new = document({"noise": 0.3, "small": 1010.0, "large": 2e-6, "test.p": 1e-5, "n": 10**10 + 1}, [[-1e-17], [5.0]])
-    assert [move.name for move in moved_values(old, new)] == ["large", "small", "test.p", "n"]
-    assert [(move.name, move.remark) for move in moved_tables(old, new)] == [("t[b, x]", "")]
+    assert [move.name for move in moved("values", old, new)] == ["large", "small", "test.p", "n"]
+    assert [(move.name, move.remark) for move in moved("tables", old, new)] == [("t[b, x]", "")]
 
 
 def test_a_case_past_the_end_of_a_list_is_not_taken_to_have_changed():
@@ -153,6 +153,6 @@ def test_a_case_past_the_end_of_a_list_is_not_taken_to_have_changed():
             "columns": ["predicted"],
             "values": [["a"]] * 100,
         }
-        return Run({"tables": {"lda.cv.misclassified": table}})
+        return Side({"tables": {"lda.cv.misclassified": table}})
 
     assert changed_cases(run(1), run(2)) == []

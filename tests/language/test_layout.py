@@ -117,7 +117,7 @@ def test_any_text_is_a_spec_or_gets_diagnostics(text):
         resolved = resolved_text(spec_from_text(text))
     except LdaspecError as error:
         assert error.diagnostics
-        assert all(render(diagnostic).startswith("error: ") for diagnostic in error.diagnostics)
+        assert all(diagnostic.message in render(diagnostic) for diagnostic in error.diagnostics)
         with suppress(LdaspecError):
             fmt(text)
     else:

@@ -2,10 +2,10 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Set
+from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
-from typing import Any
+from typing import Any, Literal, TypeGuard
 
 from ldaspec.results.catalogue import is_p_value
 from ldaspec.syntax.spelling import format_label
@@ -15,6 +15,8 @@ from ldaspec.wording import counted, listed
 # Row order, threads and machines change the last few digits of a result, and of what should be 0 beside larger numbers.
 _RELATIVE_NOISE = 1e-8
 _NOISE_BESIDE = 1e-12
+Document = dict[str, Any]  # a JSON object of a results file
+Label = tuple[str, int]  # of a row or a column, which may repeat, so it goes with how many times it has come up
 
 
 @dataclass(frozen=True)
@@ -22,17 +24,17 @@ class Move:
     """A value, or the cell of a table that moved most. `size` is the change relative to the numbers' own scale."""
 
     name: str
-    old: Any
-    new: Any
+    old: object
+    new: object
     size: float
     remark: str = ""
 
 
-def _is_number(value: Any) -> bool:
+def _is_number(value: object) -> TypeGuard[float]:
     return isinstance(value, int | float) and not isinstance(value, bool)
 
 
-def _size(old: Any, new: Any, scale: float) -> float:
+def _size(old: object, new: object, scale: float) -> float:
     """0 for no change beyond rounding, up to 2 for a change of sign; 1 for a change in anything but a number."""
     if not (_is_number(old) and _is_number(new)):
         return float(old != new)
@@ -42,8 +44,7 @@ def _size(old: Any, new: Any, scale: float) -> float:
     return abs(new - old) / max(scale, abs(old), abs(new))
 
 
-def numbered(labels: Iterable[str]) -> list[tuple[str, int]]:
-    """Ids may repeat, so each goes with how many times it has come up."""
+def numbered(labels: Iterable[str]) -> list[Label]:
     seen: Counter[str] = Counter()
     keys = []
     for label in labels:
@@ -52,69 +53,61 @@ def numbered(labels: Iterable[str]) -> list[tuple[str, int]]:
     return keys
 
 
-def _came_and_went(noun: str, old: dict[tuple[str, int], Any], new: dict[tuple[str, int], Any]) -> Iterator[str]:
-    for verb, keys in (("added", new.keys() - old.keys()), ("removed", old.keys() - new.keys())):
+def _came_and_went(noun: str, old: Set[Label], new: Set[Label]) -> Iterator[str]:
+    for verb, keys in (("added", new - old), ("removed", old - new)):
         if keys:
             named = listed(sorted(label for label, _ in keys), most=3)
             yield f"{noun if len(keys) == 1 else f'{noun}s'} {verb}: {named}"
 
 
-def _table_move(name: str, old: dict[str, Any], new: dict[str, Any]) -> Move | None:
-    old_rows, new_rows = (dict(zip(numbered(one["rows"]), one["values"], strict=True)) for one in (old, new))
-    old_columns, new_columns = (
-        {key: index for index, key in enumerate(numbered(one["columns"]))} for one in (old, new)
-    )
+def cells_by_row(table: Document) -> dict[Label, dict[Label, object]]:
+    columns, rows = numbered(table["columns"]), zip(numbered(table["rows"]), table["values"], strict=True)
+    return {row: dict(zip(columns, cells, strict=True)) for row, cells in rows}
+
+
+def _table_move(name: str, old: Document, new: Document) -> Move | None:
+    old_rows, new_rows = cells_by_row(old), cells_by_row(new)
+    old_columns, new_columns = set(numbered(old["columns"])), numbered(new["columns"])
     rows = [row for row in new_rows if row in old_rows]
-    largest, changed = (0.0, "", "", None, None), 0
+    changed = []
     for column in (column for column in new_columns if column in old_columns):
-        pairs = [(old_rows[row][old_columns[column]], new_rows[row][new_columns[column]]) for row in rows]
+        pairs = [(old_rows[row][column], new_rows[row][column]) for row in rows]
         scale = max((abs(value) for pair in pairs for value in pair if _is_number(value)), default=0)
         # P-values are sized by their plain difference, or 1e-30 against 1e-20 would top every list.
         scale = 1 if is_p_value(name) or is_p_value(column[0]) else scale
         for row, (before, after) in zip(rows, pairs, strict=True):
             if size := _size(before, after, scale):
-                changed += 1
-                largest = max(largest, (size, row[0], column[0], before, after), key=lambda cell: cell[0])
-    remarks = [f"{counted(changed, 'cell')} changed"] if changed > 1 else []
-    remarks += [*_came_and_went("row", old_rows, new_rows), *_came_and_went("column", old_columns, new_columns)]
-    if not changed:
-        return Move(name, "", "", 0.0, "; ".join(remarks)) if remarks else None
-    size, row_label, column_label, before, after = largest
-    return Move(
-        f"{name}[{format_label(row_label)}, {format_label(column_label)}]", before, after, size, "; ".join(remarks)
-    )
+                changed.append(Move(f"{name}[{format_label(row[0])}, {format_label(column[0])}]", before, after, size))
+    remarks = [f"{counted(len(changed), 'cell')} changed"] if len(changed) > 1 else []
+    remarks += _came_and_went("row", old_rows.keys(), new_rows.keys())
+    remarks += _came_and_went("column", old_columns, set(new_columns))
+    largest = max(changed, key=lambda move: move.size, default=Move(name, "", "", 0.0))
+    return replace(largest, remark="; ".join(remarks)) if changed or remarks else None
 
 
-def _largest_first(moves: Iterable[Move | None]) -> list[Move]:
-    return sorted(filter(None, moves), key=lambda move: -move.size)
-
-
-def _value_move(name: str, old: Any, new: Any) -> Move | None:
+def _value_move(name: str, old: object, new: object) -> Move | None:
     near_zero = _is_number(old) and _is_number(new) and max(abs(old), abs(new)) < _NOISE_BESIDE
     size = _size(old, new, 1 if is_p_value(name) or near_zero else 0)
     return Move(name, old, new, size) if size else None
 
 
-def moved_values(old: dict[str, Any], new: dict[str, Any]) -> list[Move]:
-    before = old["values"]
-    return _largest_first(_value_move(name, before[name], one) for name, one in new["values"].items() if name in before)
+def moved(kind: Literal["values", "tables"], old: Document, new: Document) -> list[Move]:
+    """The results of this kind that both documents have and that differ, largest first."""
+    compare = _value_move if kind == "values" else _table_move
+    moves = (compare(name, old[kind][name], result) for name, result in new[kind].items() if name in old[kind])
+    return sorted(filter(None, moves), key=lambda move: -move.size)
 
 
-def moved_tables(old: dict[str, Any], new: dict[str, Any]) -> list[Move]:
-    before = old["tables"]
-    return _largest_first(_table_move(name, before[name], one) for name, one in new["tables"].items() if name in before)
-
-
-def results_only_in(document: dict[str, Any], other: dict[str, Any]) -> list[str]:
+def results_only_in(document: Document, other: Document) -> list[str]:
     return [name for kind in ("values", "tables") for name in document[kind] if name not in other[kind]]
 
 
-def statements(document: dict[str, Any]) -> list[str]:
+def statements(document: Document) -> list[str]:
     text = str(document["provenance"].get("spec", ""))
     return [text[start_of(tokens[0]) : end_of(tokens[-1])] for tokens in logical_lines(text) if tokens]
 
 
-def changed_settings(old: dict[str, Any], new: dict[str, Any]) -> Iterator[str]:
+def changed_settings(old: Document, new: Document) -> Iterator[str]:
     """The statements of the resolved specs that differ, each after `-` or `+`."""
     before, after = statements(old), statements(new)
     for action, first, last, start, end in SequenceMatcher(None, before, after, autojunk=False).get_opcodes():
@@ -123,16 +116,16 @@ def changed_settings(old: dict[str, Any], new: dict[str, Any]) -> Iterator[str]:
             yield from (f"+ {line}" for statement in after[start:end] for line in statement.split("\n"))
 
 
-def _files(document: dict[str, Any]) -> dict[str, dict[str, Any]]:
+def _files(document: Document) -> dict[str, Document]:
     provenance = document["provenance"]
     entries = [*(provenance["data"] if isinstance(provenance.get("data"), list) else []), provenance.get("rule")]
     return {str(entry.get("file")): entry for entry in entries if isinstance(entry, dict)}
 
 
-def changed_files(old: dict[str, Any], new: dict[str, Any]) -> Iterator[tuple[str, str, str]]:
+def changed_files(old: Document, new: Document) -> Iterator[tuple[str, str, str]]:
     """Each input whose contents differ, with what it was and what it is."""
 
-    def described(entry: dict[str, Any] | None) -> str:
+    def described(entry: Document | None) -> str:
         if entry is None:
             return "not read"
         rows = f"{counted(entry['rows'], 'row')}, " if _is_number(entry.get("rows")) else ""
@@ -144,7 +137,7 @@ def changed_files(old: dict[str, Any], new: dict[str, Any]) -> Iterator[tuple[st
             yield name, described(before.get(name)), described(after.get(name))
 
 
-def changed_checks(old: dict[str, Any], new: dict[str, Any]) -> Iterator[tuple[str, str, str]]:
+def changed_checks(old: Document, new: Document) -> Iterator[tuple[str, str, str]]:
     before, after = (
         {check["expression"]: "passed" if check["passed"] else "failed" for check in one["checks"]}
         for one in (old, new)
@@ -154,7 +147,7 @@ def changed_checks(old: dict[str, Any], new: dict[str, Any]) -> Iterator[tuple[s
             yield expression, before.get(expression, "not checked"), outcome
 
 
-def changed_warnings(old: dict[str, Any], new: dict[str, Any]) -> Iterator[str]:
+def changed_warnings(old: Document, new: Document) -> Iterator[str]:
     """By code, since the numbers in a message move with the data."""
     before, after = (
         {notice["code"]: notice["message"] for notice in one["notices"] if notice["level"] == "warning"}

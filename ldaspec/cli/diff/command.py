@@ -3,12 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import count
-from typing import Any
 
 from ldaspec.cli.diff import cases, changes
-from ldaspec.cli.diff.runs import Run, load_run
-from ldaspec.cli.outcomes import collector_resting
+from ldaspec.cli.diff.sides import Side, load_side
 from ldaspec.cli.status import Status
 from ldaspec.cli.terminal import aligned, paint, say
 from ldaspec.wording import counted, listed
@@ -19,7 +16,7 @@ _FEWEST_DIGITS = 4
 
 @dataclass(frozen=True)
 class _Section:
-    """Lines that start with `-` or `+`, or a table whose first column is a name; and a closing remark."""
+    """One kind of difference: lines that start with `-` or `+`, or a table of names; and a closing remark."""
 
     title: str
     signed_lines: Sequence[str] = ()
@@ -29,11 +26,10 @@ class _Section:
 
 
 def show_diff(old_name: str, new_name: str, markdown: bool) -> Status:
-    with collector_resting():
-        old, new = load_run(old_name), load_run(new_name)
+    old, new = load_side(old_name), load_side(new_name)
     sections = [one for one in _sections(old, new) if one.signed_lines or one.rows or one.remark]
     notes = [*old.notes, *new.notes]
-    versions = [run.document["provenance"].get("version") for run in (old, new)]
+    versions = [side.document["provenance"].get("version") for side in (old, new)]
     if versions[0] != versions[1]:
         notes.append(f"The runs were made by ldaspec {versions[0]} and {versions[1]}.")
     if not sections:
@@ -48,20 +44,17 @@ def show_diff(old_name: str, new_name: str, markdown: bool) -> Status:
     return Status.DIFFERENT if sections else Status.DONE
 
 
-def _sections(old: Run, new: Run) -> Iterator[_Section]:
+def _sections(old: Side, new: Side) -> Iterator[_Section]:
     before, after = old.document, new.document
     yield _Section("Settings", list(changes.changed_settings(before, after)))
     yield _Section("Data", head=("File", "Before", "After"), rows=list(changes.changed_files(before, after)))
     yield _Section("Checks", head=("Check", "Before", "After"), rows=list(changes.changed_checks(before, after)))
     yield _Section("Warnings", list(changes.changed_warnings(before, after)))
-    for kind, moved in (("Values", changes.moved_values), ("Tables", changes.moved_tables)):
-        moves = [(move.name, *_told_apart(move.old, move.new), move.remark) for move in moved(before, after)]
-        yield _Section(f"{kind} that moved, largest first", head=("Result", "Before", "After", ""), rows=moves)
-    for title, names in (
-        ("New results", changes.results_only_in(after, before)),
-        ("Results that are gone", changes.results_only_in(before, after)),
-    ):
-        yield _Section(title, remark=listed(names, most=12))
+    for kind in ("values", "tables"):
+        rows = [(one.name, *_told_apart(one.old, one.new), one.remark) for one in changes.moved(kind, before, after)]
+        yield _Section(f"{kind.title()} that moved, largest first", head=("Result", "Before", "After", ""), rows=rows)
+    yield _Section("New results", remark=listed(changes.results_only_in(after, before), most=12))
+    yield _Section("Results that are gone", remark=listed(changes.results_only_in(before, after), most=12))
     if cases.rows_correspond(old, new):
         changed = cases.changed_cases(old, new)
         yield _Section(
@@ -72,16 +65,13 @@ def _sections(old: Run, new: Run) -> Iterator[_Section]:
         )
 
 
-def _told_apart(old: Any, new: Any) -> tuple[str, str]:
+def _told_apart(old: object, new: object) -> tuple[str, str]:
     """Both values, with the fewest digits that show a difference."""
-    for digits in count(_FEWEST_DIGITS):
-        before, after = _spelt(old, digits), _spelt(new, digits)
-        if before != after or digits > 16:
-            break
-    return before, after
+    digits = next((digits for digits in range(_FEWEST_DIGITS, 17) if _spelt(old, digits) != _spelt(new, digits)), 17)
+    return _spelt(old, digits), _spelt(new, digits)
 
 
-def _spelt(value: Any, digits: int) -> str:
+def _spelt(value: object, digits: int) -> str:
     if isinstance(value, list):
         return listed(value, most=digits) or "none"
     if isinstance(value, float):

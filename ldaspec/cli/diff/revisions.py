@@ -102,11 +102,11 @@ class Checkout:
         if not self._holds(real):
             return
         with suppress(LdaspecError):
-            for found in find_files(File(Path(self.repository.anchor) / real.relative_to(self.mirror), file.written)):
-                link = self.place_of(found.path)
+            for match in find_files(File(Path(self.repository.anchor) / real.relative_to(self.mirror), file.written)):
+                link = self.place_of(match.path)
                 if self._holds(link) and not os.path.lexists(link):
                     link.parent.mkdir(parents=True, exist_ok=True)
-                    link.symlink_to(found.path)
+                    link.symlink_to(match.path)
 
 
 @contextmanager

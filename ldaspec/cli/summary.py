@@ -1,26 +1,13 @@
 """Runs one spec, and keeps what there is to say about it in a form that can leave a worker process."""
 
-import gc
-import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from ldaspec.analyses.result_set import ResultSet
 from ldaspec.cli.jobs import Job, require_suffix
 from ldaspec.cli.status import Status
-from ldaspec.cli.terminal import (
-    Progress,
-    apology,
-    complain,
-    indented,
-    paint,
-    progress_bar,
-    say,
-    short_path,
-    show_diagnostics,
-)
+from ldaspec.cli.terminal import apology, complain, indented, paint, progress_bar, say, short_path, show_diagnostics
 from ldaspec.data.digests import head_start
 from ldaspec.errors import Diagnostic, LdaspecError
 from ldaspec.language.statements.outputs import TABLE_SUFFIXES
@@ -28,12 +15,11 @@ from ldaspec.running.inputs import sound_spec
 from ldaspec.wording import counted, listed
 
 _MOST_WARNINGS = 5
-_SHORT_RUN_SECONDS = 2.0
 
 
 @dataclass(frozen=True)
-class Outcome:
-    """`brief` is its cell in the table of many specs. `alerts` are printed even under `--quiet`."""
+class JobSummary:
+    """What a run prints. `brief` is its cell in the table of many specs; `alerts` come even under `--quiet`."""
 
     status: Status
     brief: str
@@ -50,19 +36,18 @@ class Outcome:
         show_diagnostics(self.diagnostics)
 
 
-def refused(*diagnostics: Diagnostic) -> Outcome:
-    return Outcome(Status.BAD_INPUT, diagnostics[0].message, diagnostics=diagnostics)
+def refused(*diagnostics: Diagnostic) -> JobSummary:
+    return JobSummary(Status.BAD_INPUT, diagnostics[0].message, diagnostics=diagnostics)
 
 
-def run_job(job: Job, progress: Progress | None = None, threads: int | None = None) -> Outcome:
+def run_job(job: Job, shows_progress: bool, threads: int | None = None) -> JobSummary:
     try:
         spec = sound_spec(job.draft)
-        with collector_resting(), head_start(spec.data.file.path if spec.data else None):
+        with progress_bar(shows_progress) as progress, head_start(spec.data.file.path if spec.data else None):
             from ldaspec.api import run
 
             results = run(spec, scheduler=job.options.scheduler, threads=threads, progress=progress)
-            if progress:
-                progress("Writing the reports", 0, 0)
+            progress("Writing the reports", 0, 0)
             alerts: list[str] = []
             return _summary(results, results.write_outputs(warn=alerts.append), alerts)
     except LdaspecError as error:
@@ -70,33 +55,21 @@ def run_job(job: Job, progress: Progress | None = None, threads: int | None = No
     except MemoryError:
         return refused(Diagnostic(f"there isn't enough memory to run {job.path}"))
     except Exception as error:
-        return Outcome(Status.OUR_FAULT, "a fault in ldaspec", alerts=(f"{job.path}: {apology(error)}",))
+        return JobSummary(Status.OUR_FAULT, "a fault in ldaspec", alerts=(f"{job.path}: {apology(error)}",))
 
 
 def apply_saved_rule(model: Path, data: Path, output: Path, quiet: bool) -> Status:
     require_suffix(output, TABLE_SUFFIXES)
-    with progress_bar(not quiet), collector_resting():
+    with progress_bar(not quiet):
         from ldaspec.api import apply_rule
 
         results = apply_rule(model, data, output)
-        outcome = _summary(results, results.write_outputs(), [])
-    outcome.show(quiet)
-    return outcome.status
+        summary = _summary(results, results.write_outputs(), [])
+    summary.show(quiet)
+    return summary.status
 
 
-@contextmanager
-def collector_resting() -> Iterator[None]:
-    """A short run is over before its garbage matters. A long one, or the next, gets the collector back."""
-    gc.disable()
-    timer = threading.Timer(_SHORT_RUN_SECONDS, gc.enable)
-    timer.start()
-    try:
-        yield
-    finally:
-        timer.cancel()
-
-
-def _summary(results: ResultSet, written: Sequence[Path], alerts: Sequence[str]) -> Outcome:
+def _summary(results: ResultSet, written: Sequence[Path], alerts: Sequence[str]) -> JobSummary:
     from ldaspec.report.prose.verdict import verdict
 
     warnings = [notice.message for notice in results.notices if notice.level == "warning"]
@@ -115,7 +88,7 @@ def _summary(results: ResultSet, written: Sequence[Path], alerts: Sequence[str])
         checks if results.checks else "",
         counted(len(warnings), "warning") if warnings else "",
     ]
-    return Outcome(
+    return JobSummary(
         Status.DIFFERENT if failed else Status.DONE,
         "; ".join(filter(None, brief)),
         results.spec.title,
@@ -141,8 +114,8 @@ def _headline(results: ResultSet) -> str:
     """The main method's accuracy on cases that it wasn't fitted to."""
     from ldaspec.report.findings import Findings
 
-    f = Findings(results)
-    if f.headline and f.headline.kind != "training":
-        name = f"{f.main}.{f.headline.name}.accuracy"
-        return f"{name} {f.value(name):.1%}"
+    findings = Findings(results)
+    if findings.headline and findings.headline.kind != "training":
+        name = f"{findings.main}.{findings.headline.name}.accuracy"
+        return f"{name} {findings.value(name):.1%}"
     return _extent(results).removesuffix(".")

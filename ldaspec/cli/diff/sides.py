@@ -3,8 +3,8 @@
 import os
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
+from ldaspec.cli.diff.changes import Document
 from ldaspec.cli.terminal import progress_bar
 from ldaspec.errors import LdaspecError, mistake
 from ldaspec.language.compose import read_source
@@ -14,15 +14,15 @@ from ldaspec.running.inputs import sound_spec
 
 
 @dataclass(frozen=True)
-class Run:
-    """`cases` has the columns of `export` that say where each row went; a results file doesn't hold them."""
+class Side:
+    """A run to compare. `cases` has the columns of `export` that say where each row went; a results file lacks them."""
 
-    document: dict[str, Any]
+    document: Document
     cases: dict[str, list[str]] | None = None
     notes: list[str] = field(default_factory=list)
 
 
-def load_run(typed: str) -> Run:
+def load_side(typed: str) -> Side:
     revision, colon, name = typed.partition(":")
     if os.path.exists(typed) or not colon:
         return _load(Path(typed), typed)
@@ -38,10 +38,10 @@ def load_run(typed: str) -> Run:
         return replace(_load(path, typed), notes=notes)
 
 
-def _load(path: Path, name: str) -> Run:
+def _load(path: Path, name: str) -> Side:
     if path.suffix.lower() == ".json":
         try:
-            return Run(read_results(path))
+            return Side(read_results(path))
         except LdaspecError as error:
             renamed = (replace(one, message=one.message.replace(str(path), name)) for one in error.diagnostics)
             raise LdaspecError(*renamed) from None
@@ -55,4 +55,4 @@ def _load(path: Path, name: str) -> Run:
             frame = results.cases
             wanted = [column for column in ("id", "group", "predicted", "cv_predicted") if column in frame]
             cases = {column: frame[column].astype("string").fillna("").tolist() for column in wanted}
-    return Run(results_document(results), cases)
+    return Side(results_document(results), cases)
