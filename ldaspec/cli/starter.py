@@ -62,11 +62,11 @@ def _path_from(spec: Path, data: Path) -> str:
 
 def _column_named(name: str, columns: Sequence[PreviewColumn], data: Path) -> PreviewColumn:
     names = [column.name for column in columns]
-    found = Names(names).find(name)
-    if found is None:
+    meant = Names(names).find(name)
+    if meant is None:
         help = f"its columns are {quoted(names, most=20)}"
         raise mistake(f"no column named `{name}` in {data}", label=did_you_mean(name, names), help=help)
-    return columns[names.index(found)]
+    return columns[names.index(meant)]
 
 
 def _likely_groups(columns: Sequence[PreviewColumn]) -> list[PreviewColumn]:

@@ -2,7 +2,6 @@
 
 import gc
 import os
-import sys
 
 
 def tune_process() -> None:
@@ -12,7 +11,5 @@ def tune_process() -> None:
     gc.freeze()  # what a forked worker inherits is no garbage
     # The engine has threads of its own; those of BLAS would only compete with them, and are slow to start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # While this thread imports libraries, the one that hashes the data would wait 5 ms for each of its turns.
-    sys.setswitchinterval(0.0005)
     # Once glibc has seen a block this large freed, it keeps each batch's arrays for reuse, and faults none in again.
     bytes(30_000_000)

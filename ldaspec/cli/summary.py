@@ -8,7 +8,6 @@ from ldaspec.analyses.result_set import ResultSet
 from ldaspec.cli.jobs import Job, require_suffix
 from ldaspec.cli.status import Status
 from ldaspec.cli.terminal import apology, complain, indented, paint, progress_bar, say, short_path, show_diagnostics
-from ldaspec.data.digests import head_start
 from ldaspec.errors import Diagnostic, LdaspecError
 from ldaspec.language.statements.outputs import TABLE_SUFFIXES
 from ldaspec.running.inputs import sound_spec
@@ -43,7 +42,7 @@ def refused(*diagnostics: Diagnostic) -> JobSummary:
 def run_job(job: Job, shows_progress: bool, threads: int | None = None) -> JobSummary:
     try:
         spec = sound_spec(job.draft)
-        with progress_bar(shows_progress) as progress, head_start(spec.data.file.path if spec.data else None):
+        with progress_bar(shows_progress) as progress:
             from ldaspec.api import run
 
             results = run(spec, scheduler=job.options.scheduler, threads=threads, progress=progress)

@@ -1,26 +1,39 @@
 """The hashes of a source's files, for a report's provenance and for the `sha256` option."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import hashlib
+from collections.abc import Iterable, Sequence
+from concurrent.futures import Future
+from threading import Thread
 
 from ldaspec.data.dataset import InputFile
-from ldaspec.data.digests import digest, future_digests
 from ldaspec.data.readers.table import DataTable
-from ldaspec.errors import mistake
+from ldaspec.errors import LdaspecError, mistake
 from ldaspec.language.statements.sources import Source
+
+# Each read has to wait for the interpreter's lock, so they are few.
+_READ_BYTES = 4 << 20
+
+
+def _digest(*tables: DataTable) -> str:
+    """The SHA-256 of the files' bytes, one file after another."""
+    sha256 = hashlib.sha256()
+    for table in tables:
+        with table.origin.reading(), open(table.path or "", "rb") as file:
+            while data := file.read(_READ_BYTES):
+                sha256.update(data)
+    return sha256.hexdigest()
 
 
 class Hashes:
-    """Hashes each file while the survey runs. A hash that the spec states is checked before anything else."""
+    """Each file's hash, worked out while the survey runs. One that the spec states is checked before anything else."""
 
     def __init__(self, source: Source | None, tables: Sequence[DataTable]) -> None:
-        self._tables = [(table.version, table) for table in tables if table.version]
-        paths = [version.path for version, _ in self._tables]
-        self._futures = future_digests(version for version, _ in self._tables)
-        if source and source.sha256 and paths:
-            actual, *others = self._digests()
-            if others:
-                with tables[0].origin.reading():
-                    actual = digest(paths)
+        self._tables = [table for table in tables if table.version]
+        self._digests: Future[list[str]] = Future()
+        # As a daemon, it doesn't hold up the exit when the survey finds a fault.
+        Thread(target=self._work, daemon=True).start()
+        if source and source.sha256 and self._tables:
+            actual = self._digests.result()[0] if len(tables) == 1 else _digest(*tables)
             if actual != source.sha256.text:
                 raise mistake(
                     f"{source.file.written} is not the data that `sha256` pins",
@@ -28,13 +41,15 @@ class Hashes:
                     help=f'restore the file; if the change is meant, write `sha256 = "{actual}"`',
                 )
 
-    def _digests(self) -> Iterator[str]:
-        for (_, table), future in zip(self._tables, self._futures, strict=True):
-            with table.origin.reading():
-                yield future.result()
+    def _work(self) -> None:
+        try:
+            self._digests.set_result([_digest(table) for table in self._tables])
+        except (LdaspecError, MemoryError) as error:
+            self._digests.set_exception(error)
 
     def files(self, rows: Iterable[int]) -> tuple[InputFile, ...]:
-        entries = zip(self._tables, self._digests(), rows, strict=False)
         return tuple(
-            InputFile(version, sha256, count, table.storage == "reread") for (version, table), sha256, count in entries
+            InputFile(table.version, sha256, count, table.storage == "reread")
+            for table, sha256, count in zip(self._tables, self._digests.result(), rows, strict=False)
+            if table.version
         )

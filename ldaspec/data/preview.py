@@ -17,7 +17,7 @@ _CELLS = 250_000
 
 @dataclass(frozen=True)
 class PreviewColumn:
-    """`distinct` has the first 50 labels. A `running` column looks like a row number or an id."""
+    """A column at first sight: its first 50 `distinct` labels, and whether it is `running` like a row number."""
 
     name: str
     numeric: bool
@@ -28,7 +28,12 @@ class PreviewColumn:
 def preview(source: Source) -> list[PreviewColumn]:
     table = leading(open_source(source))
     fields = [field for field in table.fields if not field.blank]
-    labels = _labels(table, fields)
+    labels = {field.position: list(map(spell, table.samples[field.position])) for field in fields}
+    # Only columns with few values can be groups, and only they are read further.
+    few = [f.position for f in fields if f.order or (table.more and len(set(labels[f.position])) <= _DISTINCT)]
+    request = Request(frozenset(), frozenset(few), max(_CELLS // max(len(fields), 1), 1000))
+    if few and (chunk := next(table.chunks(request), None)):
+        labels |= {at: chunk.columns[at].spellings(2 * _DISTINCT) for at in few}
     return [_column(table, field, labels[field.position]) for field in fields]
 
 
@@ -38,14 +43,3 @@ def _column(table: DataTable, field: Field, labels: list[str]) -> PreviewColumn:
     running = not field.named or pattern in ("consecutive", "rising")
     numeric = field.kind == "number" and not holds_dates(table, field)
     return PreviewColumn(field.name, numeric, distinct[:_DISTINCT], running)
-
-
-def _labels(table: DataTable, fields: list[Field]) -> dict[int, list[str]]:
-    labels = {field.position: list(map(spell, table.samples[field.position])) for field in fields}
-    # Only columns with few values can be groups, and only they are read further.
-    few = [f.position for f in fields if f.order or (table.more and len(set(labels[f.position])) <= _DISTINCT)]
-    rows = max(_CELLS // max(len(fields), 1), 1000)
-    if few and (piece := next(table.pieces(Request(frozenset(), frozenset(few), rows)), None)):
-        for chunk in piece():
-            return labels | {at: chunk.columns[at].spellings(2 * _DISTINCT) for at in few}
-    return labels

@@ -57,7 +57,7 @@ def _read(table: DataTable, first: str, heads: list[str]) -> tuple[list[str], Fl
     request = Request(numbers, frozenset([columns.fields[first].position]), limits.DISTANCE_ROWS)
     labels: list[str] = []
     blocks = [np.empty((0, len(heads)))]
-    for chunk in (chunk for piece in table.pieces(request) for chunk in piece()):
+    for chunk in table.chunks(request):
         scope = ChunkScope(chunk, columns, Needs(tuple(heads)), [])
         labels += scope.cells(first).coded().texts().tolist()
         if len(labels) > limits.DISTANCE_ROWS:

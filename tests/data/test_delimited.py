@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ldaspec import limits
+from ldaspec.errors import LdaspecError
 
 ROWS = [
     ("Adélie", 46.1, 4259, -1.5),
@@ -203,6 +204,57 @@ def test_the_first_accent_may_come_late(folder, encoding):
 def test_the_first_mark_may_come_late(folder, cell, value):
     lines = ["g;x", *(f"{'ab'[row % 2]};{row % 7}" for row in range(3000)), f"a;{cell}"]
     np.testing.assert_equal(folder.read("\n".join(lines), batch_rows=100).x[-2:, 0], [2999 % 7, value])
+
+
+@pytest.mark.parametrize(
+    ("labels", "encoding"), [("больные здоровые", "cp1251"), ("άρρεν θήλυ", "cp1253"), ("男 女", "gbk")]
+)
+def test_another_code_page_is_not_read_as_other_letters(folder, labels, encoding):
+    content = ("g,x\n" + "".join(f"{label},{row}.5\n" for row, label in enumerate(labels.split() * 9))).encode(encoding)
+    assert "`encoding = " in folder.refusal(content)
+    assert set(folder.read(content, options=f'encoding = "{encoding}"').labels) == set(labels.split())
+
+
+def reading_of(folder, cell, line):
+    try:
+        return repr(folder.read(long_file(line, f"a,{cell},1,1", rows=400), "predictors x").x[line - 2, 0])
+    except LdaspecError as error:
+        return error.diagnostics[0].message.replace(f"line {line}", "")
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "-nan",
+        "+NaN",
+        "nan(ind)",
+        "-nan(ind)",
+        "nanx",
+        "inf",
+        "-Infinity",
+        "1e999",
+        "+1",
+        "1.",
+        ".5",
+        "-.5e-3",
+        "1e",
+        "1e+",
+        "e5",
+        "0x10",
+        "1_0",
+        "1d3",
+        "1f",
+        "--1",
+        "+-1",
+        "-",
+        "+",
+        "007",
+    ],
+)
+def test_a_cell_means_the_same_to_the_quick_parser_and_to_the_careful_one(folder, cell):
+    """Among the first rows, a cell that isn't plain keeps Arrow from parsing its column."""
+    assert reading_of(folder, cell, 5) == reading_of(folder, cell, 390)
+    assert ("nan" in cell.lower() and cell != "nanx") == (reading_of(folder, cell, 5) == repr(np.float64("nan")))
 
 
 def test_many_distinct_numbers_with_thousands_marks(folder):

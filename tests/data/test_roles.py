@@ -132,6 +132,6 @@ assert not {"numpy", "pyarrow", "clevercsv"} & set(sys.modules)
 from ldaspec.data.training import open_training
 from ldaspec.engine.executors import Threads
 next(open_training(spec, roles, Threads()).partitions[0].batches()).ids([0])
-assert not {"pandas", "pyarrow.compute", "clevercsv"} & set(sys.modules)
+assert not {"pandas", "clevercsv"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], cwd=folder.path, check=True)

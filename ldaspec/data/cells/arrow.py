@@ -6,10 +6,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from ldaspec.arrays import Flags, Ints
-
-# Up to so many cells, Python deals with them in less time than importing Arrow's kernels takes.
-FEW = 2_000
+from ldaspec.arrays import Flags
 
 
 def strings(texts: Sequence[str]) -> pa.Array:
@@ -20,12 +17,9 @@ def strings(texts: Sequence[str]) -> pa.Array:
     return pa.Array.from_buffers(pa.string(), len(encoded), buffers)
 
 
-def lengths(texts: pa.Array) -> Ints:
+def lengths(texts: pa.Array) -> NDArray:
     """In bytes."""
-    if len(texts) == 0:
-        return np.empty(0, np.int32)
-    offsets = np.frombuffer(texts.buffers()[1], np.int32, len(texts) + 1, 4 * texts.offset)
-    return offsets[1:] - offsets[:-1]
+    return np.diff(np.frombuffer(texts.buffers()[1], np.int32, len(texts) + 1, 4 * texts.offset))
 
 
 def from_numpy(values: NDArray, valid: Flags | None = None) -> pa.Array:
@@ -35,32 +29,18 @@ def from_numpy(values: NDArray, valid: Flags | None = None) -> pa.Array:
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [bitmap, pa.py_buffer(data)])
 
 
-def _bits(buffer: pa.Buffer, array: pa.Array) -> Flags:
-    start, rest = divmod(array.offset, 8)
-    bits = np.unpackbits(np.frombuffer(buffer, np.uint8)[start:], count=rest + len(array), bitorder="little")
-    return bits[rest:].view(bool)
-
-
-def to_numpy(array: pa.Array | pa.ChunkedArray, null: float = 0) -> NDArray:
-    """Numbers or flags, with `null` where there is none. It is a view where it can be."""
-    dtype = np.dtype(array.type.to_pandas_dtype())
-    if len(array) == 0:
-        return np.empty(0, dtype)
-    if isinstance(array, pa.ChunkedArray):
-        parts = [to_numpy(part, null) for part in array.chunks]
-        return parts[0] if len(parts) == 1 else np.concatenate(parts)
-    validity, data = array.buffers()[:2]
-    if dtype.kind == "b":
-        values: NDArray = _bits(data, array)
-    else:
-        values = np.frombuffer(data, dtype, len(array), array.offset * dtype.itemsize)
-    return np.where(_bits(validity, array), values, dtype.type(null)) if array.null_count else values
+def to_numpy(numbers: pa.Array | pa.ChunkedArray) -> NDArray:
+    """A view where it can be one, and otherwise floats with NaN for null."""
+    numbers = single(numbers)
+    if numbers.null_count:
+        return pa.record_batch([numbers], ["x"]).to_tensor(null_to_nan=True).to_numpy()[:, 0]
+    return np.from_dlpack(numbers)
 
 
 def single(array: pa.Array | pa.ChunkedArray) -> pa.Array:
     if isinstance(array, pa.Array):
         return array
-    return array.chunk(0) if array.num_chunks == 1 else pa.concat_arrays(array.chunks or [pa.nulls(0, array.type)])
+    return array.chunk(0) if array.num_chunks == 1 else array.combine_chunks()
 
 
 def is_text(kind: pa.DataType) -> bool:

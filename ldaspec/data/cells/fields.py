@@ -8,7 +8,7 @@ from datetime import date, time, timedelta
 from typing import Literal
 
 from ldaspec.data.cells.labels import clean, folded
-from ldaspec.data.cells.notation import TRUTHS, MissingCodes, all_plain, is_number, tidy
+from ldaspec.data.cells.notation import POINT, TRUTHS, MissingCodes, is_number, tidy
 
 # A `category` is stored as numbers that stand for labels.
 Kind = Literal["number", "text", "truth", "date", "category", "empty"]
@@ -27,7 +27,7 @@ _MEASURED = 6
 
 @dataclass(frozen=True)
 class Field:
-    """`order` is the file's stored order of categories, `codes` what it stores for each, `label` its variable label."""
+    """A column's description: its variable `label`, the stored `order` of its categories, and their `codes`."""
 
     name: str
     position: int
@@ -71,15 +71,10 @@ def _cell_kind(cell: object, missing: MissingCodes) -> str:
 
 def kind_of(cells: Sequence[object], missing: MissingCodes) -> Kind:
     """A column is numeric when most of its cells are, or most of its distinct values: `n.d.` may fill half of one."""
-    if not missing.codes and all_plain(cells):
+    if cells and not missing.codes and all(map(POINT.fits, map(str, cells))):
         return "number"
-    count: Counter[str] = Counter()
-    distinct: Counter[str] = Counter()
-    for cell, repeats in Counter(cells).items():
-        kind = _cell_kind(cell, missing)
-        if kind != "empty":
-            count[kind] += repeats
-            distinct[kind] += 1
+    kinds = {cell: kind for cell in set(cells) if (kind := _cell_kind(cell, missing)) != "empty"}
+    count, distinct = Counter(kinds[cell] for cell in cells if cell in kinds), Counter(kinds.values())
     if not count:
         return "empty"
     numbers = ["number", "adorned"] if count["number"] or distinct["adorned"] >= _MEASURED else []
@@ -108,7 +103,7 @@ def name_fields(header: Sequence[str], kinds: Sequence[Kind]) -> list[Field]:
 
 
 class Names:
-    """Finds the name that a spec means: the exact one, else the only one that differs in letter case."""
+    """Names to look up as a spec means them: the exact one, else the only one that differs in letter case."""
 
     def __init__(self, names: Iterable[str]) -> None:
         self.exact = dict.fromkeys(names)

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from datetime import datetime, time
 from decimal import Decimal
 
 from ldaspec.errors import mistake
@@ -34,7 +35,7 @@ def spell(value: object) -> str:
         return str(int(value))
     if isinstance(value, bytes):
         return clean(value.decode(errors="replace"))
-    return clean(str(value))
+    return clean(str(value.date() if isinstance(value, datetime) and value.time() == time() else value))
 
 
 def folded(text: str) -> str:

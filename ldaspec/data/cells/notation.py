@@ -1,8 +1,11 @@
-"""How a file writes its numbers: decimal and thousands marks, and the codes for a missing value."""
+"""The one definition of a number: decimal and thousands marks, and the codes for a missing value.
+
+Arrow's parser reads the plainest files much faster, and a test holds it to this definition.
+"""
 
 import re
 from array import array
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,7 +14,9 @@ from ldaspec.data.cells.labels import clean, likeness, spell
 NO_NUMBER = frozenset({"", "na", "n/a", "nan", "#n/a", "null", "."})
 NO_LABEL = frozenset({"", "NA"})
 TRUTHS = {"true": 1.0, "false": 0.0}
-INFINITY = re.compile(r"[-+]?(?:inf|infinity|∞)", re.IGNORECASE)
+_INFINITY = re.compile(r"[-+]?(?:inf|infinity|∞)", re.IGNORECASE)
+# As C prints it: `-nan`, or `-nan(ind)` on Windows.
+_NAN = re.compile(r"[-+]?nan(?:\([a-z0-9_]*\))?")
 
 # The typographic minus, the apostrophe of Swiss thousands, and full-width digits and signs.
 _PLAIN = {0x2212: "-", 0x2019: "'"} | {code + 0xFEE0: chr(code) for code in range(0x21, 0x7F)}
@@ -28,7 +33,7 @@ def tidy(cell: str) -> str:
 
 @dataclass(frozen=True)
 class Notation:
-    """`thousands` has each mark that may stand between groups of digits. With no `decimal`, no fraction is read."""
+    """A way to write numbers. Each of `thousands` may part groups of digits. With no `decimal`, all are whole."""
 
     decimal: str
     thousands: str
@@ -46,15 +51,12 @@ class Notation:
         return f"[-+]?(?:{digits})(?:[eE][-+]?[0-9]+)?"
 
     @cached_property
-    def _compiled(self) -> re.Pattern[str]:
-        return re.compile(self.pattern)
-
-    def fits(self, cell: str) -> bool:
-        return self._compiled.fullmatch(cell) is not None
+    def fits(self) -> Callable[[str], re.Match[str] | None]:
+        return re.compile(self.pattern).fullmatch
 
     def read(self, cell: str) -> float | None:
         if not self.fits(cell):
-            return None
+            return float("inf") if _INFINITY.fullmatch(cell) else None
         for mark in self.thousands:
             cell = cell.replace(mark, "")
         return float(cell.replace(self.decimal or ".", "."))
@@ -65,14 +67,8 @@ COMMA = Notation(",", ". '")
 WHOLE = Notation("", " '")
 
 
-def all_plain(cells: Sequence[object], decimal: str = ".,") -> bool:
-    """Whether every cell is just digits, perhaps with a minus and a `decimal` mark. One match is quicker than many."""
-    fraction = f"(?:[{decimal}][0-9]++)?" if decimal else ""
-    return re.fullmatch(f"(?:-?[0-9]++{fraction}\0)++", "\0".join([*map(str, cells), ""])) is not None
-
-
 def is_number(cell: str) -> bool:
-    return POINT.fits(cell) or COMMA.fits(cell) or INFINITY.fullmatch(cell) is not None
+    return bool(POINT.fits(cell) or COMMA.fits(cell) or _INFINITY.fullmatch(cell))
 
 
 def stated_notation(decimal: str | None, thousands: str | None) -> Notation | None:
@@ -143,7 +139,7 @@ class MissingCodes:
 
     def no_number(self, cell: str) -> bool:
         word = cell.casefold()
-        return word in NO_NUMBER or word in self.texts
+        return word in NO_NUMBER or word in self.texts or _NAN.fullmatch(word) is not None
 
     def no_label(self, label: str) -> bool:
         return label in NO_LABEL or (bool(self.codes) and likeness(label) in self._alike)

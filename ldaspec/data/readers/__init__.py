@@ -37,9 +37,9 @@ def find_files(file: File) -> list[File]:
     # Only what the spec wrote is a pattern: the folder that holds the spec may have brackets in its name.
     root = file.path.parents[len(parts) - first - 1]
     # A pattern with two `**` finds a file once for each way of matching it.
-    found = set(glob.glob(os.path.join(*parts[first:]), root_dir=root, recursive=True))
+    paths = set(glob.glob(os.path.join(*parts[first:]), root_dir=root, recursive=True))
     # Excel leaves a `~$` lock file beside a workbook that is open.
-    matches = [match for match in found if (root / match).is_file() and not Path(match).name.startswith("~$")]
+    matches = [match for match in paths if (root / match).is_file() and not Path(match).name.startswith("~$")]
     if not matches:
         raise mistake(f"no file matches {file.written}", file.span, help="paths are relative to the spec")
     return [
@@ -51,14 +51,10 @@ def find_files(file: File) -> list[File]:
 def open_source(source: Source, names: Collection[str] = ()) -> list[DataTable]:
     """A table for each file. The column `names` that the spec uses show the sheet and the header."""
     wanted = {folded(clean(name)) for name in names}
+    missing, notation = MissingCodes(source.missing), stated_notation(source.decimal, source.thousands)
     tables = []
     for file in find_files(source.file):
-        origin = Origin(
-            file.written,
-            file.span,
-            missing=MissingCodes(source.missing),
-            notation=stated_notation(source.decimal, source.thousands),
-        )
+        origin = Origin(file.written, file.span, missing=missing, notation=notation)
         # Each reader has `open_file(source, origin, names)`.
         reader = DATA_SUFFIXES.get(file.path.suffix.lower(), "delimited")
         if source.sheet is not None and reader != "workbook":

@@ -6,14 +6,12 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 
-from ldaspec import limits
 from ldaspec.data.cells.fields import filled, numeric
 from ldaspec.data.readers.header import SEARCHED_ROWS, find_header, is_comment, names_matched, table_end
 from ldaspec.data.readers.table import SAMPLE_ROWS, DataTable, Origin, Piece, Request
-from ldaspec.data.readers.text import TextFile, count_lines, last_line_end, records
+from ldaspec.data.readers.text import TextBlock, TextFile, records
 from ldaspec.language.statements.sources import Source
 
-_SEPARATORS = ",;\t|"
 _HEAD_BYTES = 1 << 16
 _HEAD_LINES = 20
 _SAMPLE_CELLS = 20_000
@@ -21,12 +19,17 @@ _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t ]*(?=[\r\n])')
 
 
 class DelimitedTable(DataTable):
+    """A table of delimited text, of which only the top has been read."""
+
     storage = "stream"
 
     def __init__(self, source: Source, origin: Origin, names: Collection[str]) -> None:
-        self.origin = origin = replace(origin, unit="line")
+        origin = replace(origin, unit="line")
         self.file = TextFile(source.file.path, origin, source.encoding)
-        text, cut = _head(self.file, _HEAD_LINES + (source.skip or 0))
+        head, blocks = TextBlock(), self.file.blocks(_HEAD_BYTES)
+        while head.lines <= _HEAD_LINES + (source.skip or 0) and (block := next(blocks, None)):
+            head += block
+        text, cut = head.data.decode().removeprefix("\ufeff"), any(blocks)
         hint = _EXCEL_HINT.match(text)
         skip = source.skip or int(bool(hint))
         text = "".join(re.split(r"(?<=\n)|(?<=\r)(?!\n)", text, maxsplit=skip)[skip:]) if skip else text
@@ -35,9 +38,9 @@ class DelimitedTable(DataTable):
             raise origin.fault(f"can't split cells at {separator!r}", 'give one character, such as ";", or `tab`')
         self.origin = replace(origin, separator=separator)
 
-        found = list(islice(records(text, separator), SEARCHED_ROWS + SAMPLE_ROWS + 1))
-        lines = [skip + before + 1 for before, _ in found]
-        rows = [row for _, row in found]
+        top = list(islice(records(text, separator), SEARCHED_ROWS + SAMPLE_ROWS + 1))
+        lines = [skip + span.start + 1 for span, _ in top]
+        rows = [row for _, row in top]
         index = self.find_header(rows, lines, names, stated=source.skip is not None)
         header = list(rows[index])
         if any("\0" in name.strip("\0") for name in header):
@@ -46,71 +49,44 @@ class DelimitedTable(DataTable):
                 'if it is, add `encoding = "utf-16-le"`',
             )
         header[0] = header[0].removeprefix("# ")
-        self.header_lines = lines[index] + sum(count_lines(name.encode()) for name in header)
+        self.header_lines = skip + top[index][0].stop
         below = rows[index + 1 :]
         body = [row for row in below[: table_end(below, len(header))] if any(map(filled, row))]
         header = _fit_header(header, body, separator)
         body = [row for row in body if len(row) == len(header) or not is_comment(row)]
-        self.origin = replace(self.origin, least_cells=_least_cells(header, body, separator, names))
-        self.file = replace(self.file, origin=self.origin, width=len(header))
+        self.least_cells = _least_cells(header, body, separator, names)
         body = [row + [""] * (len(header) - len(row)) for row in body]
         size = min(SAMPLE_ROWS, max(_HEAD_LINES, _SAMPLE_CELLS // len(header)))
-        self.more = cut or len(body) > size or len(found) > SEARCHED_ROWS + SAMPLE_ROWS
+        self.more = cut or len(body) > size or len(top) > SEARCHED_ROWS + SAMPLE_ROWS
         self.describe(header, [[row[position] for row in body[:size]] for position in range(len(header))])
         self.line_bytes = 1 + sum(len(cell) + 1 for row in body for cell in row) // max(len(body), 1)
 
     def pieces(self, request: Request) -> Iterator[Piece]:
-        from ldaspec.data.readers.blocks import pieces_of
+        from ldaspec.data.readers.blocks import Body
 
-        return pieces_of(self, request)
-
-
-def _head(file: TextFile, lines: int) -> tuple[str, bool]:
-    """At least so many whole lines from the top of a file, and whether there are more."""
-    head = bytearray()
-    seen = 0
-    for run in file.read(_HEAD_BYTES):
-        if seen > lines:
-            return head[: last_line_end(bytes(head))].decode().removeprefix("\ufeff"), True
-        head += run
-        seen += count_lines(run)
-        if len(head) > limits.LINE_BYTES * (seen + 1):
-            raise file.too_long(seen + 1)
-    return head.decode().removeprefix("\ufeff"), False
+        return Body(self, request).pieces()
 
 
-def _merit(text: str, separator: str, names: Collection[str]) -> tuple[int, bool]:
-    """How many of the spec's columns a separator finds in the header, and whether the rows are then as wide as it."""
+def _merit(text: str, separator: str, names: Collection[str]) -> tuple[int, bool, bool]:
+    """How many of the spec's columns a separator finds, whether rows are as wide as the header, and a tie-break."""
     rows = [row for _, row in islice(records(text, separator), SEARCHED_ROWS + _HEAD_LINES)]
-    index = find_header(rows, names)
-    if index is None:
-        return 0, False
-    width, body = len(rows[index]), [row for row in rows[index + 1 :] if any(map(filled, row))]
-    even = sum(len(row) > 1 and abs(len(row) - width) <= 1 for row in body)
-    return names_matched(rows[index], names), width > 1 and 2 * even >= len(body)
+    header, *body = [row for row in rows[find_header(rows, names) or 0 :] if any(map(filled, row))] or [[]]
+    even = len(header) > 1 and 2 * sum(len(row) > 1 and abs(len(row) - len(header)) <= 1 for row in body) >= len(body)
+    matched = names_matched(header, names) if even or separator != " " else 0
+    # In a file of one column, a comma belongs to a number or a label. Spaces also pad cells, and stand in names.
+    return matched, even, separator == "\t" if matched and not even else separator != " "
 
 
 def _find_separator(text: str, names: Collection[str]) -> str:
-    """The one that alone makes a table with the spec's columns; where that leaves a choice, CleverCSV makes it."""
-    merits = {separator: _merit(text, separator, names) for separator in _SEPARATORS if separator in text}
-    most = max(merits.values(), default=(0, False))
-    # Spaces are the last resort: they also pad cells, and stand inside names.
-    if " " in text and (not most[1] or most[0] < len(names)):
-        matched, even = _merit(text, " ", names)
-        if even and (matched > most[0] or not merits):
-            return " "
-    # In a file of one column, a comma belongs to a number or a label.
-    if not merits or (most[0] and not most[1] and _merit(text, "\t", names)[0] >= most[0]):
-        return "\t"
-    best = [separator for separator, merit in merits.items() if merit == most]
-    if len(best) == 1:
-        return best[0]
-    from clevercsv import Detector, Error
+    """The one that alone makes a table with the spec's columns; otherwise CleverCSV's, which is slow to import."""
+    merits = {mark: _merit(text, mark, names) for mark in ",;\t| " if mark in text or mark == "\t"}
+    best = [mark for mark, merit in merits.items() if merit == max(merits.values())]
+    if len(best) > 1:
+        from clevercsv import Detector, Error
 
-    with suppress(Error):
-        dialect = Detector().detect(text[:_HEAD_BYTES], delimiters=best)
-        if dialect and dialect.delimiter in best:
-            return str(dialect.delimiter)
+        with suppress(Error):
+            if (dialect := Detector().detect(text[:_HEAD_BYTES], delimiters=best)) and dialect.delimiter in best:
+                return str(dialect.delimiter)
     return best[0]
 
 
@@ -145,5 +121,4 @@ def _least_cells(header: list[str], body: list[list[str]], separator: str, names
     return width
 
 
-def open_file(source: Source, origin: Origin, names: Collection[str]) -> DataTable:
-    return DelimitedTable(source, origin, names)
+open_file = DelimitedTable

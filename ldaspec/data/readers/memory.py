@@ -1,21 +1,25 @@
 """pandas, Polars and Arrow tables, read without copying their floats."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
 
 from ldaspec.data.cells import arrow
-from ldaspec.data.cells.chunks import Cells, Chunk
-from ldaspec.data.cells.fields import Field, Kind
+from ldaspec.data.cells.chunks import Cells
+from ldaspec.data.cells.fields import Kind
 from ldaspec.data.cells.labels import spell
+from ldaspec.data.readers.header import Row
 from ldaspec.data.readers.held import HeldTable
-from ldaspec.data.readers.table import SAMPLE_ROWS, DataTable, Origin, Request
+from ldaspec.data.readers.table import SAMPLE_ROWS, DataTable, Origin
 from ldaspec.errors import mistake
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 def _stored_kind(cells: Cells) -> Kind | None:
@@ -28,50 +32,34 @@ def _stored_kind(cells: Cells) -> Kind | None:
     return "truth" if pa.types.is_boolean(kind) else "date" if pa.types.is_temporal(kind) else None
 
 
-def _sample(cells: Cells) -> list[object]:
-    first = cells[:SAMPLE_ROWS]
-    if _stored_kind(first) == "number":
-        return first.stored_numbers().tolist()
-    return first.coded().texts().tolist()
-
-
-def describe_typed(
-    table: DataTable, names: Sequence[object], columns: Sequence[Cells], unordered: Sequence[bool]
-) -> None:
-    """Sets a table's fields from columns that know their type. The categories of `unordered` ones have no order."""
-    kinds = [_stored_kind(cells) for cells in columns]
-    table.describe(names, [_sample(cells) for cells in columns], kinds)
-
-    def ordered(field: Field) -> Field:
-        stored = columns[field.position].stored
-        if stored is None or not pa.types.is_dictionary(stored.type) or unordered[field.position]:
-            return field
-        return replace(field, order=tuple(columns[field.position][:SAMPLE_ROWS].spellings()))
-
-    table.fields = [ordered(field) for field in table.fields]
-
-
-def lacks_order(schema: pa.Schema) -> list[bool]:
-    """Polars numbers the categories of a `Categorical` as it meets them."""
-    return [any(key.startswith(b"_PL_CATEGORICAL") for key in field.metadata or {}) for field in schema]
+def describe_typed(table: DataTable, names: Row, columns: Sequence[Cells], schema: Iterable[pa.Field] = ()) -> None:
+    """Sets a table's fields from columns that know their type."""
+    firsts, kinds = [cells[:SAMPLE_ROWS] for cells in columns], [_stored_kind(cells) for cells in columns]
+    samples = [
+        (cells.stored_numbers() if kind == "number" else cells.coded().texts()).tolist()
+        for cells, kind in zip(firsts, kinds, strict=True)
+    ]
+    table.describe(names, samples, kinds)
+    # Polars numbers the categories of a `Categorical` as it meets them, which is no order.
+    unordered = [at for at, one in enumerate(schema) if b"_PL_CATEGORICAL" in b"".join(one.metadata or ())]
+    for at, cells in enumerate(firsts):
+        if cells.stored is not None and pa.types.is_dictionary(cells.stored.type) and at not in unordered:
+            table.fields[at] = replace(table.fields[at], order=tuple(cells.spellings()))
 
 
 class MemoryTable(HeldTable):
+    """A table that the caller holds."""
+
     # While a shallow copy of a DataFrame lives, pandas copies the data before it lets the user change it.
     snapshot: object = None
 
-    def __init__(
-        self, origin: Origin, names: Sequence[object], columns: Sequence[Cells], rows: int, unordered: Sequence[bool]
-    ) -> None:
+    def __init__(self, origin: Origin, names: Row, columns: list[Cells], rows: int, schema: pa.Schema = ()) -> None:
         self.origin, self.columns, self.rows = origin, columns, rows
-        self.more = rows > SAMPLE_ROWS
-        describe_typed(self, names, columns, unordered)
-
-    def read(self, request: Request) -> Chunk:
-        return Chunk({at: self.columns[at] for at in request.positions}, range(1, self.rows + 1))
+        self.lines, self.more = range(1, rows + 1), rows > SAMPLE_ROWS
+        describe_typed(self, names, columns, schema)
 
 
-def _series_cells(series: Any) -> Cells:
+def _series_cells(series: "pd.Series") -> Cells:
     if series.dtype == np.float64:
         return Cells(None, series.to_numpy())
     if series.dtype.name == "category" and series.cat.categories.dtype.kind not in "iuf":
@@ -86,12 +74,12 @@ def _series_cells(series: Any) -> Cells:
     return Cells.of(series.astype(object).where(series.notna(), None).tolist())
 
 
-def _open_frame(frame: Any, origin: Origin) -> DataTable:
+def _open_frame(frame: "pd.DataFrame", origin: Origin) -> DataTable:
     names = [" ".join(map(str, name)) if isinstance(name, tuple) else name for name in frame.columns]
     columns = [_series_cells(series) for _, series in frame.items()]
     levels = [name for name in frame.index.names if name is not None and name not in names]
     columns += [_series_cells(frame.index.get_level_values(name).to_series()) for name in levels]
-    table = MemoryTable(origin, [*names, *levels], columns, len(frame), [False] * len(columns))
+    table = MemoryTable(origin, [*names, *levels], columns, len(frame))
     table.snapshot = frame.copy(deep=False)
     # A named index can be an id or a group, but `all` doesn't take it for a measurement.
     for field in table.fields[len(names) :]:
@@ -100,7 +88,7 @@ def _open_frame(frame: Any, origin: Origin) -> DataTable:
     return table
 
 
-def open_table(table: Any, origin: Origin) -> DataTable:
+def open_table(table: object, origin: Origin) -> DataTable:
     pandas = sys.modules.get("pandas")
     if pandas and isinstance(table, pandas.DataFrame):
         return _open_frame(table, origin)
@@ -108,7 +96,7 @@ def open_table(table: Any, origin: Origin) -> DataTable:
         with origin.reading(pa.ArrowException):
             whole = pa.RecordBatchReader.from_stream(table).read_all()
         columns = [Cells(column) for column in whole.columns]
-        return MemoryTable(origin, whole.column_names, columns, whole.num_rows, lacks_order(whole.schema))
+        return MemoryTable(origin, whole.column_names, columns, whole.num_rows, whole.schema)
     raise mistake(
         f"can't read a {type(table).__name__} as data",
         help="pass a pandas or Polars DataFrame, or an Arrow table; name a file in the spec's `data` statement",

@@ -8,16 +8,12 @@ import pyarrow as pa
 import pyarrow.parquet
 
 from ldaspec.data.cells.chunks import UNREADABLE_VALUES, Cells, Chunk
-from ldaspec.data.readers.memory import describe_typed, lacks_order
+from ldaspec.data.readers.memory import describe_typed
 from ldaspec.data.readers.table import SAMPLE_ROWS, DataTable, Origin, Piece, Request
 from ldaspec.language.statements.sources import Source
 
 # With a buffer, a row group is decoded page by page, and never whole.
-_BUFFER_BYTES = 1 << 16
-
-
-def _open(path: Path) -> pyarrow.parquet.ParquetFile:
-    return pyarrow.parquet.ParquetFile(path, buffer_size=_BUFFER_BYTES, pre_buffer=False)
+_open = partial(pyarrow.parquet.ParquetFile, buffer_size=1 << 16, pre_buffer=False)
 
 
 def _read(path: Path, origin: Origin, request: Request, groups: list[int], line: int) -> Iterator[Chunk]:
@@ -31,17 +27,19 @@ def _read(path: Path, origin: Origin, request: Request, groups: list[int], line:
 
 
 class ParquetTable(DataTable):
+    """A Parquet file, of which only the first rows have been read."""
+
     storage = "reread"
 
-    def __init__(self, path: Path, origin: Origin) -> None:
-        self.origin, self.location = origin, path.absolute()
+    def __init__(self, source: Source, origin: Origin, names: Collection[str]) -> None:
+        self.origin, self.location = origin, (path := source.file.path.absolute())
         with origin.reading(pa.ArrowException, *UNREADABLE_VALUES, expected="a Parquet file"), _open(path) as file:
             schema, metadata = file.schema_arrow, file.metadata
             self.group_rows = [metadata.row_group(index).num_rows for index in range(metadata.num_row_groups)]
             self.rows = sum(self.group_rows)
             first = next(file.iter_batches(SAMPLE_ROWS, use_threads=False), None) if self.rows else None
             arrays = first.columns if first else [pa.nulls(0, field.type) for field in schema]
-            describe_typed(self, schema.names, [Cells(array) for array in arrays], lacks_order(schema))
+            describe_typed(self, schema.names, [Cells(array) for array in arrays], schema)
         self.more = self.rows > len(first or ())
 
     def pieces(self, request: Request) -> Iterator[Piece]:
@@ -55,5 +53,4 @@ class ParquetTable(DataTable):
                 groups, line, rows = [], line + rows, 0
 
 
-def open_file(source: Source, origin: Origin, names: Collection[str]) -> DataTable:
-    return ParquetTable(source.file.path, origin)
+open_file = ParquetTable

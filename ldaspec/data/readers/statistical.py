@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pyreadstat
+from pyreadstat import metadata_container as Metadata
 
 from ldaspec import limits
 from ldaspec.data.cells import arrow
@@ -15,7 +16,7 @@ from ldaspec.data.cells.chunks import Cells, Chunk
 from ldaspec.data.cells.fields import Field, filled
 from ldaspec.data.cells.labels import clean, spell
 from ldaspec.data.readers.held import HeldTable
-from ldaspec.data.readers.table import SAMPLE_ROWS, DataTable, Origin, Request
+from ldaspec.data.readers.table import SAMPLE_ROWS, Origin, Request
 from ldaspec.language.statements.sources import Source
 
 _FORMATS: dict[str, tuple[Callable[..., Any], str]] = {
@@ -29,43 +30,42 @@ _DAMAGE = (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, ValueError, Loo
 
 
 class StatisticalTable(HeldTable):
-    """The library has already blanked the codes that the file declares as missing."""
+    """An SPSS, Stata or SAS file. The library blanks the codes that the file declares as missing."""
 
-    def __init__(self, source: Source, origin: Origin) -> None:
+    def __init__(self, source: Source, origin: Origin, names: Collection[str]) -> None:
         self.origin, path = origin, source.file.path
         reader, self._format = _FORMATS[path.suffix.lower()]
         self._reader = partial(reader, str(path), output_format="dict", encoding=source.encoding)
-        first, about = self._load(row_limit=SAMPLE_ROWS + 1)
-        self._names = list(about.column_names)
-        self._value_labels = {**about.variable_value_labels, **self._catalogue(path, about)}
+        first, metadata = self._load(row_limit=SAMPLE_ROWS + 1)
+        self._names = list(metadata.column_names)
+        self._value_labels = {**metadata.variable_value_labels, **self._catalogue(path, metadata)}
         self.more = any(len(cells) > SAMPLE_ROWS for cells in first.values())
         self.describe(self._names, [list(first[name][:SAMPLE_ROWS]) for name in self._names])
-        self.fields = [self._labelled(field, about) for field in self.fields]
+        self.fields = [self._labelled(field, metadata) for field in self.fields]
 
-    def _load(self, **options: object) -> tuple[dict[str, Any], Any]:
+    def _load(self, **options: object) -> tuple[dict[str, Any], Metadata]:
         with self.origin.reading(*_DAMAGE, expected=self._format):
-            columns, about = self._reader(**options)
-        return columns, about
+            return self._reader(**options)
 
-    def _catalogue(self, path: Path, about: Any) -> dict[str, Any]:
+    def _catalogue(self, path: Path, metadata: Metadata) -> dict[str, Any]:
         """SAS keeps value labels in a file of their own."""
         places = [path.with_suffix(".sas7bcat"), path.with_name("formats.sas7bcat")]
-        found = next(filter(Path.is_file, places), None) if path.suffix.lower() == ".sas7bdat" else None
-        if found is None:
+        catalog = next(filter(Path.is_file, places), None) if path.suffix.lower() == ".sas7bdat" else None
+        if catalog is None:
             return {}
-        with replace(self.origin, name=found.name).reading(*_DAMAGE, expected="a SAS catalog"):
-            formats = pyreadstat.read_sas7bcat(str(found), output_format="dict")[1].value_labels
-        return {name: formats[key] for name, key in about.variable_to_label.items() if key in formats}
+        with replace(self.origin, name=catalog.name).reading(*_DAMAGE, expected="a SAS catalog"):
+            formats = pyreadstat.read_sas7bcat(str(catalog), output_format="dict")[1].value_labels
+        return {name: formats[key] for name, key in metadata.variable_to_label.items() if key in formats}
 
-    def _labelled(self, field: Field, about: Any) -> Field:
+    def _labelled(self, field: Field, metadata: Metadata) -> Field:
         name = self._names[field.position]
-        field = replace(field, label=clean(about.column_names_to_labels.get(name) or ""))
+        field = replace(field, label=clean(metadata.column_names_to_labels.get(name) or ""))
         labels = self._labels(name)
         if not labels:
             return field
         values = set(filter(filled, self.samples[field.position]))
         # A scale may have labels for a few of its values, such as its ends.
-        measured = about.variable_measure.get(name) in ("scale", "ordinal")
+        measured = metadata.variable_measure.get(name) in ("scale", "ordinal")
         coded = field.kind == "number" and values.issubset(labels) and not measured
         codes = sorted(labels, key=lambda value: (isinstance(value, str), value))
         order = tuple(labels[code] for code in codes)
@@ -92,5 +92,4 @@ class StatisticalTable(HeldTable):
         return Chunk(cells, range(1, len(columns[names[0]]) + 1))
 
 
-def open_file(source: Source, origin: Origin, names: Collection[str]) -> DataTable:
-    return StatisticalTable(source, origin)
+open_file = StatisticalTable

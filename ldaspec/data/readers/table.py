@@ -38,7 +38,6 @@ class Origin:
     missing: MissingCodes = MissingCodes()
     notation: Notation | None = None  # None leaves it to the rows that first show one
     separator: str = ""
-    least_cells: int = 0  # a line of text with so many cells has only left out empty ones at its end
 
     def locate(self, line: int) -> str:
         return f"{self.unit} {line} of {self.name}"
@@ -82,7 +81,7 @@ class Request:
 
 
 class DataTable(ABC):
-    """`samples` has the first cells of each field, and `more` tells that rows follow them.
+    """An open table. `samples` has the first cells of each field, and `more` tells that rows follow them.
 
     A table's pieces are `held` in memory, are cheap to `reread`, or come from a `stream` that is parsed once.
     """
@@ -99,6 +98,9 @@ class DataTable(ABC):
 
     @abstractmethod
     def pieces(self, request: Request) -> Iterator[Piece]: ...
+
+    def chunks(self, request: Request) -> Iterator[Chunk]:
+        return (chunk for piece in self.pieces(request) for chunk in piece())
 
     @property
     def has_rows(self) -> bool:
@@ -123,10 +125,7 @@ class DataTable(ABC):
         self.samples = samples
         kinds = [kind or kind_of(cells, self.origin.missing) for cells, kind in zip_longest(samples, stored)]
         self.fields = name_fields([spell(cell) for cell in header], kinds)
-        if self.origin.notation is None:
-            texts = (
-                [tidy(cell) for cell in cells if isinstance(cell, str)]
-                for cells, kind, known in zip_longest(samples, kinds, stored)
-                if kind == "number" and not known
-            )
-            self.origin = replace(self.origin, notation=detect_notation(texts, self.origin.separator))
+        spelt = (cells for cells, kind, known in zip_longest(samples, kinds, stored) if kind == "number" and not known)
+        texts = ([tidy(cell) for cell in cells if isinstance(cell, str)] for cells in spelt)
+        notation = self.origin.notation or detect_notation(texts, self.origin.separator)
+        self.origin = replace(self.origin, notation=notation)

@@ -1,4 +1,4 @@
-"""Turns a text file, gzipped or not, into runs of UTF-8, and text into records."""
+"""Turns a text file, gzipped or not, into blocks of lines in UTF-8, and lines into records."""
 
 import codecs
 import csv
@@ -6,21 +6,19 @@ import gzip
 import io
 import re
 import zlib
-from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, pairwise
 from pathlib import Path
 
 from ldaspec import limits
-from ldaspec.data.readers.header import SEARCHED_ROWS, table_end
 from ldaspec.data.readers.table import Origin
 from ldaspec.errors import LdaspecError
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _ASCII = bytes(range(128))
 _SAMPLE_BYTES = 1 << 16
-_NOTES_BYTES = 1 << 13
+_LINE = re.compile(rb"[^\r\n]*+(?:\r\n?|\n|$)")
 _OTHER_FORMATS = {
     b"PK\x03\x04": "a workbook or a zip archive",
     b"\xd0\xcf\x11\xe0": "an Excel workbook",
@@ -28,7 +26,10 @@ _OTHER_FORMATS = {
     b"$FL2@": "an SPSS file",
     b"\x1f\x8b": "gzipped",
 }
-_RESAVE = 'save the file as UTF-8, or name its encoding, as in `encoding = "cp1250"`'
+_RESAVE = (
+    'save the file as UTF-8, or name its encoding after its name: `encoding = "cp1252"` for Western European letters, '
+    '"cp1250" for Central European, "cp1251" for Cyrillic, or any other that Python knows'
+)
 
 
 def count_lines(data: bytes) -> int:
@@ -42,89 +43,68 @@ def last_line_end(data: bytes, before: int | None = None) -> int:
     return max(newline, data.rfind(b"\r", newline + 1, -1 if before is None else before)) + 1
 
 
-def _to_line_end(file: io.BufferedIOBase, size: int) -> int:
-    """A little more than `size`: a run of whole lines can be parsed where it lies, without being copied."""
-    start = file.tell()
-    file.seek(start + size)
-    rest = file.readline(min(size, _SAMPLE_BYTES))
-    file.seek(start)
-    return size + len(rest)
+@dataclass(frozen=True)
+class TextBlock:
+    """Whole lines of a file."""
+
+    data: bytes = b""
+    first_line: int = 1
+    lines: int = 0
+
+    def __add__(self, later: "TextBlock") -> "TextBlock":
+        return TextBlock(self.data + later.data, self.first_line, self.lines + later.lines) if self.lines else later
 
 
 @dataclass(frozen=True)
 class TextFile:
+    """A file of delimited text. Without an `encoding`, the first bytes that aren't ASCII show it."""
+
     path: Path
     origin: Origin
     encoding: str | None
-    width: int = 0  # of its table, once the header is known
 
-    def read(self, size: int) -> Iterator[bytes]:
-        """The text as UTF-8, in runs of about `size` bytes, without any notes below the table."""
-        if not self.width:
-            yield from self._runs(size)
-            return
-        # Runs are held back until those after them are long enough to hold the notes.
-        held: deque[bytes] = deque()
-        behind = 0
-        for run in self._runs(size):
-            held.append(run)
-            behind += len(run)
-            while behind - len(held[0]) >= _NOTES_BYTES:
-                behind -= len(held[0])
-                yield held.popleft()
-        rest = b"".join(held)
-        end = len(rest) - self._notes_size(rest[-_NOTES_BYTES:])
-        yield from (rest[start : min(start + size, end)] for start in range(0, end, size))
-
-    def _notes_size(self, tail: bytes) -> int:
-        # The first line is the header, or only the end of a line.
-        lines = tail.splitlines(keepends=True)[1:][-SEARCHED_ROWS:]
-        separator = self.origin.separator
-        rows = [row for line in lines for _, row in islice(records(line.decode(), separator), 1)]
-        notes = b"".join(lines[table_end(rows, self.width) :]) if len(rows) == len(lines) else b""
-        # An odd quote ends a cell that began above the empty line.
-        return 0 if notes.count(b'"') % 2 else len(notes)
+    def blocks(self, size: int, skip: int = 0) -> Iterator[TextBlock]:
+        """The lines after the first `skip`, about `size` bytes at a time."""
+        line, pending = 1, b""
+        for run, following in pairwise(chain(filter(None, self._runs(size)), [b""])):
+            start, end = 0, last_line_end(run) if following else len(run)
+            data, pending = (pending + memoryview(run)[:end], run[end:]) if end else (b"", pending + run)
+            while line <= skip and start < len(data) and (match := _LINE.match(data, start)):
+                start, line = match.end(), line + 1
+            if data := data[start:]:
+                yield (block := TextBlock(data, line, count_lines(data) + (not data.endswith((b"\n", b"\r")))))
+                line += block.lines
+            if len(pending) > limits.LINE_BYTES:
+                raise self.too_long(line)
 
     def _runs(self, size: int) -> Iterator[bytes]:
-        """ASCII is left alone: it is the same in each encoding."""
+        """The text as UTF-8. ASCII is the same in each encoding, and is left alone."""
         opener = gzip.open if self.path.suffix.lower() == ".gz" else open
         decoder = codecs.getincrementaldecoder(self.encoding)() if self.encoding else None
         with self.origin.reading(EOFError, zlib.error), opener(self.path, "rb") as stream:
             start = stream.peek(8)
             if kind := next((kind for mark, kind in _OTHER_FORMATS.items() if start.startswith(mark)), None):
                 raise self.origin.fault(f"{self.origin.name} is {kind}, not text", "give it its own extension")
-            while raw := stream.read(_to_line_end(stream, size) if opener is open else size):
+            while raw := stream.read(size):
                 if decoder is None and not raw.isascii():
                     raw += stream.read(_SAMPLE_BYTES)
-                    decoder = codecs.getincrementaldecoder(self._detect(raw))()
-                yield self._decode(decoder, raw) if decoder else raw
+                    decoder = codecs.getincrementaldecoder(self._encoding_of(raw.lstrip(_ASCII)[:_SAMPLE_BYTES]))()
+                try:
+                    yield decoder.decode(raw).encode() if decoder else raw
+                except UnicodeError as error:
+                    near = raw[max(0, getattr(error, "start", 0) - 20) :][:40].decode(errors="replace")
+                    message = f"{self.origin.name} has bytes that don't belong to its encoding, near {near!r}"
+                    raise self.origin.fault(message, _RESAVE) from error
 
-    def _detect(self, raw: bytes) -> str:
+    def _encoding_of(self, sample: bytes) -> str:
         from charset_normalizer import from_bytes
 
-        # From the first byte that tells anything, up to a line end so that no character is cut in two.
-        sample = raw[len(raw) - len(raw.lstrip(_ASCII)) :][:_SAMPLE_BYTES]
-        if len(sample) == _SAMPLE_BYTES:
-            end = last_line_end(sample) or len(sample)
-            two_byte = sample.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-            sample = sample[: end - end % 2 if two_byte else end]
-        matches = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False)
-        possible = {name for match in matches for name in match.could_be_from_charset}
-        for encoding in _ENCODINGS:
-            if encoding in possible:
-                return encoding
-        raise self.origin.fault(f"{self.origin.name} is not text in UTF-8, UTF-16 or Windows-1252", _RESAVE)
-
-    def _decode(self, decoder: codecs.IncrementalDecoder, raw: bytes) -> bytes:
-        try:
-            return decoder.decode(raw).encode()
-        except UnicodeError as error:
-            start = getattr(error, "start", 0)
-            near = getattr(error, "object", raw)[max(0, start - 20) : start + 20]
-            near = near.decode(errors="replace") if isinstance(near, bytes) else near
-            raise self.origin.fault(
-                f"{self.origin.name} has bytes that don't belong to its encoding, near {near!r}", _RESAVE
-            ) from error
+        # An even cut at a line end splits no character.
+        end = last_line_end(sample) // 2 * 2 if len(sample) == _SAMPLE_BYTES else 0
+        plausible = [match.encoding for match in from_bytes(sample[: end or None], cp_isolation=_ENCODINGS)]
+        if not plausible:
+            raise self.origin.fault(f"can't tell the encoding of {self.origin.name}", _RESAVE)
+        return min(plausible, key=_ENCODINGS.index)
 
     def too_long(self, line: int) -> LdaspecError:
         return self.origin.fault(
@@ -133,35 +113,28 @@ class TextFile:
         )
 
 
-def records(text: str, separator: str, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
-    """Each record's cells, with the number of lines before it. When `strict`, bad quoting raises `QuotingError`."""
+def records(text: str, separator: str) -> Iterator[tuple[range, list[str]]]:
+    """Each record's lines, counted from 0, and its cells."""
     if separator == " ":
         text = re.sub(r"(?m)^ +| +(?=[\r\n]|$)", "", text.replace("\t", " "))
-    elif strict and '"' in text:
-        # Padding after a closing quote is no fault.
-        text = re.sub(rf'" +(?=[\r\n{re.escape(separator)}]|$)', '"', text)
     csv.field_size_limit(max(csv.field_size_limit(), 2 * limits.LINE_BYTES))
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
-    lines = io.StringIO(text, newline="").readlines() if strict else []
     before = 0
     for row in reader:
-        if strict and (reader.line_num > before + 1 or reader.line_num == len(lines)):
-            _check_quotes(lines[before : reader.line_num], row, separator, before)
-        yield before, row
+        yield range(before, reader.line_num), row
         before = reader.line_num
 
 
-class QuotingError(Exception):
-    """A stray quote swallows line ends. The argument is the number of lines before its record."""
-
-
-def _check_quotes(lines: list[str], row: list[str], separator: str, before: int) -> None:
-    if len(lines) > 1 or lines[0].count('"') % 2:
+def has_stray_quote(lines: list[bytes], row: list[str], separator: str) -> bool:
+    """Whether a quote in the `lines` of a record, which was read as `row`, has swallowed line ends."""
+    if len(lines) > 1 or lines[0].count(b'"') % 2:
+        text = b"".join(lines).decode().replace("\t", " " if separator == " " else "\t")
+        # Padding after a closing quote is no fault.
+        text = re.sub(rf'" +(?=[\r\n{re.escape(separator)}]|$)', '"', text)
         try:
-            list(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True))
-        except csv.Error as error:
-            raise QuotingError(before) from error
+            list(csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True))
+        except csv.Error:
+            return True
     # Two ditto marks in one column quote everything between them, which is a whole number of rows.
     swallowed = (len(row) - 1) * (len(lines) - 1)
-    if len(row) > 2 and swallowed and separator != " " and any(cell.count(separator) == swallowed for cell in row):
-        raise QuotingError(before)
+    return len(row) > 2 and swallowed > 0 and separator != " " and swallowed in (c.count(separator) for c in row)

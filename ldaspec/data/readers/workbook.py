@@ -7,8 +7,8 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
@@ -16,6 +16,7 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 from ldaspec import limits
 from ldaspec.data.cells.chunks import Chunk
 from ldaspec.data.cells.fields import Names, filled, numeric
+from ldaspec.data.cells.labels import clean
 from ldaspec.data.readers import delimited
 from ldaspec.data.readers.header import SEARCHED_ROWS, find_header, names_matched, table_end
 from ldaspec.data.readers.held import ValueTable
@@ -36,8 +37,8 @@ class _Sheet:
         self.sheet = book.get_sheet_by_name(name, load_merged_cells=knows_merges)
         self.merges = (self.sheet.merged_cell_ranges or []) if knows_merges else []
 
-    def rows(self, count: int | None = None) -> list[list[Any]]:
-        return self.sheet.to_python(False, None if count is None else self.skip + count)[self.skip :]
+    def rows(self, count: int | None = None) -> list[list]:
+        return self.sheet.to_python(False, count and self.skip + count, empty_as_none=True)[self.skip :]
 
     @cached_property
     def fit(self) -> tuple[int, bool]:
@@ -51,37 +52,31 @@ class _Sheet:
 
 
 class SheetTable(ValueTable):
+    """The table on one sheet."""
+
     def __init__(self, origin: Origin, sheet: _Sheet, stated: bool) -> None:
         self.origin = origin
         rows = sheet.rows()
         # A label that is merged down over several rows belongs to each of them.
         for (top, left), (bottom, _) in sheet.merges:
-            merged = [
-                row for row in rows[max(top - sheet.skip, 0) : max(bottom + 1 - sheet.skip, 0)] if left < len(row)
-            ]
-            for row in merged[1:]:
-                row[left] = merged[0][left]
+            for above, row in pairwise(rows[max(top - sheet.skip, 0) : max(bottom + 1 - sheet.skip, 0)]):
+                row[left : left + 1] = above[left : left + 1]
         lines = np.arange(len(rows)) + sheet.skip + 1
         index = self.find_header(rows[: 2 * SEARCHED_ROWS], lines.tolist(), sheet.names, stated)
         end = index + table_end(rows[index:], len(rows[index]))
-        full = [at for at in range(index + 1, end) if any(map(filled, rows[at]))]
-        body = rows[index + 1 : full[-1] + 1 if full else 0]
-        self._empty = sorted(set(range(len(body))).difference(at - index - 1 for at in full))
-        columns = [[_value(row[at]) for row in body] for at in range(len(rows[index]))]
+        body = rows[index + 1 : end]
+        while body and not any(map(filled, body[-1])):
+            body.pop()
+        self._empty = [at for at, row in enumerate(body) if not any(map(filled, row))]
+        columns = [
+            [str(row[at]).upper() if type(row[at]) is bool else row[at] for row in body]
+            for at in range(len(rows[index]))
+        ]
         super().__init__(origin, rows[index], columns)
         self.lines = lines[index + 1 : index + 1 + len(body)]
 
     def read(self, request: Request) -> Chunk:
         return super().read(request).without([] if request.keep_empty_rows else self._empty)
-
-
-def _value(cell: object) -> object:
-    # Most cells are floats, and this test is the quickest.
-    if type(cell) is float:
-        return cell
-    if isinstance(cell, bool):
-        return str(cell).upper()
-    return None if cell == "" else cell
 
 
 def _sheet_sizes(path: Path) -> Iterator[int]:
@@ -98,16 +93,15 @@ def _sheet_sizes(path: Path) -> Iterator[int]:
 
 
 def _stated_sheet(sheet: str | int, titles: Sequence[str], origin: Origin) -> str:
-    if isinstance(sheet, str):
-        found = Names(titles).find(sheet) or next((title for title in titles if title.strip() == sheet.strip()), None)
-    else:
-        # `sheet = 2024` is a name when there aren't so many sheets.
-        found = titles[sheet - 1] if 1 <= sheet <= len(titles) else Names(titles).find(str(sheet))
-    if found is None:
-        likely = closest(str(sheet), titles)
-        help = f"did you mean {format_text(likely)}?" if likely else f"its sheets are {quoted(titles, most=12)}"
-        raise origin.fault(f"{origin.name} has no sheet `{sheet}`", help)
-    return found
+    # `sheet = 2024` is a name when there aren't so many sheets.
+    if isinstance(sheet, int) and 1 <= sheet <= len(titles):
+        return titles[sheet - 1]
+    by_name = {clean(title): title for title in titles}
+    if name := Names(by_name).find(str(sheet)):
+        return by_name[name]
+    likely = closest(str(sheet), titles)
+    help = f"did you mean {format_text(likely)}?" if likely else f"its sheets are {quoted(titles, most=12)}"
+    raise origin.fault(f"{origin.name} has no sheet `{sheet}`", help)
 
 
 def open_file(source: Source, origin: Origin, names: Collection[str]) -> DataTable:

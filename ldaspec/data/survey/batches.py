@@ -130,8 +130,6 @@ class PartBatch:
 
 
 def _row_numbers(numbers: Ints) -> pa.Array:
-    if len(numbers) <= arrow.FEW:
-        return arrow.strings([str(number) for number in numbers.tolist()])
     return arrow.from_numpy(numbers).cast(pa.string())
 
 
