@@ -1,5 +1,7 @@
 """Places in a spec, the messages that point at them, and the one exception that carries them."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 
@@ -62,6 +64,15 @@ class LdaspecError(Exception):
 def mistake(message: str, span: Span | None = None, *, label: str = "", help: str = "") -> LdaspecError:
     """An error with a single diagnostic, ready to raise."""
     return LdaspecError(Diagnostic(message, span, label, help))
+
+
+@contextmanager
+def collected(mistakes: list[Diagnostic]) -> Iterator[None]:
+    """A mistake ends the block and joins the list, so that all can be reported together."""
+    try:
+        yield
+    except LdaspecError as error:
+        mistakes.extend(error.diagnostics)
 
 
 class Undefined(Exception):

@@ -11,6 +11,7 @@ GROUPS = 500
 LEVELS = 500
 PREDICTORS = 20_000
 SUBJECTS = 1_000_000
+PARTS = 500
 # Distances between rows make a square matrix.
 DISTANCE_ROWS = 2_000
 # Methods that hold every row in memory. One that grows slowly has a lower limit of its own.

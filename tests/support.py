@@ -1,5 +1,6 @@
 """Generated data, and plain textbook implementations to hold the product to."""
 
+import pickle
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,17 @@ import ldaspec
 
 ROOT = Path(__file__).parent.parent
 SPECS = ROOT / "specs"
+
+
+class Pickling:
+    """Sends everything through pickle, as a cluster does."""
+
+    remote = True
+
+    def map(self, function, items):
+        for item in items:
+            its_function, its_item = pickle.loads(pickle.dumps((function, item)))
+            yield pickle.loads(pickle.dumps(its_function(its_item)))
 
 
 def gaussian_frame(seed=0, sizes=(20, 25, 15), columns=3, separation=1.0):

@@ -44,7 +44,7 @@ class Layout:
 
 @dataclass(frozen=True)
 class RowCounts:
-    """Each row read is in one count: the first that holds of filtered, incomplete, unlabelled and used."""
+    """What became of the rows read. Each is in the first that holds of filtered, incomplete, unlabelled and used."""
 
     read: int
     filtered: int
@@ -65,6 +65,8 @@ class InputFile:
 
 @dataclass(frozen=True)
 class Dataset:
+    """A surveyed source, or one part of it. The rows of other parts count as filtered, and are in no batch."""
+
     layout: Layout
     partitions: Sequence[Partition]
     rows: RowCounts

@@ -1,35 +1,37 @@
 """Reads cases that the rule wasn't fitted to, in the layout of its training data."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
-import numpy as np
-
-from ldaspec.arrays import Ints
 from ldaspec.data.cells.labels import clean
 from ldaspec.data.dataset import Dataset, Layout
-from ldaspec.data.hashes import Hashes
 from ldaspec.data.readers import open_memory, open_source
 from ldaspec.data.readers.table import DataTable, Origin
 from ldaspec.data.schema.columns import Columns
-from ldaspec.data.schema.needs import Key, Needs
-from ldaspec.data.schema.new_headers import check_headers
-from ldaspec.data.schema.typed_cases import table_of_cases
+from ldaspec.data.schema.needs import LabelColumn, Needs
+from ldaspec.data.schema.new_data import check_headers, table_of_cases
 from ldaspec.data.survey import notices
-from ldaspec.data.survey.batches import partitions_of
-from ldaspec.data.survey.groups import Coding, look_alikes_mistake, subjects_of, with_new_labels
-from ldaspec.data.survey.reading import survey
+from ldaspec.data.survey.batches import dataset_of
+from ldaspec.data.survey.groups import Coding, coding_of, with_new_labels
+from ldaspec.data.survey.reading import OpenSource, survey
+from ldaspec.data.survey.segments import known_label
+from ldaspec.data.survey.subsets import Parts, divide, open_parts
 from ldaspec.engine.sources import Executor
 from ldaspec.language.spec import Spec
 from ldaspec.language.statements.sources import Predict, Source
+from ldaspec.results.notices import Notice
 
 # These rows are read only a few times, and the training data has the larger share of the memory.
 _CACHE_BYTES = 100_000_000
 
+# A file, a run of `predict case(…)` statements or an in-memory table.
+NewCases = Source | Sequence[Predict] | object
+
 
 def open_new(
     spec: Spec,
-    source: Source | Sequence[Predict] | object,
+    cases: NewCases,
     layout: Layout,
     needed: Collection[int],
     executor: Executor,
@@ -37,61 +39,79 @@ def open_new(
     labelled: bool,
     batch_rows: int | None = None,
 ) -> Dataset:
-    """`source` is a file, a run of `predict case(…)` statements or an in-memory table."""
-    needs = _needs(spec, layout, needed, labelled)
+    """Only the `needed` columns of the layout are read."""
+    needs = _with_predictors(_needs(spec, layout, labelled), layout, needed)
+    return _dataset(spec, layout, *_opened(spec, cases, layout, needs, executor, batch_rows))
+
+
+def open_new_parts(
+    spec: Spec,
+    cases: NewCases,
+    column: str,
+    rules: Mapping[str, tuple[Layout, Collection[int]]],
+    executor: Executor,
+    *,
+    labelled: bool,
+    batch_rows: int | None = None,
+) -> Parts:
+    """`rules` has the layout and the needed columns for each value of `column`. A value with no rows has no part."""
+    layouts = [layout for layout, _ in rules.values()]
+    columns = dict.fromkeys(layout.columns[at] for layout, needed in rules.values() for at in needed)
+    joint = replace(layouts[0], columns=tuple(columns))
+    needs = _with_predictors(replace(_needs(spec, joint, labelled), split=column), joint, range(len(columns)))
+    source, needs, remarks = _opened(spec, cases, joint, needs, executor, batch_rows)
+    subsets, _ = divide(source, needs, partial(known_label, list(rules), needs.merge_similar))
+
+    def open_part(part: OpenSource, value: str) -> Dataset:
+        return _dataset(spec, rules[value][0], part, _with_predictors(needs, *rules[value]), remarks)
+
+    return open_parts(source, needs, {value: subsets[value] for value in (*rules, "") if value in subsets}, open_part)
+
+
+def _opened(
+    spec: Spec, cases: NewCases, layout: Layout, needs: Needs, executor: Executor, batch_rows: int | None
+) -> tuple[OpenSource, Needs, list[Notice]]:
+    """The source, the needs that its header can meet, and notices of those that it can't."""
     tables: list[DataTable]
-    if isinstance(source, Source):
+    if isinstance(cases, Source):
         names = Columns(Origin(""), (), needs.derives).behind(needs.names())
-        tables = open_source(replace(source, missing=(*source.missing, *layout.missing_codes)), names)
-    elif isinstance(source, list | tuple) and source and all(isinstance(item, Predict) for item in source):
-        tables = [table_of_cases(spec, source, layout, needs)]
+        tables = open_source(replace(cases, missing=(*cases.missing, *layout.missing_codes)), names)
+    elif isinstance(cases, list | tuple) and cases and all(isinstance(item, Predict) for item in cases):
+        tables = [table_of_cases(spec, cases, layout, needs)]
     else:
-        tables = [open_memory(source, layout.missing_codes)]
+        tables = [open_memory(cases, layout.missing_codes)]
     needs, remarks = check_headers(spec, tables, needs)
-    name = source.file.written if isinstance(source, Source) else tables[0].origin.name
-    hashes = Hashes(source if isinstance(source, Source) else None, tables)
-    found = survey(tables, needs, executor, batch_rows, _CACHE_BYTES)
-    if not found.rows.read:
-        raise tables[0].origin.no_rows(name)
+    return OpenSource.of(cases, tables, executor, batch_rows, _CACHE_BYTES), needs, remarks
 
-    codings = {Key("level", column): Coding.of(layout.levels[column], {}) for column in needs.categorical}
-    labels = layout.groups
-    group_rows: Ints = np.zeros(len(labels), np.int64)
-    group_cases = group_rows
+
+def _dataset(spec: Spec, layout: Layout, source: OpenSource, needs: Needs, remarks: Sequence[Notice]) -> Dataset:
+    surveyed, name = survey(source, needs), source.name
+    codings = {LabelColumn("level", column): Coding.of(layout.levels[column], {}) for column in needs.categorical}
     if needs.group:
-        key = Key("group", needs.group)
-        vocabulary = found.vocabularies[key]
-        codings[key], families = with_new_labels(vocabulary, layout.groups, needs.merge_similar)
-        if families and not needs.merge_similar and not (spec.group and spec.group.similar):
-            raise look_alikes_mistake(needs.group, families, spec.group, f" between {name} and the training data")
-        labels = codings[key].labels
-        group_rows, group_cases = codings[key].total(vocabulary.used_rows()), codings[key].total(vocabulary.cases())
-        remarks += notices.unseen_labels(labels[len(layout.groups) :], group_rows[len(layout.groups) :], name)
-        remarks += notices.rows_left_out(found, spec.missing == "available", of=name)
-    if needs.subject:
-        key = Key("subject", needs.subject)
-        codings[key] = subjects_of(key, found.vocabularies[key], spec.group)
-    return Dataset(
-        layout,
-        partitions_of(found, layout, {key: coding.codes for key, coding in codings.items()}, len(labels), batch_rows),
-        found.rows,
-        labels,
-        group_rows,
-        group_cases,
-        files=hashes.files(file.rows for file in found.files),
-        notices=(*notices.reader_remarks(tables), *remarks, *notices.unseen_levels(found, name)),
-        left_out=tuple(found.left_out),
-        subjects=len(codings[Key("subject", needs.subject)].labels) if needs.subject else 0,
-    )
+        codings[needs.group_column] = with_new_labels(surveyed, layout.groups, spec.group)
+    codings |= {one: coding_of(surveyed, one, spec.group) for one in needs.label_columns if one.role == "subject"}
+    dataset, remarks = dataset_of(surveyed, layout, codings), [*notices.reader_remarks(surveyed), *remarks]
+    if needs.group:
+        if unseen := dict(list(zip(dataset.labels, dataset.group_rows.tolist(), strict=True))[len(layout.groups) :]):
+            remarks.append(notices.unseen_labels(unseen, name))
+        remarks += notices.rows_left_out(surveyed, spec.missing == "available", name)
+    return replace(dataset, notices=(*remarks, *notices.unseen_levels(surveyed, name)))
 
 
-def _needs(spec: Spec, layout: Layout, needed: Collection[int], labelled: bool) -> Needs:
+def _with_predictors(needs: Needs, layout: Layout, needed: Collection[int]) -> Needs:
     sources = dict.fromkeys(layout.columns[position].source for position in sorted(needed))
-    known = {derive.name.text for derive in layout.derives}
-    needs = Needs(
+    return replace(
+        needs,
         numeric=tuple(name for name in sources if name not in layout.levels),
         categorical=tuple(name for name in sources if name in layout.levels),
         levels=layout.levels,
+        stated=frozenset(layout.groups if needs.group else ()),
+    )
+
+
+def _needs(spec: Spec, layout: Layout, labelled: bool) -> Needs:
+    known = {derive.name.text for derive in layout.derives}
+    needs = Needs(
         derives=(*layout.derives, *(derive for derive in spec.derives if derive.name.text not in known)),
         id=spec.id.text if spec.id else layout.id_column,
         merge_similar=spec.group.similar == "merge" if spec.group and spec.group.similar else layout.merge_similar,
@@ -101,14 +121,12 @@ def _needs(spec: Spec, layout: Layout, needed: Collection[int], labelled: bool) 
     )
     if not labelled:
         return needs
+    unknown = (clean(word.text) for word in (spec.group.unknown if spec.group else ()))
     return replace(
         needs,
         filters=spec.filters,
         group=spec.group.column.text if spec.group else layout.group_column,
         subject=spec.subject.text if spec.subject else layout.subject_column,
         weights=spec.weights.text if spec.weights else layout.weights_column,
-        unknown=frozenset(
-            [*layout.unknown, *(clean(word.text) for word in (spec.group.unknown if spec.group else ()))]
-        ),
-        stated=frozenset(layout.groups),
+        unknown=frozenset([*layout.unknown, *unknown]),
     )

@@ -29,8 +29,7 @@ class Block:
 
     @staticmethod
     def of(batch: Batch, x: Floats) -> Block:
-        row = np.arange(batch.first_row, batch.first_row + len(x))
-        return Block(x, batch.group, row, (batch,), batch.weight, batch.subject, None, batch.fold_keys)
+        return Block(x, batch.group, batch.row, (batch,), batch.weight, batch.subject, None, batch.fold_keys)
 
     @staticmethod
     def joined(blocks: Sequence[Block], executor: Executor) -> Block:
@@ -94,14 +93,14 @@ class Block:
         """Text, or else row numbers: most of those are never listed, so they are not made into text yet."""
         if not self.batches[0].has_ids:
             return self.row[rows] + 1
-        return self.lookup(rows, lambda batch, own: batch.ids(own).to_pylist(), object)
+        return self.lookup(rows, lambda batch, at: batch.ids(at).to_pylist(), object)
 
     def lookup(self, rows: Ints, read: Callable[[Batch, Ints], Any], dtype: type) -> NDArray[Any]:
         """Something that only the batches have, for these rows of the block."""
         source_rows = self.row[rows]
-        owner = np.searchsorted([batch.first_row for batch in self.batches], source_rows, side="right") - 1
-        found: NDArray[Any] = np.empty(len(source_rows), dtype=dtype)
+        owner = np.searchsorted([batch.row[0] for batch in self.batches], source_rows, side="right") - 1
+        values: NDArray[Any] = np.empty(len(source_rows), dtype=dtype)
         for index in set(owner.tolist()):
             batch, mine = self.batches[index], owner == index
-            found[mine] = read(batch, source_rows[mine] - batch.first_row)
-        return found
+            values[mine] = read(batch, np.searchsorted(batch.row, source_rows[mine]))
+        return values

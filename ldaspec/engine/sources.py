@@ -21,61 +21,30 @@ class Executor(Protocol):
 
 
 class Batch(Protocol):
-    """Consecutive rows of a source, every one of them, used or not. Its arrays are never written to."""
+    """Some rows of a source, in order, used or not. Its arrays are never written to."""
 
-    @property
-    def first_row(self) -> int:
-        """How many rows of the source come before this batch."""
+    row: Ints  # each one's number in the source, from 0; in a part of a source they have gaps
+    kept: Flags  # passes `where` and has a weight above 0; any other row has no group, level, subject or fold
+    complete: Flags  # has every predictor that was asked for, each at a known level
+    unseen_level: Flags  # has a level that the training data lacks; its indicators are NaN
+    used: Flags  # kept, complete and labelled, and with its weight, subject and fold keys where the spec has them
+    group: Ints  # positions in `Dataset.labels`, or −1 for no label; all 0 for training data without `group`
+    weight: Floats | None
+    subject: Ints | None  # codes below `Dataset.subjects`, in order of first appearance among kept rows
+    fold_keys: Mapping[str, Ints]  # by scheme: positions in `Dataset.fold_levels`, or 1 where a holdout's test is true
+    plotted: Mapping[str, Floats]  # the columns that `plot` names and that are not among the predictors
+    cases_before: Ints  # for each group, the used cases (rows × weight) in earlier batches
+    has_ids: bool  # False where `ids` would give only row numbers
 
     @property
     def x(self) -> Floats:
         """Rows × `Layout.columns`, float64 in any memory order; NaN where missing, and never infinite."""
 
-    @property
-    def group(self) -> Ints:
-        """Positions in `Dataset.labels`, or −1 for no label. All 0 for training data without `group`."""
-
-    @property
-    def kept(self) -> Flags:
-        """Passes `where` and has a weight above 0."""
-
-    @property
-    def complete(self) -> Flags:
-        """Has every predictor that was asked for, each at a known level."""
-
-    @property
-    def unseen_level(self) -> Flags | None:
-        """Has a level that the training data lacks; its indicators are NaN."""
-
-    @property
-    def used(self) -> Flags:
-        """Kept, complete and labelled, and with its weight, subject and fold keys where the spec has them."""
-
-    @property
-    def weight(self) -> Floats | None: ...
-
-    @property
-    def subject(self) -> Ints | None:
-        """Codes below `Dataset.subjects`, in order of first appearance among kept rows."""
-
-    @property
-    def fold_keys(self) -> Mapping[str, Ints]:
-        """By scheme name: a position in `Dataset.fold_levels` for `by`; 1 where a holdout's condition is true."""
-
-    @property
-    def plotted(self) -> Mapping[str, Floats]:
-        """The columns that `plot` names and that are not among the predictors."""
-
-    @property
-    def cases_before(self) -> Ints:
-        """For each group, the used cases (rows × weight) in earlier batches."""
-
-    @property
-    def has_ids(self) -> bool:
-        """False where `ids` would give only row numbers."""
-
     def ids(self, rows: Ints) -> pa.Array:
         """The `id` of these rows of the batch, as strings; the row number from 1 where there is none."""
+
+    def ids_as_read(self, rows: Ints) -> pa.Array:
+        """For a batch that `has_ids`: empty or null where a row has none."""
 
     def labels(self) -> pa.Array:
         """Each row's group label as the file has it, or null: a filtered row's label need not be a group."""

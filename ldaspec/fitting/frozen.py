@@ -85,7 +85,7 @@ class FrozenRule:
         present = ~np.isnan(batch.x[:, self._inputs(classifier)])
         enough = np.all(present, axis=1)
         if self.available and (self.refit or (classifier.method.gaussian and len(classifier.inputs))):
-            enough |= np.any(present, axis=1) & (True if batch.unseen_level is None else ~batch.unseen_level)
+            enough |= np.any(present, axis=1) & ~batch.unseen_level
         return enough
 
     def can_classify_training(self, batch: Batch) -> Flags:

@@ -17,7 +17,7 @@ def key_for(*purpose: object) -> int:
     return int.from_bytes(hashlib.sha256("/".join(map(str, purpose)).encode()).digest()[:8], "little")
 
 
-def _hashed(positions: Ints, key: int | Ints) -> Ints:
+def hashed(positions: Ints, key: int | Ints) -> Ints:
     """The output function of SplitMix64 (Steele, Lea and Flood, 2014)."""
     bits = positions.astype(np.uint64) * _GOLDEN + np.asarray(key, np.uint64)
     bits ^= bits >> np.uint64(30)
@@ -28,16 +28,16 @@ def _hashed(positions: Ints, key: int | Ints) -> Ints:
 
 
 def uniform(positions: Ints, key: int) -> Floats:
-    return (_hashed(positions, key) >> np.uint64(11)).view(np.int64) * 2.0**-53
+    return (hashed(positions, key) >> np.uint64(11)).view(np.int64) * 2.0**-53
 
 
 def permutation(size: int, key: int) -> Ints:
-    return np.argsort(_hashed(np.arange(size), key))
+    return np.argsort(hashed(np.arange(size), key))
 
 
 def permutations(size: int, keys: Sequence[int]) -> Ints:
     """A row for each key."""
-    return np.argsort(_hashed(np.arange(size), np.array(keys, np.uint64)[:, None]))
+    return np.argsort(hashed(np.arange(size), np.array(keys, np.uint64)[:, None]))
 
 
 def permuted(positions: Ints, size: int, key: int) -> Ints:
@@ -47,7 +47,7 @@ def permuted(positions: Ints, size: int, key: int) -> Ints:
     # The network permutes a grid of just over `size` cells; one that lands outside goes round again.
     bits = size.bit_length() // 2
     width, height = 1 << bits, -(-size >> bits)
-    noise = (_hashed(np.arange(_ROUNDS * (width + height)), key) >> np.uint64(1)).view(np.int64).reshape(_ROUNDS, -1)
+    noise = (hashed(np.arange(_ROUNDS * (width + height)), key) >> np.uint64(1)).view(np.int64).reshape(_ROUNDS, -1)
     across, down = noise[:, :height] % width, noise[:, height:] % height
     wrapped = np.tile(np.arange(height), 2)
 

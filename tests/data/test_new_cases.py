@@ -76,7 +76,7 @@ def test_a_case_that_lacks_a_predictor(folder):
 def test_validation_rows_are_filtered_and_may_have_new_labels(folder, batch_rows):
     content = "g,x,y\nb,1,1\nz,2,1\nd,1,1\na,-1,1\n,1,1\nb,,1\n"
     data = folder.new(TRAINING, VALIDATE, "where y > 0 and not x < 0", content=content, batch_rows=batch_rows)
-    assert (data.labels, data.group.tolist()) == (("a", "b", "d", "z"), [1, 3, 2, 0, -1, 1])
+    assert (data.labels, data.group.tolist()) == (("a", "b", "d", "z"), [1, 3, 2, -1, -1, -1])
     assert data.used.tolist() == [True] * 3 + [False] * 3
     assert data.dataset.group_rows.tolist() == [0, 1, 1, 1]
     assert "`d` (1 row) and `z` (1 row)" in data.notice("unseen_label")

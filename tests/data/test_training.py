@@ -3,11 +3,11 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from support import Pickling
 
 from ldaspec import limits
 from ldaspec.data import training
 from ldaspec.data.dataset import RowCounts
-from ldaspec.data.survey import batches
 
 
 def labelled(*labels):
@@ -200,17 +200,6 @@ def test_subjects_and_folds(folder):
     assert data.used.tolist() == [True, True, True, False, False, True]
 
 
-class Pickling:
-    """Sends everything through pickle, as a cluster does."""
-
-    remote = True
-
-    def map(self, function, items):
-        for item in items:
-            its_function, its_item = pickle.loads(pickle.dumps((function, item)))
-            yield pickle.loads(pickle.dumps(its_function(its_item)))
-
-
 @pytest.mark.parametrize("source", ["d.csv", "d.parquet", "table"])
 @pytest.mark.parametrize("way", ["small batches", "no memory", "remote"])
 def test_batches_do_not_depend_on_how_the_rows_are_read(folder, monkeypatch, source, way):
@@ -222,7 +211,6 @@ def test_batches_do_not_depend_on_how_the_rows_are_read(folder, monkeypatch, sou
     )  # fmt: skip
     frame.to_csv(folder.path / "d.csv", index=False)
     frame.to_parquet(folder.path / "d.parquet", row_group_size=700)
-    monkeypatch.setattr(batches, "_READY_CELLS", 0)
     if way == "no memory":
         monkeypatch.setattr(training, "_CACHE_BYTES", 20_000)
     lines = ["group g", "subject s", "weights w", "id id", "where x > -1", "predictors all, categorical = [c]"]
@@ -234,24 +222,18 @@ def test_batches_do_not_depend_on_how_the_rows_are_read(folder, monkeypatch, sou
 
     kept = (frame.x > -1) & (frame.w > 0)
     used = kept & frame.y.notna()
-    np.testing.assert_equal(data.x, np.column_stack([frame.x, frame.y, frame.c == "q", frame.c == "r"]))
+    np.testing.assert_equal(data.x[kept], np.column_stack([frame.x, frame.y, frame.c == "q", frame.c == "r"])[kept])
     assert data.used.tolist() == used.tolist()
     assert data.ids == frame.id.tolist()
     assert data.subject[kept].tolist() == pd.factorize(frame.s[kept])[0].tolist()
     assert len(data.batches) > 50
     for batch in data.batches:
-        earlier = frame[used & (frame.index < batch.first_row)]
+        earlier = frame[used & (frame.index < batch.row[0])]
         assert batch.cases_before.tolist() == [earlier.w[earlier.g == label].sum() for label in "abc"]
     if way == "remote" and source == "d.parquet":
         copies = [pickle.loads(pickle.dumps(partition)) for partition in data.dataset.partitions]
         np.testing.assert_equal(np.concatenate([batch.x for copy in copies for batch in copy.batches()]), data.x)
         assert len(pickle.dumps(copies[0])) < 20_000
-
-
-def test_a_small_file_is_one_batch_that_is_kept(folder):
-    (partition,) = folder.read(labelled(*"aabb").rstrip()).dataset.partitions
-    (first,), (second,) = partition.batches(), partition.batches()
-    assert first is second and first.x is second.x
 
 
 def test_another_spelling_of_an_unknown_label_is_no_group(folder):

@@ -30,7 +30,7 @@ def record_predictions(datasets: Sequence[Dataset], rule: FrozenRule, executor: 
     for dataset in datasets:
         record.note(*dataset.notices)
         found = merge(found, all_rows(dataset, executor).scan(partial(_summarize, rule, read, bool(dataset.files))))
-        read += dataset.rows.read
+        read += dataset.rows.read - dataset.rows.filtered
     for classifier in rule.classifiers:
         own = record.of(classifier.method.name)
         counts, listed = found[own.method]
@@ -64,7 +64,7 @@ def _summarize(rule: FrozenRule, earlier: int, from_file: bool, block: Block) ->
         outcome = rule.classify(classifier, own, detailed=False).outcome
         counts = np.bincount(outcome.predicted * 3 + status_of(outcome), minlength=3 * groups).reshape(groups, 3)
         listed = new_cases(rule, classifier, batch, to_list).records() if len(to_list) else []
-        for row, case in enumerate(listed, batch.first_row + 1):
+        for row, case in zip((block.row[to_list] + 1).tolist(), listed, strict=True):
             # Cases that have no id of their own are numbered on from the sources before.
             if earlier and not rule.layout.id_column and case["id"] == str(row):
                 case["id"] = str(row + earlier)

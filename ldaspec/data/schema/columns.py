@@ -1,27 +1,34 @@
-"""The columns that a spec can name in one table: the file's own, and the derived ones."""
+"""The columns that a spec can name in one table: the file's own and the derived ones, and mistakes in them."""
 
-from collections.abc import Iterable, Sequence
-from functools import cached_property
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from ldaspec.data.cells.fields import Field, Names
+from ldaspec.data.cells.notation import NO_NUMBER
 from ldaspec.data.readers.table import Origin
-from ldaspec.data.schema.expression_types import ANY, NUMBER, TEXT, Types, types_of
+from ldaspec.data.schema.expression_types import ANY, NUMBER, TEXT, Type, Types, type_mistakes, types_of
 from ldaspec.errors import Diagnostic, Span
+from ldaspec.language.spec import Spec
 from ldaspec.language.statements.derive import Derive
-from ldaspec.syntax.spelling import format_name
-from ldaspec.syntax.tree import Cell, Name
-from ldaspec.syntax.walk import names_in
+from ldaspec.syntax.spelling import format_name, format_text
+from ldaspec.syntax.tree import EQUALITIES, Binary, Call, Cell, Items, Name, Node
+from ldaspec.syntax.walk import children, names_in
 from ldaspec.wording import closest, quoted
 
 _TYPES: dict[str, Types] = {"number": NUMBER | TEXT, "category": NUMBER | TEXT, "text": TEXT, "date": TEXT}
 
 
 class Columns:
+    """The columns of one table by name, with their types."""
+
     def __init__(self, origin: Origin, fields: Iterable[Field], derives: Sequence[Derive]) -> None:
         self.origin = origin
         self.derives = {derive.name.text: derive for derive in derives}
         self.fields = {field.name: field for field in fields if field.name not in self.derives}
         self.names = Names([*self.fields, *self.derives])
+        self._derived_types: dict[str, Types] = {}
+        for name, derive in self.derives.items():
+            self._derived_types[name] = TEXT | types_of(derive.expression, self.types)
 
     def find(self, text: str) -> str | None:
         return self.names.find(text)
@@ -44,41 +51,64 @@ class Columns:
         message = f"no column named `{text}` in {where}"
         likely = closest(text, self.names.exact)
         if likely:
-            return Diagnostic(message, span, f"did you mean `{format_name(likely).strip('`')}`?", _spelling(likely))
+            written = format_name(likely)
+            help = "" if written == likely else f"a name like this is written with its backticks: {written}"
+            return Diagnostic(message, span, f"did you mean `{written.strip('`')}`?", help)
         named = [field.name for field in self.fields.values() if field.named]
         return Diagnostic(message, span, help=f"its columns are {quoted(named, most=12)}" if named else "")
 
-    @cached_property
-    def _derived_types(self) -> dict[str, Types]:
-        found: dict[str, Types] = {}
-        for name, derive in self.derives.items():
-            found[name] = TEXT | types_of(derive.expression, lambda node: self._types(node, found))
-        return found
-
-    def _types(self, node: Name | Cell | str, derived: dict[str, Types]) -> Types:
+    def types(self, node: Name | Cell | str) -> Types:
+        """A name that is not found can be anything, so that one mistake gets one message."""
         name = self.find(node if isinstance(node, str) else names_in(node)[0].text)
         if name in self.fields:
             return _TYPES.get(self.fields[name].kind, ANY)
-        return derived.get(name or "", ANY)
-
-    def types(self, node: Name | Cell | str) -> Types:
-        """A name that is not found can be anything, so that one mistake gets one message."""
-        return self._types(node, self._derived_types)
+        return self._derived_types.get(name or "", ANY)
 
     def behind(self, texts: Iterable[str]) -> list[str]:
         """These columns and all that they are derived from. A name that is not found stays as it was written."""
-        found: dict[str, None] = {}
+        reached: dict[str, None] = {}
         waiting = list(texts)[::-1]
         while waiting:
             text = waiting.pop()
             name = self.find(text) or text
-            if name not in found:
-                found[name] = None
+            if name not in reached:
+                reached[name] = None
                 if name in self.derives:
                     waiting += [part.text for part in reversed(names_in(self.derives[name].expression))]
-        return list(found)
+        return list(reached)
 
 
-def _spelling(name: str) -> str:
-    written = format_name(name)
-    return "" if written == name else f"a name like this is written with its backticks: {written}"
+def expressions_of(spec: Spec) -> Iterator[tuple[Node, Type | None]]:
+    yield from ((derive.expression, None) for derive in spec.derives)
+    yield from ((condition, "truth") for condition in spec.filters)
+    yield from ((scheme.condition, "truth") for scheme in spec.schemes if scheme.condition)
+
+
+def expression_mistakes(spec: Spec, columns: Columns) -> Iterator[Diagnostic]:
+    for expression, wanted in expressions_of(spec):
+        unknown = list(_name_mistakes(expression, columns, compared=False))
+        yield from unknown or type_mistakes(expression, columns.types, wanted)
+
+
+def _name_mistakes(node: Node, columns: Columns, compared: bool) -> Iterator[Diagnostic]:
+    """A `compared` node stands where a label might: `F` in `sex == F`, or `non-smoker`, which reads as a difference."""
+    typed = node.span.text
+    one_word = isinstance(node, Call) or (isinstance(node, Binary) and node.operator in "-/" and " " not in typed)
+    names = names_in(node) if one_word else []
+    if isinstance(node, Name) or any(not columns.names.matches(name.text) for name in names):
+        text = node.text if isinstance(node, Name) else typed
+        problem = columns.problem(text, node.span)
+        if problem is None and not isinstance(node, Name):
+            yield Diagnostic("a column's name like this goes in backticks", node.span, f"write {format_name(text)}")
+            return
+        if problem and compared and not isinstance(node, Call) and not columns.names.matches(text):
+            help = f"if it is a label, put it in quotes: {format_text(text)}"
+            if text.casefold() in NO_NUMBER:
+                help = "a missing value equals nothing: test for one with `is_missing(…)` or `not is_missing(…)`"
+            yield replace(problem, help=help)
+            return
+        if problem and isinstance(node, Name):
+            yield problem
+    equality = isinstance(node, Binary) and node.operator in EQUALITIES
+    for position, child in enumerate(children(node)):
+        yield from _name_mistakes(child, columns, (equality and position == 1) or isinstance(node, Items))

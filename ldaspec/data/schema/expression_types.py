@@ -95,7 +95,7 @@ def type_mistakes(node: Node, lookup: Lookup, wanted: Type | None = None) -> Ite
             operands = [(left, "number"), (right, "number")]
         case Binary("in" | "not in", left, Items(items)):
             operands = [(operand, None) for operand in (left, *items)]
-            yield from [found for item in items for found in _mismatch(left, item, lookup, "compare")][:1]
+            yield from [one for item in items for one in _mismatch(left, item, lookup, "compare")][:1]
         case Binary("in" | "not in", left, right):
             operands = [(left, None), (right, "list")]
         case Binary(operator, left, right):

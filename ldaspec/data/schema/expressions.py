@@ -9,6 +9,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from ldaspec.arrays import Flags
 from ldaspec.data.cells.labels import clean, likeness, spell
 from ldaspec.data.schema.expression_types import ISO_DATE, Types, is_text
 from ldaspec.syntax.tree import COMPARISONS, ORDERINGS, Binary, Call, Cell, Items, Name, Node, Number, Text, Unary
@@ -39,18 +40,18 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
 
 @dataclass(frozen=True)
 class Value:
-    """Floats with NaN for missing, where true and false are 1 and 0; or an array of strings with "" for missing.
+    """An expression's value in each row: floats with NaN for missing and 1 for true, or strings with "" for missing.
 
     A `broken` entry is missing because it has no answer, like log(0), which is a fault wherever it matters.
     Text is `loose` when labels that look alike count as equal.
     """
 
     data: NDArray[Any]
-    broken: Any = False
+    broken: Flags | bool = False
     loose: bool = False
 
     @property
-    def missing(self) -> Any:
+    def missing(self) -> Flags:
         return self.data == "" if self.data.dtype == object else np.isnan(self.data)
 
     def as_text(self) -> "Value":
@@ -97,8 +98,8 @@ def _evaluate(node: Node, scope: Scope, text: bool = False) -> Value:
             choices = [_evaluate(branch.value, scope, text) for branch in (then, otherwise)]
             return _choose(_evaluate(condition.value, scope), *choices)
         case Call("is_missing", (argument,)):
-            found = _evaluate(argument.value, scope, is_text(scope.types, argument.value))
-            return Value(np.where(found.broken, np.nan, found.missing), found.broken)
+            tested = _evaluate(argument.value, scope, is_text(scope.types, argument.value))
+            return Value(np.where(tested.broken, np.nan, tested.missing), tested.broken)
         case Call(function, arguments):
             return _apply(_FUNCTIONS[function], *(_evaluate(argument.value, scope) for argument in arguments))
     raise AssertionError(f"not an expression: {node}")
@@ -152,12 +153,12 @@ def _contains(left: Node, right: Node, scope: Scope) -> Value:
     numbers = [item.value for item in right.items if isinstance(item, Number)]
     texts = [clean(item.value) for item in right.items if isinstance(item, Text)]
     others = [item for item in right.items if not isinstance(item, Number | Text)]
-    found = [_evaluate(Binary("==", left, item, span=item.span), scope) for item in others]
+    tests = [_evaluate(Binary("==", left, item, span=item.span), scope) for item in others]
     if numbers:
-        found.append(_among(_evaluate(left, scope), Value(np.array(numbers))))
+        tests.append(_among(_evaluate(left, scope), Value(np.array(numbers))))
     if texts:
-        found.append(_among(_evaluate(left, scope, True), Value(np.array(texts, object))))
-    return reduce(lambda first, second: _connect(True, first, second), found, Value(np.zeros(1)))
+        tests.append(_among(_evaluate(left, scope, True), Value(np.array(texts, object))))
+    return reduce(lambda first, second: _connect(True, first, second), tests, Value(np.zeros(1)))
 
 
 def _among(value: Value, choices: Value) -> Value:

@@ -10,15 +10,17 @@ from ldaspec.syntax.tree import Node
 from ldaspec.syntax.walk import names_in
 
 
-class Key(NamedTuple):
+class LabelColumn(NamedTuple):
     """A column that is read as labels, and what for."""
 
-    role: Literal["group", "subject", "level", "fold"]
-    column: str
+    role: Literal["group", "subject", "level", "fold", "part"]
+    name: str
 
 
 @dataclass(frozen=True)
 class Needs:
+    """The columns and conditions that a survey reads, each in its role."""
+
     numeric: tuple[str, ...] = ()
     categorical: tuple[str, ...] = ()
     levels: Mapping[str, tuple[str, ...]] | None = None  # once they are known
@@ -28,6 +30,7 @@ class Needs:
     group: str | None = None
     subject: str | None = None
     weights: str | None = None
+    split: str | None = None  # the column that divides the rows into parts
     folds: Mapping[str, str] = field(default_factory=dict)  # scheme → column
     holdouts: Mapping[str, Node] = field(default_factory=dict)
     plotted: tuple[str, ...] = ()
@@ -42,11 +45,19 @@ class Needs:
     places: Mapping[str, Span] = field(default_factory=dict)
 
     @property
-    def keys(self) -> list[Key]:
-        keys = [Key("level", name) for name in self.categorical]
-        keys += [Key("fold", name) for name in dict.fromkeys(self.folds.values())]
-        keys += [Key("subject", self.subject)] if self.subject else []
-        return [Key("group", self.group), *keys] if self.group else keys
+    def width(self) -> int:
+        return len(self.numeric) + len(self.categorical)
+
+    @property
+    def group_column(self) -> LabelColumn:
+        return LabelColumn("group", self.group or "")
+
+    @property
+    def label_columns(self) -> list[LabelColumn]:
+        levels = [LabelColumn("level", name) for name in self.categorical]
+        folds = [LabelColumn("fold", name) for name in dict.fromkeys(self.folds.values())]
+        columns = [self.group_column, *levels, *folds, LabelColumn("subject", self.subject or "")]
+        return [column for column in columns if column.name]
 
     @property
     def as_numbers(self) -> list[str]:
@@ -54,7 +65,7 @@ class Needs:
 
     @property
     def as_labels(self) -> list[str]:
-        return [*(key.column for key in self.keys), *filter(None, [self.id]), *self.maybe_numeric]
+        return [*(name for _, name in self.label_columns), *filter(None, [self.id, self.split]), *self.maybe_numeric]
 
     @property
     def conditions(self) -> list[Node]:

@@ -21,7 +21,7 @@ _PLACEHOLDERS = 5
 
 @dataclass(frozen=True)
 class Choice:
-    """`candidates` are in order, and include those that `all` has `skipped`."""
+    """The choice of predictors. `candidates` are in order, and include those that `all` has `skipped`."""
 
     candidates: tuple[str, ...] = ()
     skipped: Mapping[str, Reason] = field(default_factory=dict)
@@ -58,7 +58,7 @@ class Resolver:
 
     def several(self, items: Iterable[Word | ColumnRange], passed: Mapping[str, str]) -> dict[str, Span | None]:
         """Each column with its place. A range runs past the columns that are `passed`, and empty unnamed ones."""
-        found: dict[str, Span | None] = {}
+        places: dict[str, Span | None] = {}
         for item in items:
             if isinstance(item, Word):
                 names = [name] if (name := self.one(item)) else []
@@ -66,8 +66,8 @@ class Resolver:
                 inside = [field for field in self._between(item) if field.named and field.name not in passed]
                 names = list(filter(None, (self.one(Word(field.name, span=item.span)) for field in inside)))
             for name in names:
-                found.setdefault(name, item.span)
-        return found
+                places.setdefault(name, item.span)
+        return places
 
     def _between(self, item: ColumnRange) -> list[Field]:
         first, last, fields = self.one(item.first), self.one(item.last), self.columns.fields

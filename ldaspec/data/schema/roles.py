@@ -10,11 +10,10 @@ from ldaspec.data.cells.fields import Field
 from ldaspec.data.cells.labels import clean
 from ldaspec.data.readers import find_files, open_memory, open_source
 from ldaspec.data.readers.table import DataTable
-from ldaspec.data.schema.columns import Columns
-from ldaspec.data.schema.expression_checks import expression_mistakes, expressions_of
+from ldaspec.data.schema.columns import Columns, expression_mistakes, expressions_of
 from ldaspec.data.schema.needs import Needs
 from ldaspec.data.schema.predictors import Choice, Reason, Resolver, choose_predictors
-from ldaspec.errors import Diagnostic, LdaspecError, mistake
+from ldaspec.errors import Diagnostic, LdaspecError, collected, mistake
 from ldaspec.language.spec import Spec
 from ldaspec.language.statements.outputs import Plot
 from ldaspec.language.statements.sources import Source
@@ -28,7 +27,7 @@ _COMPUTED_AXIS = re.compile(r"(?:LD|PC)[1-9][0-9]*", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class Roles:
-    """`plots` are the spec's, with each axis spelt as its column is."""
+    """A spec's data with the role of each column. `plots` are the spec's, with each axis spelt as its column is."""
 
     inputs: tuple[Path, ...]
     tables: tuple[DataTable, ...] = ()
@@ -42,6 +41,9 @@ class Roles:
         """As the first rows show them: `all` may yet find that a column is a row number."""
         return self.choice.predictors
 
+    def stored_order(self, column: str) -> tuple[str, ...]:
+        return next((field.order for field in leading(self.tables).fields if field.name == column), ())
+
 
 def leading(tables: Sequence[DataTable]) -> DataTable:
     """The file of a glob whose first rows say what the columns hold."""
@@ -53,46 +55,30 @@ def inspect(spec: Spec, table: object = None) -> Roles:
     mistakes: list[Diagnostic] = []
     names = list(_column_names(spec))
 
-    def opened(source: Source, names: list[str]) -> list[DataTable]:
-        try:
-            return open_source(source, names)
-        except LdaspecError as error:
-            mistakes.extend(error.diagnostics)
-            return []
-
     tables: list[DataTable] = []
     if table is not None and spec.use:
         raise mistake("a spec with `use` takes no training data", spec.use.span, help="call `predict` on its results")
     if table is not None:
         tables = [open_memory(table, spec.data.missing if spec.data else ())]
     elif spec.data:
-        tables = opened(spec.data, names)
+        with collected(mistakes):
+            tables = open_source(spec.data, names)
     elif not spec.use:
         mistakes.append(Diagnostic("the spec has no `data` statement", help='add one, as in `data "survey.csv"`'))
     roles = _assign(spec, tables, mistakes) if tables else Roles(())
 
     inputs = [table.path for table in tables]
     sources = [validate.source for validate in spec.validations] + [p.source for p in spec.predictions if p.source]
-    for source in sources:
-        # Without the predictors' names to look for, the header can't be told from what is above it.
-        if roles.predictors:
-            inputs += [table.path for table in opened(source, [*names, *roles.predictors])]
-        else:
-            inputs += _paths(source, mistakes)
-    for matrix in (spec.mantel.first, spec.mantel.second) if spec.mantel else ():
-        if not isinstance(matrix, str):
-            inputs += _paths(Source(matrix), mistakes)
+    pair = (spec.mantel.first, spec.mantel.second) if spec.mantel else ()
+    for source in (*sources, *(Source(matrix) for matrix in pair if not isinstance(matrix, str))):
+        with collected(mistakes):
+            # Without the predictors' names to look for, the header can't be told from what is above it.
+            opens = roles.predictors and source in sources
+            files = open_source(source, [*names, *roles.predictors]) if opens else find_files(source.file)
+            inputs += [file.path for file in files]
     if mistakes:
         raise LdaspecError(*in_reading_order(mistakes))
     return replace(roles, inputs=tuple(dict.fromkeys(filter(None, inputs))))
-
-
-def _paths(source: Source, mistakes: list[Diagnostic]) -> list[Path]:
-    try:
-        return [file.path for file in find_files(source.file)]
-    except LdaspecError as error:
-        mistakes.extend(error.diagnostics)
-        return []
 
 
 def _column_names(spec: Spec) -> Iterator[str]:
@@ -158,7 +144,7 @@ def _assign(spec: Spec, tables: list[DataTable], mistakes: list[Diagnostic]) -> 
         holdouts=holdouts,
         plotted=tuple(name for name in dict.fromkeys(axes) if name in columns.names.exact),
         unknown=_unknown_labels(spec.group.unknown if spec.group else (), columns.fields.get(group or "")),
-        stated=frozenset(clean(word.text) for word in _stated_order(spec)),
+        stated=frozenset(clean(word.text) for word in spec.group.stated_order) if spec.group else frozenset(),
         merge_similar=bool(spec.group and spec.group.similar == "merge"),
         refuse_incomplete=spec.missing == "error",
         places=dict(spec.places),
@@ -182,10 +168,6 @@ def _unknown_labels(words: Sequence[Word], group: Field | None) -> frozenset[str
     typed = frozenset(clean(word.text) for word in words)
     pairs = zip(group.codes, group.order, strict=False) if group else ()
     return typed | {label for code, label in pairs if code in typed and group and code not in group.order}
-
-
-def _stated_order(spec: Spec) -> tuple[Word, ...]:
-    return spec.group.order if spec.group and isinstance(spec.group.order, tuple) else ()
 
 
 def _axis(word: Word, plot: Plot, resolver: Resolver) -> Word:

@@ -2,27 +2,27 @@
 
 from __future__ import annotations
 
-from collections import Counter, deque
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections import deque
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
 
 from ldaspec import limits
-from ldaspec.arrays import Floats, Ints
+from ldaspec.arrays import Ints
 from ldaspec.data.cells.chunks import UNREADABLE_VALUES
 from ldaspec.data.dataset import RowCounts
+from ldaspec.data.hashes import Hashes
 from ldaspec.data.readers.table import CHUNK_BATCHES, DataTable, Piece
-from ldaspec.data.schema.columns import Columns
-from ldaspec.data.schema.needs import Key, Needs
-from ldaspec.data.survey.parts import Part, Recipe
-from ldaspec.data.survey.row_numbers import Run
+from ldaspec.data.schema.needs import LabelColumn, Needs
+from ldaspec.data.survey.census import LEFT_OUT, Census, Vocabulary, count_labels, first_left_out
+from ldaspec.data.survey.profile import Profile
+from ldaspec.data.survey.segments import ParsedChunk, Recipe, Segment
 from ldaspec.data.survey.storage import Loader, Store
-from ldaspec.data.survey.tallies import CASES, LEFT_OUT, Tally
-from ldaspec.data.survey.vocabulary import Vocabulary
 from ldaspec.engine.sources import Executor
 from ldaspec.errors import mistake
+from ldaspec.language.statements.sources import Source
 
 _BATCH_CELLS = 16_384 * 50
 # For each role: the most labels, what they are called, and the statement to point at.
@@ -31,6 +31,7 @@ _MOST_LABELS = {
     "level": (limits.LEVELS, "levels", "predictors"),
     "subject": (limits.SUBJECTS, "subjects", "subject"),
     "fold": (limits.FOLDS, "folds", "cv"),
+    "part": (limits.PARTS, "parts", "split"),
 }
 
 
@@ -38,105 +39,155 @@ def default_batch_rows(columns: int) -> int:
     return min(max(_BATCH_CELLS // max(columns, 1), 256), 32_768)
 
 
+def check_label_count(column: LabelColumn, count: int, needs: Needs) -> None:
+    most, noun, keyword = _MOST_LABELS[column.role]
+    if count > most:
+        raise mistake(
+            f"`{column.name}` has more than {most:,} different values, which is the limit for {noun}",
+            needs.places.get(keyword),
+            help="check that it is the right column, or keep fewer with `where`",
+        )
+
+
 @dataclass(frozen=True)
-class Place:
-    """Where a part lies in its source, the provisional numbers of its labels, and the cases of each group label."""
+class Subset:
+    """Some rows of a source, from the cache of one reading of it. Its `store` serves all the subsets of that."""
+
+    files: list[Profile]
+    pieces: list[tuple[int, Piece]]
+    store: Store
+
+
+@dataclass(frozen=True)
+class OpenSource:
+    """A source that is ready to survey, or a `subset` of one. Up to `budget` bytes of its rows stay in memory."""
+
+    name: str
+    tables: Sequence[DataTable]
+    hashes: Hashes
+    executor: Executor
+    batch_rows: int | None
+    budget: int
+    subset: Subset | None = None
+
+    @staticmethod
+    def of(
+        stated: object, tables: Sequence[DataTable], executor: Executor, rows: int | None, budget: int
+    ) -> OpenSource:
+        """`stated` is the spec's `Source`, unless the table is one in memory."""
+        source = stated if isinstance(stated, Source) and tables[0].path else None
+        name = source.file.written if source else tables[0].origin.name
+        return OpenSource(name, tables, Hashes(source, tables), executor, rows, budget)
+
+    def pieces(self, recipes: Sequence[Recipe]) -> Iterator[tuple[int, Piece]]:
+        """Each piece, after the position of its file."""
+        for file, (table, recipe) in enumerate(zip(self.tables, recipes, strict=True)):
+            chunk_rows = CHUNK_BATCHES * (self.batch_rows or default_batch_rows(recipe.needs.width))
+            yield from ((file, piece) for piece in table.pieces(recipe.request(chunk_rows, self.executor.remote)))
+
+
+@dataclass(frozen=True)
+class Placement:
+    """The row of the source from which a segment's offsets count, the numbers of its labels, and its groups' cases."""
 
     first_row: int
-    numbers: dict[Key, Ints]
+    numbers: Mapping[LabelColumn, Ints]
     cases: Ints
 
 
-@dataclass
-class FileSurvey:
-    rows: int = 0
-    runs: dict[str, Run] = field(default_factory=dict)
-    sums: Floats | float = 0.0
-    last: tuple[Floats, str] | None = None
+@dataclass(frozen=True)
+class _ChunkSummary:
+    """What a worker reports of a chunk, which is small enough to send over a network."""
+
+    profile: Profile
+    census: Census
+    labels: Mapping[LabelColumn, tuple[list[str], Ints]]  # with their counts
+    left_out: list[tuple[int, str, str]]
 
 
 @dataclass
 class Survey:
+    """What one pass has learned of a source, and the `shares` of its rows that later passes load."""
+
+    source: OpenSource
     needs: Needs
-    files: list[FileSurvey]
-    shares: list[tuple[Loader, list[Place]]] = field(default_factory=list)
-    counts: Counter[object] = field(default_factory=Counter)
-    vocabularies: dict[Key, Vocabulary] = field(default_factory=dict)
+    files: list[Profile]
+    vocabularies: dict[LabelColumn, Vocabulary]
+    census: Census = field(default_factory=Census)
+    shares: list[tuple[Loader[Segment], list[Placement]]] = field(default_factory=list)
     left_out: list[tuple[str, str]] = field(default_factory=list)
 
     @property
+    def profile(self) -> Profile:
+        return sum(self.files, Profile())
+
+    @property
     def rows(self) -> RowCounts:
-        return RowCounts(*(self.counts[name] for name in ("read", "filtered", "incomplete", "unlabelled", "used")))
+        read, kept = self.profile.rows, (self.census.incomplete, self.census.unlabelled, self.census.used)
+        return RowCounts(read, read - sum(kept), *kept)
 
-    def counted(self, kind: str) -> dict[tuple[str, ...], int]:
-        """The counts whose key starts with `kind`, by the rest of their key."""
-        return {key[1:]: count for key, count in self.counts.items() if isinstance(key, tuple) and key[0] == kind}
-
-    def add(self, tally: Tally, file: FileSurvey) -> Place:
-        first_row = self.counts["read"]
-        self.counts.update(tally.counts)
+    def add(self, chunk: _ChunkSummary, first_row: int) -> Placement:
+        self.census += chunk.census
         room = LEFT_OUT - len(self.left_out)
-        self.left_out += [(id or str(first_row + row + 1), reason) for row, id, reason in tally.left_out[:room]]
-        file.rows += tally.counts["read"]
-        file.runs = {name: file.runs.get(name, Run(0)).then(run) for name, run in tally.runs.items()}
-        with np.errstate(all="ignore"):
-            file.sums, file.last = file.sums + tally.sums, tally.last
-        numbers = {key: self.vocabularies[key].add(labels, first_row) for key, labels in tally.labels.items()}
-        for key in numbers:
-            most, noun, keyword = _MOST_LABELS[key.role]
-            if len(self.vocabularies[key]) > most:
-                raise mistake(
-                    f"`{key.column}` has more than {most:,} different values, which is the limit for {noun}",
-                    self.needs.places.get(keyword),
-                    help="check that it is the right column, or keep fewer with `where`",
-                )
-        group = tally.labels.get(Key("group", self.needs.group or ""))
-        return Place(first_row, numbers, group.counts[CASES] if group else np.array([tally.counts["cases"]]))
+        self.left_out += [(id or str(first_row + offset + 1), why) for offset, id, why in chunk.left_out[:room]]
+        numbers = {column: self.vocabularies[column].add(*met) for column, met in chunk.labels.items()}
+        for column in numbers:
+            check_label_count(column, len(self.vocabularies[column].numbers), self.needs)
+        group = chunk.labels.get(self.needs.group_column)
+        return Placement(first_row, numbers, group[1][-1] if group else np.array([chunk.census.cases]))
 
 
-def _read(recipe: Recipe, piece: Piece) -> Iterator[Part]:
-    return (recipe.prepare(chunk)[0] for chunk in piece())
+def _reread(recipe: Recipe, piece: Piece) -> Iterator[Segment]:
+    return (ParsedChunk(recipe, chunk).checked().segment for chunk in piece())
 
 
-def _held(parts: list[Part], table: DataTable) -> list[Part]:
-    """The table comes along to keep alive whatever the parts have borrowed from."""
-    return parts
+def _held(segments: list[Segment], table: DataTable) -> Iterator[Segment]:
+    """The table comes along to keep alive whatever the segments have borrowed from."""
+    return iter(segments)
 
 
-def _examine(task: tuple[Recipe, Piece, bool]) -> tuple[list[Tally], list[Part]]:
+def _examine(task: tuple[Recipe, Piece, bool]) -> tuple[list[_ChunkSummary], list[Segment]]:
     recipe, piece, keep = task
-    tallies, parts = [], []
+    summaries, segments = [], []
     for chunk in piece():
         with recipe.columns.origin.reading(*UNREADABLE_VALUES):
-            part, observed = recipe.prepare(chunk)
-            tallies.append(Tally.of(part, observed))
+            parsed = ParsedChunk(recipe, chunk).checked()
+            segment = parsed.segment
+            labels = {one: (coded.labels, count_labels(coded, segment)) for one, coded in segment.labels.items()}
+            summaries.append(_ChunkSummary(Profile.of(parsed), Census.of(parsed), labels, first_left_out(parsed)))
         if keep:
-            parts.append(part)
-    return tallies, parts
+            segments.append(segment)
+    return summaries, segments
 
 
-def survey(
-    tables: Sequence[DataTable], needs: Needs, executor: Executor, batch_rows: int | None, budget: int
-) -> Survey:
-    """Keeps up to `budget` bytes of parsed rows in memory."""
-    width = len(needs.numeric) + len(needs.categorical)
-    chunk_rows = CHUNK_BATCHES * (batch_rows or default_batch_rows(width))
-    fits = sum(table.rows for table in tables) * 8 * (width + 3) <= budget
-    found = Survey(needs, [FileSurvey() for _ in tables], vocabularies={key: Vocabulary() for key in needs.keys})
-    waiting: deque[tuple[FileSurvey, DataTable, Loader | None]] = deque()
+def survey(source: OpenSource, needs: Needs) -> Survey:
+    """The rows outside a subset count as filtered."""
+    tables, executor, subset = source.tables, source.executor, source.subset
+    storage = ["stream" if subset else table.storage for table in tables]
+    recipes = [Recipe.of(table, needs, kind == "held") for table, kind in zip(tables, storage, strict=True)]
+    store = subset.store if subset else Store(source.budget)
+    fits = sum(table.rows for table in tables) * 8 * (needs.width + 3) <= source.budget
+    result = Survey(source, needs, [Profile() for _ in tables], {one: Vocabulary() for one in needs.label_columns})
+    waiting: deque[tuple[int, Loader[Segment] | None]] = deque()
 
     def tasks() -> Iterator[tuple[Recipe, Piece, bool]]:
-        for table, file in zip(tables, found.files, strict=True):
-            recipe = Recipe(Columns(table.origin, table.fields, needs.derives), needs, table.storage == "held")
-            keep = not executor.remote and (fits or table.storage != "reread")
-            for piece in table.pieces(recipe.request(chunk_rows, executor.remote)):
-                waiting.append((file, table, None if keep else partial(_read, recipe, piece)))
-                yield recipe, piece, keep
+        for file, piece in subset.pieces if subset else source.pieces(recipes):
+            keep = not executor.remote and (fits or storage[file] != "reread")
+            waiting.append((file, None if keep else partial(_reread, recipes[file], piece)))
+            yield recipes[file], piece, keep
 
-    store = Store(budget)
-    for tallies, parts in executor.map(_examine, tasks()):
-        file, table, reread = waiting.popleft()
-        if tallies:
-            loader = reread or (store.keep(parts) if table.storage == "stream" else partial(_held, parts, table))
-            found.shares.append((loader, [found.add(tally, file) for tally in tallies]))
-    return found
+    read = 0
+    for summaries, segments in executor.map(_examine, tasks()):
+        file, load = waiting.popleft()
+        if not load and storage[file] == "stream":
+            load = store.keep(segments, sum(segment.size for segment in segments))
+        placements = []
+        for summary in summaries:
+            placements.append(result.add(summary, 0 if subset else read))
+            result.files[file] += summary.profile
+            read += summary.profile.rows
+        if placements:
+            result.shares.append((load or partial(_held, segments, tables[file]), placements))
+    if not read:
+        raise tables[0].origin.no_rows(source.name)
+    return replace(result, files=subset.files) if subset else result

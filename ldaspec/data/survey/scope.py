@@ -1,10 +1,11 @@
 """The columns of one chunk, derived ones too, read on demand; and the cause of an entry that is broken."""
 
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from ldaspec.arrays import Floats
+from ldaspec.arrays import Floats, Ints
 from ldaspec.data.cells import arrow
 from ldaspec.data.cells.chunks import Cells, Chunk, Coded
 from ldaspec.data.cells.notation import COMMA, POINT, WHOLE, Notation, detect_notation, tidy
@@ -20,8 +21,16 @@ from ldaspec.syntax.walk import names_in
 from ldaspec.wording import listed
 
 
+@dataclass(frozen=True)
+class Excerpt(Chunk):
+    """Some rows of a chunk, with their numbers in the source, and the notation that the whole chunk showed."""
+
+    rows: Ints
+    notation: Notation
+
+
 class ChunkScope:
-    """Names here are those of the spec or the layout, which may differ in case from this file's."""
+    """The columns of a chunk by name. The spec's names, or the layout's, may differ in case from this file's."""
 
     def __init__(self, chunk: Chunk, columns: Columns, needs: Needs, derives: list[str]) -> None:
         self.chunk, self.columns, self.needs, self.origin = chunk, columns, needs, columns.origin
@@ -45,8 +54,8 @@ class ChunkScope:
 
     @cached_property
     def notation(self) -> Notation:
-        if self.origin.notation:
-            return self.origin.notation
+        if known := self.chunk.notation if isinstance(self.chunk, Excerpt) else self.origin.notation:
+            return known
         predictors = {self.columns[name] for name in self.needs.numeric}
         fields = self.columns.fields.values()
         numeric = [field.position for field in fields if field.kind in ("number", "empty") or field.name in predictors]

@@ -1,18 +1,22 @@
-"""Checks the header of new data against the columns that a rule needs."""
+"""New data against the columns that a rule needs: a file's header, or the cases that a spec spells out."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ldaspec.data.cells.fields import Field
-from ldaspec.data.readers.table import DataTable
-from ldaspec.data.schema.columns import Columns
-from ldaspec.data.schema.expression_checks import expression_mistakes
+from ldaspec.data.cells.fields import Field, Names
+from ldaspec.data.cells.notation import POINT, MissingCodes
+from ldaspec.data.dataset import Layout
+from ldaspec.data.readers.held import ValueTable
+from ldaspec.data.readers.table import DataTable, Origin
+from ldaspec.data.schema.columns import Columns, expression_mistakes
 from ldaspec.data.schema.expression_types import type_mistakes
 from ldaspec.data.schema.needs import Needs
 from ldaspec.errors import Diagnostic, LdaspecError
 from ldaspec.language.spec import Spec
-from ldaspec.results.notices import Notice
-from ldaspec.wording import closest, quoted
+from ldaspec.language.statements.sources import Predict
+from ldaspec.results.notices import Notice, notice
+from ldaspec.syntax.spelling import format_name
+from ldaspec.wording import closest, did_you_mean, quoted
 
 
 def check_headers(spec: Spec, tables: Sequence[DataTable], needs: Needs) -> tuple[Needs, list[Notice]]:
@@ -30,8 +34,7 @@ def check_headers(spec: Spec, tables: Sequence[DataTable], needs: Needs) -> tupl
     )
     remarks = []
     if spec.use and spec.id and not needs.id and tables[0].path:
-        message = f"{tables[0].origin.name} lacks the `id` column, `{spec.id.text}`: its rows are numbered instead."
-        remarks.append(Notice("absent_column", "warning", message))
+        remarks.append(_absent_id(tables[0].origin.name, spec.id.text))
     for table, columns in zip(tables, headers, strict=True):
         wanted = columns.behind(needs.names())
         problems = {name: problem for name in wanted if (problem := columns.problem(name, table.origin.span))}
@@ -42,19 +45,28 @@ def check_headers(spec: Spec, tables: Sequence[DataTable], needs: Needs) -> tupl
             # A column that isn't there is missing in every row, unless another looks like a misspelling of it.
             if lacking := [name for name in lacking if not closest(name, spare)]:
                 table.fields = [*table.fields, *(Field(name, -1, "empty") for name in lacking)]
-                message = f"{table.origin.name} lacks {quoted(lacking, most=8)}: its cases are classified on the rest."
-                remarks.append(Notice("absent_column", "warning", message))
+                remarks.append(_absent_predictors(table.origin.name, lacking))
             problems = {name: problem for name, problem in problems.items() if name not in lacking}
         if problems:
             raise LdaspecError(*_header_mistakes(columns, problems, spare))
     return needs, remarks
 
 
+@notice("absent_column")
+def _absent_id(file: str, column: str) -> str:
+    return f"{file} lacks the `id` column, `{column}`: its rows are numbered instead."
+
+
+@notice("absent_column")
+def _absent_predictors(file: str, columns: Sequence[str]) -> str:
+    return f"{file} lacks {quoted(columns, most=8)}: its cases are classified on the rest."
+
+
 def _check_expressions(spec: Spec, columns: Columns, needs: Needs) -> None:
     """With a saved rule there was no training data to check them against."""
     # A few new rows can't tell what a column holds, so for the rule's own derived columns it may hold anything.
     anything = Columns(columns.origin, (), needs.derives)
-    mistakes = [found for derive in needs.derives for found in type_mistakes(derive.expression, anything.types)]
+    mistakes = [one for derive in needs.derives for one in type_mistakes(derive.expression, anything.types)]
     mistakes += expression_mistakes(replace(spec, derives=(), filters=needs.filters), columns)
     if mistakes:
         raise LdaspecError(*mistakes)
@@ -70,3 +82,34 @@ def _header_mistakes(columns: Columns, problems: dict[str, Diagnostic], spare: l
         message = f"{columns.origin.name} has no column named {quoted(absent, 'or', most=12)}"
         mistakes.append(Diagnostic(message, columns.origin.span, help=help))
     return mistakes
+
+
+def table_of_cases(spec: Spec, cases: Sequence[Predict], layout: Layout, needs: Needs) -> DataTable:
+    origin = Origin("`predict`", cases[0].span, "case", MissingCodes(layout.missing_codes), POINT)
+    columns = Columns(origin, (), needs.derives)
+    wanted = [name for name in columns.behind(replace(needs, id=None).names()) if name not in columns.derives]
+    others = [*columns.behind(column.source for column in layout.columns), *filter(None, [needs.id])]
+    names = Names(dict.fromkeys([*wanted, *(name for name in others if not Names(wanted).find(name))]))
+    mistakes, rows = [], []
+    for case in cases:
+        row: dict[str, float | str] = {}
+        for word, value in case.case:
+            name = names.find(word.text)
+            if name in columns.derives:
+                sources = [source for source in columns.behind([word.text]) if source not in columns.derives]
+                mistakes.append(Diagnostic(f"`{name}` is derived", word.span, f"give {quoted(sources)} instead"))
+            elif name in row:
+                mistakes.append(Diagnostic(f"this case has `{name}` twice", word.span))
+            elif name:
+                row[name] = value
+            elif spec.use:
+                label = did_you_mean(word.text, names.exact)
+                mistakes.append(Diagnostic(f"the rule has no predictor named `{word.text}`", word.span, label))
+        if (lacking := [name for name in wanted if name not in row]) and spec.missing != "available":
+            help = f"add `{format_name(lacking[0])} = …`, or write `missing available` to classify it on what it has"
+            mistakes.append(Diagnostic(f"this case lacks {quoted(lacking, most=12)}", case.span, help=help))
+        rows.append(row)
+    if mistakes:
+        raise LdaspecError(*mistakes)
+    header = list(dict.fromkeys([*wanted, *(name for row in rows for name in row)]))
+    return ValueTable(origin, header, [[row.get(name) for row in rows] for name in header])

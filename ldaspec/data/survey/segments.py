@@ -1,4 +1,4 @@
-"""Turns a chunk of cells into a part: checked numbers, coded labels, and what becomes of each row."""
+"""Turns a chunk of cells into a segment: checked numbers, coded labels, and what becomes of each row."""
 
 from __future__ import annotations
 
@@ -12,10 +12,10 @@ from ldaspec import limits
 from ldaspec.arrays import Flags, Floats, Ints
 from ldaspec.data.cells.chunks import Cells, Chunk, Coded
 from ldaspec.data.cells.labels import likeness
-from ldaspec.data.readers.table import Origin, Request
+from ldaspec.data.readers.table import DataTable, Origin, Request
 from ldaspec.data.schema.columns import Columns
-from ldaspec.data.schema.needs import Key, Needs
-from ldaspec.data.survey.scope import ChunkScope
+from ldaspec.data.schema.needs import LabelColumn, Needs
+from ldaspec.data.survey.scope import ChunkScope, Excerpt
 from ldaspec.errors import LdaspecError, mistake
 from ldaspec.syntax.spelling import format_expression
 from ldaspec.syntax.tree import Node, Text
@@ -23,21 +23,22 @@ from ldaspec.syntax.walk import names_in, operands_in
 
 
 @dataclass(frozen=True)
-class Part:
-    """`numbers` has the numeric predictors: as one matrix, or as the columns of a table that is not ours to copy.
+class Segment:
+    """The parsed rows of one chunk. Its labels are coded among themselves, until the survey has met them all.
 
-    Labels are coded within the part: only the survey of the whole source can give them their final numbers.
+    `numbers` has the numeric predictors: as one matrix, or as the columns of a table that is not ours to copy.
     """
 
     origin: Origin
     lines: range | Ints
+    excerpted: Ints | None  # the rows' numbers in the source, where they are not consecutive
     numbers: Floats | Sequence[Floats]
-    labels: Mapping[Key, Coded]
+    labels: Mapping[LabelColumn, Coded]
     group_as_read: Coded | None
     kept: Flags
     complete: Flags
     used: Flags
-    unseen_level: Flags | None
+    unseen_level: Flags
     weight: Floats | None
     holdouts: Mapping[str, Ints]
     plotted: Mapping[str, Floats]
@@ -45,6 +46,10 @@ class Part:
 
     def __len__(self) -> int:
         return len(self.lines)
+
+    @property
+    def offsets(self) -> Ints:
+        return np.arange(len(self)) if self.excerpted is None else self.excerpted
 
     @property
     def size(self) -> int:
@@ -56,49 +61,35 @@ class Part:
 
 
 @dataclass(frozen=True)
-class Observed:
-    """What preparing a part showed, for the survey. `gaps` says, for each column that has any, where it is missing."""
-
-    scope: ChunkScope
-    incomplete: Flags
-    gaps: Mapping[str, Flags]
-    unseen: Mapping[str, Coded]
-    sums: Floats
-
-
-@dataclass(frozen=True)
 class Recipe:
-    """How to read one file. A `borrowed` table stays in memory, so its columns aren't copied."""
+    """What to take from one file. A `borrowed` table stays in memory, so its columns aren't copied."""
 
     columns: Columns
     needs: Needs
     borrowed: bool
 
+    @staticmethod
+    def of(table: DataTable, needs: Needs, borrowed: bool) -> Recipe:
+        return Recipe(Columns(table.origin, table.fields, needs.derives), needs, borrowed)
+
     @cached_property
-    def _derives(self) -> list[str]:
+    def derives(self) -> list[str]:
         behind = set(self.columns.behind(self.needs.names()))
         return [name for name in self.columns.derives if name in behind]
 
     def request(self, chunk_rows: int, remote: bool) -> Request:
         numbers, texts = list(self.needs.as_numbers), list(self.needs.as_labels)
-        for expression in (*self.needs.conditions, *(self.columns.derives[name].expression for name in self._derives)):
+        for expression in (*self.needs.conditions, *(self.columns.derives[name].expression for name in self.derives)):
             beside_text = any(isinstance(node, Text) for node in operands_in(expression))
             for name in names_in(expression):
                 field = self.columns.fields.get(self.columns[name.text])
-                if beside_text or (field and field.kind != "number"):
-                    texts.append(name.text)
-                else:
-                    numbers.append(name.text)
+                (texts if beside_text or (field and field.kind != "number") else numbers).append(name.text)
 
         def positions(names: list[str]) -> frozenset[int]:
             fields = (self.columns.fields.get(self.columns[name]) for name in names)
             return frozenset(field.position for field in fields if field and field.position >= 0)
 
         return Request(positions(numbers), positions(texts), chunk_rows, remote, self.needs.to_classify)
-
-    def prepare(self, chunk: Chunk) -> tuple[Part, Observed]:
-        scope = ChunkScope(chunk, self.columns, self.needs, self._derives)
-        return _Preparation(scope, self.borrowed).run()
 
 
 def _as_one_matrix(columns: Sequence[Floats]) -> Floats | None:
@@ -116,60 +107,67 @@ def _as_one_matrix(columns: Sequence[Floats]) -> Floats | None:
     return np.lib.stride_tricks.as_strided(first, (len(first), len(columns)), strides, writeable=False)
 
 
-def _stacked(columns: Sequence[Floats], rows: int) -> Floats:
-    matrix = np.empty((rows, len(columns)), order="F")
-    for position, column in enumerate(columns):
-        matrix[:, position] = column
-    return matrix
+def _by_appearance(coded: Coded, kept: Flags) -> Coded:
+    """The labels of the kept rows alone, in order of first appearance."""
+    codes, first = np.where(kept, coded.codes, -1), np.full(len(coded.labels) + 1, len(kept))
+    np.minimum.at(first, codes, np.arange(len(kept)))
+    order = np.argsort(first[:-1])[: np.count_nonzero(first[:-1] < len(kept))]
+    renumbered = np.full(len(first), -1, np.int32)
+    renumbered[order] = np.arange(len(order))
+    return Coded(renumbered.take(codes), [coded.labels[code] for code in order.tolist()])
 
 
-class _Preparation:
-    """Faults are collected, and the one in the earliest row is raised: which one must not depend on chunk size."""
+def known_label(known: Sequence[str], merge_similar: bool, label: str) -> str:
+    """The label of the training data that this one stands for, or "" if there is none."""
+    if label in known:
+        return label
+    like = likeness(label)
+    alike = [other for other in known if likeness(other) == like]
+    # Programs disagree on whether a code is 1 or 1.0.
+    return alike[0] if len(alike) == 1 and (merge_similar or not isinstance(like, str)) else ""
 
-    def __init__(self, scope: ChunkScope, borrowed: bool) -> None:
-        self.scope, self.needs, self.rows, self.borrowed = scope, scope.needs, scope.rows, borrowed
-        self.faults: list[tuple[int, Callable[[int], LdaspecError]]] = []
-        self.kept = np.ones(self.rows, bool)
-        self.gaps: dict[str, Flags] = {}
-        self.unseen: dict[str, Coded] = {}
 
-    def run(self) -> tuple[Part, Observed]:
-        needs, scope = self.needs, self.scope
+class ParsedChunk:
+    """A chunk as its recipe reads it: the `segment`, and what a survey counts besides.
+
+    Faults wait for `checked`, which raises the one in the earliest row: which one must not depend on chunk size.
+    """
+
+    def __init__(self, recipe: Recipe, chunk: Chunk) -> None:
+        self.needs = needs = recipe.needs
+        self.scope = scope = ChunkScope(chunk, recipe.columns, needs, recipe.derives)
+        self.kept = np.ones(scope.rows, bool)
+        self.gaps: dict[str, Flags] = {}  # for each column that has any, where it is missing
+        self.unseen: dict[str, Coded] = {}  # for each categorical predictor, its levels that no fitted row has
+        self._faults: list[tuple[int, Callable[[int], LdaspecError]]] = []
+
         self._filter()
         weight = self._weights()
-        numbers, sums = self._numbers()
+        numbers, self.sums = self._numbers(recipe.borrowed)
         group_as_read = scope.labels(needs.group) if needs.group else None
-        labels = {key: self._labels(key, group_as_read) for key in needs.keys}
-        for key in labels:
-            if key.role == "level":
-                self._note_gaps(key.column, labels[key].codes < 0)
-        complete = self._without_gaps()
+        labels = {column: self._labels(column, group_as_read) for column in needs.label_columns}
+        unseen_level = np.any([np.zeros(scope.rows, bool), *(one.codes >= 0 for one in self.unseen.values())], axis=0)
+        complete = ~(self._with_gaps() | unseen_level)
 
-        labelled = np.full(self.rows, not needs.to_classify)
-        if needs.group:
-            labelled = labels[Key("group", needs.group)].codes >= 0
         # Only a row that is to be fitted or scored needs a weight, a subject and a fold.
-        for key in labels:
-            if key.role in ("subject", "fold"):
-                self._note_gaps(key.column, labelled & (labels[key].codes < 0))
+        labelled = labels[needs.group_column].codes >= 0 if needs.group else np.full(scope.rows, not needs.to_classify)
+        for column in labels:
+            if column.role in ("subject", "fold"):
+                self._note_gaps(column.name, labelled & (labels[column].codes < 0))
         if weight is not None and needs.weights:
             self._note_gaps(needs.weights, labelled & np.isnan(weight))
             weight = np.nan_to_num(weight)
         holdouts = {name: self._holdout(condition, labelled) for name, condition in needs.holdouts.items()}
-        plotted = {name: self._checked(name) for name in needs.plotted}
-        incomplete = self.kept & ~self._without_gaps()
-        unseen_level = np.any([coded.codes >= 0 for coded in self.unseen.values()], axis=0) if self.unseen else None
+        plotted = {name: self._finite(name) for name in needs.plotted}
+        self.incomplete = incomplete = self.kept & (self._with_gaps() | unseen_level)
         if needs.refuse_incomplete:
-            self._fault(incomplete if unseen_level is None else incomplete & ~unseen_level, self._refusal)
-        if self.faults:
-            row, explain = min(self.faults, key=lambda fault: fault[0])
-            raise explain(row)
-
-        part = Part(
+            self._fault(incomplete & ~unseen_level, self._refusal)
+        self.segment = Segment(
             origin=scope.origin,
-            lines=scope.chunk.lines,
+            lines=chunk.lines,
+            excerpted=chunk.rows if isinstance(chunk, Excerpt) else None,
             numbers=numbers,
-            labels=labels,
+            labels={column: _by_appearance(coded, self.kept) for column, coded in labels.items()},
             group_as_read=group_as_read,
             kept=self.kept,
             complete=complete,
@@ -180,18 +178,23 @@ class _Preparation:
             plotted=plotted,
             id=scope.cells(needs.id) if needs.id else None,
         )
-        return part, Observed(scope, incomplete, self.gaps, self.unseen, sums)
+
+    def checked(self) -> ParsedChunk:
+        if self._faults:
+            row, explain = min(self._faults, key=lambda fault: fault[0])
+            raise explain(row)
+        return self
 
     def _fault(self, rows: Flags, explain: Callable[[int], LdaspecError]) -> None:
         if rows.any():
-            self.faults.append((int(rows.argmax()), explain))
+            self._faults.append((int(rows.argmax()), explain))
 
     def _check(self, source: str | Node, broken: Flags | bool) -> None:
         """A fault in a row that is filtered out does no harm."""
         if broken is not False:
             self._fault(self.kept & broken, partial(self.scope.explain, source))
 
-    def _checked(self, name: str) -> Floats:
+    def _finite(self, name: str) -> Floats:
         value = self.scope.numbers(name)
         self._check(name, value.broken)
         return value.data
@@ -200,11 +203,8 @@ class _Preparation:
         if missing.any():
             self.gaps[name] = missing | self.gaps.get(name, False)
 
-    def _without_gaps(self) -> Flags:
-        present = np.ones(self.rows, bool)
-        for missing in self.gaps.values():
-            present &= ~missing
-        return present
+    def _with_gaps(self) -> Flags:
+        return np.any([np.zeros_like(self.kept), *self.gaps.values()], axis=0)
 
     def _filter(self) -> None:
         values = [self.scope.evaluate(condition) for condition in self.needs.filters]
@@ -217,7 +217,7 @@ class _Preparation:
         name = self.needs.weights
         if name is None:
             return None
-        weight = self._checked(name)
+        weight = self._finite(name)
         wrong = (weight < 0) | (weight > np.floor(weight)) | (weight > limits.WEIGHT)
 
         def explain(row: int) -> LdaspecError:
@@ -231,7 +231,7 @@ class _Preparation:
         self.kept &= weight != 0
         return np.where(wrong, 0, weight)
 
-    def _numbers(self) -> tuple[Floats | Sequence[Floats], Floats]:
+    def _numbers(self, borrowed: bool) -> tuple[Floats | Sequence[Floats], Floats]:
         """A column with a finite sum has no NaN and no infinity, so that clean data is looked at only once."""
         columns = [self.scope.unchecked(name).data for name in self.needs.numeric]
         matrix = _as_one_matrix(columns)
@@ -239,37 +239,32 @@ class _Preparation:
             sums = np.array([column.sum() for column in columns]) if matrix is None else np.einsum("ij->j", matrix)
             for position in np.flatnonzero(~np.isfinite(sums)):
                 name = self.needs.numeric[position]
-                column = self._checked(name)
+                column = self._finite(name)
                 self._note_gaps(name, np.isnan(column))
                 sums[position] = np.nansum(column)
                 if column is not columns[position]:
                     columns[position], matrix = column, None
-        if matrix is None and not self.borrowed:
-            matrix = _stacked(columns, self.rows)
+        if matrix is None and not borrowed:
+            matrix = np.array(columns, float).reshape(len(columns), self.scope.rows).T
         return columns if matrix is None else matrix, sums
 
-    def _labels(self, key: Key, group_as_read: Coded | None) -> Coded:
-        if derived := self.scope.derived(key.column):
-            self._check(key.column, derived.broken)
-        if key.role == "group" and group_as_read:
-            same = likeness if self.needs.merge_similar else str
-            unknown = set(map(same, self.needs.unknown))
+    def _labels(self, column: LabelColumn, group_as_read: Coded | None) -> Coded:
+        needs, name = self.needs, column.name
+        if derived := self.scope.derived(name):
+            self._check(name, derived.broken)
+        if column.role == "group" and group_as_read:
+            same = likeness if needs.merge_similar else str
+            unknown = set(map(same, needs.unknown))
             return Coded.of(group_as_read.codes, group_as_read.labels, lambda label: same(label) in unknown)
-        coded = self.scope.labels(key.column)
-        if key.role != "level" or self.needs.levels is None:
+        coded = self.scope.labels(name)
+        if column.role == "level":
+            self._note_gaps(name, coded.codes < 0)
+        if column.role != "level" or needs.levels is None:
             return coded
-        known = [self._known_level(label, self.needs.levels[key.column]) for label in coded.labels]
+        known = [known_label(needs.levels[name], needs.merge_similar, label) for label in coded.labels]
         strange = ["" if level else label for label, level in zip(coded.labels, known, strict=True)]
-        self.unseen[key.column] = Coded.of(coded.codes, strange)
+        self.unseen[name] = Coded.of(coded.codes, strange)
         return Coded.of(coded.codes, known)
-
-    def _known_level(self, label: str, levels: tuple[str, ...]) -> str:
-        if label in levels:
-            return label
-        like = likeness(label)
-        alike = [level for level in levels if likeness(level) == like]
-        # Programs disagree on whether a code is 1 or 1.0.
-        return alike[0] if len(alike) == 1 and (self.needs.merge_similar or not isinstance(like, str)) else ""
 
     def _holdout(self, condition: Node, labelled: Flags) -> Ints:
         value = self.scope.evaluate(condition)

@@ -1,0 +1,99 @@
+"""Divides a source by the values of one column, in one reading, into parts that are each surveyed on their own."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+
+from ldaspec.data.cells import arrow
+from ldaspec.data.cells.chunks import UNREADABLE_VALUES, Cells, Chunk
+from ldaspec.data.dataset import Dataset, Layout
+from ldaspec.data.schema.needs import LabelColumn, Needs
+from ldaspec.data.survey.batches import dataset_of
+from ldaspec.data.survey.profile import Profile
+from ldaspec.data.survey.reading import OpenSource, Subset, check_label_count, survey
+from ldaspec.data.survey.scope import Excerpt
+from ldaspec.data.survey.segments import ParsedChunk, Recipe
+from ldaspec.data.survey.storage import Store
+from ldaspec.engine.executors import Threads
+from ldaspec.errors import LdaspecError
+
+# A dataset for each value, or the mistake that stops it. Last, under "", come any rows that are in no part.
+Parts = dict[str, Dataset | LdaspecError]
+# What the labels of one part have in common.
+PartKey = Callable[[str], Hashable]
+
+
+def divide(source: OpenSource, needs: Needs, key: PartKey) -> tuple[dict[Hashable, Subset], Counter[str]]:
+    """The rows for each key of a label in `needs.split`, and how many have each label. A filtered row's is ""."""
+    column = LabelColumn("part", needs.split or "")
+    recipes = [Recipe.of(table, needs, borrowed=True) for table in source.tables]
+    if problem := next(filter(None, (recipe.columns.problem(column.name, None) for recipe in recipes)), None):
+        raise LdaspecError(problem)
+    # Excerpts are read once or twice, so the segments that are made of them get most of the memory.
+    files, excerpts, segments = [Profile() for _ in recipes], Store(source.budget // 5), Store(source.budget)
+    subsets: dict[Hashable, Subset] = defaultdict(lambda: Subset(files, [], segments))
+    rows: Counter[str] = Counter()
+    local = replace(source, executor=Threads()) if source.executor.remote else source
+    tasks = ((file, partial(_divided, recipes[file], column, key), piece) for file, piece in local.pieces(recipes))
+    for file, chunks in local.executor.map(lambda task: (task[0], list(map(task[1], task[2]()))), tasks):
+        for profile, counts, by_key in chunks:
+            for value, excerpt in by_key.items():
+                numbered = replace(excerpt, rows=excerpt.rows + rows.total())
+                size = 8 * len(excerpt.rows) * (len(excerpt.columns) + 2)
+                subsets[value].pieces.append((file, excerpts.keep([numbered], size)))
+            files[file] += profile
+            rows.update(counts)
+            check_label_count(column, len(subsets.keys() - {key("")}), needs)
+    if not rows:
+        raise source.tables[0].origin.no_rows(source.name)
+    return dict(subsets), rows
+
+
+def _divided(
+    recipe: Recipe, column: LabelColumn, key: PartKey, chunk: Chunk
+) -> tuple[Profile, dict[str, int], dict[Hashable, Excerpt]]:
+    """A fault in any other column than the dividing one is left for the part that has its row."""
+    with recipe.columns.origin.reading(*UNREADABLE_VALUES):
+        parsed = ParsedChunk(recipe, chunk)
+        scope, profile, coded = parsed.scope, Profile.of(parsed), parsed.scope.labels(column.name)
+    if (derived := scope.derived(column.name)) and (broken := derived.broken & parsed.kept).any():
+        raise scope.explain(column.name, int(broken.argmax()))
+    present, places, counts = np.unique((coded.codes + 1) * parsed.kept, return_inverse=True, return_counts=True)
+    labels = np.array(["", *coded.labels], object)[present].tolist()
+    keys = {key(""): 0}
+    numbers = np.array([keys.setdefault(key(label), len(keys)) for label in labels])[places]
+    check_label_count(column, len(keys) - 1, recipe.needs)
+    columns, lines = {at: _plain(cells) for at, cells in chunk.columns.items()}, np.asarray(chunk.lines)
+    excerpts = {
+        value: Excerpt({at: cells[rows] for at, cells in columns.items()}, lines[rows], rows, scope.notation)
+        for value, number in keys.items()
+        if len(rows := np.flatnonzero(numbers == number))
+    }
+    return profile, dict(zip(labels, counts.tolist(), strict=True)), excerpts
+
+
+def _plain(cells: Cells) -> Cells:
+    """Without a dictionary of values, of which every excerpt would have the whole."""
+    if cells.stored is None:
+        return cells
+    kind = cells.stored.type.value_type if pa.types.is_dictionary(cells.stored.type) else cells.stored.type
+    return replace(cells, stored=arrow.single(cells.stored).cast(pa.string() if arrow.is_text(kind) else kind))
+
+
+def open_parts(
+    source: OpenSource, needs: Needs, subsets: Mapping[str, Subset], open_part: Callable[[OpenSource, str], Dataset]
+) -> Parts:
+    """The rows that are in no part are only listed: their dataset has ids and `kept`, but no columns."""
+    listing = Needs(derives=needs.derives, filters=needs.filters, id=needs.id, weights=needs.weights, to_classify=True)
+    parts: Parts = {}
+    for value, subset in subsets.items():
+        part = replace(source, subset=subset)
+        try:
+            parts[value] = open_part(part, value) if value else dataset_of(survey(part, listing), Layout(()), {})
+        except LdaspecError as error:
+            parts[value] = LdaspecError(*error.diagnostics)  # without the traceback, which holds the rows
+    return parts
