@@ -59,6 +59,8 @@ class Cells:
 
     def __getitem__(self, rows: slice | Ints) -> Cells:
         stored = self.stored
+        if stored is not None and pa.types.is_string_view(stored.type) and not isinstance(rows, slice):
+            stored = stored.cast(pa.string())  # Polars gives text as views, from which Arrow can't take rows.
         if stored is not None:
             stored = stored[rows] if isinstance(rows, slice) else stored.take(arrow.from_numpy(rows))
         return Cells(stored, None if self.values is None else self.values[rows])
