@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from ldaspec.arrays import Flags, Floats, Ints
 
 if TYPE_CHECKING:
     import pyarrow as pa
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
 
 
 class Executor(Protocol):
@@ -17,7 +20,7 @@ class Executor(Protocol):
     @property
     def remote(self) -> bool: ...
 
-    def map(self, function: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]: ...
+    def map(self, function: Callable[[Task], Result], items: Iterable[Task]) -> Iterator[Result]: ...
 
 
 class Batch(Protocol):

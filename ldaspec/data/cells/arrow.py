@@ -17,11 +17,6 @@ def strings(texts: Sequence[str]) -> pa.Array:
     return pa.Array.from_buffers(pa.string(), len(encoded), buffers)
 
 
-def lengths(texts: pa.Array) -> NDArray:
-    """In bytes."""
-    return np.diff(np.frombuffer(texts.buffers()[1], np.int32, len(texts) + 1, 4 * texts.offset))
-
-
 def from_numpy(values: NDArray, valid: Flags | None = None) -> pa.Array:
     """Numbers or flags, null where they aren't `valid`."""
     data = np.packbits(values, bitorder="little") if values.dtype == bool else np.ascontiguousarray(values)

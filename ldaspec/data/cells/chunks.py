@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import cast
 
@@ -64,6 +64,13 @@ class Cells:
         if stored is not None:
             stored = stored[rows] if isinstance(rows, slice) else stored.take(arrow.from_numpy(rows))
         return Cells(stored, None if self.values is None else self.values[rows])
+
+    def decoded(self) -> Cells:
+        """In one plain array, from which rows are quick to take, and which brings no whole dictionary along."""
+        if self.stored is None or self._value_type == pa.float64():
+            return Cells(None, self.stored_numbers())
+        kind = pa.string() if arrow.is_text(self._value_type) else self._value_type
+        return replace(self, stored=arrow.single(self.stored).cast(kind))
 
     @cached_property
     def _distinct(self) -> tuple[Ints, pa.Array]:

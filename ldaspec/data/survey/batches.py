@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -20,21 +19,13 @@ from ldaspec.data.survey.segments import Segment
 from ldaspec.data.survey.storage import Loader
 
 
-@dataclass(frozen=True)
 class Assembly:
-    """How a segment's columns make up `Batch.x`."""
+    """How a segment's columns make up `Batch.x`. They are `plain` if they are its columns as they stand."""
 
-    needs: Needs
-    layout: Layout
-    batch_rows: int
-
-    @cached_property
-    def plain(self) -> bool:
-        return self.needs.numeric == tuple(column.name for column in self.layout.columns)
-
-    @cached_property
-    def places(self) -> dict[tuple[str, str | None], int]:
-        return {(column.source, column.level): place for place, column in enumerate(self.layout.columns)}
+    def __init__(self, needs: Needs, layout: Layout, batch_rows: int) -> None:
+        self.needs, self.levels, self.batch_rows = needs, layout.levels, batch_rows
+        self.places = {(column.source, column.level): place for place, column in enumerate(layout.columns)}
+        self.plain = list(self.places) == [(name, None) for name in needs.numeric]
 
 
 class SegmentBatch:
@@ -74,16 +65,17 @@ class SegmentBatch:
             x[:, unread.pop((name, None))] = column[self._rows]
         for name in assembly.needs.categorical:
             codes = self._codes(LabelColumn("level", name))
-            for code, level in enumerate(assembly.layout.levels[name][1:], 1):
+            for code, level in enumerate(assembly.levels[name][1:], 1):
                 x[:, unread.pop((name, level))] = np.where(codes < 0, np.nan, codes == code)
         x[:, list(unread.values())] = np.nan
         return x
 
     def ids(self, rows: Ints) -> pa.Array:
-        if self.has_ids and not (ids := self.ids_as_read(rows)).null_count and arrow.lengths(ids).all():
-            return ids
-        given, numbers = ids.to_pylist() if self.has_ids else [""] * len(rows), (self.row[rows] + 1).tolist()
-        return arrow.strings([id or str(number) for id, number in zip(given, numbers, strict=True)])
+        import pyarrow.compute as pc
+
+        numbers = arrow.from_numpy(self.row[rows] + 1).cast(pa.string())
+        ids = pc.coalesce(self.ids_as_read(rows), numbers) if self.has_ids else numbers
+        return pc.if_else(pc.binary_length(ids).cast(pa.bool_()), ids, numbers)
 
     def ids_as_read(self, rows: Ints) -> pa.Array:
         assert self._segment.id

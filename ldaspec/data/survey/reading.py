@@ -164,7 +164,7 @@ def survey(source: OpenSource, needs: Needs) -> Survey:
     """The rows outside a subset count as filtered."""
     tables, executor, subset = source.tables, source.executor, source.subset
     storage = ["stream" if subset else table.storage for table in tables]
-    recipes = [Recipe.of(table, needs, kind == "held") for table, kind in zip(tables, storage, strict=True)]
+    recipes = [Recipe(table, needs, kind == "held") for table, kind in zip(tables, storage, strict=True)]
     store = subset.store if subset else Store(source.budget)
     fits = sum(table.rows for table in tables) * 8 * (needs.width + 3) <= source.budget
     result = Survey(source, needs, [Profile() for _ in tables], {one: Vocabulary() for one in needs.label_columns})

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 
@@ -60,22 +60,13 @@ class Segment:
         return len(self) * per_row + ids + 64 * sum(len(coded.labels) for coded in self.labels.values())
 
 
-@dataclass(frozen=True)
 class Recipe:
     """What to take from one file. A `borrowed` table stays in memory, so its columns aren't copied."""
 
-    columns: Columns
-    needs: Needs
-    borrowed: bool
-
-    @staticmethod
-    def of(table: DataTable, needs: Needs, borrowed: bool) -> Recipe:
-        return Recipe(Columns(table.origin, table.fields, needs.derives), needs, borrowed)
-
-    @cached_property
-    def derives(self) -> list[str]:
-        behind = set(self.columns.behind(self.needs.names()))
-        return [name for name in self.columns.derives if name in behind]
+    def __init__(self, table: DataTable, needs: Needs, borrowed: bool) -> None:
+        self.columns, self.needs, self.borrowed = Columns(table.origin, table.fields, needs.derives), needs, borrowed
+        behind = set(self.columns.behind(needs.names()))
+        self.derives = [name for name in self.columns.derives if name in behind]
 
     def request(self, chunk_rows: int, remote: bool) -> Request:
         numbers, texts = list(self.needs.as_numbers), list(self.needs.as_labels)

@@ -3,18 +3,16 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
-import pyarrow as pa
 
-from ldaspec.data.cells import arrow
-from ldaspec.data.cells.chunks import UNREADABLE_VALUES, Cells, Chunk
+from ldaspec.data.cells.chunks import UNREADABLE_VALUES, Chunk
 from ldaspec.data.dataset import Dataset, Layout
+from ldaspec.data.readers.table import Piece
 from ldaspec.data.schema.needs import LabelColumn, Needs
 from ldaspec.data.survey.batches import dataset_of
 from ldaspec.data.survey.profile import Profile
-from ldaspec.data.survey.reading import OpenSource, Subset, check_label_count, survey
+from ldaspec.data.survey.reading import OpenSource, Subset, check_label_count, default_batch_rows, survey
 from ldaspec.data.survey.scope import Excerpt
 from ldaspec.data.survey.segments import ParsedChunk, Recipe
 from ldaspec.data.survey.storage import Store
@@ -25,21 +23,29 @@ from ldaspec.errors import LdaspecError
 Parts = dict[str, Dataset | LdaspecError]
 # What the labels of one part have in common.
 PartKey = Callable[[str], Hashable]
+# A chunk's profile, its rows for each label, and its excerpt for each key.
+_Divided = tuple[Profile, dict[str, int], dict[Hashable, Excerpt]]
 
 
 def divide(source: OpenSource, needs: Needs, key: PartKey) -> tuple[dict[Hashable, Subset], Counter[str]]:
     """The rows for each key of a label in `needs.split`, and how many have each label. A filtered row's is ""."""
     column = LabelColumn("part", needs.split or "")
-    recipes = [Recipe.of(table, needs, borrowed=True) for table in source.tables]
+    recipes = [Recipe(table, needs, borrowed=True) for table in source.tables]
     if problem := next(filter(None, (recipe.columns.problem(column.name, None) for recipe in recipes)), None):
         raise LdaspecError(problem)
     # Excerpts are read once or twice, so the segments that are made of them get most of the memory.
     files, excerpts, segments = [Profile() for _ in recipes], Store(source.budget // 5), Store(source.budget)
     subsets: dict[Hashable, Subset] = defaultdict(lambda: Subset(files, [], segments))
     rows: Counter[str] = Counter()
-    local = replace(source, executor=Threads()) if source.executor.remote else source
-    tasks = ((file, partial(_divided, recipes[file], column, key), piece) for file, piece in local.pieces(recipes))
-    for file, chunks in local.executor.map(lambda task: (task[0], list(map(task[1], task[2]()))), tasks):
+    # The cache is kept here, so a cluster takes no part. Long chunks give each part fewer and longer excerpts.
+    executor, batch_rows = Threads() if source.executor.remote else source.executor, default_batch_rows(needs.width)
+    local = replace(source, executor=executor, batch_rows=source.batch_rows or 4 * batch_rows)
+
+    def divided(task: tuple[int, Piece]) -> tuple[int, list[_Divided]]:
+        file, piece = task
+        return file, [_divided(recipes[file], column, key, chunk) for chunk in piece()]
+
+    for file, chunks in executor.map(divided, local.pieces(recipes)):
         for profile, counts, by_key in chunks:
             for value, excerpt in by_key.items():
                 numbered = replace(excerpt, rows=excerpt.rows + rows.total())
@@ -53,9 +59,7 @@ def divide(source: OpenSource, needs: Needs, key: PartKey) -> tuple[dict[Hashabl
     return dict(subsets), rows
 
 
-def _divided(
-    recipe: Recipe, column: LabelColumn, key: PartKey, chunk: Chunk
-) -> tuple[Profile, dict[str, int], dict[Hashable, Excerpt]]:
+def _divided(recipe: Recipe, column: LabelColumn, key: PartKey, chunk: Chunk) -> _Divided:
     """A fault in any other column than the dividing one is left for the part that has its row."""
     with recipe.columns.origin.reading(*UNREADABLE_VALUES):
         parsed = ParsedChunk(recipe, chunk)
@@ -67,21 +71,13 @@ def _divided(
     keys = {key(""): 0}
     numbers = np.array([keys.setdefault(key(label), len(keys)) for label in labels])[places]
     check_label_count(column, len(keys) - 1, recipe.needs)
-    columns, lines = {at: _plain(cells) for at, cells in chunk.columns.items()}, np.asarray(chunk.lines)
+    columns, lines = {at: cells.decoded() for at, cells in chunk.columns.items()}, np.asarray(chunk.lines)
     excerpts = {
         value: Excerpt({at: cells[rows] for at, cells in columns.items()}, lines[rows], rows, scope.notation)
         for value, number in keys.items()
         if len(rows := np.flatnonzero(numbers == number))
     }
     return profile, dict(zip(labels, counts.tolist(), strict=True)), excerpts
-
-
-def _plain(cells: Cells) -> Cells:
-    """Without a dictionary of values, of which every excerpt would have the whole."""
-    if cells.stored is None:
-        return cells
-    kind = cells.stored.type.value_type if pa.types.is_dictionary(cells.stored.type) else cells.stored.type
-    return replace(cells, stored=arrow.single(cells.stored).cast(pa.string() if arrow.is_text(kind) else kind))
 
 
 def open_parts(
