@@ -69,7 +69,7 @@ def apply_saved_rule(model: Path, data: Path, output: Path, quiet: bool) -> Stat
 
 
 def _summary(results: ResultSet, written: Sequence[Path], alerts: Sequence[str]) -> JobSummary:
-    from ldaspec.report.prose.verdict import verdict
+    from ldaspec.report.topics.overview.verdict import verdict
 
     warnings = [notice.message for notice in results.notices if notice.level == "warning"]
     failed = [check for check in results.checks if not check.passed]

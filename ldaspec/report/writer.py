@@ -54,7 +54,7 @@ class ReportWriter:
 
     @cached_property
     def figures(self) -> dict[str, Figure]:
-        from ldaspec.report.figures.catalogue import figures_for
+        from ldaspec.report.topics.overview.figures import figures_for
 
         return figures_for(self._results)
 

@@ -58,7 +58,7 @@ def test_what_is_no_results_file_is_refused(tmp_path, content):
 def test_json_and_the_verdict_load_no_rendering_library(tmp_path):
     script = f"""
 import sys, ldaspec
-from ldaspec.report.prose.verdict import verdict
+from ldaspec.report.topics.overview.verdict import verdict
 results = ldaspec.run(ldaspec.parse({SKULLS!r}))
 results.write({str(tmp_path / "results.json")!r})
 verdict(results)

@@ -9,7 +9,7 @@ import pytest
 from report_runs import IRIS, SKULLS, cells, example, generated, page, run, section, words
 
 import ldaspec
-from ldaspec.report.prose.verdict import verdict
+from ldaspec.report.topics.overview.verdict import verdict
 
 FAR = "x1 = 50, x2 = -40, x3 = 60"
 

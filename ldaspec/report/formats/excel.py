@@ -10,7 +10,7 @@ import xlsxwriter
 from ldaspec.analyses.result_set import ResultSet
 from ldaspec.report.formats.json_results import results_document
 from ldaspec.report.formats.office import EXCEL_COLUMNS, EXCEL_NAME_LENGTH, FIXED_DATE, ExactFloat
-from ldaspec.report.prose.verdict import verdict
+from ldaspec.report.topics.overview.verdict import verdict
 from ldaspec.results.catalogue import BY_PATTERN
 
 _HEAD_ROW = 3

@@ -1,15 +1,26 @@
 """Pieces of English that the report's sentences, captions and notes share."""
 
+from itertools import accumulate
+
 from ldaspec.report.text.markup import NO_BREAK
 from ldaspec.report.text.numbers import count
 from ldaspec.wording import some, spelled
 
+_TWO_LINES = 170  # characters
 LINKAGES = {
     "average": "average linkage",
     "single": "single linkage",
     "complete": "complete linkage",
     "ward": "Ward’s method",
 }
+
+
+def in_two_lines(items: list[str]) -> str:
+    """As many items as fit in about two lines."""
+    ends = accumulate(len(item) + len(", ") for item in items)
+    most = max(sum(end <= _TWO_LINES for end in ends), 1)
+    rest = f", and {len(items) - most:,} more" if most < len(items) else ""
+    return ", ".join(items[:most]) + rest
 
 
 def equals(symbol: str, number: str) -> str:

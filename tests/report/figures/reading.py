@@ -12,7 +12,7 @@ from fontTools.ttLib import TTFont
 
 import ldaspec
 from ldaspec.report.drawing.typeface import font_path
-from ldaspec.report.figures.catalogue import figures_for
+from ldaspec.report.topics.overview.figures import figures_for
 
 SVG = "{http://www.w3.org/2000/svg}"
 

@@ -7,7 +7,7 @@ from report.figures.reading import Page, drawn, generated
 from ldaspec.analyses.result_set import ResultSet
 from ldaspec.language.spec import Spec
 from ldaspec.report.drawing.style import look_of
-from ldaspec.report.figures.catalogue import figures_for
+from ldaspec.report.topics.overview.figures import figures_for
 
 USUAL = {"summary", "histograms", "scatter", "structure", "regions", "outliers"}
 

@@ -19,7 +19,7 @@ from report.figures.reading import SVG, Page, analysed, drawn, generated
 from ldaspec.analyses.result_set import ResultSet
 from ldaspec.report.drawing.style import COLOURS, tint
 from ldaspec.report.drawing.typeface import FAMILY, font_path
-from ldaspec.report.figures.catalogue import figures_for
+from ldaspec.report.topics.overview.figures import figures_for
 
 AWKWARD = ["<script>alert(1)</script>", "$x^$", "_x", "{{7*7}}", 'a&b "c" ]]>', "日本語", "हिन्दी 🐦"]
 
@@ -66,7 +66,7 @@ def test_another_process_writes_the_same_bytes_and_svg_needs_no_matplotlib(resul
     portable = ResultSet(**parts)
     script = """if True:
         import pickle, sys
-        from ldaspec.report.figures.catalogue import figures_for
+        from ldaspec.report.topics.overview.figures import figures_for
         figures = figures_for(pickle.load(sys.stdin.buffer))
         svgs = [figure.svg() for figure in figures.values()]
         pickle.dump((svgs, "matplotlib" in sys.modules, figures["summary"].png(72)), sys.stdout.buffer)

@@ -6,7 +6,7 @@ from scipy.cluster import hierarchy
 
 from ldaspec.report.drawing.geometry import bin_edges, ellipse, simplified
 from ldaspec.report.drawing.shading import Territories
-from ldaspec.report.figures.dendrogram import top_of
+from ldaspec.report.topics.separation.clustering import top_of
 
 
 def normal_points(count):

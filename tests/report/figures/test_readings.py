@@ -14,7 +14,7 @@ from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
 import ldaspec
 from ldaspec.report.drawing.style import COLOURS, INK, WHITE, tint
-from ldaspec.report.figures.catalogue import figures_for
+from ldaspec.report.topics.overview.figures import figures_for
 
 BAR = "#5b6b7a"
 

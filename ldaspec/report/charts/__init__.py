@@ -1,0 +1,1 @@
+"""Charts of the sampled rows, which several topics use."""

@@ -1,0 +1,217 @@
+"""Histograms with a strip for each group, one above the other, so that they compare without colour."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from ldaspec.arrays import Floats
+from ldaspec.report.charts.sample import SampleView, Variable, group_names, missing_note
+from ldaspec.report.drawing.axis import Axis, extent
+from ldaspec.report.drawing.figure import Picture
+from ldaspec.report.drawing.geometry import bin_edges
+from ldaspec.report.drawing.panel import AXIS_LINE, Panel, mark, tick_width
+from ldaspec.report.drawing.shapes import Drawing, Paint
+from ldaspec.report.drawing.style import (
+    DASHED,
+    DOTTED,
+    INK,
+    NAMED_GROUPS,
+    RULE,
+    SMALL,
+    TINY,
+    TITLE,
+    WIDTH,
+    look_of,
+    tint,
+)
+from ldaspec.report.drawing.typeface import block_width, text_width, wrapped_apart
+from ldaspec.report.text.numbers import on_score_axis
+from ldaspec.report.text.phrases import sentences
+
+_PAGE_ONE_GROUPS = 20
+_COLUMNS = 4
+_GUTTER = 14.0
+_SCALED_PITCH = 30.0  # the least height of a strip that has room for its own axis
+
+
+@dataclass(frozen=True)
+class _Rule:
+    """Where a two-group rule changes its decision, and the zone in which it makes none."""
+
+    cutoff: float | None = None
+    zone: tuple[float, float] | None = None
+    words: str = ""
+
+
+def histogram(view: SampleView, variable: Variable, *, page_one: bool = False) -> Picture:
+    groups, left_out = _shown_groups(view, _PAGE_ONE_GROUPS if page_one else NAMED_GROUPS)
+    rule = _rule(view, variable) if variable.is_score and variable.name == "LD1" else _Rule()
+    what = f"discriminant scores on {variable.label}" if variable.is_score else variable.label
+    pitch = _pitch(len(groups), 180, 64 if view.groups else 130)
+    caption = sentences(
+        f"Distribution of {what}{view.by_group}.",
+        "" if pitch >= _SCALED_PITCH else "Bar heights are shares of each group, on one scale.",
+        "A symbol on each baseline marks the centroid." if variable.centroids is not None else "",
+        rule.words,
+        left_out,
+        view.sample_note,
+        missing_note(variable),
+    )
+    alt = f"Histogram{'s' if view.groups else ''} of {what}{view.by_group}."
+    return Picture(caption, alt, partial(_draw_histogram, view, variable, groups, rule, pitch))
+
+
+def predictor_histograms(view: SampleView) -> Picture | None:
+    if not view.candidates:
+        return None
+    groups, left_out = _shown_groups(view, NAMED_GROUPS)
+    rows = 3 if len(groups) <= 2 else 2 if len(groups) <= 6 else 1
+    names = view.candidates
+    wide_labels = any(len(label) > 30 for label in view.groups)
+    columns = _COLUMNS - wide_labels
+    variables, which = view.leading(names, rows * columns)
+    if len(variables) == 1:
+        return histogram(view, variables[0])
+    heights = f"Bar heights are shares of {'each group' if view.groups else 'the cases'}, on one scale within a panel."
+    return Picture(
+        sentences(f"Distributions of {which}{view.by_group}.", heights, left_out, view.sample_note),
+        f"Histograms of {which}{view.by_group}.",
+        partial(_draw_multiples, view, variables, groups, columns),
+    )
+
+
+def _shown_groups(view: SampleView, most: int) -> tuple[list[int], str]:
+    """The groups that get a strip, and a sentence if any don't."""
+    cases = np.bincount(view.sample.group, view.sample.weight, len(view.groups))
+    if table := view.findings.table("groups"):
+        cases = np.where(cases > 0, np.array(table.column("n"), dtype=float), 0)
+    shown = sorted(group for group in np.argsort(-cases, kind="stable")[:most].tolist() if cases[group])
+    if len(shown) >= len(view.groups):
+        return shown, ""
+    return shown, f"The {len(shown)} largest of the {len(view.groups)} groups are shown."
+
+
+def _rule(view: SampleView, scores: Variable) -> _Rule:
+    method = view.findings.main
+    cutoff, low, high = (view.findings.value(f"{method}.cutoff{end}") for end in ("", "_low", "_high"))
+    if cutoff is None:
+        return _Rule()
+    left, right = extent(scores.values, pad=1)
+    if not left < cutoff < right:  # an axis that reached it would squeeze the bars
+        return _Rule(words=f"The cutoff, {on_score_axis(cutoff)}, lies far beyond every score.")
+    words = f"The dashed line is the cutoff, {on_score_axis(cutoff)}."
+    if low is None or high is None or low == high:
+        return _Rule(cutoff, words=words)
+    zone = f"In the shaded zone, from {on_score_axis(low)} to {on_score_axis(high)}, a case is undetermined."
+    return _Rule(cutoff, (low, high), sentences(words, zone))
+
+
+def _pitch(strips: int, height: float, most: float) -> float:
+    return max(8.5, min(most, height / strips))
+
+
+def _shares(view: SampleView, variable: Variable, groups: Sequence[int], edges: Floats) -> Floats:
+    """Groups × bins, in percent of each group's cases."""
+    sample, known = view.sample, np.isfinite(variable.values)
+    members = [known & (sample.group == group) for group in groups]
+    counts = np.array([np.histogram(variable.values[rows], edges, weights=sample.weight[rows])[0] for rows in members])
+    return 100 * counts / counts.sum(axis=1, keepdims=True).clip(1)
+
+
+def _strips(panel: Panel, groups: Sequence[int], pitch: float) -> list[Panel]:
+    """`panel` is the first strip."""
+    return [replace(panel, top=panel.top + index * pitch) for index in range(len(groups))]
+
+
+def _bars(strips: Sequence[Panel], groups: Sequence[int], edges: Floats, shares: Floats) -> None:
+    for strip, group, heights in zip(strips, groups, shares, strict=True):
+        colour, filled = look_of(group).colour, np.flatnonzero(heights)
+        corners = strip.place(
+            edges[np.add.outer(filled, [0, 0, 1, 1])].ravel(), np.outer(heights[filled], [0, 1, 1, 0]).ravel()
+        )
+        strip.drawing.lines(list(corners.reshape(-1, 4, 2)), Paint(fill=tint(colour, 0.5), stroke=colour, width=0.4))
+    for strip in strips[:-1]:
+        strip.horizontal(0, Paint(stroke=RULE, width=0.4))
+
+
+def _names(view: SampleView, groups: Sequence[int], pitch: float, width: float) -> tuple[list[list[str]], float]:
+    size = SMALL if pitch >= 10 else TINY
+    names = group_names(view.findings)
+    labels = [names[group] for group in groups] if names else []
+    return wrapped_apart(labels, width, size, max(1, min(3, int(pitch / (1.2 * size))))), size
+
+
+def _name_strips(strips: Sequence[Panel], groups: Sequence[int], names: Sequence[Sequence[str]], size: float) -> None:
+    for strip, group, lines in zip(strips, groups, names, strict=False):
+        _, top, right, bottom = strip.box
+        mark(strip.drawing, (right + 10, (top + bottom) / 2), look_of(group), 2.5)
+        strip.drawing.text(lines, right + 17, (top + bottom) / 2, size)
+
+
+def _draw_histogram(view: SampleView, variable: Variable, groups: Sequence[int], rule: _Rule, pitch: float) -> Drawing:
+    drawing = Drawing()
+    names, size = _names(view, groups, pitch, 130 if pitch >= 20 else 190)
+    width = min(320, WIDTH - 58 - block_width(names, size))
+    edges = bin_edges(variable.values, view.sample.group, 40, rule.cutoff)
+    shares = _shares(view, variable, groups, edges)
+    cutoff = [] if rule.cutoff is None else [rule.cutoff]
+    x = Axis(*extent(edges, cutoff, pad=0.02), width, variable.title, whole=variable.whole)
+    y = Axis(0, 1.05 * shares.max() or 1, pitch - min(8, pitch / 6), upright=True, overhang=4, spacing=18)
+    strips = _strips(Panel(drawing, x, y), groups, pitch)
+    whole = Panel(drawing, x, Axis(0, 1, strips[-1].box.bottom + 3), top=-3)
+    if rule.zone:
+        zone = whole.area(np.clip(rule.zone, x.low, x.high).tolist(), (0, 1))
+        drawing.boxes([zone], Paint(fill=tint(INK, 0.1)))
+        _name_zone(whole, (zone.left + zone.right) / 2, "Undetermined")
+    _bars(strips, groups, edges, shares)
+    strips[-1].bottom_axis()
+    if pitch >= _SCALED_PITCH:
+        for strip in strips:
+            strip.left_axis()
+        title = "Share of group (%)" if view.groups else "Share of cases (%)"
+        drawing.text(title, -13 - tick_width(y), strips[-1].box.bottom / 2, TITLE, "middle", upward=True)
+    for end in rule.zone or ():
+        if x.low < end < x.high:
+            whole.vertical(end, replace(AXIS_LINE, dash=DOTTED))
+    if rule.cutoff is not None:
+        whole.vertical(rule.cutoff, replace(AXIS_LINE, width=0.8, dash=DASHED))
+        if not rule.zone:
+            _name_zone(whole, float(x.along(rule.cutoff)), "Cutoff")
+    if variable.centroids is not None:
+        for strip, group in zip(strips, groups, strict=True):
+            strip.centroid(strip.place(variable.centroids[group], 0), group, min(3, pitch / 5))
+    _name_strips(strips, groups, names, size)
+    return drawing
+
+
+def _name_zone(panel: Panel, middle: float, text: str) -> None:
+    half = text_width(text, SMALL) / 2
+    panel.drawing.text(text, min(max(middle, half), panel.x.length - half), panel.top - 6, SMALL, "middle")
+
+
+def _draw_multiples(view: SampleView, variables: Sequence[Variable], groups: Sequence[int], columns: int) -> Drawing:
+    drawing = Drawing()
+    rows = math.ceil(len(variables) / columns)
+    columns = math.ceil(len(variables) / rows)
+    pitch = _pitch(len(groups), 270 / rows - 40, 30 if view.groups else 50)
+    names, size = _names(view, groups, pitch, 125 if pitch >= 16 else 150)
+    room = WIDTH - 6 - (block_width(names, size) + 17 if names else 0)
+    width = min(150, (room + _GUTTER) / columns - _GUTTER)
+    top = 0.0
+    for start in range(0, len(variables), columns):
+        for column, variable in enumerate(variables[start : start + columns]):
+            edges = bin_edges(variable.values, view.sample.group, int(width / 4))
+            shares = _shares(view, variable, groups, edges)
+            x = Axis(*extent(edges, pad=0.02), width, variable.title, whole=variable.whole, overhang=4, spacing=27)
+            y = Axis(0, shares.max() or 1, 0.86 * pitch)
+            strips = _strips(Panel(drawing, x, y, column * (width + _GUTTER), top), groups, pitch)
+            _bars(strips, groups, edges, shares)
+            strips[-1].bottom_axis(size=SMALL, lines=3)
+        _name_strips(strips, groups, names, size)
+        top = drawing.box.bottom + 11
+    return drawing

@@ -1,0 +1,1 @@
+"""Topics about the data: its rows, groups and predictors, and the checks on them."""

@@ -1,0 +1,1 @@
+"""Topics about the rules that were fitted."""

@@ -1,0 +1,1 @@
+"""Topics about how the groups differ."""

@@ -1,0 +1,1 @@
+"""Topics about cases whose group is not known."""

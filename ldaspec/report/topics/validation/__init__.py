@@ -1,0 +1,1 @@
+"""Topics about how well the rules classify."""
