@@ -8,8 +8,8 @@ import pytest
 from report_runs import IRIS, ROOT, SKULLS, cells, example, number, page, section, template, words
 
 from ldaspec import LdaspecError
-from ldaspec.report.catalogue import FIGURES, PASSAGES, TABLES
 from ldaspec.report.templating.store import list_templates, new_template, template_files
+from ldaspec.report.topics.registry import FIGURES, PASSAGES, TABLES
 
 
 def sections_of(html):
@@ -131,7 +131,7 @@ def test_a_mistake_is_reported_with_its_file_and_line(tmp_path, name, text, mess
 
 def test_the_docs_name_everything_that_a_template_can_ask_for():
     documented = set(re.findall(r"`(\w+)`", (ROOT / "docs/templates.md").read_text(encoding="utf-8")))
-    assert {*TABLES, *PASSAGES, *FIGURES} <= documented
+    assert {*TABLES.by_name, *PASSAGES.by_name, *FIGURES.by_name} <= documented
 
 
 def test_the_examples_in_the_docs_render(tmp_path):

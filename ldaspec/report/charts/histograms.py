@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from ldaspec.arrays import Floats
 from ldaspec.report.charts.sample import SampleView, Variable, group_names, missing_note
-from ldaspec.report.drawing.axis import Axis, extent
+from ldaspec.report.drawing.axis import Scale, extent
 from ldaspec.report.drawing.figure import Picture
 from ldaspec.report.drawing.geometry import bin_edges
 from ldaspec.report.drawing.panel import AXIS_LINE, Panel, mark, tick_width
@@ -30,17 +31,17 @@ from ldaspec.report.drawing.style import (
     tint,
 )
 from ldaspec.report.drawing.typeface import block_width, text_width, wrapped_apart
+from ldaspec.report.findings import Row
 from ldaspec.report.text.numbers import on_score_axis
 from ldaspec.report.text.phrases import sentences
 
-_PAGE_ONE_GROUPS = 20
+PAGE_ONE_STRIPS = 20
 _COLUMNS = 4
 _GUTTER = 14.0
 _SCALED_PITCH = 30.0  # the least height of a strip that has room for its own axis
 
 
-@dataclass(frozen=True)
-class _Rule:
+class _Rule(NamedTuple):
     """Where a two-group rule changes its decision, and the zone in which it makes none."""
 
     cutoff: float | None = None
@@ -48,57 +49,42 @@ class _Rule:
     words: str = ""
 
 
-def histogram(view: SampleView, variable: Variable, *, page_one: bool = False) -> Picture:
-    groups, left_out = _shown_groups(view, _PAGE_ONE_GROUPS if page_one else NAMED_GROUPS)
-    rule = _rule(view, variable) if variable.is_score and variable.name == "LD1" else _Rule()
-    what = f"discriminant scores on {variable.label}" if variable.is_score else variable.label
+def histogram(view: SampleView, variable: Variable, most: int = NAMED_GROUPS) -> Picture:
+    groups, left_out = _shown_groups(view, most)
+    rule = _rule(view.f.values(view.f.main), variable) if variable.is_score and variable.name == "LD1" else _Rule()
+    what = f"{'discriminant scores on ' if variable.is_score else ''}{variable.label}{view.by_group}"
     pitch = _pitch(len(groups), 180, 64 if view.groups else 130)
-    caption = sentences(
-        f"Distribution of {what}{view.by_group}.",
-        "" if pitch >= _SCALED_PITCH else "Bar heights are shares of each group, on one scale.",
-        "A symbol on each baseline marks the centroid." if variable.centroids is not None else "",
-        rule.words,
-        left_out,
-        view.sample_note,
-        missing_note(variable),
-    )
-    alt = f"Histogram{'s' if view.groups else ''} of {what}{view.by_group}."
-    return Picture(caption, alt, partial(_draw_histogram, view, variable, groups, rule, pitch))
+    heights = "" if pitch >= _SCALED_PITCH else "Bar heights are shares of each group, on one scale."
+    centroids = "A symbol on each baseline marks the centroid." if variable.is_score else ""
+    notes = sentences(heights, centroids, rule.words, left_out, view.sample_note, missing_note(variable))
+    draw = partial(_draw_histogram, view, variable, groups, rule, pitch)
+    alt = f"Histogram{'s' if view.groups else ''} of {what}."
+    return Picture(sentences(f"Distribution of {what}.", notes), alt, draw)
 
 
-def predictor_histograms(view: SampleView) -> Picture | None:
-    if not view.candidates:
-        return None
+def histogram_panels(view: SampleView) -> Picture:
+    """Those of as many of the candidates as fit."""
     groups, left_out = _shown_groups(view, NAMED_GROUPS)
     rows = 3 if len(groups) <= 2 else 2 if len(groups) <= 6 else 1
-    names = view.candidates
-    wide_labels = any(len(label) > 30 for label in view.groups)
-    columns = _COLUMNS - wide_labels
-    variables, which = view.leading(names, rows * columns)
+    columns = _COLUMNS - any(len(label) > 30 for label in view.groups)
+    variables, which = view.leading(view.candidates, rows * columns)
     if len(variables) == 1:
         return histogram(view, variables[0])
     heights = f"Bar heights are shares of {'each group' if view.groups else 'the cases'}, on one scale within a panel."
-    return Picture(
-        sentences(f"Distributions of {which}{view.by_group}.", heights, left_out, view.sample_note),
-        f"Histograms of {which}{view.by_group}.",
-        partial(_draw_multiples, view, variables, groups, columns),
-    )
+    caption = sentences(f"Distributions of {which}{view.by_group}.", heights, left_out, view.sample_note)
+    alt = f"Histograms of {which}{view.by_group}."
+    return Picture(caption, alt, partial(_draw_multiples, view, variables, groups, columns))
 
 
 def _shown_groups(view: SampleView, most: int) -> tuple[list[int], str]:
     """The groups that get a strip, and a sentence if any don't."""
-    cases = np.bincount(view.sample.group, view.sample.weight, len(view.groups))
-    if table := view.findings.table("groups"):
-        cases = np.where(cases > 0, np.array(table.column("n"), dtype=float), 0)
-    shown = sorted(group for group in np.argsort(-cases, kind="stable")[:most].tolist() if cases[group])
-    if len(shown) >= len(view.groups):
-        return shown, ""
-    return shown, f"The {len(shown)} largest of the {len(view.groups)} groups are shown."
+    sizes = [row.n for row in view.f.rows("groups")] or [1]
+    shown = sorted(sorted(np.unique(view.sample.group).tolist(), key=lambda group: -sizes[group])[:most])
+    return shown, f"The {len(shown)} largest of the {len(sizes)} groups are shown." if len(shown) < len(sizes) else ""
 
 
-def _rule(view: SampleView, scores: Variable) -> _Rule:
-    method = view.findings.main
-    cutoff, low, high = (view.findings.value(f"{method}.cutoff{end}") for end in ("", "_low", "_high"))
+def _rule(method: Row, scores: Variable) -> _Rule:
+    cutoff, low, high = method.cutoff, method.cutoff_low, method.cutoff_high
     if cutoff is None:
         return _Rule()
     left, right = extent(scores.values, pad=1)
@@ -123,25 +109,22 @@ def _shares(view: SampleView, variable: Variable, groups: Sequence[int], edges: 
     return 100 * counts / counts.sum(axis=1, keepdims=True).clip(1)
 
 
-def _strips(panel: Panel, groups: Sequence[int], pitch: float) -> list[Panel]:
-    """`panel` is the first strip."""
-    return [replace(panel, top=panel.top + index * pitch) for index in range(len(groups))]
+def _strips(first: Panel, groups: Sequence[int], pitch: float) -> list[Panel]:
+    return [replace(first, top=first.top + index * pitch) for index in range(len(groups))]
 
 
 def _bars(strips: Sequence[Panel], groups: Sequence[int], edges: Floats, shares: Floats) -> None:
     for strip, group, heights in zip(strips, groups, shares, strict=True):
         colour, filled = look_of(group).colour, np.flatnonzero(heights)
-        corners = strip.place(
-            edges[np.add.outer(filled, [0, 0, 1, 1])].ravel(), np.outer(heights[filled], [0, 1, 1, 0]).ravel()
-        )
-        strip.drawing.lines(list(corners.reshape(-1, 4, 2)), Paint(fill=tint(colour, 0.5), stroke=colour, width=0.4))
+        x, y = edges[np.add.outer(filled, [0, 0, 1, 1])], np.outer(heights[filled], [0, 1, 1, 0])
+        corners = strip.place(x.ravel(), y.ravel()).reshape(-1, 4, 2)
+        strip.drawing.lines(list(corners), Paint(fill=tint(colour, 0.5), stroke=colour, width=0.4))
     for strip in strips[:-1]:
         strip.horizontal(0, Paint(stroke=RULE, width=0.4))
 
 
 def _names(view: SampleView, groups: Sequence[int], pitch: float, width: float) -> tuple[list[list[str]], float]:
-    size = SMALL if pitch >= 10 else TINY
-    names = group_names(view.findings)
+    size, names = SMALL if pitch >= 10 else TINY, group_names(view.f)
     labels = [names[group] for group in groups] if names else []
     return wrapped_apart(labels, width, size, max(1, min(3, int(pitch / (1.2 * size))))), size
 
@@ -160,10 +143,10 @@ def _draw_histogram(view: SampleView, variable: Variable, groups: Sequence[int],
     edges = bin_edges(variable.values, view.sample.group, 40, rule.cutoff)
     shares = _shares(view, variable, groups, edges)
     cutoff = [] if rule.cutoff is None else [rule.cutoff]
-    x = Axis(*extent(edges, cutoff, pad=0.02), width, variable.title, whole=variable.whole)
-    y = Axis(0, 1.05 * shares.max() or 1, pitch - min(8, pitch / 6), upright=True, overhang=4, spacing=18)
+    x = Scale(*extent(edges, cutoff, pad=0.02), width, variable.title, whole=variable.whole)
+    y = Scale(0, 1.05 * shares.max() or 1, pitch - min(8, pitch / 6), upright=True, overhang=4, spacing=18)
     strips = _strips(Panel(drawing, x, y), groups, pitch)
-    whole = Panel(drawing, x, Axis(0, 1, strips[-1].box.bottom + 3), top=-3)
+    whole = Panel(drawing, x, Scale(0, 1, strips[-1].box.bottom + 3), top=-3)
     if rule.zone:
         zone = whole.area(np.clip(rule.zone, x.low, x.high).tolist(), (0, 1))
         drawing.boxes([zone], Paint(fill=tint(INK, 0.1)))
@@ -207,8 +190,8 @@ def _draw_multiples(view: SampleView, variables: Sequence[Variable], groups: Seq
         for column, variable in enumerate(variables[start : start + columns]):
             edges = bin_edges(variable.values, view.sample.group, int(width / 4))
             shares = _shares(view, variable, groups, edges)
-            x = Axis(*extent(edges, pad=0.02), width, variable.title, whole=variable.whole, overhang=4, spacing=27)
-            y = Axis(0, shares.max() or 1, 0.86 * pitch)
+            x = Scale(*extent(edges, pad=0.02), width, variable.title, whole=variable.whole, overhang=4, spacing=27)
+            y = Scale(0, shares.max() or 1, 0.86 * pitch)
             strips = _strips(Panel(drawing, x, y, column * (width + _GUTTER), top), groups, pitch)
             _bars(strips, groups, edges, shares)
             strips[-1].bottom_axis(size=SMALL, lines=3)

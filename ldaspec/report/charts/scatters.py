@@ -8,146 +8,96 @@ from functools import partial
 
 import numpy as np
 
-from ldaspec.arrays import Floats, Ints
 from ldaspec.report.charts.sample import SampleView, Variable, group_names, missing_note
-from ldaspec.report.drawing.axis import Axis, extent
+from ldaspec.report.drawing.axis import Scale, extent
 from ldaspec.report.drawing.figure import Picture
 from ldaspec.report.drawing.geometry import ellipse, simplified
 from ldaspec.report.drawing.legend import group_keys, legend_beside, legend_under
 from ldaspec.report.drawing.panel import LEFT_AXIS_ROOM, Panel, tick_width
 from ldaspec.report.drawing.shading import shade_regions
 from ldaspec.report.drawing.shapes import Drawing, Paint
-from ldaspec.report.drawing.style import COLOURS, FAINT, MATRIX_VARIABLES, NAMED_GROUPS, SMALL, WIDTH, look_of
+from ldaspec.report.drawing.style import COLOURS, FAINT, NAMED_GROUPS, SMALL, WIDTH, look_of
 from ldaspec.report.text.phrases import sentences
+from ldaspec.results.exhibits import Regions
 
 _HEIGHT = 184.0
 _LEGEND_GAP = 12.0
 _LONGEST_TAG = 7  # characters
-_MATRIX_ROWS = 600
 _MATRIX_GAP = 7.0
 
 
 def scatter(view: SampleView, x: Variable, y: Variable, level: float | None = 0.95) -> Picture:
-    ellipses = ellipses_of(view, x, y, level)
-    scores = x.is_score and y.is_score
-    lead = f"{'Discriminant scores on ' if scores else 'Scatter plot of '}{_against(x, y)}"
-    caption = sentences(
-        f"{lead}{view.by_group}{', on equal scales' if scores else ''}.", *scatter_notes(view, x, y, ellipses, level)
-    )
+    notes, draw = scatter_parts(view, x, y, level)
     alt = f"Scatter plot of {y.label} against {x.label}{view.by_group}."
-    return Picture(caption, alt, partial(draw_scatter, view, x, y, ellipses))
+    scores = f"Discriminant scores on {x.label} and {y.label}{view.by_group}, on equal scales."
+    return Picture(sentences(scores if x.is_score and y.is_score else alt, notes), alt, draw)
 
 
-def predictor_scatter(view: SampleView) -> Picture | None:
-    if len(view.candidates) < 2:
-        return None
-    variables, which = view.leading(view.candidates, MATRIX_VARIABLES)
-    if len(variables) == 2:
-        return scatter(view, variables[0], variables[1])
-    view = view.thinned(_MATRIX_ROWS, [variable.name for variable in variables])
-    variables = [view.column(variable.name) for variable in variables]
-    caption = f"Scatter plots of each pair of {which}{view.by_group}."
-    return Picture(
-        sentences(caption, view.size_note, _crowd_note(view), view.sample_note),
-        f"Scatter plot matrix of {which}{view.by_group}.",
-        partial(_draw_matrix, view, variables),
-    )
+def scatter_matrix(view: SampleView, names: Sequence[str], which: str) -> Picture:
+    caption = sentences(f"Scatter plots of each pair of {which}{view.by_group}.", _symbol_notes(view))
+    alt = f"Scatter plot matrix of {which}{view.by_group}."
+    return Picture(caption, alt, partial(_draw_matrix, view, list(map(view.column, names))))
 
 
-def _against(x: Variable, y: Variable) -> str:
-    return f"{x.label} and {y.label}" if x.is_score and y.is_score else f"{y.label} against {x.label}"
+def scatter_parts(
+    view: SampleView, x: Variable, y: Variable, level: float | None, regions: Regions | None = None
+) -> tuple[str, Callable[[], Drawing]]:
+    """What a caption says of a scatter plot's symbols, and how to draw it. Each ellipse holds the share `level`."""
+    sample, groups, points = view.sample, view.groups, np.column_stack([x.values, y.values])
+    few, scores, crowded = len(groups) <= NAMED_GROUPS, x.is_score and y.is_score, len(groups) > len(COLOURS)
+    centroids = np.transpose(np.array([x.centroids, y.centroids]) if few and scores else np.zeros((2, 0)))
+    members = [sample.group == group for group in range(len(groups) or 1)] if few else []
+    outlines = [ellipse(points[rows], sample.weight[rows], level) for rows in members] if level else []
+    ellipses = {group: outline for group, outline in enumerate(outlines) if outline is not None}
+    # Once colours repeat, centroids are tagged: with the groups' labels if those are short, else with numbers.
+    tags = groups if crowded and len(centroids) else []
+    if max(map(len, tags), default=0) > _LONGEST_TAG:
+        tags = [str(group + 1) for group in range(len(groups))]
 
-
-def ellipses_of(view: SampleView, x: Variable, y: Variable, level: float | None) -> dict[int, Floats]:
-    if not level or len(view.groups) > NAMED_GROUPS:
-        return {}
-    sample, points = view.sample, np.column_stack([x.values, y.values])
-    members = {group: sample.group == group for group in range(len(view.groups) or 1)}
-    found = {group: ellipse(points[rows], sample.weight[rows], level) for group, rows in members.items()}
-    return {group: outline for group, outline in found.items() if outline is not None}
-
-
-def _centroids(view: SampleView, x: Variable, y: Variable) -> Floats | None:
-    if x.centroids is None or y.centroids is None or len(view.groups) > NAMED_GROUPS:
-        return None
-    return np.column_stack([x.centroids, y.centroids])
-
-
-def _tags(view: SampleView) -> Sequence[str]:
-    """What centroids are labelled with once colours repeat: the groups' labels if those are short, else numbers."""
-    if len(view.groups) <= len(COLOURS):
-        return ()
-    short = max(map(len, view.groups)) <= _LONGEST_TAG
-    return view.groups if short else [str(group + 1) for group in range(len(view.groups))]
-
-
-def _crowd_note(view: SampleView) -> str:
-    return f"The {len(view.groups)} groups are too many for a legend." if len(view.groups) > NAMED_GROUPS else ""
-
-
-def scatter_notes(
-    view: SampleView, x: Variable, y: Variable, ellipses: dict[int, Floats], level: float | None
-) -> list[str]:
-    notes = []
-    if _centroids(view, x, y) is not None:
-        tagged = ", labelled where there is room" if _tags(view) else ""
-        notes.append(f"Outlined symbols mark the group centroids{tagged}.")
-    if ellipses and level:
-        whose = "each group" if view.groups else "the cases"
-        lacking = "; a group with too few distinct points has none" if len(ellipses) < len(view.groups) else ""
-        notes.append(f"An ellipse holds {100 * level:.6g}% of a normal distribution fitted to {whose}{lacking}.")
-    return [*notes, view.size_note, _crowd_note(view), view.sample_note, missing_note(x, y)]
-
-
-def draw_scatter(
-    view: SampleView,
-    x: Variable,
-    y: Variable,
-    ellipses: dict[int, Floats],
-    decide: Callable[[Floats, Floats], Ints] | None = None,
-) -> Drawing:
-    drawing, sample, centroids = Drawing(), view.sample, _centroids(view, x, y)
-    tags = () if centroids is None else _tags(view)
-    keys = group_keys(view.groups, tags)
-    legend = (
-        legend_beside(keys, view.findings.group_column, 195 if len(keys) > 20 else 150, _HEIGHT + 22) if keys else None
-    )
-    room = min(330, WIDTH - LEFT_AXIS_ROOM - (legend.width + _LEGEND_GAP if legend else 0))
-    held = [np.column_stack([x.values, y.values]), *ellipses.values(), *([] if centroids is None else [centroids])]
-    across, up = (extent(values, pad=0.05) for values in np.concatenate(held).T)
-    width, height = min(room, 1.45 * _HEIGHT), _HEIGHT
-    if x.is_score and y.is_score:
-        scale = min(room / np.ptp(across), _HEIGHT / np.ptp(up))
-        width, height = max(scale * np.ptp(across), min(room, 1.35 * _HEIGHT)), max(scale * np.ptp(up), 0.8 * _HEIGHT)
-        height = min(_HEIGHT, max(height, legend.height if legend else 0))
-        across, up = _widened(across, width / scale), _widened(up, height / scale)
-    panel = Panel(
-        drawing,
-        Axis(*across, width, x.title, whole=x.whole, spacing=36, overhang=3),
-        Axis(*up, height, y.title, upright=True, whole=y.whole, spacing=36),
-    )
-    crowded = len(view.groups) > len(COLOURS)
-    if decide:
-        shade_regions(
-            panel, decide, () if crowded else group_names(view.findings), panel.place(*np.concatenate(held).T)
-        )
-    elif x.is_score and y.is_score:
-        panel.vertical(0, Paint(stroke=FAINT))
-        panel.horizontal(0, Paint(stroke=FAINT))
-    panel.points(x.values, y.values, sample.group, sample.weight, faint=bool(tags))
-    for group, outline in ellipses.items():
-        paint = Paint(stroke=look_of(group).colour, width=0.4 if crowded else 0.8)
-        drawing.lines([simplified(panel.place(*outline.T), 0.05)], paint)
-    panel.frame()
-    if centroids is not None:
-        places = panel.place(*centroids.T)
-        for group, place in enumerate(places):
+    def draw() -> Drawing:
+        drawing, keys = Drawing(), group_keys(groups, tags)
+        widest = 195 if len(keys) > 20 else 150
+        legend = legend_beside(keys, view.f.group_column, widest, _HEIGHT + 22) if keys else None
+        room = min(330, WIDTH - LEFT_AXIS_ROOM - (legend.width + _LEGEND_GAP if legend else 0))
+        held = np.concatenate([points, *ellipses.values(), centroids])
+        across, up = (extent(values, pad=0.05) for values in held.T)
+        width, height = min(room, 1.45 * _HEIGHT), _HEIGHT
+        if scores:
+            scale = min(room / np.ptp(across), _HEIGHT / np.ptp(up))
+            width = max(scale * np.ptp(across), min(room, 1.35 * _HEIGHT))
+            height = min(_HEIGHT, max(scale * np.ptp(up), 0.8 * _HEIGHT, legend.height if legend else 0))
+            across, up = _widened(across, width / scale), _widened(up, height / scale)
+        bottom = Scale(*across, width, x.title, whole=x.whole, spacing=36, overhang=3)
+        panel = Panel(drawing, bottom, Scale(*up, height, y.title, upright=True, whole=y.whole, spacing=36))
+        if regions:
+            shade_regions(panel, regions.groups_at, () if crowded else group_names(view.f), panel.place(*held.T))
+        elif scores:
+            panel.vertical(0, Paint(stroke=FAINT))
+            panel.horizontal(0, Paint(stroke=FAINT))
+        panel.points(x.values, y.values, sample.group, sample.weight, faint=bool(tags))
+        for group, outline in ellipses.items():
+            paint = Paint(stroke=look_of(group).colour, width=0.4 if crowded else 0.8)
+            drawing.lines([simplified(panel.place(*outline.T), 0.05)], paint)
+        panel.frame()
+        for group, place in enumerate(panel.place(*centroids.T)):
             panel.centroid(place, group, 2.8 if crowded else 3.8)
         if tags:
-            panel.annotate(places, tags, panel.place(x.values, y.values), clearance=4.5)
-    if legend:
-        legend.draw(drawing, width + _LEGEND_GAP, 0)
-    return drawing
+            panel.annotate(panel.place(*centroids.T), tags, panel.place(*points.T), clearance=4.5)
+        if legend:
+            legend.draw(drawing, width + _LEGEND_GAP, 0)
+        return drawing
+
+    marked = f"Outlined symbols mark the group centroids{', labelled where there is room' if tags else ''}."
+    fitted = f"{100 * (level or 0):.6g}% of a normal distribution fitted to {'each group' if groups else 'the cases'}"
+    lacking = "; a group with too few distinct points has none" if len(ellipses) < len(groups) else ""
+    notes = [marked if len(centroids) else "", f"An ellipse holds {fitted}{lacking}." if ellipses else ""]
+    return sentences(*notes, _symbol_notes(view), missing_note(x, y)), draw
+
+
+def _symbol_notes(view: SampleView) -> str:
+    sizes = "Larger symbols stand for more cases." if np.ptp(view.sample.weight) else ""
+    crowd = f"The {len(view.groups)} groups are too many for a legend." if len(view.groups) > NAMED_GROUPS else ""
+    return sentences(sizes, crowd, view.sample_note)
 
 
 def _widened(limits: tuple[float, float], span: float) -> tuple[float, float]:
@@ -161,14 +111,13 @@ def _draw_matrix(view: SampleView, variables: Sequence[Variable]) -> Drawing:
     width = min(160.0, (WIDTH - LEFT_AXIS_ROOM - 16 + _MATRIX_GAP) / sides - _MATRIX_GAP)
     height = (255 + _MATRIX_GAP) / sides - _MATRIX_GAP
     across = [
-        Axis(*extent(variable.values, pad=0.07), width, variable.title, whole=variable.whole, overhang=2, spacing=30)
+        Scale(*extent(variable.values, pad=0.07), width, variable.title, whole=variable.whole, overhang=2, spacing=30)
         for variable in variables
     ]
     up = [replace(axis, length=height, upright=True, spacing=22) for axis in across]
+    step, drop = width + _MATRIX_GAP, height + _MATRIX_GAP
     panels = {
-        (row, column): Panel(
-            drawing, across[column], up[row], column * (width + _MATRIX_GAP), (row - 1) * (height + _MATRIX_GAP)
-        )
+        (row, column): Panel(drawing, across[column], up[row], column * step, (row - 1) * drop)
         for row in range(1, sides + 1)
         for column in range(row)
     }
@@ -180,9 +129,9 @@ def _draw_matrix(view: SampleView, variables: Sequence[Variable]) -> Drawing:
         panel.bottom_axis(labels=row == sides, size=SMALL, lines=3)
         panel.left_axis(labels=column == 0, size=SMALL, lines=4, indent=indent)
     if keys := group_keys(view.groups):
-        corner = legend_beside(keys, view.findings.group_column, width - 6, (sides - 1) * (height + _MATRIX_GAP) - 10)
-        if corner.whole and corner.height < (sides - 1) * (height + _MATRIX_GAP):
-            corner.draw(drawing, (sides - 1) * (width + _MATRIX_GAP) + 6, 0)
+        corner = legend_beside(keys, view.f.group_column, width - 6, (sides - 1) * drop - 10)
+        if corner.whole and corner.height < (sides - 1) * drop:
+            corner.draw(drawing, (sides - 1) * step + 6, 0)
         else:
-            legend_under(keys, WIDTH - 20).draw_under(drawing, sides * (width + _MATRIX_GAP) / 2)
+            legend_under(keys, WIDTH - 20).draw_under(drawing, sides * step / 2)
     return drawing

@@ -21,7 +21,7 @@ LONGEST_TICK = 7  # characters
 
 
 class Ticks(NamedTuple):
-    """A tick's value is `offset` + its label × 10 ** `power`."""
+    """The ticks of an axis. A tick's value is `offset` + its label × 10 ** `power`."""
 
     values: list[float]
     labels: list[str]
@@ -30,8 +30,8 @@ class Ticks(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Axis:
-    """From `low` to `high` over `length` points. Labels reach at most `overhang` points past its ends."""
+class Scale:
+    """An axis from `low` to `high` over `length` points. Labels reach at most `overhang` points past its ends."""
 
     low: float
     high: float
@@ -69,10 +69,8 @@ class Axis:
 
     def _ticks_every(self, step: Decimal) -> Ticks:
         slack = Decimal("1e-6")
-        first, last = (
-            math.ceil(Decimal(self.low) / step - slack),
-            math.floor(Decimal(min(self.high, self.most)) / step + slack),
-        )
+        first = math.ceil(Decimal(self.low) / step - slack)
+        last = math.floor(Decimal(min(self.high, self.most)) / step + slack)
         if first > last:
             return Ticks([], [])
         ticks = _labelled([count * step for count in range(first, last + 1)], step)

@@ -16,17 +16,19 @@ _GUTTER = 9.0
 
 
 @dataclass(frozen=True)
-class Key:
-    """`draw` paints the sample around a point, within `width`."""
+class LegendKey:
+    """One entry of a legend. `draw` paints the sample around a point, within `width`."""
 
     text: str
-    draw: Callable[[Drawing, float, float], None]
+    draw: Callable[[Drawing, tuple[float, float]], None]
     width: float = 7.0
 
 
 @dataclass(frozen=True)
 class Legend:
-    keys: Sequence[Key]
+    """Keys laid out in columns of so many `rows`, with their wrapped `texts`."""
+
+    keys: Sequence[LegendKey]
     texts: Sequence[Sequence[str]]
     title: Sequence[str]
     rows: int
@@ -70,7 +72,7 @@ class Legend:
         for index, (key, lines) in enumerate(zip(self.keys, self.texts, strict=True)):
             column, row = divmod(index, self.rows)
             x, y = left + sum(columns[:column]), top + self._heading + (row + 0.5) * pitch
-            key.draw(drawing, x + key.width / 2, y)
+            key.draw(drawing, (x + key.width / 2, y))
             drawing.text(lines, x + indent, y, self.size)
 
     def draw_under(self, drawing: Drawing, middle: float) -> None:
@@ -79,14 +81,14 @@ class Legend:
         self.draw(drawing, max(box.left, min(middle - self.width / 2, box.right - self.width)), box.bottom + 7)
 
 
-def _laid_out(keys: Sequence[Key], title: str, width: float, columns: int, lines: int, size: float) -> Legend:
+def _laid_out(keys: Sequence[LegendKey], title: str, width: float, columns: int, lines: int, size: float) -> Legend:
     room = (width + _GUTTER) / columns - _GUTTER - max(key.width for key in keys) - 3.5
     texts = wrapped_apart([key.text for key in keys], room, size, lines)
     heading = wrapped(title, width, TITLE) if title else []
     return Legend(keys, texts, heading, math.ceil(len(keys) / columns), size)
 
 
-def legend_beside(keys: Sequence[Key], title: str, width: float, height: float) -> Legend:
+def legend_beside(keys: Sequence[LegendKey], title: str, width: float, height: float) -> Legend:
     """The first layout that fits with whole labels; else the first that fits."""
     fitting = []
     for columns in 1, 2, 3:
@@ -99,7 +101,7 @@ def legend_beside(keys: Sequence[Key], title: str, width: float, height: float) 
     return fitting[0] if fitting else legend
 
 
-def legend_under(keys: Sequence[Key], width: float) -> Legend:
+def legend_under(keys: Sequence[LegendKey], width: float) -> Legend:
     """As few rows as the labels allow, in two columns at least."""
     for columns in range(min(len(keys), 8), 2, -1):
         if (legend := _laid_out(keys, "", width, columns, 1, SMALL)).whole:
@@ -108,27 +110,16 @@ def legend_under(keys: Sequence[Key], width: float) -> Legend:
     return _laid_out(keys, "", width, min(len(keys), 2), lines, size)
 
 
-def _group_key(group: int, text: str) -> Key:
-    return Key(text, lambda drawing, x, y: mark(drawing, (x, y), look_of(group), 2.5))
-
-
-def group_keys(groups: Sequence[str], tags: Sequence[str] = ()) -> list[Key]:
+def group_keys(groups: Sequence[str], tags: Sequence[str] = ()) -> list[LegendKey]:
     """Empty for a single group, or for more than can be told apart. `tags` stand for the groups in the plot."""
-    if not 1 < len(groups) <= NAMED_GROUPS:
-        return []
-    return [
-        _group_key(index, label if tag == label else f"{tag}. {label}")
-        for index, (label, tag) in enumerate(zip(groups, tags or groups, strict=True))
-    ]
+    texts = (label if tag == label else f"{tag}. {label}" for label, tag in zip(groups, tags or groups, strict=True))
+    keys = [LegendKey(text, partial(mark, look=look_of(group), radius=2.5)) for group, text in enumerate(texts)]
+    return keys if 1 < len(groups) <= NAMED_GROUPS else []
 
 
-def line_key(text: str, paint: Paint) -> Key:
-    return Key(text, lambda drawing, x, y: drawing.lines([[(x - 10, y), (x + 10, y)]], paint), 20)
+def line_key(text: str, paint: Paint) -> LegendKey:
+    return LegendKey(text, lambda drawing, at: drawing.lines([[(at[0] + dx, at[1]) for dx in (-10, 10)]], paint), 20)
 
 
-def box_key(text: str, paint: Paint) -> Key:
-    return Key(text, partial(_swatch, paint), 8)
-
-
-def _swatch(paint: Paint, drawing: Drawing, x: float, y: float) -> None:
-    drawing.boxes([Box(x, y, x, y).padded(3.5)], paint)
+def box_key(text: str, paint: Paint) -> LegendKey:
+    return LegendKey(text, lambda drawing, at: drawing.boxes([Box(*at, *at).padded(3.5)], paint), 8)

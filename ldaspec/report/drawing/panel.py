@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ldaspec.arrays import Floats, Ints
-from ldaspec.report.drawing.axis import LONGEST_TICK, Axis
+from ldaspec.report.drawing.axis import LONGEST_TICK, Scale
 from ldaspec.report.drawing.shapes import Box, Drawing, Label, Paint, block_height
 from ldaspec.report.drawing.style import GREY, INK, SMALL, TINY, TITLE, WHITE, Look, look_of, tint
 from ldaspec.report.drawing.typeface import block_width, printable, shortened, text_width
@@ -23,9 +23,11 @@ _SYMBOLS_IN_A_LAYER = 150
 
 @dataclass(frozen=True)
 class Panel:
+    """A pair of axes, with its top left corner on the drawing."""
+
     drawing: Drawing
-    x: Axis
-    y: Axis
+    x: Scale
+    y: Scale
     left: float = 0.0
     top: float = 0.0
 
@@ -125,9 +127,8 @@ class Panel:
 
     def annotate(self, places: Floats, texts: Sequence[str], avoid: Floats, clearance: float = 5.0) -> None:
         """Labels beside `places`, most important first, each on the side that hides least; none where all collide."""
-        taken = [label.box for label in self.drawing.labels] + [
-            Box(x, y, x, y).padded(clearance - 1) for x, y in places
-        ]
+        taken = [label.box for label in self.drawing.labels]
+        taken += [Box(x, y, x, y).padded(clearance - 1) for x, y in places]
         for (x, y), text in zip(places.tolist(), texts, strict=True):
             text = shortened(printable(text), min(90, self.x.length / 2.5), TINY)
             options = [
@@ -145,15 +146,11 @@ class Panel:
 
 
 def mark(drawing: Drawing, centres: ArrayLike, look: Look, radius: float, opacity: float = 1.0) -> None:
-    if look.hollow:
-        drawing.symbols(
-            centres, look.outline, 0.9 * radius, Paint(stroke=look.colour, width=0.3 * radius, opacity=opacity)
-        )
-    else:
-        drawing.symbols(centres, look.outline, radius, Paint(fill=look.colour, opacity=opacity))
+    paint = Paint(stroke=look.colour, width=0.3 * radius) if look.hollow else Paint(fill=look.colour)
+    drawing.symbols(centres, look.outline, 0.9 * radius if look.hollow else radius, replace(paint, opacity=opacity))
 
 
-def tick_width(axis: Axis) -> float:
+def tick_width(axis: Scale) -> float:
     return block_width([axis.ticks.labels], SMALL)
 
 

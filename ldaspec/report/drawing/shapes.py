@@ -98,7 +98,7 @@ class Label:
 
 @dataclass
 class Drawing:
-    """Shapes are painted in order, and labels over them."""
+    """A figure's shapes, which are painted in order, and its labels, which go over them."""
 
     shapes: list[Lines | Symbols] = field(default_factory=list)
     labels: list[Label] = field(default_factory=list)

@@ -10,8 +10,6 @@ WIDTH = 448.0  # with its margins, within 6.3 inches
 TITLE, SMALL, TINY = 8.5, 7.5, 6.5
 INK, GREY, RULE, FAINT, WHITE = "#1a1a1a", "#666666", "#999999", "#dddddd", "#ffffff"
 DASHED, DOTTED = (3.5, 2.0), (1.0, 1.8)
-# The most in a scatter plot matrix.
-MATRIX_VARIABLES = 4
 # Past this many groups, a legend or a stack of histograms can't be read.
 NAMED_GROUPS = 40
 
@@ -46,6 +44,8 @@ OUTLINES = (
 
 @dataclass(frozen=True)
 class Look:
+    """The colour and marker of a group."""
+
     colour: str
     outline: Floats | None = None
     hollow: bool = False

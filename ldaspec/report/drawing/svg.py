@@ -64,14 +64,14 @@ def _polyline(points: Floats) -> str:
 
 
 def _attributes(paint: Paint) -> str:
-    found = {"fill": paint.fill or "none"}
+    attributes = {"fill": paint.fill or "none"}
     if paint.stroke:
-        found |= {"stroke": paint.stroke, "stroke-width": f"{paint.width:.3g}"}
+        attributes |= {"stroke": paint.stroke, "stroke-width": f"{paint.width:.3g}"}
     if paint.dash:
-        found["stroke-dasharray"] = " ".join(f"{length:g}" for length in paint.dash)
+        attributes["stroke-dasharray"] = " ".join(f"{length:g}" for length in paint.dash)
     if paint.opacity < 1:
-        found["fill-opacity" if paint.fill else "stroke-opacity"] = f"{paint.opacity:.2g}"
-    return "".join(f' {name}="{value}"' for name, value in found.items())
+        attributes["fill-opacity" if paint.fill else "stroke-opacity"] = f"{paint.opacity:.2g}"
+    return "".join(f' {name}="{value}"' for name, value in attributes.items())
 
 
 def _text(label: Label, left: float, top: float) -> str:

@@ -140,7 +140,7 @@ def _add_picture(document: Any, element: Any, page: Page) -> None:
     paragraph = document.add_paragraph()
     width: Inches | None
     if figure:
-        content, width = figure.png(), Inches(figure.width)
+        content, width = figure.png(), Inches(figure.inches[0])
         paragraph.alignment = WD_ALIGN_PARAGRAPH.CENTER
         paragraph.paragraph_format.keep_with_next = element.getparent().getnext() is not None
         paragraph.paragraph_format.space_before, paragraph.paragraph_format.space_after = Pt(6), Pt(0)

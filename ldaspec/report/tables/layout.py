@@ -1,13 +1,12 @@
 """Fits a table to the page: a width for each column, and panels where they are too many for one."""
 
 import math
-from dataclasses import dataclass
 from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
-from ldaspec.report.drawing import typeface
-from ldaspec.report.tables.model import Column, Grid, whole_in
+from ldaspec.report.drawing.typeface import text_width
+from ldaspec.report.tables.model import Grid, GridColumn, whole_in
 from ldaspec.report.text.markup import plain
 
 # Lengths are in ems of the tables' type.
@@ -21,74 +20,76 @@ _MOST_PANELS = 4
 SHORT_ROWS = 14
 
 
-class Cell(NamedTuple):
+class FittedCell(NamedTuple):
+    """A cell as a template prints it."""
+
     text: str
     kind: str  # its CSS classes
     span: int = 1
 
 
-@dataclass(frozen=True)
-class Panel:
+class TablePanel(NamedTuple):
+    """The columns that stand side by side, with the first one repeated."""
+
     width: float
     shares: list[float]  # of the width, in percent
-    spanners: list[Cell]
-    heads: list[Cell]
-    rows: list[list[Cell]]
+    spanners: list[FittedCell]
+    heads: list[FittedCell]
+    rows: list[list[FittedCell]]
     lines: int  # an estimate of its height
 
 
-@dataclass(frozen=True)
-class FittedTable:
+class FittedTable(NamedTuple):
+    """A table as a template gets it."""
+
+    id: str
     caption: str
-    panels: list[Panel]
+    panels: list[TablePanel]
     notes: list[str]
     total: bool
     short: bool  # to be kept on one page
 
 
 @lru_cache(maxsize=4096)
-def text_width(text: str) -> float:
-    return typeface.text_width(plain(text), 1)
+def ems(text: str) -> float:
+    return text_width(plain(text), 1)
 
 
-def narrowest(column: Column) -> float:
+def narrowest(column: GridColumn) -> float:
     """Numbers never wrap. Text wraps to a few lines, and breaks inside a word only if that is very long."""
     cells = _widest_cell(column)
-    return (
-        max(min(cells, _NARROW_TEXT) if column.text else cells, _wrapped(column.head))
-        + PADDING
-        + _indent(column)
-        + 0.15
-    )
+    widest = max(min(cells, _NARROW_TEXT) if column.text else cells, _wrapped(column.head))
+    return widest + PADDING + _indent(column) + 0.15
 
 
-def fitted(grid: Grid) -> FittedTable:
-    stub, *rest = grid.columns
-    parts = _split(rest, MEASURE - narrowest(stub))
-    notes = [note for note in grid.notes if note]
+def fitted(grid: Grid, anchor: str) -> FittedTable:
+    first, *rest = grid.columns
+    parts = _split(rest, MEASURE - narrowest(first))
+    notes = [note for note in (*grid.notes, grid.cut) if note]
     if len(parts) > _MOST_PANELS:
         parts = parts[:_MOST_PANELS]
-        whole = "" if any(whole_in(grid.result) in note for note in notes) else whole_in(grid.result)
+        whole = "" if grid.cut else whole_in(grid.result)
         notes.append(f"The first {sum(map(len, parts))} of {len(rest):,} columns are shown. {whole}".strip())
-    panels = [_panel([stub, *part], full=len(parts) > 1) for part in parts]
-    return FittedTable(grid.caption, panels, notes, grid.total, sum(panel.lines for panel in panels) <= SHORT_ROWS)
+    panels = [_panel([first, *part], full=len(parts) > 1) for part in parts]
+    short = sum(panel.lines for panel in panels) <= SHORT_ROWS
+    return FittedTable(anchor, grid.caption, panels, notes, grid.total, short)
 
 
-def _indent(column: Column) -> float:
+def _indent(column: GridColumn) -> float:
     """A column of text stands one em further from its neighbour."""
     return 1 if column.text else 0
 
 
-def _widest_cell(column: Column) -> float:
-    return max(map(text_width, column.cells), default=0) * (1.07 if column.strong else 1.01)
+def _widest_cell(column: GridColumn) -> float:
+    return max(map(ems, column.cells), default=0) * (1.07 if column.strong else 1.01)
 
 
 def _wrapped(heading: str) -> float:
-    longest = max((text_width(word) for word in heading.split(" ")), default=0)
-    return max(min(longest, _WIDEST_WORD), min(text_width(heading) / 3.2, _WIDEST_WORD))
+    longest = max((ems(word) for word in heading.split(" ")), default=0)
+    return max(min(longest, _WIDEST_WORD), min(ems(heading) / 3.2, _WIDEST_WORD))
 
 
-def _least_widths(columns: list[Column]) -> list[float]:
+def _least_widths(columns: list[GridColumn]) -> list[float]:
     widths = []
     for over, run in groupby(columns, lambda column: column.over):
         least = [narrowest(column) for column in run]
@@ -97,16 +98,16 @@ def _least_widths(columns: list[Column]) -> list[float]:
     return widths
 
 
-def _split(columns: list[Column], room: float) -> list[list[Column]]:
+def _split(columns: list[GridColumn], room: float) -> list[list[GridColumn]]:
     """As few panels as will hold the columns, evenly filled. Those under one heading stay together if they fit."""
-    blocks: list[list[Column]] = []
+    blocks: list[list[GridColumn]] = []
     for over, run in groupby(columns, lambda column: column.over):
         block = list(run)
         blocks += [block] if over and sum(_least_widths(block)) <= room else [[column] for column in block]
     widths = [sum(_least_widths(block)) if len(block) > 1 else narrowest(block[0]) for block in blocks]
 
-    def packed(limit: float) -> list[list[Column]]:
-        parts: list[list[Column]] = [[]]
+    def packed(limit: float) -> list[list[GridColumn]]:
+        parts: list[list[GridColumn]] = [[]]
         used = 0.0
         for block, width in zip(blocks, widths, strict=True):
             if parts[-1] and used + width > limit:
@@ -120,10 +121,10 @@ def _split(columns: list[Column], room: float) -> list[list[Column]]:
     return next(parts for tenths in range(5, 11) if len(parts := packed(room * tenths / 10)) == fewest)
 
 
-def _panel(columns: list[Column], full: bool) -> Panel:
+def _panel(columns: list[GridColumn], full: bool) -> TablePanel:
     least = _least_widths(columns)
     cells = [min(_widest_cell(column), _WIDE_TEXT) + PADDING + _indent(column) + 0.3 for column in columns]
-    heads = [min(text_width(column.head), 14) + PADDING + _indent(column) + 0.3 for column in columns]
+    heads = [min(ems(column.head), 14) + PADDING + _indent(column) + 0.3 for column in columns]
     # Spare room first unwraps the cells, then the headings, and then parts the columns.
     widths = _grown(_grown(least, cells), heads)
     spaced = sum(widths) + _COMFORT * len(widths)
@@ -131,27 +132,21 @@ def _panel(columns: list[Column], full: bool) -> Panel:
     spare = (MEASURE if stretch else spaced) - sum(widths)
     widths = [width + max(spare, 0) / len(widths) for width in widths]
 
-    def kind(column: Column, row: int = -1) -> str:
-        classes = {
-            "text": column.text,
-            "apart": column.text and column is not columns[0],
-            "strong": row in column.strong,
-        }
-        return " ".join(name for name, applies in classes.items() if applies)
+    def kind(column: GridColumn, row: int = -1) -> str:
+        side = ["text"] if column is columns[0] else ["text", "apart"]
+        return " ".join([*(side if column.text else []), *(["strong"] if row in column.strong else [])])
 
-    def lines(texts: list[str]) -> int:
-        return max(
-            math.ceil(text_width(text) / (width - PADDING)) or 1 for text, width in zip(texts, widths, strict=True)
-        )
+    def lines(row: list[FittedCell]) -> int:
+        return max(math.ceil(ems(cell.text) / (width - PADDING)) or 1 for cell, width in zip(row, widths, strict=True))
 
     runs = [(over, len(list(run))) for over, run in groupby(column.over for column in columns)]
-    spanners = [Cell(over, "", span) for over, span in runs] if len(runs) > 1 else []
-    rows = [[Cell(column.cells[row], kind(column, row)) for column in columns] for row in range(len(columns[0].cells))]
+    spanners = [FittedCell(over, "", span) for over, span in runs] if len(runs) > 1 else []
+    rows = [[FittedCell(one.cells[row], kind(one, row)) for one in columns] for row in range(len(columns[0].cells))]
     rows = [row for row in rows if not full or any(cell.text for cell in row[1:])]
-    head_cells = [Cell(column.head, kind(column)) for column in columns]
-    height = bool(spanners) + sum(lines([cell.text for cell in row]) for row in [head_cells, *rows])
+    head_cells = [FittedCell(column.head, kind(column)) for column in columns]
+    height = bool(spanners) + sum(map(lines, [head_cells, *rows]))
     shares = [round(100 * width / sum(widths), 2) for width in widths]
-    return Panel(round(min(sum(widths), MEASURE), 1), shares, spanners, head_cells, rows, height)
+    return TablePanel(round(min(sum(widths), MEASURE), 1), shares, spanners, head_cells, rows, height)
 
 
 def _grown(widths: list[float], wanted: list[float]) -> list[float]:

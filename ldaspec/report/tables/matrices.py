@@ -1,37 +1,41 @@
-"""Tables whose columns are headed by their rows' labels."""
+"""Tables of one thing by another, which are headed and turned so as to fit the page."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from ldaspec.report.tables.layout import MEASURE, narrowest, text_width
-from ldaspec.report.tables.model import Column, numeric, words
+from ldaspec.report.findings import Matrix
+from ldaspec.report.tables.layout import MEASURE, ems, narrowest
+from ldaspec.report.tables.model import GridColumn, numeric, words
+
+# The most predictors or groups in a square table that is to be read whole.
+MOST_COLUMNS = 12
+# A square matrix, and how its numbers are printed.
+Half = tuple[Matrix, Callable[[float], str]]
 
 
-def keyed(stub: Column, columns: list[Column], others: Sequence[Column] = ()) -> list[Column]:
+def keyed(labels: GridColumn, columns: list[GridColumn], others: Sequence[GridColumn] = ()) -> list[GridColumn]:
     """Columns that are headed by the first rows' labels, or by those rows' numbers where the labels won't fit."""
-    fits = sum(map(narrowest, [stub, *columns, *others])) <= MEASURE
-    if fits and all(text_width(column.head) < 13 for column in columns):
-        return [stub, *columns, *others]
-    size = max(len(columns), len(stub.cells) - bool(others))
+    fits = sum(map(narrowest, [labels, *columns, *others])) <= MEASURE
+    if fits and all(ems(column.head) < 13 for column in columns):
+        return [labels, *columns, *others]
+    size = max(len(columns), len(labels.cells) - bool(others))
     numbers = [f"{number}.".rjust(len(str(size)) + 1, "\u2007") for number in range(1, size + 1)]
-    labels = [f"{number}\u00a0{label}" for number, label in zip(numbers, stub.cells, strict=False)]
+    cells = [f"{number}\u00a0{label}" for number, label in zip(numbers, labels.cells, strict=False)]
     numbered = [replace(column, head=str(number)) for number, column in enumerate(columns, 1)]
-    return [replace(stub, cells=labels + stub.cells[size:]), *numbered, *others]
+    return [replace(labels, cells=cells + labels.cells[size:]), *numbered, *others]
 
 
-def triangles(
-    head: str,
-    labels: Sequence[str],
-    below: Callable[[int, int], str],
-    above: Callable[[int, int], str] | None = None,
-) -> list[Column]:
+def triangles(head: str, labels: Sequence[str], below: Half, above: Half | None = None) -> list[GridColumn]:
+    """A square table with one thing below its diagonal, and another or nothing above it."""
+
     def cell(row: int, column: int) -> str:
-        if row == column:
-            return "–"
-        if row > column:
-            return below(row, column)
-        return above(row, column) if above else ""
+        half = below if row > column else above
+        return "–" if row == column else half[1](half[0].values[row][column]) if half else ""
 
-    size = len(labels)
-    columns = [numeric(labels[column], (cell(row, column) for row in range(size))) for column in range(size)]
+    columns = [numeric(label, (cell(row, at) for row in range(len(labels)))) for at, label in enumerate(labels)]
     return keyed(words(head, labels), columns if above else columns[:-1])
+
+
+def groups_down(groups: int, predictors: int) -> bool:
+    """Whether a table of groups by predictors is narrower with a row for each group."""
+    return groups > 5 and groups > predictors

@@ -1,71 +1,86 @@
 """A formatted table, and the pieces from which the report's tables are put together."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
 
-from ldaspec.report.findings import Findings
-from ldaspec.report.text.markup import DF, P, code, subscript
-from ldaspec.report.text.numbers import UNDEFINED, aligned
+from ldaspec.report.findings import Findings, Row
+from ldaspec.report.text.markup import DF, F, P, code, subscript
+from ldaspec.report.text.numbers import UNDEFINED, aligned, count, percent
 from ldaspec.results.catalogue import CONSTANT
+from ldaspec.results.tables import Entry
 
 Item = TypeVar("Item")
 _MOST_ROWS = 50
 # What is shown of a table that has more.
 _TOP_ROWS = 25
 WILKS = "Wilks’\u00a0Λ"
-DF1, DF2 = DF + subscript("1"), DF + subscript("2")
 
 
 @dataclass(frozen=True)
-class Column:
-    """`over` is a heading that it shares with its neighbours. The rows in `strong` are set in bold."""
+class GridColumn:
+    """A column of printed cells. It shares the heading `over` with its neighbours, and its `strong` rows are bold."""
 
     head: str
     cells: list[str]
     text: bool = False
     over: str = ""
-    strong: frozenset[int] = frozenset()
+    strong: Collection[int] = ()
 
 
 @dataclass(frozen=True)
 class Grid:
-    """The first column labels the rows, and is repeated where the table is split."""
+    """A table before it is fitted to the page. Its first column labels the rows, and is repeated where it is split."""
 
     caption: str
-    columns: list[Column]
-    notes: list[str] = field(default_factory=list)
-    result: str = ""  # where the whole table is, should it be cut
+    columns: list[GridColumn]
+    notes: Sequence[str] = ()
+    cut: str = ""  # a last note, if some rows or columns are left out
+    result: str = ""  # where the whole table is, should it be too wide
     total: bool = False  # the last row sums up the others
 
 
-def words(head: str, cells: Iterable[Any], over: str = "") -> Column:
-    return Column(head, [UNDEFINED if cell is None else str(cell) for cell in cells], text=True, over=over)
+def words(head: str, cells: Iterable[Entry], over: str = "", strong: Collection[int] = ()) -> GridColumn:
+    return GridColumn(head, [UNDEFINED if cell in (None, "") else str(cell) for cell in cells], True, over, strong)
 
 
-def numeric(head: str, cells: Iterable[str], over: str = "", strong: Iterable[int] = ()) -> Column:
-    return Column(head, aligned(list(cells)), over=over, strong=frozenset(strong))
+def numeric(head: str, cells: Iterable[str], over: str = "", strong: Collection[int] = ()) -> GridColumn:
+    return GridColumn(head, aligned(list(cells)), False, over, strong)
 
 
-def field_of(head: str, records: Sequence[Any], name: str, show: Callable[[Any], str], over: str = "") -> Column:
-    return numeric(head, (show(getattr(record, name, None)) for record in records), over)
+def stub(head: str, rows: Sequence[Row], name: Callable[[str], str] = str) -> GridColumn:
+    """The rows' labels."""
+    return words(head, (name(row.label) for row in rows))
+
+
+def field_of(head: str, rows: Sequence[Row], name: str, show: Callable[[float], str], over: str = "") -> GridColumn:
+    return numeric(head, (show(getattr(row, name)) for row in rows), over)
+
+
+def shares(rows: Sequence[Row]) -> list[GridColumn]:
+    return [field_of("Share", rows, "proportion", percent), field_of("Cumulative", rows, "cumulative", percent)]
 
 
 def p_heading(f: Findings, result: str) -> str:
     """With a dagger where `validity_note` has something to say."""
-    return P if f.valid(result) else P + "†"
+    return P + "†" if f.why_not_valid(result) else P
 
 
-def p_values(f: Findings, records: Sequence[Any], result: str, name: str = "p", over: str = "") -> Column:
-    return field_of(p_heading(f, result), records, name, f.style.probability, over)
+def p_values(f: Findings, rows: Sequence[Row], result: str, name: str = "p", over: str = "") -> GridColumn:
+    return field_of(p_heading(f, result), rows, name, f.style.probability, over)
+
+
+def f_tests(f: Findings, rows: Sequence[Row], result: str) -> list[GridColumn]:
+    degrees = (field_of(DF + subscript(which), rows, f"df{which}", count) for which in "12")
+    return [field_of(F, rows, "f", f.style.score), *degrees, p_values(f, rows, result)]
 
 
 def validity_note(f: Findings, result: str) -> str:
-    return "" if f.valid(result) else f"†\u00a0Not valid as a test, because {f.why_not_valid(result)}."
+    return (why := f.why_not_valid(result)) and f"†\u00a0Not valid as a test, because {why}."
 
 
 def whole_in(result: str) -> str:
-    return f"The Excel and JSON reports have the whole table, as {code(result)}." if result else ""
+    return result and f"The Excel and JSON reports have the whole table, as {code(result)}."
 
 
 def first_rows(items: Sequence[Item], noun: str, result: str, most: int = _MOST_ROWS) -> tuple[Sequence[Item], str]:

@@ -12,8 +12,7 @@ _PAIR = re.compile("([\ufdd0\ufdd2\ufdd4])([^\ufdd0-\ufdd5]*)[\ufdd1\ufdd3\ufdd5
 _REFERENCE = re.compile("\ufdd6([^\ufdd6\ufdd7]*)\ufdd7")
 _UNBROKEN = re.compile("\ufdd8([^\ufdd0-\ufdd9]*)\ufdd9")
 # Scripts that have no italics: Hebrew, Arabic and their kin, and those of South and East Asia.
-_LEFTWARD = re.compile("[\u0590-\u08ff\ufb1d-\ufdcf\ufe70-\ufefc]")
-_UPRIGHT = re.compile("[\u0900-\u1cff\u2e80-\ud7ff]")
+_LEFTWARD, _UPRIGHT = "[\u0590-\u08ff\ufb1d-\ufdcf\ufe70-\ufefc]", "[\u0900-\u1cff\u2e80-\ud7ff]"
 # The marks, and the control characters that XML forbids.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufdd0-\ufdef\ufffe\uffff]")
 _MINOR_WORDS = {"an", "and", "as", "at", "but", "by", "for", "if", "in", "nor", "of", "on", "or", "per", "the", "to"}
@@ -21,10 +20,11 @@ NO_BREAK = "\u00a0"
 
 
 def italic(text: str) -> str:
-    if _LEFTWARD.search(text):
+    # These patterns are slow to compile, and most runs need neither.
+    if not text.isascii() and re.search(_LEFTWARD, text):
         # Left-to-right marks, or the name would turn round the numbers and names beside it.
         return f"\u200e{text}\u200e"
-    return text if _UPRIGHT.search(text) else f"\ufdd0{text}\ufdd1"
+    return text if not text.isascii() and re.search(_UPRIGHT, text) else f"\ufdd0{text}\ufdd1"
 
 
 def code(text: str) -> str:
@@ -40,9 +40,13 @@ def unbroken(text: str) -> str:
     return f"\ufdd8{text}\ufdd9"
 
 
-def see(*name: str, kind: str = "table") -> str:
+def see(*name: str) -> str:
     """Becomes ` (Table 3)`, or nothing if the report lacks that table."""
-    return f"\ufdd6{anchor(kind, *name)}\ufdd7"
+    return f"\ufdd6{anchor('table', *name)}\ufdd7"
+
+
+def see_figure(name: str) -> str:
+    return f"\ufdd6{anchor('figure', name)}\ufdd7"
 
 
 def anchor(*parts: str) -> str:
@@ -51,6 +55,11 @@ def anchor(*parts: str) -> str:
 
 def ticks_as_code(message: str) -> str:
     return re.sub(r"``(.+?)``|`([^`]+)`", lambda match: code(match[1] or match[2]), message)
+
+
+def capitalized(text: str) -> str:
+    """For the start of a sentence or a cell. A name in italics keeps its spelling."""
+    return text[:1].upper() + text[1:]
 
 
 def title_case(text: str) -> str:

@@ -2,34 +2,38 @@
 
 from itertools import accumulate
 
-from ldaspec.report.text.markup import NO_BREAK
-from ldaspec.report.text.numbers import count
+from ldaspec.report.findings import Row
+from ldaspec.report.text.markup import NO_BREAK, F, P
+from ldaspec.report.text.numbers import Style, count
 from ldaspec.wording import some, spelled
 
 _TWO_LINES = 170  # characters
-LINKAGES = {
-    "average": "average linkage",
-    "single": "single linkage",
-    "complete": "complete linkage",
-    "ward": "Ward’s method",
-}
-
-
-def in_two_lines(items: list[str]) -> str:
-    """As many items as fit in about two lines."""
-    ends = accumulate(len(item) + len(", ") for item in items)
-    most = max(sum(end <= _TWO_LINES for end in ends), 1)
-    rest = f", and {len(items) - most:,} more" if most < len(items) else ""
-    return ", ".join(items[:most]) + rest
 
 
 def equals(symbol: str, number: str) -> str:
     return f"{symbol}{NO_BREAK}={NO_BREAK}{number}"
 
 
-def capitalized(text: str) -> str:
-    """For the start of a sentence or a cell. A name in italics keeps its spelling."""
-    return text[:1].upper() + text[1:]
+def p_value(style: Style, p: float) -> str:
+    """`p = 0.012`, `p < 0.001`."""
+    text = style.probability(p)
+    return NO_BREAK.join([P, text[0], text[1:]]) if text[0] in "<>" else equals(P, text)
+
+
+def chi2_test(style: Style, test: Row) -> str:
+    """`χ²(4) = 9.10, p = 0.059`, from a result's `chi2`, `df` and `p`."""
+    return f"{equals(f'χ²({count(test.df)})', style.score(test.chi2))}, {p_value(style, test.p)}"
+
+
+def f_test(style: Style, test: Row) -> str:
+    """`F(2, 147) = 3.10, p = 0.048`, from a result's `f`, `df1`, `df2` and `p`."""
+    symbol = f"{F}({count(test.df1)},{NO_BREAK}{count(test.df2)})"
+    return f"{equals(symbol, style.score(test.f))}, {p_value(style, test.p)}"
+
+
+def sentence(clause: str, reference: str = "") -> str:
+    """With its full stop, after any reference to a table. Nothing stays nothing."""
+    return clause and f"{clause}{reference}."
 
 
 def sentences(*parts: str) -> str:
@@ -41,3 +45,10 @@ def part_of(part: int, whole: int, noun: str) -> str:
     if part == whole:
         return {1: f"the one {noun}", 2: f"both {noun}s"}.get(whole, f"all {some(whole, noun)}")
     return f"{spelled(part) if whole < 10 else count(part)} of the {some(whole, noun)}"
+
+
+def in_two_lines(items: list[str]) -> str:
+    """As many items as fit in about two lines."""
+    ends = accumulate(len(item) + len(", ") for item in items)
+    most = max(sum(end <= _TWO_LINES for end in ends), 1)
+    return ", ".join(items[:most]) + (f", and {len(items) - most:,} more" if most < len(items) else "")

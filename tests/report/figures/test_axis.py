@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ldaspec.report.drawing.axis import LONGEST_TICK, Axis, extent
+from ldaspec.report.drawing.axis import LONGEST_TICK, Scale, extent
 from ldaspec.report.drawing.style import SMALL
 from ldaspec.report.drawing.typeface import text_width
 
@@ -24,7 +24,7 @@ from ldaspec.report.drawing.typeface import text_width
     ],
 )
 def test_labels_are_short_and_the_title_says_what_was_taken_out(low, high, labels, title):
-    axis = Axis(low, high, 180, "x")
+    axis = Scale(low, high, 180, "x")
     assert axis.ticks.labels == labels.split()
     assert axis.title_lines(180) == [title]
 
@@ -38,7 +38,7 @@ def test_labels_are_short_and_the_title_says_what_was_taken_out(low, high, label
 )
 def test_every_tick_reads_back_as_its_place_and_none_collide(power, digits, shift, length):
     span = digits * 10.0**power
-    axis = Axis(shift * span, (shift + 1) * span, length)
+    axis = Scale(shift * span, (shift + 1) * span, length)
     values, labels, offset, taken = axis.ticks
     assert labels
     assert max(map(len, labels)) <= LONGEST_TICK
@@ -50,11 +50,11 @@ def test_every_tick_reads_back_as_its_place_and_none_collide(power, digits, shif
 
 
 def test_counts_get_whole_ticks():
-    assert Axis(0, 2.04, 280, whole=True).ticks.labels == ["0", "1", "2"]
+    assert Scale(0, 2.04, 280, whole=True).ticks.labels == ["0", "1", "2"]
 
 
 def test_a_long_title_keeps_its_power_of_ten():
-    assert Axis(0, 5e-12, 80, "word " * 30).title_lines(80)[-1] == "(×10⁻¹²)"
+    assert Scale(0, 5e-12, 80, "word " * 30).title_lines(80)[-1] == "(×10⁻¹²)"
 
 
 @pytest.mark.parametrize("value", [0.0, 5.0, -1e-12, 1e12])

@@ -59,12 +59,12 @@ def test_dendrograms_of_rows_hold_at_any_size(rows, name):
 
 
 def assert_well_laid_out(figures):
-    assert figures["summary"].height <= 3.2
+    assert figures["summary"].inches[1] <= 3.2
     for name, figure in figures.items():
         page = Page(figure)
         assert page.faults() == [], name
-        assert (page.width / 72, page.height / 72) == (figure.width, figure.height)
-        assert figure.width <= 6.3 and figure.height <= 8, name
+        assert (page.width / 72, page.height / 72) == figure.inches
+        assert figure.inches[0] <= 6.3 and figure.inches[1] <= 8, name
         assert not [word for word in page.words if word.startswith("-") or "nan" in word.split()], name
 
 

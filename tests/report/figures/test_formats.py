@@ -43,7 +43,7 @@ def test_users_text_stays_text(capfd):
 def test_a_png_is_the_svgs_picture_at_its_resolution(results):
     figure = figures_for(results)["score_histograms"]
     image, page = Image.open(BytesIO(figure.png())), Page(figure)
-    assert image.size == (round(300 * figure.width), round(300 * figure.height))
+    assert image.size == (round(300 * figure.inches[0]), round(300 * figure.inches[1]))
     assert image.info["dpi"] == pytest.approx((300, 300), abs=0.01)
     fill, scale = tint(COLOURS[1], 0.5), 300 / 72
     tallest = max(page.shapes(fill=fill), key=lambda bar: np.ptp(bar[:, 1]))
@@ -81,7 +81,7 @@ def pdf_of(figure):
     from weasyprint import HTML
 
     style = f"""@font-face {{ font-family: "{FAMILY}"; src: url("{Path(font_path()).as_uri()}") }}
-        @page {{ size: {figure.width}in {figure.height}in; margin: 0 }} body {{ margin: 0 }} svg {{ display: block }}"""
+        @page {{ size: {figure.inches[0]}in {figure.inches[1]}in; margin: 0 }} body {{ margin: 0 }} svg {{ display: block }}"""
     return HTML(string=f"<style>{style}</style>{figure.svg()}").write_pdf()
 
 

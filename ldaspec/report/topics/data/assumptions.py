@@ -1,13 +1,20 @@
 """The tests of equal means and of the assumptions. None of them can show that an assumption holds."""
 
+from ldaspec.citations import Work
 from ldaspec.report.findings import LEVEL, Findings
-from ldaspec.report.tables.model import DF1, DF2, Grid, field_of, first_rows, p_values, validity_note, words
-from ldaspec.report.text.markup import F, N, P, code, italic, see
+from ldaspec.report.tables.model import Grid, f_tests, field_of, first_rows, p_values, stub, validity_note
+from ldaspec.report.text.markup import NO_BREAK, F, N, P, code, italic, see
 from ldaspec.report.text.numbers import count
-from ldaspec.report.text.phrases import equals, sentences
-from ldaspec.report.topics.overview.references import cite
+from ldaspec.report.text.phrases import chi2_test, equals, sentences
+from ldaspec.report.topics.registry import OTHER_METHODS, PASSAGES, TABLES, cite
 from ldaspec.wording import listed, some, spelled, verb
 
+# fmt: off
+_BOX = Work("Box", "Box, G. E. P.", 1949,
+    "A general distribution theory for a class of likelihood criteria", "Biometrika, 36", "317–346")
+_MARDIA = Work("Mardia", "Mardia, K. V.", 1970,
+    "Measures of multivariate skewness and kurtosis with applications", "Biometrika, 57", "519–530")
+# fmt: on
 # The customary variance inflation factor past which coefficients are called unstable.
 INFLATED = 10
 _MANOVA = {
@@ -18,177 +25,126 @@ _MANOVA = {
 }
 
 
+@OTHER_METHODS.add("assumptions")
 def assumption_methods(f: Findings) -> str:
     checks = []
     if f.value("box_m.p") is not None:
-        checks.append(f"equality of covariance matrices by Box’s test {cite('box')}")
-    if any(row.skewness_p is not None for row in f.rows("mardia")):
-        checks.append(f"multivariate normality by tests of skewness and kurtosis {cite('mardia')}")
+        checks.append(f"equality of covariance matrices by Box’s test {cite(_BOX)}")
+    if f.rows("mardia", having="skewness_p"):
+        checks.append(f"multivariate normality by tests of skewness and kurtosis {cite(_MARDIA)}")
     joint, box = f.why_not_valid("manova"), f.why_not_valid("box_m")
-    return sentences(
-        f"We examined {listed(checks)}." if checks else "",
-        f"Classical tests are given for description only, because {joint}." if joint else "",
-        f"Box’s test is given for description only, because {box}." if box and not joint else "",
-    )
+    tests = "Classical tests are" if joint else "Box’s test is"
+    caveat = f"{tests} given for description only, because {joint or box}."
+    return sentences(f"We examined {listed(checks)}." if checks else "", caveat if joint or box else "")
 
 
-def box_m(f: Findings) -> str:
-    p = f.value("box_m.p")
-    if p is None:
-        return ""
-    test = (
-        f"{equals(italic('M'), f.style.score(f.value('box_m.statistic')))}, "
-        f"{f.chi2(f.value('box_m.chi2'), f.value('box_m.df'), p)}"
-    )
+@PASSAGES.add("box_m", needs="box_m.p")
+def box_m_passage(f: Findings) -> str:
+    box, kinds = f.values("box_m"), {method.kind for method in f.spec.methods}
+    test = f"{equals(italic('M'), f.style.score(box.statistic))}, {chi2_test(f.style, box)}"
     if why := f.why_not_valid("box_m"):
         return f"Box’s test gives {test}. It is not valid here, because {why}."
-    if p >= LEVEL:
-        return (
-            f"Box’s test finds no evidence that the groups’ covariance matrices differ, {test}. "
-            "That does not show them to be equal."
-        )
-    kinds = {method.kind for method in f.spec.methods}
-    advice = (
-        ""
-        if "qda" in kinds or "lda" not in kinds
-        else f"To see whether it matters here, compare the rules with {code('method lda, qda')}."
-    )
-    return sentences(
+    if box.p >= LEVEL:
+        finding = f"Box’s test finds no evidence that the groups’ covariance matrices differ, {test}."
+        return f"{finding} That does not show them to be equal."
+    advice = f" To see whether it matters here, compare the rules with {code('method lda, qda')}."
+    return (
         f"Box’s test rejects equal covariance matrices, {test}. It also reacts to non-normality, and in large samples "
-        "to differences too small to affect classification.",
-        advice,
+        f"to differences too small to affect classification.{advice if 'lda' in kinds and 'qda' not in kinds else ''}"
     )
 
 
-def mardia(f: Findings) -> str:
-    rows = [row for row in f.rows("mardia") if row.skewness_p is not None and row.kurtosis_p is not None]
+@PASSAGES.add("mardia")
+def mardia_passage(f: Findings) -> str:
+    rows = [row for row in f.rows("mardia", having="skewness_p") if row.kurtosis_p is not None]
     if not rows:
         return ""
     if why := f.why_not_valid("mardia"):
         return f"Mardia’s tests{see('mardia')} are not valid here, because {why}."
-    failed = [row.label for row in rows if min(row.skewness_p, row.kurtosis_p) < LEVEL]
-    where = "any group" if len(rows) >= len(f.groups) else listed((f.group(row.label) for row in rows), "or", most=3)
-    if not failed:
-        weak = (
-            " In groups this small they would miss all but gross departures."
-            if min(row.n or 0 for row in rows) < 20
-            else ""
-        )
+    if failed := [f.group(row.label) for row in rows if min(row.skewness_p, row.kurtosis_p) < LEVEL]:
         return (
-            f"Mardia’s tests find no departure from multivariate normality in {where} at the 5% "
-            f"level{see('mardia')}.{weak}"
+            f"Mardia’s tests reject multivariate normality in {listed(failed, most=3)} at the 5% level, "
+            f"with no adjustment for the {some(2 * len(rows), 'test')}{see('mardia')}. Non-normality can distort "
+            f"{P}-values, posteriors and typicalities, but a validated accuracy does not assume normality."
         )
-    return (
-        f"Mardia’s tests reject multivariate normality in {listed(map(f.group, failed), most=3)} at the 5% level, "
-        f"with no adjustment for the {some(2 * len(rows), 'test')}{see('mardia')}. Non-normality can distort "
-        f"{P}-values, posteriors and typicalities, but a validated accuracy does not assume normality."
+    where = "any group" if len(rows) >= len(f.groups) else listed((f.group(row.label) for row in rows), "or", most=3)
+    return sentences(
+        f"Mardia’s tests find no departure from multivariate normality in {where} at the 5% level{see('mardia')}.",
+        "In groups this small they would miss all but gross departures." if min(row.n for row in rows) < 20 else "",
     )
 
 
-def manova(f: Findings) -> str:
-    rows = [row for row in f.rows("manova") if row.p is not None]
+@TABLES.add("mardia")
+def mardia_table(f: Findings) -> Grid | None:
+    rows, cut = first_rows(f.rows("mardia"), "groups", "mardia")
+    if all(untested := [row.skewness_p is None for row in rows]):
+        return None
+    columns = [stub("Group", rows), field_of(N, rows, "n", count)]
+    for name in "skewness", "kurtosis":
+        columns.append(field_of("Statistic", rows, name, f.style.score, name.capitalize()))
+        columns.append(p_values(f, rows, "mardia", f"{name}_p", name.capitalize()))
+    notes = [
+        f"Large groups are tested on a seeded random sample of {N} rows." if f.notices("sampled", "mardia") else "",
+        "A dash marks a group that can’t be tested." if any(untested) else "",
+        validity_note(f, "mardia"),
+    ]
+    return Grid("Mardia’s tests of multivariate normality", columns, notes, cut)
+
+
+@PASSAGES.add("manova")
+def manova_passage(f: Findings) -> str:
+    rows = f.rows("manova", having="p")
     if not rows:
         return ""
     if why := f.why_not_valid("manova"):
         return f"The multivariate tests of equal means{see('manova')} are not valid here, because {why}."
-    found = sum(row.p < LEVEL for row in rows)
+    rejecting, every = sum(row.p < LEVEL for row in rows), spelled(len(rows))
+    means = f"equal group means at the 5% level{see('manova')}."
     if len({(row.df1, row.df2) for row in rows}) == 1:
-        return (
-            f"Here the {spelled(len(rows))} multivariate tests are equivalent, "
-            f"and {'reject' if found else 'do not reject'} equal group means at the 5% level{see('manova')}."
-        )
-    if found == len(rows):
-        return f"All {spelled(len(rows))} multivariate tests reject equal group means at the 5% level{see('manova')}."
-    if not found:
-        return f"None of the multivariate tests rejects equal group means at the 5% level{see('manova')}."
+        return f"Here the {every} multivariate tests are equivalent, and {'' if rejecting else 'do not '}reject {means}"
+    if rejecting == len(rows):
+        return f"All {every} multivariate tests reject {means}"
+    if not rejecting:
+        return f"None of the multivariate tests rejects {means}"
     return (
-        "The multivariate tests disagree: "
-        f"{spelled(found)} of the {spelled(len(rows))} {verb(found, 'rejects', 'reject')} "
-        f"equal group means at the 5% level{see('manova')}. Pillai’s trace is the most robust of them, "
-        "and Roy’s root the most liberal."
+        f"The multivariate tests disagree: {spelled(rejecting)} of the {every} {verb(rejecting, 'rejects', 'reject')} "
+        f"{means} Pillai’s trace is the most robust of them, and Roy’s root the most liberal."
     )
 
 
-def collinearity(f: Findings) -> str:
-    rows = sorted((row for row in f.rows("collinearity") if row.vif), key=lambda row: -row.vif)
-    if len(rows) < 2 or not f.groups:
-        return ""
-    inflated = [row.label for row in rows if row.vif > INFLATED]
-    largest = f.style.number(rows[0].vif)
-    if not inflated:
-        which = "predictor that was kept" if len(f.value("data.candidates") or []) > len(rows) else "predictor"
-        return (
-            f"No {which} is close to a combination of the others: "
-            f"the largest variance inflation factor is {largest}{see('collinearity')}."
-        )
-    return (
-        f"The variance inflation factor exceeds {INFLATED} for {f.columns(inflated, 4)}, "
-        f"and reaches {largest}{see('collinearity')}. "
-        "Coefficients of such predictors are unstable, and should not be read one by one."
-    )
-
-
-def manova_table(f: Findings) -> Grid | None:
+@TABLES.add("manova", needs="manova")
+def manova_table(f: Findings) -> Grid:
     rows = f.rows("manova")
-    if not rows:
-        return None
-    return Grid(
-        "Multivariate tests of equal group means",
-        [
-            words("Test", (_MANOVA.get(row.label, row.label) for row in rows)),
-            field_of("Statistic", rows, "statistic", f.style.number),
-            field_of(F, rows, "f", f.style.score),
-            field_of(DF1, rows, "df1", count),
-            field_of(DF2, rows, "df2", count),
-            p_values(f, rows, "manova"),
-        ],
-        [
-            f"For Roy’s root, {F} is an upper bound and {P} a lower bound." if (rows[0].df1 != rows[-1].df1) else "",
-            validity_note(f, "manova"),
-        ],
-    )
+    columns = [stub("Test", rows, _MANOVA.__getitem__), field_of("Statistic", rows, "statistic", f.style.number)]
+    roy = f"For Roy’s root, {F} is an upper bound and {P} a lower bound." if rows[0].df1 != rows[-1].df1 else ""
+    notes = [roy, validity_note(f, "manova")]
+    return Grid("Multivariate tests of equal group means", [*columns, *f_tests(f, rows, "manova")], notes)
 
 
-def mardia_table(f: Findings) -> Grid | None:
-    rows, cut = first_rows(f.rows("mardia"), "groups", "mardia")
-    if not any(row.skewness_p is not None for row in rows):
-        return None
-    sampled = f.notices("sampled", "mardia")
-    return Grid(
-        "Mardia’s tests of multivariate normality",
-        [
-            words("Group", (row.label for row in rows)),
-            field_of(N, rows, "n", count),
-            field_of("Statistic", rows, "skewness", f.style.score, "Skewness"),
-            p_values(f, rows, "mardia", "skewness_p", "Skewness"),
-            field_of("Statistic", rows, "kurtosis", f.style.score, "Kurtosis"),
-            p_values(f, rows, "mardia", "kurtosis_p", "Kurtosis"),
-        ],
-        [
-            f"Large groups are tested on a seeded random sample of {N} rows." if sampled else "",
-            "A dash marks a group that can’t be tested." if any(row.skewness_p is None for row in rows) else "",
-            validity_note(f, "mardia"),
-            cut,
-        ],
-    )
+@PASSAGES.add("collinearity", runs=["fit"])
+def collinearity_passage(f: Findings) -> str:
+    rows = sorted(f.rows("collinearity", having="vif"), key=lambda row: -row.vif)
+    if len(rows) < 2:
+        return ""
+    largest = f.style.number(rows[0].vif) + see("collinearity")
+    if inflated := [row.label for row in rows if row.vif > INFLATED]:
+        return (
+            f"The variance inflation factor exceeds {INFLATED} for {f.columns(inflated, 4)}, and reaches {largest}. "
+            "Coefficients of such predictors are unstable, and should not be read one by one."
+        )
+    which = "predictor that was kept" if len(f.candidates) > len(rows) else "predictor"
+    return f"No {which} is close to a combination of the others: the largest variance inflation factor is {largest}."
 
 
+@TABLES.add("collinearity", runs=["fit"])
 def collinearity_table(f: Findings) -> Grid | None:
-    every = f.rows("collinearity")
-    if len(every) < 3 or not f.groups:
-        return None
-    worst_first = sorted(every, key=lambda row: row.tolerance or 0)
+    worst_first = sorted(f.rows("collinearity"), key=lambda row: row.tolerance or 0)
     rows, cut = first_rows(worst_first, "predictors", "collinearity", 15)
-    return Grid(
-        "Collinearity within groups, strongest first",
-        [
-            words("Predictor", (f.label(row.label) for row in rows)),
-            field_of("Tolerance", rows, "tolerance", f.style.fraction),
-            field_of("Variance inflation", rows, "vif", f.style.number),
-        ],
-        [
-            f"Tolerance is 1\u00a0−\u00a0{italic('R')}² of a predictor on the others; "
-            "variance inflation is its reciprocal.",
-            cut,
-        ],
-    )
+    columns = [
+        stub("Predictor", rows, f.label),
+        field_of("Tolerance", rows, "tolerance", f.style.fraction),
+        field_of("Variance inflation", rows, "vif", f.style.number),
+    ]
+    tolerance = f"1{NO_BREAK}−{NO_BREAK}{italic('R')}²"
+    note = f"Tolerance is {tolerance} of a predictor on the others; variance inflation is its reciprocal."
+    return Grid("Collinearity within groups, strongest first", columns, [note], cut) if len(rows) > 2 else None

@@ -4,52 +4,34 @@ from functools import partial
 
 import numpy as np
 
-from ldaspec.arrays import Floats, Ints
+from ldaspec.arrays import Flags
+from ldaspec.citations import Work
+from ldaspec.methods.lda import MCD
 from ldaspec.report.charts.sample import group_names
-from ldaspec.report.drawing.axis import Axis, extent
+from ldaspec.report.drawing.axis import Scale, extent
 from ldaspec.report.drawing.figure import Picture
 from ldaspec.report.drawing.legend import group_keys, legend_under
 from ldaspec.report.drawing.panel import Panel, tick_width
 from ldaspec.report.drawing.shapes import Drawing, Paint, unit_circle
 from ldaspec.report.drawing.style import DASHED, INK, RULE, TITLE, WIDTH, tint
 from ldaspec.report.findings import Findings
-from ldaspec.report.tables.model import Grid, field_of, first_rows, numeric, words
-from ldaspec.report.text.markup import D2, F, P, see
+from ldaspec.report.tables.model import Grid, field_of, first_rows, numeric, stub, words
+from ldaspec.report.text.markup import D2, F, P, see, see_figure
 from ldaspec.report.text.numbers import count, setting, significant
 from ldaspec.report.text.phrases import equals, sentences
-from ldaspec.report.topics.overview.references import cite
+from ldaspec.report.topics.registry import FIGURES, OTHER_METHODS, PASSAGES, TABLES, cite
+from ldaspec.report.topics.separation.clustering import dendrogram
 from ldaspec.results.exhibits import OutlierPoints
 from ldaspec.wording import counted, some, verb
 
-_HEIGHT = 140.0
-_GAP = 12.0
-_RING = 4.2
-_MOST_LABELS, _LEAST_LABELS = 8, 3
-_MOST_RINGS = 30
-_LEGEND_GROUPS = 12
+_FILZMOSER = Work("Filzmoser et al.", "Filzmoser, P., Garrett, R. G., & Reimann, C.", 2005,
+    "Multivariate outlier detection in exploration geochemistry", "Computers & Geosciences, 31", "579–587")  # fmt: skip
+_HEIGHT, _GAP, _RING = 140.0, 12.0, 4.2  # points
+_MOST_LABELS, _LEAST_LABELS, _MOST_RINGS, _LEGEND_GROUPS = 8, 3, 30, 12
 
 
-def outlier_methods(f: Findings) -> str:
-    rule = f.spec.outliers
-    if f.value("outliers.count") is None:
-        return ""
-    robust = f", by the minimum covariance determinant {cite('mcd')}," if rule.estimator == "mcd" else ""
-    cutoff = outlier_rule(f) + (f" {cite('adaptive')}" if rule.rule == "adaptive" else "")
-    excluded = f.value("data.rows_excluded") or 0
-    fate = (
-        f"{some(excluded, 'row')} {verb(excluded, 'was', 'were')} excluded from the fit"
-        if excluded
-        else "none was excluded"
-    )
-    return (
-        f"A case was flagged as an outlier if its squared Mahalanobis distance from {outlier_centre(f)}{robust} "
-        f"reached {cutoff}; {fate}."
-    )
-
-
-def outlier_rule(f: Findings) -> str:
-    rule = f.spec.outliers
-    level = f"{setting(100 * rule.level)}% point"
+def _cutoff(f: Findings) -> str:
+    rule, level = f.spec.outliers, f"{setting(100 * f.spec.outliers.level)}% point"
     exact = f"approximate ({F})" if rule.estimator == "mcd" else "exact (beta)"
     return {
         "exact": f"the {level} of its {exact} distribution",
@@ -57,68 +39,70 @@ def outlier_rule(f: Findings) -> str:
         "f": f"a cutoff based on the {level} of the {F} distribution",
         "adaptive": "an adaptive cutoff",
         "fixed": f"a cutoff of {setting(rule.level)}",
-        "none": "",
     }[rule.rule]
 
 
-def outlier_centre(f: Findings) -> str:
-    robust = "robust centre" if f.spec.outliers.estimator == "mcd" else "mean"
-    return f"its own group’s {robust}" if f.groups and f.spec.outliers.centre == "group" else f"the overall {robust}"
+def _centre(f: Findings) -> str:
+    kind = "robust centre" if f.spec.outliers.estimator == "mcd" else "mean"
+    return f"its own group’s {kind}" if f.groups and f.spec.outliers.centre == "group" else f"the overall {kind}"
 
 
 def outlier_count(f: Findings) -> str:
     flagged, expected = f.value("outliers.count"), f.value("outliers.expected")
-    if flagged is None:
-        return ""
-    if not flagged and f.notices("unreachable_cutoff"):
+    if flagged == 0 and f.notices("unreachable_cutoff"):
         return "With so few rows, some or all could not have reached the cutoff for outliers, so none is ruled out."
     if not flagged:
-        return "No row reaches the cutoff for outliers."
+        return "" if flagged is None else "No row reaches the cutoff for outliers."
     noun = "case" if f.spec.weights else "row"
-    total = counted(f.value("data.cases") or f.value("data.rows_used"), noun)
     # A sentence doesn't start with a numeral.
-    rows = some(round(flagged), noun).capitalize() if flagged < 10 else f"Of {total}, {count(flagged)}"
-    text = f"{rows} {verb(flagged, 'is flagged as an outlier', 'are flagged as outliers')}"
-    if expected is None:
-        return text + "."
-    luck = "fewer than 0.01" if expected < 0.01 else f"about {significant(expected, 2)}"
-    return f"{text}, where chance would give {luck}."
+    many = f"Of {counted(f.data.cases, noun)}, {count(flagged)}"
+    rows = some(round(flagged), noun).capitalize() if flagged < 10 else many
+    luck = "fewer than 0.01" if (expected or 0) < 0.01 else f"about {significant(expected, 2)}"
+    chance = "" if expected is None else f", where chance would give {luck}"
+    return f"{rows} {verb(flagged, 'is flagged as an outlier', 'are flagged as outliers')}{chance}."
 
 
-def outliers(f: Findings) -> str:
-    rows = f.rows("outliers.largest")
-    if not rows or rows[0].d2 is None:
+@PASSAGES.add("outliers")
+def outliers_passage(f: Findings) -> str:
+    top = max(f.rows("outliers.largest", having="d2"), key=lambda row: row.d2, default=None)
+    if not top:
         return outlier_count(f)
-    top = max(rows, key=lambda row: row.d2 or 0)
-    group = f", in {f.group(top.group)}" if f.groups and top.group else ""
-    cutoff = f" against a cutoff of {f.style.number(top.cutoff)}" if top.cutoff is not None else ""
-    fate = ""
-    if f.value("data.rows_excluded"):
-        fate = "Flagged rows were left out of the fit, but are still classified and scored."
-    elif f.notices("outliers_flagged"):
-        fate = "Flagged rows were kept in the analysis; check them against the original records."
-    elif f.value("outliers.count"):
-        fate = "Flagged rows were kept in the analysis; chance alone could account for them."
+    group = f", in {f.group(top.text('group'))}" if f.groups and top.text("group") else ""
+    distance = equals(D2, f.style.number(top.d2))
+    distance += f" against a cutoff of {f.style.number(top.cutoff)}" if top.cutoff is not None else ""
+    alarm, calm = "check them against the original records", "chance alone could account for them"
+    advice = alarm if f.notices("outliers_flagged") else calm
+    fate = f"Flagged rows were kept in the analysis; {advice}." if f.value("outliers.count") else ""
     return sentences(
-        f"Each row’s squared Mahalanobis distance from {outlier_centre(f)} was compared with "
-        f"{outlier_rule(f)}{see('outliers', kind='figure')}.",
+        f"Each row’s squared Mahalanobis distance from {_centre(f)} was compared with",
+        f"{_cutoff(f)}{see_figure('outliers')}.",
         outlier_count(f),
-        f"The most distant is {f.row(top.label)}{group}, "
-        f"with {equals(D2, f.style.number(top.d2))}{cutoff}{see('outliers')}.",
-        fate,
+        f"The most distant is {f.row(top.label)}{group}, with {distance}{see('outliers')}.",
+        "Flagged rows were left out of the fit, but are still classified and scored." if f.data.rows_excluded else fate,
     )
 
 
-def outliers_table(f: Findings) -> Grid | None:
+@OTHER_METHODS.add("outliers", needs="outliers.count")
+def outlier_methods(f: Findings) -> str:
+    rule, excluded = f.spec.outliers, round(f.data.rows_excluded or 0)
+    robust = f", by the minimum covariance determinant {cite(MCD)}," if rule.estimator == "mcd" else ""
+    cutoff = _cutoff(f) + (f" {cite(_FILZMOSER)}" if rule.rule == "adaptive" else "")
+    fate = f"{some(excluded, 'row')} {verb(excluded, 'was', 'were')} excluded from the fit"
+    return (
+        f"A case was flagged as an outlier if its squared Mahalanobis distance from {_centre(f)}{robust} "
+        f"reached {cutoff}; {fate if excluded else 'none was excluded'}."
+    )
+
+
+@TABLES.add("outliers", needs="outliers.largest")
+def outliers_table(f: Findings) -> Grid:
     rows, cut = first_rows(f.rows("outliers.largest"), "rows listed", "outliers.largest", 25)
-    if not rows:
-        return None
     flagged = [index for index, row in enumerate(rows) if row.outlier]
     place = min(f.style.place(row.d2 for row in rows), f.style.place(row.cutoff for row in rows))
     robust = f.spec.outliers.estimator == "mcd"
     columns = [
-        words(f.id_heading, (row.label for row in rows)),
-        *([words("Group", (row.group for row in rows))] if f.groups else []),
+        stub(f.id_heading, rows),
+        *([words("Group", (row.text("group") for row in rows))] if f.groups else []),
         numeric(D2, f.style.column([row.d2 for row in rows], place), strong=flagged),
         numeric("Cutoff", f.style.column([row.cutoff for row in rows], place)),
         field_of(P, rows, "p", f.style.probability),
@@ -128,68 +112,53 @@ def outliers_table(f: Findings) -> Grid | None:
         f"{P} is the {'approximate' if robust else 'exact'} tail probability of one row’s {D2} under normality, "
         "not adjusted for the number of rows."
     )
-    return Grid(f"Rows with the largest {D2}", columns, ["Flagged rows are in bold." if flagged else "", tail, cut])
+    return Grid(f"Rows with the largest {D2}", columns, ["Flagged rows are in bold." if flagged else "", tail], cut)
 
 
+@FIGURES.add("outliers")
 def outliers_figure(f: Findings) -> Picture | None:
-    points, rule = f.results.exhibits.outliers, f.spec.outliers
+    """Without groups or a dendrogram, page 1 has it."""
+    return distance_plots(f) if f.groups or dendrogram(f, page_one=True) else None
+
+
+def distance_plots(f: Findings) -> Picture | None:
+    """Each row's squared distance, in file order and against the χ² distribution."""
+    points, robust = f.results.exhibits.outliers, f.spec.outliers.estimator == "mcd"
     if not points or not np.isfinite(points.d2).any():
         return None
-    cutoffs = _cutoffs(points)
-    centre = "its group’s" if len(f.results.groups) > 1 and rule.centre == "group" else "the overall"
-    if not len(cutoffs):
-        line = ""
-    elif len(cutoffs) == 1:
-        line = f"The dashed line is the cutoff, {significant(cutoffs[0])}."
-    else:
-        low, high = map(significant, cutoffs.tolist())
-        line = f"The cutoff depends on the group’s size, and runs from {low} to {high} (dashed lines)."
+    finite = np.sort(points.cutoff[np.isfinite(points.cutoff)]).tolist()
+    # None, one, or the least and the greatest, by how they are printed.
+    cutoffs = {significant(cutoff): cutoff for cutoff in finite[-1:] + finite[:1]}
+    spread = f"The cutoff depends on the group’s size, and runs from {' to '.join(reversed(cutoffs))} (dashed lines)."
+    ringed = points.flagged & (points.flagged.sum() <= _MOST_RINGS)
+    centre = "its group’s" if f.groups and f.spec.outliers.centre == "group" else "the overall"
+    sampled = f"Of the {points.total:,} rows, {len(points.d2):,} are shown"
     caption = sentences(
-        f"{'Robust squared' if rule.estimator == 'mcd' else 'Squared'} Mahalanobis distance (D²) of each row from",
-        f"{centre} {'centre' if rule.estimator == 'mcd' else 'mean'}: (a) in file order; (b) against the χ²",
+        f"{'Robust squared' if robust else 'Squared'} Mahalanobis distance (D²) of each row from",
+        f"{centre} {'centre' if robust else 'mean'}: (a) in file order; (b) against the χ²",
         f"distribution on {points.predictors:,} df, where normal data in a large sample follow the solid line.",
-        line,
-        "Symbols show the groups, as in the other figures." if len(f.results.groups) > _LEGEND_GROUPS else "",
-        "Flagged rows are ringed, and the largest labelled." if _ringed(points) else "The largest are labelled.",
-        f"Of the {points.total:,} rows, {len(points.d2):,} are shown: a random sample, and those with the largest D²."
-        if len(points.d2) < points.total
-        else "",
+        ("", f"The dashed line is the cutoff, {''.join(cutoffs)}.", spread)[len(cutoffs)],
+        "Symbols show the groups, as in the other figures." if len(f.groups) > _LEGEND_GROUPS else "",
+        "Flagged rows are ringed, and the largest labelled." if ringed.any() else "The largest are labelled.",
+        f"{sampled}: a random sample, and those with the largest D²." if len(points.d2) < points.total else "",
     )
     alt = "Two plots of the rows’ squared Mahalanobis distances: by row number, and as a χ² Q-Q plot."
-    return Picture(caption, alt, partial(_draw, points, f))
+    return Picture(caption, alt, partial(_draw, points, sorted(cutoffs.values()), ringed, group_names(f)))
 
 
-def _cutoffs(points: OutlierPoints) -> Floats:
-    """None, one, or the least and the greatest."""
-    finite = points.cutoff[np.isfinite(points.cutoff)]
-    if not len(finite):
-        return finite
-    ends = np.array([finite.min(), finite.max()])
-    return ends[:1] if significant(ends[0]) == significant(ends[1]) else ends
-
-
-def _ringed(points: OutlierPoints) -> bool:
-    return 0 < int(points.flagged.sum()) <= _MOST_RINGS
-
-
-def _labelled(points: OutlierPoints) -> Ints:
-    count = np.clip(points.flagged.sum(), _LEAST_LABELS, _MOST_LABELS)
-    known = np.flatnonzero(np.isfinite(points.d2))
-    return known[np.argsort(-points.d2[known], kind="stable")[:count]]
-
-
-def _draw(points: OutlierPoints, f: Findings) -> Drawing:
-    drawing, cutoffs, top = Drawing(), _cutoffs(points), _labelled(points)
-    tallest = extent(points.d2, cutoffs, 0, pad=0.1)[1]
-    y = Axis(-0.02 * tallest, tallest, _HEIGHT, "D²", upright=True, spacing=28)
+def _draw(points: OutlierPoints, cutoffs: list[float], ringed: Flags, groups: list[str]) -> Drawing:
+    drawing, known = Drawing(), np.flatnonzero(np.isfinite(points.d2))
+    labels = np.clip(points.flagged.sum(), _LEAST_LABELS, _MOST_LABELS)
+    top = known[np.argsort(-points.d2[known], kind="stable")[:labels]]
+    tallest, widest = extent(points.d2, cutoffs, 0, pad=0.1)[1], extent(points.chi2_quantile, 0)[1]
+    y = Scale(-0.02 * tallest, tallest, _HEIGHT, "D²", upright=True, spacing=28)
     room = WIDTH - 24 - tick_width(y) - _GAP
-    rows = Axis(*extent(points.row, pad=0.03), 0.6 * room, "Row", whole=True, overhang=3)
-    widest = extent(points.chi2_quantile, 0)[1]
-    quantiles = Axis(-0.02 * widest, widest, 0.4 * room, "χ² quantile", overhang=3, spacing=34)
+    rows = Scale(*extent(points.row, pad=0.03), 0.6 * room, "Row", whole=True, overhang=3)
+    quantiles = Scale(-0.02 * widest, widest, 0.4 * room, "χ² quantile", overhang=3, spacing=34)
     by_row, qq = Panel(drawing, rows, y), Panel(drawing, quantiles, y, rows.length + _GAP)
     for panel, x, letter in (by_row, points.row.astype(float), "(a)"), (qq, points.chi2_quantile, "(b)"):
         if len(cutoffs) > 1:
-            drawing.boxes([panel.area((panel.x.low, panel.x.high), cutoffs.tolist())], Paint(fill=tint(INK, 0.07)))
+            drawing.boxes([panel.area((panel.x.low, panel.x.high), cutoffs)], Paint(fill=tint(INK, 0.07)))
         for cutoff in cutoffs:
             panel.horizontal(cutoff, Paint(stroke=INK, width=0.6, dash=DASHED))
         if panel is qq:
@@ -197,16 +166,14 @@ def _draw(points: OutlierPoints, f: Findings) -> Drawing:
         panel.points(x, points.d2, points.group, scale=0.85)
         if len(x) < points.total:  # a crowd's symbols are faint
             panel.points(x[top], points.d2[top], points.group[top], scale=0.7)
-        places = panel.place(x, points.d2)
         panel.frame(y_labels=panel is by_row)
         drawing.text(letter, panel.left, -7, TITLE)
         if panel is by_row:
-            ringed = places[points.flagged & _ringed(points)]
-            drawing.symbols(ringed, None, _RING, Paint(stroke=INK, width=0.55))
-            rings = (ringed[:, None] + (_RING - 2) * unit_circle(4)).reshape(-1, 2)
+            places = panel.place(x, points.d2)
+            drawing.symbols(places[ringed], None, _RING, Paint(stroke=INK, width=0.55))
+            rings = (places[ringed, None] + (_RING - 2) * unit_circle(4)).reshape(-1, 2)
             lines = [panel.place(np.linspace(rows.low, rows.high, 100), cutoff) for cutoff in cutoffs]
-            texts = [points.ids[row] for row in top]
-            panel.annotate(places[top], texts, np.concatenate([places, rings, *lines]))
-    if 1 < len(f.results.groups) <= _LEGEND_GROUPS:
-        legend_under(group_keys(group_names(f)), WIDTH - 20).draw_under(drawing, qq.box.right / 2)
+            panel.annotate(places[top], [points.ids[row] for row in top], np.concatenate([places, rings, *lines]))
+    if 1 < len(groups) <= _LEGEND_GROUPS:
+        legend_under(group_keys(groups), WIDTH - 20).draw_under(drawing, qq.box.right / 2)
     return drawing

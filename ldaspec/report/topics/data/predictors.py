@@ -1,134 +1,108 @@
 """The predictors, one at a time and in pairs."""
 
-from typing import Any
-
-from ldaspec.report.drawing.style import MATRIX_VARIABLES
-from ldaspec.report.findings import LEVEL, Findings
-from ldaspec.report.tables.matrices import triangles
-from ldaspec.report.tables.model import (
-    DF1,
-    DF2,
-    WILKS,
-    Grid,
-    field_of,
-    leading_predictors,
-    p_values,
-    validity_note,
-    words,
-)
-from ldaspec.report.text.markup import F, R, see
-from ldaspec.report.text.numbers import count
-from ldaspec.report.text.phrases import equals, in_two_lines, part_of, sentences
-from ldaspec.report.topics.separation.distances import MOST_COLUMNS
+from ldaspec.report.charts.histograms import histogram_panels
+from ldaspec.report.charts.sample import SampleView
+from ldaspec.report.charts.scatters import scatter, scatter_matrix
+from ldaspec.report.drawing.figure import Picture
+from ldaspec.report.findings import LEVEL, Findings, Matrix
+from ldaspec.report.tables.matrices import MOST_COLUMNS, triangles
+from ldaspec.report.tables.model import WILKS, Grid, f_tests, field_of, leading_predictors, stub, validity_note
+from ldaspec.report.text.markup import F, R, see, see_figure
+from ldaspec.report.text.phrases import equals, f_test, in_two_lines, part_of, sentences
+from ldaspec.report.topics.registry import FACTS, FIGURES, PASSAGES, TABLES
 from ldaspec.wording import counted, some, verb
 
-# The customary least structure coefficient that is worth interpreting.
+# The customary least correlation that is worth interpreting.
 NOTABLE = 0.3
+_MATRIX_VARIABLES, _MATRIX_ROWS = 4, 600
 
 
-def anova(f: Findings) -> str:
-    rows = sorted((row for row in f.rows("anova") if row.p is not None), key=lambda row: -(row.f or 0))
+@FACTS.add("Predictors", runs=["fit", "use"])
+@FACTS.add("Variables", runs=["ungrouped"])
+def predictors_fact(f: Findings) -> str:
+    kept, offered = len(f.predictors), len(f.candidates)
+    if f.spec.pca:
+        variables = len(f.table("pca.loadings").rows)
+        components = some(kept, "principal component").capitalize()
+        return f"{components} of {counted(variables, 'variable')}" if variables else components
+    text = in_two_lines([f.column(name) for name in f.predictors]) or "None"
+    if f.spec.select:
+        return f"{text} ({kept:,} selected from {offered:,})"
+    return text + (f" ({kept:,} of {offered:,})" if offered > kept else "")
+
+
+@PASSAGES.add("anova")
+def anova_passage(f: Findings) -> str:
+    rows = f.rows("anova", having="p")
     if not rows:
         return ""
-    best, table = rows[0], see("anova") + see("histograms", kind="figure")
-    if len(rows) > MATRIX_VARIABLES:
-        table += see("scatter", kind="figure")
-    if not f.valid("anova"):
-        return (
-            f"Taken alone, {f.column(best.label)} has the largest {F}{table}. These tests are not valid, "
-            f"because {f.why_not_valid('anova')}."
-        )
-    found = [row.label for row in rows if row.p < LEVEL]
-    test = f.f_test(best.f, best.df1, best.df2, best.p)
+    best = max(rows, key=lambda row: row.f or 0)
+    name, test, differing = f.column(best.label), f_test(f.style, best), sum(row.p < LEVEL for row in rows)
+    shown = see("anova") + see_figure("histograms") + (see_figure("scatter") if len(rows) > _MATRIX_VARIABLES else "")
+    if why := f.why_not_valid("anova"):
+        return f"Taken alone, {name} has the largest {F}{shown}. These tests are not valid, because {why}."
     if len(rows) == 1:
-        return (
-            f"The groups {'differ' if found else 'do not differ detectably'} in {f.column(best.label)}, {test}{table}."
-        )
-    if not found:
-        closest = f"; {f.column(best.label)} comes closest, {test}" if best.p < 0.999 else ""
-        return f"Taken alone, no predictor differs between the groups at the 5% level{table}{closest}."
-    which = part_of(len(found), len(rows), "predictor")
-    text = f"Taken alone, {which} {verb(len(found), 'differs', 'differ')} between the groups at the 5% level{table}"
-    text += f"{':' if len(found) == 1 else ', most clearly'} {f.column(best.label)}, {test}."
-    luck = f"With so many tests, about {LEVEL * len(rows):,.0f} would do so by chance." if len(rows) >= 20 else ""
-    return sentences(text, luck)
-
-
-def correlation(f: Findings) -> str:
-    table = f.table("correlation")
-    pairs = (
-        (abs(value), value, row, column)
-        for row, values in enumerate(table.values if table else [])
-        for column, value in enumerate(values[:row])
-        if value is not None
+        return f"The groups {'differ' if differing else 'do not differ detectably'} in {name}, {test}{shown}."
+    if not differing:
+        closest = f"; {name} comes closest, {test}" if best.p < 0.999 else ""
+        return f"Taken alone, no predictor differs between the groups at the 5% level{shown}{closest}."
+    return sentences(
+        f"Taken alone, {part_of(differing, len(rows), 'predictor')} {verb(differing, 'differs', 'differ')}",
+        f"between the groups at the 5% level{shown}{':' if differing == 1 else ', most clearly'} {name}, {test}.",
+        f"With so many tests, about {LEVEL * len(rows):,.0f} would do so by chance." if len(rows) >= 20 else "",
     )
-    strongest = max(pairs, default=None)
-    if not strongest:
-        return ""
-    size, value, row, column = strongest
-    pair = f"{f.column(table.rows[column])} and {f.column(table.rows[row])}"
-    r, where = equals(R, f.style.correlation(value)), " within groups" if f.groups else ""
-    # Of many predictors, the table and the figure have only some.
-    shown = see("correlation") if {row, column} <= set(correlations_shown(f, table)[0]) else ""
-    if len(table.rows) <= MATRIX_VARIABLES:
-        shown += see("scatter", kind="figure")
-    if len(table.rows) == 2:
-        return f"The correlation of {pair}{where} is {f.style.correlation(value)}{shown}."
-    if size < NOTABLE:
-        return f"Correlations{where} are weak; the largest is between {pair}, {r}{shown}."
-    overlap = " The two carry much the same information." if size >= 0.9 else ""
-    return f"The strongest correlation{where} is between {pair}, {r}{shown}.{overlap}"
 
 
-def predictors_fact(f: Findings) -> str:
-    names, candidates = f.value("data.predictors"), f.value("data.candidates") or []
-    if names is None:
-        return ""
-    if f.spec.pca:
-        return some(len(names), "principal component").capitalize() + _from_variables(f)
-    text = in_two_lines([f.column(name) for name in names]) or "None"
-    if f.spec.select:
-        return f"{text} ({len(names):,} selected from {len(candidates):,})"
-    return text + (f" ({len(names):,} of {len(candidates):,})" if len(candidates) > len(names) else "")
-
-
-def _from_variables(f: Findings) -> str:
-    loadings = f.table("pca.loadings")
-    return f" of {counted(len(loadings.rows), 'variable')}" if loadings else ""
-
-
-def anova_table(f: Findings) -> Grid | None:
-    every = f.rows("anova")
-    if not every:
-        return None
-    shown, cut = leading_predictors(f, [row.label for row in every], "anova")
+@TABLES.add("anova", needs="anova")
+def anova_table(f: Findings) -> Grid:
+    every, (shown, cut) = f.rows("anova"), leading_predictors(f, f.table("anova").rows, "anova")
     rows = [every[position] for position in shown]
-    return Grid(
-        "Tests of equal group means, one predictor at a time",
-        [
-            words("Predictor", (f.label(row.label) for row in rows)),
-            field_of(WILKS, rows, "wilks", f.style.fraction),
-            field_of(F, rows, "f", f.style.score),
-            field_of(DF1, rows, "df1", count),
-            field_of(DF2, rows, "df2", count),
-            p_values(f, rows, "anova"),
-        ],
-        [validity_note(f, "anova"), cut],
-    )
+    columns = [stub("Predictor", rows, f.label), field_of(WILKS, rows, "wilks", f.style.fraction)]
+    columns += f_tests(f, rows, "anova")
+    return Grid("Tests of equal group means, one predictor at a time", columns, [validity_note(f, "anova")], cut)
 
 
-def correlations_shown(f: Findings, table: Any) -> tuple[list[int], str]:
-    return leading_predictors(f, table.rows, "correlation", MOST_COLUMNS)
+@FIGURES.add("histograms", needs="data.candidates")
+def histograms_figure(f: Findings) -> Picture:
+    return histogram_panels(SampleView(f))
 
 
-def correlation_table(f: Findings) -> Grid | None:
+@PASSAGES.add("correlation")
+def correlation_passage(f: Findings) -> str:
     table = f.table("correlation")
-    if not table or len(table.rows) < 3:
+    if not (pairs := [(abs(r), r, row, column) for r, row, column in table.pairs()]):
+        return ""
+    (size, value, row, column), names = max(pairs), table.rows
+    pair, r = f"{f.column(names[column])} and {f.column(names[row])}", f.style.correlation(value)
+    # Of many predictors, the table and the figure have only some.
+    tabled = {row, column} <= set(leading_predictors(f, names, "", MOST_COLUMNS)[0])
+    shown = (see("correlation") if tabled else "") + (see_figure("scatter") if len(names) <= _MATRIX_VARIABLES else "")
+    where = " within groups" if f.groups else ""
+    if len(names) == 2:
+        return f"The correlation of {pair}{where} is {r}{shown}."
+    if size < NOTABLE:
+        return f"Correlations{where} are weak; the largest is between {pair}, {equals(R, r)}{shown}."
+    overlap = " The two carry much the same information." if size >= 0.9 else ""
+    return f"The strongest correlation{where} is between {pair}, {equals(R, r)}{shown}.{overlap}"
+
+
+@TABLES.add("correlation")
+def correlation_table(f: Findings) -> Grid | None:
+    names, _, matrix = f.table("correlation")
+    if len(names) < 3:
         return None
-    shown, cut = correlations_shown(f, table)
-    columns = triangles(
-        "Predictor" if f.groups else "Variable",
-        [f.label(table.rows[position]) for position in shown],
-        lambda row, column: f.style.correlation(table.values[shown[row]][shown[column]]),
-    )
-    return Grid("Pooled within-group correlations" if f.groups else "Correlations", columns, [cut], "correlation")
+    shown, cut = leading_predictors(f, names, "correlation", MOST_COLUMNS)
+    head, caption = ("Predictor", "Pooled within-group correlations") if f.groups else ("Variable", "Correlations")
+    labels = [f.label(names[position]) for position in shown]
+    part = Matrix(labels, labels, [[matrix[row][column] for column in shown] for row in shown])
+    columns = triangles(head, labels, (part, f.style.correlation))
+    return Grid(caption, columns, cut=cut, result="correlation")
+
+
+@FIGURES.add("scatter", needs="data.candidates")
+def scatter_figure(f: Findings) -> Picture | None:
+    view = SampleView(f)
+    variables, which = view.leading(view.candidates, _MATRIX_VARIABLES)
+    if len(variables) > 2:
+        return scatter_matrix(SampleView(f, _MATRIX_ROWS), [variable.name for variable in variables], which)
+    return scatter(view, variables[0], variables[1]) if len(variables) == 2 else None

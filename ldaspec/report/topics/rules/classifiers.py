@@ -1,45 +1,36 @@
 """Which methods classified the cases."""
 
+from typing import cast
+
 from ldaspec.methods.method import Method
 from ldaspec.report.findings import Findings
 from ldaspec.report.text.phrases import sentences
-from ldaspec.wording import counted, listed, some, verb
+from ldaspec.report.topics.registry import RULE_METHODS
+from ldaspec.wording import listed, verb
 
 
-def _method(f: Findings, method: Method) -> str:
+def described(f: Findings, method: Method) -> tuple[str, bool]:
+    """A method with its source and settings, and whether that is a list in itself."""
     text, details = method.title_for(len(f.groups)), method.details()
     if method.source and method is next(one for one in f.spec.methods if one.kind == method.kind):
         text += f" {method.source.citation}"
-    if method.predictors is not None and (own := f.value(f"{method.name}.predictors")):
-        details.append(f"{f.columns(own)} as {verb(len(own), 'its predictor', 'its predictors')}")
-    return (
-        text
-        + (f" with {listed(details)}" if details else "")
-        + (f", here called {f.method_name(method.name)}" if method.name != method.kind else "")
-    )
+    chosen = cast(list[str], f.values(method.name).predictors or []) if method.predictors is not None else []
+    if chosen:
+        details.append(f"{f.columns(chosen)} as {verb(len(chosen), 'its predictor', 'its predictors')}")
+    text += f" with {listed(details)}" if details else ""
+    text += f", here called {f.method_name(method.name)}" if method.name != method.kind else ""
+    return text, "," in text or len(details) > 1 or len(chosen) > 1
 
 
+@RULE_METHODS.add("classifiers", runs=["fit"])
 def classifier_methods(f: Findings) -> str:
-    main, *others = (_method(f, method) for method in f.spec.methods)
-    plain = len(others) < 2 or not any(", " in other or " and " in other for other in others)
-    rivals = listed(others) if plain else "; ".join(others[:-1]) + "; and " + others[-1]
-    library = next((method.library for method in f.spec.methods if method.library), None)
+    (main, *others), (_, *compound) = zip(*(described(f, method) for method in f.spec.methods), strict=True)
+    rivals = f"{'; '.join(others[:-1])}; and {others[-1]}" if len(others) > 1 and any(compound) else listed(others)
+    library = next((method.library.citation for method in f.spec.methods if method.library), "")
     scaled = f.spec.standardize and not f.spec.pca and any(method.depends_on_scale for method in f.spec.methods)
+    scaling = ", on standardized predictors where scale matters" if scaled else ""
     return sentences(
         f"Cases were classified by {main}.",
         f"This was compared with {rivals}." if others else "",
-        f"Machine-learning classifiers were fitted with scikit-learn {library.citation}"
-        f"{', on standardized predictors where scale matters' if scaled else ''}."
-        if library
-        else "",
-    )
-
-
-def saved_rule_methods(f: Findings) -> str:
-    trained = counted(sum(row.n for row in f.rows("groups")), "case")
-    predictors = some(len(f.value("data.predictors") or []), "predictor")
-    return (
-        f"Cases were classified by a saved rule, {_method(f, f.spec.methods[0])}, "
-        f"which had been fitted to {trained} in "
-        f"{some(len(f.groups), 'group')} on {predictors}. The rule was not refitted."
+        f"Machine-learning classifiers were fitted with scikit-learn {library}{scaling}." if library else "",
     )

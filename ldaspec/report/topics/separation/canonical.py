@@ -1,16 +1,15 @@
 """The canonical discriminant functions: their tests, coefficients and centroids."""
 
-from typing import Any
-
 import numpy as np
 
-from ldaspec.report.charts.sample import floats
-from ldaspec.report.drawing.axis import Axis
-from ldaspec.report.drawing.bars import MOST_BARS, LabelledRows, largest, top_note
+from ldaspec.report.charts.histograms import PAGE_ONE_STRIPS, histogram
+from ldaspec.report.charts.sample import SampleView
+from ldaspec.report.drawing.axis import Scale
+from ldaspec.report.drawing.bars import MOST_BARS, LabelledRows, top_note
 from ldaspec.report.drawing.figure import Picture
 from ldaspec.report.drawing.shapes import Drawing
 from ldaspec.report.findings import LEVEL, Findings
-from ldaspec.report.tables.matrices import keyed
+from ldaspec.report.tables.matrices import MOST_COLUMNS, keyed
 from ldaspec.report.tables.model import (
     WILKS,
     Grid,
@@ -19,115 +18,24 @@ from ldaspec.report.tables.model import (
     leading_predictors,
     numeric,
     p_values,
+    shares,
+    stub,
     validity_note,
     whole_in,
     words,
 )
-from ldaspec.report.text.markup import DF, NO_BREAK, italic, see
+from ldaspec.report.text.markup import DF, NO_BREAK, italic, see, see_figure
 from ldaspec.report.text.numbers import SCORE_NOISE, count, magnitude, percent
-from ldaspec.report.text.phrases import sentences
+from ldaspec.report.text.phrases import chi2_test, sentences
 from ldaspec.report.topics.data.assumptions import INFLATED
 from ldaspec.report.topics.data.predictors import NOTABLE
 from ldaspec.report.topics.data.transforms import transform_note
-from ldaspec.report.topics.separation.distances import MOST_COLUMNS
+from ldaspec.report.topics.registry import FIGURES, OTHER_METHODS, PASSAGES, TABLES
 from ldaspec.results.catalogue import CONSTANT
-from ldaspec.wording import listed, some, spelled
+from ldaspec.wording import listed, some, spelled, verb
 
 _MOST_FUNCTIONS = 4
-_GUTTER = 22.0
-
-
-def eigenvalues(f: Findings) -> str:
-    rows, tests = f.rows("canonical.eigenvalues"), f.rows("canonical.tests")
-    if not rows:
-        return ""
-    first = rows[0]
-    explained = f"the groups account for {percent(first.correlation**2, 0)} of the variance of its scores"
-    if len(rows) == 1:
-        text = f"There is one discriminant function, and {explained}{see('eigenvalues')}."
-    else:
-        text = (
-            f"Of the {some(len(rows), 'discriminant function')}, "
-            f"the first carries {percent(first.proportion)} of the separation, and {explained}{see('eigenvalues')}."
-        )
-    if not tests or tests[0].p is None:
-        return text
-    if not f.valid("canonical.tests"):
-        return f"{text} The tests are not valid, because {f.why_not_valid('canonical.tests')}."
-    found = significant_functions(f)
-    if not found:
-        overall = f.chi2(tests[0].chi2, tests[0].df, tests[0].p)
-        return f"{text} That is within what chance would give, {overall}, so what follows may describe only noise."
-    if found == len(tests):
-        every = {1: "It is", 2: "Both are"}.get(found, f"All {spelled(found)} are")
-        return f"{text} {every} significant at the 5% level."
-    leading = "Only the first is" if found == 1 else f"The first {spelled(found)} are"
-    rest = tests[found]
-    return (
-        f"{text} {leading} significant at the 5% level; what remains could be noise, "
-        f"{f.chi2(rest.chi2, rest.df, rest.p)}."
-    )
-
-
-def coefficients(f: Findings) -> str:
-    table = f.table("canonical.structure")
-    if not table or len(table.rows) < 2:
-        return ""
-    parts: list[str] = []
-    for function in table.columns[: min(max(significant_functions(f), 1), 2)]:
-        loadings = sorted(zip(table.column(function), table.rows, strict=True), key=lambda pair: -abs(pair[0] or 0))
-        notable = [pair for pair in loadings[:3] if abs(pair[0] or 0) >= NOTABLE]
-        named = listed(f"{f.column(name)}{NO_BREAK}({f.style.correlation(r)})" for r, name in notable or loadings[:1])
-        ending = "" if parts else see("coefficients") + see("structure", kind="figure")
-        if notable:
-            parts.append(f"{function} correlates most with {named}{ending}.")
-        else:
-            parts.append(f"No single predictor stands for {function}: the closest is {named}{ending}.")
-    inflated = any((row.vif or 0) > INFLATED for row in f.rows("collinearity"))
-    caution = (
-        "The predictors overlap so much that the standardized coefficients are unstable; "
-        "read the structure coefficients instead."
-    )
-    return sentences(*parts, caution if inflated else "")
-
-
-def centroids(f: Findings) -> str:
-    table = f.table("canonical.centroids")
-    if not table or not table.columns:
-        return ""
-    scores = table.column(table.columns[0])
-    order = sorted(zip(scores, table.rows, strict=True))
-    (low, first), (high, last) = order[0], order[-1]
-    text = (
-        f"On LD1 the centroids span {f.style.score(high - low)} within-group SDs, from {f.group(first)} "
-        f"({f.style.score(low)}) to {f.group(last)} "
-        f"({f.style.score(high)}){see('centroids')}{see('score_histograms', kind='figure')}."
-    )
-    in_order = len(order) > 3 and scores in (sorted(scores), sorted(scores, reverse=True))
-    return sentences(
-        text,
-        "At that distance, even these two overlap widely." if high - low < 2 < len(order) else "",
-        _set_apart(f, order),
-        "The centroids fall in the order in which the groups are listed." if in_order else "",
-    )
-
-
-def _set_apart(f: Findings, order: list[tuple[float, str]]) -> str:
-    """Names a group at one end whose gap from its neighbour is wide, and most of the whole span."""
-    span = order[-1][0] - order[0][0]
-    for (end, group), (neighbour, _) in order[:2], order[:-3:-1]:
-        if len(order) > 2 and abs(end - neighbour) > max(2, 2 * span / 3):
-            return f"LD1 mainly sets {f.group(group)} apart from the other groups."
-    return ""
-
-
-def canonical_methods(f: Findings) -> str:
-    if not f.rows("canonical.eigenvalues"):
-        return ""
-    single = len(f.rows("canonical.eigenvalues")) == 1
-    functions = "a canonical discriminant function" if single else "canonical discriminant functions"
-    tested = f", tested{'' if single else ' in sequence'} by Wilks’ lambda with Bartlett’s χ² approximation"
-    return f"Group differences were described by {functions}{tested if f.rows('canonical.tests') else ''}."
+_GUTTER = 22.0  # points
 
 
 def significant_functions(f: Findings) -> int:
@@ -136,25 +44,48 @@ def significant_functions(f: Findings) -> int:
     return next((index for index, test in enumerate(tests) if test.p is None or test.p >= LEVEL), len(tests))
 
 
-def eigenvalues_table(f: Findings) -> Grid | None:
+@OTHER_METHODS.add("canonical", needs="canonical.eigenvalues")
+def canonical_methods(f: Findings) -> str:
+    single = len(f.rows("canonical.eigenvalues")) == 1
+    functions = "a canonical discriminant function" if single else "canonical discriminant functions"
+    tested = f", tested{'' if single else ' in sequence'} by Wilks’ lambda with Bartlett’s χ² approximation"
+    return f"Group differences were described by {functions}{tested if f.rows('canonical.tests') else ''}."
+
+
+@PASSAGES.add("eigenvalues", needs="canonical.eigenvalues")
+def eigenvalues_passage(f: Findings) -> str:
+    rows, tests, real = f.rows("canonical.eigenvalues"), f.rows("canonical.tests"), significant_functions(f)
+    lead = f"Of the {some(len(rows), 'discriminant function')}, the first carries {percent(rows[0].proportion)}"
+    lead = f"{lead} of the separation" if len(rows) > 1 else "There is one discriminant function"
+    explained = percent(rows[0].correlation ** 2, 0)
+    text = f"{lead}, and the groups account for {explained} of the variance of its scores{see('eigenvalues')}."
+    if not tests or tests[0].p is None:
+        return text
+    if why := f.why_not_valid("canonical.tests"):
+        return f"{text} The tests are not valid, because {why}."
+    if real == len(tests):
+        every = {1: "It is", 2: "Both are"}.get(real, f"All {spelled(real)} are")
+        return f"{text} {every} significant at the 5% level."
+    rest = chi2_test(f.style, tests[real])
+    if not real:
+        return f"{text} That is within what chance would give, {rest}, so what follows may describe only noise."
+    leading = "Only the first is" if real == 1 else f"The first {spelled(real)} are"
+    return f"{text} {leading} significant at the 5% level; what remains could be noise, {rest}."
+
+
+@TABLES.add("eigenvalues", needs="canonical.eigenvalues")
+def eigenvalues_table(f: Findings) -> Grid:
     rows, cut = first_rows(f.rows("canonical.eigenvalues"), "functions", "canonical.eigenvalues", 12)
-    if not rows:
-        return None
+    tests, several, largest = f.rows("canonical.tests")[: len(rows)], len(rows) > 1, magnitude(rows[0].eigenvalue)
+    place = max(min(0, largest + 1), largest - 1) - f.style.digits
     columns = [
-        words("Function", (row.label for row in rows)),
-        numeric(
-            "Eigenvalue", f.style.column([row.eigenvalue for row in rows], _eigenvalue_place(f, rows[0].eigenvalue))
-        ),
-        field_of("Share", rows, "proportion", percent),
-        field_of("Cumulative", rows, "cumulative", percent),
+        stub("Function", rows),
+        numeric("Eigenvalue", f.style.column([row.eigenvalue for row in rows], place)),
+        *(shares(rows) if several else []),
         field_of("Canonical correlation", rows, "correlation", f.style.correlation),
     ]
-    several = len(rows) > 1
-    if not several:
-        del columns[2:4]
-    tests = f.rows("canonical.tests")[: len(rows)]
     if len(tests) < len(rows):
-        return Grid("Canonical discriminant functions", columns, [cut])
+        return Grid("Canonical discriminant functions", columns, cut=cut)
     over = "Test of this and later functions" if several else ""
     columns += [
         field_of(WILKS, tests, "wilks", f.style.fraction, over),
@@ -162,127 +93,141 @@ def eigenvalues_table(f: Findings) -> Grid | None:
         field_of(DF, tests, "df", count, over),
         p_values(f, tests, "canonical.tests", over=over),
     ]
-    notes = [
-        "Share is of the separation between groups, the sum of the eigenvalues." if several else "",
-        "χ² is Bartlett’s approximation.",
-    ]
-    return Grid(
-        "Canonical discriminant functions and their tests", columns, [*notes, validity_note(f, "canonical.tests"), cut]
-    )
+    share = "Share is of the separation between groups, the sum of the eigenvalues." if several else ""
+    notes = [share, "χ² is Bartlett’s approximation.", validity_note(f, "canonical.tests")]
+    return Grid("Canonical discriminant functions and their tests", columns, notes, cut)
 
 
-def _eigenvalue_place(f: Findings, first: float) -> int:
-    largest = magnitude(first)
-    return max(min(-f.style.digits, largest + 1 - f.style.digits), largest - 1 - f.style.digits)
-
-
-def _functions_note(table: Any, result: str) -> str:
-    if len(table.columns) <= _MOST_FUNCTIONS:
-        return ""
-    return f"The first {_MOST_FUNCTIONS} of {len(table.columns)} functions are shown. {whole_in(result)}"
-
-
-def _raw_place(f: Findings, row: list[Any]) -> int:
-    """One predictor's coefficients share its unit, and so their decimals. Scores are computed from them by hand."""
-    return magnitude(max(abs(value or 0) for value in row)) - f.style.digits
-
-
-def _without_noise(constants: list[Any]) -> list[Any]:
-    """A constant is in units of the scores' SD, so a tiny one is the rounding error of centred predictors."""
-    return [value and (value if abs(value) > SCORE_NOISE else 0) for value in constants]
-
-
-def coefficients_table(f: Findings) -> Grid | None:
-    raw = f.table("canonical.coefficients")
-    if not raw or not raw.columns:
+@TABLES.add("sums_of_products", needs="canonical.{}")
+def sums_of_products_table(f: Findings, part: str) -> Grid | None:
+    """W or B, as `part` is `within` or `between`."""
+    names, heads, matrix = f.table(result := f"canonical.{part}")
+    if names != heads:
         return None
-    shown, cut = leading_predictors(f, raw.rows, "canonical.coefficients")
-    names = [raw.rows[position] for position in shown]
+    shown, cut = leading_predictors(f, names, result, MOST_COLUMNS)
+    columns = [numeric(f.label(names[at]), (f.style.number(matrix[row][at]) for row in shown)) for at in shown]
+    caption = f"{part.capitalize()}-group sums of squares and products, {italic(part[0].upper())}"
+    return Grid(caption, keyed(words("Predictor", (column.head for column in columns)), columns), [], cut, result)
+
+
+@PASSAGES.add("coefficients")
+def coefficients_passage(f: Findings) -> str:
+    structure, parts = f.table("canonical.structure"), list[str]()
+    if len(structure.rows) < 2:
+        return ""
+    for function in structure.columns[: min(max(significant_functions(f), 1), 2)]:
+        loadings = sorted(f.rows("canonical.structure"), key=lambda row: -abs(getattr(row, function) or 0))[:3]
+        strongest = [(row.label, getattr(row, function)) for row in loadings]
+        notable = [(name, r) for name, r in strongest if abs(r or 0) >= NOTABLE]
+        named = listed(f"{f.column(name)}{NO_BREAK}({f.style.correlation(r)})" for name, r in notable or strongest[:1])
+        lead = "{} correlates most with" if notable else "No single predictor stands for {}: the closest is"
+        parts.append(
+            f"{lead.format(function)} {named}{'' if parts else see('coefficients') + see_figure('structure')}."
+        )
+    if any(row.vif > INFLATED for row in f.rows("collinearity", having="vif")):
+        parts.append("The predictors overlap so much that the standardized coefficients are unstable;")
+        parts.append("read the structure coefficients instead.")
+    return sentences(*parts)
+
+
+@TABLES.add("coefficients", needs="canonical.coefficients")
+def coefficients_table(f: Findings) -> Grid:
+    terms, functions, _ = f.table(result := "canonical.coefficients")
+    shown, cut = leading_predictors(f, terms, result)
+    names = [terms[position] for position in shown]
     columns = [words("Predictor", map(f.label, names))]
-    for over, result, show in [
-        ("Raw", "coefficients", lambda row: f.style.column(row, _raw_place(f, row))),
-        ("Standardized (pooled)", "standardized", lambda row: list(map(f.style.score, row))),
-        ("Standardized (total)", "standardized_total", lambda row: list(map(f.style.score, row))),
-        ("Structure", "structure", lambda row: list(map(f.style.correlation, row))),
+    for over, kind, show in [
+        ("Raw", "coefficients", None),
+        ("Standardized (pooled)", "standardized", f.style.score),
+        ("Standardized (total)", "standardized_total", f.style.score),
+        ("Structure", "structure", f.style.correlation),
     ]:
-        table = f.table(f"canonical.{result}")
-        values = dict(zip(table.rows, table.values, strict=True))
-        if CONSTANT in values:
-            values[CONSTANT] = _without_noise(values[CONSTANT])
-        rows = [show(values[name][:_MOST_FUNCTIONS]) if name in values else None for name in names]
-        for index, function in enumerate(table.columns[:_MOST_FUNCTIONS]):
+        table = f.table(f"canonical.{kind}")
+        values = {name: row[:_MOST_FUNCTIONS] for name, row in zip(table.rows, table.values, strict=True)}
+        rows = [list(map(show, values.get(name, []))) if show else _raw(f, name, values[name]) for name in names]
+        for index, function in enumerate(functions[:_MOST_FUNCTIONS]):
             cells = (row[index] if row else "" for row in rows)
-            columns.append(numeric(function, cells, over) if len(raw.columns) > 1 else numeric(over, cells))
+            columns.append(numeric(function, cells, over) if len(functions) > 1 else numeric(over, cells))
     note = (
         "Raw coefficients give scores with mean 0 and pooled within-group variance 1. Standardized coefficients are "
         "those times the predictor’s pooled within-group SD, or its total SD. "
         "Structure coefficients are pooled within-group correlations with the scores."
     )
-    return Grid(
-        "Coefficients of the canonical " + ("functions" if len(raw.columns) > 1 else "function"),
-        columns,
-        [note, transform_note(f), cut or _functions_note(raw, "canonical.coefficients")],
-        "canonical.coefficients",
-    )
+    caption = f"Coefficients of the canonical {verb(len(functions), 'function', 'functions')}"
+    return Grid(caption, columns, [note, transform_note(f)], cut or _functions_cut(functions, result), result)
 
 
-def centroids_table(f: Findings) -> Grid | None:
-    table = f.table("canonical.centroids")
-    if not table or not table.columns or len(table.rows) < 3:
-        return None
-    labels, cut = first_rows(table.rows, "groups", "canonical.centroids")
-    columns = [
-        numeric(function, map(f.style.score, table.column(function)[: len(labels)]))
-        for function in table.columns[:_MOST_FUNCTIONS]
-    ]
-    return Grid(
-        "Group centroids: mean scores, in within-group SDs",
-        [words("Group", labels), *columns],
-        [cut or _functions_note(table, "canonical.centroids")],
-    )
+def _raw(f: Findings, term: str, values: list[float]) -> list[str]:
+    """One predictor's coefficients share its unit, and so their decimals. Scores are computed from them by hand."""
+    if term == CONSTANT:  # in units of the scores' SD, so a tiny one is the rounding error of centred predictors
+        values = [value and (value if abs(value) > SCORE_NOISE else 0) for value in values]
+    return f.style.column(values, magnitude(max(abs(value or 0) for value in values)) - f.style.digits)
 
 
-def sums_of_products_table(f: Findings, part: str) -> Grid | None:
-    """W or B, as `part` is `within` or `between`."""
-    table = f.table(f"canonical.{part}")
-    if not table or table.rows != table.columns:
-        return None
-    shown, cut = leading_predictors(f, table.rows, f"canonical.{part}", MOST_COLUMNS)
-    labels = [f.label(table.rows[position]) for position in shown]
-    columns = [
-        numeric(label, (f.style.number(table.values[row][column]) for row in shown))
-        for label, column in zip(labels, shown, strict=True)
-    ]
-    caption = f"{part.capitalize()}-group sums of squares and products, {italic(part[0].upper())}"
-    return Grid(caption, keyed(words("Predictor", labels), columns), [cut], f"canonical.{part}")
+def _functions_cut(functions: list[str], result: str) -> str:
+    note = f"The first {_MOST_FUNCTIONS} of {len(functions)} functions are shown. {whole_in(result)}"
+    return note if len(functions) > _MOST_FUNCTIONS else ""
 
 
+@FIGURES.add("structure", needs="canonical.structure")
 def structure_figure(f: Findings) -> Picture | None:
-    table = f.table("canonical.structure")
-    if not table or len(table.rows) < 2 or not table.columns:
-        return None
-    functions = table.columns[:3]
-    values = floats(table.values)[:, : len(functions)]
+    names, every, matrix = f.table("canonical.structure")
+    functions, values = every[:3], np.array(matrix, dtype=float)[:, :3]
     # The strongest on each function take turns, so that a later function's predictors aren't crowded out.
     ranks = np.argsort(np.argsort(-np.abs(values), axis=0, kind="stable"), axis=0).min(axis=1)
-    top = largest(-ranks.astype(float), MOST_BARS)
-    top = top[largest(np.abs(values[top, 0]), MOST_BARS)]
+    top = np.argsort(ranks, kind="stable")[:MOST_BARS]
+    top = top[np.argsort(-np.abs(values[top, 0]), kind="stable")]
 
     def draw() -> Drawing:
-        rows = LabelledRows.labelled([f.label(table.rows[row]) for row in top])
+        rows = LabelledRows([f.label(names[row]) for row in top])
         width = min(230, (rows.room + _GUTTER) / len(functions) - _GUTTER)
         reach = next((end for end in (0.1, 0.2) if np.abs(values).max() <= end), 1.0)  # wide data has only weak ones
         for index, function in enumerate(functions):
-            x = Axis(-reach, reach, width, f"Correlation with {function}", spacing=34)
-            rows.bars(rows.panel(x, index * (width + _GUTTER)), values[top, index])
+            x = Scale(-reach, reach, width, f"Correlation with {function}", spacing=34)
+            rows.bars(x, values[top, index], left=index * (width + _GUTTER))
         return rows.drawing
 
-    if len(functions) < len(table.columns):
-        which = f"the first three of the {spelled(len(table.columns))} functions"
-    else:
-        which = "LD1" if len(functions) == 1 else "each function"
+    which = "each function" if len(every) > 1 else "LD1"
+    which = f"the first three of the {spelled(len(every))} functions" if len(every) > 3 else which
     caption = sentences(
         f"Structure coefficients: the pooled within-group correlation of each predictor with {which}.",
-        top_note(len(top), len(table.rows), "predictors that correlate most with a function"),
+        top_note(len(top), len(names), "predictors that correlate most with a function"),
     )
-    return Picture(caption, f"Bar chart of the predictors’ correlations with {which}.", draw)
+    return Picture(caption, f"Bar chart of the predictors’ correlations with {which}.", draw) if names[1:] else None
+
+
+@PASSAGES.add("centroids", needs="canonical.centroids")
+def centroids_passage(f: Findings) -> str:
+    scores = f.table("canonical.centroids").column("LD1")
+    order = sorted(zip(scores, f.groups, strict=True))
+    span = order[-1][0] - order[0][0]
+    ends = " to ".join(f"{f.group(group)} ({f.style.score(score)})" for score, group in (order[0], order[-1]))
+    # A group at one end, whose gap from its neighbour is wide and most of the whole span.
+    gaps = {group: abs(end - neighbour) for (end, group), (neighbour, _) in (order[:2], order[:-3:-1])}
+    apart = [group for group, gap in gaps.items() if gap > max(2, 2 * span / 3)]
+    in_order = len(order) > 3 and scores in (sorted(scores), sorted(scores, reverse=True))
+    shown = see("centroids") + see_figure("score_histograms")
+    return sentences(
+        f"On LD1 the centroids span {f.style.score(span)} within-group SDs, from {ends}{shown}.",
+        "At that distance, even these two overlap widely." if span < 2 < len(order) else "",
+        f"LD1 mainly sets {f.group(apart[0])} apart from the other groups." if apart and len(order) > 2 else "",
+        "The centroids fall in the order in which the groups are listed." if in_order else "",
+    )
+
+
+@TABLES.add("centroids", needs="canonical.centroids")
+def centroids_table(f: Findings) -> Grid | None:
+    functions = f.table(result := "canonical.centroids").columns
+    rows, cut = first_rows(f.rows(result), "groups", result)
+    columns = [stub("Group", rows)]
+    columns += [field_of(name, rows, name, f.style.score) for name in functions[:_MOST_FUNCTIONS]]
+    caption = "Group centroids: mean scores, in within-group SDs"
+    return Grid(caption, columns, cut=cut or _functions_cut(functions, result)) if len(rows) > 2 else None
+
+
+@FIGURES.add("score_histograms", runs=["fit"])
+def score_histograms(f: Findings) -> Picture | None:
+    """Page 1 has those of a single function, unless the groups are too many for it."""
+    view = SampleView(f)
+    wanted = view.functions[1:] or (view.functions and len(f.groups) > PAGE_ONE_STRIPS)
+    return histogram(view, view.score("LD1")) if wanted else None

@@ -1,251 +1,200 @@
 """What the distances say: who is close, who is far, and which differences are more than noise."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Iterator
+from functools import partial
 
-from ldaspec.report.findings import LEVEL, Findings
-from ldaspec.report.tables.matrices import triangles
+import numpy as np
+
+from ldaspec.citations import Work
+from ldaspec.report.drawing.bars import top_note
+from ldaspec.report.findings import LEVEL, Findings, Matrix
+from ldaspec.report.tables.matrices import MOST_COLUMNS, triangles
 from ldaspec.report.tables.model import Grid, first_rows, numeric, p_heading, validity_note, words
-from ldaspec.report.text.markup import D2, F, P, R, italic, see
+from ldaspec.report.text.markup import D2, F, P, R, capitalized, italic, see, see_figure
 from ldaspec.report.text.numbers import count, to_place
-from ldaspec.report.text.phrases import LINKAGES, capitalized, equals, part_of, sentences
-from ldaspec.report.topics.overview.references import cite
+from ldaspec.report.text.phrases import equals, p_value, part_of, sentences
+from ldaspec.report.topics.registry import OTHER_METHODS, PASSAGES, TABLES, cite
 from ldaspec.syntax.values import File
 from ldaspec.wording import listed, some, spelled, verb
 
+# fmt: off
+_MAHALANOBIS = Work("Mahalanobis", "Mahalanobis, P. C.", 1936, "On the generalised distance in statistics",
+    "Proceedings of the National Institute of Sciences of India, 2", "49–55")
+_MANTEL = Work("Mantel", "Mantel, N.", 1967,
+    "The detection of disease clustering and a generalized regression approach", "Cancer Research, 27", "209–220")
+# fmt: on
 _NAMES = {
     "mahalanobis": "squared Mahalanobis distance",
     "penrose": "Penrose distance",
     "euclidean": "Euclidean distance",
 }
+_PLURALS = {key: f"{name}s ({D2})" if key == "mahalanobis" else f"{name}s" for key, name in _NAMES.items()}
+LINKAGES = {kind: f"{kind} linkage" for kind in ("average", "single", "complete")} | {"ward": "Ward’s method"}
+_MOST_GROUPS, _MOST_ROWS, _NEIGHBOURS = 40, 20, 10
 Pair = tuple[float, str, str]
-MEASURES = {
-    "mahalanobis": f"squared Mahalanobis distances ({D2})",
-    "penrose": "Penrose distances",
-    "euclidean": "Euclidean distances",
-}
-_MOST_GROUPS, _MOST_ROWS, MOST_COLUMNS = 40, 20, 12
-_NEIGHBOURS = 10
 
 
-def _pairs(table: Any) -> list[Pair]:
-    return [
-        (value, table.rows[column], label)
-        for row, (label, values) in enumerate(zip(table.rows, table.values, strict=True))
-        for column, value in enumerate(values[:row])
-        if value is not None
-    ]
+def distance_tables(f: Findings) -> list[tuple[str, Matrix]]:
+    """Each of the spec's measures that could be computed, with its matrix."""
+    return [(measure, table) for measure in f.spec.distances.measures if (table := f.table(f"distances.{measure}"))]
 
 
-def _extremes(table: Any) -> tuple[Pair, Pair, int] | None:
-    """The closest pair, the farthest, and how many pairs are as close. A matrix of rows is too large for `_pairs`."""
-    rows = [(known, row) for row, values in enumerate(table.values) if (known := _known(values[:row]))]
-    if not rows:
+def distance_scale(f: Findings) -> str:
+    """What Euclidean distances are measured on. Components are not scaled again."""
+    values = "standardized values" if f.spec.standardize else "unstandardized values"
+    return f"principal components of {values}" if f.spec.pca else values
+
+
+def _place(f: Findings, table: Matrix) -> int:
+    return f.style.place(value for row in table.values[:_MOST_GROUPS] for value in row[:_MOST_GROUPS])
+
+
+def _extremes(table: Matrix) -> tuple[Pair, Pair, int] | None:
+    """The closest pair, the farthest, and how many pairs are as close."""
+    distances = np.array(table.values, dtype=float)
+    distances[~np.tri(len(distances), k=-1, dtype=bool)] = np.nan
+    if np.isnan(distances).all():
         return None
-
-    def pair(value: float, row: int) -> Pair:
-        return value, table.rows[table.values[row].index(value)], table.rows[row]
-
-    near, far = (
-        pair(*min((min(known), row) for known, row in rows)),
-        pair(*max((max(known), row) for known, row in rows)),
-    )
-    return near, far, sum(known.count(near[0]) for known, _ in rows)
-
-
-def _known(values: list[Any]) -> list[float]:
-    return [value for value in values if value is not None] if None in values else values
+    near, far = (np.argwhere(distances == end(distances)) for end in (np.nanmin, np.nanmax))
+    ends = near[0], far[far[:, 0].argmax()]
+    closest, farthest = ((table.values[row][column], table.rows[column], table.rows[row]) for row, column in ends)
+    return closest, farthest, len(near)
 
 
 def closest_and_farthest(f: Findings, reference: str = "") -> str:
-    measures = measures_of(f)
-    tables = [f.table(f"distances.{measure}") for measure in measures]
-    if not tables or not (found := _extremes(tables[0])):
+    tables = distance_tables(f)
+    if not tables or not (extremes := _extremes(tables[0][1])):
         return ""
-    near, far, ties = found
-    name, noun = (f.row, "row") if between_rows(f) else (f.group, "group")
-    size, symbol = len(tables[0].rows), _NAMES[measures[0]]
-    if size == 2:
-        others = [
-            f"the {_NAMES[measure]} {f.style.number(table.values[1][0])}"
-            for measure, table in zip(measures[1:], tables[1:], strict=True)
-        ]
-        between = f"Between {name(near[1])} and {name(near[2])}"
-        return f"{between}, {listed([f'the {symbol} is {f.style.number(near[0])}', *others])}."
+    (near, far, ties), (measure, table) = extremes, tables[0]
+    name, noun = (f.row, "row") if f.spec.distances.between == "rows" else (f.group, "group")
+    if len(table.rows) == 2:
+        others = (f"the {_NAMES[other]} {f.style.number(matrix.values[1][0])}" for other, matrix in tables[1:])
+        sizes = listed([f"the {_NAMES[measure]} is {f.style.number(near[0])}", *others])
+        return f"Between {name(near[1])} and {name(near[2])}, {sizes}."
     if near[0] == far[0]:
-        return f"The {symbol} is {f.style.number(near[0])} between every two {noun}s{reference}."
-    low, high = f.style.column([near[0], far[0]], distance_place(f, tables[0]))
-    closest = equals(D2, low) if measures[0] == "mahalanobis" else f"{symbol} {low}"
+        return f"The {_NAMES[measure]} is {f.style.number(near[0])} between every two {noun}s{reference}."
+    low, high = f.style.column([near[0], far[0]], _place(f, table))
+    closest = equals(D2, low) if measure == "mahalanobis" else f"{_NAMES[measure]} {low}"
     tied = f", tied with {some(ties - 1, 'other pair')}" if ties > 1 else ""
     return (
-        f"Of the {some(size, noun)}, the closest are {name(near[1])} and {name(near[2])} ({closest}{tied}), "
+        f"Of the {some(len(table.rows), noun)}, the closest are {name(near[1])} and {name(near[2])} ({closest}{tied}), "
         f"and the farthest apart are {name(far[1])} and {name(far[2])} ({high}){reference}."
     )
 
 
-def distances(f: Findings) -> str:
-    tables = [f.table(f"distances.{measure}") for measure in measures_of(f)]
-    agreement = ""
-    if len(tables) > 1 and len(tables[0].rows) > 2:
-        pairs = {(found[0][1:], found[1][1:]) for found in map(_extremes, tables) if found}
-        agreement = f"The measures {'agree' if len(pairs) == 1 else 'do not agree'} on which pairs these are."
-    return sentences(closest_and_farthest(f, see("distances", "0") + see("dendrogram", kind="figure")), agreement)
+@PASSAGES.add("distances")
+def distances_passage(f: Findings) -> str:
+    text, tables = closest_and_farthest(f, see("distances", "0") + see_figure("dendrogram")), distance_tables(f)
+    if len(tables) < 2 or len(tables[0][1].rows) < 3:
+        return text
+    pairs = {(ends[0][1:], ends[1][1:]) for _, table in tables if (ends := _extremes(table))}
+    return sentences(text, f"The measures {'agree' if len(pairs) == 1 else 'do not agree'} on which pairs these are.")
 
 
-def pairwise(f: Findings) -> str:
-    table = f.table("distances.p")
-    pairs = _pairs(table) if table else []
-    if not pairs:
-        return ""
-    if not f.valid("distances.p"):
-        why = f.why_not_valid("distances.p")
-        return f"Hotelling’s tests between groups{see('pairwise')} are not valid, because {why}."
-    if len(pairs) == 1:
-        return (
-            "By Hotelling’s test, "
-            f"the distance is {'more' if pairs[0][0] < LEVEL else 'no more'} than chance would give "
-            f"({f.p(pairs[0][0])})."
-        )
-    alike = [pair for pair in pairs if pair[0] >= LEVEL]
-    strict = sum(pair[0] < LEVEL / len(pairs) for pair in pairs)
-    found = len(pairs) - len(alike)
-    if not found:
-        return f"By Hotelling’s test, no pair of groups differs at the 5% level{see('pairwise')}."
-    which = part_of(found, len(pairs), "pair")
-    after = (
-        "with or without"
-        if strict == found
-        else f"and {(spelled if len(pairs) < 10 else count)(strict) if strict else 'none'} after"
-    )
-    text = (
-        f"By Hotelling’s test, {which} {verb(found, 'differs', 'differ')} at the 5% level, "
-        f"{after} Bonferroni’s correction{see('pairwise')}."
-    )
-    if 0 < len(alike) <= 2:
-        named = listed((f"{f.group(first)} from {f.group(second)}" for _, first, second in alike), "or")
-        text += f" The data do not separate {named}."
-    return text
-
-
-def matrix_name(matrix: str | File) -> str:
-    return f"the matrix in {matrix.written}" if isinstance(matrix, File) else f"the {MEASURES[matrix]}"
-
-
-def mantel(f: Findings) -> str:
-    r, p = f.value("mantel.r"), f.value("mantel.p")
-    if r is None or p is None or not f.spec.mantel:
-        return ""
-    orderings = count(f.value("mantel.permutations"))
-    tried = f"all {orderings} orderings" if f.value("mantel.exact") else f"{orderings} random orderings"
-    finding = "a positive association" if p <= LEVEL else "no evidence of a positive association"
-    return (
-        f"Mantel’s test finds {finding} between {matrix_name(f.spec.mantel.first)} and "
-        f"{matrix_name(f.spec.mantel.second)}: {equals(R, f.style.correlation(r))}, one-sided {f.p(p)}, from {tried}."
-    )
-
-
-def distance_methods(f: Findings) -> str:
-    names = {
-        "mahalanobis": f"squared Mahalanobis distance {cite('mahalanobis')}",
-        "penrose": "Penrose’s distance",
-        "euclidean": f"Euclidean distance on {f.distance_scale}",
-    }
-    measures = [names[measure] for measure in measures_of(f)]
-    text = ""
-    if measures:
-        text = f"{'Cases' if between_rows(f) else 'Group means'} were compared by {listed(measures)}"
-        if len(f.rows("distances.linkage")) > 1:
-            which = " on the first" if len(measures) > 1 else ""
-            text += f", and clustered{which} by {LINKAGES[f.spec.distances.linkage]}"
-        text += "."
-    if f.table("distances.p"):
-        tested = "Pairs of groups were" if len(f.groups) > 2 else "Their difference was"
-        text = sentences(text, f"{tested} tested by Hotelling’s {italic('T')}².")
-    if f.spec.mantel and f.value("mantel.p") is not None:
-        first, second = matrix_name(f.spec.mantel.first), matrix_name(f.spec.mantel.second)
-        text = sentences(text, f"We compared {first} with {second} by a one-sided permutation test {cite('mantel')}.")
-    return text
-
-
-def measures_of(f: Findings) -> list[str]:
-    return [measure for measure in f.spec.distances.measures if f.table(f"distances.{measure}")]
-
-
-def between_rows(f: Findings) -> bool:
-    return f.spec.distances.between == "rows"
-
-
-def distance_place(f: Findings, table: Any) -> int:
-    return f.style.place(value for row in table.values[:_MOST_GROUPS] for value in row[:_MOST_GROUPS])
-
-
+@TABLES.add("distances")
 def distances_table(f: Findings, first: int = 0) -> Grid | None:
     """Two of the spec's measures from the `first` on, below and above the diagonal."""
-    measures = measures_of(f)[first : first + 2]
-    if not measures or len(f.table(f"distances.{measures[0]}").rows) < 3:
+    tables = dict(distance_tables(f)[first : first + 2])
+    below, *above = tables or [""]
+    if not tables or len(tables[below].rows) < 3:
         return None
-    tables = [f.table(f"distances.{measure}") for measure in measures]
-    noun, most = ("rows", _MOST_ROWS) if between_rows(f) else ("groups", _MOST_GROUPS)
-    labels, cut = first_rows(tables[0].rows, noun, f"distances.{measures[0]}", most)
-    shown = [_in_one_unit(table, distance_place(f, table)) for table in tables]
-    titles = [MEASURES[measure] for measure in measures]
-    title = titles[0] if len(titles) == 1 else f"{titles[0]}, below the diagonal, and {titles[1]}, above it,"
-    return Grid(
-        f"{capitalized(title)} between {'rows' if between_rows(f) else 'group means'}",
-        triangles(f.id_heading if between_rows(f) else "Group", labels, *shown),
-        [f"Euclidean distances are on {f.distance_scale}." if "euclidean" in measures else "", cut],
-        f"distances.{measures[0]}",
-    )
+
+    halves = [(table, partial(to_place, place=_place(f, table))) for table in tables.values()]
+
+    between, result = f.spec.distances.between, f"distances.{below}"
+    head, most = (f.id_heading, _MOST_ROWS) if between == "rows" else ("Group", _MOST_GROUPS)
+    labels, cut = first_rows(tables[below].rows, between, result, most)
+    where = f", below the diagonal, and {_PLURALS[above[0]]}, above it," if above else ""
+    caption = f"{capitalized(_PLURALS[below])}{where} between {'rows' if between == 'rows' else 'group means'}"
+    note = f"Euclidean distances are on {distance_scale(f)}." if "euclidean" in tables else ""
+    return Grid(caption, triangles(head, labels, *halves), [note], cut, result)
 
 
-def pairwise_table(f: Findings) -> Grid | None:
-    statistics, p = f.table("distances.f"), f.table("distances.p")
-    if not statistics or not p or not 2 < len(p.rows) <= MOST_COLUMNS:
-        return None
-    p_head = p_heading(f, "distances.p")
-    return Grid(
-        f"Hotelling’s tests between pairs of groups: {F} below the diagonal, and {p_head} above it",
-        triangles(
-            "Group",
-            p.rows,
-            lambda row, column: f.style.score(statistics.values[row][column]),
-            lambda row, column: f.style.probability(p.values[row][column]),
-        ),
-        [f"The {P}-values are not adjusted for the number of pairs.", validity_note(f, "distances.p")],
-        "distances.p",
-    )
-
-
+@TABLES.add("nearest")
 def nearest_table(f: Findings) -> Grid | None:
     """Each row's nearest and farthest neighbour on the first measure, closest pairs first."""
-    measures = measures_of(f)
-    if not measures or not between_rows(f):
+    if f.spec.distances.between != "rows" or not distance_tables(f):
         return None
-    table = f.table(f"distances.{measures[0]}")
-    neighbours = []
-    for row, values in enumerate(table.values):
-        others = [*values[:row], *values[row + 1 :]]
-        if others and None not in others:
-            ends = [others.index(min(others)), others.index(max(others))]
-            first, last = (end + (end >= row) for end in ends)
-            neighbours.append((values[first], first, row, values[last], last))
-    if not neighbours:
+    measure, table = distance_tables(f)[0]
+    distances = np.array(table.values, dtype=float)
+    complete = np.flatnonzero(~np.isnan(distances).any(axis=1))
+    if len(complete) < 2:
         return None
-    cut = f"The {_NEIGHBOURS} of {len(neighbours):,} rows with the closest neighbours are shown."
-    near, near_row, rows, far, far_row = zip(*sorted(neighbours, key=lambda entry: entry[0])[:_NEIGHBOURS], strict=True)
-    place = distance_place(f, table)
-    return Grid(
-        f"Nearest and farthest neighbours, from the {MEASURES[measures[0]]}",
-        [
-            words(f.id_heading, (table.rows[row] for row in rows)),
-            words("Nearest", (table.rows[row] for row in near_row)),
-            numeric("Distance", f.style.column(near, place)),
-            words("Farthest", (table.rows[row] for row in far_row)),
-            numeric("Distance", f.style.column(far, place)),
-        ],
-        [cut if len(neighbours) > _NEIGHBOURS else ""],
+    np.fill_diagonal(distances, np.nan)
+    rows = complete[np.argsort(np.nanmin(distances[complete], axis=1), kind="stable")[:_NEIGHBOURS]]
+    columns = [words(f.id_heading, (table.rows[row] for row in rows))]
+    for head, others in ("Nearest", np.nanargmin(distances[rows], 1)), ("Farthest", np.nanargmax(distances[rows], 1)):
+        columns.append(words(head, (table.rows[other] for other in others)))
+        columns.append(numeric("Distance", f.style.column(distances[rows, others].tolist(), _place(f, table))))
+    cut = top_note(len(rows), len(complete), "rows with the closest neighbours")
+    return Grid(f"Nearest and farthest neighbours, from the {_PLURALS[measure]}", columns, cut=cut)
+
+
+@PASSAGES.add("pairwise")
+def pairwise_passage(f: Findings) -> str:
+    groups, pairs = f.groups, f.table("distances.p").pairs()
+    if not pairs:
+        return ""
+    if why := f.why_not_valid("distances.p"):
+        return f"Hotelling’s tests between groups{see('pairwise')} are not valid, because {why}."
+    alike = [f"{f.group(groups[first])} from {f.group(groups[second])}" for p, second, first in pairs if p >= LEVEL]
+    if len(pairs) == 1:
+        test = p_value(f.style, pairs[0][0])
+        return f"By Hotelling’s test, the distance is {'no more' if alike else 'more'} than chance would give ({test})."
+    differing, strict = len(pairs) - len(alike), sum(pair[0] < LEVEL / len(pairs) for pair in pairs)
+    if not differing:
+        return f"By Hotelling’s test, no pair of groups differs at the 5% level{see('pairwise')}."
+    fewer = f"and {(spelled if len(pairs) < 10 else count)(strict) if strict else 'none'} after"
+    return sentences(
+        f"By Hotelling’s test, {part_of(differing, len(pairs), 'pair')} {verb(differing, 'differs', 'differ')} at the",
+        f"5% level, {'with or without' if strict == differing else fewer} Bonferroni’s correction{see('pairwise')}.",
+        f"The data do not separate {listed(alike, 'or')}." if 0 < len(alike) <= 2 else "",
     )
 
 
-def _in_one_unit(table: Any, place: int) -> Callable[[int, int], str]:
-    return lambda row, column: to_place(table.values[row][column], place)
+@TABLES.add("pairwise", needs="distances.f")
+def pairwise_table(f: Findings) -> Grid | None:
+    statistics, p = f.table("distances.f"), f.table(result := "distances.p")
+    if not 2 < len(p.rows) <= MOST_COLUMNS:
+        return None
+    columns = triangles("Group", p.rows, (statistics, f.style.score), (p, f.style.probability))
+    caption = f"Hotelling’s tests between pairs of groups: {F} below the diagonal, and {p_heading(f, result)} above it"
+    notes = [f"The {P}-values are not adjusted for the number of pairs.", validity_note(f, result)]
+    return Grid(caption, columns, notes, result=result)
+
+
+def _mantel_matrices(f: Findings) -> Iterator[str]:
+    for matrix in (f.spec.mantel.first, f.spec.mantel.second) if f.spec.mantel else ():
+        yield f"the matrix in {matrix.written}" if isinstance(matrix, File) else f"the {_PLURALS[matrix]}"
+
+
+@PASSAGES.add("mantel", needs="mantel.p")
+def mantel_passage(f: Findings) -> str:
+    test = f.values("mantel")
+    tried = f"all {count(test.permutations)}" if test.exact else f"{count(test.permutations)} random"
+    finding = "a positive association" if test.p <= LEVEL else "no evidence of a positive association"
+    return (
+        f"Mantel’s test finds {finding} between {listed(_mantel_matrices(f))}: "
+        f"{equals(R, f.style.correlation(test.r))}, one-sided {p_value(f.style, test.p)}, from {tried} orderings."
+    )
+
+
+@OTHER_METHODS.add("distances")
+def distance_methods(f: Findings) -> str:
+    names = {
+        "mahalanobis": f"squared Mahalanobis distance {cite(_MAHALANOBIS)}",
+        "penrose": "Penrose’s distance",
+        "euclidean": f"Euclidean distance on {distance_scale(f)}",
+    }
+    measures = [names[measure] for measure, _ in distance_tables(f)]
+    compared = f"{'Cases' if f.spec.distances.between == 'rows' else 'Group means'} were compared by {listed(measures)}"
+    if len(f.rows("distances.linkage")) > 1:
+        basis = " on the first" if len(measures) > 1 else ""
+        compared += f", and clustered{basis} by {LINKAGES[f.spec.distances.linkage]}"
+    tested = "Pairs of groups were" if len(f.groups) > 2 else "Their difference was"
+    mantel = f"We compared {' with '.join(_mantel_matrices(f))} by a one-sided permutation test {cite(_MANTEL)}."
+    return sentences(
+        f"{compared}." if measures else "",
+        f"{tested} tested by Hotelling’s {italic('T')}²." if f.table("distances.p") else "",
+        mantel if f.value("mantel.p") is not None else "",
+    )

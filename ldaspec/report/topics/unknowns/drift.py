@@ -1,93 +1,82 @@
 """Whether new cases resemble the training data."""
 
-import numpy as np
-
-from ldaspec.report.charts.sample import floats
-from ldaspec.report.drawing.axis import Axis, extent
-from ldaspec.report.drawing.bars import MOST_BARS, LabelledRows, largest, top_note
+from ldaspec.report.drawing.axis import Scale, extent
+from ldaspec.report.drawing.bars import MOST_BARS, LabelledRows, top_note
 from ldaspec.report.drawing.figure import Picture
 from ldaspec.report.drawing.shapes import Drawing
-from ldaspec.report.findings import Findings
-from ldaspec.report.tables.model import Grid, field_of, first_rows, numeric, words
-from ldaspec.report.text.markup import N, see
-from ldaspec.report.text.numbers import Style, count, significant, to_place
-from ldaspec.report.text.phrases import sentences
+from ldaspec.report.findings import Findings, Row
+from ldaspec.report.tables.model import Grid, field_of, first_rows, numeric, stub
+from ldaspec.report.text.markup import N, see, see_figure
+from ldaspec.report.text.numbers import count, significant, to_place
+from ldaspec.report.text.phrases import sentence, sentences
+from ldaspec.report.topics.registry import FIGURES, PASSAGES, RULE_METHODS, TABLES
 from ldaspec.wording import counted
 
 
-def drift_outcome(f: Findings, reference: str = "") -> str:
-    rows = [row for row in f.rows("drift.predictors") if row.within_shift is not None]
-    if not rows:
+def _largest_first(f: Findings, having: str = "") -> list[Row]:
+    return sorted(f.rows("drift.predictors", having), key=lambda row: -abs(row.within_shift or 0))
+
+
+def drift_outcome(f: Findings) -> str:
+    """A sentence without its full stop."""
+    if not (rows := _largest_first(f, having="within_shift")):
         return ""
-    top = max(rows, key=lambda row: abs(row.within_shift))
-    shift = f"{f.style.score(abs(top.within_shift))} SDs {'above' if top.within_shift > 0 else 'below'}"
-    if f.notices("drift"):
-        return f"The new cases have drifted: {f.column(top.label)} lies {shift} its training means{reference}."
-    return f"The largest drift is in {f.column(top.label)}, {shift} its training means{reference}."
+    name, shift = f.column(rows[0].label), rows[0].within_shift
+    lead = f"The new cases have drifted: {name} lies" if f.notices("drift") else f"The largest drift is in {name},"
+    return f"{lead} {f.style.score(abs(shift))} SDs {'above' if shift > 0 else 'below'} its training means"
 
 
-def drift(f: Findings) -> str:
-    cases = max((row.n or 0 for row in f.rows("drift.predictors")), default=0)
-    if cases < 2:
+@PASSAGES.add("drift", needs="drift.predictors")
+def drift_passage(f: Findings) -> str:
+    if (cases := max(row.n or 0 for row in f.rows("drift.predictors"))) < 2:
         return ""
-    noise = (
-        f"With {counted(cases, 'case')}, "
-        f"sampling alone moves a mean by up to about {significant(2 / cases**0.5, 2)} SDs."
-    )
-    return sentences(drift_outcome(f, see("drift") + see("drift", kind="figure")), noise)
+    noise = f"sampling alone moves a mean by up to about {significant(2 / cases**0.5, 2)} SDs"
+    text = sentence(drift_outcome(f), see("drift") + see_figure("drift"))
+    return sentences(text, f"With {counted(cases, 'case')}, {noise}.")
 
 
+@RULE_METHODS.add("drift", needs="drift.predictors", runs=["use"])
 def drift_methods(f: Findings) -> str:
-    if not f.rows("drift.predictors"):
-        return ""
     return (
         "Drift was measured as the mean difference between the new cases and the training means of their predicted "
         "groups, in pooled standard deviations."
     )
 
 
-def drift_table(f: Findings) -> Grid | None:
-    every = sorted(f.rows("drift.predictors"), key=lambda row: -abs(row.within_shift or 0))
-    rows, cut = first_rows(every, "predictors", "drift.predictors", 25)
-    if not rows:
-        return None
+@TABLES.add("drift", needs="drift.predictors")
+def drift_table(f: Findings) -> Grid:
+    rows, cut = first_rows(_largest_first(f), "predictors", "drift.predictors", 25)
     places = [f.style.place([row.training_mean, row.mean]) - 1 for row in rows]
-    return Grid(
-        "Drift of the new cases from the training data, largest first",
-        [
-            words("Predictor", (f.label(row.label) for row in rows)),
-            field_of(N, rows, "n", count),
-            numeric("Training", map(to_place, (row.training_mean for row in rows), places), "Mean"),
-            numeric("New", map(to_place, (row.mean for row in rows), places), "Mean"),
-            field_of("Overall", rows, "shift", f.style.score, "Shift, in SDs"),
-            field_of("Within groups", rows, "within_shift", f.style.score, "Shift, in SDs"),
-            field_of("SD ratio", rows, "sd_ratio", f.style.score),
-        ],
-        [
-            "The overall shift also moves when the mix of groups changes. The shift within groups, and the ratio of "
-            "new to training SD, take each case from the training mean of its predicted group.",
-            cut,
-        ],
+    columns = [
+        stub("Predictor", rows, f.label),
+        field_of(N, rows, "n", count),
+        numeric("Training", map(to_place, (row.training_mean for row in rows), places), "Mean"),
+        numeric("New", map(to_place, (row.mean for row in rows), places), "Mean"),
+        field_of("Overall", rows, "shift", f.style.score, "Shift, in SDs"),
+        field_of("Within groups", rows, "within_shift", f.style.score, "Shift, in SDs"),
+        field_of("SD ratio", rows, "sd_ratio", f.style.score),
+    ]
+    note = (
+        "The overall shift also moves when the mix of groups changes. The shift within groups, and the ratio of "
+        "new to training SD, take each case from the training mean of its predicted group."
     )
+    return Grid("Drift of the new cases from the training data, largest first", columns, [note], cut)
 
 
-def drift_figure(f: Findings) -> Picture | None:
-    table = f.table("drift.predictors")
-    if not table or not np.isfinite(shifts := floats(table.column("within_shift"))).any():
-        return None
-    top = largest(np.abs(shifts), MOST_BARS)
+@FIGURES.add("drift", needs="drift.largest")
+def drift_figure(f: Findings) -> Picture:
+    every = _largest_first(f)
+    shifts = [row.within_shift for row in every[:MOST_BARS]]
 
     def draw() -> Drawing:
-        rows = LabelledRows.labelled([f.label(table.rows[row]) for row in top])
-        reach = max(1.0, extent(np.abs(shifts), 0)[1])  # a small drift should look small
-        panel = rows.panel(Axis(-reach, reach, min(260, rows.room - 55), "Shift within groups (pooled SDs)"))
-        rows.bars(panel, shifts[top])
-        rows.note(panel, [Style().score(shift if np.isfinite(shift) else None) for shift in shifts[top].tolist()])
-        return rows.drawing
+        rows = LabelledRows([f.label(row.label) for row in every[:MOST_BARS]])
+        reach = max(1.0, extent(abs(shifts[0] or 0), 0)[1])  # a small drift should look small
+        x = Scale(-reach, reach, min(260, rows.room - 55), "Shift within groups (pooled SDs)")
+        return rows.bars(x, shifts, list(map(f.style.score, shifts)))
 
     caption = sentences(
         "Drift of each predictor: how far the new cases lie, on average, from the training means of their predicted",
         "groups, in pooled standard deviations.",
-        top_note(len(top), len(table.rows), "predictors that moved most"),
+        top_note(len(shifts), len(every), "predictors that moved most"),
     )
     return Picture(caption, "Bar chart of each predictor’s shift from the training data.", draw)

@@ -1,175 +1,155 @@
 """How often a rule is right, and how that was estimated."""
 
 from collections.abc import Callable
-from typing import Any
+from functools import partial
 
-from ldaspec.report.findings import Findings, source_of
+from ldaspec.citations import Work
+from ldaspec.report.findings import Evaluation, Findings, Row
 from ldaspec.report.tables.model import Grid, numeric, words
-from ldaspec.report.text.markup import P, see
-from ldaspec.report.text.numbers import count, percent
-from ldaspec.report.text.phrases import capitalized, sentences
-from ldaspec.report.topics.overview.references import cite
-from ldaspec.report.topics.validation.comparison import method_pairs
+from ldaspec.report.text.markup import NO_BREAK, P, capitalized, see, unbroken
+from ldaspec.report.text.numbers import count, interval_decimals, percent
+from ldaspec.report.text.phrases import p_value, sentences
+from ldaspec.report.topics.registry import FACTS, PASSAGES, RULE_METHODS, TABLES, cite
+from ldaspec.report.topics.validation.comparison import comparison_methods
 from ldaspec.report.topics.validation.coverage import coverage_sentence, sets_cases_aside
 from ldaspec.wording import listed, some, verb
 
-
-def accuracy(f: Findings, method: str) -> str:
-    honest = [one for one in f.evaluations if one.kind != "training" and f.scored(method, one.name)]
-    apparent, table = f.value(f"{method}.training.accuracy"), see("accuracy", method)
-    if not honest:
-        if apparent is None:
-            return ""
-        return sentences(
-            f"The only accuracy available is the apparent one, {percent(apparent)}{table}.",
-            "It should not be quoted as the accuracy on new cases.",
-            _majority(f, f"{method}.training"),
-        )
-    key = f"{method}.{honest[0].name}"
-    validated = f.value(f"{key}.accuracy")
-    table += see("confusion", method, "training") + see("confusion", method, honest[0].name)
-    if apparent is None:
-        text = f"{capitalized(source_of(honest[0]))}, the rule is right for {percent(validated)} of cases{table}."
-    elif percent(apparent) == percent(validated):
-        text = (
-            f"The rule is right for {percent(validated)} of cases, "
-            f"both on the rows that it was fitted to and {source_of(honest[0])}{table}."
-        )
-    else:
-        text = (
-            f"The rule is right for {percent(apparent)} of the rows that it was fitted to, "
-            f"{'but' if apparent - validated >= 0.05 else 'and'} for {percent(validated)} "
-            f"{source_of(honest[0])}{table}. "
-            "The latter is the better guide to new cases."
-        )
-    others = [
-        f"{f.share(f'{method}.{one.name}.accuracy')} {source_of(one)}{see('confusion', method, one.name)}"
-        for one in honest[1:]
-    ]
-    skipped = [
-        f"Of {one.phrase}, {some(n, 'row')} could not be scored or {verb(n, 'was', 'were')} filtered out."
-        for one in honest
-        if (n := f.value(f"{method}.{one.name}.unclassified"))
-    ]
-    scores = f"The rule is right for {listed(others)}." if others else ""
-    return sentences(text, _majority(f, key), coverage_sentence(f, key), scores, *skipped)
+# fmt: off
+_KORN = Work("Korn & Graubard", "Korn, E. L., & Graubard, B. I.", 1998,
+    "Confidence intervals for proportions with small expected number of positive counts estimated from survey data",
+    "Survey Methodology, 24", "193–201")
+_LACHENBRUCH = Work("Lachenbruch & Mickey", "Lachenbruch, P. A., & Mickey, M. R.", 1968,
+    "Estimation of error rates in discriminant analysis", "Technometrics, 10", "1–11")
+_WILSON = Work("Wilson", "Wilson, E. B.", 1927, "Probable inference, the law of succession, and statistical inference",
+    "Journal of the American Statistical Association, 22", "209–212")
+# fmt: on
 
 
-def commonest_answer(f: Findings, key: str) -> str:
+def accuracy_and_interval(f: Findings, score: Row) -> tuple[str, str]:
+    """`28.7%` and `95% CI 22–36%`. The first has the interval's decimals, so that it can be seen to lie inside."""
+    low, high = score.accuracy_low, score.accuracy_high
+    if low is None or high is None:
+        return percent(score.accuracy), "no interval"
+    interval = f"95%{NO_BREAK}CI{NO_BREAK}{unbroken(f.style.interval(low, high))}"
+    return percent(score.accuracy, max(interval_decimals(low, high), 1)), interval
+
+
+def _scores(f: Findings, method: str) -> dict[Evaluation, Row]:
+    return {one: f.values(method, one.name) for one in f.evaluations if f.scored(method, one)}
+
+
+def _commonest_answer(f: Findings, score: Row) -> str:
     """Naming the largest group every time can do far better than chance. Empty unless it comes near the rule."""
-    rows = f.rows(f"{key}.by_group")
-    largest = max(rows, key=lambda row: row.n, default=None)
-    if not largest or not largest.n:
-        return ""
+    rows = f.rows(f"{score.label}.by_group")
+    largest = max(rows, key=lambda row: row.n)
     share = largest.n / sum(row.n for row in rows)
-    if share < max(f.value(f"{key}.accuracy") - 0.1, (f.value(f"{key}.chance") or 0) + 0.02):
+    near = share >= max(score.accuracy - 0.1, (score.chance or 0) + 0.02)
+    return f"always answering {f.group(largest.label)} would be right for {percent(share)}" if near else ""
+
+
+@FACTS.add("Accuracy")
+def accuracy_fact(f: Findings) -> str:
+    if not f.headline:
         return ""
-    return f"always answering {f.group(largest.label)} would be right for {percent(share)}"
+    scores = _scores(f, f.main)
+    score = scores.pop(f.headline)
+    baselines = filter(None, [f"chance {percent(score.chance)}", _commonest_answer(f, score)])
+    if not f.headline.honest:
+        return "; ".join([f"{percent(score.accuracy)} apparent, not validated", *baselines])
+    outside = "on the controls" if f.spec.use else "on cases outside the fit"
+    accuracy, interval = accuracy_and_interval(f, score)
+    parts = [f"{accuracy} {'cross-validated' if f.headline.cross_validated else outside} ({interval})", *baselines]
+    if score.permutation_p is not None:
+        parts.append(f"permutation test {p_value(f.style, score.permutation_p)}")
+    others = listed(f"{percent(other.accuracy)} {one.source}" for one, other in scores.items() if one.honest)
+    return "; ".join(parts) + (others and f". The rule scores {others}")
 
 
-def _majority(f: Findings, key: str) -> str:
-    return f"For comparison, {answer}." if (answer := commonest_answer(f, key)) else ""
+@PASSAGES.add("accuracy")
+def accuracy_passage(f: Findings, method: str) -> str:
+    scores, apparent = _scores(f, method), f.value(f"{method}.training.accuracy")
+    if not scores:
+        return ""
+    first, *others = [one for one in scores if one.honest] or scores
+    score, shown = scores[first], see("accuracy", method)
+    rate, majority = percent(score.accuracy), (answer := _commonest_answer(f, score)) and f"For comparison, {answer}."
+    if not first.honest:
+        text = f"The only accuracy available is the apparent one, {rate}{shown}."
+        return sentences(text, "It should not be quoted as the accuracy on new cases.", majority)
+    shown += see("confusion", method, "training") + see("confusion", method, first.name)
+    fitted = "the rows that it was fitted to"
+    if apparent is None:
+        text = f"{capitalized(first.source)}, the rule is right for {rate} of cases{shown}."
+    elif percent(apparent) == rate:
+        text = f"The rule is right for {rate} of cases, both on {fitted} and {first.source}{shown}."
+    else:
+        link = "but" if apparent - score.accuracy >= 0.05 else "and"
+        text = f"The rule is right for {percent(apparent)} of {fitted}, {link} for {rate} {first.source}{shown}. "
+        text += "The latter is the better guide to new cases."
+    rates = [f"{percent(scores[one].accuracy)} {one.source}{see('confusion', method, one.name)}" for one in others]
+    skipped = [
+        f"Of {one.phrase}, {some(round(n), 'row')} could not be scored or {verb(n, 'was', 'were')} filtered out."
+        for one in (first, *others)
+        if (n := scores[one].unclassified)
+    ]
+    elsewhere = f"The rule is right for {listed(rates)}." if rates else ""
+    return sentences(text, majority, coverage_sentence(f, score), elsewhere, *skipped)
 
 
+@TABLES.add("accuracy")
+def accuracy_table(f: Findings, method: str) -> Grid | None:
+    scores, rate = _scores(f, method), partial(percent, sign="")
+    measures: list[tuple[str, str, Callable[[float], str]]] = [
+        ("Cases classified", "n", count),
+        ("Correct (%)", "accuracy", rate),
+        ("\u2003Lower 95% limit", "accuracy_low", rate),
+        ("\u2003Upper 95% limit", "accuracy_high", rate),
+        ("Expected by chance (%)", "chance", rate),
+        ("Balanced accuracy (%)", "balanced_accuracy", rate),
+        ("Error rate, weighted by the priors (%)", "prior_weighted_error", rate),
+        ("Expected cost of a case", "expected_cost", f.style.number),
+        ("Cohen’s κ", "kappa", f.style.correlation),
+        ("Area under the ROC curve", "auc", f.style.fraction),
+        (f"Permutation test, {P}", "permutation_p", f.style.probability),
+    ]
+    if any(sets_cases_aside(f, score) for score in scores.values()):
+        measures += [("Assigned (%)", "coverage", rate), ("Correct among the assigned (%)", "assigned_accuracy", rate)]
+    measures = [measure for measure in measures if any(measure[1] in score.cells for score in scores.values())]
+    columns = [words("Measure", (title for title, _, _ in measures))]
+    for one, score in scores.items():
+        columns.append(numeric(one.heading, (show(getattr(score, name)) for _, name, show in measures)))
+    apparent = "Apparent rates reuse the rows that the rule was fitted to, and tend to flatter it."
+    notes = [f"{one.heading}: {one.phrase}." if one.honest else apparent for one in scores]
+    return Grid(f"Accuracy of {f.which_method(method, '{}') or 'the rule'}", columns, notes) if scores else None
+
+
+@RULE_METHODS.add("validation", needs="groups")
 def validation_methods(f: Findings) -> str:
-    spec = f.spec
-    honest = [one for one in f.evaluations if one.kind != "training"]
-    if not honest:
-        return "" if spec.use else "Accuracy was not validated on cases outside the fit."
+    spec, ways = f.spec, []
     schemes = [scheme for scheme in spec.schemes if f.evaluation(scheme.name)]
-    kinds = {scheme.name: scheme.kind for scheme in schemes}
-    ways = []
-    for one in honest:
-        way = f"{'by' if 'cross-validation' in one.phrase else 'on'} {one.phrase}"
-        if kinds.get(one.name) == "kfold" and not spec.subject:
-            way = f"by stratified {one.phrase}"
-        ways.append(way + (f" {cite('loo')}" if kinds.get(one.name) == "loo" and not spec.subject else ""))
+    kinds = {} if spec.subject else {scheme.name: scheme.kind for scheme in schemes}
+    for one in (one for one in f.evaluations if one.honest):
+        by_rows = {"kfold": f"stratified {one.phrase}", "loo": f"{one.phrase} {cite(_LACHENBRUCH)}"}
+        ways.append(f"{'by' if one.cross_validated else 'on'} {by_rows.get(kinds.get(one.name, ''), one.phrase)}")
+    if not ways:
+        return "" if spec.use else "Accuracy was not validated on cases outside the fit."
     steps = {
         "the principal components": spec.pca,
         "the selection": spec.select,
         **{setting: True for method in spec.methods for setting in method.learned_settings},
         "the exclusion of outliers": spec.outliers.excludes,
     }
-    learned = [step for step, taken in steps.items() if taken]
-    interval = f"95% score intervals {cite('wilson')}"
-    if spec.subject:
-        interval += f" on an effective number of cases that allows for the subjects {cite('korn')}"
-    paired = "a paired test on subjects" if spec.subject else f"an exact test of paired proportions {cite('mcnemar')}"
-    if (pairs := method_pairs(len(f.methods))) > 1:
-        paired += f", with Bonferroni’s correction for all {some(pairs, 'pair')} of methods"
+    learned = listed(step for step, taken in steps.items() if taken and schemes)
+    effective = f" on an effective number of cases that allows for the subjects {cite(_KORN)}" if spec.subject else ""
     fixed = "; only the priors stayed fixed" if spec.priors.kind == "proportional" else ""
-    shuffled = ", which respected the subjects" if spec.subject else ""
-    permutations = max(
-        (scheme.permutations for scheme in schemes if f.value(f"{f.main}.{scheme.name}.permutation_p")), default=0
-    )
+    shuffles = max((one.permutations for one in schemes if f.values(f.main, one.name).permutation_p), default=0)
+    respecting = ", which respected the subjects" if spec.subject else ""
+    shuffled = f"{shuffles:,} permutations of the group labels{respecting}"
     return sentences(
-        f"Accuracy was estimated {listed(ways)}, with {interval}.",
+        f"Accuracy was estimated {listed(ways)}, with 95% score intervals {cite(_WILSON)}{effective}.",
         "It was compared with chance, taken as the expected agreement in Cohen’s κ.",
-        f"Each method was tested against the most accurate one by {paired}." if len(f.methods) > 1 else "",
+        comparison_methods(f),
         "All rows of a subject were held out together." if spec.subject and schemes else "",
-        f"The whole rule, including {listed(learned)}, was refitted without the held-out cases{fixed}."
-        if learned and schemes
-        else "",
-        f"Accuracy was also tested against {count(permutations)} permutations of the group labels{shuffled}, "
-        "refitting the rule each time."
-        if permutations
-        else "",
+        learned and f"The whole rule, including {learned}, was refitted without the held-out cases{fixed}.",
+        f"Accuracy was also tested against {shuffled}, refitting the rule each time." if shuffles else "",
     )
-
-
-def accuracy_fact(f: Findings) -> str:
-    if not f.headline:
-        return ""
-    key = f"{f.main}.{f.headline.name}"
-    baselines = filter(None, [f"chance {f.share(f'{key}.chance')}", commonest_answer(f, key)])
-    if f.headline.kind == "training":
-        return "; ".join([f"{f.share(f'{key}.accuracy')} apparent, not validated", *baselines])
-    if "cross-validation" in f.headline.phrase:
-        how = "cross-validated"
-    else:
-        how = "on the controls" if f.spec.use else "on cases outside the fit"
-    parts = [f"{f.accuracy(key)} {how} ({f.interval(key)})", *baselines]
-    if (p := f.value(f"{key}.permutation_p")) is not None:
-        parts.append(f"permutation test {f.p(p)}")
-    others = [
-        f"{f.share(f'{f.main}.{other.name}.accuracy')} {source_of(other)}"
-        for other in f.evaluations
-        if other.kind != "training" and other != f.headline and f.scored(f.main, other.name)
-    ]
-    return "; ".join(parts) + (f". The rule scores {listed(others)}" if others else "")
-
-
-def accuracy_table(f: Findings, method: str) -> Grid | None:
-    evaluations = [one for one in f.evaluations if f.scored(method, one.name)]
-    if not evaluations:
-        return None
-    keys = [f"{method}.{one.name}" for one in evaluations]
-    measures: list[tuple[str, str, Callable[[Any], str]]] = [
-        ("Cases classified", "n", count),
-        ("Correct", "accuracy", percent),
-        ("\u2003Lower 95% limit", "accuracy_low", percent),
-        ("\u2003Upper 95% limit", "accuracy_high", percent),
-        ("Expected by chance", "chance", percent),
-        ("Balanced accuracy", "balanced_accuracy", percent),
-        ("Error rate, weighted by the priors", "prior_weighted_error", percent),
-        ("Expected cost of a case", "expected_cost", f.style.number),
-        ("Cohen’s κ", "kappa", f.style.correlation),
-        ("Area under the ROC curve", "auc", f.style.fraction),
-        (f"Permutation test, {P}", "permutation_p", f.style.probability),
-    ]
-    if any(sets_cases_aside(f, key) for key in keys):
-        measures += [("Assigned", "coverage", percent), ("Correct among the assigned", "assigned_accuracy", percent)]
-    measures = [measure for measure in measures if any(f.value(f"{key}.{measure[1]}") is not None for key in keys)]
-    columns = [
-        numeric(one.heading, (show(f.value(f"{key}.{name}")).removesuffix("%") for _, name, show in measures))
-        for one, key in zip(evaluations, keys, strict=True)
-    ]
-    labels = (title + (" (%)" if show is percent and "\u2003" not in title else "") for title, _, show in measures)
-    notes = [
-        "Apparent rates reuse the rows that the rule was fitted to, and tend to flatter it."
-        if one.kind == "training"
-        else f"{one.heading}: {one.phrase}."
-        for one in evaluations
-    ]
-    of = f" of {f.method_name(method)}" if len(f.methods) > 1 else " of the rule"
-    return Grid(f"Accuracy{of}", [words("Measure", labels), *columns], notes)

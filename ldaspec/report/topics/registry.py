@@ -1,0 +1,83 @@
+"""The list of topics, and where each declares its parts under the names that templates call them by."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from functools import cached_property
+from importlib import import_module
+from typing import Generic, Literal, TypeVar, cast
+
+from ldaspec.citations import Work
+from ldaspec.report.drawing.figure import Picture
+from ldaspec.report.findings import Findings
+from ldaspec.report.tables.model import Grid
+
+# Page 1's facts and the sentences of Methods come in this order.
+TOPICS = (
+    *("rules.saved", "data.rows", "data.groups", "data.predictors", "data.transforms"),
+    *("rules.selection", "rules.classifiers", "rules.decision", "rules.functions", "rules.logistic", "rules.regions"),
+    *("validation.accuracy", "validation.confusion", "validation.coverage", "validation.roc", "validation.comparison"),
+    *("unknowns.predictions", "unknowns.drift"),
+    *("separation.canonical", "separation.distances", "separation.clustering"),
+    *("data.outliers", "data.assumptions", "rules.worked", "overview.verdict", "overview.summary"),
+)
+_MODULES = [f"{__package__}.{topic}" for topic in TOPICS]
+# A run fits rules to groups, or applies a saved rule, or has no groups.
+RunKind = Literal["fit", "use", "ungrouped"]
+Product = TypeVar("Product")
+Maker = TypeVar("Maker", bound=Callable[..., object])
+
+
+@dataclass(frozen=True)
+class ReportPart(Generic[Product]):
+    """A passage, table or figure, as the function that makes it from the findings and a template's arguments."""
+
+    make: Callable[..., Product | None]
+    needs: str
+    runs: Collection[RunKind]
+
+    def __call__(self, f: Findings, *arguments: object) -> Product | None:
+        result, run = self.needs.format(*arguments), "use" if f.spec.use else "fit" if f.groups else "ungrouped"
+        available = not result or f.table(result) or f.value(result) is not None
+        return self.make(f, *arguments) if available and (not self.runs or run in self.runs) else None
+
+
+class PartRegistry(Generic[Product]):
+    """The parts of one kind."""
+
+    def __init__(self) -> None:
+        self._parts: dict[str, ReportPart[Product]] = {}
+
+    def add(self, name: str, needs: str = "", runs: Collection[RunKind] = ()) -> Callable[[Maker], Maker]:
+        """The part is left out in other `runs`, or without the result that it `needs`, where `{}` is an argument."""
+
+        def declare(make: Maker) -> Maker:
+            assert name not in self._parts and make.__module__ in _MODULES, "a name is taken, or a topic isn't listed"
+            self._parts[name] = ReportPart(cast(Callable[..., Product], make), needs, runs)
+            return make
+
+        return declare
+
+    @cached_property
+    def by_name(self) -> dict[str, ReportPart[Product]]:
+        """Those of every topic, in the topics' order."""
+        for module in _MODULES:
+            import_module(module)
+        return dict(sorted(self._parts.items(), key=lambda item: _MODULES.index(item[1].make.__module__)))
+
+    def made(self, f: Findings) -> dict[str, Product]:
+        """Those that have something to show."""
+        return {name: product for name, part in self.by_name.items() if (product := part(f))}
+
+
+PASSAGES, TABLES, FIGURES = PartRegistry[str](), PartRegistry[Grid](), PartRegistry[Picture]()
+# Page 1's facts, each under its heading.
+FACTS = PartRegistry[str]()
+# The two paragraphs of Methods: on the data, the rule and its validation; and on everything else.
+RULE_METHODS, OTHER_METHODS = PartRegistry[str](), PartRegistry[str]()
+WORKS: set[Work] = set()
+
+
+def cite(work: Work) -> str:
+    """Its citation. A report lists the work among its references if the Methods hold that."""
+    WORKS.add(work)
+    return work.citation
