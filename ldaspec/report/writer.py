@@ -46,7 +46,7 @@ def render_html(results: ResultSet, report: Report) -> str:
 
 
 class ReportWriter:
-    """Draws each figure once, and renders once for all the reports that have the same options."""
+    """The maker of a run's reports, which draws each figure once, and renders once for each set of options."""
 
     def __init__(self, results: ResultSet) -> None:
         self._results = results

@@ -167,3 +167,13 @@ def test_without_pango_the_other_reports_are_written(tmp_path, monkeypatch):
     assert [path.name for path in tmp_path.iterdir()] == ["a.html"]
     with pytest.raises(LdaspecError, match="Pango"):
         write(example(SPEC), report(tmp_path / "a.pdf"))
+
+
+def test_a_pdf_does_not_hold_the_time_at_which_its_fonts_were_unpacked(tmp_path, monkeypatch):
+    """Each report's style names the font anew, so that none is already unpacked."""
+    for year in 2020, 2030:
+        monkeypatch.setenv("SOURCE_DATE_EPOCH", str((year - 1970) * 365 * 86400))
+        face = f"@font-face {{ font-family: unused{year}; src: url(fonts/mono-regular.woff) }}"
+        folder = template(tmp_path / str(year), {"style.css": face, "report.html": "<style>{{ style_sheet }}</style>A"})
+        write(example(SPEC), report(tmp_path / f"{year}.pdf", template=folder, sections=("methods",)))
+    assert (tmp_path / "2020.pdf").read_bytes() == (tmp_path / "2030.pdf").read_bytes()

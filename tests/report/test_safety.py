@@ -14,7 +14,7 @@ from report_runs import SKULLS, example, generated, page, run, template, words
 from ldaspec import LdaspecError
 from ldaspec.report.templating import sandbox
 
-LABELS = ["<script>alert(1)</script>", "$x^$", "{{7*7}}", "=1+1", '"><img src=x>', "url(a)&amp;"]
+LABELS = ["<script>alert(1)</script>", "$x^$", "{{7*7}}", "=1+1", '"><img src=x>', "url(a)&amp;", "<r>x</r>"]
 SECRET = "the secret is swordfish"
 
 

@@ -1,7 +1,5 @@
 """Histograms with a strip for each group, one above the other, so that they compare without colour."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import replace

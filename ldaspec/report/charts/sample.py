@@ -1,7 +1,5 @@
 """The sampled rows as charts show them: their columns and scores, with titles and notes."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Scatter plots of scores and of predictors, alone, over decision regions, or as a matrix."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial

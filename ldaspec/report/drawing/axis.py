@@ -1,7 +1,5 @@
 """A numeric axis: its range, round ticks that don't collide, and short exact labels at any scale."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass

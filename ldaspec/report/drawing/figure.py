@@ -11,7 +11,7 @@ from ldaspec.report.drawing.typeface import printable
 
 
 class Picture(NamedTuple):
-    """A figure before it has a place in the report."""
+    """What a topic says of a figure: its words, and how to draw it."""
 
     caption: str
     alt: str
@@ -19,11 +19,10 @@ class Picture(NamedTuple):
 
 
 class Figure:
-    """A picture under its name, with plain text for its words. A `plot` says which `section` it goes in."""
+    """A picture that is drawn once, with plain text for its words. A `plot` says which `section` it goes in."""
 
-    def __init__(self, name: str, picture: Picture, section: str = "") -> None:
-        self.name, self.section = name, section
-        self.caption, self.alt = printable(picture.caption), printable(picture.alt)
+    def __init__(self, picture: Picture, section: str = "") -> None:
+        self.caption, self.alt, self.section = printable(picture.caption), printable(picture.alt), section
         self.drawing = cache(picture.draw)
         self.svg = cache(lambda: to_svg(self.drawing(), self.alt))
         self.png = cache(self._png)

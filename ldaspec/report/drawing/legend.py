@@ -1,7 +1,5 @@
 """Legends, fitted to the room beside or under a plot."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """One pair of axes on a drawing, and the marks that go in it."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 

@@ -3,6 +3,7 @@
 Pillow sets the text, as it measured it.
 """
 
+import os
 from functools import cache
 from io import BytesIO
 from pathlib import Path as FilePath
@@ -68,13 +69,9 @@ def _font_with(character: str) -> str:
         for font in fontManager.ttflist
         if font.style == "normal" and font.weight == 400 and bundled not in FilePath(font.fname).parents
     }
-    paths = [str(bundled / "fonts" / "ttf" / "DejaVuSans.ttf"), *sorted(filter(_exists, installed))]
+    # Matplotlib's list of fonts is a cache, which outlives a font that is removed.
+    paths = [str(bundled / "fonts" / "ttf" / "DejaVuSans.ttf"), *sorted(filter(os.path.isfile, installed))]
     return next((path for path in paths if get_font(path).get_char_index(ord(character))), font_path())
-
-
-def _exists(path: str) -> bool:
-    """Matplotlib's list of fonts is a cache, which outlives a font that is removed."""
-    return FilePath(path).is_file()
 
 
 def _runs(text: str) -> list[tuple[str, str]]:

@@ -13,7 +13,7 @@ from ldaspec.data.cells.arrow import is_text, strings
 from ldaspec.engine.executors import Threads
 from ldaspec.errors import mistake
 from ldaspec.language.statements.outputs import TABLE_SUFFIXES
-from ldaspec.report.formats.office import EXCEL_CHARACTERS, EXCEL_COLUMNS, EXCEL_ROWS, FIXED_DATE, ExactFloat
+from ldaspec.report.formats.office import EXCEL_CHARACTERS, EXCEL_COLUMNS, EXCEL_ROWS, FIXED_DATE, write_cell
 from ldaspec.report.staging import Stage
 from ldaspec.wording import listed
 
@@ -123,24 +123,11 @@ def _write_excel(tables: list[pa.Table], path: Path) -> None:
         book.set_properties({"created": FIXED_DATE})
         sheet = book.add_worksheet("Cases")
         sheet.freeze_panes(1, 0)
-
-        def write(row: int, column: int, value: object, *style: object) -> None:
-            if isinstance(value, bool):
-                sheet.write_boolean(row, column, value)
-            elif isinstance(value, int | float) and abs(value) != float("inf"):
-                sheet.write_number(row, column, ExactFloat(value))
-            elif (text := str(value)).startswith("<r>") and text.endswith("</r>"):
-                # XlsxWriter would take this for its own markup, and write it unescaped.
-                sheet.write_rich_string(row, column, text[:1], text[1:2], text[2:], *style)
-            else:
-                sheet.write_string(row, column, text, *style)
-
         bold = book.add_format({"bold": True})
         for column, name in enumerate(tables[0].column_names if tables else ()):
             sheet.set_column(column, column, min(max(len(name) + 2, 12), 40))
-            write(0, column, name, bold)
+            write_cell(sheet, 0, column, name, bold)
         records = (zip(*(column.to_pylist() for column in table.columns), strict=True) for table in tables)
         for row, record in enumerate(chain.from_iterable(records), 1):
             for column, value in enumerate(record):
-                if value is not None:
-                    write(row, column, value)
+                write_cell(sheet, row, column, value)

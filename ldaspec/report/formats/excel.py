@@ -2,14 +2,14 @@
 
 import io
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import xlsxwriter
 
 from ldaspec.analyses.result_set import ResultSet
 from ldaspec.report.formats.json_results import results_document
-from ldaspec.report.formats.office import EXCEL_COLUMNS, EXCEL_NAME_LENGTH, FIXED_DATE, ExactFloat
+from ldaspec.report.formats.office import EXCEL_COLUMNS, EXCEL_NAME_LENGTH, FIXED_DATE, write_cell
 from ldaspec.report.topics.overview.verdict import verdict
 from ldaspec.results.catalogue import BY_PATTERN
 
@@ -24,7 +24,9 @@ def to_xlsx(results: ResultSet) -> bytes:
     with xlsxwriter.Workbook(stream, {"in_memory": True}) as book:
         book.set_properties({"title": document["title"], "author": results.spec.author or "", "created": FIXED_DATE})
         writer = _Sheets(book)
-        index = writer.sheet("Index", document["title"], "", ["Sheet", "Contents"], [], (34, 70))
+        index = writer.sheet("Index", document["title"], ["Sheet", "Contents"], [])
+        index.set_column(0, 0, 34)
+        index.set_column(1, 1, 70)
         text, wrapped = verdict(results), book.add_format({"text_wrap": True, "valign": "top"})
         index.merge_range(1, 0, 1, 1, "", wrapped)
         index.write_string(1, 0, text, wrapped)
@@ -32,13 +34,13 @@ def to_xlsx(results: ResultSet) -> bytes:
         entries = []
         for name, (title, heads, rows) in _general_sheets(document).items():
             if rows:
-                entries.append((writer.sheet(name, title, "", heads, rows).name, name, title))
+                entries.append((writer.sheet(name, title, heads, rows).name, name, title))
         for name, table in document["tables"].items():
             heads = ["", *table["columns"]]
             rows = [[label, *row] for label, row in zip(table["rows"], table["values"], strict=True)]
             if len(heads) > EXCEL_COLUMNS:
                 heads, *rows = map(list, zip(heads, *rows, strict=True))
-            entries.append((writer.sheet(name, table["title"], name, heads, rows).name, name, table["title"]))
+            entries.append((writer.sheet(name, table["title"], heads, rows, name).name, name, table["title"]))
         for row, (sheet, name, title) in enumerate(entries, _HEAD_ROW + 1):
             index.write_url(row, 0, f"internal:'{sheet}'!A1", string=name)
             index.write_string(row, 1, title)
@@ -76,36 +78,25 @@ def _flattened(name: str, value: Any) -> list[list[Any]]:
 
 
 class _Sheets:
+    """The sheets of a workbook, which share their formats and keep their names apart."""
+
     def __init__(self, book: Any) -> None:
         self._book = book
         self._taken = {"history"}  # Excel keeps this name for itself
         self._title = book.add_format({"bold": True, "font_size": 13})
         self._heads = [book.add_format({"bold": True, "bottom": 1, "align": side}) for side in ("left", "right")]
 
-    def sheet(
-        self,
-        name: str,
-        title: str,
-        subtitle: str,
-        heads: Sequence[str],
-        rows: Sequence[Sequence[Any]],
-        widths: Iterable[int] = (),
-    ) -> Any:
+    def sheet(self, name: str, title: str, heads: Sequence[str], rows: list[list[Any]], subtitle: str = "") -> Any:
         sheet = self._book.add_worksheet(self._free_name(name))
-        sheet.write_string(0, 0, title, self._title)
+        write_cell(sheet, 0, 0, title, self._title)
         sheet.write_string(1, 0, subtitle)
         for column, head in enumerate(heads):
             texts = [row[column] for row in rows[:200] if isinstance(row[column], str)]
-            sheet.write_string(_HEAD_ROW, column, head, self._heads[bool(rows) and not texts])
+            write_cell(sheet, _HEAD_ROW, column, head, self._heads[bool(rows) and not texts])
             sheet.set_column(column, column, min(max([12, *map(len, [head, *texts])]) + 2, 60))
-        for column, width in enumerate(widths):
-            sheet.set_column(column, column, width)
         for row, values in enumerate(rows, _HEAD_ROW + 1):
             for column, value in enumerate(values):
-                if isinstance(value, str):
-                    sheet.write_string(row, column, value)
-                elif value is not None:
-                    sheet.write(row, column, ExactFloat(value) if isinstance(value, float) else value)
+                write_cell(sheet, row, column, value)
         if len(heads) <= _PRINTED_COLUMNS:
             sheet.fit_to_pages(1, 0)
         sheet.freeze_panes(_HEAD_ROW + 1, 1)

@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,17 @@ from ldaspec.analyses.result_set import ResultSet
 from ldaspec.errors import mistake
 
 FORMAT = 1
-_SCALARS = (str, int, float, type(None))
+# What a document must hold: a dict stands for its members' shapes, and a list for that of each item.
+_SCALAR = str | int | float | None
+_TABLE = {"title": str, "rows": [str], "columns": [str], "values": [[_SCALAR]]}
+_DOCUMENT = {
+    "title": str,
+    "provenance": dict,
+    "values": dict,
+    "tables": dict,
+    "notices": [{"code": str, "level": str, "message": str}],
+    "checks": [{"expression": str, "passed": bool, "values": dict}],
+}
 
 
 def results_document(results: ResultSet) -> dict[str, Any]:
@@ -22,21 +33,9 @@ def results_document(results: ResultSet) -> dict[str, Any]:
         | ({"about": ", ".join(notice.about)} if notice.about else {})
         for notice in results.notices
     ]
-    checks = [
-        {"expression": check.expression, "passed": check.passed, "values": dict(check.values)}
-        for check in results.checks
-    ]
-    return _strict(
-        {
-            "format": FORMAT,
-            "title": results.spec.title,
-            "provenance": results.provenance,
-            "values": results.values,
-            "tables": tables,
-            "notices": notices,
-            "checks": checks,
-        }
-    )
+    checks = [{"expression": one.expression, "passed": one.passed, "values": {**one.values}} for one in results.checks]
+    about = {"format": FORMAT, "title": results.spec.title, "provenance": results.provenance}
+    return _strict({**about, "values": results.values, "tables": tables, "notices": notices, "checks": checks})
 
 
 def results_json(results: ResultSet) -> str:
@@ -59,7 +58,7 @@ def read_results(path: Path | str) -> dict[str, Any]:
             help="upgrade ldaspec",
         )
     document.setdefault("checks", [])
-    if part := _damaged_part(document):
+    if part := "format" if document["format"] < 1 else next(_damaged_parts(document), ""):
         raise mistake(f"{path} is damaged: `{part}` is missing or has the wrong shape", help=remedy)
     return document
 
@@ -90,36 +89,18 @@ def _refuse_constant(name: str) -> None:
     raise ValueError(f"{name} is not a JSON number")
 
 
-def _list_of(value: Any, kinds: type | tuple[type, ...]) -> bool:
-    return isinstance(value, list) and all(isinstance(item, kinds) for item in value)
+def _fits(value: Any, shape: Any) -> bool:
+    if isinstance(shape, dict):
+        return isinstance(value, dict) and all(_fits(value.get(key), inner) for key, inner in shape.items())
+    if isinstance(shape, list):
+        return isinstance(value, list) and all(_fits(item, shape[0]) for item in value)
+    return isinstance(value, shape)
 
 
-def _has(record: Any, **kinds: type) -> bool:
-    return isinstance(record, dict) and all(isinstance(record.get(key), kind) for key, kind in kinds.items())
-
-
-def _is_table(table: Any) -> bool:
-    return (
-        _has(table, title=str, rows=list, columns=list, values=list)
-        and _list_of(table["rows"] + table["columns"], str)
-        and len(table["values"]) == len(table["rows"])
-        and all(_list_of(row, _SCALARS) and len(row) == len(table["columns"]) for row in table["values"])
-    )
-
-
-def _damaged_part(document: dict[str, Any]) -> str | None:
-    kinds = {"title": str, "provenance": dict, "values": dict, "tables": dict, "notices": list, "checks": list}
-    for key, kind in kinds.items():
-        if not isinstance(document.get(key), kind):
-            return key
-    sound = {
-        "format": document["format"] >= 1,
-        "notices": all(_has(notice, code=str, level=str, message=str) for notice in document["notices"]),
-        "checks": all(_has(check, expression=str, passed=bool, values=dict) for check in document["checks"]),
-    }
-    parts = [
-        *sound.items(),
-        *((name, isinstance(value, _SCALARS) or _list_of(value, str)) for name, value in document["values"].items()),
-        *((name, _is_table(table)) for name, table in document["tables"].items()),
-    ]
-    return next((name for name, whole in parts if not whole), None)
+def _damaged_parts(document: dict[str, Any]) -> Iterator[str]:
+    """Only the first can be asked for, since each test relies on those before it."""
+    yield from (key for key, shape in _DOCUMENT.items() if not _fits(document.get(key), shape))
+    yield from (name for name, one in document["values"].items() if not (_fits(one, _SCALAR) or _fits(one, [str])))
+    for name, table in document["tables"].items():
+        if not _fits(table, _TABLE) or list(map(len, table["values"])) != [len(table["columns"])] * len(table["rows"]):
+            yield name

@@ -1,6 +1,8 @@
 """What the Word and Excel writers share."""
 
+import math
 from datetime import UTC, datetime
+from typing import Any
 
 # In place of the time of writing, so that a file stays the same from run to run.
 FIXED_DATE = datetime(2000, 1, 1, tzinfo=UTC)
@@ -9,8 +11,21 @@ EXCEL_ROWS, EXCEL_COLUMNS = 1_048_576, 16_384
 EXCEL_CHARACTERS, EXCEL_NAME_LENGTH = 32_767, 31
 
 
-class ExactFloat(float):
-    """XlsxWriter formats a number with 16 digits, and some floats need 17."""
+class _ExactFloat(float):
+    """A float that keeps all 17 digits, where XlsxWriter would format it with 16."""
 
     def __format__(self, specification: str) -> str:
         return repr(self)
+
+
+def write_cell(sheet: Any, row: int, column: int, value: object, *style: object) -> None:
+    """A number keeps every digit, and text stays text."""
+    if isinstance(value, bool):
+        sheet.write_boolean(row, column, value)
+    elif isinstance(value, int | float) and math.isfinite(value):
+        sheet.write_number(row, column, _ExactFloat(value))
+    elif isinstance(value, str) and value.startswith("<r>") and value.endswith("</r>"):
+        # XlsxWriter would take this for its own markup, and write it unescaped.
+        sheet.write_rich_string(row, column, value[:1], value[1:2], value[2:], *style)
+    elif value is not None:
+        sheet.write_string(row, column, str(value), *style)

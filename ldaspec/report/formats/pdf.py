@@ -1,13 +1,12 @@
 """PDF through WeasyPrint, which is given the report's own pictures and fonts and can fetch nothing else."""
 
-import gc
 import io
 import os
 import re
 import sys
 import threading
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, redirect_stdout
+from collections.abc import Callable, Mapping
+from contextlib import redirect_stdout
 from functools import cache
 from typing import Any
 
@@ -17,6 +16,9 @@ _INSTALL = {
     "linux": "`apt install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0`, or `dnf install pango`",
 }
 _FONT_FACE = re.compile(r"@font-face\s*\{[^{}]*\}", re.IGNORECASE)
+_SUMMARY = '<section id="summary"'
+# Smaller than this, a figure's lettering is hard to read.
+_PAGE_ONE_SCALES = (1, 0.9, 0.8, 0.7)
 
 
 class PangoMissing(Exception):
@@ -29,30 +31,39 @@ def load_weasyprint() -> Any:
         with redirect_stdout(io.StringIO()):
             import weasyprint
     except OSError as error:
-        raise PangoMissing(
-            f"PDF needs Pango: install it with {_INSTALL.get(sys.platform, _INSTALL['linux'])}"
-        ) from error
+        command = _INSTALL.get(sys.platform, _INSTALL["linux"])
+        raise PangoMissing(f"PDF needs Pango: install it with {command}") from error
     return weasyprint
 
 
 def to_pdf(html: str, resources: Mapping[str, tuple[str, bytes]]) -> bytes:
     """`resources` has the media type and content of each URL in the page."""
-    from ldaspec.report.formats.pagination import paginate
+    weasyprint = load_weasyprint()
 
-    with _quick_and_repeatable():
-        weasyprint = load_weasyprint()
+    class Fetcher(weasyprint.URLFetcher):  # type: ignore[name-defined]
+        def fetch(self, url: str, headers: Any = None) -> Any:
+            if url not in resources:
+                return super().fetch(url, headers)
+            media_type, content = resources[url]
+            return weasyprint.urls.URLFetcherResponse(url, content, {"Content-Type": media_type})
 
-        class Fetcher(weasyprint.URLFetcher):  # type: ignore[name-defined]
-            def fetch(self, url: str, headers: Any = None) -> Any:
-                if url not in resources:
-                    return super().fetch(url, headers)
-                media_type, content = resources[url]
-                return weasyprint.urls.URLFetcherResponse(url, content, {"Content-Type": media_type})
-
-        document = weasyprint.HTML(string=html, url_fetcher=Fetcher(allowed_protocols={"data"}))
-        paginate(document.etree_element)
+    def laid_out(text: str) -> Any:
         fonts = _font_configuration(tuple(_FONT_FACE.findall(html)), os.getpid(), threading.get_ident())
-        return document.write_pdf(font_config=fonts)
+        return weasyprint.HTML(string=text, url_fetcher=Fetcher(allowed_protocols={"data"})).render(fonts)
+
+    fitted = with_page_one_fitted(html, lambda text: len(laid_out(text).pages))
+    return laid_out(fitted).write_pdf(finisher=_undate_fonts)
+
+
+def with_page_one_fitted(html: str, page_count: Callable[[str], int]) -> str:
+    """The summary's figure shrinks if that keeps it to one page. An engine lays out that much alone to tell."""
+    before, _, after = html.partition(_SUMMARY)
+    summary = after.partition("</section>")[0]
+    for scale in _PAGE_ONE_SCALES if "<figure" in summary else ():
+        start = f'{before}{_SUMMARY} style="--scale:{scale}"'
+        if page_count(start + summary) == 1:
+            return start + after
+    return html
 
 
 @cache
@@ -67,16 +78,13 @@ def _font_configuration(faces: tuple[str, ...], process: int, thread: int) -> An
     return FontConfiguration()
 
 
-@contextmanager
-def _quick_and_repeatable() -> Iterator[None]:
-    """Layout makes many objects and frees few, so collecting is wasted. Subset fonts would carry the clock time."""
-    collecting, dated = gc.isenabled(), "SOURCE_DATE_EPOCH" in os.environ
-    gc.disable()
-    os.environ.setdefault("SOURCE_DATE_EPOCH", "0")
-    try:
-        yield
-    finally:
-        if collecting:
-            gc.enable()
-        if not dated:
-            os.environ.pop("SOURCE_DATE_EPOCH", None)
+def _undate_fonts(_: Any, pdf: Any) -> None:
+    """fontTools stamps each font that it unpacks or subsets with the time."""
+    from fontTools.ttLib import TTFont
+
+    for stream in (one for one in pdf.objects if hasattr(one, "extra")):
+        if "Length1" in stream.extra or stream.extra.get("Subtype") == "/OpenType":
+            font, undated = TTFont(io.BytesIO(stream.stream[0]), recalcTimestamp=False), io.BytesIO()
+            font["head"].modified = font["head"].created
+            font.save(undated)
+            stream.stream = [undated.getvalue()]

@@ -72,7 +72,7 @@ def _rehearse() -> None:
     from ldaspec.report.templating.store import layers_of
 
     assets = Assets(layers_of("default"))
-    to_pdf(f"<html lang=en><style>{assets.style_sheet()}</style><main>{_REHEARSAL}</main>", assets.found)
+    to_pdf(f"<html lang=en><style>{assets.style_sheet()}</style><main>{_REHEARSAL}</main>", assets.by_url)
 
 
 def _dismiss() -> None:

@@ -101,5 +101,5 @@ def _span(cell: Any) -> int:
 
 
 def _width(element: Any, unit: str) -> float | None:
-    found = re.search(rf"width:\s*(\d+\.?\d*){unit}", element.get("style", ""))
-    return float(found[1]) if found else None
+    match = re.search(rf"width:\s*(\d+\.?\d*){unit}", element.get("style", ""))
+    return float(match[1]) if match else None

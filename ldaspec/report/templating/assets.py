@@ -4,7 +4,6 @@ import hashlib
 import re
 from collections.abc import Sequence
 from html import unescape
-from pathlib import Path
 from urllib.parse import unquote
 
 from ldaspec.errors import LdaspecError, mistake
@@ -25,10 +24,17 @@ _SOURCE = re.compile(r"""(<img\b[^>]*?\ssrc\s*=\s*)(?:"([^"]*)"|'([^']*)'|([^\s>
 _LINK = re.compile(r"""<link\b[^>]*?\shref\s*=\s*["']?(?!["']?data:)([^"'\s>]+)""", re.IGNORECASE)
 
 
+def _value(match: re.Match[str]) -> str:
+    """The last group that took part: a value in double quotes, in single ones, or bare."""
+    return match[match.lastindex or 0]
+
+
 class Assets:
+    """The files that a page has named so far."""
+
     def __init__(self, layers: Sequence[Layer]) -> None:
         self._layers = layers
-        self.found: dict[str, Asset] = {}
+        self.by_url: dict[str, Asset] = {}
 
     def style_sheet(self) -> str:
         """Each layer's `style.css`, the base first, so that the later ones override it."""
@@ -43,18 +49,16 @@ class Assets:
         if link := _LINK.search(html):
             raise self._refusal(link[1], "a report is one file, and can't link to", "put styles in `style.css`")
         html = _STYLE.sub(lambda style: self._in_css(style[0], self._layers), html)
-        return _SOURCE.sub(
-            lambda tag: f'{tag[1]}"{self._url(unescape(tag[2] or tag[3] or tag[4] or ""), self._layers)}"', html
-        )
+        return _SOURCE.sub(lambda tag: f'{tag[1]}"{self._url(unescape(_value(tag)), self._layers)}"', html)
 
     def _in_css(self, css: str, layers: Sequence[Layer]) -> str:
         def replaced(match: re.Match[str]) -> str:
-            name = match[1] or match[2] or match[3] or ""
+            name = _value(match)
             return match[0] if name.startswith(("data:", "#")) else f'url("{self._url(name, layers)}")'
 
         css = _COMMENT.sub("", css)
-        if found := _IMPORT.search(css):
-            raise self._refusal(found[0], "a report is one file, and can't use", "copy those rules into `style.css`")
+        if rule := _IMPORT.search(css):
+            raise self._refusal(rule[0], "a report is one file, and can't use", "copy those rules into `style.css`")
         return _CSS_URL.sub(replaced, css)
 
     def _url(self, name: str, layers: Sequence[Layer]) -> str:
@@ -71,16 +75,14 @@ class Assets:
         except OSError as error:
             raise mistake(f"can't read {path}: {error.strerror}") from None
         url = ASSET_URL + hashlib.sha256(content).hexdigest()[:16]
-        self.found[url] = Asset(_MEDIA_TYPES[path.suffix.lower()], content)
+        self.by_url[url] = Asset(_MEDIA_TYPES[path.suffix.lower()], content)
         return url
 
     def _refusal(self, name: str, problem: str, remedy: str) -> LdaspecError:
-        sources: list[Path] = [
-            path for layer in self._layers for path in files_in(layer.folder) if path.suffix in (".html", ".css")
-        ]
+        files = (path for layer in self._layers for path in files_in(layer.folder) if path.suffix in (".html", ".css"))
         places = (
             line_span(path, number)
-            for path in sources
+            for path in files
             for number, line in enumerate(read_text(path).split("\n"), 1)
             if name and name in line
         )

@@ -3,6 +3,7 @@
 Only built-in types, plain records of them and plain functions go in, so nothing in it can touch a file.
 """
 
+import html
 import inspect
 import re
 from collections.abc import Callable, Mapping
@@ -17,7 +18,7 @@ from ldaspec.report.drawing.figure import Figure
 from ldaspec.report.findings import Findings
 from ldaspec.report.tables.layout import FittedTable, fitted
 from ldaspec.report.tables.undesigned import any_result
-from ldaspec.report.templating.page import figure_tag
+from ldaspec.report.templating.page import FIGURE_URL
 from ldaspec.report.templating.sandbox import TemplateMistake, shielded
 from ldaspec.report.text.markup import anchor, plain, title_case
 from ldaspec.report.text.numbers import count, percent
@@ -77,7 +78,7 @@ def template_filters(f: Findings) -> dict[str, Callable[..., Any]]:
         "label": f.label,
         "plain": plain,
         "title_case": title_case,
-        "without_empty_headings": lambda html: Markup(_EMPTY_HEADING.sub("", Markup.escape(html)).strip()),
+        "without_empty_headings": lambda text: Markup(_EMPTY_HEADING.sub("", Markup.escape(text)).strip()),
     }
 
 
@@ -117,5 +118,6 @@ def _figure(figures: Mapping[str, Figure], name: object = "", *_: object) -> Rec
         raise TemplateMistake(f"there is no figure named `{name}`", str(name), FIGURES.by_name)
     if not (figure := figures.get(name)):
         return None
-    image, (width, height) = Markup(figure_tag(figure)), (round(side, 3) for side in figure.inches)
+    image = Markup(f'<img src="{FIGURE_URL}{name}" alt="{html.escape(figure.alt)}">')
+    width, height = (round(side, 3) for side in figure.inches)
     return Record(id=anchor("figure", name), caption=figure.caption, image=image, width=width, height=height)

@@ -1,16 +1,12 @@
 """A rendered report, from which HTML, PDF and Word are made. Its pictures and fonts stand beside its text."""
 
-from __future__ import annotations
-
 import re
 from base64 import b64encode
 from collections.abc import Mapping
 from dataclasses import dataclass
-from html import escape
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-if TYPE_CHECKING:
-    from ldaspec.report.drawing.figure import Figure
+from ldaspec.report.drawing.figure import Figure
 
 ASSET_URL, FIGURE_URL = "ldaspec:asset/", "ldaspec:figure/"
 _FIGURE = re.compile(f'<img src="{FIGURE_URL}(\\w+)" alt="[^"]*">')
@@ -18,12 +14,16 @@ _ASSET = re.compile(f'"({ASSET_URL}[0-9a-f]+)"')
 
 
 class Asset(NamedTuple):
+    """A picture or a font."""
+
     media_type: str
     content: bytes
 
 
 @dataclass(frozen=True)
 class Page:
+    """A report's HTML, which names its assets and figures by URLs of its own."""
+
     html: str
     assets: Mapping[str, Asset]  # by URL
     figures: Mapping[str, Figure]
@@ -48,7 +48,3 @@ class Page:
 
 def _for_print(figure: Figure) -> Asset:
     return Asset("image/png", figure.png()) if figure.needs_shaping else Asset("image/svg+xml", figure.svg().encode())
-
-
-def figure_tag(figure: Figure) -> str:
-    return f'<img src="{FIGURE_URL}{figure.name}" alt="{escape(figure.alt)}">'

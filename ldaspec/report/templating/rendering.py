@@ -52,7 +52,7 @@ def render(results: ResultSet, figures: Mapping[str, Figure], report: Report) ->
                 heading = _HEADING.search(html)
                 sections.append(Record(name=name, title=Markup(heading[1] if heading else ""), html=Markup(html)))
         html = sandbox.render("report.html", context | {"sections": sections})
-    return Page(_with_policy(assets.gather(_numbered(html))) + "\n", assets.found, figures)
+    return Page(_with_policy(assets.gather(_numbered(html))) + "\n", assets.by_url, figures)
 
 
 def _setting(layers: Sequence[Layer], key: str) -> Any:

@@ -33,7 +33,7 @@ class TemplateMistake(Exception):
 
 
 class _Loader(jinja2.BaseLoader):
-    """`report.html` is that of the first layer that has one. A layer's name or depth in front starts there."""
+    """Finds a file in the first layer that has it, starting from any layer whose name or depth stands in front."""
 
     def __init__(self, layers: Sequence[Layer]) -> None:
         self.layers = layers
@@ -75,6 +75,8 @@ class _CountingGenerator(CodeGenerator):
 
 
 class Sandbox(ImmutableSandboxedEnvironment):
+    """The environment of one report, which counts the steps that its template takes."""
+
     code_generator_class = _CountingGenerator
     intercepted_binops = frozenset({"*", "**"})
 
@@ -135,15 +137,13 @@ class Sandbox(ImmutableSandboxedEnvironment):
         except jinja2.TemplateSyntaxError as error:
             span = line_span(Path(error.filename), error.lineno) if error.filename else None
             raise mistake(f"in the template: {error.message}", span) from None
-        except (LdaspecError, OwnFault):
+        except (LdaspecError, InternalFault):
             raise
         except Exception as error:
-            places = [
-                frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename in self._files.loaded
-            ]
+            places = [one for one in traceback.extract_tb(error.__traceback__) if one.filename in self._files.loaded]
             # A built-in file that was called wrongly is not where the mistake lies.
-            own = [frame for frame in places if not Path(frame.filename).is_relative_to(BUILT_IN_FOLDER.resolve())]
-            place = (own or places)[-1] if places else None
+            users = [frame for frame in places if not Path(frame.filename).is_relative_to(BUILT_IN_FOLDER.resolve())]
+            place = (users or places)[-1] if places else None
             span = line_span(Path(place.filename), place.lineno or 1) if place else None
             raise mistake(f"in the template: {_described(error)}", span, help=_remedy(error)) from None
 
@@ -158,7 +158,7 @@ class Sandbox(ImmutableSandboxedEnvironment):
             yield item
 
 
-class OwnFault(Exception):
+class InternalFault(Exception):
     """Our own code failed when a template called it, which is no mistake of the template's."""
 
 
@@ -171,7 +171,7 @@ def shielded(function: Callable[..., Any]) -> Callable[..., Any]:
         except (TemplateMistake, LdaspecError, jinja2.TemplateError, RecursionError):
             raise
         except Exception as error:
-            raise OwnFault(f"{type(error).__name__}: {error}") from error
+            raise InternalFault(f"{type(error).__name__}: {error}") from error
 
     return call
 

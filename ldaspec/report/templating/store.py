@@ -3,11 +3,10 @@
 import os
 import re
 import tomllib
-from dataclasses import dataclass
 from importlib.resources import files
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ldaspec.errors import SourceText, Span, mistake
 from ldaspec.syntax.kinds import holds_template
@@ -20,15 +19,15 @@ BUILT_IN_FOLDER = Path(str(files("ldaspec.templates")))
 _SETTINGS = {"description": str, "extends": str, "sections": list, "apa": bool}
 
 
-@dataclass(frozen=True)
-class TemplateInfo:
+class TemplateInfo(NamedTuple):
+    """A line of `ldaspec templates`."""
+
     name: str
     description: str
     origin: str  # `built-in`, or the package that provides it
 
 
-@dataclass(frozen=True)
-class Layer:
+class Layer(NamedTuple):
     """One folder of a template. A template is its own layer, then those that it extends, down to `default`."""
 
     name: str
@@ -45,9 +44,7 @@ class Layer:
 def list_templates() -> list[TemplateInfo]:
     origins = dict.fromkeys(BUILT_IN, "built-in")
     origins |= {name: entry.dist.name if entry.dist else entry.module for name, entry in _plugins().items()}
-    return [
-        TemplateInfo(name, _layer(name).settings.get("description", ""), origin) for name, origin in origins.items()
-    ]
+    return [TemplateInfo(name, _layer(name).settings.get("description", ""), origins[name]) for name in origins]
 
 
 def new_template(folder: Path) -> None:
@@ -85,11 +82,9 @@ def layers_of(template: str | Path) -> list[Layer]:
             )
         layers.append(parent)
     for layer in layers:
-        for name in layer.settings.get("sections", ()):
-            if not any(other.find(f"sections/{name}.html") for other in layers):
-                raise mistake(
-                    f"the template has no file `sections/{name}.html`", _setting_span(layer.folder, "sections")
-                )
+        for file in (f"sections/{name}.html" for name in layer.settings.get("sections", ())):
+            if not any(other.find(file) for other in layers):
+                raise mistake(f"the template has no file `{file}`", _setting_span(layer.folder, "sections"))
     return layers
 
 
@@ -114,11 +109,11 @@ def line_span(path: Path, line: int) -> Span:
 
 
 def files_in(folder: Path) -> list[Path]:
-    found = []
+    paths = []
     for parent, folders, names in os.walk(folder):
         folders[:] = [name for name in folders if not name.startswith((".", "__"))]
-        found += [Path(parent, name) for name in names if not name.startswith(".")]
-    return sorted(found)
+        paths += [Path(parent, name) for name in names if not name.startswith(".")]
+    return sorted(paths)
 
 
 def _plugins() -> dict[str, Any]:
@@ -151,15 +146,15 @@ def _layer(template: str | Path, child: Layer | None = None) -> Layer:
 def _package_folder(module: str, name: str) -> Path:
     """An entry point names a package whose folder is the template. The package itself is not imported."""
     try:
-        found = find_spec(module)
+        package = find_spec(module)
     except ImportError:
-        found = None
-    if not found or not found.submodule_search_locations:
+        package = None
+    if not package or not package.submodule_search_locations:
         raise mistake(
             f"the template `{name}` is registered as `{module}`, which is not an installed package",
             help="its entry point must name the package whose folder holds the template's files",
         )
-    return Path(next(iter(found.submodule_search_locations)))
+    return Path(next(iter(package.submodule_search_locations)))
 
 
 def _settings(folder: Path) -> dict[str, Any]:

@@ -80,8 +80,9 @@ def test_another_process_writes_the_same_bytes_and_svg_needs_no_matplotlib(resul
 def pdf_of(figure):
     from weasyprint import HTML
 
+    width, height = figure.inches
     style = f"""@font-face {{ font-family: "{FAMILY}"; src: url("{Path(font_path()).as_uri()}") }}
-        @page {{ size: {figure.inches[0]}in {figure.inches[1]}in; margin: 0 }} body {{ margin: 0 }} svg {{ display: block }}"""
+        @page {{ size: {width}in {height}in; margin: 0 }} body {{ margin: 0 }} svg {{ display: block }}"""
     return HTML(string=f"<style>{style}</style>{figure.svg()}").write_pdf()
 
 

@@ -15,14 +15,12 @@ from ldaspec.report.topics.rules.regions import regions
 def figures_for(results: ResultSet) -> dict[str, Figure]:
     """Those that have something to show, by name."""
     f = Findings(results)
-    figures = {name: Figure(name, picture) for name, picture in FIGURES.made(f).items()}
-    for number, plot in enumerate(f.spec.plots, start=1):
-        if figure := _plotted(SampleView(f), plot, f"plot{number}"):
-            figures[figure.name] = figure
-    return figures
+    plots = {f"plot{number}": _plotted(SampleView(f), plot) for number, plot in enumerate(f.spec.plots, start=1)}
+    figures = {name: Figure(picture) for name, picture in FIGURES.made(f).items()}
+    return figures | {name: figure for name, figure in plots.items() if figure}
 
 
-def _plotted(view: SampleView, plot: Plot, name: str) -> Figure | None:
+def _plotted(view: SampleView, plot: Plot) -> Figure | None:
     axes = [variable for word in plot.axes if (variable := _named(view, word.text, plot.kind == "scores"))]
     if len(axes) < len(plot.axes):
         return None
@@ -32,7 +30,7 @@ def _plotted(view: SampleView, plot: Plot, name: str) -> Figure | None:
     if picture and plot.caption:
         stop = "." if view.sample_note and plot.caption[-1] not in ".?!" else ""
         picture = picture._replace(caption=sentences(plot.caption + stop, view.sample_note))
-    return Figure(name, picture, section) if picture else None
+    return Figure(picture, section) if picture else None
 
 
 def _named(view: SampleView, typed: str, scores_first: bool) -> Variable | None:

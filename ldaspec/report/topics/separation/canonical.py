@@ -121,9 +121,8 @@ def coefficients_passage(f: Findings) -> str:
         notable = [(name, r) for name, r in strongest if abs(r or 0) >= NOTABLE]
         named = listed(f"{f.column(name)}{NO_BREAK}({f.style.correlation(r)})" for name, r in notable or strongest[:1])
         lead = "{} correlates most with" if notable else "No single predictor stands for {}: the closest is"
-        parts.append(
-            f"{lead.format(function)} {named}{'' if parts else see('coefficients') + see_figure('structure')}."
-        )
+        shown = "" if parts else see("coefficients") + see_figure("structure")
+        parts.append(f"{lead.format(function)} {named}{shown}.")
     if any(row.vif > INFLATED for row in f.rows("collinearity", having="vif")):
         parts.append("The predictors overlap so much that the standardized coefficients are unstable;")
         parts.append("read the structure coefficients instead.")
