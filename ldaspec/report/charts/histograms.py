@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -108,7 +107,7 @@ def _shares(view: SampleView, variable: Variable, groups: Sequence[int], edges: 
 
 
 def _strips(first: Panel, groups: Sequence[int], pitch: float) -> list[Panel]:
-    return [replace(first, top=first.top + index * pitch) for index in range(len(groups))]
+    return [first._replace(top=first.top + index * pitch) for index in range(len(groups))]
 
 
 def _bars(strips: Sequence[Panel], groups: Sequence[int], edges: Floats, shares: Floats) -> None:
@@ -158,9 +157,9 @@ def _draw_histogram(view: SampleView, variable: Variable, groups: Sequence[int],
         drawing.text(title, -13 - tick_width(y), strips[-1].box.bottom / 2, TITLE, "middle", upward=True)
     for end in rule.zone or ():
         if x.low < end < x.high:
-            whole.vertical(end, replace(AXIS_LINE, dash=DOTTED))
+            whole.vertical(end, AXIS_LINE._replace(dash=DOTTED))
     if rule.cutoff is not None:
-        whole.vertical(rule.cutoff, replace(AXIS_LINE, width=0.8, dash=DASHED))
+        whole.vertical(rule.cutoff, AXIS_LINE._replace(width=0.8, dash=DASHED))
         if not rule.zone:
             _name_zone(whole, float(x.along(rule.cutoff)), "Cutoff")
     if variable.centroids is not None:

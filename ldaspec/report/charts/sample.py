@@ -1,7 +1,7 @@
 """The sampled rows as charts show them: their columns and scores, with titles and notes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,8 +18,7 @@ _TRANSFORMS = {"log": "ln", "log10": "log₁₀"}
 _LONGEST_PREFIX = 20  # characters
 
 
-@dataclass(frozen=True)
-class Variable:
+class Variable(NamedTuple):
     """A column, or a function's scores. `label` is its name in a sentence, and `title` on an axis."""
 
     name: str

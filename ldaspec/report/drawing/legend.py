@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 from ldaspec.report.drawing.panel import mark
 from ldaspec.report.drawing.shapes import Box, Drawing, Paint, block_height
@@ -13,8 +13,7 @@ from ldaspec.report.drawing.typeface import block_width, wrapped, wrapped_apart
 _GUTTER = 9.0
 
 
-@dataclass(frozen=True)
-class LegendKey:
+class LegendKey(NamedTuple):
     """One entry of a legend. `draw` paints the sample around a point, within `width`."""
 
     text: str
@@ -22,8 +21,7 @@ class LegendKey:
     width: float = 7.0
 
 
-@dataclass(frozen=True)
-class Legend:
+class Legend(NamedTuple):
     """Keys laid out in columns of so many `rows`, with their wrapped `texts`."""
 
     keys: Sequence[LegendKey]

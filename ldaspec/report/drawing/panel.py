@@ -1,7 +1,7 @@
 """One pair of axes on a drawing, and the marks that go in it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,8 +19,7 @@ LEFT_AXIS_ROOM = 9 + 0.5 * SMALL * LONGEST_TICK + block_height(2, TITLE)
 _SYMBOLS_IN_A_LAYER = 150
 
 
-@dataclass(frozen=True)
-class Panel:
+class Panel(NamedTuple):
     """A pair of axes, with its top left corner on the drawing."""
 
     drawing: Drawing
@@ -145,7 +144,7 @@ class Panel:
 
 def mark(drawing: Drawing, centres: ArrayLike, look: Look, radius: float, opacity: float = 1.0) -> None:
     paint = Paint(stroke=look.colour, width=0.3 * radius) if look.hollow else Paint(fill=look.colour)
-    drawing.symbols(centres, look.outline, 0.9 * radius if look.hollow else radius, replace(paint, opacity=opacity))
+    drawing.symbols(centres, look.outline, 0.9 * radius if look.hollow else radius, paint._replace(opacity=opacity))
 
 
 def tick_width(axis: Scale) -> float:

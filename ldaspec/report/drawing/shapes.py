@@ -36,8 +36,9 @@ class Box(NamedTuple):
         return Box(self.left - by, self.top - by, self.right + by, self.bottom + by)
 
 
-@dataclass(frozen=True)
-class Paint:
+class Paint(NamedTuple):
+    """How a shape is filled and stroked."""
+
     fill: str | None = None
     stroke: str | None = None
     width: float = 0.5
@@ -45,8 +46,7 @@ class Paint:
     opacity: float = 1.0
 
 
-@dataclass(frozen=True)
-class Lines:
+class Lines(NamedTuple):
     """Polylines, each points × 2. One that ends where it starts is closed."""
 
     parts: Sequence[Floats]
@@ -57,8 +57,7 @@ class Lines:
         return _around(np.concatenate(self.parts))
 
 
-@dataclass(frozen=True)
-class Symbols:
+class Symbols(NamedTuple):
     """One outline, scaled by `radius`, around each of `centres`. No outline is a circle."""
 
     centres: Floats
@@ -75,8 +74,7 @@ class Symbols:
         return self.radius * (unit_circle(12 if self.radius < 3 else 24)[:-1] if self.outline is None else self.outline)
 
 
-@dataclass(frozen=True)
-class Label:
+class Label(NamedTuple):
     """One line of text, anchored on its baseline. `upward` text reads from bottom to top."""
 
     text: str

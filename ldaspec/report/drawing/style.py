@@ -1,6 +1,6 @@
 """Sizes in points, colours, and the colour and marker that each group keeps in every figure."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -42,8 +42,7 @@ OUTLINES = (
 )
 
 
-@dataclass(frozen=True)
-class Look:
+class Look(NamedTuple):
     """The colour and marker of a group."""
 
     colour: str

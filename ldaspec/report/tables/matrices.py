@@ -1,7 +1,6 @@
 """Tables of one thing by another, which are headed and turned so as to fit the page."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 
 from ldaspec.report.findings import Matrix
 from ldaspec.report.tables.layout import MEASURE, ems, narrowest
@@ -21,8 +20,8 @@ def keyed(labels: GridColumn, columns: list[GridColumn], others: Sequence[GridCo
     size = max(len(columns), len(labels.cells) - bool(others))
     numbers = [f"{number}.".rjust(len(str(size)) + 1, "\u2007") for number in range(1, size + 1)]
     cells = [f"{number}\u00a0{label}" for number, label in zip(numbers, labels.cells, strict=False)]
-    numbered = [replace(column, head=str(number)) for number, column in enumerate(columns, 1)]
-    return [replace(labels, cells=cells + labels.cells[size:]), *numbered, *others]
+    numbered = [column._replace(head=str(number)) for number, column in enumerate(columns, 1)]
+    return [labels._replace(cells=cells + labels.cells[size:]), *numbered, *others]
 
 
 def triangles(head: str, labels: Sequence[str], below: Half, above: Half | None = None) -> list[GridColumn]:

@@ -1,8 +1,7 @@
 """A formatted table, and the pieces from which the report's tables are put together."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from ldaspec.report.findings import Findings, Row
 from ldaspec.report.text.markup import DF, F, P, code, subscript
@@ -17,8 +16,7 @@ _TOP_ROWS = 25
 WILKS = "Wilks’\u00a0Λ"
 
 
-@dataclass(frozen=True)
-class GridColumn:
+class GridColumn(NamedTuple):
     """A column of printed cells. It shares the heading `over` with its neighbours, and its `strong` rows are bold."""
 
     head: str
@@ -28,8 +26,7 @@ class GridColumn:
     strong: Collection[int] = ()
 
 
-@dataclass(frozen=True)
-class Grid:
+class Grid(NamedTuple):
     """A table before it is fitted to the page. Its first column labels the rows, and is repeated where it is split."""
 
     caption: str
