@@ -191,9 +191,8 @@ class Results(ResultSet):
         like = replace(self._first_report, figures=None)
         if template is not None:
             like = replace(like, template=template_named(os.fspath(template), Path(template).absolute()))
-        return self._write(
-            replace(self._no_outputs(), reports=tuple(replace(like, file=_file(path)) for path in paths))
-        )
+        reports = tuple(replace(like, file=_file(path)) for path in paths)
+        return self._write(replace(self._no_outputs(), reports=reports))
 
     def export(self, path: PathLike) -> None:
         """Writes `cases` as CSV, TSV, Excel or Parquet, without holding it in memory."""

@@ -33,9 +33,8 @@ def record_canonical(main: Prepared, functions: Functions | None, record: Record
         record.table("canonical.standardized", predictors, coefficients * summary.pooled_sd[:, None], names)
         record.table("canonical.standardized_total", predictors, coefficients * summary.total_sd[:, None], names)
         record.table("canonical.structure", predictors, structure(model.rule, coefficients), names)
-        record.table(
-            "canonical.centroids", main.view.setup.groups, (summary.means - functions.centre) @ coefficients, names
-        )
+        centroids = (summary.means - functions.centre) @ coefficients
+        record.table("canonical.centroids", main.view.setup.groups, centroids, names)
         if len(predictors) <= _LISTED_PRODUCTS:
             record.table("canonical.within", predictors, summary.within.T @ summary.within, predictors)
             record.table("canonical.between", predictors, summary.between.T @ summary.between, predictors)

@@ -45,9 +45,7 @@ def _constant_column(columns: Sequence[str]) -> str:
 
 @notice("collinear")
 def _collinear(determined: Mapping[str, Sequence[str]], dropped: bool, transform: str | None) -> str:
-    clauses = [
-        f"`{name}` follows exactly from {quoted(parts, most=6) or 'the others'}" for name, parts in determined.items()
-    ]
+    clauses = [f"`{name}` follows exactly from {quoted(by, most=6) or 'the others'}" for name, by in determined.items()]
     it = verb(len(clauses), "it", "them")
     effect = f"The rule leaves {it} out" if dropped else f"The tests and Mahalanobis distances leave {it} out"
     if transform:

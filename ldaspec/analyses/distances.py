@@ -41,9 +41,8 @@ class _Points:
         main = self.main
         if measure == "mahalanobis":
             model = main.require_linear().model
-            return squared_distances(
-                model.rule.covariance.whiten((model.features.apply(self.x) - model.rule.centre).T).T
-            )
+            centred = model.features.apply(self.x) - model.rule.centre
+            return squared_distances(model.rule.covariance.whiten(centred.T).T)
         if not len(main.features):
             raise Undefined("the rule has no predictor")
         x, summary = main.features.apply(self.x), main.features.summarize(main.view.summary)

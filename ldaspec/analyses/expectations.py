@@ -13,8 +13,7 @@ from ldaspec.errors import Diagnostic, LdaspecError
 from ldaspec.results.tables import Value
 from ldaspec.syntax.kinds import spelling_of
 from ldaspec.syntax.spelling import format_expression, format_label, format_text
-from ldaspec.syntax.tree import Cell, Name, Node
-from ldaspec.syntax.walk import names_in, operands_in
+from ldaspec.syntax.tree import Cell, Name, Node, names_in, operands_in
 from ldaspec.wording import closest, quoted
 
 

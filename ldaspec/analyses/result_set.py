@@ -1,7 +1,5 @@
 """What a run found: named values and tables, notices, checks, and the data behind the figures."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field

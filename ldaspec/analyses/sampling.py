@@ -61,9 +61,7 @@ def plotted_rows(rows: Ints, sample: Mapping[int, Picked]) -> dict[str, NDArray[
     """In file order: each group in proportion to its size as far as its sample goes, and with enough to be seen."""
     groups = sorted(sample)
     quotas = np.maximum(np.round(rows * _PLOTTED_ROWS / rows.sum()).astype(int), _LEAST_PLOTTED)
-    columns = {
-        name: np.concatenate([sample[k][name][: quotas[k]] for k in groups]) for name in sample[groups[0]].columns
-    }
+    columns = {name: np.concatenate([sample[k][name][: quotas[k]] for k in groups]) for name in sample[0].columns}
     columns["group"] = np.concatenate([np.full(len(sample[k]["row"][: quotas[k]]), k) for k in groups])
     order = np.argsort(columns["row"])
     return {name: column[order] for name, column in columns.items()}
@@ -74,9 +72,8 @@ def exhibit(
 ) -> Sample:
     x, features, origin = rows["x"], main.candidates.features, main.view.setup.transform.origin
     shown = {axis.text for plot in plots for axis in plot.axes}
-    columns = dict(
-        zip(features.names, (features.apply(x) + features.summarize(main.view.summary).origin).T, strict=True)
-    )
+    values = features.apply(x) + features.summarize(main.view.summary).origin
+    columns = dict(zip(features.names, values.T, strict=True))
     for index, name in enumerate(main.view.setup.columns.names):
         if name not in columns and name in shown:
             columns[name] = x[:, index] + origin[index]

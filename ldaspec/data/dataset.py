@@ -1,7 +1,5 @@
 """What the data layer hands to the engine: a surveyed dataset that can be read again, partition by partition."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 

@@ -32,6 +32,5 @@ def refuse_changed(versions: Iterable[Version]) -> None:
     for version in dict.fromkeys(versions):
         if Version.of(version.path) != version:
             raise mistake(
-                f"{version.written} changed while it was being analysed",
-                help="run again once nothing is writing to it",
+                f"{version.written} changed while it was being analysed", help="run again once nothing is writing to it"
             )

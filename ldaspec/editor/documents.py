@@ -66,9 +66,7 @@ class OpenSpec:
 
     def diagnostics(self, typing: bool) -> list[types.Diagnostic]:
         spec, mistakes = self.draft.spec, self.draft.diagnostics
-        quick = all(
-            os.path.isfile(file.path) and os.path.getsize(file.path) < _QUICK_BYTES for file in data_files(spec)
-        )
+        quick = all(os.path.isfile(one.path) and os.path.getsize(one.path) < _QUICK_BYTES for one in data_files(spec))
         # A spec with no data may be one that others include, which is no mistake.
         if (spec.data or spec.use) and (quick or not typing):
             try:

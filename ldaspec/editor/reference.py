@@ -38,9 +38,7 @@ def describe(signature: Signature) -> str:
     blocks.append(_table(("Form", "Meaning"), ((f"`{form.example}`", form.doc) for form in forms)))
     shared = signature.name != "data" and Source.options()[0] in signature.options
     parameters = [*(first for first in signature.positional if first.doc), *signature.options]
-    blocks.append(
-        _options(((option, "") for option in parameters if not (shared and option in Source.options())), "Option")
-    )
+    blocks.append(_options(((one, "") for one in parameters if not (shared and one in Source.options())), "Option"))
     blocks.append(_options(_inner_options(forms), "In brackets"))
     blocks.append("It also takes the options of `data`." if shared else "")
     return "\n\n".join(filter(None, blocks))

@@ -99,9 +99,7 @@ class _Suggester:
         for kind in kinds:
             yield from self._values(kind)
         if not here.argument:
-            yield from (
-                Suggestion(option.name, Item.Property, describe_parameter(option)) for option in signature.options
-            )
+            yield from (Suggestion(one.name, Item.Property, describe_parameter(one)) for one in signature.options)
 
     def _values(self, kind: Kind) -> Iterator[Suggestion]:
         yield from (Suggestion(form.name, Item.Function, describe(form)) for form in kind.forms)

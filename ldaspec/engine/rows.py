@@ -98,9 +98,7 @@ class Rows:
         blocks = [block for share in shares for block in share]
         if not self.in_memory:
             step = max(1, _JOINED_CELLS // max([1, *(block.x.size for block in blocks)]))
-            blocks = [
-                Block.joined(blocks[start : start + step], self.executor) for start in range(0, len(blocks), step)
-            ]
+            blocks = [Block.joined(blocks[at : at + step], self.executor) for at in range(0, len(blocks), step)]
         return replace(self, shares=[partial(list, (block,)) for block in blocks], in_memory=True)
 
     def head(self, count: int) -> Floats:

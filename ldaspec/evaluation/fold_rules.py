@@ -1,7 +1,5 @@
 """The rules of a wave's folds, and what they make of the rows that those folds hold out."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace

@@ -1,7 +1,5 @@
 """Each row's cross-validated result, for `export`: the main method's, in the first repeat of the first scheme."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 

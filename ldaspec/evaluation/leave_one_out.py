@@ -63,8 +63,6 @@ class ClosedForm:
     def finished(self, fitter: FoldFitter, summarize: Summarize, cases: int) -> CrossValidated:
         if not self.to_refit:
             return CrossValidated(self.summary)
-        draws, statistic = (
-            Repeats.once(single_rows(np.array(self.to_refit))),
-            CrossValidation(replace(fitter, stacking=None), summarize),
-        )
+        draws = Repeats.once(single_rows(np.array(self.to_refit)))
+        statistic = CrossValidation(replace(fitter, stacking=None), summarize)
         return CrossValidated(self.summary).merge(resample(fitter.rows, draws, statistic, cases))

@@ -1,7 +1,5 @@
 """The permutation test of cross-validated accuracy: the whole validation again, under shuffled labels."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial

@@ -1,7 +1,5 @@
 """A fitted classifier: a rule with its features, the model that judges typicality, and the decision layer."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 

@@ -1,7 +1,5 @@
 """A frozen rule: everything that it takes to classify new rows, with no training data at hand."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 

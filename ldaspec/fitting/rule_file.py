@@ -1,7 +1,5 @@
 """The saved rule: readable, versioned JSON. `docs/saved-rules.md` describes the format."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 from collections.abc import Mapping

@@ -57,7 +57,7 @@ class Setup:
         predictors = {one.name: dataset.method_predictors.get(one.name, dataset.predictors) for one in spec.methods}
         return Setup(
             spec.methods,
-            spec.pca.components if spec.pca else 0,
+            spec.components,
             spec.select,
             spec.outliers,
             spec.standardize,
@@ -91,9 +91,7 @@ def _priors(spec: Spec, groups: tuple[str, ...], shares: Floats) -> Floats:
             raise mistake(f"`priors` gives `{groups[group]}` twice", label.span, help="remove one of them")
         priors[group] = prior
     if not priors.all():
-        example = ", ".join(
-            f"{format_label(label)} = {prior or 1:g}" for label, prior in zip(groups, priors, strict=True)
-        )
+        example = ", ".join(f"{format_label(name)} = {one or 1:g}" for name, one in zip(groups, priors, strict=True))
         raise mistake(
             f"`priors` leaves out {quoted(groups[group] for group in np.flatnonzero(priors == 0))}",
             spec.priors.span,

@@ -38,9 +38,8 @@ class View:
     def of(setup: Setup, rows: Rows, moments: Moments) -> View:
         """Reads the rows only if their moments are too ill-conditioned to use."""
         if np.count_nonzero(moments.counts) < min(2, len(setup.groups)):
-            raise Undefined(
-                "fewer than two groups have rows to fit" if len(setup.groups) > 1 else "no row is left to fit"
-            )
+            too_few = "fewer than two groups have rows" if len(setup.groups) > 1 else "no row is left"
+            raise Undefined(f"{too_few} to fit")
         summary = Summary.of(moments, setup.transform.origin)
         if summary is None:
             return View.read(setup, rows, replace(moments.accumulation, precise=True))

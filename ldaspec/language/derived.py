@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from ldaspec.errors import Diagnostic
 from ldaspec.language.spec import Spec
 from ldaspec.syntax.spelling import format_name
+from ldaspec.syntax.tree import names_in
 from ldaspec.syntax.values import ColumnRange, Word
-from ldaspec.syntax.walk import names_in
 
 
 def _mentions(spec: Spec) -> Iterator[str | ColumnRange]:

@@ -8,8 +8,7 @@ from ldaspec.methods.registry import METHODS
 from ldaspec.results.catalogue import CATALOGUE, Result, ValueResult
 from ldaspec.syntax.hints import not_a_condition, rewritten, shown
 from ldaspec.syntax.kinds import spelling_of
-from ldaspec.syntax.tree import Cell, Name, Node
-from ldaspec.syntax.walk import names_in, operands_in
+from ldaspec.syntax.tree import Cell, Name, Node, names_in, operands_in
 from ldaspec.wording import closest, did_you_mean, quoted
 
 _PARTS = [entry.pattern.split(".") for entry in CATALOGUE]

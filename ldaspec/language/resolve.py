@@ -27,6 +27,4 @@ def resolved_statements(spec: Spec) -> Iterator[tuple[str, str]]:
         elif spec.use and keyword == "group":
             yield keyword, format_name(value.column.text)
         else:
-            yield from (
-                (keyword, statement.spell(item)) for item in ([value] if statement.repeats == "once" else value)
-            )
+            yield from ((keyword, statement.spell(one)) for one in ([value] if statement.repeats == "once" else value))

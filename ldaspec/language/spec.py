@@ -1,7 +1,5 @@
 """A spec after binding: every option checked, every default filled in, no data read yet."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
@@ -85,6 +83,10 @@ class Spec:
     @property
     def pca(self) -> preparation.Transform | None:
         return next((step for step in self.transforms if step.kind == "pca"), None)
+
+    @property
+    def components(self) -> int:
+        return self.pca.components if self.pca else 0
 
     @property
     def shuffles_rows(self) -> bool:

@@ -1,19 +1,12 @@
 """`forest`: a random forest."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from ldaspec.citations import Work
-from ldaspec.methods.method import Learner
+from ldaspec.methods.method import Learner, Rule, Training
 from ldaspec.syntax import kinds
 from ldaspec.syntax.settings import option
 from ldaspec.wording import counted
-
-if TYPE_CHECKING:
-    from ldaspec.rules.rule import Rule
-    from ldaspec.rules.training import Training
 
 
 @dataclass(frozen=True, kw_only=True)

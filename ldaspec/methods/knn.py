@@ -1,20 +1,13 @@
 """`knn`: nearest-neighbour classification."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from ldaspec import limits
 from ldaspec.errors import Undefined
-from ldaspec.methods.method import Learner
+from ldaspec.methods.method import Learner, Rule, Training
 from ldaspec.syntax import kinds
 from ldaspec.syntax.settings import argument
 from ldaspec.wording import counted, some
-
-if TYPE_CHECKING:
-    from ldaspec.rules.rule import Rule
-    from ldaspec.rules.training import Training
 
 
 @dataclass(frozen=True, kw_only=True)

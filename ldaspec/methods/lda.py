@@ -1,20 +1,15 @@
 """`lda`: linear discriminant analysis."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from ldaspec import limits
 from ldaspec.citations import Work
+from ldaspec.methods.method import Rule, Training
 from ldaspec.methods.shrinkable import Shrinkable, shrinkage_option
 from ldaspec.syntax import kinds
 from ldaspec.syntax.settings import option
 from ldaspec.wording import some
-
-if TYPE_CHECKING:
-    from ldaspec.rules.rule import Rule
-    from ldaspec.rules.training import Training
 
 # fmt: off
 _FISHER = Work("Fisher", "Fisher, R. A.", 1936,

@@ -1,17 +1,10 @@
 """`logistic`: binary and multinomial logistic regression."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-from ldaspec.methods.method import Method
+from ldaspec.methods.method import Method, Rule, Training
 from ldaspec.syntax import kinds
 from ldaspec.syntax.settings import option
-
-if TYPE_CHECKING:
-    from ldaspec.rules.rule import Rule
-    from ldaspec.rules.training import Training
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,7 +1,5 @@
 """What a method declares about itself. Everything else asks these questions, and never which method it is."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
@@ -17,6 +15,8 @@ from ldaspec.syntax.values import ColumnList
 if TYPE_CHECKING:
     from ldaspec.rules.rule import Rule
     from ldaspec.rules.training import Training
+else:  # the methods name these in annotations, and `check` must not import NumPy for that
+    Rule = Training = object
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -99,10 +99,8 @@ class Method(Setting, ABC):
         return []
 
 
-# fmt: off
 SCIKIT_LEARN = Work("Pedregosa et al.", "Pedregosa, F., Varoquaux, G., Gramfort, A., et al.", 2011,
-    "Scikit-learn: Machine learning in Python", "Journal of Machine Learning Research, 12", "2825–2830")
-# fmt: on
+    "Scikit-learn: Machine learning in Python", "Journal of Machine Learning Research, 12", "2825–2830")  # fmt: skip
 
 
 @dataclass(frozen=True, kw_only=True)

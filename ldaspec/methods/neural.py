@@ -1,16 +1,9 @@
 """`neural`: a network with one hidden layer."""
 
-from __future__ import annotations
-
 import warnings
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-from ldaspec.methods.method import Learner
-
-if TYPE_CHECKING:
-    from ldaspec.rules.rule import Rule
-    from ldaspec.rules.training import Training
+from ldaspec.methods.method import Learner, Rule, Training
 
 
 @dataclass(frozen=True, kw_only=True)

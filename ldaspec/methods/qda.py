@@ -1,15 +1,8 @@
 """`qda`: quadratic discriminant analysis."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-from ldaspec.methods.method import Method
-
-if TYPE_CHECKING:
-    from ldaspec.rules.rule import Rule
-    from ldaspec.rules.training import Training
+from ldaspec.methods.method import Method, Rule, Training
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,23 +1,16 @@
 """`rda`: regularized discriminant analysis."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from ldaspec.citations import Work
+from ldaspec.methods.method import Rule, Training
 from ldaspec.methods.shrinkable import Shrinkable, shrinkage_option
 from ldaspec.syntax import kinds
 from ldaspec.syntax.settings import option
 
-if TYPE_CHECKING:
-    from ldaspec.rules.rule import Rule
-    from ldaspec.rules.training import Training
-
-# fmt: off
 _FRIEDMAN = Work("Friedman", "Friedman, J. H.", 1989,
-    "Regularized discriminant analysis", "Journal of the American Statistical Association, 84", "165–175")
-# fmt: on
+    "Regularized discriminant analysis", "Journal of the American Statistical Association, 84", "165–175")  # fmt: skip
 
 
 @dataclass(frozen=True, kw_only=True)

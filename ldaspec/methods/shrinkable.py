@@ -1,23 +1,16 @@
 """What `lda` and `rda` share: covariances that can be shrunk towards their diagonal."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from ldaspec.citations import Work
-from ldaspec.methods.method import Method
+from ldaspec.methods.method import Method, Training
 from ldaspec.syntax import kinds
 from ldaspec.syntax.settings import option
 
-if TYPE_CHECKING:
-    from ldaspec.rules.training import Training
-
-# fmt: off
 _SCHAFER = Work("Schäfer & Strimmer", "Schäfer, J., & Strimmer, K.", 2005,
     "A shrinkage approach to large-scale covariance matrix estimation and implications for functional genomics",
-    "Statistical Applications in Genetics and Molecular Biology, 4", "Article 32")
-# fmt: on
+    "Statistical Applications in Genetics and Molecular Biology, 4", "Article 32")  # fmt: skip
 
 
 def shrinkage_option(default: float, quiet: bool = False) -> Any:

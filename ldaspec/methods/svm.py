@@ -1,17 +1,10 @@
 """`svm`: a support vector machine, with Platt's probabilities."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from ldaspec.errors import Undefined
-from ldaspec.methods.method import Learner
+from ldaspec.methods.method import Learner, Rule, Training
 from ldaspec.wording import quoted
-
-if TYPE_CHECKING:
-    from ldaspec.rules.rule import Rule
-    from ldaspec.rules.training import Training
 
 
 @dataclass(frozen=True, kw_only=True)

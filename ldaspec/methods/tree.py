@@ -1,15 +1,8 @@
 """`tree`: a pruned classification tree."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-from ldaspec.methods.method import Learner
-
-if TYPE_CHECKING:
-    from ldaspec.rules.rule import Rule
-    from ldaspec.rules.training import Training
+from ldaspec.methods.method import Learner, Rule, Training
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -37,9 +37,7 @@ class Deal:
         if len(deals) == 1:
             return deals[0]
         cases = replace(Block.joined([deal.cases for deal in deals], Threads(1)), batches=deals[0].cases.batches)
-        source, draw, fold = (
-            np.concatenate([getattr(deal, name) for deal in deals]) for name in ("source", "draw", "fold")
-        )
+        source, draw, fold = map(np.concatenate, zip(*((one.source, one.draw, one.fold) for one in deals), strict=True))
         tested = None if deals[0].tested is None else np.concatenate([np.asarray(deal.tested) for deal in deals])
         return Deal(cases, source, draw, fold, tested)
 

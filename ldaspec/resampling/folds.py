@@ -60,9 +60,8 @@ class Units:
 
     @staticmethod
     def of(rows: Rows, cases: Ints, subjects: int, seed: int) -> Units:
-        return Units(
-            cases, _by_subject(rows, subjects, len(cases), lambda block: block.group) if subjects else None, seed
-        )
+        strata = _by_subject(rows, subjects, len(cases), lambda block: block.group) if subjects else None
+        return Units(cases, strata, seed)
 
     @property
     def sizes(self) -> Ints:
@@ -112,9 +111,7 @@ def _given_folds(scheme: Scheme, units: Units, rows: Rows, levels: int) -> Folds
     name, by = scheme.name, scheme.kind == "by"
     if units.strata is not None:
         codes = levels if by else 2
-        split = np.count_nonzero(
-            _by_subject(rows, len(units.strata), codes, lambda block: block.fold_keys[name]) == codes
-        )
+        split = (_by_subject(rows, len(units.strata), codes, lambda block: block.fold_keys[name]) == codes).sum()
         if split:
             raise mistake(
                 f"these folds would split {split:,} of the subjects, and test the rule on ones it has seen",

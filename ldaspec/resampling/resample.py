@@ -2,8 +2,6 @@
 and one more pass scores whatever they hold out.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -59,9 +57,8 @@ class Wave:
 
         def moments(block: Block, deal: Deal) -> dict[int, Moments]:
             cases = deal.cases
-            return moments_by_fold(
-                block.x, cases.group, cases.weight, self._slots(deal), groups, accumulation, deal.source
-            )
+            slots = self._slots(deal)
+            return moments_by_fold(block.x, cases.group, cases.weight, slots, groups, accumulation, deal.source)
 
         by_slot = rows.scan(lambda block: merge_all(moments(block, deal) for deal in self._deals(block)))
         nothing = no_moments(groups, next(iter(by_slot.values())).means.shape[1], accumulation)
@@ -150,9 +147,8 @@ def waves(rows: Rows, draws: Draws, cases: int, numbers_for_a_sample: int) -> It
     """As many samples in each as memory allows. A single block has smaller waves, which threads can share out."""
     most = max(2, _WAVE_NUMBERS // numbers_for_a_sample)
     for_a_draw = max(draws.folds, 1) * numbers_for_a_sample + cases * _NUMBERS_FOR_AN_ENTRY
-    together = max(
-        1, min(_WAVE_NUMBERS // for_a_draw, _ENTRIES_AT_ONCE // cases if len(rows.shares) == 1 else draws.count)
-    )
+    shared_out = _ENTRIES_AT_ONCE // cases if len(rows.shares) == 1 else draws.count
+    together = max(1, min(_WAVE_NUMBERS // for_a_draw, shared_out))
     for start in range(0, draws.count, together):
         run = range(start, min(start + together, draws.count))
         dealer = draws.dealer(run)

@@ -1,7 +1,5 @@
 """The draws of a permutation test: the rows under shuffled labels, and then in folds."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -52,10 +50,8 @@ class Shuffles:
             return self._by_subject(labels, self.subject, dict(zip(draws, keys, strict=True)))
         group, folds = labels[permutations(len(labels), keys)], self.division(self.units)
         # Every shuffle has groups of the same sizes, so a case's position in its new group settles its fold.
-        position, within_group = (
-            np.empty(group.shape, dtype=np.intp),
-            np.concatenate(list(map(np.arange, self.units.cases))),
-        )
+        position = np.empty(group.shape, dtype=np.intp)
+        within_group = np.concatenate(list(map(np.arange, self.units.cases)))
         np.put_along_axis(position, np.argsort(group, kind="stable"), within_group[None], axis=1)
 
         def deal(block: Block, run: range) -> Deal:

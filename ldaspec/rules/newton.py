@@ -1,7 +1,5 @@
 """Fits a logistic regression by Newton's method with one pass over the rows for each step."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from functools import partial
 

@@ -1,7 +1,5 @@
 """What stops a study before it starts: sizes past the limits, and columns that nothing could be made of."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from ldaspec import limits
@@ -28,21 +26,16 @@ def refuse_too_large(spec: Spec, dataset: Dataset, remote: bool) -> None:
         )
     for method in spec.methods:
         if method.most_rows:
-            seen = (
-                spec.pca.components if spec.pca else len(dataset.method_predictors.get(method.name, dataset.predictors))
-            )
-            _refuse_too_many_rows(
-                method.kind if method.library else "mcd", method.most_rows, cases, seen, remote, "method"
-            )
+            seen = spec.components or len(dataset.method_predictors.get(method.name, dataset.predictors))
+            what = method.kind if method.library else "mcd"
+            _refuse_too_many_rows(what, method.most_rows, cases, seen, remote, "method")
         if remote and spec.missing == "available" and not method.gaussian:
             reason = f"`missing available` refits `{method.name}` as it goes, which it can't do on a cluster"
             raise Undefined(reason, "run without a scheduler, or write `missing drop`", "missing")
     for scheme in spec.schemes:
         _refuse_large_scheme(spec, scheme, dataset)
     if spec.outliers.estimator == "mcd" and spec.outliers.rule != "none":
-        _refuse_too_many_rows(
-            "mcd", limits.HELD_ROWS, cases, spec.pca.components if spec.pca else columns, remote, "outliers"
-        )
+        _refuse_too_many_rows("mcd", limits.HELD_ROWS, cases, spec.components or columns, remote, "outliers")
 
 
 def _refuse_too_many_rows(what: str, most: int, cases: float, columns: int, remote: bool, keyword: str) -> None:

@@ -32,9 +32,7 @@ class Covariance:
             log_root = np.log(self.sd).sum() + np.log(along).sum() + (columns - rows) * np.log(rest)
         else:
             if shrinkage:
-                root = triangular(
-                    np.concatenate([np.sqrt(1 - shrinkage) * root, np.diag(np.sqrt(shrinkage) * self.sd)])
-                )
+                root = triangular(np.vstack([np.sqrt(1 - shrinkage) * root, np.diag(np.sqrt(shrinkage) * self.sd)]))
             self._inverse = np.linalg.inv(root)
             log_root = np.log(np.abs(root.diagonal())).sum()
         self.log_determinant = 2 * float(log_root)

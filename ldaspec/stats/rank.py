@@ -75,9 +75,7 @@ def _rank_in_order(summary: Summary, norms: Floats, noise: Floats) -> Rank:
             recipes[len(kept), : len(kept) + 1] = np.append(-slopes, 1) / length
             kept.append(column)
             continue
-        parts = [
-            other for other, slope in zip(kept, slopes, strict=True) if abs(slope) * norms[other] > 1e-4 * norms[column]
-        ]
+        parts = np.array(kept, dtype=int)[np.abs(slopes) * norms[kept] > 1e-4 * norms[column]].tolist()
         gap = np.linalg.norm(between[:, column] - between[:, kept] @ slopes)
         spread = np.hypot(norms[column], np.linalg.norm(between[:, column]))
         # The margin keeps a column that only just counts as determined from also counting as a giveaway.

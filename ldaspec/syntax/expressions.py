@@ -5,20 +5,12 @@ from itertools import islice
 from typing import NamedTuple
 
 from ldaspec.errors import Diagnostic, LdaspecError, Span
-from ldaspec.syntax.hints import (
-    comma_in_number,
-    not_a_condition,
-    range_in_expression,
-    rewritten,
-    shown,
-    single_equals,
-)
+from ldaspec.syntax.hints import comma_in_number, not_a_condition, range_in_expression, rewritten, shown, single_equals
 from ldaspec.syntax.kinds import PROBABILITY, spelling_of
 from ldaspec.syntax.mistakes import MOST_MISTAKES
 from ldaspec.syntax.signatures import Kind, PathBase
 from ldaspec.syntax.spelling import format_expression
-from ldaspec.syntax.tree import COMPARISONS, Binary, Call, Cell, Items, Name, Node, Range, Unary
-from ldaspec.syntax.walk import names_in, operands_in
+from ldaspec.syntax.tree import COMPARISONS, Binary, Call, Cell, Items, Name, Node, Range, Unary, names_in, operands_in
 from ldaspec.wording import counted, did_you_mean, quoted
 
 

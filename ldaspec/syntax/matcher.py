@@ -106,9 +106,7 @@ class Matcher:
     def _option(self, signature: Signature, argument: Argument, outer: Signature | None) -> Parameter | None:
         assert argument.name is not None
         # A form's positional parameters may be named, as in `knn(k = 5)`.
-        known = {
-            parameter.name: parameter for parameter in (*(signature.positional if outer else ()), *signature.options)
-        }
+        known = {one.name: one for one in (*(signature.positional if outer else ()), *signature.options)}
         word = fixed_word(argument.name) or ""
         if word in known:
             self.fixed.add(argument.name.span.start)
@@ -127,20 +125,15 @@ class Matcher:
             help = ""
         else:
             help = f"its options are {quoted(known)}" if known else signature.for_example
-        self.mistakes.add(
-            f"`{signature.name}` has no option `{shown(argument.name.span)}`", argument.name.span, guess, help
-        )
+        span = argument.name.span
+        self.mistakes.add(f"`{signature.name}` has no option `{shown(span)}`", span, guess, help)
         return None
 
     def _require(
         self, signature: Signature, values: dict[str, Any], span: Span, has_arguments: bool, outer: Signature | None
     ) -> None:
-        lacking = [
-            first.kind.description for first in signature.positional if first.required and first.name not in values
-        ]
-        lacking += [
-            f"`{option.name} = …`" for option in signature.options if option.required and option.name not in values
-        ]
+        lacking = [one.kind.description for one in signature.positional if one.required and one.name not in values]
+        lacking += [f"`{one.name} = …`" for one in signature.options if one.required and one.name not in values]
         if lacking:
             another = "another value: " if values and signature.positional[1:] else ""
             self.mistakes.add(f"`{signature.name}` needs {another}{lacking[0]}", span, help=signature.for_example)

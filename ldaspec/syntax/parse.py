@@ -16,7 +16,7 @@ from ldaspec.syntax.mistakes import Mistakes
 from ldaspec.syntax.signatures import Signatures
 from ldaspec.syntax.syntax_errors import explain
 from ldaspec.syntax.tokens import CLOSERS, OPENERS, code_in, end_of, grammar, logical_lines, start_of
-from ldaspec.syntax.walk import depth_of
+from ldaspec.syntax.tree import depth_of
 
 
 @dataclass

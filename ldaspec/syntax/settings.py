@@ -1,7 +1,5 @@
 """A setting: a frozen record whose fields are also its signature, so that each default and kind stands once."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import MISSING, Field, dataclass, field, replace
 from typing import Any, ClassVar, Self

@@ -1,20 +1,7 @@
 """Values and expressions, spelt so that they parse back to themselves."""
 
 from ldaspec.syntax.tokens import is_token
-from ldaspec.syntax.tree import (
-    COMPARISONS,
-    Argument,
-    Binary,
-    Call,
-    Cell,
-    Items,
-    Name,
-    Node,
-    Number,
-    Range,
-    Text,
-    Unary,
-)
+from ldaspec.syntax.tree import COMPARISONS, Argument, Binary, Call, Cell, Items, Name, Node, Number, Range, Text, Unary
 
 _NOT, _COMPARISON, _SIGN, _POWER, _ATOM = 3, 4, 7, 8, 9
 _BINDING = {"or": 1, "and": 2, **dict.fromkeys(COMPARISONS, _COMPARISON), "+": 5, "-": 5, "*": 6, "/": 6, "^": _POWER}

@@ -13,9 +13,8 @@ from ldaspec.language.spec import STATEMENTS
 from ldaspec.syntax.kinds import constant, spelling_of
 from ldaspec.syntax.parse import parse_expression
 from ldaspec.syntax.spelling import format_expression, format_label, format_name, format_text
-from ldaspec.syntax.tree import COMPARISONS, Argument, Binary, Call, Items, Name, Number, Text, Unary
+from ldaspec.syntax.tree import COMPARISONS, Argument, Binary, Call, Items, Name, Number, Text, Unary, names_in
 from ldaspec.syntax.values import ColumnRange, Word
-from ldaspec.syntax.walk import names_in
 
 AT = {"span": Span(SourceText("", ""), 0, 0)}
 ONE_LINE = st.text(st.characters(exclude_characters="\r\n", exclude_categories=["Cs"]), min_size=1, max_size=8)

@@ -1,7 +1,5 @@
 """The `export` table: every row of the data, with its case columns, its held-out results and its outlier flag."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

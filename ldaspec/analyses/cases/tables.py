@@ -1,7 +1,5 @@
 """Case tables: one row for each row of a source, with its group, status and posteriors."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -110,6 +108,5 @@ def predicted_tables(rule: FrozenRule, dataset: Dataset, executor: Executor) -> 
 
 def record_listed(pattern: str, records: list[dict[str, Any]], record: Recorder) -> None:
     if records := records[:LISTED_CASES]:
-        record.table(
-            pattern, [one["id"] for one in records], [list(one.values())[1:] for one in records], list(records[0])[1:]
-        )
+        ids, cells = [one["id"] for one in records], [list(one.values())[1:] for one in records]
+        record.table(pattern, ids, cells, list(records[0])[1:])

@@ -1,7 +1,5 @@
 """The results of one `cv` scheme, and its notices."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 

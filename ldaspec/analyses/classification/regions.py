@@ -1,7 +1,5 @@
 """The main method's decision over a plane, for pictures of its regions."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass

@@ -11,8 +11,7 @@ from ldaspec.errors import Diagnostic, Span
 from ldaspec.language.spec import Spec
 from ldaspec.language.statements.derive import Derive
 from ldaspec.syntax.spelling import format_name, format_text
-from ldaspec.syntax.tree import EQUALITIES, Binary, Call, Cell, Items, Name, Node
-from ldaspec.syntax.walk import children, names_in
+from ldaspec.syntax.tree import EQUALITIES, Binary, Call, Cell, Items, Name, Node, children, names_in
 from ldaspec.wording import closest, quoted
 
 _TYPES: dict[str, Types] = {"number": NUMBER | TEXT, "category": NUMBER | TEXT, "text": TEXT, "date": TEXT}

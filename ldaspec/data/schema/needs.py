@@ -6,8 +6,7 @@ from typing import Literal, NamedTuple
 
 from ldaspec.errors import Span
 from ldaspec.language.statements.derive import Derive
-from ldaspec.syntax.tree import Node
-from ldaspec.syntax.walk import names_in
+from ldaspec.syntax.tree import Node, names_in
 
 
 class LabelColumn(NamedTuple):

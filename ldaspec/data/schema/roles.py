@@ -18,8 +18,8 @@ from ldaspec.language.spec import Spec
 from ldaspec.language.statements.outputs import Plot
 from ldaspec.language.statements.sources import Source
 from ldaspec.syntax.mistakes import in_reading_order
+from ldaspec.syntax.tree import names_in
 from ldaspec.syntax.values import Word
-from ldaspec.syntax.walk import names_in
 from ldaspec.wording import quoted
 
 _COMPUTED_AXIS = re.compile(r"(?:LD|PC)[1-9][0-9]*", re.IGNORECASE)

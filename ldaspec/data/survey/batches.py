@@ -1,7 +1,5 @@
 """A survey as a dataset: partitions and batches of its segments, with their labels in their final numbers."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace

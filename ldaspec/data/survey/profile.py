@@ -16,8 +16,7 @@ from ldaspec.data.schema.non_measurements import Pattern, mostly_filled
 from ldaspec.data.survey.segments import ParsedChunk
 from ldaspec.engine.rows import merge
 from ldaspec.stats.shuffle import hashed
-from ldaspec.syntax.tree import EQUALITIES, Binary, Items, Name, Node, Text
-from ldaspec.syntax.walk import operands_in
+from ldaspec.syntax.tree import EQUALITIES, Binary, Items, Name, Node, Text, operands_in
 
 _PROBED_CELLS = 200
 

@@ -16,8 +16,7 @@ from ldaspec.data.schema.needs import Needs
 from ldaspec.errors import LdaspecError, mistake
 from ldaspec.syntax.hints import shortened
 from ldaspec.syntax.spelling import format_expression, format_name, format_text
-from ldaspec.syntax.tree import Cell, Name, Node
-from ldaspec.syntax.walk import names_in
+from ldaspec.syntax.tree import Cell, Name, Node, names_in
 from ldaspec.wording import listed
 
 

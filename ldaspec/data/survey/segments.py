@@ -18,8 +18,7 @@ from ldaspec.data.schema.needs import LabelColumn, Needs
 from ldaspec.data.survey.scope import ChunkScope, Excerpt
 from ldaspec.errors import LdaspecError, mistake
 from ldaspec.syntax.spelling import format_expression
-from ldaspec.syntax.tree import Node, Text
-from ldaspec.syntax.walk import names_in, operands_in
+from ldaspec.syntax.tree import Node, Text, names_in, operands_in
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,5 @@
 """Choosing a fit's features: constants out, then principal components, selection and full rank."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """The outlier screen: each row's D² from its centre, and the cutoff that flags it."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import numpy as np

@@ -36,9 +36,7 @@ class RowTransform:
             if len(numeric) < (least := 2 if step.kind in _MIXING else 1):
                 reason = f"`{step.kind}` needs at least {counted(least, 'numeric predictor')}"
                 raise mistake(reason, step.span, help="remove it, or list more `predictors`")
-        return RowTransform(
-            steps, tuple(column.name for column in layout.columns), numeric, np.zeros(len(layout.columns))
-        )
+        return RowTransform(steps, tuple(one.name for one in layout.columns), numeric, np.zeros(len(layout.columns)))
 
     @property
     def mixes_columns(self) -> bool:

@@ -1,7 +1,5 @@
 """The roles of the data's columns, and which rows count."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Literal, Self
 

@@ -1,7 +1,5 @@
 """`cv`: the schemes by which rows are held out."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, Self

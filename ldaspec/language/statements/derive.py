@@ -10,9 +10,8 @@ from ldaspec.syntax import kinds
 from ldaspec.syntax.expressions import FORMULA
 from ldaspec.syntax.hints import rewritten
 from ldaspec.syntax.spelling import format_expression, format_name
-from ldaspec.syntax.tree import Node
+from ldaspec.syntax.tree import Node, names_in
 from ldaspec.syntax.values import Placed, Word
-from ldaspec.syntax.walk import names_in
 
 
 @dataclass(frozen=True)

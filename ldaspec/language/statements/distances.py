@@ -1,7 +1,5 @@
 """Distances between groups or rows, and from a centre: `distances`, `mantel` and `outliers`."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from typing import Literal, Self
 

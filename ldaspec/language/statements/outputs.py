@@ -1,7 +1,5 @@
 """What a run checks and writes: `expect`, `plot`, `report`, `export` and `save`."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, Self

@@ -1,7 +1,5 @@
 """A statement: its signature, and how it becomes a field of `Spec` and is written out again."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path

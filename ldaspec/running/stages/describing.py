@@ -86,10 +86,8 @@ def _score(run: Run, advance: Advance) -> None:
 
 def _describe(run: Run, advance: Advance) -> None:
     dataset, main, record = run.training, run.fit.prepared(), run.record
-    functions, plotted = (
-        run.rule.functions if run.rule else None,
-        sampling.plotted_rows(dataset.group_rows, run.scored.sample),
-    )
+    functions = run.rule.functions if run.rule else None
+    plotted = sampling.plotted_rows(dataset.group_rows, run.scored.sample)
     record.exhibits.sample = sample = sampling.exhibit(main, functions, run.spec.plots, plotted, dataset.rows.used)
     for plot in (plot for plot in run.spec.plots if plot.kind != "regions"):
         axes_of(plot, functions.names if functions else [], list(sample.columns))
