@@ -181,7 +181,8 @@ def _features(entry: Json) -> Features:
 def _classifier(entry: Json, decision: Decision) -> Classifier:
     kind = METHODS[entry["kind"]]
     alias = None if entry["name"] == kind.kind else entry["name"]
-    method, model = kind(alias=alias, **{name: entry[name] for name in _options_of(kind)}), _model(entry["model"])
+    options = {name: entry[name] for name in _options_of(kind) if name in entry}  # a later one has its default
+    method, model = kind(alias=alias, **options), _model(entry["model"])
     typical = model if entry["typicality"] == "own" else entry["typicality"] and _model(entry["typicality"])
     return Classifier(method, model, typical, decision_for(method, decision))
 
