@@ -1,10 +1,9 @@
 """A published work that a report's Methods can cite."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 
-@dataclass(frozen=True)
-class Work:
+class Work(NamedTuple):
     """An article. `journal` has the volume in it."""
 
     cited_as: str

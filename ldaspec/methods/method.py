@@ -103,7 +103,6 @@ SCIKIT_LEARN = Work("Pedregosa et al.", "Pedregosa, F., Varoquaux, G., Gramfort,
     "Scikit-learn: Machine learning in Python", "Journal of Machine Learning Research, 12", "2825–2830")  # fmt: skip
 
 
-@dataclass(frozen=True, kw_only=True)
 class Learner(Method):
     """A method that scikit-learn fits, to all the rows at once."""
 

@@ -1,12 +1,10 @@
 """`neural`: a network with one hidden layer."""
 
 import warnings
-from dataclasses import dataclass
 
 from ldaspec.methods.method import Learner, Rule, Training
 
 
-@dataclass(frozen=True, kw_only=True)
 class Neural(Learner):
     kind = "neural"
     doc = "A small neural network."

@@ -1,11 +1,8 @@
 """`qda`: quadratic discriminant analysis."""
 
-from dataclasses import dataclass
-
 from ldaspec.methods.method import Method, Rule, Training
 
 
-@dataclass(frozen=True, kw_only=True)
 class Qda(Method):
     kind = "qda"
     doc = "Quadratic discriminant analysis: each group has its own covariance matrix."

@@ -1,13 +1,10 @@
 """`svm`: a support vector machine, with Platt's probabilities."""
 
-from dataclasses import dataclass
-
 from ldaspec.errors import Undefined
 from ldaspec.methods.method import Learner, Rule, Training
 from ldaspec.wording import quoted
 
 
-@dataclass(frozen=True, kw_only=True)
 class Svm(Learner):
     kind = "svm"
     doc = "A support vector machine."

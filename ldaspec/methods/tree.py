@@ -1,11 +1,8 @@
 """`tree`: a pruned classification tree."""
 
-from dataclasses import dataclass
-
 from ldaspec.methods.method import Learner, Rule, Training
 
 
-@dataclass(frozen=True, kw_only=True)
 class Tree(Learner):
     kind = "tree"
     doc = "A classification tree."

@@ -3,15 +3,13 @@
 `python -m ldaspec.editor.reference docs` brings the manual's list up to date.
 """
 
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 # The row of a table of coefficients that belongs to no predictor.
 CONSTANT = "(constant)"
 
 
-@dataclass(frozen=True)
-class Axis:
+class Axis(NamedTuple):
     """A table's rows or columns: fixed `labels`, or else the data's, such as those that it `names`."""
 
     description: str
@@ -24,15 +22,13 @@ def fixed(labels: str, counts: str = "") -> Axis:
     return Axis(labels, labels=tuple(labels.split()), counts=tuple(counts.split()))
 
 
-@dataclass(frozen=True)
-class ValueResult:
+class ValueResult(NamedTuple):
     pattern: str
     title: str
     kind: Literal["number", "count", "truth", "text", "names"] = "number"
 
 
-@dataclass(frozen=True)
-class TableResult:
+class TableResult(NamedTuple):
     pattern: str
     title: str
     rows: Axis

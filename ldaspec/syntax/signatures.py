@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from ldaspec.errors import Span, mistake
 from ldaspec.syntax.tree import Node
@@ -13,8 +13,7 @@ from ldaspec.syntax.values import Word
 from ldaspec.wording import listed
 
 
-@dataclass(frozen=True)
-class PathBase:
+class PathBase(NamedTuple):
     """Where a statement's paths start. `prefix` leads there from the main spec's folder, as `include` spelt it."""
 
     folder: Path
