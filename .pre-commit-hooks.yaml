@@ -5,7 +5,7 @@
   language: python
   files: \.lda$
 
-# A change to a data file or to an included spec can break a spec that wasn't touched, so all of them are checked.
+# Changing or deleting any file that a spec reads can break it, and pre-commit lists no deleted file, so it always runs.
 - id: ldaspec-check
   name: ldaspec check
   description: Check .lda specs against their data's columns.
@@ -13,4 +13,4 @@
   language: python
   args: ["."]
   pass_filenames: false
-  files: \.(lda|csv|tsv|txt|gz|xlsx|xls|ods|parquet|sav|dta|sas7bdat)$
+  always_run: true

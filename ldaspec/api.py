@@ -32,6 +32,7 @@ from ldaspec.language.statements.outputs import Report
 from ldaspec.language.statements.sources import Predict, Source
 from ldaspec.report.formats.json_results import json_text
 from ldaspec.report.staging import Stage, staged_outputs
+from ldaspec.report.templating.inputs import template_inputs
 from ldaspec.report.writer import render_html, write_reports
 from ldaspec.results.tables import Value
 from ldaspec.running.inputs import check_inputs
@@ -80,13 +81,13 @@ def run(
     with _computing(spec, versions):
         Plan.of(spec, inputs.roles.predictors).execute(state, progress or (lambda *_: None))
         versions += [file.version for file in state.files]
-    return Results(state, inputs.paths)
+    return Results(state, inputs.paths, progress)
 
 
-def apply_rule(model: PathLike, data: PathLike, to: PathLike) -> Results:
+def apply_rule(model: PathLike, data: PathLike, to: PathLike, progress: Progress | None = None) -> Results:
     """Classifies a file with a saved rule; `write_outputs` then writes every case to `to`."""
     predict = Predict(Source(_file(data)), to=_file(to))
-    return run(Spec(title=Path(data).name, use=_file(model), predictions=(predict,)))
+    return run(Spec(title=Path(data).name, use=_file(model), predictions=(predict,)), progress=progress)
 
 
 def _file(path: PathLike) -> File:
@@ -132,9 +133,10 @@ def _computing(spec: Spec, versions: Sequence[Version] = ()) -> Iterator[None]:
 class Results(ResultSet):
     """What a run found. `results[name]` is a value, or a table as a DataFrame; iterating gives the names."""
 
-    def __init__(self, run: Run, inputs: Sequence[Path]) -> None:
+    def __init__(self, run: Run, inputs: Sequence[Path], progress: Progress | None = None) -> None:
         super().__init__(**vars(run.results))
         self._run, self._executor, self._inputs = run, run.executor, inputs
+        self._progress = progress
 
     def __getitem__(self, name: str) -> Any:
         if name in self.values:
@@ -220,11 +222,14 @@ class Results(ResultSet):
 
     def _write(self, wanted: Spec, warn: Callable[[str], object] = warnings.warn) -> list[Path]:
         outputs, staged = outputs_of(wanted), set()
-        refuse_overwrite(outputs, self._inputs)
+        templates = template_inputs([*wanted.reports, *self.spec.reports])
+        refuse_overwrite(outputs, [*self._inputs, *templates])
         lists_cases = wanted.exports or any(one.to for one in wanted.predictions)
         with staged_outputs() as stage, _computing(self.spec, self._reread if lists_cases else ()):
 
             def noting(path: Path) -> Path:
+                if path not in {file.path for file in outputs}:  # a figure, whose name is known only now
+                    refuse_overwrite([File(path, str(path), span=self.spec.places.get("report"))], templates)
                 staged.add(path)
                 return stage(path)
 
@@ -251,9 +256,18 @@ class Results(ResultSet):
     def _case_files(self, wanted: Spec) -> Iterator[tuple[Path, Iterator[pa.Table]]]:
         for to, dataset in self._run.predicted if wanted.predictions else ():
             if to:
-                yield to.path, predicted_tables(self._rule("classify with"), dataset, self._executor)
+                tables = predicted_tables(self._rule("classify with"), dataset, self._executor)
+                yield to.path, self._counted(tables, to, dataset.rows.read)
         for file in wanted.exports:
-            yield file.path, self._exported()
+            yield file.path, self._counted(self._exported(), file, self._run.training.rows.read)
+
+    def _counted(self, tables: Iterator[pa.Table], file: File, rows: int) -> Iterator[pa.Table]:
+        done, progress = 0, self._progress or (lambda *_: None)
+        for table in tables:
+            progress(f"Writing {file.path.name}", done, rows)
+            done += table.num_rows
+            yield table
+        progress("Writing the outputs", 0, 0)
 
     def _exported(self) -> Iterator[pa.Table]:
         run = self._run

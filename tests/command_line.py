@@ -4,14 +4,18 @@ import io
 import random
 import subprocess
 import sys
+import time
 from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 from typing import NamedTuple
+
+import pytest
 
 from ldaspec.cli.main import dispatch
 
 BIRDS = 'data "birds.csv"\ngroup species\n'
 COMMAND = [sys.executable, "-m", "ldaspec"]
+posix_only = pytest.mark.skipif(sys.platform != "linux", reason="uses signals, links, terminals or fork")
 
 
 class Done(NamedTuple):
@@ -31,6 +35,20 @@ def ldaspec(*arguments):
 def ldaspec_process(*arguments, **options):
     done = subprocess.run([*COMMAND, *arguments], capture_output=True, text=True, timeout=120, **options)
     return Done(done.returncode, done.stdout, done.stderr)
+
+
+def patched_process(patch, *arguments, **options):
+    """The real entry point, after a few lines that make a run slow or fatal at a chosen moment."""
+    code = f"import os, signal, time, ldaspec.api, ldaspec.cli.main\n{patch}\nldaspec.cli.main.main()"
+    return subprocess.Popen([sys.executable, "-c", code, *arguments], **options)
+
+
+def wait_for(condition):
+    for _ in range(1200):
+        if condition():
+            return
+        time.sleep(0.05)
+    pytest.fail("it never happened")
 
 
 def write(name, text):

@@ -5,11 +5,12 @@ from collections.abc import Hashable, Iterator, Sequence
 from itertools import product
 
 from ldaspec.cli.jobs import Job
+from ldaspec.cli.progress import progress_bar
 from ldaspec.cli.status import Status
 from ldaspec.cli.summary import JobSummary, refused, run_job
 from ldaspec.cli.terminal import aligned, paint, say, show_diagnostics
 from ldaspec.errors import Diagnostic, LdaspecError
-from ldaspec.language.files import data_files, file_identity, other_inputs, outputs_of
+from ldaspec.language.files import file_identity, outputs_of
 from ldaspec.report.formats.warm import warm_up
 from ldaspec.running.inputs import check_draft
 from ldaspec.syntax.values import File
@@ -51,15 +52,17 @@ def run_alone(job: Job) -> Status:
 
 def check_jobs(jobs: Sequence[Job]) -> Status:
     by_job = clashes(jobs)
-    for job in jobs:
-        try:
-            # A rule that another of the specs has yet to save can't be looked for.
-            if job.producer:
-                job.draft.finished()
-            else:
-                check_draft(job.draft)
-        except LdaspecError as error:
-            by_job[job] += error.diagnostics
+    with progress_bar(not jobs[0].options.quiet) as progress:
+        for done, job in enumerate(jobs):
+            progress("Checking", done, len(jobs))
+            try:
+                # A rule that another of the specs has yet to save can't be looked for.
+                if job.producer:
+                    job.draft.finished()
+                else:
+                    check_draft(job.draft)
+            except LdaspecError as error:
+                by_job[job] += error.diagnostics
     # A mistake in a shared file is shown once, not for each spec that includes it.
     mistakes = dict.fromkeys(diagnostic for job in jobs for diagnostic in by_job[job])
     show_diagnostics(mistakes)
@@ -75,15 +78,16 @@ def _written(job: Job) -> Iterator[File]:
 
 
 def clashes(jobs: Sequence[Job]) -> defaultdict[Job, list[Diagnostic]]:
-    """For each spec, its outputs that another spec also writes, or reads as data."""
+    """For each spec, its outputs that another spec also writes, or reads."""
     writers: dict[Hashable, list[Job]] = defaultdict(list)
     readers: dict[Hashable, list[Job]] = defaultdict(list)
     for job in jobs:
-        spec = job.draft.spec
+        rule = job.draft.spec.use
         for file in _written(job):
             writers[file_identity(file.path)].append(job)
-        for file in [*data_files(spec), *(other for other in other_inputs(spec) if other != spec.use)]:
-            readers[file_identity(file.path)].append(job)
+        for path in job.inputs():
+            if not (rule and job.producer and path == rule.path):
+                readers[file_identity(path)].append(job)
     mistakes: defaultdict[Job, list[Diagnostic]] = defaultdict(list)
     for job in jobs:
         for file, (users, verb) in product(_written(job), [(writers, "also written"), (readers, "read")]):

@@ -1,10 +1,13 @@
 """The commands and their options. Each imports what it needs only when it runs, so that `--help` is instant."""
 
+import os
+import sys
 from pathlib import Path
 from typing import Any
 
 import click
 
+from ldaspec.cli.shutdown import at_end
 from ldaspec.cli.status import Status
 from ldaspec.version import VERSION
 
@@ -15,7 +18,7 @@ _overrides = click.option(
     "overrides",
     metavar="STATEMENT",
     multiple=True,
-    help="Replace a statement, as in --set 'priors equal'. Repeats.",
+    help='Replace a statement, as in --set "priors equal". Repeats.',
 )
 _quiet = click.option("-q", "--quiet", is_flag=True, help="Print only mistakes and failed checks.")
 
@@ -43,6 +46,9 @@ def ldaspec() -> None:
       2  a mistake in the spec, the data or the template
       3  a fault in ldaspec
     """
+    from ldaspec.report.staging import abandon_outputs
+
+    at_end(abandon_outputs)
 
 
 @ldaspec.command()
@@ -81,6 +87,7 @@ def run(specs: tuple[Path, ...], watch: bool, processes: int | None, **options: 
     """Run specs, or folders of specs, and write their reports."""
     from ldaspec.report.formats.warm import warm_up
 
+    at_end(lambda: warm_up(()))
     # WeasyPrint takes longer to load than a small analysis takes to run, so it starts before the spec is even read.
     if len(specs) == 1 and specs[0].is_file():
         warm_up(options["outputs"] or None)
@@ -111,13 +118,17 @@ def check(specs: tuple[Path, ...], overrides: tuple[str, ...], quiet: bool) -> S
 @_overrides
 def plan(spec: Path, overrides: tuple[str, ...]) -> None:
     """Show the steps of a run, with every default spelt out."""
+    from ldaspec.cli.progress import progress_bar
     from ldaspec.cli.terminal import say
+    from ldaspec.cli.wildcards import one_match
     from ldaspec.language.load import draft_of_file
     from ldaspec.running.inputs import check_draft
     from ldaspec.running.plan import Plan
 
-    draft = draft_of_file(spec, overrides)
-    say(str(Plan.of(draft.spec, check_draft(draft).roles.predictors)))
+    draft = draft_of_file(one_match(spec), overrides)
+    with progress_bar(label="Reading the first rows"):
+        inputs = check_draft(draft)
+    say(str(Plan.of(draft.spec, inputs.roles.predictors)))
 
 
 @ldaspec.command()
@@ -142,7 +153,11 @@ def fmt(specs: tuple[Path, ...], only_check: bool, quiet: bool) -> Status:
 def init(data: Path, group: str | None, output: Path | None) -> None:
     """Write a first spec for a data file."""
     from ldaspec.cli.starter import write_starter
+    from ldaspec.errors import LdaspecError
+    from ldaspec.language.files import not_utf8
 
+    if mistakes := [*not_utf8(str(data)), *not_utf8(str(output))]:
+        raise LdaspecError(*mistakes)
     write_starter(data, group, output)
 
 
@@ -175,8 +190,9 @@ def diff(old: str, new: str, style: str) -> Status:
 def predict(model: Path, data: Path, output: Path, quiet: bool) -> Status:
     """Classify the rows of DATA with a rule that `save` wrote."""
     from ldaspec.cli.summary import apply_saved_rule
+    from ldaspec.cli.wildcards import one_match
 
-    return apply_saved_rule(model, data, output, quiet)
+    return apply_saved_rule(one_match(model), data, output, quiet)
 
 
 @ldaspec.group(invoke_without_command=True, subcommand_metavar="[new NAME]")
@@ -207,7 +223,8 @@ def lsp() -> None:
     """Serve an editor over the Language Server Protocol."""
     from ldaspec.editor.server import server
 
-    server.start_io()
+    # The server closes the stream that it is given, and knows what to do when the editor has gone.
+    server.start_io(stdout=os.fdopen(os.dup(sys.stdout.fileno()), "wb"))
 
 
 @ldaspec.command()

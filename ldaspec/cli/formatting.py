@@ -1,7 +1,6 @@
 """`ldaspec fmt`."""
 
 import difflib
-import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -48,7 +47,6 @@ def _rewrite(path: Path, text: str) -> None:
     newline = "\r\n" if b"\r\n" in path.read_bytes() else "\n"
     with staged_outputs() as stage:
         stage(path).write_text(text, encoding="utf-8", newline=newline)
-        shutil.copymode(path, stage(path))
 
 
 def _difference(path: Path, old: str, new: str) -> str:

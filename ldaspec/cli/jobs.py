@@ -6,13 +6,16 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 
+from ldaspec.cli.terminal import shell_word
+from ldaspec.cli.wildcards import matches
 from ldaspec.errors import Diagnostic, LdaspecError, SourceText, Span, mistake
 from ldaspec.language.compose import OVERRIDES
-from ldaspec.language.files import file_identity
+from ldaspec.language.files import file_identity, outputs_of, overwritten_inputs
 from ldaspec.language.load import Draft, draft_of_file
 from ldaspec.language.spec import Spec
 from ldaspec.language.statements.outputs import REPORT_SUFFIXES, Report
 from ldaspec.language.statements.sources import DATA_SUFFIXES
+from ldaspec.running.inputs import input_paths
 from ldaspec.syntax.kinds import template_named
 from ldaspec.syntax.values import File
 from ldaspec.wording import listed
@@ -61,6 +64,10 @@ class Job:
             spec = replace(spec, use=replace(spec.use, path=rule.path))
         return replace(draft, spec=spec, diagnostics=(*draft.diagnostics, *_template_mistakes(spec)))
 
+    def inputs(self) -> list[Path]:
+        """Every file that the job would read now."""
+        return [*input_paths(self.draft.spec), *_template_inputs(self.draft.spec)]
+
     def _reports(self, reports: tuple[Report, ...]) -> tuple[Report, ...]:
         by_format = {report.file.path.suffix.lower(): report for report in reversed(reports)}
         files = [File(path.absolute(), str(path), span=_typed("-o", str(path))) for path in self.options.outputs]
@@ -105,7 +112,16 @@ def _with_outputs(spec: Spec, change: Callable[[File], File | None]) -> Spec:
     )
 
 
+def _template_inputs(spec: Spec) -> set[Path]:
+    if all(report.template == "default" for report in spec.reports):
+        return set()
+    from ldaspec.report.templating.inputs import template_inputs
+
+    return template_inputs(spec.reports)
+
+
 def _template_mistakes(spec: Spec) -> Iterator[Diagnostic]:
+    yield from overwritten_inputs(outputs_of(spec), _template_inputs(spec))
     for template, span in {report.template: report.span for report in spec.reports}.items():
         if template != "default":
             from ldaspec.report.templating.store import template_files
@@ -119,18 +135,27 @@ def _template_mistakes(spec: Spec) -> Iterator[Diagnostic]:
 def spec_files(paths: Sequence[Path]) -> dict[Path, Path]:
     """The specs that were named or that lie in the folders named, each once, with its subfolder there."""
     specs: dict[str, tuple[Path, Path]] = {}
-    for path in paths:
+    for path in (match for pattern in paths for match in matches(pattern)):
         if os.path.isdir(path):
             subfolders = {spec: spec.parent.relative_to(path) for spec in _specs_under(path)}
-        elif path.suffix.lower() in DATA_SUFFIXES:
-            raise mistake(f"{path} is data, not a spec", help=f"start a spec for it with `ldaspec init {path}`")
+        elif path.suffix.lower() in DATA_SUFFIXES and os.path.exists(path):
+            raise mistake(f"{path} is data, not a spec", help=_way_to_a_spec(path))
         else:
             subfolders = {path: Path()}
         if not subfolders:
-            raise mistake(f"there are no .lda files in {path}", help="start one with `ldaspec init DATA`")
+            help = f"start one with `ldaspec init DATA -o {shell_word(path / 'analysis.lda')}`"
+            raise mistake(f"there are no .lda files in {path}", help=help)
         for spec, subfolder in subfolders.items():
             specs.setdefault(os.path.realpath(spec), (spec, subfolder))
     return dict(specs.values())
+
+
+def _way_to_a_spec(data: Path) -> str:
+    """`init` names a spec after its data, and never replaces one."""
+    spec = Path(Path(data.name.removesuffix(".gz")).stem + ".lda")
+    if os.path.lexists(spec):
+        return f"run its spec with `ldaspec run {shell_word(spec)}`"
+    return f"start a spec for it with `ldaspec init {shell_word(data)}`"
 
 
 def _specs_under(folder: Path) -> Iterator[Path]:

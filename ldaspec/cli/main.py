@@ -1,33 +1,33 @@
 """The `ldaspec` process: how each way of ending becomes an exit status."""
 
 import atexit
-import io
 import os
 import shutil
-import signal
 import sys
 import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 
+from ldaspec.cli.shutdown import at_end, end, end_on_signals
 from ldaspec.cli.startup import tune_process
 from ldaspec.cli.status import Status
-from ldaspec.errors import LdaspecError
+from ldaspec.cli.streams import open_streams
 
 
 def main() -> None:
     tune_process()
-    # Unwinding, unlike the default of dying on the spot, removes temporary files.
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(Status.TERMINATED))
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
+    open_streams()
+    end_on_signals(announce=True)
+    # WeasyPrint unpacks fonts into temporary files, which neither the quick exit nor a stopped worker would remove.
+    with suppress(OSError):
+        tempfile.tempdir = os.environ["TMPDIR"] = tempfile.mkdtemp(prefix="ldaspec-")
+        at_end(partial(shutil.rmtree, tempfile.tempdir, ignore_errors=True))
     # The handler is registered before any library's, so that it runs last; the status is known only later.
-    statuses: list[int] = []
-    atexit.register(_skip_teardown, statuses)
-    _own_temporary_folder()
-    statuses.append(dispatch(sys.argv[1:]))
-    sys.exit(statuses[0])
+    status: int = Status.OUR_FAULT
+    atexit.register(lambda: end(status))
+    status = dispatch(sys.argv[1:])
+    sys.exit(status)
 
 
 def dispatch(arguments: Sequence[str]) -> int:
@@ -35,35 +35,19 @@ def dispatch(arguments: Sequence[str]) -> int:
     import click
 
     from ldaspec.cli.commands import ldaspec
-    from ldaspec.cli.terminal import apology, complain, show_diagnostics
+    from ldaspec.cli.failures import apology, mistakes_behind
+    from ldaspec.cli.terminal import complain, show_diagnostics
 
     try:
         return int(ldaspec.main(arguments, "ldaspec", standalone_mode=False) or Status.DONE)
     except click.ClickException as error:
         error.show()
         return Status.BAD_INPUT
-    except LdaspecError as error:
-        show_diagnostics(error.diagnostics)
-        return Status.BAD_INPUT
-    except (click.Abort, KeyboardInterrupt):
-        complain("interrupted")
-        return Status.INTERRUPTED
+    except SystemExit as finished:  # click's way out of tab completion
+        return int(finished.code or Status.DONE)
     except Exception as error:
+        if mistakes := mistakes_behind(error):
+            show_diagnostics(mistakes)
+            return Status.BAD_INPUT
         complain(apology(error))
         return Status.OUR_FAULT
-
-
-def _own_temporary_folder() -> None:
-    """WeasyPrint unpacks fonts into temporary files, which neither the quick exit nor a stopped worker would remove."""
-    with suppress(OSError):
-        tempfile.tempdir = os.environ["TMPDIR"] = tempfile.mkdtemp(prefix="ldaspec-")
-        atexit.register(shutil.rmtree, tempfile.tempdir, ignore_errors=True)
-
-
-def _skip_teardown(statuses: list[int]) -> None:
-    """Unloading the libraries would only take time."""
-    for status in statuses:
-        with suppress(OSError):
-            sys.stdout.flush()
-            sys.stderr.flush()
-        os._exit(status)

@@ -10,6 +10,3 @@ class Status(IntEnum):
     DIFFERENT = 1  # an `expect` failed, or `diff` or `fmt --check` found a difference
     BAD_INPUT = 2
     OUR_FAULT = 3
-    # A shell reports death by signal n as 128 + n.
-    INTERRUPTED = 130
-    TERMINATED = 143

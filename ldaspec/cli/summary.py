@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ldaspec.analyses.result_set import ResultSet
+from ldaspec.cli.failures import apology, mistakes_behind
 from ldaspec.cli.jobs import Job, require_suffix
+from ldaspec.cli.progress import progress_bar
 from ldaspec.cli.status import Status
-from ldaspec.cli.terminal import apology, complain, indented, paint, progress_bar, say, short_path, show_diagnostics
-from ldaspec.errors import Diagnostic, LdaspecError
+from ldaspec.cli.terminal import complain, indented, paint, say, short_path, show_diagnostics
+from ldaspec.errors import Diagnostic
 from ldaspec.language.statements.outputs import TABLE_SUFFIXES
 from ldaspec.running.inputs import sound_spec
 from ldaspec.wording import counted, listed
@@ -46,23 +48,23 @@ def run_job(job: Job, shows_progress: bool, threads: int | None = None) -> JobSu
             from ldaspec.api import run
 
             results = run(spec, scheduler=job.options.scheduler, threads=threads, progress=progress)
-            progress("Writing the reports", 0, 0)
+            progress("Writing the outputs", 0, 0)
             alerts: list[str] = []
             return _summary(results, results.write_outputs(warn=alerts.append), alerts)
-    except LdaspecError as error:
-        return refused(*error.diagnostics)
     except MemoryError:
         return refused(Diagnostic(f"there isn't enough memory to run {job.path}"))
     except Exception as error:
+        if mistakes := mistakes_behind(error):
+            return refused(*mistakes)
         return JobSummary(Status.OUR_FAULT, "a fault in ldaspec", alerts=(f"{job.path}: {apology(error)}",))
 
 
 def apply_saved_rule(model: Path, data: Path, output: Path, quiet: bool) -> Status:
     require_suffix(output, TABLE_SUFFIXES)
-    with progress_bar(not quiet):
+    with progress_bar(not quiet) as progress:
         from ldaspec.api import apply_rule
 
-        results = apply_rule(model, data, output)
+        results = apply_rule(model, data, output, progress)
         summary = _summary(results, results.write_outputs(), [])
     summary.show(quiet)
     return summary.status

@@ -7,7 +7,7 @@ files and folders that don't exist yet.
 import gc
 import os
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
@@ -15,10 +15,7 @@ from typing import NoReturn
 from ldaspec.cli.batch import clashes, run_alone
 from ldaspec.cli.jobs import Job, Options, find_jobs, spec_files
 from ldaspec.cli.terminal import say, show_diagnostics
-from ldaspec.data.readers import find_files
 from ldaspec.errors import LdaspecError
-from ldaspec.language.files import data_files, other_inputs
-from ldaspec.report.templating.store import files_in, template_files
 
 _POLL_SECONDS = 0.25
 _Stamps = dict[Path, tuple[int, int]]
@@ -66,24 +63,8 @@ def _listing(paths: Sequence[Path]) -> list[Path]:
 
 def _stamps(job: Job) -> _Stamps:
     stamps: _Stamps = {}
-    for path in _inputs(job):
+    for path in job.inputs():
         with suppress(OSError):
             status = os.stat(path)
             stamps[path] = (status.st_mtime_ns, status.st_size)
     return stamps
-
-
-def _inputs(job: Job) -> Iterator[Path]:
-    spec = job.draft.spec
-    yield from (job.path, *spec.included, *(file.path for file in other_inputs(spec)))
-    for file in data_files(spec):
-        with suppress(LdaspecError):
-            yield from (match.path for match in find_files(file))
-    written = {report.file.path.resolve() for report in spec.reports}
-    for template in {report.template for report in spec.reports} - {"default"}:
-        try:
-            files = template_files(template)
-        except LdaspecError:
-            files = files_in(Path(template))
-        # A report that is written into its own template's folder must not start the next run.
-        yield from (path for path in files if path.resolve() not in written)

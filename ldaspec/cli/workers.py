@@ -5,25 +5,30 @@ import multiprocessing
 import os
 import signal
 import sys
+import threading
 import time
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from importlib import import_module
-from multiprocessing.connection import wait
+from multiprocessing.connection import Connection, wait
 
 from ldaspec.cli.jobs import Job
+from ldaspec.cli.progress import progress_bar
+from ldaspec.cli.shutdown import at_end, end_on_signals
 from ldaspec.cli.startup import tune_process
 from ldaspec.cli.status import Status
 from ldaspec.cli.summary import JobSummary, run_job
-from ldaspec.cli.terminal import progress_bar
 from ldaspec.engine.executors import Threads
+from ldaspec.report.staging import abandon_outputs
 
 # Forked workers share the libraries that the parent has loaded. macOS's system libraries don't survive a fork.
 _FORKS = sys.platform == "linux"
-_SECONDS_TO_UNWIND = 3
+_SECONDS_TO_CLEAN_UP = 2
+_LABEL = "Running the specs"
 
 
 def run_in_parallel(jobs: Sequence[Job], processes: int | None) -> dict[Job, JobSummary]:
@@ -31,6 +36,8 @@ def run_in_parallel(jobs: Sequence[Job], processes: int | None) -> dict[Job, Job
         return {}
     if _FORKS:
         _load_libraries(jobs)
+    # If a signal ends this process, Python's helper removes the pool's semaphores, and needn't say so.
+    os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")
     summaries = _run_in_pool(jobs, min(processes or Threads().count, len(jobs)))
     # A worker that is killed takes its pool down. Running the rest one at a time shows whose it was.
     for job in jobs:
@@ -56,49 +63,49 @@ def _run_in_pool(jobs: Sequence[Job], processes: int) -> dict[Job, JobSummary]:
     summaries: dict[Job, JobSummary] = {}
     threads = max(1, Threads().count // processes)
     context = multiprocessing.get_context("fork" if _FORKS else "spawn")
-    with ProcessPoolExecutor(processes, context, initializer=_start_worker) as pool, suppress(BrokenProcessPool):
-        try:
-            # A copy of a job travels without its parsed spec, which is quicker to parse again than to pickle.
-            futures = {pool.submit(_work, replace(job), threads): job for job in jobs}
-            with progress_bar(not jobs[0].options.quiet) as progress:
-                for future in as_completed(futures):
-                    summaries[futures[future]] = future.result()
-                    progress("Running the specs", len(summaries), len(jobs))
-        except (KeyboardInterrupt, SystemExit):
-            _stop_workers()
-            raise
+    # `terminate` would give a worker on Windows no chance to clean up, so they are told through a pipe.
+    dismissal, dismiss = context.Pipe(duplex=False)
+    at_end(partial(_stop_workers, dismiss))
+    with (
+        dismiss,
+        ProcessPoolExecutor(processes, context, _start_worker, (dismissal,)) as pool,
+        suppress(BrokenProcessPool),
+    ):
+        # A copy of a job travels without its parsed spec, which is quicker to parse again than to pickle.
+        futures = {pool.submit(_work, replace(job), threads): job for job in jobs}
+        with progress_bar(not jobs[0].options.quiet, _LABEL) as progress:
+            for future in as_completed(futures):
+                summaries[futures[future]] = future.result()
+                progress(_LABEL, len(summaries), len(jobs))
     return summaries
 
 
-def _stop_workers() -> None:
+def _stop_workers(dismiss: Connection) -> None:
     workers = multiprocessing.active_children()
+    dismiss.send_bytes(b"stop")  # none of them reads it, so all of them see it
+    deadline = time.monotonic() + _SECONDS_TO_CLEAN_UP
     for worker in workers:
-        worker.terminate()
-    # Python drops an exception that is raised in a finalizer, and that worker would carry on.
-    deadline = time.monotonic() + _SECONDS_TO_UNWIND
-    for worker in workers:
-        if not wait([worker.sentinel], deadline - time.monotonic()):
+        if not wait([worker.sentinel], max(0, deadline - time.monotonic())):
             worker.kill()
 
 
-def _start_worker() -> None:
-    """The parent hears Ctrl-C for all, and passes it on as SIGTERM."""
+def _start_worker(dismissal: Connection) -> None:
     tune_process()
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, _unwind)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)  # even if the parent ignores it
+    end_on_signals(announce=False)
+    at_end(abandon_outputs)
+    threading.Thread(target=_stop_with_parent, args=(dismissal,), daemon=True).start()
 
 
-def _unwind(*_: object) -> None:
-    # The pool sends the signal again when another worker dies, which must not cut the cleaning up short.
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    sys.exit(Status.TERMINATED)
+def _stop_with_parent(dismissal: Connection) -> None:
+    parent = multiprocessing.parent_process()
+    assert parent
+    with suppress(OSError):  # on Windows, the pipe breaks when the parent dies
+        wait([parent.sentinel, dismissal])
+    signal.raise_signal(signal.SIGTERM)
 
 
 def _work(job: Job, threads: int) -> JobSummary:
-    try:
-        # A run's cycles hold its data, in too few objects to set the collector off.
-        gc.collect()
-        return run_job(job, shows_progress=False, threads=threads)
-    except SystemExit:
-        # The temporary files are gone by now. The pool would catch this, and go on to the next spec.
-        os._exit(Status.TERMINATED)
+    # A run's cycles hold its data, in too few objects to set the collector off.
+    gc.collect()
+    return run_job(job, shows_progress=False, threads=threads)

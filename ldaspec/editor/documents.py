@@ -11,7 +11,7 @@ from pygls.uris import to_fs_path
 from pygls.workspace import TextDocument
 
 from ldaspec.errors import Diagnostic, LdaspecError, SourceText
-from ldaspec.language.files import data_files
+from ldaspec.language.files import inputs_of
 from ldaspec.language.load import Draft, draft_of_file
 from ldaspec.language.spec import Spec
 from ldaspec.running.inputs import check_draft
@@ -66,7 +66,7 @@ class OpenSpec:
 
     def diagnostics(self, typing: bool) -> list[types.Diagnostic]:
         spec, mistakes = self.draft.spec, self.draft.diagnostics
-        quick = all(os.path.isfile(one.path) and os.path.getsize(one.path) < _QUICK_BYTES for one in data_files(spec))
+        quick = all(os.path.isfile(one.path) and os.path.getsize(one.path) < _QUICK_BYTES for one in inputs_of(spec))
         # A spec with no data may be one that others include, which is no mistake.
         if (spec.data or spec.use) and (quick or not typing):
             try:

@@ -2,6 +2,7 @@
 
 import operator
 import os
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -61,8 +62,12 @@ class Threads:
         if len(first) < 2 or self.count == 1 or getattr(_worker, "busy", False):
             yield from map(function, chain(first, rest))
             return
-        with ThreadPoolExecutor(self.count, initializer=_mark_worker) as pool:
+        pool = ThreadPoolExecutor(self.count, initializer=_mark_worker)
+        try:
             yield from _in_order(lambda item: pool.submit(function, item), chain(first, rest), 2 * self.count)
+        finally:
+            # Ctrl-C gives a caller of the API its prompt back at once. The tasks are pure, so they may run out.
+            pool.shutdown(wait=not isinstance(sys.exception(), KeyboardInterrupt))
 
 
 class Cluster:

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ldaspec.errors import Diagnostic, LdaspecError
-from ldaspec.language.files import data_files, other_inputs, outputs_of, overwrites
+from ldaspec.language.files import broken_link, inputs_of, not_utf8, outputs_of, overwrites
 from ldaspec.language.load import Draft
 from ldaspec.language.spec import Spec
 from ldaspec.syntax.mistakes import in_reading_order
+from ldaspec.syntax.values import File
 
 if TYPE_CHECKING:
     from ldaspec.data.schema.roles import Roles
@@ -32,22 +34,55 @@ def check_inputs(spec: Spec, table: object = None) -> Inputs:
     """Reads only the first rows of each file. `table` stands in for the `data` statement."""
     from ldaspec.data.schema.roles import inspect
 
-    mistakes = []
+    mistakes = list(_unusable_names(spec))
+    if mistakes:
+        raise LdaspecError(*in_reading_order(mistakes))
     if spec.use and not os.path.isfile(spec.use.path):
         help = "a spec with `save` writes the rule: run that first"
         mistakes.append(Diagnostic(f"no such file: {spec.use.written}", spec.use.span, help=help))
-    inputs = [*filter(None, [spec.path]), *spec.included, *(file.path for file in other_inputs(spec))]
     try:
         roles = inspect(spec, table)
-        inputs += roles.inputs
     except LdaspecError as error:
         mistakes += error.diagnostics
-        inputs += [file.path for file in data_files(spec)]
-    outputs = outputs_of(spec)
-    mistakes += overwrites(outputs, inputs)
+    inputs = input_paths(spec)
+    mistakes += overwrites(outputs_of(spec), inputs)
     if mistakes:
         raise LdaspecError(*in_reading_order(mistakes))
-    return Inputs(roles, tuple(dict.fromkeys(inputs)))
+    return Inputs(roles, inputs)
+
+
+def input_paths(spec: Spec) -> tuple[Path, ...]:
+    """The files that a run would read now, without opening any. One that is missing stands as it was named."""
+    from ldaspec.data.readers import catalogs_of
+
+    paths = [*filter(None, [spec.path]), *spec.included, *(file.path for file in _expanded_inputs(spec))]
+    catalogs = [catalog for path in paths for catalog in catalogs_of(path) if os.path.isfile(catalog)]
+    return tuple(dict.fromkeys(paths + catalogs))
+
+
+def _expanded_inputs(spec: Spec) -> Iterator[File]:
+    from ldaspec.data.readers import find_files
+
+    for file in inputs_of(spec):
+        try:
+            yield from find_files(file)
+        except LdaspecError:
+            yield file
+
+
+def _unusable_names(spec: Spec) -> Iterator[Diagnostic]:
+    inputs = list(_expanded_inputs(spec))
+    for file in inputs:
+        yield from broken_link(file)
+    # Reports and rules hold the names of the spec and its inputs. Arrow and Jinja take only paths that are text.
+    if spec.reports or spec.save:
+        yield from not_utf8(spec.path.name if spec.path else "")
+        yield from (mistake for file in inputs for mistake in not_utf8(file.written, file.span))
+    for file in inputs:
+        if file.path.suffix.lower() == ".parquet":
+            yield from not_utf8(str(file.path.parent), file.span)
+    for report in spec.reports:
+        yield from not_utf8(str(report.template), report.span)
 
 
 def check_draft(draft: Draft) -> Inputs:

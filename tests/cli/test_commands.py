@@ -10,6 +10,8 @@ from command_line import BIRDS, birds_csv, ldaspec, ldaspec_process, write
 from support import ROOT
 
 from ldaspec.cli.excerpts import render
+from ldaspec.cli.progress import Step
+from ldaspec.cli.terminal import shell_word
 from ldaspec.errors import Diagnostic, SourceText, Span
 from ldaspec.language.load import load_spec
 from ldaspec.running.inputs import check_inputs
@@ -107,6 +109,8 @@ def test_the_shell_completes_commands_and_templates():
 def test_the_pre_commit_hooks_and_the_ci_recipe_run():
     write("birds.lda", BIRDS + 'report "out.json"\nexpect data.rows_used  ==  31\n')
     for hook in yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text()):
+        # pre-commit tells no hook of a deleted file, and no pattern of names covers all that a spec can read.
+        assert hook.get("always_run") or hook["id"] == "ldaspec-fmt"
         files = ["birds.lda"] if hook.get("pass_filenames", True) else []
         assert ldaspec(*hook["entry"].split()[1:], *hook.get("args", []), *files).status == 0
     page = (ROOT / "docs/editors-and-ci.md").read_text(encoding="utf-8")
@@ -122,14 +126,51 @@ def test_a_label_cannot_send_control_codes_to_the_terminal():
     assert not {"\x1b", "\x07"} & set(done.err)
 
 
-def test_output_survives_a_terminal_that_knows_only_ascii():
-    done = ldaspec_process(
-        "plan",
-        write("birds.lda", BIRDS + 'title "Größe Λ"'),
-        env=os.environ | {"PYTHONIOENCODING": "latin-1"},
-        errors="replace",
-    )
+def test_redirected_output_is_utf8_whatever_the_code_page():
+    spec = write("birds.lda", BIRDS + 'title "Größe Λ"')
+    done = ldaspec_process("plan", spec, env=os.environ | {"PYTHONIOENCODING": "cp1252"}, encoding="utf-8")
     assert (done.status, done.err) == (0, "")
+    assert "Größe Λ" in done.out
+
+
+def test_wildcards_that_the_shell_left_are_expanded_but_brackets_are_not():
+    for name in ("run [1]/a.lda", "run [1]/b.lda", "run 1/c.lda"):
+        write(name, 'data "../birds.csv"\ngroup species\n')
+    assert ldaspec("check", "run [1]/*.lda").out == "Checked 2 specs: no mistakes.\n"
+    assert ldaspec("fmt", "run*/?.lda").out == "3 files already formatted.\n"
+    assert ldaspec("plan", "*/c.*").out.startswith("Plan for c")
+    assert "name one of them" in ldaspec("plan", "*/*.lda").err
+    assert "no file matches *.lda" in ldaspec("run", "*.lda").err
+    # A pattern of data is one argument, which stands for all of its files.
+    assert ldaspec("init", "bird*.csv", "--group", "species").status == 0
+    assert 'data "bird*.csv"' in Path("bird.lda").read_text()
+
+
+@pytest.mark.parametrize(
+    ("platform", "name", "typed"),
+    [
+        ("win32", "birds.lda", "birds.lda"),
+        ("win32", "my birds.lda", '"my birds.lda"'),
+        ("win32", "R&D,(1).lda", '"R&D,(1).lda"'),
+        ("win32", "wren's.lda", '"wren\'s.lda"'),
+        ("linux", "my birds.lda", "'my birds.lda'"),
+        ("linux", "-a.lda", os.path.join(".", "-a.lda")),
+    ],
+)
+def test_a_suggested_command_has_the_quotes_of_the_shell(monkeypatch, platform, name, typed):
+    monkeypatch.setattr("sys.platform", platform)
+    assert shell_word(Path(name)) == typed
+
+
+def test_the_time_left_follows_the_pace_of_the_step():
+    step = Step("Starting", began=0).after("Folds", 0, 1, now=5)
+    assert step.caption(now=8) == "Folds, 3 s so far"
+    step = step.after("Folds", 10, 100, now=25)
+    assert [step.caption(now) for now in (25, 26)] == ["Folds 10%, about 3 min left"] * 2
+    step = step.after("Folds", 80, 100, now=165)
+    assert [step.caption(now) for now in (165, 166, 999)] == [f"Folds 80%, about {s} s left" for s in (40, 39, 38)]
+    second_pass = step.after("Folds", 1, 10, now=200).after("Folds", 2, 10, now=201)
+    assert second_pass.caption(now=201) == "Folds 20%, about 8 s left"
 
 
 @pytest.mark.parametrize(("before", "columns"), [("a ", 2), ("\ta ", 6), ("翼 ", 3), ("e\u0301 ", 2), ("x" * 500, 41)])

@@ -1,9 +1,13 @@
+import io
 import os
 import re
+import shutil
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from command_line import BIRDS, birds_csv, commit_everything, git, ldaspec, write
+from support import ROOT
 
 from ldaspec.cli.diff.cases import changed_cases
 from ldaspec.cli.diff.changes import moved
@@ -102,7 +106,70 @@ def test_data_that_git_does_not_hold_is_read_as_it_is_with_a_note(data):
     commit_everything()
     done = ldaspec("diff", "HEAD:birds.lda", "birds.lda")
     assert done.status == 0
-    assert f"{data} isn't in the revision HEAD" in done.out
+    assert f"{data} isn't in the revision HEAD" in done.out and "No differences" not in done.out
+
+
+def save_parquet(name, text):
+    Path(name).parent.mkdir(parents=True, exist_ok=True)
+    pd.read_csv(io.StringIO(text)).to_parquet(name)
+
+
+@pytest.mark.parametrize(
+    ("spec", "data", "changed"),
+    [
+        ("birds.lda", "birds.parquet", "birds.parquet/part-0.parquet"),
+        ("birds.lda", "sites/**/*.parquet", "sites/site=a/year=1/part-0.parquet"),
+        ("birds.lda", "sites/**/*.csv", "sites/top.csv"),
+        ("run [1]/birds.lda", "part*.csv", "run [1]/part1.csv"),
+        ("birds.lda", "run [1]/birds.csv", "run [1]/birds.csv"),
+        ("birds.lda", "{project}/birds.csv", "birds.csv"),
+        ("specs/birds.lda", "../linked/../birds.csv", "deep/birds.csv"),
+        ("birds.lda", "link.csv", "deep/er/birds.csv"),
+    ],
+)
+def test_a_revision_brings_every_kind_of_input_and_makes_no_link(project, monkeypatch, spec, data, changed):
+    save = save_parquet if changed.endswith("parquet") else write
+    save(changed, birds_csv())
+    write("deep/er/other.txt", "")
+    os.symlink("deep/er", "linked")
+    os.symlink("linked/birds.csv", "link.csv")
+    os.symlink("..", "deep/loop")
+    write(spec, f'data "{data.format(project=project)}"\ngroup species\nid ring\npredictors wing, tail')
+    commit_everything()
+    for maker in ("os.symlink", "os.link"):
+        monkeypatch.delattr(maker)
+    assert ldaspec("diff", f"HEAD:{spec}", spec) == (0, "No differences.\n", "")
+    save(changed, with_a_small_robin(birds_csv()))
+    assert section(ldaspec("diff", f"HEAD:{spec}", spec).out, "Cases that")[0][:3] == ["R3", "robin", "wren"]
+
+
+def test_a_deleted_part_of_the_data_is_a_difference():
+    header, *rows = birds_csv().splitlines(keepends=True)
+    for number, part in enumerate((rows[:25], rows[25:])):
+        save_parquet(f"birds.parquet/{number}.parquet", header + "".join(part))
+    write("birds.lda", 'data "birds.parquet"\ngroup species')
+    commit_everything()
+    os.remove("birds.parquet/1.parquet")
+    assert ["data.rows_read", "30", "25"] in section(ldaspec("diff", "HEAD:birds.lda", "birds.lda").out, "Values that")
+
+
+@pytest.mark.parametrize("ignored", ["", "*.sas7bdat"])
+def test_a_revision_brings_the_catalog_of_a_sas_file(ignored):
+    shutil.copy(ROOT / "tests/data/files/coded.sas7bdat", ".")
+    shutil.copy(ROOT / "tests/data/files/coded.sas7bcat", "formats.sas7bcat")
+    write(".gitignore", ignored)
+    write("coded.lda", 'data "coded.sas7bdat"\ngroup g')
+    commit_everything()
+    assert ldaspec("diff", "HEAD:coded.lda", "coded.lda").status == 0
+    os.remove("formats.sas7bcat")
+    assert ldaspec("diff", "HEAD:coded.lda", "coded.lda").status == 1
+
+
+def test_a_template_is_no_difference_between_a_revision_and_the_working_tree():
+    ldaspec("templates", "new", "house")
+    write("birds.lda", BIRDS + 'report "birds.html", template = "house"')
+    commit_everything()
+    assert ldaspec("diff", "HEAD:birds.lda", "birds.lda") == (0, "No differences.\n", "")
 
 
 @pytest.mark.parametrize(

@@ -1,31 +1,19 @@
 import json
 import os
-import signal
 import subprocess
-import sys
-import time
 from itertools import takewhile
 from pathlib import Path
 
 import pytest
-from command_line import BIRDS, COMMAND, birds_csv, ldaspec, ldaspec_process, write
+from command_line import BIRDS, COMMAND, birds_csv, ldaspec, ldaspec_process, patched_process, posix_only, write
 
 from ldaspec.cli.jobs import Job, Options
 
 JSON = 'report "out.json"\n'
-posix_only = pytest.mark.skipif(sys.platform != "linux", reason="uses signals, terminals or fork")
 
 
 def results(name):
     return json.loads(Path(name).read_text(encoding="utf-8"))
-
-
-def wait_for(condition):
-    for _ in range(1200):
-        if condition():
-            return
-        time.sleep(0.05)
-    pytest.fail("it never happened")
 
 
 def test_a_run_prints_a_summary():
@@ -174,56 +162,6 @@ def test_check_passes_shared_settings_and_a_rule_that_is_yet_to_be_saved():
     assert ldaspec("check", ".") == (0, "Checked 2 specs: no mistakes.\n", "")
 
 
-def patched_process(patch, *arguments, **options):
-    """The real entry point, after a few lines that make a run slow or fatal at a chosen moment."""
-    code = f"import os, time, ldaspec.api, ldaspec.cli.main\n{patch}\nldaspec.cli.main.main()"
-    return subprocess.Popen([sys.executable, "-c", code, *arguments], **options)
-
-
-STALL = """
-def stall(results, reports, stage):
-    stage(reports[0].file.path).write_text("half")
-    time.sleep(100)
-ldaspec.api.write_reports = stall
-"""
-
-
-@posix_only
-@pytest.mark.parametrize(
-    ("specs", "stop", "status"), [(1, signal.SIGINT, 130), (1, signal.SIGTERM, 143), (3, signal.SIGINT, 130)]
-)
-def test_a_stopped_run_leaves_earlier_outputs_and_no_temporary_file(specs, stop, status):
-    for number in range(specs):
-        write(f"{number}.lda", BIRDS + f'report "{number}.json"')
-        write(f"{number}.json", "earlier")
-    before = sorted(os.listdir())
-    hear_ctrl_c = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
-    with patched_process(STALL + hear_ctrl_c, "run", ".", stderr=subprocess.PIPE, text=True) as process:
-        wait_for(lambda: any(path.read_text() for path in Path().glob(".*.part.json")))
-        process.send_signal(stop)
-        assert "Traceback" not in process.communicate(timeout=60)[1]
-    assert process.returncode == status
-    assert sorted(os.listdir()) == before
-    assert Path("0.json").read_text() == "earlier"
-
-
-@posix_only
-def test_ctrl_c_stops_a_worker_that_ignores_it():
-    for name in "ab":
-        write(f"{name}.lda", BIRDS + f'report "{name}.json"')
-    patch = (
-        "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
-        "def deaf(spec, **k):\n"
-        "    signal.signal(signal.SIGTERM, signal.SIG_IGN); open('deaf', 'w').close(); time.sleep(100)\n"
-        "ldaspec.api.run = deaf"
-    )
-    with patched_process(patch, "run", ".", stderr=subprocess.PIPE, text=True) as process:
-        wait_for(Path("deaf").exists)
-        process.send_signal(signal.SIGINT)
-        assert "Traceback" not in process.communicate(timeout=60)[1]
-    assert process.returncode == 130
-
-
 @posix_only
 def test_a_worker_that_is_killed_costs_only_its_own_spec():
     for name in "abc":
@@ -242,7 +180,7 @@ def test_a_terminal_gets_colour_and_after_a_second_progress():
     patch = (
         "real = ldaspec.api.run\n"
         "def slow(spec, **k):\n"
-        "    k['progress']('Counting', 1, 4)\n"
+        "    k['progress']('Counting', 0, 4); k['progress']('Counting', 1, 4)\n"
         "    while not os.path.exists('seen'): time.sleep(0.05)\n"
         "    return real(spec, **k)\n"
         "ldaspec.api.run = slow"
@@ -254,7 +192,7 @@ def test_a_terminal_gets_colour_and_after_a_second_progress():
         shown = b""
         while b"Wrote" not in shown:
             shown += os.read(screen, 4096)
-            if b"Counting 25%" in shown:
+            if b"Counting 25%, about 1 s left" in shown:
                 Path("seen").touch()
     os.close(screen)
     assert b"\x1b[1mbirds\x1b[0m" in shown

@@ -29,11 +29,12 @@ def show_diff(old_name: str, new_name: str, markdown: bool) -> Status:
     old, new = load_side(old_name), load_side(new_name)
     sections = [one for one in _sections(old, new) if one.signed_lines or one.rows or one.remark]
     notes = [*old.notes, *new.notes]
+    verdict = "Nothing else differs." if notes else "No differences."
     versions = [side.document["provenance"].get("version") for side in (old, new)]
     if versions[0] != versions[1]:
         notes.append(f"The runs were made by ldaspec {versions[0]} and {versions[1]}.")
     if not sections:
-        notes.append("No differences.")
+        notes.append(verdict)
     elif not cases.rows_correspond(old, new):
         notes.append("Cases weren't compared: to follow them when rows come and go, give both specs an `id`.")
     if markdown:

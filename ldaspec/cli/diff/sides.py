@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ldaspec.cli.diff.changes import Document
-from ldaspec.cli.terminal import progress_bar
+from ldaspec.cli.progress import progress_bar
+from ldaspec.cli.wildcards import one_match
 from ldaspec.errors import LdaspecError, mistake
-from ldaspec.language.compose import read_source
-from ldaspec.language.load import draft_of_file
+from ldaspec.language.load import Draft, draft_of_file
 from ldaspec.report.formats.json_results import read_results, results_document
 from ldaspec.running.inputs import sound_spec
 
@@ -24,28 +24,40 @@ class Side:
 
 def load_side(typed: str) -> Side:
     revision, colon, name = typed.partition(":")
-    if os.path.exists(typed) or not colon:
-        return _load(Path(typed), typed)
+    if os.path.exists(typed) or not colon or Path(typed).is_absolute():
+        path = one_match(Path(typed))
+        return _of_results(path, str(path)) if _is_results(path) else _of_spec(draft_of_file(path))
     if not revision or not name:
         raise mistake(f"`{typed}` needs both a revision and a file", help="for example: HEAD:birds.lda")
     from ldaspec.cli.diff.revisions import checked_out
 
     with checked_out(revision) as checkout:
-        path = checkout.find(name)
-        if path.suffix.lower() != ".json":
-            checkout.gather_inputs(path)
-        notes = [f"{file} isn't in the revision {revision}, so it was read as it is now." for file in checkout.borrowed]
-        return replace(_load(path, typed), notes=notes)
+        with progress_bar(label=f"Copying from {revision}"):
+            path = checkout.find(name)
+            if _is_results(path):
+                return _of_results(path, typed)
+            draft = checkout.draft(path, typed)
+        notes = [
+            f"{file} isn't in the revision {revision}, so it was read as it is now."
+            for file in dict.fromkeys(checkout.borrowed)
+        ]
+        return replace(_of_spec(draft), notes=notes)
 
 
-def _load(path: Path, name: str) -> Side:
-    if path.suffix.lower() == ".json":
-        try:
-            return Side(read_results(path))
-        except LdaspecError as error:
-            renamed = (replace(one, message=one.message.replace(str(path), name)) for one in error.diagnostics)
-            raise LdaspecError(*renamed) from None
-    spec = sound_spec(draft_of_file(path, source=read_source(path, name)))
+def _is_results(path: Path) -> bool:
+    return path.suffix.lower() == ".json"
+
+
+def _of_results(path: Path, name: str) -> Side:
+    try:
+        return Side(read_results(path))
+    except LdaspecError as error:
+        renamed = (replace(one, message=one.message.replace(str(path), name)) for one in error.diagnostics)
+        raise LdaspecError(*renamed) from None
+
+
+def _of_spec(draft: Draft) -> Side:
+    spec = sound_spec(draft)
     from ldaspec.api import run
 
     with progress_bar() as progress:

@@ -48,6 +48,13 @@ def find_files(file: File) -> list[File]:
     ]
 
 
+def catalogs_of(path: Path) -> list[Path]:
+    """Where SAS may keep a data file's value labels. The first that exists is read."""
+    if path.suffix.lower() != ".sas7bdat":
+        return []
+    return [path.with_suffix(".sas7bcat"), path.with_name("formats.sas7bcat")]
+
+
 def open_source(source: Source, names: Collection[str] = ()) -> list[DataTable]:
     """A table for each file. The column `names` that the spec uses show the sheet and the header."""
     wanted = {folded(clean(name)) for name in names}

@@ -15,6 +15,7 @@ from ldaspec.data.cells import arrow
 from ldaspec.data.cells.chunks import Cells, Chunk
 from ldaspec.data.cells.fields import Field, filled
 from ldaspec.data.cells.labels import clean, spell
+from ldaspec.data.readers import catalogs_of
 from ldaspec.data.readers.held import HeldTable
 from ldaspec.data.readers.table import SAMPLE_ROWS, Origin, Request
 from ldaspec.language.statements.sources import Source
@@ -49,8 +50,7 @@ class StatisticalTable(HeldTable):
 
     def _catalogue(self, path: Path, metadata: Metadata) -> dict[str, Any]:
         """SAS keeps value labels in a file of their own."""
-        places = [path.with_suffix(".sas7bcat"), path.with_name("formats.sas7bcat")]
-        catalog = next(filter(Path.is_file, places), None) if path.suffix.lower() == ".sas7bdat" else None
+        catalog = next(filter(Path.is_file, catalogs_of(path)), None)
         if catalog is None:
             return {}
         with replace(self.origin, name=catalog.name).reading(*_DAMAGE, expected="a SAS catalog"):

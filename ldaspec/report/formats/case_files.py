@@ -86,7 +86,7 @@ def _write_parquet(tables: Iterator[pa.Table], path: Path) -> None:
 
     first = next(tables, pa.table({}))
     labels = [field.name for field in first.schema if is_text(field.type)]
-    with pyarrow.parquet.ParquetWriter(path, first.schema, use_dictionary=labels) as writer:
+    with path.open("wb") as file, pyarrow.parquet.ParquetWriter(file, first.schema, use_dictionary=labels) as writer:
         waiting, size = [], 0
         for table in chain([first], tables):
             waiting.append(table.cast(first.schema))

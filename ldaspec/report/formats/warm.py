@@ -10,6 +10,8 @@ import sys
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
+from queue import SimpleQueue
+from threading import Thread
 
 from ldaspec.report.formats.pdf import to_pdf
 
@@ -61,8 +63,22 @@ def warm_pdf(html: str, resources: Mapping[str, tuple[str, bytes]]) -> bytes:
 def serve() -> None:
     gc.disable()
     replies, sys.stdout = sys.stdout.buffer, sys.stderr
+    page: SimpleQueue[tuple[str, Mapping[str, tuple[str, bytes]]]] = SimpleQueue()
+    # On Windows, a library that is loaded would wait for as long as a thread is reading standard input itself.
+    requests = os.fdopen(os.dup(0), "rb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+
+    def listen() -> None:
+        """The pipe closes when the parent ends, however it does, and this process ends with it."""
+        try:
+            page.put(pickle.load(requests))
+            requests.read()
+        finally:
+            os._exit(0)
+
+    Thread(target=listen, daemon=True).start()
     _rehearse()
-    pickle.dump(to_pdf(*pickle.load(sys.stdin.buffer)), replies)
+    pickle.dump(to_pdf(*page.get()), replies)
     replies.flush()
 
 

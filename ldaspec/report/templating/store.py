@@ -125,7 +125,7 @@ def _plugins() -> dict[str, Any]:
 
 def _layer(template: str | Path, child: Layer | None = None) -> Layer:
     if isinstance(template, Path):
-        name, folder = template.resolve().name, template
+        name, folder = os.path.basename(os.path.realpath(template)), template
     elif template in BUILT_IN:
         name, folder = template, BUILT_IN_FOLDER / template
     elif entry := _plugins().get(template):
