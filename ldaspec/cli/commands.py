@@ -91,11 +91,11 @@ def run(specs: tuple[Path, ...], watch: bool, processes: int | None, **options: 
     # WeasyPrint takes longer to load than a small analysis takes to run, so it starts before the spec is even read.
     if len(specs) == 1 and specs[0].is_file():
         warm_up(options["outputs"] or None)
-    from ldaspec.cli.batch import run_jobs
-    from ldaspec.cli.jobs import Options, find_jobs
+    from ldaspec.cli.run.batch import run_jobs
+    from ldaspec.cli.run.jobs import Options, find_jobs
 
     if watch:
-        from ldaspec.cli.watch import run_on_changes
+        from ldaspec.cli.run.watch import run_on_changes
 
         run_on_changes(specs, Options(**options))
     return run_jobs(find_jobs(specs, Options(**options)), processes)
@@ -107,8 +107,8 @@ def run(specs: tuple[Path, ...], watch: bool, processes: int | None, **options: 
 @_quiet
 def check(specs: tuple[Path, ...], overrides: tuple[str, ...], quiet: bool) -> Status:
     """Check specs against their data's columns, fitting nothing."""
-    from ldaspec.cli.batch import check_jobs
-    from ldaspec.cli.jobs import Options, find_jobs
+    from ldaspec.cli.run.batch import check_jobs
+    from ldaspec.cli.run.jobs import Options, find_jobs
 
     return check_jobs(find_jobs(specs, Options(overrides, quiet=quiet)))
 
@@ -189,7 +189,7 @@ def diff(old: str, new: str, style: str) -> Status:
 @_quiet
 def predict(model: Path, data: Path, output: Path, quiet: bool) -> Status:
     """Classify the rows of DATA with a rule that `save` wrote."""
-    from ldaspec.cli.summary import apply_saved_rule
+    from ldaspec.cli.run.summary import apply_saved_rule
     from ldaspec.cli.wildcards import one_match
 
     return apply_saved_rule(one_match(model), data, output, quiet)

@@ -4,7 +4,7 @@ import difflib
 from collections.abc import Sequence
 from pathlib import Path
 
-from ldaspec.cli.jobs import spec_files
+from ldaspec.cli.run.jobs import spec_files
 from ldaspec.cli.status import Status
 from ldaspec.cli.terminal import paint, say, show_diagnostics
 from ldaspec.errors import LdaspecError

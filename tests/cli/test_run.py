@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from command_line import BIRDS, COMMAND, birds_csv, ldaspec, ldaspec_process, patched_process, posix_only, write
 
-from ldaspec.cli.jobs import Job, Options
+from ldaspec.cli.run.jobs import Job, Options
 
 JSON = 'report "out.json"\n'
 

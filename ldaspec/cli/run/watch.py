@@ -12,8 +12,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
-from ldaspec.cli.batch import clashes, run_alone
-from ldaspec.cli.jobs import Job, Options, find_jobs, spec_files
+from ldaspec.cli.run.batch import clashes, run_alone
+from ldaspec.cli.run.jobs import Job, Options, find_jobs, spec_files
 from ldaspec.cli.terminal import say, show_diagnostics
 from ldaspec.errors import LdaspecError
 

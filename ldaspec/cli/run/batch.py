@@ -4,10 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from itertools import product
 
-from ldaspec.cli.jobs import Job
 from ldaspec.cli.progress import progress_bar
+from ldaspec.cli.run.jobs import Job
+from ldaspec.cli.run.summary import JobSummary, refused, run_job
 from ldaspec.cli.status import Status
-from ldaspec.cli.summary import JobSummary, refused, run_job
 from ldaspec.cli.terminal import aligned, paint, say, show_diagnostics
 from ldaspec.errors import Diagnostic, LdaspecError
 from ldaspec.language.files import file_identity, outputs_of
@@ -27,7 +27,7 @@ _VERDICTS = {
 def run_jobs(jobs: Sequence[Job], processes: int | None = None) -> Status:
     if len(jobs) == 1:
         return run_alone(jobs[0])
-    from ldaspec.cli.workers import run_in_parallel
+    from ldaspec.cli.run.workers import run_in_parallel
 
     summaries = {job: refused(*mistakes) for job, mistakes in clashes(jobs).items()}
     summaries |= run_in_parallel([job for job in jobs if job not in summaries and not job.producer], processes)

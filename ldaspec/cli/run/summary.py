@@ -6,8 +6,8 @@ from pathlib import Path
 
 from ldaspec.analyses.result_set import ResultSet
 from ldaspec.cli.failures import apology, mistakes_behind
-from ldaspec.cli.jobs import Job, require_suffix
 from ldaspec.cli.progress import progress_bar
+from ldaspec.cli.run.jobs import Job, require_suffix
 from ldaspec.cli.status import Status
 from ldaspec.cli.terminal import complain, indented, paint, say, short_path, show_diagnostics
 from ldaspec.errors import Diagnostic

@@ -16,12 +16,12 @@ from functools import partial
 from importlib import import_module
 from multiprocessing.connection import Connection, wait
 
-from ldaspec.cli.jobs import Job
 from ldaspec.cli.progress import progress_bar
+from ldaspec.cli.run.jobs import Job
+from ldaspec.cli.run.summary import JobSummary, run_job
 from ldaspec.cli.shutdown import at_end, end_on_signals
 from ldaspec.cli.startup import tune_process
 from ldaspec.cli.status import Status
-from ldaspec.cli.summary import JobSummary, run_job
 from ldaspec.engine.executors import Threads
 from ldaspec.report.staging import abandon_outputs
 
