@@ -79,9 +79,9 @@ def run(
     state = Run(ResultSet(spec), inputs.roles, executor, batch_rows)
     versions = [table.version for table in inputs.roles.tables if table.version]
     with _computing(spec, versions):
-        Plan.of(spec, inputs.roles.predictors).execute(state, progress or (lambda *_: None))
+        Plan.of(spec, inputs.roles.predictors).execute(state, progress or _unseen)
         versions += [file.version for file in state.files]
-    return Results(state, inputs.paths, progress)
+    return Results(state, inputs.paths)
 
 
 def apply_rule(model: PathLike, data: PathLike, to: PathLike, progress: Progress | None = None) -> Results:
@@ -130,13 +130,25 @@ def _computing(spec: Spec, versions: Sequence[Version] = ()) -> Iterator[None]:
         refuse_changed(versions)
 
 
+def _unseen(label: str, done: int, total: int) -> None:
+    """The progress of a caller who shows none."""
+
+
+def _counted(tables: Iterator[pa.Table], rows: int, path: Path, progress: Progress) -> Iterator[pa.Table]:
+    done = 0
+    for table in tables:
+        progress(f"Writing {path.name}", done, rows)
+        done += table.num_rows
+        yield table
+    progress("Writing the outputs", 0, 0)
+
+
 class Results(ResultSet):
     """What a run found. `results[name]` is a value, or a table as a DataFrame; iterating gives the names."""
 
-    def __init__(self, run: Run, inputs: Sequence[Path], progress: Progress | None = None) -> None:
+    def __init__(self, run: Run, inputs: Sequence[Path]) -> None:
         super().__init__(**vars(run.results))
         self._run, self._executor, self._inputs = run, run.executor, inputs
-        self._progress = progress
 
     def __getitem__(self, name: str) -> Any:
         if name in self.values:
@@ -204,9 +216,9 @@ class Results(ResultSet):
         """Writes the fitted rule, for `use` and `ldaspec predict`."""
         self._write(replace(self._no_outputs(), save=_file(path)))
 
-    def write_outputs(self, warn: Callable[[str], object] = warnings.warn) -> list[Path]:
+    def write_outputs(self, warn: Callable[[str], object] = warnings.warn, progress: Progress = _unseen) -> list[Path]:
         """Writes what the spec asks for, or on any error nothing. Without Pango, `warn` hears that PDFs are skipped."""
-        return self._write(self.spec, warn)
+        return self._write(self.spec, warn, progress)
 
     @property
     def _reread(self) -> list[Version]:
@@ -220,7 +232,9 @@ class Results(ResultSet):
     def _no_outputs(self) -> Spec:
         return replace(self.spec, reports=(), exports=(), save=None, predictions=())
 
-    def _write(self, wanted: Spec, warn: Callable[[str], object] = warnings.warn) -> list[Path]:
+    def _write(
+        self, wanted: Spec, warn: Callable[[str], object] = warnings.warn, progress: Progress = _unseen
+    ) -> list[Path]:
         outputs, staged = outputs_of(wanted), set()
         templates = template_inputs([*wanted.reports, *self.spec.reports])
         refuse_overwrite(outputs, [*self._inputs, *templates])
@@ -233,17 +247,17 @@ class Results(ResultSet):
                 staged.add(path)
                 return stage(path)
 
-            self._write_cases_and_rule(wanted, noting)
+            self._write_cases_and_rule(wanted, noting, progress)
             remarks = write_reports(self, wanted.reports, noting)
         for remark in remarks:
             warn(remark)
         return [file.path for file in outputs if file.path in staged]
 
-    def _write_cases_and_rule(self, wanted: Spec, stage: Stage) -> None:
-        for path, tables in self._case_files(wanted):
+    def _write_cases_and_rule(self, wanted: Spec, stage: Stage, progress: Progress) -> None:
+        for path, tables, rows in self._case_files(wanted):
             from ldaspec.report.formats.case_files import write_cases  # Arrow's kernels are slow to import
 
-            write_cases(tables, path, stage)
+            write_cases(_counted(tables, rows, path, progress), path, stage)
         if wanted.save:
             rule, main = self._rule("save"), self.spec.methods[0]
             if self.spec.use:
@@ -253,21 +267,12 @@ class Results(ResultSet):
             document = rule_document(rule, self.spec, self._run.decision, self.provenance)
             stage(wanted.save.path).write_bytes((json_text(document) + "\n").encode())
 
-    def _case_files(self, wanted: Spec) -> Iterator[tuple[Path, Iterator[pa.Table]]]:
+    def _case_files(self, wanted: Spec) -> Iterator[tuple[Path, Iterator[pa.Table], int]]:
         for to, dataset in self._run.predicted if wanted.predictions else ():
             if to:
-                tables = predicted_tables(self._rule("classify with"), dataset, self._executor)
-                yield to.path, self._counted(tables, to, dataset.rows.read)
+                yield to.path, predicted_tables(self._rule("classify with"), dataset, self._executor), dataset.rows.read
         for file in wanted.exports:
-            yield file.path, self._counted(self._exported(), file, self._run.training.rows.read)
-
-    def _counted(self, tables: Iterator[pa.Table], file: File, rows: int) -> Iterator[pa.Table]:
-        done, progress = 0, self._progress or (lambda *_: None)
-        for table in tables:
-            progress(f"Writing {file.path.name}", done, rows)
-            done += table.num_rows
-            yield table
-        progress("Writing the outputs", 0, 0)
+            yield file.path, self._exported(), self._run.training.rows.read
 
     def _exported(self) -> Iterator[pa.Table]:
         run = self._run

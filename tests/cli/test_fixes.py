@@ -104,6 +104,12 @@ def test_a_revision_that_cannot_be_had(monkeypatch, tmp_path):
     works("diff", refusal("diff", "nowhere:birds.lda", "birds.lda").split()[-1] + ":birds.lda", "birds.lda")
 
 
+def test_a_damaged_results_file():
+    spec = write("a.lda", BIRDS)
+    works(*proposed(refusal("diff", write("results.json", "{"), spec), SPEC=spec))
+    works("diff", "results.json", spec)
+
+
 def test_cases_that_cannot_be_followed():
     write("fewer.csv", re.sub(r"R1,.*\n", "", birds_csv()).replace("R3,robin", "R3,wren"))
     specs = {"a.lda": BIRDS, "b.lda": BIRDS.replace("birds", "fewer")}

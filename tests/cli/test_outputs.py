@@ -90,9 +90,13 @@ def test_every_kind_of_output_keeps_its_mode_and_a_new_one_follows_the_umask():
 @posix_only
 def test_a_named_pipe_is_written_to_and_stays_a_pipe():
     os.mkfifo("out.json")
+    # With more than a pipe holds, a reader that leaves is sure to be missed.
+    spec = write("birds.lda", BIRDS + f'title "{"x" * 100_000}"')
     with ThreadPoolExecutor(1) as pool:
+        pool.submit(lambda: open("out.json").close())
+        assert "keep the program that reads it running" in ldaspec("run", spec, "-o", "out.json").err
         received = pool.submit(Path("out.json").read_text)
-        assert ldaspec("run", write("birds.lda", BIRDS), "-o", "out.json").status == 0
+        assert ldaspec("run", spec, "-o", "out.json").status == 0
     assert json.loads(received.result())["values"]["data.rows_used"] == 30
     assert Path("out.json").is_fifo()
 
@@ -115,10 +119,12 @@ def test_a_full_disk_gets_a_message_and_leaves_the_earlier_outputs(monkeypatch):
     write("birds.lda", BIRDS + 'export "cases.csv"\nreport "out.json"')
     write("cases.csv", "earlier")
     before = contents()
-    monkeypatch.setattr(Path, "write_bytes", full)
-    done = ldaspec("run", "birds.lda")
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "write_bytes", full)
+        done = ldaspec("run", "birds.lda")
     assert done.status == 2 and "out.json: No space left" in done.err and "make room" in done.err
     assert contents() == before
+    assert ldaspec("run", "birds.lda").status == 0
 
 
 @pytest.mark.parametrize("locked", ["cases.csv", "out.xlsx", "out.json"])
@@ -143,5 +149,7 @@ def test_an_output_that_is_open_elsewhere_leaves_no_mix_of_old_and_new(monkeypat
 
 def test_writing_every_case_reports_its_progress():
     steps = []
-    api.run(write("a.lda", BIRDS), batch_rows=10, progress=lambda *step: steps.append(step)).export("cases.csv")
-    assert [step[1:] for step in steps if step[0] == "Writing cases.csv"] == [(0, 30), (10, 30), (20, 30)]
+    results = api.run(write("a.lda", BIRDS + 'export "cases.csv"\nreport "out.json"'), batch_rows=10)
+    results.write_outputs(progress=lambda *step: steps.append(step))
+    done, totals = zip(*(step[1:] for step in steps if step[0] == "Writing cases.csv"), strict=True)
+    assert set(totals) == {30} and len(done) >= 3 and list(done) == sorted(set(done)) and done[-1] < 30

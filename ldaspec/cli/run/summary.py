@@ -50,7 +50,7 @@ def run_job(job: Job, shows_progress: bool, threads: int | None = None) -> JobSu
             results = run(spec, scheduler=job.options.scheduler, threads=threads, progress=progress)
             progress("Writing the outputs", 0, 0)
             alerts: list[str] = []
-            return _summary(results, results.write_outputs(warn=alerts.append), alerts)
+            return _summary(results, results.write_outputs(alerts.append, progress), alerts)
     except MemoryError:
         return refused(Diagnostic(f"there isn't enough memory to run {job.path}"))
     except Exception as error:
@@ -65,7 +65,7 @@ def apply_saved_rule(model: Path, data: Path, output: Path, quiet: bool) -> Stat
         from ldaspec.api import apply_rule
 
         results = apply_rule(model, data, output, progress)
-        summary = _summary(results, results.write_outputs(), [])
+        summary = _summary(results, results.write_outputs(progress=progress), [])
     summary.show(quiet)
     return summary.status
 
