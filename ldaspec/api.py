@@ -75,6 +75,7 @@ def run(
             raise ValueError(f"{name} must be at least 1, not {count}")
     spec = spec if isinstance(spec, Spec) else load_spec(Path(spec))
     inputs = check_inputs(spec, data)
+    spec = inputs.roles.completed(spec)
     executor = Threads(threads) if scheduler is None else _cluster(scheduler)
     state = Run(ResultSet(spec), inputs.roles, executor, batch_rows)
     versions = [table.version for table in inputs.roles.tables if table.version]

@@ -147,10 +147,12 @@ def fmt(specs: tuple[Path, ...], only_check: bool, quiet: bool) -> Status:
 @ldaspec.command()
 @click.argument("data", type=_PATH)
 @click.option("--group", metavar="COLUMN", help="The column of group labels.")
+@click.option("--sheet", metavar="NAME", help="The sheet of a workbook.")
+@click.option("--encoding", metavar="NAME", help="The encoding of the file's text, such as cp1250.")
 @click.option(
     "-o", "--output", metavar="FILE", type=_PATH, help="Where to write the spec.  [default: named after the data]"
 )
-def init(data: Path, group: str | None, output: Path | None) -> None:
+def init(data: Path, group: str | None, sheet: str | None, encoding: str | None, output: Path | None) -> None:
     """Write a first spec for a data file."""
     from ldaspec.cli.starter import write_starter
     from ldaspec.errors import LdaspecError
@@ -158,7 +160,7 @@ def init(data: Path, group: str | None, output: Path | None) -> None:
 
     if mistakes := [*not_utf8(str(data)), *not_utf8(str(output))]:
         raise LdaspecError(*mistakes)
-    write_starter(data, group, output)
+    write_starter(data, group, output, sheet, encoding)
 
 
 @ldaspec.command()

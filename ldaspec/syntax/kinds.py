@@ -215,7 +215,7 @@ def text_that(noun: str, allowed: Callable[[str], object]) -> Kind:
     return Kind(noun, read, format_text)
 
 
-def _is_encoding(name: str) -> bool:
+def is_encoding(name: str) -> bool:
     try:
         "a".encode(name)
     except (LookupError, ValueError):
@@ -283,7 +283,7 @@ FUNCTION = Kind("a function such as `LD1`", _function, _spell_column)
 TEMPLATE = Kind("a template's name, or its folder in double quotes", _template)
 SHEET = Kind("a sheet's name, or its position from 1", _sheet, _spell_datum)
 HASH = Kind("64 hexadecimal digits in double quotes", _hash, lambda word: format_text(word.text))
-ENCODING = text_that('an encoding such as "utf-8" or "cp1252"', _is_encoding)
+ENCODING = text_that('an encoding such as "utf-8" or "cp1252"', is_encoding)
 CUTOFF_LEVEL = Kind("a probability from 0.5 to below 1", _cutoff_level, format_number)
 DISTANCE_CUTOFF = Kind("a cutoff on D² of 1 or more", _distance_cutoff, format_number)
 P_VALUE = Kind("a p-value", _p_value, format_number)

@@ -1,4 +1,5 @@
 import gzip
+import re
 
 import numpy as np
 import pytest
@@ -255,6 +256,36 @@ def test_a_cell_means_the_same_to_the_quick_parser_and_to_the_careful_one(folder
     """Among the first rows, a cell that isn't plain keeps Arrow from parsing its column."""
     assert reading_of(folder, cell, 5) == reading_of(folder, cell, 390)
     assert ("nan" in cell.lower() and cell != "nanx") == (reading_of(folder, cell, 5) == repr(np.float64("nan")))
+
+
+@pytest.mark.parametrize("separator", [",", "\t"])
+@pytest.mark.parametrize("answers", [["1", "2", "1,3", "3"], ["2", "3,1", "1,99", "99"], ["1,2", "2,4", "4", "1,2,3"]])
+def test_several_answers_in_a_file_of_whole_numbers_are_no_decimal(folder, separator, answers):
+    lines = [["g", "x", "pets"], *(["ab"[row % 2], str(row * 7 % 23), f'"{answers[row % 4]}"'] for row in range(40))]
+    content = "\n".join(map(separator.join, lines))
+    assert "or a list of codes" in folder.refusal(content)
+    assert folder.read(content, "predictors x").rows.used == 40
+
+
+def test_percentages_and_money_as_a_spreadsheet_saves_them(folder):
+    lines = [
+        "g,rate,cost,fee",
+        'a,12.5%,"$1,200.50",5 €',
+        "b,7%,($3.25),-2 €",
+        "a,-0.1%, $-   ,",
+        "b,#DIV/0!,-$8,7.5 €",
+    ]
+    data = folder.read("\n".join([*lines, *(f"{'ab'[n % 2]},{n}%,${n},{n} €" for n in range(4))]))
+    expected = [[0.125, 1200.5, 5], [0.07, -3.25, -2], [-0.001, 0, np.nan], [np.nan, -8, 7.5]]
+    np.testing.assert_equal(data.x, [*expected, *([n / 100, n, n] for n in range(4))])
+
+
+@pytest.mark.parametrize("line", [5, 390])
+@pytest.mark.parametrize(("symbol", "odd"), [("%", "12"), ("$", "€12")])
+def test_a_column_of_mixed_units_is_refused(folder, line, symbol, odd):
+    lines = ["g,x", *(f"{'ab'[row % 2]},{row / 8}{symbol}" for row in range(400))]
+    lines[line] = f"a,{odd}"
+    assert re.search(r"line \d+ of d.csv", folder.refusal("\n".join(lines)))
 
 
 def test_many_distinct_numbers_with_thousands_marks(folder):

@@ -154,15 +154,15 @@ def test_a_stored_order_of_values_is_kept(folder):
 def test_fifty_parts_read_a_parquet_file_once_and_spill_past_the_budget(folder, monkeypatch, executor):
     frame = gaussian_frame(sizes=(1500, 1500)).assign(site=np.arange(3000) % 50)
     frame.to_parquet(folder.path / "d.parquet", row_group_size=1000)
-    reads, read = [], parquet._read
-    monkeypatch.setattr(parquet, "_read", lambda *arguments: reads.append(1) or read(*arguments))
+    reads, read = [], parquet._open
+    monkeypatch.setattr(parquet, "_open", lambda *arguments: reads.append(1) or read(*arguments))
     monkeypatch.setattr(training, "_CACHE_BYTES", 20_000)
     lines = ['data "d.parquet"', "group group", "predictors x2, x3", "id x1"]
     parts = parts_of(folder, "", *lines, executor=executor, batch_rows=400)
     for value, dataset in parts.items():
         x = [*executor.map(numbers_of, dataset.partitions)]
         np.testing.assert_equal(np.concatenate(x), frame[frame.site == int(value)][["x2", "x3"]])
-    assert (len(parts), len(reads)) == (50, 3)
+    assert (len(parts), len(reads)) == (50, 1 + 3)  # its first rows, and then each row group
 
 
 def numbers_of(partition):

@@ -112,7 +112,7 @@ def test_a_column_that_starts_empty_or_with_placeholders_is_still_numeric(folder
     assert folder.read(with_column([""] * 300 + ["checked", "7", "lost"])).columns == ["x"]
 
 
-@pytest.mark.parametrize("form", ["{}.5 mm", "{}.5kWh", "<{}", "${}", "{}%", "({})"])
+@pytest.mark.parametrize("form", ["{}.5 mm", "{}.5kWh", "<{}", "({})"])
 def test_measurements_with_text_beside_them_are_not_passed_over(folder, form):
     assert "`n` has text" in folder.refusal(with_column([form.format(row) for row in range(8)]))
 

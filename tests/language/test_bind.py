@@ -44,7 +44,7 @@ MEANINGS = [
     (
         f'data "f.csv", {READING}, skip = 3, sha256 = "{"AB" * 32}"',
         "data",
-        Source(file("f.csv"), 2, ("<0.5", -99, "ND"), "\t", ",", ".", "cp1252", 3, Word("ab" * 32)),
+        Source(file("f.csv"), 2, ("<0.5", -99, "ND"), "\t", ",", ".", "cp1252", 3, sha256=Word("ab" * 32)),
     ),
     (r'data "raw\f.csv"', "data", Source(File(FOLDER / "raw" / "f.csv", r"raw\f.csv"))),
     ("id a", "id", A),

@@ -32,6 +32,11 @@ def to_numpy(numbers: pa.Array | pa.ChunkedArray) -> NDArray:
     return np.from_dlpack(numbers)
 
 
+def as_typed(singles: NDArray) -> NDArray:
+    """Numbers of single precision as the shortest decimals that give them, so that a stored 0.2 is 0.2."""
+    return to_numpy(from_numpy(singles.astype(np.float32)).cast(pa.string()).cast(pa.float64()))
+
+
 def single(array: pa.Array | pa.ChunkedArray) -> pa.Array:
     if isinstance(array, pa.Array):
         return array
@@ -44,3 +49,8 @@ def is_text(kind: pa.DataType) -> bool:
 
 def is_number(kind: pa.DataType) -> bool:
     return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind))
+
+
+def is_opaque(kind: pa.DataType) -> bool:
+    """Whether Arrow can't tell a type's values apart."""
+    return bool(pa.types.is_null(kind) or pa.types.is_nested(kind) or isinstance(kind, pa.BaseExtensionType))

@@ -17,7 +17,7 @@ from ldaspec.data.cells.labels import spell
 from ldaspec.data.cells.notation import TRUTHS, MissingCodes, Notation, tidy
 
 # What Arrow raises for a value that Python can't hold: broken UTF-8, a date past 9999, an exotic type.
-UNREADABLE_VALUES = (UnicodeError, OverflowError, pa.ArrowNotImplementedError)
+UNREADABLE_VALUES = (UnicodeError, OverflowError, pa.ArrowNotImplementedError, pa.ArrowInvalid)
 # The cells from which a stretch of a file gets its notation.
 _EVIDENCE = 2_000
 
@@ -54,7 +54,9 @@ class Cells:
         """From Python's values, which may be of any mix of types."""
         if set(map(type, cells)) <= {float, type(None)}:
             return cls(None, np.array(cells, float))
-        values = np.array([cell if isinstance(cell, int | float) else np.nan for cell in cells], float)
+        values = np.array(
+            [cell if isinstance(cell, int | float) and abs(cell) < 1e308 else np.nan for cell in cells], float
+        )
         return cls(arrow.strings([spell(cell) for cell in cells]), values)
 
     def __getitem__(self, rows: slice | Ints) -> Cells:
@@ -77,7 +79,7 @@ class Cells:
         """Each row's position among the distinct values, or −1."""
         stored = arrow.from_numpy(self.stored_numbers()) if self.stored is None else arrow.single(self.stored)
         if not pa.types.is_dictionary(stored.type):
-            if pa.types.is_null(stored.type) or pa.types.is_nested(stored.type):
+            if arrow.is_opaque(stored.type):
                 stored = arrow.strings([spell(value) for value in stored.to_pylist()])
             stored = stored.dictionary_encode()
         return np.nan_to_num(arrow.to_numpy(stored.indices), nan=-1).astype(np.int32, copy=False), stored.dictionary
@@ -87,11 +89,14 @@ class Cells:
         kind = pa.float64() if self.stored is None else self.stored.type
         return kind.value_type if pa.types.is_dictionary(kind) else kind
 
+    @property
+    def single_precision(self) -> bool:
+        return bool(pa.types.is_float32(self._value_type))
+
     def spellings(self, most: int | None = None) -> list[str]:
         distinct = self._distinct[1][:most]
-        if pa.types.is_float32(distinct.type):
-            return [spell(float(str(value))) for value in arrow.to_numpy(distinct)]
-        return [spell(value) for value in distinct.to_pylist()]
+        values = arrow.as_typed(arrow.to_numpy(distinct)).tolist() if self.single_precision else distinct.to_pylist()
+        return [spell(value) for value in values]
 
     def coded(self, no_label: Callable[[str], bool] = operator.not_) -> Coded:
         return Coded.of(self._distinct[0], self.spellings(), no_label)
@@ -110,7 +115,8 @@ class Cells:
             if pc.all(pc.match_substring_regex(texts, "^([!-~]+( [!-~]+)*)?$")).as_py():
                 return texts
         codes, distinct = cells._distinct
-        return arrow.strings([spell(distinct[code].as_py()) if code >= 0 else "" for code in codes.tolist()])
+        used = Cells(distinct.take(arrow.from_numpy(codes, codes >= 0)))
+        return arrow.strings(used.coded().texts().tolist())
 
     def __reduce__(self) -> tuple[object, ...]:
         """Arrow would pickle the whole of an array that `stored` is a slice of."""

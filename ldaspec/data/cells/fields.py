@@ -8,10 +8,12 @@ from datetime import date, time, timedelta
 from typing import Literal
 
 from ldaspec.data.cells.labels import clean, folded
-from ldaspec.data.cells.notation import POINT, TRUTHS, MissingCodes, is_number, tidy
+from ldaspec.data.cells.notation import POINT, TRUTHS, MissingCodes, is_number, symbol_of, tidy
 
 # A `category` is stored as numbers that stand for labels.
 Kind = Literal["number", "text", "truth", "date", "category", "empty"]
+# What a file says of a column that makes it no measurement, whatever it holds.
+Aside = Literal["hidden", "date", "weights"]
 
 _DATE = re.compile(r"[0-9]{1,4}([-/.])[0-9]{1,2}\1[0-9]{1,4}(?:[T ].*)?|[0-9]{1,2}:[0-9]{2}(?::[0-9.]+)?")
 _UNITS = "%|‰|°[CF]?|[€$£]|[kcmnµμ]?[mgsLl]|k?Hz|min|h|pp[mb]|lbs?|oz|ft|in"
@@ -37,6 +39,7 @@ class Field:
     label: str = ""
     order: tuple[str, ...] = ()
     codes: tuple[str, ...] = ()
+    aside: Aside | None = None
 
     @property
     def blank(self) -> bool:
@@ -77,6 +80,8 @@ def kind_of(cells: Sequence[object], missing: MissingCodes) -> Kind:
     count, distinct = Counter(kinds[cell] for cell in cells if cell in kinds), Counter(kinds.values())
     if not count:
         return "empty"
+    if len(kinds) >= _MEASURED and symbol_of(tidy(str(cell)) for cell in kinds):
+        return "number"
     numbers = ["number", "adorned"] if count["number"] or distinct["adorned"] >= _MEASURED else []
     if any(2 * sum(tally[kind] for kind in numbers) > tally.total() for tally in (count, distinct)):
         return "number"

@@ -29,7 +29,7 @@ def spell(value: object) -> str:
     """A stored value as a label, so that the number 1.0 is `1`. Empty where there is none."""
     if isinstance(value, str):
         return clean(value)
-    if value is None or value != value:
+    if value is None or (isinstance(value, float | Decimal | datetime) and value != value):
         return ""
     if isinstance(value, float) and value.is_integer() and abs(value) < 1e16:
         return str(int(value))

@@ -11,7 +11,8 @@ from functools import cached_property
 
 from ldaspec.data.cells.labels import clean, likeness, spell
 
-NO_NUMBER = frozenset({"", "na", "n/a", "nan", "#n/a", "null", "."})
+_SPREADSHEET_ERRORS = ("#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!")
+NO_NUMBER = frozenset({"", "na", "n/a", "nan", "null", ".", *_SPREADSHEET_ERRORS})
 NO_LABEL = frozenset({"", "NA"})
 TRUTHS = {"true": 1.0, "false": 0.0}
 _INFINITY = re.compile(r"[-+]?(?:inf|infinity|∞)", re.IGNORECASE)
@@ -23,7 +24,9 @@ _PLAIN = {0x2212: "-", 0x2019: "'"} | {code + 0xFEE0: chr(code) for code in rang
 _HUNDREDS = re.compile(r"[-+]?[1-9][0-9]{2}")
 # So many cells such as `1,234`, and none with another count of digits, are no accident.
 _MANY = 10
+_SYMBOLS = "%$€£¥₹"
 _DECISIVE = 1_000
+_SMALL_CODES = frozenset(map(str, range(1, 21)))
 
 
 def tidy(cell: str) -> str:
@@ -71,6 +74,20 @@ def is_number(cell: str) -> bool:
     return bool(POINT.fits(cell) or COMMA.fits(cell) or _INFINITY.fullmatch(cell))
 
 
+def symbol_of(cells: Iterable[str]) -> str | None:
+    """The sign of a percentage or a currency, if every one of these cells is a number with that sign."""
+    cells = list(cells)
+    symbols = (symbol for symbol in _SYMBOLS if cells and all(symbol in cell for cell in cells))
+    return next((symbol for symbol in symbols if all(is_number(without_symbol(cell, symbol)) for cell in cells)), None)
+
+
+def without_symbol(cell: str, symbol: str) -> str:
+    """As a spreadsheet reads it: `12%` is 0.12, and in accounts `($5)` is −5 and `$ -` is 0."""
+    bare = cell.replace(f"{symbol} ", "", 1).replace(symbol, "", 1).strip()
+    bare = "0" if bare == "-" else f"-{bare[1:-1].strip()}" if bare[:1] + bare[-1:] == "()" else bare
+    return cell if not is_number(bare) else f"{bare}e-2" if symbol == "%" else bare
+
+
 def stated_notation(decimal: str | None, thousands: str | None) -> Notation | None:
     """What the options `decimal` and `thousands` settle."""
     if thousands:
@@ -81,12 +98,23 @@ def stated_notation(decimal: str | None, thousands: str | None) -> Notation | No
     return Notation(decimal, (COMMA if decimal == "," else POINT).thousands if thousands is None else thousands)
 
 
+def _lists_codes(cells: Sequence[str], only_beside_singles: bool) -> bool:
+    """Whether a column's commas may part several answers, as in `1,3`: each is a small code, or also stands alone."""
+    singles = set(filter(str.isdigit, cells)) if any("," in cell for cell in cells) else None
+    if singles is None or (only_beside_singles and not singles):
+        return False
+    lists = (cell.split(",") for cell in cells if "," in cell)
+    return all(len(set(parts)) == len(parts) and set(parts) <= singles | _SMALL_CODES for parts in lists)
+
+
 def detect_notation(columns: Iterable[Sequence[str]], separator: str) -> Notation | None:
     """The notation that the tidy cells of numeric columns show, or None where they leave it open."""
     votes = {POINT: 0, COMMA: 0}
     unclear: list[str] = []
     beside_hundreds = False
     for cells in columns:
+        if separator != ";" and _lists_codes(cells, only_beside_singles=separator not in (",", "")):
+            continue
         before = len(unclear)
         for cell in cells:
             if "," not in cell and "." not in cell:

@@ -16,15 +16,20 @@ from ldaspec.language.statements.sources import DATA_SUFFIXES, Source
 from ldaspec.syntax.values import File
 from ldaspec.wording import closest
 
+# The options that would be ignored to the user's cost, with the readers that take them.
+_ONLY_FOR = {
+    **dict.fromkeys(["sheet", "hidden"], ("a workbook", ["workbook"])),
+    **dict.fromkeys(["header", "first_row", "transpose"], ("text or a workbook", ["delimited", "workbook"])),
+}
+
 
 def find_files(file: File) -> list[File]:
     """The file itself, or the matches of a glob in natural order."""
     if os.path.isfile(file.path):
         return [file]
     if os.path.isdir(file.path):
-        # Spark and Dask write one Parquet table as a folder of parts.
-        if file.path.suffix.lower() == ".parquet" and any(file.path.glob("*.parquet")):
-            return find_files(replace(file, path=file.path / "*.parquet", written=f"{file.written}/*.parquet"))
+        if parts_in := _parquet_parts(file):
+            return parts_in
         example = f"{file.written.rstrip('/')}/*.csv"
         raise mistake(f"{file.written} is a folder", file.span, help=f'name a file, or several as in "{example}"')
     parts = Path(file.written.replace("\\", "/")).parts
@@ -36,16 +41,39 @@ def find_files(file: File) -> list[File]:
         raise mistake(f"no such file: {file.written}", file.span, label=hint, help="paths are relative to the spec")
     # Only what the spec wrote is a pattern: the folder that holds the spec may have brackets in its name.
     root = file.path.parents[len(parts) - first - 1]
-    # A pattern with two `**` finds a file once for each way of matching it.
     paths = set(glob.glob(os.path.join(*parts[first:]), root_dir=root, recursive=True))
     # Excel leaves a `~$` lock file beside a workbook that is open.
     matches = [match for match in paths if (root / match).is_file() and not Path(match).name.startswith("~$")]
     if not matches:
         raise mistake(f"no file matches {file.written}", file.span, help="paths are relative to the spec")
-    return [
-        replace(file, path=root / match, written=Path(*parts[:first], match).as_posix())
-        for match in sorted(matches, key=natural_key)
-    ]
+    return _each_once(file, root, Path(*parts[:first]), matches)
+
+
+def _parquet_parts(folder: File) -> list[File]:
+    """Spark, Dask and Hive write one table as a folder of parts, perhaps in folders with names such as `year=2024`."""
+    entries = glob.glob("*", root_dir=folder.path)
+    is_table = folder.path.suffix.lower() in (".parquet", ".pq") or any("=" in e or e == "_SUCCESS" for e in entries)
+    # A Delta table keeps the parts that it has replaced.
+    if not is_table or "_delta_log" in entries:
+        return []
+    paths = (
+        Path(path)
+        for suffix in ("parquet", "pq")
+        for path in glob.glob(f"**/*.{suffix}", root_dir=folder.path, recursive=True)
+    )
+    parts = [path for path in paths if not any(name.startswith("_") and "=" not in name for name in path.parts)]
+    matches = [str(path) for path in parts if (folder.path / path).is_file()]
+    return _each_once(folder, folder.path, Path(folder.written.replace("\\", "/")), matches)
+
+
+def _each_once(file: File, root: Path, written: Path, matches: list[str]) -> list[File]:
+    """Links, and a pattern with two `**`, reach one file by several names. The one without a link is kept."""
+    by_file: dict[object, str] = {}
+    for match in sorted(matches, key=lambda match: ((root / match).resolve() != root.resolve() / match, match)):
+        status = (root / match).stat()
+        by_file.setdefault((status.st_dev, status.st_ino) if status.st_ino else (root / match).resolve(), match)
+    kept = sorted(by_file.values(), key=natural_key)
+    return [replace(file, path=root / match, written=(written / match).as_posix()) for match in kept]
 
 
 def catalogs_of(path: Path) -> list[Path]:
@@ -64,8 +92,9 @@ def open_source(source: Source, names: Collection[str] = ()) -> list[DataTable]:
         origin = Origin(file.written, file.span, missing=missing, notation=notation)
         # Each reader has `open_file(source, origin, names)`.
         reader = DATA_SUFFIXES.get(file.path.suffix.lower(), "delimited")
-        if source.sheet is not None and reader != "workbook":
-            raise origin.fault(f"{file.written} is not a workbook, so it has no `sheet`", "remove the option")
+        for option, (noun, readers) in _ONLY_FOR.items():
+            if getattr(source, option) is not None and reader not in readers:
+                raise origin.fault(f"{file.written} is not {noun}, so it has no `{option}`", "remove the option")
         version = Version.of(file.path, file.written)
         with origin.reading():
             table = import_module(f"{__name__}.{reader}").open_file(replace(source, file=file), origin, wanted)

@@ -8,7 +8,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import partial
+from itertools import filterfalse
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -16,13 +18,13 @@ import pyarrow as pa
 import pyarrow.csv
 
 from ldaspec import limits
-from ldaspec.data.cells.arrow import strings
+from ldaspec.data.cells.arrow import from_numpy, strings
 from ldaspec.data.cells.chunks import Cells, Chunk
 from ldaspec.data.cells.fields import filled
-from ldaspec.data.cells.notation import NO_NUMBER, WHOLE, Notation
+from ldaspec.data.cells.notation import NO_NUMBER, WHOLE, Notation, is_number, symbol_of, tidy, without_symbol
 from ldaspec.data.readers.header import SEARCHED_ROWS, is_comment, table_end
 from ldaspec.data.readers.table import Piece, Request
-from ldaspec.data.readers.text import TextBlock, count_lines, has_stray_quote, last_line_end, records
+from ldaspec.data.readers.text import UNDECODED, TextBlock, count_lines, has_stray_quote, last_line_end, records
 from ldaspec.errors import LdaspecError
 from ldaspec.syntax.hints import shortened
 from ldaspec.wording import counted
@@ -47,8 +49,10 @@ class Body:
         self._edges = self.separator.encode() + (b"\t\r\n" if self.separator == " " else b"\r\n")
         # Arrow may read as floats the columns whose first cells are plain numbers.
         plain, absent = Notation((table.origin.notation or WHOLE).decimal, ""), table.origin.missing.no_number
-        samples = {at: (str(cell).strip() for cell in table.samples[at]) for at in request.numbers - request.texts}
-        self.floats = {at for at, texts in samples.items() if all(plain.fits(text) or absent(text) for text in texts)}
+        numbers = request.numbers - request.texts
+        samples = {at: list(filterfalse(absent, (str(cell).strip() for cell in table.samples[at]))) for at in numbers}
+        self.floats = {at for at, texts in samples.items() if all(map(plain.fits, texts))}
+        self.symbols = {at: symbol for at in numbers - self.floats if (symbol := symbol_of(map(tidy, samples[at])))}
 
     def pieces(self) -> Iterator[Piece]:
         return iter([self.read]) if self.request.remote else (partial(self.read, [block]) for block in self._blocks())
@@ -60,8 +64,33 @@ class Body:
             if table is None and self.floats:
                 table = self._parse(block, set())
             chunk = self._read_uneven(block) if table is None else self._without_empty_rows(table, block)
+            if not block.data.isascii() and UNDECODED.encode() in block.data:
+                self._refuse_undecoded(chunk)
             if len(chunk.lines):
-                yield chunk
+                yield replace(chunk, columns={**chunk.columns, **{at: self._bare(chunk, at) for at in self.symbols}})
+
+    def rows(self) -> Iterator[list[str]]:
+        """Every row's cells."""
+        return (row for block in self._blocks() for _, row in self._rows_of(block))
+
+    def _bare(self, chunk: Chunk, position: int) -> Cells:
+        """A column of percentages or of money, as plain numbers."""
+        symbol, coded = self.symbols[position], chunk.columns[position].coded(self.origin.missing.no_number)
+        texts = list(map(tidy, coded.labels))
+        unmarked = [code for code, text in enumerate(texts) if symbol == "%" and is_number(text) and text.strip("0.,")]
+        for row in np.flatnonzero(np.isin(coded.codes, unmarked)):
+            if not self.origin.missing.no_label(text := texts[coded.codes[row]]):
+                message = f"{self.origin.locate(int(chunk.lines[row]))} has `{text}` in a column of percentages"
+                raise self.origin.fault(message, "write it with its % sign, like the rest")
+        bare = strings([without_symbol(text, symbol) if symbol in text else text for text in texts])
+        return Cells(pa.DictionaryArray.from_arrays(from_numpy(coded.codes, coded.codes >= 0), bare))
+
+    def _refuse_undecoded(self, chunk: Chunk) -> None:
+        for cells in (chunk.columns[at] for at in self.request.used):
+            if cells.stored is not None and cells.stored.type != pa.float64():
+                for line, text in zip(chunk.lines, cells.coded().texts(), strict=True):
+                    if UNDECODED in text:
+                        raise self.origin.needs_encoding(line)
 
     def _blocks(self) -> Iterator[TextBlock]:
         """No cut falls inside a quoted cell, or among the notes below the table, which are left out."""
@@ -144,8 +173,13 @@ class Body:
         return chunk.without([row for row, line in enumerate(block.data.splitlines()) if not line.strip(nothing)])
 
     def _read_uneven(self, block: TextBlock) -> Chunk:
-        rows, lines, separator = [], [], self.separator
-        texts = block.data.splitlines(keepends=True)
+        rows = dict(self._rows_of(block))
+        columns = {at: Cells(strings([row[at] for row in rows.values()])) for at in self.request.positions}
+        return Chunk(columns, np.array(list(rows), np.int64))
+
+    def _rows_of(self, block: TextBlock) -> Iterator[tuple[int, list[str]]]:
+        """Each row of data, with its line."""
+        texts, separator = block.data.splitlines(keepends=True), self.separator
         for span, row in records(block.data.decode(), separator):
             line, its_text = block.first_line + span.start, texts[span.start : span.stop]
             if (len(span) > 1 or span.stop == len(texts)) and has_stray_quote(its_text, row, separator):
@@ -162,10 +196,7 @@ class Body:
                 if is_comment(row) and (row[0].startswith("# ") or len(row) == 1):
                     continue
                 raise self._uneven(row, line)
-            rows.append(row)
-            lines.append(line)
-        columns = {at: Cells(strings([row[at] for row in rows])) for at in self.request.positions}
-        return Chunk(columns, np.array(lines, np.int64))
+            yield line, row[: self.width]
 
     def _uneven(self, row: list[str], line: int) -> LdaspecError:
         if len(row) > self.width:
@@ -175,5 +206,5 @@ class Body:
         return self.origin.fault(
             f"{self.origin.locate(line)} has {counted(len(row), 'cell')}, but the header has {self.width:,}: "
             f"`{shortened(self.separator.join(row))}`",
-            advice,
+            "; ".join([*self.origin.remedy_at(line), advice]),
         )

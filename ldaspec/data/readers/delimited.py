@@ -1,15 +1,26 @@
 """The top of a delimited text file: its separator, its header and its first rows."""
 
+import csv
+import io
 import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, pairwise
 
+from ldaspec import limits
 from ldaspec.data.cells.fields import filled, numeric
-from ldaspec.data.readers.header import SEARCHED_ROWS, find_header, is_comment, names_matched, table_end
+from ldaspec.data.readers.header import (
+    SEARCHED_ROWS,
+    find_header,
+    is_comment,
+    looks_like_data,
+    names_matched,
+    table_end,
+)
+from ldaspec.data.readers.layout import Top
 from ldaspec.data.readers.table import SAMPLE_ROWS, DataTable, Origin, Piece, Request
-from ldaspec.data.readers.text import TextBlock, TextFile, records
+from ldaspec.data.readers.text import UNDECODED, TextBlock, TextFile, records
 from ldaspec.language.statements.sources import Source
 
 _HEAD_BYTES = 1 << 16
@@ -23,11 +34,10 @@ class DelimitedTable(DataTable):
 
     storage = "stream"
 
-    def __init__(self, source: Source, origin: Origin, names: Collection[str]) -> None:
-        origin = replace(origin, unit="line")
-        self.file = TextFile(source.file.path, origin, source.encoding)
-        head, blocks = TextBlock(), self.file.blocks(_HEAD_BYTES)
-        while head.lines <= _HEAD_LINES + (source.skip or 0) and (block := next(blocks, None)):
+    def __init__(self, file: TextFile, source: Source, names: Collection[str]) -> None:
+        self.file, origin, passed = file, file.origin, max(source.skip or 0, source.first_row or 0)
+        head, blocks = TextBlock(), file.blocks(_HEAD_BYTES)
+        while head.lines <= _HEAD_LINES + passed and (block := next(blocks, None)):
             head += block
         text, cut = head.data.decode().removeprefix("\ufeff"), any(blocks)
         hint = _EXCEL_HINT.match(text)
@@ -36,28 +46,31 @@ class DelimitedTable(DataTable):
         separator = source.separator or (hint[1] if hint else _find_separator(text, names))
         if len(separator) != 1 or separator in '"\r\n':
             raise origin.fault(f"can't split cells at {separator!r}", 'give one character, such as ";", or `tab`')
-        self.origin = replace(origin, separator=separator)
 
-        top = list(islice(records(text, separator), SEARCHED_ROWS + SAMPLE_ROWS + 1))
-        lines = [skip + span.start + 1 for span, _ in top]
-        rows = [row for _, row in top]
-        index = self.find_header(rows, lines, names, stated=source.skip is not None)
-        header = list(rows[index])
-        if any("\0" in name.strip("\0") for name in header):
+        most = SEARCHED_ROWS + SAMPLE_ROWS + (source.first_row or 0)
+        spans, rows = _top_records(text, separator, most + 1)
+        if 4 * text.count("\0", 0, 100) > len(text[:100]):
             raise origin.fault(
                 f"{origin.name} is not text, or is UTF-16 without a byte-order mark",
-                'if it is, add `encoding = "utf-16-le"`',
+                f'if it is, add `encoding = "utf-16-{"be" if text[0] == chr(0) else "le"}"` after its name',
             )
+        lines = [skip + span.start + 1 for span in spans]
+        heading = Top(rows, lines, source, origin, names).heading()
+        self.origin = replace(origin, separator=separator, remedy=heading.remedy)
+        header = [str(name) for name in heading.names]
+        if any(UNDECODED in name for name in header):
+            raise origin.needs_encoding(lines[max(heading.body - 1, 0)])
         header[0] = header[0].removeprefix("# ")
-        self.header_lines = skip + top[index][0].stop
-        below = rows[index + 1 :]
+        self.header_lines = skip + (spans[heading.body - 1].stop if heading.body else 0)
+        below = rows[heading.body :]
         body = [row for row in below[: table_end(below, len(header))] if any(map(filled, row))]
-        header = _fit_header(header, body, separator)
+        quoted = f'"{header[0]}"' in text
+        self.header = header = _fit_header(header, body, separator == "," and not quoted)
         body = [row for row in body if len(row) == len(header) or not is_comment(row)]
         self.least_cells = _least_cells(header, body, separator, names)
         body = [row + [""] * (len(header) - len(row)) for row in body]
         size = min(SAMPLE_ROWS, max(_HEAD_LINES, _SAMPLE_CELLS // len(header)))
-        self.more = cut or len(body) > size or len(top) > SEARCHED_ROWS + SAMPLE_ROWS
+        self.more = cut or len(body) > size or len(rows) > most
         self.describe(header, [[row[position] for row in body[:size]] for position in range(len(header))])
         self.line_bytes = 1 + sum(len(cell) + 1 for row in body for cell in row) // max(len(body), 1)
 
@@ -67,9 +80,22 @@ class DelimitedTable(DataTable):
         return Body(self, request).pieces()
 
 
+def _top_records(text: str, separator: str, most: int) -> tuple[list[range], list[list[str]]]:
+    """The lines and the cells of the first records. Some programs put spaces between names, and tabs between values."""
+    top = list(islice(records(text, separator), most))
+    rows = [row for _, row in top]
+    for at, (row, first, second) in enumerate(zip(rows, rows[1:], rows[2:], strict=False)) if separator == "\t" else ():
+        if looks_like_data(first, second):
+            spaced = next((cells for _, cells in records(" ".join(row), " ")), [])
+            if len(row) < len(spaced) == len(first) and (len(row) == 1 or len(row) < len(first) - 1):
+                rows[at] = spaced
+            break
+    return [span for span, _ in top], rows
+
+
 def _merit(text: str, separator: str, names: Collection[str]) -> tuple[int, bool, bool]:
     """How many of the spec's columns a separator finds, whether rows are as wide as the header, and a tie-break."""
-    rows = [row for _, row in islice(records(text, separator), SEARCHED_ROWS + _HEAD_LINES)]
+    rows = _top_records(text, separator, SEARCHED_ROWS + _HEAD_LINES)[1]
     header, *body = [row for row in rows[find_header(rows, names) or 0 :] if any(map(filled, row))] or [[]]
     even = len(header) > 1 and 2 * sum(len(row) > 1 and abs(len(row) - len(header)) <= 1 for row in body) >= len(body)
     matched = names_matched(header, names) if even or separator != " " else 0
@@ -90,7 +116,7 @@ def _find_separator(text: str, names: Collection[str]) -> str:
     return best[0]
 
 
-def _fit_header(header: list[str], body: list[list[str]], separator: str) -> list[str]:
+def _fit_header(header: list[str], body: list[list[str]], bare_commas: bool) -> list[str]:
     """Gives the header as many cells as the rows have, where the difference loses nothing."""
     widths = {len(row) for row in body if not is_comment(row)}
     if len(widths) != 1:
@@ -100,11 +126,11 @@ def _fit_header(header: list[str], body: list[list[str]], separator: str) -> lis
         return header if any(map(filled, header[width:])) else header[:width]
     if not any(filled(cell) for row in body for cell in row[len(header) :]):
         return header + [""] * (width - len(header))
-    # R's write.table leaves out the cell above the row names. With commas, a decimal comma is as likely a cause.
+    # R's write.table leaves out the cell above the row names. A decimal comma between commas adds a cell too.
     row_names = {row[0] for row in body if row[0].isdigit() or not numeric(row[0])}
-    if width == len(header) + 1 and separator != "," and len(row_names) == len(body):
-        return ["", *header]
-    return header
+    whole = [all(cell.lstrip("-").isdigit() for cell in column) for column in zip(*body, strict=False)]
+    split = bare_commas and any(map(all, pairwise(whole))) and not any("." in cell for row in body for cell in row[1:])
+    return ["", *header] if width == len(header) + 1 and len(row_names) == len(body) and not split else header
 
 
 def _least_cells(header: list[str], body: list[list[str]], separator: str, names: Collection[str]) -> int:
@@ -121,4 +147,26 @@ def _least_cells(header: list[str], body: list[list[str]], separator: str, names
     return width
 
 
-open_file = DelimitedTable
+def _transposed(table: DelimitedTable, separator: str) -> bytes:
+    """The table's text, with a line for each of its columns."""
+    from ldaspec.data.readers.blocks import Body
+
+    most = limits.LOADED_CELLS // len(table.header)
+    rows = [table.header, *islice(Body(table, Request(frozenset(), frozenset(), SAMPLE_ROWS)).rows(), most)]
+    if len(rows) > most:
+        message = f"{table.origin.name} has more than {limits.LOADED_CELLS:,} cells, which is the limit for `transpose`"
+        raise table.origin.fault(message, "save it with a row for each case")
+    text = io.StringIO()
+    flat = ([" ".join(cell.splitlines()) for cell in row] if "\n" in "".join(row) else row for row in rows)
+    csv.writer(text, delimiter=separator).writerows(zip(*flat, strict=True))
+    return text.getvalue().encode()
+
+
+def open_file(source: Source, origin: Origin, names: Collection[str]) -> DataTable:
+    file = TextFile(source.file.path, replace(origin, unit="line"), source.encoding)
+    table = DelimitedTable(file, source, names)
+    if source.transpose != "yes":
+        return table
+    separator = table.origin.separator.replace(" ", "\t")
+    file = TextFile(file.path, replace(origin, unit="column"), None, _transposed(table, separator))
+    return DelimitedTable(file, replace(source, transpose="no", skip=0, separator=separator), names)

@@ -7,11 +7,12 @@ from itertools import chain, pairwise
 
 from ldaspec.data.cells.fields import filled, numeric
 from ldaspec.data.cells.labels import folded, spell
-from ldaspec.data.cells.notation import POINT
+from ldaspec.data.cells.notation import NO_NUMBER, POINT
 
 Row = Sequence[object]
 
 SEARCHED_ROWS = 100
+_NO_VALUE = NO_NUMBER | {"?"}
 # More than an id or a label such as `Site 12` has: a colon, three words, or the mark of a footnote.
 _PHRASE = re.compile(r"[^\W\d]:| \S+ +\S|^[*†]|^notes?$", re.IGNORECASE)
 
@@ -39,21 +40,42 @@ def _is_axis(row: Row) -> bool:
 
 
 def looks_like_data(row: Row, following: Row) -> bool:
-    """Whether a row has numbers just where the next one does."""
-    numbers = _numbers_at(row)
-    return bool(numbers) and numbers == _numbers_at(following) and not _is_axis(row)
+    """Whether a row has numbers just where the next one does, but for values that either of them lacks."""
+    numbers, below = _numbers_at(row), _numbers_at(following)
+    lacking = all(
+        spell(cells[at] if at < len(cells) else "").casefold() in _NO_VALUE
+        for cells, positions in ((row, below - numbers), (following, numbers - below))
+        for at in positions
+    )
+    # The corner above a column of row numbers is empty too.
+    corner = bool(below - numbers) and not filled(row[0] if row else "")
+    return bool(numbers & below) and lacking and not corner and not _is_axis(row)
+
+
+def _sizes(rows: Sequence[Row]) -> tuple[list[int], int]:
+    """How many cells each row has filled, and how many the table's rows usually have."""
+    sizes = [sum(map(filled, row)) for row in rows]
+    uses = Counter(filter(None, sizes))
+    return sizes, max(uses, key=lambda size: (uses[size] * size, size), default=0)
+
+
+def wide_rows(rows: Sequence[Row]) -> list[int]:
+    """The rows that are full enough to be part of the table, as titles and comments aren't."""
+    return _wide_rows(rows, *_sizes(rows))
+
+
+def _wide_rows(rows: Sequence[Row], sizes: list[int], usual: int) -> list[int]:
+    wide = [index for index, size in enumerate(sizes) if 2 * size >= usual and size >= min(max(usual - 1, 1), 2)]
+    return [index for index in wide if not is_comment(rows[index]) or sizes[index] == usual]
 
 
 def find_header(rows: Sequence[Row], names: Collection[str]) -> int | None:
     """The row with most of the spec's column names; failing that, the one that tops the table."""
-    sizes = [sum(map(filled, row)) for row in rows]
+    sizes, usual = _sizes(rows)
     candidates = [index for index, size in enumerate(sizes[:SEARCHED_ROWS]) if size]
     if not candidates:
         return None
-    uses = Counter(filter(None, sizes))
-    usual = max(uses, key=lambda size: (uses[size] * size, size))
-    wide = [index for index in candidates if 2 * sizes[index] >= usual and sizes[index] >= min(usual, 2)]
-    wide = [index for index in wide if not is_comment(rows[index]) or sizes[index] == usual] or candidates
+    wide = [index for index in _wide_rows(rows, sizes, usual) if index < SEARCHED_ROWS] or candidates
 
     # The header is above the first two rows in succession that are full of data, unless they start the table.
     body = next((a for a, b in pairwise(wide) if sizes[a] >= usual and looks_like_data(rows[a], rows[b])), len(rows))

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from ldaspec.data.cells import arrow
-from ldaspec.data.cells.chunks import Cells
+from ldaspec.data.cells.chunks import UNREADABLE_VALUES, Cells
 from ldaspec.data.cells.fields import Kind
 from ldaspec.data.cells.labels import spell
 from ldaspec.data.readers.header import Row
@@ -27,6 +27,8 @@ def _stored_kind(cells: Cells) -> Kind | None:
     if cells.stored is None or arrow.is_number(cells.stored.type):
         return "number"
     kind = cells.stored.type
+    if arrow.is_opaque(kind) and not pa.types.is_null(kind):
+        return "text"
     if pa.types.is_dictionary(kind):
         return "category" if arrow.is_number(kind.value_type) else "text"
     return "truth" if pa.types.is_boolean(kind) else "date" if pa.types.is_temporal(kind) else None
@@ -35,16 +37,32 @@ def _stored_kind(cells: Cells) -> Kind | None:
 def describe_typed(table: DataTable, names: Row, columns: Sequence[Cells], schema: Iterable[pa.Field] = ()) -> None:
     """Sets a table's fields from columns that know their type."""
     firsts, kinds = [cells[:SAMPLE_ROWS] for cells in columns], [_stored_kind(cells) for cells in columns]
-    samples = [
-        (cells.stored_numbers() if kind == "number" else cells.coded().texts()).tolist()
-        for cells, kind in zip(firsts, kinds, strict=True)
-    ]
+    for at, stored in enumerate(schema):
+        # Without pandas, its periods and intervals look like the numbers that they are stored as.
+        if extension := (stored.metadata or {}).get(b"ARROW:extension:name"):
+            kinds[at] = "date" if extension == b"pandas.period" else "text"
+    samples = [_sample(cells, kind) for cells, kind in zip(firsts, kinds, strict=True)]
     table.describe(names, samples, kinds)
     # Polars numbers the categories of a `Categorical` as it meets them, which is no order.
     unordered = [at for at, one in enumerate(schema) if b"_PL_CATEGORICAL" in b"".join(one.metadata or ())]
     for at, cells in enumerate(firsts):
         if cells.stored is not None and pa.types.is_dictionary(cells.stored.type) and at not in unordered:
-            table.fields[at] = replace(table.fields[at], order=tuple(cells.spellings()))
+            with suppress(*UNREADABLE_VALUES):
+                table.fields[at] = replace(table.fields[at], order=tuple(cells.spellings()))
+
+
+def _sample(cells: Cells, kind: Kind | None) -> list[object]:
+    """A value that Python can't hold stops only a run that uses its column."""
+    with suppress(*UNREADABLE_VALUES):
+        return (cells.stored_numbers() if kind == "number" else cells.coded().texts()).tolist()
+    return [f"unreadable {row}" for row in range(len(cells.stored or ()))]
+
+
+def as_categories(table: DataTable, positions: Iterable[int]) -> None:
+    """An index or a category can be an id or a group, but `all` doesn't take it for a measurement."""
+    for at in positions:
+        if table.fields[at].kind == "number":
+            table.fields[at] = replace(table.fields[at], kind="category")
 
 
 class MemoryTable(HeldTable):
@@ -81,10 +99,7 @@ def _open_frame(frame: "pd.DataFrame", origin: Origin) -> DataTable:
     columns += [_series_cells(frame.index.get_level_values(name).to_series()) for name in levels]
     table = MemoryTable(origin, [*names, *levels], columns, len(frame))
     table.snapshot = frame.copy(deep=False)
-    # A named index can be an id or a group, but `all` doesn't take it for a measurement.
-    for field in table.fields[len(names) :]:
-        if field.kind == "number":
-            table.fields[field.position] = replace(field, kind="category")
+    as_categories(table, range(len(names), len(columns)))
     return table
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import zip_longest
@@ -11,21 +11,49 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from ldaspec import limits
-from ldaspec.data.cells.fields import Field, Kind, filled, kind_of, name_fields
+from ldaspec.data.cells.fields import Field, Kind, kind_of, name_fields
 from ldaspec.data.cells.labels import spell
 from ldaspec.data.cells.notation import MissingCodes, Notation, detect_notation, tidy
-from ldaspec.data.readers.header import Row, find_header, looks_like_data, names_matched
+from ldaspec.data.readers.header import Row
 from ldaspec.data.versions import Version
-from ldaspec.errors import LdaspecError, Span, mistake
+from ldaspec.errors import Diagnostic, LdaspecError, Span, mistake
+from ldaspec.results.notices import Notice
 
 if TYPE_CHECKING:
     from ldaspec.data.cells.chunks import Chunk
 
 SAMPLE_ROWS = 200
 CHUNK_BATCHES = 2
+CODE_PAGES = "Western European letters, or cp1250 for Central European, cp1251 for Cyrillic, and so on"
 
 # A share of a table that one worker reads. It pickles.
 Piece: TypeAlias = "Callable[[], Iterator[Chunk]]"
+
+
+@dataclass(frozen=True)
+class Remedy:
+    """Reading options that a file calls for if the `condition` holds. It explains faults up to `last_line`."""
+
+    options: Mapping[str, str | int]
+    condition: str
+    last_line: float = 0
+
+    @property
+    def spelt(self) -> str:
+        return ", ".join(f"{name} = {value}" for name, value in self.options.items())
+
+    def __str__(self) -> str:
+        return f"if {self.condition}, add `{self.spelt}` after the file's name"
+
+
+class Misread(LdaspecError):
+    """A file that can't be read without the options of its `remedy`."""
+
+    remedy: Remedy
+
+
+class UnknownEncoding(LdaspecError):
+    """A file with text whose encoding only the user knows."""
 
 
 @dataclass(frozen=True)
@@ -38,12 +66,31 @@ class Origin:
     missing: MissingCodes = MissingCodes()
     notation: Notation | None = None  # None leaves it to the rows that first show one
     separator: str = ""
+    remedy: Remedy | None = None
 
     def locate(self, line: int) -> str:
         return f"{self.unit} {line} of {self.name}"
 
     def fault(self, message: str, help: str = "") -> LdaspecError:
         return mistake(message, self.span, help=help)
+
+    def misread(self, message: str, remedy: Remedy, otherwise: str = "") -> Misread:
+        error = Misread(Diagnostic(message, self.span, help=f"{remedy}{otherwise}"))
+        error.remedy = remedy
+        return error
+
+    def needs_encoding(self, line: int | None = None) -> UnknownEncoding:
+        place = self.locate(line) if line else self.name
+        help = f'add `encoding = "cp1252"` after the file\'s name for {CODE_PAGES}; or save the file as UTF-8'
+        return UnknownEncoding(Diagnostic(f"{place} has letters whose encoding isn't known", self.span, help=help))
+
+    def remedy_at(self, line: int) -> list[str]:
+        """The way to go on, if the layout explains a fault in this line."""
+        return [str(self.remedy)] if self.remedy and line <= self.remedy.last_line else []
+
+    def remedy_for_names(self) -> list[str]:
+        """The way to go on, if the layout would give the columns other names."""
+        return [str(self.remedy)] if self.remedy and set(self.remedy.options) != {"first_row"} else []
 
     def no_rows(self, name: str = "") -> LdaspecError:
         """`name` is that of a glob, where this is one of its files."""
@@ -67,17 +114,25 @@ class Origin:
 
 @dataclass(frozen=True)
 class Request:
-    """The columns to read, by position. `remote` pieces hold no data, and read it where they run."""
+    """The columns to read, by position. `remote` pieces hold no data, and read it where they run.
+
+    A column that is only `probed`, to see what it holds, never stops a run.
+    """
 
     numbers: frozenset[int]
     texts: frozenset[int]
     chunk_rows: int
     remote: bool = False
     keep_empty_rows: bool = False
+    probed: frozenset[int] = frozenset()
 
     @property
     def positions(self) -> list[int]:
         return sorted(self.numbers | self.texts)
+
+    @property
+    def used(self) -> list[int]:
+        return [at for at in self.positions if at not in self.probed]
 
 
 class DataTable(ABC):
@@ -94,7 +149,7 @@ class DataTable(ABC):
     path: Path | None = None
     version: Version | None = None
     rows: int = 0  # 0 where it takes reading to know
-    remark = ""  # a choice that the reader made and the user should know of
+    notices: tuple[Notice, ...] = ()
 
     @abstractmethod
     def pieces(self, request: Request) -> Iterator[Piece]: ...
@@ -106,19 +161,10 @@ class DataTable(ABC):
     def has_rows(self) -> bool:
         return self.more or any(self.samples)
 
-    def find_header(self, rows: Sequence[Row], lines: Sequence[int], names: Collection[str], stated: bool) -> int:
-        """When the header's place is `stated`, the rows above it are already gone."""
-        full = [index for index, row in enumerate(rows) if any(map(filled, row))]
-        index = next(iter(full), None) if stated else find_header(rows, names)
-        if index is None:
-            raise self.origin.fault(f"{self.origin.name} is empty" + (" below the rows to `skip`" if stated else ""))
-        following = next((rows[later] for later in full if later > index), ())
-        if not stated and not names_matched(rows[index], names) and looks_like_data(rows[index], following):
-            raise self.origin.fault(
-                f"found no header: {self.origin.locate(lines[index])} looks like data",
-                f"add a row of column names above it; if these are the names, add `skip = {lines[index] - 1}`",
-            )
-        return index
+    @property
+    def weights(self) -> str | None:
+        """The column by which the file itself weights its cases."""
+        return next((field.name for field in self.fields if field.aside == "weights"), None)
 
     def describe(self, header: Row, samples: Sequence[Sequence[object]], stored: Sequence[Kind | None] = ()) -> None:
         """Sets the fields, and the notation where the first cells show it. A format may know its `stored` kinds."""

@@ -7,6 +7,7 @@ import io
 import re
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, pairwise
 from pathlib import Path
@@ -19,6 +20,7 @@ _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _ASCII = bytes(range(128))
 _SAMPLE_BYTES = 1 << 16
 _LINE = re.compile(rb"[^\r\n]*+(?:\r\n?|\n|$)")
+_SURROGATES = re.compile("[\ud800-\udfff]+")
 _OTHER_FORMATS = {
     b"PK\x03\x04": "a workbook or a zip archive",
     b"\xd0\xcf\x11\xe0": "an Excel workbook",
@@ -26,10 +28,8 @@ _OTHER_FORMATS = {
     b"$FL2@": "an SPSS file",
     b"\x1f\x8b": "gzipped",
 }
-_RESAVE = (
-    'save the file as UTF-8, or name its encoding after its name: `encoding = "cp1252"` for Western European letters, '
-    '"cp1250" for Central European, "cp1251" for Cyrillic, or any other that Python knows'
-)
+# It stands for bytes that can't be decoded, which do no harm in a column that isn't used.
+UNDECODED = "\uffff"
 
 
 def count_lines(data: bytes) -> int:
@@ -57,11 +57,15 @@ class TextBlock:
 
 @dataclass(frozen=True)
 class TextFile:
-    """A file of delimited text. Without an `encoding`, the first bytes that aren't ASCII show it."""
+    """A file of delimited text. Without an `encoding`, the first bytes that aren't ASCII show it.
+
+    Any `content` stands in for what the file holds.
+    """
 
     path: Path
     origin: Origin
     encoding: str | None
+    content: bytes | None = None
 
     def blocks(self, size: int, skip: int = 0) -> Iterator[TextBlock]:
         """The lines after the first `skip`, about `size` bytes at a time."""
@@ -69,6 +73,7 @@ class TextFile:
         for run, following in pairwise(chain(filter(None, self._runs(size)), [b""])):
             start, end = 0, last_line_end(run) if following else len(run)
             data, pending = (pending + memoryview(run)[:end], run[end:]) if end else (b"", pending + run)
+            data = data.removeprefix(codecs.BOM_UTF8) if line == 1 else data
             while line <= skip and start < len(data) and (match := _LINE.match(data, start)):
                 start, line = match.end(), line + 1
             if data := data[start:]:
@@ -79,8 +84,11 @@ class TextFile:
 
     def _runs(self, size: int) -> Iterator[bytes]:
         """The text as UTF-8. ASCII is the same in each encoding, and is left alone."""
+        if self.content is not None:
+            yield from (self.content[start : start + size] for start in range(0, len(self.content), size))
+            return
         opener = gzip.open if self.path.suffix.lower() == ".gz" else open
-        decoder = codecs.getincrementaldecoder(self.encoding)() if self.encoding else None
+        decoder = codecs.getincrementaldecoder(self.encoding)("surrogateescape") if self.encoding else None
         with self.origin.reading(EOFError, zlib.error), opener(self.path, "rb") as stream:
             start = stream.peek(8)
             if kind := next((kind for mark, kind in _OTHER_FORMATS.items() if start.startswith(mark)), None):
@@ -88,29 +96,33 @@ class TextFile:
             while raw := stream.read(size):
                 if decoder is None and not raw.isascii():
                     raw += stream.read(_SAMPLE_BYTES)
-                    decoder = codecs.getincrementaldecoder(self._encoding_of(raw.lstrip(_ASCII)[:_SAMPLE_BYTES]))()
-                try:
-                    yield decoder.decode(raw).encode() if decoder else raw
-                except UnicodeError as error:
-                    near = raw[max(0, getattr(error, "start", 0) - 20) :][:40].decode(errors="replace")
-                    message = f"{self.origin.name} has bytes that don't belong to its encoding, near {near!r}"
-                    raise self.origin.fault(message, _RESAVE) from error
+                    encoding = _encoding_of(raw.lstrip(_ASCII)[:_SAMPLE_BYTES])
+                    decoder = codecs.getincrementaldecoder(encoding)("surrogateescape")
+                yield self._utf8(decoder, raw) if decoder else raw
 
-    def _encoding_of(self, sample: bytes) -> str:
-        from charset_normalizer import from_bytes
-
-        # An even cut at a line end splits no character.
-        end = last_line_end(sample) // 2 * 2 if len(sample) == _SAMPLE_BYTES else 0
-        plausible = [match.encoding for match in from_bytes(sample[: end or None], cp_isolation=_ENCODINGS)]
-        if not plausible:
-            raise self.origin.fault(f"can't tell the encoding of {self.origin.name}", _RESAVE)
-        return min(plausible, key=_ENCODINGS.index)
+    def _utf8(self, decoder: codecs.IncrementalDecoder, raw: bytes) -> bytes:
+        try:
+            text = decoder.decode(raw)
+        except UnicodeError as error:
+            raise self.origin.needs_encoding() from error
+        with suppress(UnicodeEncodeError):
+            return text.encode()
+        return _SURROGATES.sub(UNDECODED, text).encode()
 
     def too_long(self, line: int) -> LdaspecError:
         return self.origin.fault(
             f"{self.origin.locate(line)} goes on for more than {limits.LINE_BYTES:,} bytes",
             "look there for a quote that is never closed",
         )
+
+
+def _encoding_of(sample: bytes) -> str:
+    from charset_normalizer import from_bytes
+
+    # An even cut at a line end splits no character.
+    end = last_line_end(sample) // 2 * 2 if len(sample) == _SAMPLE_BYTES else 0
+    plausible = (match.encoding for match in from_bytes(sample[: end or None], cp_isolation=_ENCODINGS))
+    return min(plausible, key=_ENCODINGS.index, default="ascii")
 
 
 def records(text: str, separator: str) -> Iterator[tuple[range, list[str]]]:

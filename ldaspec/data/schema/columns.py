@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from ldaspec.data.cells.fields import Field, Names
+from ldaspec.data.cells.fields import Aside, Field, Names
 from ldaspec.data.cells.notation import NO_NUMBER
 from ldaspec.data.readers.table import Origin
 from ldaspec.data.schema.expression_types import ANY, NUMBER, TEXT, Type, Types, type_mistakes, types_of
@@ -37,6 +37,16 @@ class Columns:
         assert name is not None, f"`{text}` was not checked against the header"
         return name
 
+    def aside(self, text: str) -> Aside | None:
+        field = self.fields.get(self[text])
+        return field.aside if field else None
+
+    def labels_by_code(self, text: str) -> dict[str, str]:
+        """A column's value labels, for the codes that aren't labels themselves."""
+        field = self.fields.get(self[text])
+        pairs = zip(field.codes, field.order, strict=False) if field else ()
+        return {code: label for code, label in pairs if field and code not in field.order}
+
     def problem(self, text: str, span: Span | None) -> Diagnostic | None:
         """Why the text doesn't name exactly one column."""
         matches, where = self.names.matches(text), self.origin.name
@@ -44,7 +54,8 @@ class Columns:
             return Diagnostic(f"`{text}` could be {quoted(matches, 'or')} in {where}", span, "spell it exactly")
         if matches and matches[0] in self.fields and self.fields[matches[0]].repeated:
             message = f"{where} has more than one column named `{text}`"
-            return Diagnostic(message, span, help="give each its own name in the header")
+            ways = [*self.origin.remedy_for_names(), "give each its own name in the header"]
+            return Diagnostic(message, span, help="; or ".join(ways))
         if matches:
             return None
         message = f"no column named `{text}` in {where}"

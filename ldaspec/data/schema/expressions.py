@@ -1,8 +1,8 @@
 """Evaluates an expression from its tree, for many rows at once, in three-valued logic."""
 
 import operator
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any, Protocol
 
@@ -43,12 +43,13 @@ class Value:
     """An expression's value in each row: floats with NaN for missing and 1 for true, or strings with "" for missing.
 
     A `broken` entry is missing because it has no answer, like log(0), which is a fault wherever it matters.
-    Text is `loose` when labels that look alike count as equal.
+    Text is `loose` when labels that look alike count as equal. `labels_by_code` lets a code stand for its label.
     """
 
     data: NDArray[Any]
     broken: Flags | bool = False
     loose: bool = False
+    labels_by_code: Mapping[str, str] | None = None
 
     @property
     def missing(self) -> Flags:
@@ -135,6 +136,9 @@ def _choose(condition: Value, then: Value, otherwise: Value) -> Value:
 
 
 def _alike(values: Sequence[Value]) -> Sequence[Value]:
+    coded = [value.labels_by_code for value in values if value.labels_by_code]
+    if len(coded) == 1:
+        values = [replace(one, data=_mapped(lambda text: coded[0].get(text, text), one.data)) for one in values]
     if not any(value.loose for value in values):
         return values
     return [Value(_mapped(likeness, value.data), value.broken) for value in values]

@@ -29,6 +29,10 @@ def check_headers(spec: Spec, tables: Sequence[DataTable], needs: Needs) -> tupl
         present = name and all(columns.find(source) for columns in headers for source in columns.behind([name]))
         return name if present else None
 
+    if spec.weights is not None and not spec.weights:
+        needs = replace(needs, weights=None)
+    elif needs.group and "weights" not in spec.places:
+        needs = replace(needs, weights=tables[0].weights or needs.weights)
     needs = replace(
         needs, id=if_present(needs.id), subject=if_present(needs.subject), weights=if_present(needs.weights)
     )

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from ldaspec.data.cells.fields import Field
+from ldaspec.data.cells.fields import Aside, Field
 from ldaspec.data.readers.table import DataTable
 from ldaspec.data.schema.columns import Columns
 from ldaspec.data.schema.non_measurements import holds_dates, sample_pattern
@@ -13,7 +13,9 @@ from ldaspec.language.spec import Spec
 from ldaspec.syntax.spelling import format_name
 from ldaspec.syntax.values import ColumnRange, Word
 
-Reason = Literal["running", "unnamed", "text", "truth", "date", "category", "empty", "partial", "split", "grouping"]
+Reason = (
+    Literal["running", "unnamed", "text", "truth", "date", "category", "empty", "partial", "split", "grouping"] | Aside
+)
 
 # A text column with no more distinct cells than this at its top may hold placeholders, with numbers further down.
 _PLACEHOLDERS = 5
@@ -158,6 +160,8 @@ def choose_predictors(
 def _reason(table: DataTable, field: Field, pattern: str | None) -> Reason | None:
     if not field.named:
         return "unnamed"
+    if field.aside:
+        return field.aside
     if field.kind != "number":
         return field.kind
     if holds_dates(table, field):
@@ -170,7 +174,9 @@ def _check_predictor(
 ) -> None:
     if roles.get(name) in ("group", "subject", "weights"):
         message = f"`{name}` is the `{roles[name]}` column, so it can't be a predictor too"
-        resolver.mistakes.append(Diagnostic(message, span, "remove it here"))
+        by_file = resolver.columns.aside(name) == "weights"
+        help = "the file has it as its WEIGHT BY; to turn that off, write `weights none`" if by_file else ""
+        resolver.mistakes.append(Diagnostic(message, span, "remove it here", help))
     elif not categorical:
         written = format_name(name)
         help = f"add `categorical = [{written}]` to `predictors`, or leave it out with `except = [{written}]`"

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ldaspec import limits
-from ldaspec.data.cells.fields import Field
+from ldaspec.data.cells.fields import Field, Names
 from ldaspec.data.cells.labels import clean
 from ldaspec.data.readers import find_files, open_memory, open_source
 from ldaspec.data.readers.table import DataTable
@@ -35,6 +35,10 @@ class Roles:
     needs: Needs = field(default_factory=Needs)
     plots: tuple[Plot, ...] = ()
     column_labels: Mapping[str, str] = field(default_factory=dict)
+
+    def completed(self, spec: Spec) -> Spec:
+        """The spec with the weights that its data file states."""
+        return replace(spec, weights=Word(self.needs.weights)) if self.needs.weights and not spec.weights else spec
 
     @property
     def predictors(self) -> tuple[str, ...]:
@@ -96,7 +100,8 @@ def _assign(spec: Spec, tables: list[DataTable], mistakes: list[Diagnostic]) -> 
     columns = Columns(table.origin, table.fields, spec.derives)
     resolver = Resolver(columns)
     one = resolver.one
-    id, subject, weights = one(spec.id), one(spec.subject), one(spec.weights)
+    id, subject, weights = one(spec.id), one(spec.subject), one(spec.weights or None)
+    weights = _file_weights(tables, resolver) if spec.weights is None else weights
     group = one(spec.group.column) if spec.group else None
     folds = {scheme.name: name for scheme in spec.schemes if (name := one(scheme.column))}
     holdouts = {scheme.name: scheme.condition for scheme in spec.schemes if scheme.condition}
@@ -119,7 +124,9 @@ def _assign(spec: Spec, tables: list[DataTable], mistakes: list[Diagnostic]) -> 
     if spec.predictors.everything:
         others = (field.name for other in tables for field in other.fields if field.named and field.kind == "number")
         partial: dict[str, Reason] = {name: "partial" for name in others if not columns.names.matches(name)}
-        choice = replace(choice, skipped={**choice.skipped, **partial})
+        headers = [Names(field.name for field in other.fields) for other in tables if choice.maybe_numeric]
+        shared = tuple(name for name in choice.maybe_numeric if all(header.find(name) for header in headers))
+        choice = replace(choice, skipped={**choice.skipped, **partial}, maybe_numeric=shared)
     plots = tuple(replace(plot, axes=tuple(_axis(word, plot, resolver) for word in plot.axes)) for plot in spec.plots)
     axes = [word.text for plot in plots if plot.kind != "scores" for word in plot.axes]
     labels = {field.name: field.label for field in table.fields if field.label}
@@ -161,6 +168,13 @@ def _assign(spec: Spec, tables: list[DataTable], mistakes: list[Diagnostic]) -> 
             if mistakes:
                 break
     return Roles((), tuple(tables), choice, needs, plots, labels)
+
+
+def _file_weights(tables: Sequence[DataTable], resolver: Resolver) -> str | None:
+    if len({table.weights for table in tables}) > 1:
+        help = "name the column with `weights`, or write `weights none`"
+        resolver.mistakes.append(Diagnostic("the files differ in their WEIGHT BY", tables[0].origin.span, help=help))
+    return tables[0].weights
 
 
 def _unknown_labels(words: Sequence[Word], group: Field | None) -> frozenset[str]:

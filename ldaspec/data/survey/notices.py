@@ -30,6 +30,8 @@ _WHY_SKIPPED: dict[Reason, str] = {
     "date": "a date is not a measurement.",
     "category": "codes for categories are not measurements." + _AS_EITHER,
     "empty": "a column without values has nothing to add.",
+    "hidden": "a hidden column is not part of the table that the sheet shows." + _NAME_IT,
+    "weights": "the weights of the file's WEIGHT BY are not a measurement." + _NAME_IT,
     "partial": "only some of the files have such a column.",
     "split": "a column that decides the holdout is not a measurement." + _NAME_IT,
     "grouping": "a column that the groups are derived from would give them away." + _NAME_IT,
@@ -49,12 +51,19 @@ def _skipped(columns: Sequence[str], reason: Reason) -> str:
 
 
 def reader_remarks(survey: Survey) -> Iterator[Notice]:
-    return (_sheet_chosen(table.remark) for table in survey.source.tables if table.remark)
+    for table in survey.source.tables:
+        yield from table.notices
+    if survey.needs.weights and "weights" not in survey.needs.places:
+        weighted = (table for table in survey.source.tables[:1] if table.weights == survey.needs.weights)
+        yield from (_file_weights(survey.source.name, table.weights or "") for table in weighted)
 
 
-@notice("sheet_chosen", "info")
-def _sheet_chosen(remark: str) -> str:
-    return remark
+@notice("file_weights", "info")
+def _file_weights(file: str, column: str) -> str:
+    return (
+        f"Each row of {file} counts as often as `{column}` says, because the file was saved with WEIGHT BY. "
+        "To count each row once, write `weights none`."
+    )
 
 
 def rows_left_out(survey: Survey, available: bool, file: str = "") -> Iterator[Notice]:

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import filterfalse
 
 import numpy as np
 
 from ldaspec.arrays import Floats, Ints
+from ldaspec.data.cells.chunks import UNREADABLE_VALUES
 from ldaspec.data.cells.fields import numeric
 from ldaspec.data.cells.labels import clean, likeness
 from ldaspec.data.schema.non_measurements import Pattern, mostly_filled
@@ -37,11 +39,17 @@ class Profile:
         scope, needs = parsed.scope, parsed.needs
         probes: Counter[tuple[str, bool]] = Counter()
         for name in needs.maybe_numeric:
-            cells = filterfalse(scope.origin.missing.no_number, scope.cells(name).spellings(_PROBED_CELLS))
-            probes.update((name, numeric(cell)) for cell in cells)
+            with suppress(*UNREADABLE_VALUES):
+                cells = filterfalse(scope.origin.missing.no_number, scope.cells(name).spellings(_PROBED_CELLS))
+                probes.update((name, numeric(cell)) for cell in cells)
         sought = {(name, likeness(text)) for name, text in compared_texts(needs.conditions)}
         sought |= {(needs.group_column.name, likeness(text)) for text in needs.stated}
         labels = ((name, label) for name in dict(sought) for label in scope.labels(name).labels)
+        coded = (
+            (name, text, scope.columns.labels_by_code(name).get(text))
+            for name, text in compared_texts(needs.conditions)
+        )
+        codes = {(name, text) for name, text, label in coded if label and label in scope.labels(name).labels}
         group, last_row = parsed.segment.labels.get(needs.group_column), None
         in_a_part = not needs.split or scope.labels(needs.split).codes[-1] >= 0
         if parsed.kept[-1] and in_a_part and (group is None or group.codes[-1] < 0):
@@ -50,7 +58,7 @@ class Profile:
             scope.rows,
             {name: Serial.of(scope.numbers(name).data) for name in needs.maybe_running},
             probes,
-            frozenset((name, label) for name, label in labels if (name, likeness(label)) in sought),
+            frozenset((name, label) for name, label in labels if (name, likeness(label)) in sought) | codes,
             parsed.sums,
             last_row,
         )

@@ -97,10 +97,12 @@ class ChunkScope:
     def value(self, node: Name | Cell, text: bool) -> Value:
         assert isinstance(node, Name)
         if not text:
-            return self.numbers(node.text)
+            value = self.numbers(node.text)
+            return Value(arrow.as_typed(value.data), value.broken) if self.cells(node.text).single_precision else value
         if derived := self.derived(node.text):
             return derived.as_text()
-        return Value(self.labels(node.text).texts(), loose=self.needs.merge_similar and self._is_group(node.text))
+        loose = self.needs.merge_similar and self._is_group(node.text)
+        return Value(self.labels(node.text).texts(), False, loose, self.columns.labels_by_code(node.text))
 
     def locate(self, row: int) -> str:
         return self.origin.locate(int(self.chunk.lines[row]))
@@ -152,13 +154,19 @@ class ChunkScope:
                 f"`{name}` has `{shown}` in {place}, which could mean {point:g} or {comma:g}",
                 f'add `decimal = "."` after the file\'s name to read it as {point:g}, or `decimal = ","` for {comma:g}',
             )
+        if point is None and comma is not None and self.notation == WHOLE:
+            return self.origin.fault(
+                f"`{name}` has `{shown}` in {place}, which could be {comma:g} or a list of codes",
+                f'for {comma:g}, add `decimal = ","` after the file\'s name; '
+                f"for codes, add `except = [{format_name(name)}]` to `predictors`",
+            )
         if point is not None or comma is not None:
             mark = "." if point is not None else ","
             return self.origin.fault(
                 f"`{name}` has `{shown}` in {place}, with other marks than the numbers that are being read",
                 f'correct the cell; if the whole file is written so, add `decimal = "{mark}"` after its name',
             )
-        ways = ["correct the cell, and keep units in the header"]
+        ways = [*self.origin.remedy_at(int(self.chunk.lines[row])), "correct the cell, and keep units in the header"]
         # A row of units has a word in every column, and one fix should cover them all.
         beside = (other for other in self._numbers if self._is_broken(other, row))
         words = dict.fromkeys([cell, *(self.cells(other).text(row) for other in beside)])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -68,7 +68,7 @@ class Recipe:
         self.derives = [name for name in self.columns.derives if name in behind]
 
     def request(self, chunk_rows: int, remote: bool) -> Request:
-        numbers, texts = list(self.needs.as_numbers), list(self.needs.as_labels)
+        numbers, texts = list(self.needs.as_numbers), list(replace(self.needs, maybe_numeric=()).as_labels)
         for expression in (*self.needs.conditions, *(self.columns.derives[name].expression for name in self.derives)):
             beside_text = any(isinstance(node, Text) for node in operands_in(expression))
             for name in names_in(expression):
@@ -79,7 +79,11 @@ class Recipe:
             fields = (self.columns.fields.get(self.columns[name]) for name in names)
             return frozenset(field.position for field in fields if field and field.position >= 0)
 
-        return Request(positions(numbers), positions(texts), chunk_rows, remote, self.needs.to_classify)
+        watched = positions(list(self.needs.maybe_numeric))
+        probed = watched - positions(numbers + texts)
+        return Request(
+            positions(numbers), positions(texts) | watched, chunk_rows, remote, self.needs.to_classify, probed
+        )
 
 
 def _as_one_matrix(columns: Sequence[Floats]) -> Floats | None:
@@ -211,8 +215,12 @@ class ParsedChunk:
         wrong = (weight < 0) | (weight > np.floor(weight)) | (weight > limits.WEIGHT)
 
         def explain(row: int) -> LdaspecError:
+            fault = f"`{name}` is {self.scope.cells(name).text(row)} in {self.scope.locate(row)}, which is not a count"
+            if "weights" not in self.needs.places and self.scope.columns.aside(name) == "weights":
+                help = "only whole numbers of cases can be weights: to count each row once, write `weights none`"
+                return self.scope.origin.fault(f"the cases are weighted by the file's WEIGHT BY, but {fault}", help)
             return mistake(
-                f"`{name}` is {self.scope.cells(name).text(row)} in {self.scope.locate(row)}, which is not a count",
+                fault,
                 self.needs.places.get("weights"),
                 help=f"a weight is how many times its row counts: a whole number from 0 to {limits.WEIGHT:,}",
             )

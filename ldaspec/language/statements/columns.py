@@ -68,8 +68,24 @@ SUBJECT = statement_with(
     "subject animal",
     needs_group=True,
 )
+
+
+class _NoWeights(Word):
+    """`weights none`: it is false, as the lack of the statement is, but also turns off a file's own weights."""
+
+    def __bool__(self) -> bool:
+        return False
+
+
 WEIGHTS = statement_with(
-    kinds.COLUMN, "weights", "A column of whole numbers that say how many cases each row stands for.", "weights count"
+    kinds.or_word(kinds.COLUMN, "none"),
+    "weights",
+    "A column of whole numbers that say how many cases each row stands for. `none` turns off an SPSS file's WEIGHT BY.",
+    "weights count",
+    read=lambda bound: _NoWeights("none") if bound["value"] == "none" else bound["value"],
+    spell=lambda column: "`none`" if column and column.text.lower() == "none" else kinds.COLUMN.spelt(column),
+    default="the WEIGHT BY of an SPSS file, if it has one",
+    beside_use=True,
 )
 
 

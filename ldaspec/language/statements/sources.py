@@ -19,7 +19,7 @@ DATA_SUFFIXES = {
     **dict.fromkeys([".csv", ".tsv", ".txt", ".gz"], "delimited"),
     **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], "workbook"),
     **dict.fromkeys([".parquet", ".pq"], "parquet"),
-    **dict.fromkeys([".sav", ".zsav", ".dta", ".sas7bdat", ".xpt"], "statistical"),
+    **dict.fromkeys([".sav", ".zsav", ".por", ".dta", ".sas7bdat", ".xpt"], "statistical"),
 }
 _SEPARATOR = replace(
     kinds.text_that("one character in double quotes", lambda text: len(text) == 1 or text == "\\t"),
@@ -42,10 +42,20 @@ class Source(Setting):
     separator: str | None = option(_SEPARATOR, "What stands between cells, if it isn't detected.", None)
     decimal: str | None = option(_DECIMAL, "The decimal mark, if it isn't detected.", None)
     thousands: str | None = option(_THOUSANDS, "The mark between thousands, if it isn't detected.", None)
-    encoding: str | None = option(kinds.ENCODING, "The encoding of a text file, if it isn't detected.", None)
+    encoding: str | None = option(kinds.ENCODING, "The encoding of the file's text, if it isn't detected.", None)
     skip: int | None = option(
         kinds.whole(0, 1_000_000), "How many lines stand above the header, if it isn't found.", None
     )
+    header: int | str | None = option(
+        kinds.or_word(kinds.whole(1, 10), "yes", "no"),
+        "How many rows hold the columns' names, which are then joined; `no` names them `column 1` and so on.",
+        None,
+    )
+    first_row: int | None = option(
+        kinds.whole(1, 10_000), "The line or row where the data starts, to pass over any under the header.", None
+    )
+    transpose: str | None = option(kinds.choice("yes", "no"), "`yes` if each case is a column.", None)
+    hidden: str | None = option(kinds.choice("skip", "read"), "What to do with a sheet's hidden rows.", None)
     sha256: Word | None = option(kinds.HASH, "Pins the file: the run stops if its hash is any other.", None)
 
     @classmethod

@@ -20,10 +20,12 @@ def rows_fact(f: Findings) -> str:
     names = {} if f.spec.filters else {"filtered": "of weight 0"}
     reasons = ", ".join(f"{count(n)} {names.get(why, why)}" for why, n in _left_out(f).items())
     left_out = f"{count(read - used)} left out ({reasons})" if reasons else "none left out"
+    implied = None if "weights" in f.spec.places else f.spec.weights
+    by_file = f" by {f.column(implied.text)}, the file’s WEIGHT BY" if implied else ""
     parts = [
         f"{count(read)} read, {left_out}, {count(used)} used",
         f"{counted(excluded, 'outlier')} among them scored but not fitted" if excluded else "",
-        f"{counted(f.data.cases, 'case')} after weighting" if f.spec.weights else "",
+        f"{counted(f.data.cases, 'case')} after weighting{by_file}" if f.spec.weights else "",
         counted(f.data.subjects, "subject") if f.data.subjects else "",
     ]
     return "; ".join(filter(None, parts))
