@@ -1,5 +1,7 @@
 """Writes a table of cases as CSV, TSV, Excel or Parquet, a part at a time."""
 
+import io
+import tempfile
 from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import chain
@@ -33,7 +35,8 @@ def write_cases(tables: Iterable[pa.Table], target: Path, stage: Stage) -> None:
         case ".tsv":
             _write_text(parts, stage(target), "\t")
         case ".xlsx":
-            _write_excel(_within_excel(parts, target), stage(target))
+            workbook = _workbook(_within_excel(parts, target), target)
+            stage(target).write_bytes(workbook)
         case ".parquet":
             _write_parquet(parts, stage(target))
         case _:
@@ -116,18 +119,33 @@ def _within_excel(tables: Iterator[pa.Table], target: Path) -> list[pa.Table]:
     return held
 
 
-def _write_excel(tables: list[pa.Table], path: Path) -> None:
+def _workbook(tables: list[pa.Table], target: Path) -> memoryview:
+    """Its rows go through temporary files, and only the zipped whole is held."""
     import xlsxwriter
 
-    with path.open("wb") as file, xlsxwriter.Workbook(file, {"constant_memory": True, "use_zip64": True}) as book:
-        book.set_properties({"created": FIXED_DATE})
-        sheet = book.add_worksheet("Cases")
-        sheet.freeze_panes(1, 0)
-        bold = book.add_format({"bold": True})
-        for column, name in enumerate(tables[0].column_names if tables else ()):
-            sheet.set_column(column, column, min(max(len(name) + 2, 12), 40))
-            write_cell(sheet, 0, column, name, bold)
-        records = (zip(*(column.to_pylist() for column in table.columns), strict=True) for table in tables)
-        for row, record in enumerate(chain.from_iterable(records), 1):
-            for column, value in enumerate(record):
-                write_cell(sheet, row, column, value)
+    zipped = io.BytesIO()
+    try:
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+            book = xlsxwriter.Workbook(zipped, {"constant_memory": True, "use_zip64": True, "tmpdir": folder})
+            _fill(book, tables)
+            book.close()
+    except (OSError, xlsxwriter.exceptions.FileCreateError) as error:
+        raise mistake(
+            f"can't write {target}: its temporary files failed with {error}",
+            help=f'make room in the temporary folder, set TMPDIR to another, or write "{target.stem}.csv" instead',
+        ) from None
+    return zipped.getbuffer()
+
+
+def _fill(book: Any, tables: list[pa.Table]) -> None:
+    book.set_properties({"created": FIXED_DATE})
+    sheet = book.add_worksheet("Cases")
+    sheet.freeze_panes(1, 0)
+    bold = book.add_format({"bold": True})
+    for column, name in enumerate(tables[0].column_names if tables else ()):
+        sheet.set_column(column, column, min(max(len(name) + 2, 12), 40))
+        write_cell(sheet, 0, column, name, bold)
+    records = (zip(*(column.to_pylist() for column in table.columns), strict=True) for table in tables)
+    for row, record in enumerate(chain.from_iterable(records), 1):
+        for column, value in enumerate(record):
+            write_cell(sheet, row, column, value)
