@@ -35,9 +35,13 @@ LISTED_OUTLIERS = 100
 LISTED_CASES = 1_000
 # Predictor × predictor tables in the results.
 MATRIX_PREDICTORS = 1_000
-# What a template may spend on one report: turns of its loops and calls, and characters of text.
+# Characters of a label or a name that a report prints in full.
+PRINTED_LABEL = 300
+# What a template may spend on one report: turns of loops, calls and filters; text that it copies or builds; and
+# processor time, which bounds the tables and figures that it asks for.
 TEMPLATE_STEPS = 2_000_000
-TEMPLATE_LENGTH = 50_000_000
+TEMPLATE_CHARACTERS = 100_000_000
+TEMPLATE_SECONDS = 60
 WEIGHT = 1_000_000_000_000
 # One row of a text file.
 LINE_BYTES = 10_000_000

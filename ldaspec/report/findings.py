@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, cast
 from ldaspec.analyses.result_set import ResultSet
 from ldaspec.language.statements.crossvalidation import Scheme
 from ldaspec.methods.registry import METHODS
-from ldaspec.report.text.markup import NO_BREAK, capitalized, italic, plain
+from ldaspec.report.text.markup import NO_BREAK, abridged, capitalized, italic, plain
 from ldaspec.report.text.numbers import Style, setting
 from ldaspec.results.catalogue import CONSTANT
 from ldaspec.results.notices import Notice
@@ -174,8 +174,8 @@ class Findings:
         labels = self.results.column_labels
         source, is_indicator, level = column.partition("=")
         if column not in labels and is_indicator and source in labels:
-            return f"{labels[source]} = {level}"
-        return "Constant" if column == CONSTANT else labels.get(column, column)
+            return abridged(f"{labels[source]} = {level}")
+        return "Constant" if column == CONSTANT else abridged(labels.get(column, column))
 
     def column(self, name: str) -> str:
         """A column, named in a sentence."""
@@ -186,7 +186,7 @@ class Findings:
 
     def group(self, label: str) -> str:
         """A group, named in a sentence."""
-        return italic(self.group_heading(label).replace(" = ", f"{NO_BREAK}={NO_BREAK}"))
+        return italic(self.group_heading(abridged(label)).replace(" = ", f"{NO_BREAK}={NO_BREAK}"))
 
     def group_heading(self, label: str) -> str:
         """A bare code such as 1 would be taken for a count, so it gets its column's name."""

@@ -1,3 +1,5 @@
+import base64
+import io
 import os
 import re
 import shutil
@@ -5,11 +7,13 @@ import subprocess
 import sys
 
 import pytest
-from report_runs import IRIS, ROOT, SKULLS, cells, example, number, page, section, template, words
+from PIL import Image
+from report_runs import IRIS, ROOT, SKULLS, cells, example, number, page, report, section, template, words
 
 from ldaspec import LdaspecError
 from ldaspec.report.templating.store import list_templates, new_template, template_files
 from ldaspec.report.topics.registry import FIGURES, PASSAGES, TABLES
+from ldaspec.report.writer import ReportWriter, render_html
 
 
 def sections_of(html):
@@ -127,6 +131,58 @@ def test_a_mistake_is_reported_with_its_file_and_line(tmp_path, name, text, mess
         page(example(SKULLS), template=template(tmp_path, {name: text}))
     span = caught.value.diagnostics[0].span
     assert (span.source.name.replace(os.sep, "/").endswith(name), span.line) == (True, 2)
+
+
+def _picture(kind):
+    noise = Image.effect_noise((60, 60), 99).convert("RGB")
+    noise.save(saved := io.BytesIO(), kind)
+    return saved.getvalue()
+
+
+FONTS = ROOT / "templates/default/fonts"
+FILES = {
+    **{f"file.{kind}": _picture(kind) for kind in ("png", "jpeg", "gif", "webp")},
+    "file.svg": b'<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"><path d="M0 0h9v9z"/></svg>',
+    "file.ttf": (FONTS / "serif-regular.ttf").read_bytes(),
+    "file.woff": (FONTS / "mono-regular.woff").read_bytes(),
+}
+
+
+def template_with(folder, name, content):
+    font = f"<style>@font-face {{ font-family: own; src: url({name}) }}</style><p style='font-family: own'>text"
+    template(folder, {"report.html": "<body>\n" + (font if name.endswith(("ttf", "woff")) else f'<img src="{name}">')})
+    (folder / name).write_bytes(content)
+    return folder
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_a_whole_picture_or_font_is_taken(tmp_path, name):
+    html = render_html(example(SKULLS), report(template=template_with(tmp_path, name, FILES[name])))
+    assert base64.b64encode(FILES[name]).decode() in html
+
+
+@pytest.mark.parametrize("kept", [0, 0.02, 0.5, 0.95])
+@pytest.mark.parametrize("name", FILES)
+def test_a_cut_picture_or_font_is_refused_in_every_format(tmp_path, name, kept):
+    folder = template_with(tmp_path / "lab", name, FILES[name][: int(kept * len(FILES[name]))])
+    for kind in "html", "pdf", "docx":
+        with pytest.raises(LdaspecError, match=f"cut short, damaged.*{name}") as caught:
+            ReportWriter(example(SKULLS)).content(report(f"a.{kind}", template=folder, sections=("methods",)))
+        assert caught.value.diagnostics[0].span.line == 2
+
+
+@pytest.mark.parametrize("name", ["file.png", "file.woff", "file.ttf"])
+def test_a_picture_or_font_that_is_damaged_in_the_middle_is_refused(tmp_path, name):
+    content, middle = bytearray(FILES[name]), len(FILES[name]) // 2
+    content[middle : middle + 500] = b"\xff" * 500
+    with pytest.raises(LdaspecError, match="damaged"):
+        page(example(SKULLS), template=template_with(tmp_path, name, content), sections=("methods",))
+
+
+def test_a_cut_picture_that_is_written_out_is_refused(tmp_path):
+    tag = f'<img src="data:image/png;base64,{base64.b64encode(FILES["file.png"][:99]).decode()}">'
+    with pytest.raises(LdaspecError, match="cut short"):
+        page(example(SKULLS), template=template(tmp_path, {"report.html": tag}), sections=("methods",))
 
 
 def test_the_docs_name_everything_that_a_template_can_ask_for():

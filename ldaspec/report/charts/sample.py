@@ -7,6 +7,7 @@ import numpy as np
 
 from ldaspec.arrays import Floats
 from ldaspec.report.findings import Findings
+from ldaspec.report.text.markup import abridged
 from ldaspec.report.text.numbers import percent
 from ldaspec.results.exhibits import Sample
 from ldaspec.wording import counted, spelled
@@ -43,7 +44,7 @@ class SampleView:
 
     def __init__(self, f: Findings, most: int = _MOST_ROWS) -> None:
         assert f.results.exhibits.sample
-        self.f, self.groups = f, f.groups
+        self.f, self.groups = f, list(map(abridged, f.groups))
         self.sample = sample = _thinned(_thinned(f.results.exhibits.sample, _MOST_ROWS), most)
         self.functions = [f"LD{index + 1}" for index in range(sample.scores.shape[1])]
         self.predictors = [name for name in f.predictors if name in sample.columns]
@@ -106,7 +107,7 @@ def _thinned(sample: Sample, most: int) -> Sample:
 def group_names(f: Findings) -> list[str]:
     """Labels for where no legend title explains them: codes such as 0 and 1 become `survived = 0`."""
     bare = len(f.group_column) > _LONGEST_PREFIX or any(character.isalpha() for character in "".join(f.groups))
-    return f.groups if bare else [f"{f.group_column} = {label}" for label in f.groups]
+    return [label if bare else f"{f.group_column} = {label}" for label in map(abridged, f.groups)]
 
 
 def missing_note(*variables: Variable) -> str:

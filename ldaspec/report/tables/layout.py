@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ldaspec.report.drawing.typeface import text_width
 from ldaspec.report.tables.model import Grid, GridColumn, whole_in
-from ldaspec.report.text.markup import plain
+from ldaspec.report.text.markup import abridged, plain
 
 # Lengths are in ems of the tables' type.
 MEASURE = 50.0
@@ -63,7 +63,7 @@ def narrowest(column: GridColumn) -> float:
 
 
 def fitted(grid: Grid, anchor: str) -> FittedTable:
-    first, *rest = grid.columns
+    first, *rest = (one._replace(head=abridged(one.head), over=abridged(one.over)) for one in grid.columns)
     parts = _split(rest, MEASURE - narrowest(first))
     notes = [note for note in (*grid.notes, grid.cut) if note]
     if len(parts) > _MOST_PANELS:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import NamedTuple, TypeVar
 
 from ldaspec.report.findings import Findings, Row
-from ldaspec.report.text.markup import DF, F, P, code, subscript
+from ldaspec.report.text.markup import DF, F, P, abridged, code, subscript
 from ldaspec.report.text.numbers import UNDEFINED, aligned, count, percent
 from ldaspec.results.catalogue import CONSTANT
 from ldaspec.results.tables import Entry
@@ -38,7 +38,8 @@ class Grid(NamedTuple):
 
 
 def words(head: str, cells: Iterable[Entry], over: str = "", strong: Collection[int] = ()) -> GridColumn:
-    return GridColumn(head, [UNDEFINED if cell in (None, "") else str(cell) for cell in cells], True, over, strong)
+    texts = [UNDEFINED if cell in (None, "") else abridged(str(cell)) for cell in cells]
+    return GridColumn(head, texts, True, over, strong)
 
 
 def numeric(head: str, cells: Iterable[str], over: str = "", strong: Collection[int] = ()) -> GridColumn:

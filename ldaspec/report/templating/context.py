@@ -18,15 +18,16 @@ from ldaspec.report.drawing.figure import Figure
 from ldaspec.report.findings import Findings
 from ldaspec.report.tables.layout import FittedTable, fitted
 from ldaspec.report.tables.undesigned import any_result
+from ldaspec.report.templating.budget import TemplateMistake
 from ldaspec.report.templating.page import FIGURE_URL
-from ldaspec.report.templating.sandbox import TemplateMistake, shielded
+from ldaspec.report.templating.sandbox import shielded
 from ldaspec.report.text.markup import anchor, plain, title_case
 from ldaspec.report.text.numbers import count, percent
 from ldaspec.report.topics.overview.methods import method_paragraphs, references
 from ldaspec.report.topics.overview.summary import MOST_WARNINGS, PAGE_ONE_GROUPS, check_text, notice_text, warnings
 from ldaspec.report.topics.registry import FACTS, FIGURES, PASSAGES, TABLES, PartRegistry, Product
 
-_EMPTY_HEADING = re.compile(r"<h3\b[^>]*>(?:(?!</h3>).)*</h3>\s*(?=<h3\b|\Z)", re.DOTALL)
+_EMPTY_HEADING = re.compile(r"<h3\b[^<>]*>(?:(?!</?h3\b).)*+</h3>\s*+(?=<h3\b|\Z)", re.DOTALL)
 
 
 def template_context(f: Findings, figures: Mapping[str, Figure], report: Report) -> dict[str, Any]:

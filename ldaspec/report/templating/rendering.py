@@ -12,20 +12,20 @@ from ldaspec.analyses.result_set import ResultSet
 from ldaspec.language.statements.outputs import Report
 from ldaspec.report.drawing.figure import Figure
 from ldaspec.report.findings import Findings
-from ldaspec.report.templating.assets import Assets
+from ldaspec.report.templating.assets import ATTRIBUTES, Assets
 from ldaspec.report.templating.context import template_context, template_filters
 from ldaspec.report.templating.page import Page
 from ldaspec.report.templating.sandbox import Sandbox
 from ldaspec.report.templating.store import Layer, layers_of
 from ldaspec.report.text.numbers import Style
 
-_HEADING = re.compile(r"<h2\b[^>]*>(.*?)</h2>", re.DOTALL)
+_HEADING = re.compile(r"<h2\b[^<>]*>((?:(?!</?h2\b).)*+)</h2>", re.DOTALL)
 _NUMBER = re.compile(r'<a data-number="((table|figure)-[^"]*)"></a>')
 _REFERENCE = re.compile(r'<a data-see="([^"]*)"></a>')
 # Whatever a template holds, a browser then runs none of it and fetches nothing for it.
 _POLICY = (
     "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'; "
-    "img-src data:; font-src data:; form-action 'none'\">"
+    "img-src data:; font-src data:; form-action 'none'; base-uri 'none'\">"
 )
 
 
@@ -37,8 +37,7 @@ def render(results: ResultSet, figures: Mapping[str, Figure], report: Report) ->
     assets = Assets(layers)
     context["style_sheet"] = Markup(assets.style_sheet())
     context["macros"] = macros = Record()
-    sandbox = Sandbox(layers)
-    sandbox.filters.update(template_filters(findings))
+    sandbox = Sandbox(layers, template_filters(findings))
     with sandbox.located_errors():
         for depth, layer in reversed(list(enumerate(layers))):
             if layer.find("macros.html"):
@@ -47,11 +46,11 @@ def render(results: ResultSet, figures: Mapping[str, Figure], report: Report) ->
                 context |= vars(macros)
         sections = []
         for name in report.sections or _setting(layers, "sections"):
-            html = sandbox.render(f"sections/{name}.html", context | {"section": name}).strip()
+            html = sandbox.get_template(f"sections/{name}.html").render(context | {"section": name}).strip()
             if html:
                 heading = _HEADING.search(html)
                 sections.append(Record(name=name, title=Markup(heading[1] if heading else ""), html=Markup(html)))
-        html = sandbox.render("report.html", context | {"sections": sections})
+        html = sandbox.get_template("report.html").render(context | {"sections": sections})
     return Page(_with_policy(assets.gather(_numbered(html))) + "\n", assets.by_url, figures)
 
 
@@ -78,7 +77,8 @@ def _numbered(html: str) -> str:
 
 
 def _with_policy(html: str) -> str:
-    """A policy binds only what follows it, so it goes as early as it can."""
-    start = re.match(r"(?is)\s*(<!doctype[^>]*>)?\s*(<html\b[^>]*>)?\s*(<head\b[^>]*>)?\s*(<meta charset[^>]*>)?", html)
+    """A policy binds only what follows it, so it goes as early as it can, and only after tags that surely end."""
+    opening = "".join(rf"\s*(<{tag}{ATTRIBUTES}>)?" for tag in ("html", "head", "meta(?= charset)"))
+    start = re.match(rf"(?ai)\s*(<!doctype[^>]*>)?{opening}", html)
     end = start.end() if start else 0
     return html[:end] + _POLICY + html[end:]

@@ -1,8 +1,9 @@
-"""The Jinja environment that templates run in: no files but their own, no network, and no endless loops."""
+"""The Jinja environment that templates run in: no files but their own, no network, and a budget of time and memory."""
 
 import traceback
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
 from contextlib import contextmanager
+from functools import wraps
 from pathlib import Path
 from typing import Any, ClassVar, NoReturn
 
@@ -10,26 +11,18 @@ import jinja2
 from jinja2 import nodes
 from jinja2.bccache import Bucket
 from jinja2.compiler import CodeGenerator, Frame
-from jinja2.sandbox import ImmutableSandboxedEnvironment, SecurityError
+from jinja2.runtime import LoopContext, Macro
+from jinja2.sandbox import ImmutableSandboxedEnvironment, SandboxedFormatter, SecurityError
 from markupsafe import Markup
 
 from ldaspec.errors import LdaspecError, mistake
-from ldaspec.limits import TEMPLATE_LENGTH, TEMPLATE_STEPS
+from ldaspec.report.templating.budget import GLANCING, ITEM, KIND_TESTS, Budget, TemplateMistake, check_bits, widths_in
 from ldaspec.report.templating.store import BUILT_IN_FOLDER, Layer, line_span, read_text
 from ldaspec.report.text.markup import to_html
-from ldaspec.wording import did_you_mean, listed
+from ldaspec.wording import listed
 
-_LARGEST_POWER_BITS = 4096
 # A template's folder may be a project's, with data and keys in it.
 _INCLUDED_KINDS = (".html", ".css", ".svg")
-
-
-class TemplateMistake(Exception):
-    """A template asked for something that it can't have. The place is added on the way out."""
-
-    def __init__(self, message: str, wanted: str = "", known: Iterable[str] = ()) -> None:
-        guess = did_you_mean(wanted, known)
-        super().__init__(message + (f"; {guess}" if guess else ""))
 
 
 class _Loader(jinja2.BaseLoader):
@@ -66,23 +59,64 @@ class _Compiled(jinja2.BytecodeCache):
         self.codes[bucket.key] = bucket.bytecode_to_string()
 
 
-class _CountingGenerator(CodeGenerator):
+class _ChargingGenerator(CodeGenerator):
+    """A compiler that charges for what has no hook in Jinja: loops, printing, `~`, comparing, slicing and hashing."""
+
     def visit_Template(self, node: nodes.Template, frame: Frame | None = None) -> None:
-        for loop in list(node.find_all(nodes.For)):
-            loop.iter = nodes.Filter(loop.iter, "_counted", [], [], None, None, lineno=loop.lineno)
+        def through(name: str, value: Any) -> Any:
+            unchanged = value is None or isinstance(value, nodes.TemplateData)
+            return value if unchanged else nodes.Filter(value, name, [], [], None, None, lineno=value.lineno)
+
+        for one in list(node.find_all(nodes.Node)):
+            match one:
+                case nodes.For():
+                    one.iter = through("_counted", one.iter)
+                case nodes.Output() | nodes.Concat():
+                    one.nodes = [through("_copied", part) for part in one.nodes]
+                case nodes.Compare():
+                    one.expr = through("_copied", one.expr)
+                case nodes.Operand():
+                    one.expr = through("_searched" if one.op in ("in", "notin") else "_copied", one.expr)
+                case nodes.Getitem(arg=nodes.Slice()):
+                    one.node = through("_counted_out", one.node)
+                case nodes.Getitem():
+                    one.arg = through("_copied", one.arg)
+                case nodes.Pair():
+                    one.key = through("_copied", one.key)
+                case nodes.Call() | nodes.Filter() | nodes.Test():
+                    one.dyn_args, one.dyn_kwargs = through("_spread", one.dyn_args), through("_spread", one.dyn_kwargs)
+                case nodes.Include() | nodes.Extends() | nodes.Import() | nodes.FromImport():
+                    one.template = through("_copied", one.template)
         node.set_environment(self.environment)
         super().visit_Template(node, frame)
 
+    def visit_Output(self, node: nodes.Output, frame: Frame) -> None:
+        text = sum(len(part.data) for part in node.nodes if isinstance(part, nodes.TemplateData))
+        self.writeline(f"environment.budget.spend({text + ITEM})", node)
+        super().visit_Output(node, frame)
+
+
+class _TrialFormatter(SandboxedFormatter):
+    """A rehearsal of `str.format`, which charges for each field before it is filled."""
+
+    def __init__(self, sandbox: "Sandbox") -> None:
+        super().__init__(sandbox)
+        self._budget = sandbox.budget
+
+    def format_field(self, value: Any, format_spec: str) -> Any:
+        self._budget.copy(value)
+        self._budget.spend(widths_in(format_spec))
+        return super().format_field(value, format_spec)
+
 
 class Sandbox(ImmutableSandboxedEnvironment):
-    """The environment of one report, which counts the steps that its template takes."""
+    """The environment of one report, which charges all that its template does to a budget."""
 
-    code_generator_class = _CountingGenerator
-    intercepted_binops = frozenset({"*", "**"})
+    code_generator_class = _ChargingGenerator
+    intercepted_binops = frozenset({"+", "-", "*", "**", "%"})
 
-    def __init__(self, layers: Sequence[Layer]) -> None:
-        self._files = _Loader(layers)
-        self._steps = 0
+    def __init__(self, layers: Sequence[Layer], filters: Mapping[str, Callable[..., Any]]) -> None:
+        self._files, self.budget = _Loader(layers), Budget()
         super().__init__(
             loader=self._files,
             bytecode_cache=_Compiled(),
@@ -93,41 +127,58 @@ class Sandbox(ImmutableSandboxedEnvironment):
             lstrip_blocks=True,
             auto_reload=False,
         )
-        # Taking the context keeps Jinja from running the loop's filter while it compiles.
-        self.filters["_counted"] = jinja2.pass_context(lambda _, items: self._counted(items))
         # These would make one report differ from the next.
         del self.filters["random"], self.globals["lipsum"]
+        every: dict[str, Any] = {**self.filters, **filters}
+        self.filters = {name: self._charged(name, one) for name, one in every.items()}
+        tests: dict[str, Any] = self.tests
+        self.tests = {name: one if name in KIND_TESTS else self._charged(name, one) for name, one in tests.items()}
+        charges: dict[str, Callable[[Any], object]] = {
+            "_copied": self.budget.copy,
+            "_searched": lambda value: isinstance(value, dict) or self.budget.copy(value),
+            "_counted_out": lambda value: self.budget.spend(len(value) * (1 if isinstance(value, str) else ITEM)),
+            "_spread": lambda value: self.budget.spend(ITEM * len(value) if isinstance(value, Sized) else 0),
+        }
+        self.filters |= {name: _passing(charge) for name, charge in charges.items()}
+        self.filters["_counted"] = jinja2.pass_context(lambda _, items: self._counted(items))
 
-    def get_template(self, name: Any, parent: str | None = None, globals: Any = None) -> jinja2.Template:
-        self._step(100)
-        return super().get_template(name, parent, globals)
+    def join_path(self, template: str, parent: str) -> str:
+        """Every file that another names comes this way."""
+        self.budget.step(100)
+        return template
 
     def call(__self, __context: Any, __obj: Any, *args: Any, **kwargs: Any) -> Any:
-        __self._step(5)
-        return super().call(__context, __obj, *args, **kwargs)
+        __self.budget.step(4)
+        if isinstance(__obj, LoopContext):
+            args = tuple(map(__self._counted, args))
+        if isinstance(__obj, Macro | LoopContext | jinja2.Undefined):
+            return super().call(__context, __obj, *args, **kwargs)
+        # Jinja hands a call the variables of the loop or block around it, and takes them out again.
+        named = {key: value for key, value in kwargs.items() if key not in ("_loop_vars", "_block_vars")}
+        method, args = getattr(__obj, "__wrapped__", __obj), tuple(map(_listed, args))
+        name, subject = getattr(method, "__name__", ""), getattr(method, "__self__", None)
+        if name in ("format", "format_map") and isinstance(subject, str):
+            __self.budget.copy((subject, args, named))
+            _TrialFormatter(__self).vformat(subject, args, args[0] if name == "format_map" and args else named)
+        else:
+            __self.budget.operate(name, subject, [*args, *named.values()])
+        return _of_usable_size(super().call(__context, __obj, *args, **kwargs))
 
     def call_binop(self, context: Any, operator: str, left: Any, right: Any) -> Any:
         if isinstance(left, int) and isinstance(right, int):
-            bits = left.bit_length() * right if operator == "**" else left.bit_length() + right.bit_length()
-            if bits > _LARGEST_POWER_BITS:
-                raise TemplateMistake("this number is too large")
-        for repeated, times in (left, right), (right, left):
-            if isinstance(repeated, str | list | tuple) and isinstance(times, int):
-                self._step(len(repeated) * max(times, 0))
-        return super().call_binop(context, operator, left, right)
+            check_bits(left.bit_length() * right if operator == "**" else 0)
+        elif operator == "%" and isinstance(left, str | bytes):
+            self.budget.percent_format(str(left), right if isinstance(right, tuple) else [right])
+        for operand, other in (left, right), (right, left):
+            if isinstance(operand, str | bytes | list | tuple):
+                times = max(other, 0) if operator == "*" and isinstance(other, int) else 1
+                self.budget.spend(times * len(operand) * (1 if isinstance(operand, str) else ITEM))
+            else:
+                self.budget.copy(operand)
+        return _of_usable_size(super().call_binop(context, operator, left, right))
 
     def unsafe_undefined(self, obj: Any, attribute: str) -> NoReturn:
         raise SecurityError(f"a template may not use `{attribute}`")
-
-    def render(self, name: str, context: dict[str, Any]) -> str:
-        pieces, length = [], 0
-        stream = self.get_template(name).generate(context)
-        for piece in stream:
-            pieces.append(piece)
-            length += len(piece)
-            if length > TEMPLATE_LENGTH:
-                stream.throw(TemplateMistake(f"the report is longer than {TEMPLATE_LENGTH:,} characters"))  # type: ignore[attr-defined]
-        return "".join(pieces)
 
     @contextmanager
     def located_errors(self) -> Iterator[None]:
@@ -147,15 +198,44 @@ class Sandbox(ImmutableSandboxedEnvironment):
             span = line_span(Path(place.filename), place.lineno or 1) if place else None
             raise mistake(f"in the template: {_described(error)}", span, help=_remedy(error)) from None
 
-    def _step(self, steps: int) -> None:
-        self._steps += steps
-        if self._steps > TEMPLATE_STEPS:
-            raise TemplateMistake(f"it takes more than {TEMPLATE_STEPS:,} steps, so a loop may be endless")
+    def _charged(self, name: str, function: Callable[..., Any]) -> Callable[..., Any]:
+        # Jinja gives some filters a context or an environment before their subject.
+        start = int(hasattr(function, "jinja_pass_arg"))
+
+        @wraps(function)
+        def charged(*args: Any, **kwargs: Any) -> Any:
+            if name not in GLANCING:
+                args = tuple(map(_listed, args))
+            self.budget.operate(name, args[start], [*args[start + 1 :], *kwargs.values()])
+            return _of_usable_size(function(*args, **kwargs))
+
+        return charged
 
     def _counted(self, items: Iterable[Any]) -> Iterator[Any]:
         for item in items:
-            self._step(1)
+            self.budget.step()
             yield item
+
+
+def _passing(charge: Callable[[Any], object]) -> Callable[..., Any]:
+    """A filter that only charges for its subject. Taking the context keeps Jinja from running it while it compiles."""
+
+    @jinja2.pass_context
+    def passing(_: object, value: Any) -> Any:
+        charge(value)
+        return value
+
+    return passing
+
+
+def _listed(value: Any) -> Any:
+    """What `map` or `select` gives can be measured only as a list."""
+    return list(value) if isinstance(value, Iterator) else value
+
+
+def _of_usable_size(result: Any) -> Any:
+    check_bits(result.bit_length() if isinstance(result, int) else 0)
+    return result
 
 
 class InternalFault(Exception):

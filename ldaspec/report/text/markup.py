@@ -5,7 +5,10 @@ string, and no label in it can be taken for markup.
 """
 
 import re
+import zlib
 from html import escape
+
+from ldaspec.limits import PRINTED_LABEL
 
 _TAGS = {"\ufdd0": "i", "\ufdd2": "code", "\ufdd4": "sub"}
 _PAIR = re.compile("([\ufdd0\ufdd2\ufdd4])([^\ufdd0-\ufdd5]*)[\ufdd1\ufdd3\ufdd5]")
@@ -19,7 +22,15 @@ _MINOR_WORDS = {"an", "and", "as", "at", "but", "by", "for", "if", "in", "nor", 
 NO_BREAK = "\u00a0"
 
 
+def abridged(label: str) -> str:
+    """A label too long to repeat in every table keeps its two ends, and a checksum that tells it from its like."""
+    if len(label) <= PRINTED_LABEL:
+        return label
+    return f"{label[:60]}…{label[-20:]} [{zlib.crc32(label.encode(errors='replace')):08x}]"
+
+
 def italic(text: str) -> str:
+    text = abridged(text)
     # These patterns are slow to compile, and most runs need neither.
     if not text.isascii() and re.search(_LEFTWARD, text):
         # Left-to-right marks, or the name would turn round the numbers and names beside it.
@@ -67,7 +78,7 @@ def title_case(text: str) -> str:
 
     def cased(match: re.Match[str]) -> str:
         word = match[0]
-        follows_colon = text[: match.start()].endswith(": ")
+        follows_colon = text.endswith(": ", 0, match.start())
         return word if match[1] or (word in _MINOR_WORDS and not follows_colon) else word.capitalize()
 
     return re.sub(_PAIR.pattern + r"|(?<![\w’'./])[a-z]{2,}(?![\w/]|\.\w)", cased, text)
