@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import html
 import os
-import warnings
 import weakref
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -217,9 +216,9 @@ class Results(ResultSet):
         """Writes the fitted rule, for `use` and `ldaspec predict`."""
         self._write(replace(self._no_outputs(), save=_file(path)))
 
-    def write_outputs(self, warn: Callable[[str], object] = warnings.warn, progress: Progress = _unseen) -> list[Path]:
-        """Writes what the spec asks for, or on any error nothing. Without Pango, `warn` hears that PDFs are skipped."""
-        return self._write(self.spec, warn, progress)
+    def write_outputs(self, progress: Progress = _unseen) -> list[Path]:
+        """Writes what the spec asks for, or on any error nothing."""
+        return self._write(self.spec, progress)
 
     @property
     def _reread(self) -> list[Version]:
@@ -233,9 +232,7 @@ class Results(ResultSet):
     def _no_outputs(self) -> Spec:
         return replace(self.spec, reports=(), exports=(), save=None, predictions=())
 
-    def _write(
-        self, wanted: Spec, warn: Callable[[str], object] = warnings.warn, progress: Progress = _unseen
-    ) -> list[Path]:
+    def _write(self, wanted: Spec, progress: Progress = _unseen) -> list[Path]:
         outputs, staged = outputs_of(wanted), set()
         templates = template_inputs([*wanted.reports, *self.spec.reports])
         refuse_overwrite(outputs, [*self._inputs, *templates])
@@ -249,9 +246,7 @@ class Results(ResultSet):
                 return stage(path)
 
             self._write_cases_and_rule(wanted, noting, progress)
-            remarks = write_reports(self, wanted.reports, noting)
-        for remark in remarks:
-            warn(remark)
+            write_reports(self, wanted.reports, noting)
         return [file.path for file in outputs if file.path in staged]
 
     def _write_cases_and_rule(self, wanted: Spec, stage: Stage, progress: Progress) -> None:

@@ -1,21 +1,26 @@
 """Runs for the report's tests, on the example data and on generated data."""
 
+import io
 import re
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 
 import lxml.html
 import numpy as np
 import pyarrow as pa
+import pypdf
 
 import ldaspec
 from ldaspec.language.statements.outputs import Report
-from ldaspec.report.writer import render_html
+from ldaspec.report.writer import ReportWriter, render_html
 from ldaspec.syntax.values import File
 
 ROOT = Path(__file__).parents[1]
 SKULLS = 'title "Skulls"\ndata "data/skulls.csv"\ngroup period, order = appearance\n'
 IRIS = 'title "Iris"\ndata "data/iris.csv"\ngroup Species\n'
+# PlutoPrint is installed only where it has a wheel.
+ENGINES = [name for name in ("weasyprint", "plutoprint") if find_spec(name)]
 
 
 @cache
@@ -44,6 +49,10 @@ def report(path="report.html", **options):
 
 def page(results, **options):
     return lxml.html.fromstring(render_html(results, report(**options)))
+
+
+def pdf(results, **options):
+    return pypdf.PdfReader(io.BytesIO(ReportWriter(results).content(report("report.pdf", **options))))
 
 
 def words(element):

@@ -10,7 +10,6 @@ from support import SPECS, analyse, assert_same_results, gaussian_frame
 from threadpoolctl import threadpool_info
 
 import ldaspec
-from ldaspec.report.formats import pdf
 
 
 def test_pandas_polars_arrow_and_a_file_give_the_same_results(tmp_path):
@@ -105,16 +104,6 @@ def test_runs_that_overlap_leave_the_process_as_they_found_it():
     with ThreadPoolExecutor(2) as pool:
         assert_same_results(*pool.map(run, range(2)))
     assert process_state() == before
-
-
-def test_a_pdf_that_is_skipped_for_want_of_pango_gets_a_warning(tmp_path, monkeypatch):
-    def missing():
-        raise pdf.PangoMissing("install Pango")
-
-    monkeypatch.setattr(pdf, "load_weasyprint", missing)
-    (tmp_path / "a.lda").write_text("group group")
-    with pytest.warns(UserWarning, match="install Pango"):
-        assert ldaspec.run(tmp_path / "a.lda", gaussian_frame()).write_outputs() == [tmp_path / "a.html"]
 
 
 @pytest.mark.parametrize("name", ["birds.csv", "birds.parquet"])

@@ -85,12 +85,11 @@ def ldaspec() -> None:
 @_quiet
 def run(specs: tuple[Path, ...], watch: bool, processes: int | None, **options: Any) -> Status:
     """Run specs, or folders of specs, and write their reports."""
-    from ldaspec.report.formats.warm import warm_up
+    from ldaspec.report.formats.warm import warm_up, warm_up_early
 
     at_end(lambda: warm_up(()))
-    # WeasyPrint takes longer to load than a small analysis takes to run, so it starts before the spec is even read.
     if len(specs) == 1 and specs[0].is_file():
-        warm_up(options["outputs"] or None)
+        warm_up_early(specs[0], options["outputs"])
     from ldaspec.cli.run.batch import run_jobs
     from ldaspec.cli.run.jobs import Options, find_jobs
 

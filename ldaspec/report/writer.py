@@ -10,7 +10,6 @@ from ldaspec.analyses.result_set import ResultSet
 from ldaspec.errors import mistake
 from ldaspec.language.statements.outputs import REPORT_SUFFIXES, Report
 from ldaspec.report.formats.json_results import results_json
-from ldaspec.report.formats.pdf import PangoMissing
 from ldaspec.report.staging import Stage
 from ldaspec.wording import listed
 
@@ -19,26 +18,15 @@ if TYPE_CHECKING:
     from ldaspec.report.templating.page import Page
 
 
-def write_reports(results: ResultSet, reports: Sequence[Report], stage: Stage) -> list[str]:
-    """Returns a line for each thing that the user should be told."""
+def write_reports(results: ResultSet, reports: Sequence[Report], stage: Stage) -> None:
     writer = ReportWriter(results)
-    skipped, remedy = [], ""
     for report in reports:
-        try:
-            content = writer.content(report)
-        except PangoMissing as error:
-            skipped.append(report.file.written)
-            remedy = str(error)
-        else:
-            stage(report.file.path).write_bytes(content)
-    warning = f"{', '.join(skipped)} {'was' if len(skipped) == 1 else 'were'} not written. {remedy}"
-    if skipped and len(skipped) == len(reports):
-        raise mistake(warning)
+        content = writer.content(report)
+        stage(report.file.path).write_bytes(content)
     for folder in dict.fromkeys(report.figures.path for report in reports if report.figures):
         for name, figure in writer.figures.items():
             stage(folder / f"{name}.svg").write_bytes(figure.svg().encode())
             stage(folder / f"{name}.png").write_bytes(figure.png())
-    return [warning] if skipped else []
 
 
 def render_html(results: ResultSet, report: Report) -> str:
@@ -76,7 +64,7 @@ class ReportWriter:
                 from ldaspec.report.formats.warm import warm_pdf
 
                 page = self.page(report)
-                return warm_pdf(page.html, page.resources())
+                return warm_pdf(page.html, page.resources(), report.engine)
             case ".docx":
                 from ldaspec.report.formats.word import to_docx
 

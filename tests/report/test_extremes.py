@@ -9,9 +9,8 @@ import subprocess
 from functools import cache
 
 import numpy as np
-import pypdf
 import pytest
-from report_runs import IRIS, cells, example, generated, number, page, report, run, section, words
+from report_runs import ENGINES, IRIS, cells, example, generated, number, page, pdf, report, run, section, words
 
 from ldaspec.report.drawing.typeface import text_width
 from ldaspec.report.tables.layout import MEASURE, PADDING
@@ -90,11 +89,21 @@ def test_what_is_cut_or_sampled_says_so():
 
 
 @pytest.mark.parametrize("name", ["40 groups", "long labels", "2 groups, 1 predictor, 12 rows"])
-def test_the_summary_is_one_page(name, tmp_path):
-    extreme(name).write(tmp_path / "summary.pdf", template="summary")
-    (only,) = pypdf.PdfReader(tmp_path / "summary.pdf").pages
+@pytest.mark.parametrize("engine", ENGINES)
+def test_the_summary_is_one_page(name, engine):
+    (only,) = pdf(extreme(name), template="summary", engine=engine).pages
     fonts = [font.get_object()["/BaseFont"] for font in only["/Resources"]["/Font"].values()]
     assert all("Ldaspec" in font for font in fonts)
+
+
+def test_labels_of_thousands_of_characters_are_abridged_and_stay_apart():
+    names = [f"{'start ' * 250}{middle}{' end' * 375}" for middle in "abcde"]
+    results = run(generated(names[:2], names[2:]))
+    report = page(results, template="teaching")
+    assert max(len(words(one)) for one in report.xpath("//td | //th | //i | //figcaption")) < 600
+    assert len({row[0] for row in cells(report, "table-anova")}) == 3
+    assert len({row[0] for row in cells(report, "table-by_group-lda")}) == 2
+    assert results.tables["anova"].rows == names[2:]
 
 
 MEASURING = """<script>onload = () => document.body.textContent = JSON.stringify(

@@ -10,7 +10,6 @@ import pytest
 from PIL import Image
 from report_runs import IRIS, ROOT, SKULLS, cells, example, generated, page, report, run, section, template, words
 
-from ldaspec import LdaspecError
 from ldaspec.report.formats import warm
 from ldaspec.report.staging import staged_outputs
 from ldaspec.report.writer import write_reports
@@ -22,7 +21,7 @@ KINDS = ("html", "pdf", "json", "docx", "xlsx")
 
 def write(results, *reports):
     with staged_outputs() as stage:
-        return write_reports(results, reports, stage)
+        write_reports(results, reports, stage)
 
 
 @pytest.fixture(scope="module")
@@ -36,7 +35,7 @@ def test_another_process_with_a_warm_worker_writes_the_same_bytes(written, tmp_p
     script = f"""
 import sys, ldaspec
 from ldaspec.report.formats.warm import warm_up
-warm_up(None)
+warm_up([None])
 ldaspec.run(ldaspec.parse({SPEC!r})).write(*sys.argv[1:])
 assert "weasyprint" not in sys.modules or {os.cpu_count()} == 1
 """
@@ -49,8 +48,8 @@ assert "weasyprint" not in sys.modules or {os.cpu_count()} == 1
 def test_a_worker_that_died_costs_only_time(tmp_path, monkeypatch):
     monkeypatch.setattr(os, "cpu_count", lambda: 2)
     wanted = report(tmp_path / "report.pdf", template="summary")
-    warm.warm_up([wanted.file.path])
-    warm._workers[os.getpid()].kill()
+    warm.warm_up([None])
+    warm._workers[os.getpid()].process.kill()
     write(example(SPEC), wanted)
     assert len(pypdf.PdfReader(tmp_path / "report.pdf").pages) == 1
     assert not warm._workers
@@ -66,21 +65,6 @@ def test_the_command_line_leaves_no_temporary_files(tmp_path, specs):
     subprocess.run([sys.executable, "-m", "ldaspec", "run", *specs], cwd=tmp_path, env=environment, check=True)
     assert len(list(tmp_path.glob("*.pdf"))) == 2 * len(specs)
     assert not list((tmp_path / "temporary").iterdir())
-
-
-def test_the_pdf_has_metadata_bookmarks_and_true_contents(written):
-    reader = pypdf.PdfReader(written / "report.pdf")
-    assert (reader.metadata.title, reader.metadata.author) == ("Skulls", "A. Writer")
-    starts = {
-        mark.title: reader.get_destination_page_number(mark) + 1
-        for mark in reader.outline
-        if not isinstance(mark, list)
-    }
-    assert (starts["Summary"], starts["Contents"]) == (1, 2)
-    contents = reader.pages[1].extract_text(extraction_mode="layout")
-    for title in ("Methods", "Classification", "Appendix"):
-        assert re.search(rf"{title} +(\d+)", contents)[1] == str(starts[title])
-    assert all("Skulls" in page.extract_text() for page in reader.pages)
 
 
 def test_fonts_of_one_report_do_not_reach_the_next(written, tmp_path):
@@ -154,21 +138,6 @@ def test_sections_notes_labels_plots_and_digits():
     assert "Turned round." in section(plotted, "canonical")
 
 
-def test_without_pango_the_other_reports_are_written(tmp_path, monkeypatch):
-    class NoPango:
-        def find_spec(self, name, *_):
-            if name == "weasyprint":
-                raise OSError("cannot load library 'libpango-1.0-0'")
-
-    monkeypatch.delitem(sys.modules, "weasyprint", raising=False)
-    monkeypatch.setattr(sys, "meta_path", [NoPango(), *sys.meta_path])
-    (line,) = write(example(SPEC), report(tmp_path / "a.pdf"), report(tmp_path / "a.html"))
-    assert "a.pdf was not written" in line and "Pango: install" in line and "\n" not in line
-    assert [path.name for path in tmp_path.iterdir()] == ["a.html"]
-    with pytest.raises(LdaspecError, match="Pango"):
-        write(example(SPEC), report(tmp_path / "a.pdf"))
-
-
 def test_a_pdf_does_not_hold_the_time_at_which_its_fonts_were_unpacked(tmp_path, monkeypatch):
     """Each report's style names the font anew, so that none is already unpacked."""
     for year in 2020, 2030:
@@ -177,3 +146,31 @@ def test_a_pdf_does_not_hold_the_time_at_which_its_fonts_were_unpacked(tmp_path,
         folder = template(tmp_path / str(year), {"style.css": face, "report.html": "<style>{{ style_sheet }}</style>A"})
         write(example(SPEC), report(tmp_path / f"{year}.pdf", template=folder, sections=("methods",)))
     assert (tmp_path / "2020.pdf").read_bytes() == (tmp_path / "2030.pdf").read_bytes()
+
+
+def test_the_worker_is_for_the_engine_that_the_spec_names(tmp_path, monkeypatch):
+    monkeypatch.setattr(os, "cpu_count", lambda: 2)
+    (tmp_path / "a.lda").write_text('report "a.pdf", engine = plutoprint')
+    warm.warm_up_early(tmp_path / "a.lda", [])
+    assert not warm._workers
+    warm.warm_up([None])
+    first = warm._workers[os.getpid()].process
+    warm.warm_up(["plutoprint"])
+    assert first.poll() is not None and warm._workers[os.getpid()].engine == "plutoprint"
+    warm.warm_up([])
+    assert not warm._workers
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a limit on the size of files")
+@pytest.mark.parametrize("statement", ['export "out.xlsx"\nreport "a.json"', 'report "out.xlsx"'])
+def test_a_disk_that_fills_under_a_workbook_gets_a_message(tmp_path, statement):
+    (tmp_path / "a.lda").write_text(f'data "{ROOT / "specs/data/iris.csv"}"\ngroup Species\n{statement}')
+    (tmp_path / "out.xlsx").write_text("earlier")
+    script = "import resource, runpy; resource.setrlimit(resource.RLIMIT_FSIZE, (9000, 9000))"
+    script += "; runpy.run_module('ldaspec', run_name='__main__')"
+    ended = subprocess.run(
+        [sys.executable, "-B", "-c", script, "run", "a.lda"], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert (ended.returncode, "Traceback" in ended.stderr) == (2, False)
+    assert re.search(r"can't write \S*out.xlsx", ended.stderr)
+    assert {path.name: path.stat().st_size for path in tmp_path.glob("[!a]*")} == {"out.xlsx": len("earlier")}

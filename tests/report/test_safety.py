@@ -9,21 +9,26 @@ import lxml.html
 import openpyxl
 import pypdf
 import pytest
-from report_runs import SKULLS, example, generated, page, run, template, words
+from PIL import Image
+from report_runs import ENGINES, SKULLS, example, generated, page, pdf, run, template, words
 
 from ldaspec import LdaspecError
-from ldaspec.report.templating import sandbox
+from ldaspec.report.templating import budget
 
 LABELS = ["<script>alert(1)</script>", "$x^$", "{{7*7}}", "=1+1", '"><img src=x>', "url(a)&amp;", "<r>x</r>"]
 SECRET = "the secret is swordfish"
 
 
 @pytest.fixture(scope="module")
-def written(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("labels")
+def results():
     data = generated(LABELS, ["<b>x</b>", "@SUM(1)", "bell\x07"], rows=8)
-    results = run(data, 'title "</title></style><script>{{7*7}}"\nauthor "=A1"\nnote "<i>{% raw %}"')
-    results.write(*(folder / f"report.{kind}" for kind in ("html", "pdf", "docx", "xlsx")))
+    return run(data, 'title "</title></style><script>{{7*7}}"\nauthor "=A1"\nnote "<i>{% raw %}"')
+
+
+@pytest.fixture(scope="module")
+def written(tmp_path_factory, results):
+    folder = tmp_path_factory.mktemp("labels")
+    results.write(*(folder / f"report.{kind}" for kind in ("html", "docx", "xlsx")))
     return folder
 
 
@@ -36,8 +41,11 @@ def test_labels_stay_text_in_html_and_its_figures(written):
     assert {"$x^$", "{{7*7}}", "=1+1"} <= {text.text for text in html.xpath("//svg//text")}
 
 
-def test_labels_stay_text_in_pdf(written):
-    text = "".join(page.extract_text() for page in pypdf.PdfReader(written / "report.pdf").pages)
+@pytest.mark.parametrize("engine", ENGINES)
+def test_labels_stay_text_in_pdf(results, engine):
+    pages = [page.extract_text() for page in pdf(results, engine=engine).pages]
+    text = "".join(pages)
+    assert "</title></style><script>{{7*7}}" in pages[1]
     assert [label for label in LABELS if label not in text] == []
 
 
@@ -113,6 +121,15 @@ def test_extending_the_folder_above_opens_none_of_its_files(tmp_path, beside, wa
         page(example(SKULLS), template=template(tmp_path / "lab", files))
 
 
+@pytest.mark.parametrize("engine", ENGINES)
+def test_a_pdf_shows_no_picture_from_outside(tmp_path, engine):
+    Image.new("RGB", (9, 9), "red").save(tmp_path / "secret.png")
+    url = (tmp_path / "secret.png").as_uri()
+    code = f'<p style="background: url({url})">text</p><svg><image width="9" height="9" href="{url}"/></svg>'
+    (only,) = pdf(example(SKULLS), template=template(tmp_path / "lab", {"report.html": code}), engine=engine).pages
+    assert "text" in only.extract_text() and not only.images
+
+
 def test_a_pdf_attaches_no_file_from_outside(tmp_path):
     (tmp_path / "secret.txt").write_text(SECRET)
     link = f'<a rel="attachment" href="{(tmp_path / "secret.txt").as_uri()}">here</a>'
@@ -148,13 +165,18 @@ def server():
         '<object data="URL"></object><embed src="URL">',
         '<svg width="9" height="9"><image href="URL"/><use href="URL#a"/></svg>',
         '<a rel="attachment" href="URL">text</a>',
+        '<img src="picture.svg">',
     ],
 )
 def test_a_template_cannot_reach_the_network(tmp_path, server, code):
     url, requests = server
-    folder = template(tmp_path / "lab", {"report.html": code.replace("URL", url)})
+    inside = f'<style>@import "{url}";</style><image width="9" height="9" href="{url}"/>'
+    picture = f'<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9">{inside}</svg>'
+    folder = template(tmp_path / "lab", {"report.html": code.replace("URL", url), "picture.svg": picture})
     with suppress(LdaspecError):
-        example(SKULLS).write(*(tmp_path / f"report.{kind}" for kind in ("pdf", "docx", "html")), template=folder)
+        for engine in ENGINES:
+            pdf(example(SKULLS), template=folder, engine=engine, sections=("methods",))
+        example(SKULLS).write(*(tmp_path / f"report.{kind}" for kind in ("docx", "html")), template=folder)
         assert "default-src 'none'" in (tmp_path / "report.html").read_text(encoding="utf-8")
     assert requests == []
 
@@ -162,14 +184,114 @@ def test_a_template_cannot_reach_the_network(tmp_path, server, code):
 @pytest.mark.parametrize(
     "code",
     [
-        "{% set r = range(99999) %}{% for a in r %}{% for b in r %}{% endfor %}{% endfor %}",
-        "{% macro twice(n) %}{{ twice(n - 1) ~ twice(n - 1) if n }}{% endmacro %}{{ twice(60) }}",
-        '{{ "a" * 10 ** 12 }}',
-        "{{ 9 ** (9 ** 9) }}",
-        '{% set text = "a" * 9999 %}{% for a in range(9999) %}{{ text }}{% endfor %}',
+        '<meta http-equiv="refresh" content="0; url=other.html">',
+        "<META content='0; url=other.html' HTTP-EQUIV=Refresh>",
+        '<meta content="a>b" http-equiv="&#114;efresh">',
+        '<meta/http-equiv="refresh"/content="1">',
+        '<meta http-equiv = "refresh" content="1">',
+        "{{ ('<me' ~ 'ta http-equiv=refresh content=1>')|safe }}",
+        '<base href="other/">',
+        '<form action="other.html"><button>Send</button></form>',
+        '<iframe srcdoc="text"></iframe>',
+        '<link/rel="prefetch"/href="other.html">',
+        '<link rel="preload" as="image" imagesrcset="other.png">',
     ],
 )
-def test_a_template_cannot_run_without_end(tmp_path, monkeypatch, code):
-    monkeypatch.setattr(sandbox, "TEMPLATE_STEPS", 100_000)
-    with pytest.raises(LdaspecError, match=r"more than|too large|longer than"):
+def test_a_page_that_would_go_somewhere_is_refused(tmp_path, code):
+    with pytest.raises(LdaspecError, match=r"goes nowhere|can't link to"):
         page(example(SKULLS), template=template(tmp_path, {"report.html": code}), sections=("methods",))
+
+
+def test_a_page_may_describe_itself_and_link_out_and_labels_may_look_like_tags(tmp_path):
+    head = '<meta http-equiv="Content-Type" content="text/html; charset=utf-8"><link rel=icon href="data:,">'
+    files = {"report.html": head + '<a href="https://example.org">Lab</a>{{ group_names|join }}'}
+    results = run(generated(["<form>", "<meta http-equiv=refresh>"]))
+    assert "<form>" in words(page(results, template=template(tmp_path, files), sections=("methods",)))
+
+
+def test_the_policy_cannot_be_caught_in_an_attribute(tmp_path):
+    html = page(example(SKULLS), template=template(tmp_path, {"report.html": '<html title=">"><p>text'}))
+    assert "default-src 'none'" in html.xpath("//meta[@http-equiv='Content-Security-Policy']/@content")[0]
+
+
+DOUBLED = "{% set n = namespace(x=START) %}{% for _ in range(60) %}{% set n.x = STEP %}{% endfor %}"
+NESTED = DOUBLED.replace("START", "(1,)").replace("STEP", "(n.x, n.x)")
+LONG = '{% set long = "a" * 200000 %}'
+GREEDY = [
+    "{% set r = range(99999) %}{% for a in r %}{% for b in r %}{% endfor %}{% endfor %}",
+    "{% macro twice(n) %}{{ twice(n - 1) ~ twice(n - 1) if n }}{% endmacro %}{{ twice(60) }}",
+    "{% for a in range(2) recursive %}{{ loop(range(99999)) if loop.depth < 4 }}{% endfor %}",
+    '{% with n = (n or 0) + 1 if n is defined else 1 %}{% if n < 60 %}{% include ["report.html"] %}'
+    '{% include ["report.html"] %}{% endif %}{% endwith %}',
+    "{% for a in range(9999) %}{% set b = range(99999)|sort %}{% endfor %}",
+    '{{ "a" * 10 ** 12 }}',
+    "{{ [0] * 10 ** 8 }}",
+    "{{ 9 ** (9 ** 9) }}",
+    '{{ ("f" * 9999)|int(base=16) // 3 }}',
+    '{% set text = "a" * 99999 %}{% for a in range(99999) %}{{ text }}{% endfor %}',
+    "{% set all %}{% for a in range(99999) %}" + "a" * 9999 + "{% endfor %}{% endset %}",
+    '{% set all %}{% for a in range(99999) %}{{ "a"|center(9999) }}{% endfor %}{% endset %}',
+    *(DOUBLED.replace("START", "'a'").replace("STEP", step) for step in ("n.x ~ n.x", "n.x + n.x", "[n.x, n.x]|join")),
+    DOUBLED.replace("START", "[1]").replace("STEP", "n.x + n.x"),
+    DOUBLED.replace("START", "3").replace("STEP", "n.x * n.x"),
+    *(
+        NESTED + use
+        for use in ("{{ n }}", "{{ n.x|string }}", "{{ n.x == 1 }}", "{{ {n.x: 1} }}", "{{ results[n.x] }}")
+    ),
+    *(f'{{{{ "a"|{name}(10 ** 10)|list }}}}' for name in ("center", "indent", "slice", "tojson")),
+    *(f'{{{{ "a\t".{name}(10 ** 9) }}}}' for name in ("ljust", "zfill", "expandtabs")),
+    '{{ [1]|batch(10 ** 10, "a")|list }}',
+    "{{ 1|round(10 ** 10) }}",
+    "{{ 0.5|percent(10 ** 9) }}",
+    '{{ "%9999999999d" % 1 }}',
+    '{{ "%*d"|format(10 ** 9, 1) }}',
+    '{{ "%(a(b))999999999d" % {"a(b)": 1} }}',
+    '{{ "%9999999999s" is odd }}',
+    '{{ "{:9999999999}".format(1) }}',
+    '{{ "{:{}{}}".format(1, 99999, 99999) }}',
+    '{{ "{a:9999999999}".format_map({"a": 1}) }}',
+    LONG + '{{ ("{0}" * 99999).format(long) }}',
+    LONG + '{{ long|replace("a", long) }}',
+    LONG + '{{ long|replace(new=long, old="") }}',
+    LONG + "{{ long.translate({97: long}) }}",
+    LONG + "{{ long.join(long) }}",
+    LONG + '{{ long|map("upper")|join(long) }}',
+    LONG + "{{ long|wordwrap(1, wrapstring=long) }}",
+    LONG + "{{ ([long] * 99999)|pprint }}",
+    '{{ ("<i>" * 10 ** 6)|striptags }}',
+    "{{ ([[0] * 9] * 99999)|sum(start=[]) }}",
+    '{{ text(*("a" * 50000000)) }}',
+]
+
+
+@pytest.mark.parametrize("code", GREEDY, ids=lambda code: code[-40:])
+def test_a_template_cannot_take_time_or_memory_without_end(tmp_path, monkeypatch, code):
+    # With a part of each limit the tests are quicker, and what is asked for is still far past the whole.
+    monkeypatch.setattr(budget, "TEMPLATE_STEPS", 20_000)
+    monkeypatch.setattr(budget, "TEMPLATE_CHARACTERS", 5_000_000)
+    with pytest.raises(LdaspecError, match=r"more than|too large") as caught:
+        page(example(SKULLS), template=template(tmp_path, {"report.html": code}), sections=("methods",))
+    assert caught.value.diagnostics[0].span.source.name.endswith("report.html")
+
+
+def test_asking_for_tables_without_end_is_stopped_by_the_clock(tmp_path, monkeypatch):
+    monkeypatch.setattr(budget, "TEMPLATE_SECONDS", 0.2)
+    code = '{% for a in range(99999) %}{% set table = get_table("coefficients") %}{% endfor %}'
+    with pytest.raises(LdaspecError, match="seconds of computing"):
+        page(example(SKULLS), template=template(tmp_path, {"report.html": code}), sections=("methods",))
+
+
+@pytest.mark.parametrize(
+    ("code", "text"),
+    [
+        ('{{ "{:,}".format(10 ** 12) }} {{ "%d"|format(10 ** 12) }}', "1,000,000,000,000 1000000000000"),
+        ('{{ "{:.{}f}".format(123456789.5, 2) }} {{ "%.*f" % (1, 0.25) }}', "123456789.50 0.2"),
+        ('{{ missing|default(10 ** 12) }} {{ [1, 10 ** 12]|select("<", 10 ** 9)|join }}', "1000000000000 1"),
+        ('{{ range(100000)|sum }} {{ "a-b"|replace("-", "+")|center(5)|trim }}', "4999950000 a+b"),
+        ("{% for a in range(9999) if 'means' in results %}{{ results.get(a, '') }}{% endfor %}done", "done"),
+        ('{% for a in "ab" %}{{ loop.cycle(1, 2) }}{{ "{0}{a}".format(1, a=a) }}{% endfor %}', "11a21b"),
+    ],
+)
+def test_ordinary_work_is_within_the_budget(tmp_path, code, text):
+    folder = template(tmp_path, {"report.html": f"<p>{code}</p>"})
+    assert words(page(example(SKULLS), template=folder, sections=("methods",))) == text

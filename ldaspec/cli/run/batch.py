@@ -44,7 +44,7 @@ def run_jobs(jobs: Sequence[Job], processes: int | None = None) -> Status:
 
 
 def run_alone(job: Job) -> Status:
-    warm_up(() if job.draft.diagnostics else [report.file.path for report in job.draft.spec.reports])
+    warm_up(() if job.draft.diagnostics else [report.engine for report in job.draft.spec.reports if report.is_pdf])
     summary = run_job(job, shows_progress=not job.options.quiet)
     summary.show(job.options.quiet)
     return summary.status

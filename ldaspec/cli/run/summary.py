@@ -49,8 +49,7 @@ def run_job(job: Job, shows_progress: bool, threads: int | None = None) -> JobSu
 
             results = run(spec, scheduler=job.options.scheduler, threads=threads, progress=progress)
             progress("Writing the outputs", 0, 0)
-            alerts: list[str] = []
-            return _summary(results, results.write_outputs(alerts.append, progress), alerts)
+            return _summary(results, results.write_outputs(progress))
     except MemoryError:
         return refused(Diagnostic(f"there isn't enough memory to run {job.path}"))
     except Exception as error:
@@ -65,12 +64,12 @@ def apply_saved_rule(model: Path, data: Path, output: Path, quiet: bool) -> Stat
         from ldaspec.api import apply_rule
 
         results = apply_rule(model, data, output, progress)
-        summary = _summary(results, results.write_outputs(progress=progress), [])
+        summary = _summary(results, results.write_outputs(progress))
     summary.show(quiet)
     return summary.status
 
 
-def _summary(results: ResultSet, written: Sequence[Path], alerts: Sequence[str]) -> JobSummary:
+def _summary(results: ResultSet, written: Sequence[Path]) -> JobSummary:
     from ldaspec.report.topics.overview.verdict import verdict
 
     warnings = [notice.message for notice in results.notices if notice.level == "warning"]
@@ -95,7 +94,6 @@ def _summary(results: ResultSet, written: Sequence[Path], alerts: Sequence[str])
         results.spec.title,
         tuple(lines),
         tuple(check.diagnostic or Diagnostic(f"`expect {check.expression}` failed") for check in failed),
-        tuple(f"{paint('warning', 'yellow')}: {alert}" for alert in alerts),
     )
 
 

@@ -48,15 +48,14 @@ def run_in_parallel(jobs: Sequence[Job], processes: int | None) -> dict[Job, Job
 
 
 def _load_libraries(jobs: Sequence[Job]) -> None:
-    from ldaspec.report.formats.pdf import PangoMissing, load_weasyprint
+    from ldaspec.report.formats.pdf import load_engine
 
     suffixes = {report.file.path.suffix.lower() for job in jobs for report in job.draft.spec.reports}
     import_module("ldaspec.api")
     if suffixes & {".html", ".pdf", ".docx"}:
         import_module("ldaspec.report.templating.rendering")
-    if ".pdf" in suffixes:
-        with suppress(PangoMissing):
-            load_weasyprint()
+    for engine in {report.engine for job in jobs for report in job.draft.spec.reports if report.is_pdf}:
+        load_engine(engine)
 
 
 def _run_in_pool(jobs: Sequence[Job], processes: int) -> dict[Job, JobSummary]:

@@ -98,6 +98,13 @@ class Report(Setting):
     figures: File | None = option(
         replace(kinds.FILE, noun="a folder in double quotes"), "Also writes each figure there.", None
     )
+    engine: Literal["weasyprint", "plutoprint"] | None = option(
+        kinds.choice("weasyprint", "plutoprint"), "What makes a PDF. By default, the first of these that loads.", None
+    )
+
+    @property
+    def is_pdf(self) -> bool:
+        return self.file.path.suffix.lower() == ".pdf"
 
 
 def _read_reports(bound: Bound) -> list[Report]:
