@@ -260,7 +260,7 @@ class Results(ResultSet):
                 raise mistake(f"this rule is already saved, as {self.spec.use.written}", help="copy that file")
             if not main.can_be_saved:
                 raise LdaspecError(cannot_be_saved(main))
-            document = rule_document(rule, self.spec, self._run.decision, self.provenance)
+            document = rule_document(self._run.complete_rule() or rule, self.spec, self._run.decision, self.provenance)
             stage(wanted.save.path).write_bytes((json_text(document) + "\n").encode())
 
     def _case_files(self, wanted: Spec) -> Iterator[tuple[Path, Iterator[pa.Table], int]]:

@@ -1,20 +1,24 @@
 """`manova`, `box_m` and `mardia`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from ldaspec.arrays import Ints
+from ldaspec.arrays import Floats, Ints
 from ldaspec.engine.picked import Picked
 from ldaspec.errors import Undefined
 from ldaspec.fitting.fit import Prepared
+from ldaspec.fitting.model import Model
 from ldaspec.fitting.prepare.features import Features
 from ldaspec.fitting.prepare.screen import Screen
 from ldaspec.fitting.view import View
 from ldaspec.results.notices import notice
 from ldaspec.results.recorder import Recorder
+from ldaspec.rules.linear import LinearRule
 from ldaspec.stats.covariance import Covariance
 from ldaspec.stats.inference import hypotheses
+from ldaspec.stats.inference.assumptions import BoxM, Mardia, excess_kurtosis, holm
+from ldaspec.stats.matrices import column_squares
 from ldaspec.stats.moments import Accumulation, moments_of
 from ldaspec.stats.rank import rank
 from ldaspec.stats.summary import Summary
@@ -23,45 +27,59 @@ from ldaspec.wording import listed, quoted
 
 def record_assumptions(
     main: Prepared, exclusion: Screen | None, sample: Mapping[int, Picked], group_rows: Ints, record: Recorder
-) -> None:
+) -> dict[str, float]:
+    """Returns the p-values that a verdict on them may rest on."""
+    p_values = {}
     with record.attempt("manova box_m mardia", "The multivariate tests"):
         model, summary = main.linear_fit()
         tests = hypotheses.manova(model.rule.directions()[0], summary)
         record.table("manova", tests, tests.values())
+        rows = [_fitted_rows(sample[group], group, exclusion) for group in range(len(group_rows))]
+        sampled = [len(sample[group]["x"]) * (len(sample[group]["x"]) < size) for group, size in enumerate(group_rows)]
         with record.attempt("box_m", "Box's M"):
-            if faults := main.view.training(model.features).singular_groups():
-                raise Undefined(f"it needs each group's own covariance matrix, but {listed(faults)}")
-            own = [
-                Covariance(root / np.sqrt(n - 1)).log_determinant
-                for root, n in zip(summary.within_groups, summary.counts, strict=True)
-            ]
-            for name, value in hypotheses.box_m(model.rule.covariance.log_determinant, np.array(own), summary).items():
-                record.value(f"box_m.{name}", value)
+            box = _box_m(main.view, model.features)
+            record.several("box_m", **box.textbook())
+            if isinstance(numeric := main.pooled, Model):
+                box = box if numeric is model else _box_m(main.view, numeric.features)
+                p_values["spread_p"] = box.p(_kurtosis(numeric, rows))
         with record.attempt("mardia", "Mardia's test"):
-            _record_mardia(
-                main.view, model.features.take(model.features.numeric), exclusion, sample, group_rows, record
-            )
+            features = model.features.take(model.features.numeric)
+            p_values |= _record_mardia(main.view, features, rows, sampled, record)
+    return p_values
+
+
+def _fitted_rows(sample: Picked, group: int, exclusion: Screen | None) -> tuple[Floats, Floats]:
+    """Their numbers and weights."""
+    x, weight = sample["x"], sample["weight"]
+    kept = exclusion.ordinary(x, np.full(len(x), group)) if exclusion else slice(None)
+    return x[kept], weight[kept]
+
+
+def _box_m(view: View, features: Features) -> BoxM:
+    training = view.training(features)
+    if faults := training.singular_groups():
+        raise Undefined(f"it needs each group's own covariance matrix, but {listed(faults.values())}")
+    return BoxM.of(list(training.summary.within_groups), training.summary.counts - 1)
+
+
+def _kurtosis(pooled: Model[LinearRule], rows: Sequence[tuple[Floats, Floats]]) -> float:
+    rule, d2, weights = pooled.rule, [], []
+    for (x, weight), mean, count in zip(rows, rule.means, rule.counts, strict=True):
+        d2.append(column_squares(rule.covariance.whiten((pooled.features.apply(x) - mean).T)))
+        weights.append(weight * count / weight.sum())
+    return excess_kurtosis(np.concatenate(d2), np.concatenate(weights), len(pooled.features), rule.df)
 
 
 def _record_mardia(
-    view: View,
-    features: Features,
-    exclusion: Screen | None,
-    sample: Mapping[int, Picked],
-    group_rows: Ints,
-    record: Recorder,
-) -> None:
+    view: View, features: Features, rows: Sequence[tuple[Floats, Floats]], sampled: Sequence[int], record: Recorder
+) -> dict[str, float]:
+    """`sampled` has the size of each group's sample, or 0 where it has all its rows."""
     if not len(features):
         raise Undefined("there is no numeric predictor")
     groups, origin = view.setup.groups, features.summarize(view.summary).origin
-    is_sample = [len(sample[group]["x"]) < rows for group, rows in enumerate(group_rows.tolist())]
 
-    def test(group: int) -> list[float] | None:
-        x, weight = sample[group]["x"], sample[group]["weight"]
-        if exclusion:
-            kept = exclusion.ordinary(x, np.full(len(x), group))
-            x, weight = x[kept], weight[kept]
-        x = features.apply(x)
+    def test(group: int) -> Mardia | None:
+        x, weight = features.apply(rows[group][0]), rows[group][1]
         moments = (
             moments_of(x, np.zeros(len(x), dtype=int), weight, 1, Accumulation(by_group=False, precise=precise))
             for precise in (False, True)
@@ -71,19 +89,24 @@ def _record_mardia(
         if own.df <= len(features) or len(rank(own).kept) < len(features):
             return None
         whitened = Covariance(own.within / np.sqrt(own.cases)).whiten((x - own.means).T).T
-        return [*hypotheses.mardia(whitened, weight, finite_sample=is_sample[group]), own.cases]
+        return Mardia.of(whitened, weight)
 
-    found = list((view.rows.local.map if any(is_sample) else map)(test, range(len(groups))))
-    tests = {label: row for label, row in zip(groups, found, strict=True) if row}
-    skipped = [label for label in groups if label not in tests]
-    sampled = [len(sample[group]["x"]) for group, row in enumerate(found) if row and is_sample[group]]
-    if tests:
-        record.table("mardia", tests, tests.values())
-    if sampled:
-        record.note(_sampled(max(sampled)).on("mardia"))
-    if skipped:
+    outcomes = (view.rows.local.map if any(sampled) else map)(test, range(len(groups)))
+    tests = {group: one for group, one in enumerate(outcomes) if one}
+    if skipped := [label for group, label in enumerate(groups) if group not in tests]:
         why = Undefined("there are too few rows, or a predictor has no variation of its own")
         record.unavailable("mardia", f"Mardia's test for {quoted(skipped)}", why)
+    if not tests:
+        return {}
+    adjusted = holm(np.array([one.p_values(exact_moments=True) for one in tests.values()])).min(axis=1)
+    cells = []
+    for (group, one), p in zip(tests.items(), adjusted, strict=True):
+        skewness_p, kurtosis_p = one.p_values(exact_moments=bool(sampled[group]))
+        cells.append([one.skewness, skewness_p, one.kurtosis, kurtosis_p, one.cases, p])
+    record.table("mardia", [groups[group] for group in tests], cells)
+    if largest := max(sampled[group] for group in tests):
+        record.note(_sampled(int(largest)).on("mardia"))
+    return {"normality_p": float(adjusted.min())}
 
 
 @notice("sampled", "info")

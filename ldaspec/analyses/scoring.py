@@ -12,9 +12,11 @@ from ldaspec.analyses.sampling import Sampler
 from ldaspec.engine.blocks import Block
 from ldaspec.engine.picked import Picked, smallest
 from ldaspec.engine.rows import merge
+from ldaspec.evaluation.fold_summary import FoldSummarizer
 from ldaspec.evaluation.leave_one_out import ClosedForm
 from ldaspec.evaluation.tally import Tallier, Tally
-from ldaspec.fitting.classifier import Classifier, Scorer
+from ldaspec.fitting.classifier import Classifier
+from ldaspec.fitting.model import Scorer
 from ldaspec.fitting.prepare.screen import Screen
 
 
@@ -44,7 +46,7 @@ class Scoring:
     """The reducer of that pass. With `excludes`, the rows that the screen flags took no part in the fit."""
 
     classifiers: tuple[Classifier, ...]
-    leave_one_out: bool
+    leave_one_out: FoldSummarizer | None
     screen: Screen | None
     excludes: bool
     tallier: Tallier
@@ -52,6 +54,8 @@ class Scoring:
 
     def __call__(self, block: Block) -> Scored:
         scorer, fitted_group = Scorer(block.x), block.group
+        # This goes first, since its distances bring the likelihoods with them.
+        left_out = ClosedForm.of(self.classifiers, block, scorer, self.leave_one_out) if self.leave_one_out else None
         outliers: tuple[Any, ...] = ()
         if self.screen:
             d2 = self.screen.d2(scorer, block.group)
@@ -66,14 +70,11 @@ class Scoring:
                 "d2": d2[top],
                 "group": block.group[top],
                 "row": block.row[top],
+                "weight": block.weights[top],
+                "x": block.x[top],
             }
             outliers = (float(block.weights @ flagged), int(flagged.sum()), Picked.of(limits.LISTED_OUTLIERS, columns))
         training = self.tallier(
-            block, {one.method.name: one.classify(scorer, fitted_group) for one in self.classifiers}
+            block, {one.method.name: one.classify(scorer, block.group, fitted_group) for one in self.classifiers}
         )
-        left_out = None
-        if self.leave_one_out:
-            left_out = ClosedForm.of(
-                self.classifiers, block, scorer, lambda held, found: (self.tallier(held.cases, found), [])
-            )
         return Scored(self.sampler(block), training, left_out, *outliers)

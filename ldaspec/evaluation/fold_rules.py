@@ -12,21 +12,20 @@ from ldaspec.engine.executors import Threads
 from ldaspec.engine.rows import Rows
 from ldaspec.engine.sources import Executor
 from ldaspec.errors import Undefined
-from ldaspec.fitting.classifier import Classifier, Scorer
+from ldaspec.evaluation.stacking import Score, Stacking
+from ldaspec.fitting.classifier import Classifier
 from ldaspec.fitting.fit import Fit
+from ldaspec.fitting.model import Scorer
 from ldaspec.fitting.setup import Setup, decision_for
 from ldaspec.fitting.view import View
 from ldaspec.resampling.draws import Deal
 from ldaspec.resampling.resample import Resample, Wave
 from ldaspec.rules.decision import Decision, Outcome
-from ldaspec.rules.stacked import StackedRules
 from ldaspec.stats.matrices import contiguous, take_rows
 from ldaspec.stats.moments import Accumulation
 
 # By method and draw, why a fold could not be fitted.
 Failures = dict[tuple[str, int], Undefined]
-# From a block's numbers, the held-out rows among them, and how many each sample has: log-likelihoods, and atypicality.
-_Score = Callable[[Floats, Ints, Ints], Mapping[str, tuple[Floats, Flags]]]
 _CELLS_WORTH_THREADS = 200_000
 # Past this many predictors, the calls that stacking saves are nothing beside the arithmetic.
 _MOST_STACKED = 100
@@ -37,25 +36,14 @@ class FoldRules:
     """Every method, fitted to each sample of a wave. `chosen` counts the main rules that have each predictor."""
 
     wave: Wave
-    score: _Score
-    decisions: Mapping[str, Decision]
+    score: Score
     failures: Failures = field(default_factory=dict)
     chosen: Counter[str] = field(default_factory=Counter)
     fitted: int = 0
 
     def outcomes(self, block: Block) -> Iterator[tuple[Deal, dict[str, Outcome]]]:
         """The rows that are held out, each under its own fold's rules. Those of a fit that failed mean nothing."""
-        for held, sizes in self.wave.held_out(block):
-            scores = self.score(block.x, held.source, sizes)
-            yield held, {name: self.decisions[name].decide(*score) for name, score in scores.items()}
-
-
-@dataclass(frozen=True)
-class Stacking:
-    """What it takes to stack the fits: the columns that the full fit could use, and a centre near each group's mean."""
-
-    inputs: Mapping[str, Ints]
-    centres: Floats
+        return self.score(block, self.wave.held_out(block))
 
 
 @dataclass(frozen=True)
@@ -70,10 +58,15 @@ class FoldFitter:
     precise: bool
     from_whole: bool
     stacking: Stacking | None
+    own_spread: Flags
+    learning: tuple[str, ...] = ()  # the methods whose typicality needs each held-out row's remoteness
 
     @property
     def accumulation(self) -> Accumulation:
         by_group = any(method.needs_group_covariances for method in self.setup.methods)
+        by_group |= bool(
+            self.own_spread.any() and (self.setup.decision.least_typicality or self.setup.outliers.excludes)
+        )
         return Accumulation(by_group=by_group, precise=self.precise)
 
     @property
@@ -94,77 +87,69 @@ class FoldFitter:
     def _stacks(self) -> bool:
         return bool(self.stacking) and not self.precise and len(self.setup.columns) <= _MOST_STACKED
 
-    def view(self, sample: Resample) -> View:
+    def fit_sample(self, sample: Resample) -> Fit:
         view = View.of(self.setup, sample.rows, sample.moments)
-        return replace(view, whole_counts=sample.whole_counts if self.from_whole else None)
+        own_spread = self.own_spread & self.accumulation.by_group
+        return Fit(replace(view, whole_counts=sample.whole_counts if self.from_whole else None), own_spread)
 
     def fit(self, wave: Wave, done: Callable[[int], None] = lambda _: None) -> FoldRules:
         decisions = {method.name: decision_for(method, self.setup.decision) for method in self.setup.methods}
-        if self._stacks and self.stacking and (score := self._stacked(wave, self.stacking)):
-            done(len(wave))
-            return FoldRules(wave, score, decisions)
+        if self._stacks and self.stacking:
+            stack = wave.stack(self.rows, self.stacking.centres, self.accumulation.by_group)
+            if score := self.stacking.scoring(stack, decisions, self.setup.decision.least_typicality):
+                done(len(wave))
+                return FoldRules(wave, score)
         return self._one_by_one(wave, decisions, done)
-
-    def _stacked(self, wave: Wave, stacking: Stacking) -> _Score | None:
-        stack, tail = (
-            wave.stack(self.rows, stacking.centres, self.accumulation.by_group),
-            self.setup.decision.least_typicality,
-        )
-        inputs, rules = stacking.inputs, {}
-        for method in self.setup.methods:
-            own = (stack if method.needs_group_covariances else stack.pooled()).take(inputs[method.name])
-            if not (stacked := StackedRules.of(own)):
-                return None
-            rules[method.name] = stacked
-
-        def score(x: Floats, source: Ints, sizes: Ints) -> dict[str, tuple[Floats, Flags]]:
-            def columns(name: str) -> Floats:
-                return np.ascontiguousarray(x if len(inputs[name]) == x.shape[1] else x[:, inputs[name]])
-
-            return {name: rule.score(columns(name), source, sizes, tail) for name, rule in rules.items()}
-
-        return score
 
     def _one_by_one(self, wave: Wave, decisions: Mapping[str, Decision], done: Callable[[int], None]) -> FoldRules:
         """A method that has failed in one fold of a draw is tried in no more of them."""
-        methods, groups, executor = self.setup.methods, len(self.setup.groups), self.executor
+        methods, groups, executor, learning = self.setup.methods, len(self.setup.groups), self.executor, self.learning
         failures: Failures = {}
 
-        def fit_sample(sample: Resample) -> tuple[int, int, dict[str, Classifier | Undefined]]:
+        def fit_methods(sample: Resample) -> tuple[int, int, dict[str, Classifier | Undefined]]:
             fitted: dict[str, Classifier | Undefined] = {}
             fit = None
             for method in (method for method in methods if (method.name, sample.draw) not in failures):
                 try:
-                    fit = fit or Fit(self.view(sample), fold=True)
+                    fit = fit or self.fit_sample(sample)
                     fitted[method.name] = fit.classifier(method)
                 except Undefined as reason:
                     fitted[method.name] = reason.with_traceback(None)
             return sample.index, sample.draw, fitted
 
         classifiers: dict[int, dict[str, Classifier]] = {}
-        for index, draw, fitted in executor.map(fit_sample, wave.samples(self.rows, groups, self.accumulation)):
+        for index, draw, fitted in executor.map(fit_methods, wave.samples(self.rows, groups, self.accumulation)):
             classifiers[index] = {name: one for name, one in fitted.items() if isinstance(one, Classifier)}
             for name, reason in fitted.items():
                 if isinstance(reason, Undefined):
                     failures.setdefault((name, draw), reason)
             done(1)
 
-        def score(x: Floats, source: Ints, sizes: Ints) -> dict[str, tuple[Floats, Flags]]:
-            scores: dict[str, tuple[Floats, Flags]] = {
-                name: (np.zeros((groups, len(source))), np.zeros(len(source), dtype=bool)) for name in decisions
-            }
-            x, ends = contiguous(x), np.cumsum(sizes)
+        def outcomes(x: Floats, held: Deal, sizes: Ints) -> dict[str, Outcome]:
+            cases, ends = len(held.source), np.cumsum(sizes)
+            log_likelihood = {name: np.zeros((groups, cases)) for name in decisions}
+            atypical = {name: np.zeros(cases, dtype=bool) for name in decisions}
+            remoteness = {name: np.full(cases, np.nan) for name in learning}
 
             def score_sample(index: int) -> None:
                 rows = slice(ends[index] - sizes[index], ends[index])
-                scorer = Scorer(take_rows(x, source[rows]))
+                scorer, group = Scorer(take_rows(x, held.source[rows])), held.cases.group[rows]
                 for name, classifier in classifiers[index].items():
-                    scores[name][1][rows] = classifier.atypical(scorer)
-                    scores[name][0][:, rows] = scorer.log_likelihood(classifier.model)
+                    atypical[name][rows] = classifier.atypical(scorer, group)
+                    if name in remoteness and classifier.typicality.learns_what_is_usual:
+                        remoteness[name][rows] = classifier.typicality.own_remoteness(scorer, group)
+                    log_likelihood[name][:, rows] = scorer.log_likelihood(classifier.model)
 
             list(executor.map(score_sample, np.flatnonzero(sizes).tolist()))
-            return scores
+            return {
+                name: decision.decide(log_likelihood[name], atypical[name], remoteness.get(name))
+                for name, decision in decisions.items()
+            }
+
+        def score(block: Block, deals: Iterator[tuple[Deal, Ints]]) -> Iterator[tuple[Deal, dict[str, Outcome]]]:
+            x = contiguous(block.x)
+            return ((held, outcomes(x, held, sizes)) for held, sizes in deals)
 
         main = [own[methods[0].name] for own in classifiers.values() if methods[0].name in own]
         chosen = Counter(term for classifier in main for term in set(classifier.model.features.terms))
-        return FoldRules(wave, score, decisions, failures, chosen, len(main))
+        return FoldRules(wave, score, failures, chosen, len(main))

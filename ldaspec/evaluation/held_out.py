@@ -9,7 +9,8 @@ from ldaspec.arrays import Floats, Ints
 from ldaspec.engine.blocks import Block
 from ldaspec.evaluation.fold_rules import FoldRules
 from ldaspec.evaluation.leave_one_out import left_out_outcomes
-from ldaspec.fitting.classifier import Classifier, Scorer
+from ldaspec.fitting.classifier import Classifier
+from ldaspec.fitting.model import Scorer
 from ldaspec.rules.decision import Outcome
 
 # Rows of the source, their predicted groups, and their posteriors as groups × rows.

@@ -16,7 +16,8 @@ from ldaspec.engine.blocks import Block
 from ldaspec.engine.rows import merge
 from ldaspec.evaluation.crossvalidation import CrossValidated, CrossValidation, Summarize
 from ldaspec.evaluation.fold_rules import FoldFitter
-from ldaspec.fitting.classifier import Classifier, Scorer
+from ldaspec.fitting.classifier import Classifier
+from ldaspec.fitting.model import Scorer
 from ldaspec.resampling.draws import Deal
 from ldaspec.resampling.folds import Repeats, single_rows
 from ldaspec.resampling.resample import resample
@@ -29,15 +30,13 @@ def left_out_outcomes(
     """Each method's outcomes, and the rows for which they mean nothing."""
     outcomes, to_refit = {}, np.zeros(len(group), dtype=bool)
     for classifier in classifiers:
-        if model := classifier.typical:
-            rule, d2 = model.rule, scorer.d2(model)
-            deletion = rule.deletion(d2, group)
-            evidence = rule.left_out(d2, deletion)
-            atypical = rule.atypical_when_left_out(
-                np.asarray(evidence.d2), deletion, classifier.decision.least_typicality
-            )
-            outcomes[classifier.method.name] = classifier.decision.decide(evidence.log_likelihood, atypical)
-            to_refit |= deletion.refit
+        if model := classifier.metric:
+            d2, tail = scorer.d2(model), classifier.decision.least_typicality
+            deletion = model.rule.deletion(d2, group)
+            atypical, unsure = classifier.typicality.atypical_when_left_out(scorer, group, tail)
+            log_likelihood = model.rule.left_out(d2, deletion).log_likelihood
+            outcomes[classifier.method.name] = classifier.decision.decide(log_likelihood, atypical)
+            to_refit |= deletion.refit | unsure
     return outcomes, to_refit
 
 

@@ -13,8 +13,7 @@ from ldaspec.errors import Undefined
 from ldaspec.evaluation.crossvalidation import CrossValidated, CrossValidation
 from ldaspec.evaluation.fold_rules import FoldFitter
 from ldaspec.evaluation.leave_one_out import ClosedForm
-from ldaspec.fitting.classifier import Scorer
-from ldaspec.fitting.fit import Fit
+from ldaspec.fitting.model import Scorer
 from ldaspec.language.statements.crossvalidation import Scheme
 from ldaspec.resampling.draws import Deal
 from ldaspec.resampling.folds import NO_FOLDS, Repeats, Units, random_folds, single_rows
@@ -99,7 +98,7 @@ class _ClosedForms:
     def _validated(self, sample: Resample) -> CrossValidated:
         summarize = partial(_count_right, first=sample.draw)
         try:
-            fit = Fit(self.fitter.view(sample), fold=True)
+            fit = self.fitter.fit_sample(sample)
             classifiers = [fit.classifier(method) for method in self.fitter.setup.methods]
             closed = sample.rows.scan(lambda block: ClosedForm.of(classifiers, block, Scorer(block.x), summarize))
         except Undefined:  # one method's failure must not take the others with it

@@ -13,17 +13,18 @@ from ldaspec.arrays import Flags, Floats, Ints
 from ldaspec.engine.blocks import Block
 from ldaspec.engine.picked import Picked, smallest
 from ldaspec.engine.rows import merge
-from ldaspec.rules.decision import TIE, Outcome
-from ldaspec.stats.inference.accuracy import Scores
+from ldaspec.rules.decision import Outcome
+from ldaspec.stats.calibration import STEP_STARTS, step_of
+from ldaspec.stats.inference.roc import Scores
+from ldaspec.stats.inference.typicality import UsualDistances
 
-CONFIDENCE_STEPS = 200
 # Past this many cases the AUC comes from log-odds rounded to half precision, so that memory stays bounded.
 _EXACT_SCORES = 4_000_000
 
 
 @dataclass(frozen=True)
 class LogOdds:
-    """The log-odds of one group's cases, in pieces, each with its weights."""
+    """The log-odds of some cases, in pieces, each with its weights."""
 
     pieces: list[tuple[Floats, Floats | None]]
     rounded: bool
@@ -50,69 +51,106 @@ class LogOdds:
 
 @dataclass(frozen=True)
 class Tally:
-    """One method's counts, summed over repeats. A pair of counts is of wrong cases, then right ones."""
+    """One method's counts, summed over repeats. A pair is of the wrong cases, then the right ones.
+
+    Which cases are undetermined is left open, since cross-validation has yet to say what confidence they have.
+    """
 
     confusion: Floats
-    assigned: Floats
-    by_confidence: Floats  # a pair for each step of the posterior, among the cases that are not atypical
+    # Of the cases that are not atypical: a pair for each step of certainty, the same at the priors' shares of the
+    # groups, and under `assign posterior` the pair of their certainties.
+    by_certainty: Floats
+    at_priors: Floats | None
+    certainties: tuple[LogOdds, LogOdds] | None
     by_subject: Floats | None
-    right_where_other_wrong: dict[str, float]
-    log_odds: tuple[LogOdds, LogOdds] | None
+    by_fold: Floats | None  # under `cv by`
+    right_where_other_wrong: dict[str, Floats]  # by group
+    log_odds: tuple[LogOdds, LogOdds] | None  # of the first of two groups, then of the second
+    remoteness: Floats | None
     mistakes: Picked
 
     def merge(self, other: Tally) -> Tally:
         return Tally(*(merge(getattr(self, part.name), getattr(other, part.name)) for part in fields(self)))
 
+    @property
+    def clusters(self) -> list[Floats]:
+        """The units whose cases are alike, each with a pair for every unit."""
+        return [counts for counts in (self.by_subject, self.by_fold) if counts is not None]
+
 
 @dataclass(frozen=True)
 class Tallier:
-    """Tallies a block. `labels` counts the groups and any unseen labels; `cases` is how many there will be in all."""
+    """Tallies a block. `labels` counts the groups and any unseen labels; `cases` is how many there will be in all.
+
+    `folds` names a `cv by` and counts its values. `prior_weights` give each group its prior.
+    """
 
     labels: int
     subjects: int
     cases: float
+    keeps_certainties: bool
+    folds: tuple[str, int] | None = None
+    prior_weights: Floats | None = None
 
     def __call__(self, block: Block, outcomes: Mapping[str, Outcome], listed: Flags | bool = True) -> dict[str, Tally]:
         """Only the `listed` rows can be among the mistakes that are named."""
         right = {name: outcome.predicted == block.group for name, outcome in outcomes.items()}
         tallies = {name: self._tally(block, outcome, right[name], listed) for name, outcome in outcomes.items()}
         for name, other in permutations(outcomes, 2):
-            tallies[name].right_where_other_wrong[other] = float(block.weights @ (right[name] & ~right[other]))
+            only = block.weights * (right[name] & ~right[other])
+            tallies[name].right_where_other_wrong[other] = np.bincount(block.group, only, self.labels).astype(float)
         return tallies
 
     def _tally(self, block: Block, outcome: Outcome, right: Flags, listed: Flags | bool) -> Tally:
-        def count(cell: Ints, rows: int, columns: int = 2) -> Floats:
-            return np.bincount(cell, block.weight, rows * columns).reshape(rows, columns).astype(float)
+        def count(cell: Ints, rows: int, columns: int = 2, weight: Floats | None = block.weight) -> Floats:
+            return np.bincount(cell, weight, rows * columns).reshape(rows, columns).astype(float)
 
-        groups = len(outcome.posterior)
+        groups, typical, at_priors, certainties = len(outcome.posterior), ~outcome.atypical, None, None
         # Step 0 collects the atypical cases.
-        step = (((outcome.confidence + TIE) * CONFIDENCE_STEPS).astype(np.intp) + 1) * ~outcome.atypical
-        # Of each step's two pairs, the second is of the undetermined cases.
-        by_step = count(step * 4 + outcome.undetermined * np.int8(2) + right, CONFIDENCE_STEPS + 2, 4)[1:]
+        step, steps = (step_of(outcome.certainty) + 1) * typical * 2 + right, len(STEP_STARTS) + 1
+        if self.prior_weights is not None:
+            weight = self.prior_weights[block.group]
+            at_priors = count(step, steps, weight=weight if block.weight is None else weight * block.weight)[1:]
+        if self.keeps_certainties:
+            certainties = self._split(block, outcome.certainty, typical & ~right, typical & right)
+        log_odds, remoteness = outcome.log_odds, outcome.remoteness
         return Tally(
             confusion=count(block.group * groups + outcome.predicted, self.labels, groups),
-            assigned=by_step[:, :2].sum(axis=0),
-            by_confidence=by_step[:, :2] + by_step[:, 2:],
+            by_certainty=count(step, steps)[1:],
+            at_priors=at_priors,
+            certainties=certainties,
             by_subject=None if block.subject is None else count(block.subject * 2 + right, self.subjects),
+            by_fold=self.folds and count(block.fold_keys[self.folds[0]].astype(np.intp) * 2 + right, self.folds[1]),
             right_where_other_wrong={},
-            log_odds=None if outcome.log_odds is None else self._log_odds(block, outcome.log_odds),
+            # Nine decimals, so that cases that tie but for rounding error do tie.
+            log_odds=None
+            if log_odds is None
+            else self._split(block, log_odds.round(9), block.group == 0, block.group == 1),
+            remoteness=None
+            if remoteness is None
+            else UsualDistances.sums(remoteness, block.group, block.weights, groups),
             mistakes=_mistakes(block, outcome, np.flatnonzero(~right & listed)),
         )
 
-    def _log_odds(self, block: Block, log_odds: Floats) -> tuple[LogOdds, LogOdds]:
+    def _split(self, block: Block, log_odds: Floats, first: Flags, second: Flags) -> tuple[LogOdds, LogOdds]:
         rounded = self.cases > _EXACT_SCORES
-        # Nine decimals, so that cases that tie but for rounding error do tie.
-        values = np.clip(log_odds, -6e4, 6e4).astype(np.float16) if rounded else np.round(log_odds, 9)
-        first, second = (
-            LogOdds([(values[own], None if block.weight is None else block.weight[own])], rounded)
-            for own in (np.flatnonzero(block.group == 0), np.flatnonzero(block.group == 1))
-        )
-        return first, second
+        values = np.clip(log_odds, -6e4, 6e4).astype(np.float16) if rounded else log_odds
+
+        def part(rows: Ints) -> LogOdds:
+            return LogOdds([(values[rows], None if block.weight is None else block.weight[rows])], rounded)
+
+        return part(np.flatnonzero(first)), part(np.flatnonzero(second))
 
 
 def _mistakes(block: Block, outcome: Outcome, wrong: Ints) -> Picked:
-    rows = wrong[smallest(block.row[wrong], limits.LISTED_MISTAKES)]
-    columns = {"key": block.row, "group": block.group, "predicted": outcome.predicted, "posterior": outcome.confidence}
-    return Picked.of(
-        limits.LISTED_MISTAKES, {"id": block.ids(rows)} | {name: column[rows] for name, column in columns.items()}
-    )
+    """The most certain first; of those that are as certain but for rounding, the earlier in the data."""
+    doubt = -outcome.certainty[wrong].round(6)
+    if len(wrong) > limits.LISTED_MISTAKES:
+        near = np.flatnonzero(doubt <= np.partition(doubt, limits.LISTED_MISTAKES)[limits.LISTED_MISTAKES])
+        wrong, doubt = wrong[near], doubt[near]
+    key = doubt + 1j * block.row[wrong]  # NumPy orders complex numbers by their real parts first
+    chosen = smallest(key, limits.LISTED_MISTAKES)
+    rows = wrong[chosen]
+    columns = {"row": block.row, "group": block.group, "predicted": outcome.predicted, "certainty": outcome.certainty}
+    picked = {"key": key[chosen], "id": block.ids(rows)} | {name: column[rows] for name, column in columns.items()}
+    return Picked.of(limits.LISTED_MISTAKES, picked)

@@ -3,22 +3,32 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import cast
 
 import numpy as np
 
+from ldaspec.arrays import Flags
 from ldaspec.errors import Undefined
-from ldaspec.fitting.classifier import Classifier, Model
+from ldaspec.fitting.classifier import Classifier
+from ldaspec.fitting.model import Model
 from ldaspec.fitting.prepare.candidates import Candidates, TooWide, candidates, independent, refuse_giveaways, selected
 from ldaspec.fitting.prepare.features import Features
-from ldaspec.fitting.prepare.screen import Screen, fit_screen
+from ldaspec.fitting.prepare.screen import Screen, as_one_group, fit_screen, pooled_model
+from ldaspec.fitting.prepare.spread import groups_with_own_spread, with_own_spread
 from ldaspec.fitting.setup import decision_for
+from ldaspec.fitting.typicality import Typicality
 from ldaspec.fitting.view import View
 from ldaspec.methods.method import Method
+from ldaspec.rules.gaussian import GaussianRule
 from ldaspec.rules.linear import LinearRule
 from ldaspec.rules.rule import PriorRule, Rule
-from ldaspec.stats.rank import Rank
+from ldaspec.stats.rank import Rank, constancy
 from ldaspec.stats.selection import Step
 from ldaspec.stats.summary import Summary
+
+# The shrinkage behind typicality in wide data, for a method that has none of its own.
+HALFWAY = 0.5
 
 
 @dataclass(frozen=True)
@@ -59,12 +69,15 @@ class Prepared:
     def linear_model(self) -> Model[LinearRule] | None:
         return None if isinstance(self.linear, Undefined) else self.linear.model
 
-    def classifier(self, method: Method) -> Classifier:
-        model = self._model(method)
-        typical = model if method.plain and len(model.features) else self.linear_model
-        return Classifier(method, model, typical, decision_for(method, self.view.setup.decision))  # type: ignore[arg-type]
+    @cached_property
+    def pooled(self) -> Model[LinearRule] | Undefined:
+        """What distances from a group start from: plain LDA on the numeric features, or why there is none."""
+        try:
+            return pooled_model(self.view, self.features, self.linear_model)
+        except Undefined as why:
+            return why.with_traceback(None)
 
-    def _model(self, method: Method) -> Model[Rule]:
+    def model(self, method: Method) -> Model[Rule]:
         features = self.features
         if not len(features):
             # A logistic cutoff applies to the fitted probability, which is then the group's share.
@@ -97,21 +110,24 @@ def _full_rank(view: View, features: Features) -> FullRank | Undefined:
 
 
 class Fit:
-    """Everything that is learned from one view. Methods that have the same predictors share their preparation."""
+    """Everything that is learned from one view. Methods that have the same predictors share their preparation.
 
-    def __init__(self, view: View, fold: bool) -> None:
-        setup = view.setup
+    The full fit settles which groups have their `own_spread`, and a fold is given that.
+    """
+
+    def __init__(self, view: View, own_spread: Flags | None = None) -> None:
+        self.view, self._fold, self._own_spread = view, own_spread is not None, own_spread
+        self._prepared: dict[tuple[int, ...], Prepared] = {}
+        self._distances: dict[Model[LinearRule], Model[GaussianRule]] = {}
         self.exclusion: Screen | None = None
-        if setup.outliers.excludes:
-            features = candidates(view, setup.main_predictors, fold).features
+        if view.setup.outliers.excludes:
             try:
-                self.exclusion = screen = fit_screen(view, features)
+                offered = candidates(view, view.setup.main_predictors, self._fold)
+                self.exclusion = screen = self.screen(Prepared.of(view, offered, select=False))
             except Undefined as why:
                 reason = f"outliers can't be excluded: {why.reason}"
                 raise Undefined(reason, f"{why.fix}; or write `action = flag`", "outliers") from None
-            view = view.where(lambda block: screen.ordinary(block.x, block.group))
-        self.view, self._fold = view, fold
-        self._prepared: dict[tuple[int, ...], Prepared] = {}
+            self.view = view.where(lambda block: screen.ordinary(block.x, block.group))
 
     def prepared(self, method: Method | None = None) -> Prepared:
         """For a method's predictors, or else the main ones."""
@@ -121,9 +137,60 @@ class Fit:
             self._prepared[predictors] = Prepared.of(self.view, candidates(self.view, predictors, self._fold))
         return self._prepared[predictors]
 
-    def classifier(self, method: Method) -> Classifier:
-        return self.prepared(method).classifier(method)
+    def own_spread(self, main: Prepared | None = None) -> Flags:
+        if self._own_spread is None:
+            main, groups = main or self.prepared(), len(self.view.setup.groups)
+            if groups == 1 or isinstance(main.pooled, Undefined):
+                self._own_spread = np.zeros(groups, dtype=bool)
+            else:
+                self._own_spread = groups_with_own_spread(main.view, main.pooled)
+        return self._own_spread
 
-    def restricted(self, method: Method, inputs: tuple[int, ...]) -> Classifier:
-        """The method fitted again on just these columns, for cases that lack the others."""
-        return Prepared.of(self.view, candidates(self.view, inputs, fold=True), select=False).classifier(method)
+    def _distance_model(self, prepared: Prepared, pooled: Model[LinearRule]) -> Model[GaussianRule]:
+        if pooled not in self._distances:
+            self._distances[pooled] = with_own_spread(prepared.view, pooled, self.own_spread(prepared))
+        return self._distances[pooled]
+
+    def screen(self, main: Prepared) -> Screen:
+        if main.view.setup.outliers.centre == "overall" and len(main.view.setup.groups) > 1:
+            view = as_one_group(main.view)
+            return fit_screen(view, pooled_model(view, main.features))
+        if isinstance(main.pooled, Undefined):
+            raise Undefined(*main.pooled.args)
+        return fit_screen(main.view, self._distance_model(main, main.pooled))
+
+    def classifier(self, method: Method) -> Classifier:
+        prepared, decision = self.prepared(method), decision_for(method, self.view.setup.decision)
+        model = prepared.model(method)
+        gaussian = cast("Model[GaussianRule]", model) if isinstance(model.rule, GaussianRule) else None
+        wanted = decision.least_typicality or not self._fold
+        typicality = self._typicality(prepared, method, gaussian) if wanted else Typicality()
+        return Classifier(method, model, gaussian or prepared.linear_model, typicality, decision)
+
+    def _typicality(self, prepared: Prepared, method: Method, gaussian: Model[GaussianRule] | None) -> Typicality:
+        """On the numeric features, where there are any: a rare level would be many SDs from its indicator's mean."""
+        features, view = prepared.features, prepared.view
+        residual = prepared.candidates.residual(features)
+        pooled = prepared.linear_model if isinstance(prepared.pooled, Undefined) else prepared.pooled
+        if pooled is None:
+            return Typicality(None, residual, None if residual else _shrunk(view, features, gaussian))
+        if not (method.plain and method.needs_group_covariances) or view.setup.outliers.covariance == "pooled":
+            return Typicality(self._distance_model(prepared, pooled), residual)
+        every = np.ones(len(view.setup.groups), dtype=bool)
+        return Typicality(
+            gaussian if pooled is prepared.linear_model else with_own_spread(view, pooled, every), residual
+        )
+
+    def restricted(self, method: Method, inputs: tuple[int, ...]) -> tuple[Model[Rule], Model[LinearRule] | None]:
+        """The method and plain LDA, fitted again on just these columns, for cases that lack the others."""
+        prepared = Prepared.of(self.view, candidates(self.view, inputs, fold=True), select=False)
+        return prepared.model(method), prepared.linear_model
+
+
+def _shrunk(view: View, features: Features, gaussian: Model[GaussianRule] | None) -> Model[GaussianRule] | None:
+    """For wide data: the method's own model, or else covariances that are shrunk halfway."""
+    if gaussian or not len(features):
+        return gaussian
+    summary = features.summarize(view.summary)
+    varying = np.flatnonzero(~np.logical_or(*constancy(summary)))
+    return Model(features.take(varying), LinearRule.of(summary.take(varying), HALFWAY)) if len(varying) else None

@@ -10,24 +10,35 @@ from ldaspec.arrays import Flags, Floats, Ints
 from ldaspec.data.dataset import Layout
 from ldaspec.engine.sources import Batch
 from ldaspec.errors import mistake
-from ldaspec.fitting.classifier import Classifier, Model, Scorer
+from ldaspec.fitting.classifier import Classifier
 from ldaspec.fitting.functions import Functions
+from ldaspec.fitting.model import Model, Scorer, marginal
 from ldaspec.fitting.prepare.transforms import RowTransform
 from ldaspec.methods.method import Method
-from ldaspec.rules.decision import Outcome
+from ldaspec.rules.decision import Outcome, first_best
 from ldaspec.rules.gaussian import GaussianRule
+from ldaspec.rules.rule import Rule
 from ldaspec.stats.matrices import take_rows
 
 
 @dataclass(frozen=True)
 class Baseline:
-    """The training data on the main method's features, against which drift is measured."""
+    """The training data on the main method's features, against which drift is measured.
+
+    As a batch, it would itself seem to have moved by `offset`, and on the discriminant functions by `score_shift`.
+    """
 
     counts: Floats
     means: Floats
     pooled_sd: Floats
     total_sd: Floats
     origin: Floats
+    offset: Floats | None = None
+    score_shift: Floats | None = None
+
+    @property
+    def mean(self) -> Floats:
+        return np.average(self.means, axis=0, weights=self.counts)
 
 
 @dataclass(frozen=True)
@@ -53,7 +64,7 @@ class FrozenRule:
     functions: Functions | None
     baseline: Baseline
     available: bool
-    refit: Callable[[Method, tuple[int, ...]], Classifier] | None = None
+    refit: Callable[[Method, tuple[int, ...]], tuple[Model[Rule], Model[GaussianRule] | None]] | None = None
 
     @property
     def needed(self) -> list[int]:
@@ -100,11 +111,11 @@ class FrozenRule:
         for rows, own in self._patterns(classifier, x):
             scorer = Scorer(x if len(rows) == len(x) else take_rows(x, rows))
             fitted = None if fitted_group is None else fitted_group[rows]
-            atypical[rows], log_likelihood[:, rows] = own.atypical(scorer, fitted), scorer.log_likelihood(own.model)
-            if detailed and (distances := own.distances(scorer)) is not None:
-                d2[:, rows] = distances
-            if detailed and own.typical:
-                typicality[:, rows] = own.typicality(scorer, fitted)
+            if detailed:
+                d2[:, rows] = scorer.d2(own.metric) if own.metric else np.nan
+                typicality[:, rows] = own.typicality.tails(scorer, fitted)
+            log_likelihood[:, rows] = evidence = scorer.log_likelihood(own.model)
+            atypical[rows] = own.atypical(scorer, first_best(evidence), fitted)
         return Classified(classifier.decision.decide(log_likelihood, atypical), d2, typicality)
 
     def _patterns(self, classifier: Classifier, x: Floats) -> Iterator[tuple[Ints, Classifier]]:
@@ -121,18 +132,11 @@ class FrozenRule:
             yield rows, classifier if has.all() else self._restricted(classifier, classifier.inputs[has])
 
     def _restricted(self, classifier: Classifier, inputs: Ints) -> Classifier:
-        model = classifier.model
-        if not isinstance(model.rule, GaussianRule):
+        model: Model[Rule] | None
+        if classifier.metric and classifier.metric is classifier.model:
+            model = metric = marginal(classifier.metric, inputs)
+        else:
             assert self.refit
-            return self.refit(classifier.method, tuple(inputs.tolist()))
-        marginal = _marginal(Model(model.features, model.rule), inputs)
-        assert marginal
-        typical = (
-            marginal if classifier.typical is model else classifier.typical and _marginal(classifier.typical, inputs)
-        )
-        return replace(classifier, model=marginal, typical=typical)
-
-
-def _marginal(model: Model[GaussianRule], inputs: Ints) -> Model[GaussianRule] | None:
-    features = np.flatnonzero(np.isin(model.features.inputs, inputs))
-    return Model(model.features.take(features), model.rule.marginal(features)) if len(features) else None
+            model, metric = self.refit(classifier.method, tuple(inputs.tolist()))
+        assert model
+        return replace(classifier, model=model, metric=metric, typicality=classifier.typicality.marginal(inputs))

@@ -9,7 +9,7 @@ import numpy as np
 
 from ldaspec.arrays import Floats
 from ldaspec.errors import mistake
-from ldaspec.fitting.classifier import Model
+from ldaspec.fitting.model import Model
 from ldaspec.fitting.prepare.features import Features
 from ldaspec.rules.linear import LinearRule
 from ldaspec.stats.components import leading_signs

@@ -10,12 +10,15 @@ import numpy as np
 
 from ldaspec.data.dataset import Column, Layout
 from ldaspec.errors import LdaspecError, mistake
-from ldaspec.fitting.classifier import Classifier, Model
+from ldaspec.fitting.classifier import Classifier
 from ldaspec.fitting.frozen import Baseline, FrozenRule
 from ldaspec.fitting.functions import Functions
+from ldaspec.fitting.model import Model
 from ldaspec.fitting.prepare.features import Features
+from ldaspec.fitting.prepare.residual import Residual
 from ldaspec.fitting.prepare.transforms import RowTransform
 from ldaspec.fitting.setup import decision_for
+from ldaspec.fitting.typicality import Typicality
 from ldaspec.language.spec import Spec
 from ldaspec.language.statements.classification import Assign, Cost, Priors
 from ldaspec.language.statements.columns import Group
@@ -28,11 +31,13 @@ from ldaspec.rules.linear import LinearRule
 from ldaspec.rules.logistic import LogisticRule
 from ldaspec.rules.quadratic import QuadraticRule
 from ldaspec.rules.rule import Json, PriorRule, floats
+from ldaspec.stats.calibration import Calibration
+from ldaspec.stats.inference.typicality import UsualDistances
 from ldaspec.syntax.parse import parse_expression
 from ldaspec.syntax.spelling import format_expression
 from ldaspec.syntax.values import File, Word
 
-FORMAT = 1
+FORMAT = 2
 _KIND = "ldaspec rule"
 _RULES = {rule.saved_as: rule for rule in (LinearRule, QuadraticRule, LogisticRule, PriorRule)}
 _LAYOUT_NAMES = ("group_column", "merge_similar", "id_column", "subject_column", "weights_column", "column_labels")
@@ -91,13 +96,30 @@ def _fields(record: Any) -> Json:
 
 
 def _classifier_json(classifier: Classifier) -> Json:
-    method, typical = classifier.method, classifier.typical
+    """Its models are listed once, and each part gives the place of its own."""
+    method, typicality, calibration = classifier.method, classifier.typicality, classifier.decision.calibration
+    parts = {
+        "model": classifier.model,
+        "metric": classifier.metric,
+        "exact": typicality.exact,
+        "shrunk": typicality.shrunk,
+    }
+    models = list(dict.fromkeys(filter(None, parts.values())))
+    places = {part: model and models.index(model) for part, model in parts.items()}
     return {
         "name": method.name,
         "kind": method.kind,
         **{name: getattr(method, name) for name in _options_of(type(method))},
-        "model": _model_json(classifier.model),
-        "typicality": "own" if typical is classifier.model else typical and _model_json(typical),
+        "models": list(map(_model_json, models)),
+        "metric": places["metric"],
+        "calibration": calibration and _fields(calibration),
+        "typicality": {
+            "exact": places["exact"],
+            "shrunk": places["shrunk"],
+            "residual": typicality.residual and _fields(typicality.residual),
+            "usual": typicality.usual and _fields(typicality.usual),
+            "held_out_share": typicality.held_out_share,
+        },
     }
 
 
@@ -128,13 +150,27 @@ def read_rule(file: File, spec: Spec) -> SavedRule:
         raise refuse("it is damaged or was edited, since its content doesn't match its `sha256`")
     origin = {"file": file.written, "sha256": hashlib.sha256(content).hexdigest()}
     try:
-        saved = _restored(document, spec, origin)
+        saved = _restored(_from_format_1(document) if document["format"] == 1 else document, spec, origin)
     except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, LdaspecError) as error:
         raise refuse("it is damaged: its parts don't fit together") from error
     if saved.rule.available and (saved.spec.pca or saved.rule.transform.mixes_columns):
         reason = f"`missing available` can't go with {file.written}, whose `transform` needs every predictor"
         raise mistake(reason, spec.places.get("missing"), help="write `missing drop`")
     return saved
+
+
+def _from_format_1(document: Json) -> Json:
+    """Nothing in it was checked on held-out rows, and its typicality is by D² alone."""
+
+    def method(entry: Json) -> Json:
+        typical = entry["typicality"]
+        models = [entry["model"], *([typical] if isinstance(typical, dict) else [])]
+        exact = len(models) - 1 if typical else None
+        typicality = {"exact": exact, "shrunk": None, "residual": None, "usual": None, "held_out_share": 0.0}
+        metric = 0 if entry["model"]["type"] in (LinearRule.saved_as, QuadraticRule.saved_as) else exact
+        return entry | {"models": models, "metric": metric, "calibration": None, "typicality": typicality}
+
+    return document | {"methods": list(map(method, document["methods"]))}
 
 
 def _restored(document: Json, spec: Spec, origin: Json) -> SavedRule:
@@ -166,25 +202,38 @@ def _restored(document: Json, spec: Spec, origin: Json) -> SavedRule:
     functions = (entry := document["functions"]) and Functions(
         _features(entry["features"]), floats(entry["centre"]), floats(entry["coefficients"])
     )
-    baseline = Baseline(**{name: floats(values) for name, values in document["baseline"].items()})
+    baseline = Baseline(**_arrays(document["baseline"]))
     rule = FrozenRule(layout, transform, classifiers, functions, baseline, spec.missing == "available")
     for classifier in classifiers:  # a trial, so that a misfit shows here and not in the middle of a batch
         rule.classify(classifier, np.zeros((1, len(layout.columns))) - transform.origin)
     return SavedRule(rule, spec, decision, origin | {"training": document["training"]})
 
 
+def _arrays(entry: Json) -> Json:
+    """With its lists of numbers as arrays. Those of `inputs` are places."""
+    kinds = {name: int if name == "inputs" else float for name, value in entry.items() if isinstance(value, list)}
+    return entry | {name: np.array(entry[name], dtype=kind) for name, kind in kinds.items()}
+
+
 def _features(entry: Json) -> Features:
-    centre, matrix = (None if entry[name] is None else floats(entry[name]) for name in ("centre", "matrix"))
-    return Features(tuple(entry["names"]), tuple(entry["terms"]), np.array(entry["inputs"], dtype=int), centre, matrix)
+    return Features(**_arrays(entry | {"names": tuple(entry["names"]), "terms": tuple(entry["terms"])}))
 
 
 def _classifier(entry: Json, decision: Decision) -> Classifier:
-    kind = METHODS[entry["kind"]]
+    kind, tests, calibration = METHODS[entry["kind"]], entry["typicality"], entry["calibration"]
     alias = None if entry["name"] == kind.kind else entry["name"]
     options = {name: entry[name] for name in _options_of(kind) if name in entry}  # a later one has its default
-    method, model = kind(alias=alias, **options), _model(entry["model"])
-    typical = model if entry["typicality"] == "own" else entry["typicality"] and _model(entry["typicality"])
-    return Classifier(method, model, typical, decision_for(method, decision))
+    method = kind(alias=alias, **options)
+    models: dict[int | None, Any] = {None: None, **dict(enumerate(map(_model, entry["models"])))}
+    typicality = Typicality(
+        models[tests["exact"]],
+        tests["residual"] and Residual(**_arrays(tests["residual"])),
+        models[tests["shrunk"]],
+        tests["usual"] and UsualDistances(**_arrays(tests["usual"])),
+        tests["held_out_share"],
+    )
+    decision = replace(decision_for(method, decision), calibration=calibration and Calibration(**calibration))
+    return Classifier(method, models[0], models[entry["metric"]], typicality, decision)
 
 
 def _model(entry: Json) -> Model[Any]:

@@ -33,6 +33,7 @@ class Setup:
     standardize: bool
     seed: int
     groups: tuple[str, ...]
+    df: float  # of all the data, so that every fold agrees on whether it is wide
     columns: Features
     main_predictors: tuple[int, ...]
     method_predictors: Mapping[str, tuple[int, ...]]
@@ -63,6 +64,7 @@ class Setup:
             spec.standardize,
             spec.seed,
             groups,
+            float(dataset.group_cases.sum()) - len(groups),
             Features(transform.names, terms, np.arange(len(terms))),
             predictors[spec.methods[0].name] if spec.methods else dataset.predictors,
             predictors,

@@ -40,7 +40,7 @@ class Lda(Shrinkable):
     def fit(self, training: Training) -> Rule:
         from ldaspec.rules.linear import LinearRule
 
-        summary = training.robust_summary("method") if self.estimator == "mcd" else training.summary
+        summary = training.robust_fit("method").summary if self.estimator == "mcd" else training.summary
         rule = LinearRule.of(summary, self.intensity(training))
         return rule if self.dimensions is None else rule.reduced(self.dimensions)
 

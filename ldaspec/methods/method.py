@@ -112,3 +112,14 @@ class Learner(Method):
     @property
     def most_rows(self) -> int:
         return limits.HELD_ROWS
+
+
+class Unfitted(Method):
+    """Stands in for a method in folds that need only what is prepared for it."""
+
+    kind = "unfitted"
+
+    def fit(self, training: Training) -> Rule:
+        from ldaspec.rules.rule import PriorRule
+
+        return PriorRule(training.summary.counts)

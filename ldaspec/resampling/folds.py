@@ -14,7 +14,7 @@ from ldaspec.engine.rows import Rows
 from ldaspec.errors import mistake
 from ldaspec.language.statements.crossvalidation import Scheme
 from ldaspec.resampling.draws import Deal, Dealer
-from ldaspec.stats.shuffle import key_for, permuted
+from ldaspec.stats.shuffle import key_for, permuted, uniform
 
 _COPIES_AT_ONCE = 1_000_000
 
@@ -105,6 +105,16 @@ def single_rows(rows: Ints) -> Folds:
         return Deal.joined([deal.weighted(np.where(deal.fold >= 0, 1.0, weight)), staying])
 
     return Folds(len(rows), deal)
+
+
+def scattered_folds(count: int, seed: int) -> Folds:
+    """Each row, or each subject, falls whole into any one of them. It takes no pass to deal these."""
+
+    def deal(deal: Deal) -> Deal:
+        unit = deal.cases.row if deal.cases.subject is None else deal.cases.subject
+        return replace(deal, fold=(uniform(unit, key_for(seed, "scattered")) * count).astype(np.intp))
+
+    return Folds(count, deal)
 
 
 def _given_folds(scheme: Scheme, units: Units, rows: Rows, levels: int) -> Folds:

@@ -52,6 +52,12 @@ class Recorder:
         if entry is not None:
             self.values[self.name(pattern)] = entry
 
+    def number(self, pattern: str) -> float:
+        """One that has been recorded."""
+        value = self.values[self.name(pattern)]
+        assert isinstance(value, float | int)
+        return value
+
     def several(self, namespace: str, **values: Any) -> None:
         for name, value in values.items():
             self.value(f"{namespace}.{name}", value)

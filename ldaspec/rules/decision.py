@@ -7,7 +7,8 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from ldaspec.arrays import Flags, Floats, Ints
-from ldaspec.stats.matrices import own_entries
+from ldaspec.stats.calibration import MOST_CERTAIN, Calibration
+from ldaspec.stats.matrices import own_cells
 
 # Posteriors this close are equal but for rounding.
 TIE = 1e-12
@@ -15,14 +16,17 @@ TIE = 1e-12
 
 @dataclass(frozen=True)
 class Outcome:
-    """The decisions on some cases. `posterior` is groups × cases, and `confidence` is the predicted group's."""
+    """The decisions on some cases. `posterior` is groups × cases, and `certainty` is the predicted group's log-odds.
+
+    A fold also gives each case's `remoteness` from its own group, where typicality has to learn what is usual.
+    """
 
     posterior: Floats
     predicted: Ints
-    confidence: Floats
+    certainty: Floats
     atypical: Flags
-    undetermined: Flags
     log_odds: Floats | None  # of the second of two groups
+    remoteness: Floats | None = None
 
     def take(self, cases: Ints) -> Outcome:
         parts = (getattr(self, part.name) for part in fields(self))
@@ -33,7 +37,8 @@ class Outcome:
 class Decision:
     """How evidence becomes a group and a status. `costs` is actual × predicted.
 
-    A case is undetermined below `least_posterior`, and atypical below `least_typicality` in every group.
+    A case is undetermined if its confidence is under `least_posterior`, and atypical if its typicality is under
+    `least_typicality` in every group. Until cross-validation has given a `calibration`, confidence is the posterior.
     """
 
     priors: Floats
@@ -43,8 +48,9 @@ class Decision:
     # Predicts `positive` when its posterior reaches the cutoff, in place of the least expected cost.
     cutoff: float | None = None
     positive: int = 1
+    calibration: Calibration | None = None
 
-    def decide(self, log_likelihood: Floats, atypical: Flags) -> Outcome:
+    def decide(self, log_likelihood: Floats, atypical: Flags, remoteness: Floats | None = None) -> Outcome:
         posterior = log_likelihood + np.log(self.priors)[:, None]
         log_odds = posterior[1] - posterior[0] if len(posterior) == 2 else None
         posterior -= posterior.max(axis=0)
@@ -53,15 +59,34 @@ class Decision:
         if self.cutoff is not None:
             predicted = np.where(posterior[self.positive] >= self.cutoff - TIE, self.positive, 1 - self.positive)
         elif self.costs is None:
-            predicted = _first_best(posterior)
+            predicted = first_best(posterior)
         else:
-            predicted = _first_best(-(self.costs.T / self.costs.max()) @ posterior)
-        confidence = own_entries(posterior, predicted)
-        undetermined = confidence < self.least_posterior - TIE
-        return Outcome(posterior, predicted, confidence, atypical, undetermined, log_odds)
+            predicted = first_best(-(self.costs.T / self.costs.max()) @ posterior)
+        certainty = _log_odds_of(posterior, predicted) if log_odds is None else log_odds * (2 * predicted - 1)
+        np.clip(certainty, -MOST_CERTAIN, MOST_CERTAIN, out=certainty)
+        return Outcome(posterior, predicted, certainty, atypical, log_odds, remoteness)
+
+    @property
+    def scale(self) -> Calibration:
+        """Of certainty, checked or not."""
+        return self.calibration or Calibration(len(self.priors))
+
+    def undetermined(self, certainty: Floats) -> Flags:
+        return certainty < self.scale.certainty_for(max(self.least_posterior - TIE, 0))
 
 
-def _first_best(merit: Floats) -> Ints:
+def _log_odds_of(posterior: Floats, group: Ints) -> Floats:
+    """The others' posteriors are summed, since 1 − p would lose them."""
+    cells = own_cells(group)
+    own = posterior.take(cells)
+    posterior.put(cells, 0)
+    others = posterior.sum(axis=0)
+    posterior.put(cells, own)
+    with np.errstate(divide="ignore", over="ignore"):
+        return np.log(own / others)
+
+
+def first_best(merit: Floats) -> Ints:
     # A maximum of ranks, since argmax is slow along the first axis.
     rank = np.arange(len(merit), 0, -1, dtype=np.int16)[:, None]
     return len(merit) - ((merit >= merit.max(axis=0) - TIE) * rank).max(axis=0).astype(np.intp)

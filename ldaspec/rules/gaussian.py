@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -15,7 +16,7 @@ from ldaspec.stats.inference.typicality import Reference
 from ldaspec.stats.matrices import own_cells
 
 # Below this, g has lost too many digits, or the fold is singular.
-_LEAST_REMAINDER = 1e-6
+LEAST_REMAINDER = 1e-6
 
 
 @dataclass(frozen=True)
@@ -43,13 +44,30 @@ class GaussianRule(Rule):
     pooled: ClassVar[bool]
     counts: Floats
     means: Floats
+    covariances: Sequence[Covariance | None]  # one for each group, or the one that they share
 
     @property
     @abstractmethod
     def reference(self) -> Reference: ...
 
+    @property
+    def has_own(self) -> Flags:
+        """The groups whose covariance matrix comes from their rows alone."""
+        return (self.reference.df == self.counts - 1) & (not self.pooled)
+
     @abstractmethod
     def marginal(self, columns: Ints) -> GaussianRule: ...
+
+    @abstractmethod
+    def own_d2(self, x: Floats, group: Ints) -> Floats:
+        """Each row's D² from one group."""
+
+    @abstractmethod
+    def pair_leads(self, first: Floats, second: Floats) -> Floats:
+        """For fitted rows of two groups: by how much the second's log-odds lead, under the rule fitted without both.
+
+        It is rows of the first × rows of the second, up to a positive factor, and NaN where that rule is singular.
+        """
 
     @abstractmethod
     def left_out(self, d2: Floats, deletion: Deletion) -> Evidence:
@@ -59,7 +77,7 @@ class GaussianRule(Rule):
         cell, group_df = own_cells(group), np.maximum(self.reference.df, 1)
         own, df, c = d2.take(cell), group_df[group], (self.counts / np.maximum(self.counts - 1, 1))[group]
         g = 1 - c * own / df
-        refit = (g < _LEAST_REMAINDER) | ((self.counts < 2) | (group_df < 2))[group]
+        refit = (g < LEAST_REMAINDER) | ((self.counts < 2) | (group_df < 2))[group]
         g[refit] = 1
         shrink = np.maximum(df - 1, 1) / df
         return Deletion(group, cell, own, df, c, g, shrink, shrink * c * c * own / g, refit)

@@ -9,16 +9,15 @@ import numpy as np
 from ldaspec.arrays import Floats, Ints
 from ldaspec.results.catalogue import CONSTANT
 from ldaspec.results.recorder import Recorder
-from ldaspec.rules.gaussian import Deletion, GaussianRule, covariance_document, restored_covariance
+from ldaspec.rules.gaussian import LEAST_REMAINDER, Deletion, GaussianRule, covariance_document, restored_covariance
 from ldaspec.rules.rule import Evidence, Json, Rule, Terms, floats
 from ldaspec.stats.covariance import Covariance
 from ldaspec.stats.inference.typicality import Reference
-from ldaspec.stats.matrices import column_squares, squared_distances
+from ldaspec.stats.matrices import STRIP_NUMBERS, column_squares, own_entries, squared_distances
 from ldaspec.stats.summary import Summary
 
 # |z − m|² is quickest as |z|² − 2z·m + |m|², which errs by ε·|m|². Past this |m|², differences are taken instead.
 FAR_APART = 1e4
-_STRIP_NUMBERS = 200_000
 
 
 class LinearRule(GaussianRule):
@@ -27,6 +26,7 @@ class LinearRule(GaussianRule):
 
     def __init__(self, counts: Floats, means: Floats, covariance: Covariance) -> None:
         self.counts, self.means, self.covariance = counts, np.ascontiguousarray(means), covariance
+        self.covariances = [covariance]
         self.centre = counts @ self.means / counts.sum()
         # Each group's mean in whitened space, as a column.
         self.points = covariance.whiten((self.means - self.centre).T) * (counts > 0)
@@ -53,8 +53,7 @@ class LinearRule(GaussianRule):
             d2[self.counts == 0] = np.inf
             return Evidence(d2 / -2, d2)
         log_likelihood, lengths = np.empty((len(self.counts), len(x))), np.empty(len(x))
-        # A strip at a time stays in the processor's cache.
-        step = max(_STRIP_NUMBERS // x.shape[1], 1024)
+        step = max(STRIP_NUMBERS // x.shape[1], 1024)
         for strip in (slice(start, start + step) for start in range(0, len(x), step)):
             z = self.covariance.whiten((x[strip] - self.centre).T)
             np.matmul(self.points.T, z, out=log_likelihood[:, strip])
@@ -63,6 +62,9 @@ class LinearRule(GaussianRule):
         d2 = log_likelihood * -2
         d2 += lengths
         return Evidence(log_likelihood, np.maximum(d2, 0, out=d2))
+
+    def own_d2(self, x: Floats, group: Ints) -> Floats:
+        return own_entries(np.asarray(self.evidence(x).d2), group)
 
     def log_likelihood(self, x: Floats) -> Floats:
         """Without the distances, which are most of the work."""
@@ -115,6 +117,20 @@ class LinearRule(GaussianRule):
         left *= deletion.shrink
         left.put(deletion.cell, deletion.left_d2)
         return Evidence(left / -2, left)
+
+    def pair_leads(self, first: Floats, second: Floats) -> Floats:
+        # Whitened, W/ν loses uu′/a and vv′/b, the means' difference d becomes d + fu − gv, and the rows' is d − u + v.
+        u, v = (self.covariance.whiten((x - mean).T) for x, mean in zip((first, second), self.means, strict=True))
+        (f, g), (a, b) = 1 / (self.counts - 1), self.df * (1 - 1 / self.counts)
+        d = self.points[:, 1] - self.points[:, 0]
+        uu, ud, vv, vd, uv = column_squares(u)[:, None], (d @ u)[:, None], column_squares(v), d @ v, u.T @ v
+        means_u, means_v = ud + f * uu - g * uv, vd + f * uv - g * vv
+        rows_u, rows_v = ud - uu + uv, vd - uv + vv
+        determinant = (a - uu) * (b - vv) - uv * uv
+        # Woodbury's formula gives the inverse of what is left.
+        woodbury = means_u * ((b - vv) * rows_u + uv * rows_v) + means_v * (uv * rows_u + (a - uu) * rows_v)
+        plain = d @ d - ud + vd + f * rows_u - g * rows_v
+        return plain + woodbury / np.where(determinant > LEAST_REMAINDER * a * b, determinant, np.nan)
 
     def record(self, terms: Terms, record: Recorder) -> None:
         whitened = self.covariance.whiten((self.means + terms.summary.origin).T)

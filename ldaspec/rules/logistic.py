@@ -8,7 +8,6 @@ import numpy as np
 from scipy import special
 
 from ldaspec.arrays import Floats
-from ldaspec.errors import Undefined
 from ldaspec.results.catalogue import CONSTANT
 from ldaspec.results.notices import notice
 from ldaspec.results.recorder import Recorder
@@ -18,17 +17,19 @@ from ldaspec.stats.matrices import column_squares
 
 @dataclass(frozen=True)
 class Inference:
-    """The maximized likelihood, and a root of the covariance matrix of each column of the rule's coefficients."""
+    """The likelihood, its ratio test, and a root of the covariance matrix of each column of the coefficients."""
 
     log_likelihood: float
+    chi2: float
     covariance_roots: Floats
+    firth: bool  # the groups are separated, so the likelihood was penalized
 
 
 @dataclass(frozen=True)
 class LogisticRule(Rule):
     """Log-odds against the first group with cases: `(x − centre) @ coefficients[1:] + coefficients[0]`.
 
-    `shares` are the priors that the fit has built in. Separated groups have no estimates, and so no `inference`.
+    `shares` are the priors that the fit has built in. A saved rule has no `inference`.
     """
 
     saved_as = "logistic"
@@ -45,13 +46,11 @@ class LogisticRule(Rule):
         return Evidence(likelihood_from_shares(log_odds, self.shares))
 
     def record(self, terms: Terms, record: Recorder) -> None:
-        if self.inference is None:
-            why = Undefined("the groups are separated, so the likelihood has no maximum")
-            record.unavailable("M.coefficients", f"The coefficient table of `{record.method}`", why)
+        assert self.inference
+        if self.inference.firth:
             record.note(_separation(record.method).on("M"))
-            return
         # From coefficients about the centre to the slopes, followed by the constant at 0.
-        slopes, counts = len(terms.predictors), terms.summary.counts
+        slopes = len(terms.predictors)
         recode = np.vstack([np.eye(slopes, slopes + 1, 1), np.append(1, -(self.centre + terms.summary.origin))])
         coefficients = recode @ self.coefficients
         errors = np.sqrt([column_squares(root @ recode.T) for root in self.inference.covariance_roots]).T
@@ -59,9 +58,8 @@ class LogisticRule(Rule):
         record.table("M.coefficients", rows, coefficients, columns)
         record.table("M.standard_errors", rows, errors, columns)
         record.table("M.p", rows, 2 * special.ndtr(-np.abs(coefficients / errors)), columns)
-        chi2 = max(2 * (self.inference.log_likelihood - float(counts @ np.log(counts / counts.sum()))), 0.0)
         record.value("M.log_likelihood", self.inference.log_likelihood)
-        df = slopes * len(columns)
+        chi2, df = self.inference.chi2, slopes * len(columns)
         record.several("M.model", chi2=chi2, df=df, p=special.chdtrc(df, chi2))
 
     def document(self) -> Json:
@@ -75,7 +73,7 @@ class LogisticRule(Rule):
 @notice("separation")
 def _separation(method: str) -> str:
     return (
-        f"The predictors separate some of the groups completely, so the coefficients of `{method}` would be infinite "
-        "and its probabilities of 0 and 1 overstate the evidence. Its accuracy is still measured fairly. "
-        "For coefficients and probabilities use `method lda`."
+        f"The predictors separate some of the groups completely, or all but, so maximum likelihood gives `{method}` no "
+        "finite coefficients. These are Firth's penalized estimates. Their Wald p-values are too large; go by the "
+        "likelihood-ratio test."
     )

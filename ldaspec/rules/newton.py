@@ -1,14 +1,19 @@
-"""Fits a logistic regression by Newton's method with one pass over the rows for each step."""
+"""Fits a logistic regression by Newton's method: a pass over the rows for each step, or two with Firth's penalty."""
 
-from dataclasses import replace
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
+from scipy import special
 
 from ldaspec import limits
 from ldaspec.arrays import Flags, Floats
 from ldaspec.engine.blocks import Block
+from ldaspec.engine.rows import Rows
 from ldaspec.errors import Undefined
+from ldaspec.rules.likelihood import derivatives, penalty_gradient
 from ldaspec.rules.linear import LinearRule
 from ldaspec.rules.logistic import Inference, LogisticRule
 from ldaspec.rules.training import Training
@@ -26,50 +31,53 @@ _LEAST_INFORMATION = 1e-11
 # In interquartile ranges from the median, and in log-odds.
 _GROSS = 1e4
 _CERTAIN = 100
+# A quasi-Newton step may promise so many times the gain of the scoring step.
+_TRUSTED = 100
 
 
-def _derivatives(beta: Floats, block: Block) -> tuple[float, Floats, Floats]:
-    """The log-likelihood, its gradient and the information matrix. `block.x` is the design matrix."""
-    z, weight, cases = block.x.T, block.weights, np.arange(len(block))
-    equations, size = beta.shape
-    logits = np.zeros((equations + 1, len(block)))
-    logits[1:] = beta @ z
-    logits -= logits.max(axis=0)
-    odds = np.exp(logits)
-    total = odds.sum(axis=0)
-    probability = odds / total
-    log_likelihood = float(weight @ (logits[block.group, cases] - np.log(total)))
-    residual = -probability
-    residual[block.group, cases] += 1
-    information = np.zeros((equations * size, equations * size))
-    step = max(64, 500_000 // len(information))
-    for start in range(0, len(block), step):
-        part = slice(start, start + step)
-        share, root_weight = probability[1:, part], np.sqrt(weight[part])
-        if equations > 1:
-            stacked = ((share * root_weight)[:, None] * z[:, part]).reshape(len(information), -1)
-            crossed = stacked @ stacked.T
-        for index, scale in enumerate(np.sqrt(share * (1 - share)) * root_weight):
-            # The diagonal blocks directly: as Σp·zz′ − Σp²·zz′ they would cancel where p is near 1.
-            own, scaled = slice(index * size, (index + 1) * size), z[:, part] * scale
-            information[own, own] += scaled @ scaled.T
-            if equations > 1:
-                crossed[own, own] = 0
-        if equations > 1:
-            information -= crossed
-    return log_likelihood, ((residual[1:] * weight) @ z.T).ravel(), information
+@dataclass(frozen=True)
+class _Design:
+    """The rows in whitened coordinates, where the steps depend on neither units nor collinearity."""
 
+    training: Training
+    whitening: Covariance
+    rows: Rows
 
-def _start(training: Training, whitening: Covariance) -> Floats:
-    """LDA's log-odds where the groups overlap, which saves half the steps; else those of no predictors."""
-    summary, linear = training.summary, LinearRule.of(training.summary)
-    present = summary.counts > 0
-    points, beta = linear.points[:, present], np.zeros((summary.groups, summary.columns + 1))
-    beta[:, 0] = np.log(summary.counts[present])
-    if column_squares(points).max() < 4:
-        beta[:, 0] -= column_squares(points) / 2
-        beta[:, 1:] = whitening.whiten(whitening.times(linear.covariance.coefficients(points))).T
-    return beta[1:] - beta[0]
+    @staticmethod
+    def of(training: Training) -> _Design:
+        summary = training.summary
+        centre, whitening = summary.mean, Covariance(summary.total / np.sqrt(summary.cases))
+        codes = np.cumsum(summary.counts > 0) - 1
+
+        def design(block: Block) -> Block:
+            z = np.concatenate([np.ones((1, len(block))), whitening.whiten((block.x - centre).T)])
+            return replace(block, x=z.T, group=codes[block.group])
+
+        return _Design(training, whitening, training.rows.then(design).held())
+
+    def start(self) -> Floats:
+        """LDA's log-odds where the groups overlap, which saves half the steps; else those of no predictors."""
+        summary, linear = self.training.summary, LinearRule.of(self.training.summary)
+        present = summary.counts > 0
+        points, beta = linear.points[:, present], np.zeros((summary.groups, summary.columns + 1))
+        beta[:, 0] = np.log(summary.counts[present])
+        if column_squares(points).max() < 4:
+            beta[:, 0] -= column_squares(points) / 2
+            beta[:, 1:] = self.whitening.whiten(self.whitening.times(linear.covariance.coefficients(points))).T
+        return beta[1:] - beta[0]
+
+    def at(self, beta: Floats) -> tuple[float, Floats, Floats]:
+        return self.rows.scan(partial(derivatives, beta))
+
+    def rule(self, beta: Floats, log_likelihood: float, information: Floats, gain: float, firth: bool) -> LogisticRule:
+        summary, (spread, vectors) = self.training.summary, np.linalg.eigh(information)
+        to_original = np.eye(summary.columns + 1)
+        to_original[1:, 1:] = self.whitening.coefficients(np.eye(summary.columns))
+        roots = (vectors / np.sqrt(np.maximum(spread, 1e-16 * spread[-1]))).reshape(*beta.shape, -1)
+        inference = Inference(log_likelihood, max(2 * gain, 0.0), (to_original @ roots).transpose(0, 2, 1), firth)
+        return LogisticRule(
+            summary.mean, np.ascontiguousarray(to_original @ beta.T), np.sign(summary.counts), inference
+        )
 
 
 def fit_logistic(training: Training, as_fitted: bool) -> LogisticRule:
@@ -78,13 +86,12 @@ def fit_logistic(training: Training, as_fitted: bool) -> LogisticRule:
     if (summary.groups - 1) * (summary.columns + 1) > limits.LOGISTIC_PARAMETERS:
         reason = f"`logistic` is limited to {limits.LOGISTIC_PARAMETERS:,} coefficients"
         raise Undefined(reason, "use fewer predictors, `transform pca(20)` or `method lda`", "method")
-    rule = _maximized(training)
-    if rule.inference is None:
-        rule = _maximized_without_gross_rows(training) or rule
+    design = _Design.of(training)
+    rule = _maximum_likelihood(design) or _without_gross_rows(training) or _firth(design)
     return replace(rule, shares=np.sign(summary.counts) if as_fitted else summary.counts / summary.cases)
 
 
-def _maximized_without_gross_rows(training: Training) -> LogisticRule | None:
+def _without_gross_rows(training: Training) -> LogisticRule | None:
     """A value such as 99999999 squeezes the other rows together until Newton's method takes them for separated.
 
     If the fit to the others gives such rows their own group with certainty, they add nothing to the likelihood or
@@ -99,56 +106,84 @@ def _maximized_without_gross_rows(training: Training) -> LogisticRule | None:
 
     if not training.rows.scan(lambda block: int(gross(block).sum())):
         return None
-    rows, groups, accumulation = (
-        training.rows.then(lambda block: block.where(~gross(block))),
-        len(summary.counts),
-        Accumulation(by_group=False, precise=True),
-    )
+    rows, groups = training.rows.then(lambda block: block.where(~gross(block))), len(summary.counts)
+    accumulation = Accumulation(by_group=False, precise=True)
     moments = rows.scan(lambda block: moments_of(block.x, block.group, block.weight, groups, accumulation))
     rest = Summary.of(moments, summary.origin) if moments else None
     if not rest or rest.groups < summary.groups or len(rank(rest).kept) < rest.columns:
         return None
-    rule = _maximized(replace(training, rows=rows, summary=rest))
+    design = _Design.of(replace(training, rows=rows, summary=rest))
+    rule = _maximum_likelihood(design) or _firth(design)
 
     def doubtful(block: Block) -> int:
         far = block.where(gross(block))
         log_odds = rule.evidence(far.x).log_likelihood
         return int(((own_entries(log_odds, far.group) - log_odds < _CERTAIN).sum(axis=0) > 1).sum())
 
-    return rule if rule.inference and not training.rows.scan(doubtful) else None
+    return None if training.rows.scan(doubtful) else rule
 
 
-def _maximized(training: Training) -> LogisticRule:
-    summary = training.summary
-    # In whitened coordinates the steps depend on neither units nor collinearity.
-    centre, whitening = summary.mean, Covariance(summary.total / np.sqrt(summary.cases))
-    codes = np.cumsum(summary.counts > 0) - 1
+def _solved(information: Floats, gradient: Floats) -> Floats:
+    return np.linalg.solve(information + 1e-14 * (information.trace() + 1e-100) * np.eye(len(gradient)), gradient)
 
-    def design(block: Block) -> Block:
-        z = np.concatenate([np.ones((1, len(block))), whitening.whiten((block.x - centre).T)])
-        return replace(block, x=z.T, group=codes[block.group])
 
-    rows = training.rows.then(design).held()
-    beta = _start(training, whitening)
-    log_likelihood, gradient, information = rows.scan(partial(_derivatives, beta))
+def _just_under(value: float) -> float:
+    return value - 1e-12 * (1 + abs(value))
+
+
+def _maximum_likelihood(design: _Design) -> LogisticRule | None:
+    """None where the groups are separated, so that the likelihood has no maximum."""
+    beta, counts = design.start(), design.training.summary.counts
+    log_likelihood, gradient, information = design.at(beta)
     previous = decrement = np.inf
     for _ in range(_MOST_STEPS):
-        ridge = 1e-14 * (information.trace() + 1e-100) * np.eye(len(gradient))
-        step = np.linalg.solve(information + ridge, gradient).reshape(beta.shape)
+        step = _solved(information, gradient).reshape(beta.shape)
         previous, decrement = decrement, float(gradient @ step.ravel())
-        floor = log_likelihood - 1e-12 * (1 + abs(log_likelihood))
-        while (trial := rows.scan(partial(_derivatives, beta + step)))[0] < floor:
+        while (trial := design.at(beta + step))[0] < _just_under(log_likelihood):
             step /= 2
         beta += step
         log_likelihood, gradient, information = trial
+        if log_likelihood > -np.log(2):  # every row is then on its own group's side
+            return None
         if decrement < _CONVERGED:
             break
-    to_original = np.eye(summary.columns + 1)
-    to_original[1:, 1:] = whitening.coefficients(np.eye(summary.columns))
-    rule = LogisticRule(centre, np.ascontiguousarray(to_original @ beta.T), np.sign(summary.counts))
-    spread, vectors = np.linalg.eigh(information)
+    spread = np.linalg.eigvalsh(information)
     # Near a maximum the decrement falls quadratically; along a ridge that rises for ever, by a constant factor.
     if decrement > 0.02 * previous or spread[0] <= max(_LEAST_INFORMATION, 1e-13 * spread[-1]):
-        return rule
-    roots = (vectors / np.sqrt(spread)).reshape(len(beta), summary.columns + 1, -1)
-    return replace(rule, inference=Inference(log_likelihood, (to_original @ roots).transpose(0, 2, 1)))
+        return None
+    gain = log_likelihood - float(special.xlogy(counts, counts / counts.sum()).sum())
+    return design.rule(beta, log_likelihood, information, gain, firth=False)
+
+
+def _firth(design: _Design) -> LogisticRule:
+    """Maximizes the log-likelihood plus ½·ln|I| (Firth, 1993), which always has a maximum.
+
+    Fisher's scoring alone crawls where the groups are separated, so the penalty's curvature is learned from the steps,
+    by symmetric rank-one updates.
+    """
+
+    def penalized(at: tuple[float, Floats, Floats]) -> float:
+        sign, log_determinant = np.linalg.slogdet(at[2])
+        return at[0] + log_determinant / 2 if sign > 0 else -np.inf
+
+    beta = design.start()
+    here, curvature = design.at(beta), np.zeros((beta.size, beta.size))
+    step = pull = here[1] * 0
+    for _ in range(_MOST_STEPS):
+        before, pull = pull, design.rows.scan(partial(penalty_gradient, beta, np.linalg.inv(here[2])))
+        miss, gradient = before - pull - curvature @ step, here[1] + pull
+        if abs(miss @ step) > 1e-4 * np.linalg.norm(miss) * np.linalg.norm(step):
+            curvature += np.outer(miss, miss) / (miss @ step)
+        if (decrement := gradient @ _solved(here[2], gradient)) < _CONVERGED:
+            break
+        curvature *= decrement < 1
+        while not 0 < gradient @ (step := _solved(here[2] + curvature, gradient)) < _TRUSTED * decrement:
+            curvature *= 0.9
+        while penalized(trial := design.at(beta + step.reshape(beta.shape))) < _just_under(penalized(here)):
+            step = step / 2
+        beta, here = beta + step.reshape(beta.shape), trial
+    # With no slopes, |I| is (nᴷ⁻¹·Ππ)ᵖ⁺¹ in these coordinates, which adds (p + 1)/2 cases to each group.
+    counts, size = design.training.summary.counts, beta.shape[1]
+    padded = counts[counts > 0] + size / 2
+    null = padded @ np.log(padded / padded.sum()) + beta.size / 2 * np.log(counts.sum())
+    return design.rule(beta, here[0], here[2], penalized(here) - null, firth=True)

@@ -8,12 +8,12 @@ import numpy as np
 
 from ldaspec.arrays import Floats, Ints
 from ldaspec.errors import Undefined
-from ldaspec.rules.gaussian import Deletion, GaussianRule, covariance_document, restored_covariance
+from ldaspec.rules.gaussian import LEAST_REMAINDER, Deletion, GaussianRule, covariance_document, restored_covariance
 from ldaspec.rules.rule import Evidence, Json, floats
 from ldaspec.rules.training import Training
 from ldaspec.stats.covariance import Covariance
 from ldaspec.stats.inference.typicality import Reference
-from ldaspec.stats.matrices import column_squares
+from ldaspec.stats.matrices import STRIP_NUMBERS, column_squares, stable_order
 from ldaspec.wording import listed
 
 
@@ -21,9 +21,12 @@ class QuadraticRule(GaussianRule):
     saved_as = "quadratic"
     pooled = False
 
-    def __init__(self, counts: Floats, means: Floats, covariances: Sequence[Covariance | None]) -> None:
-        """A group with no cases has no covariance matrix."""
+    def __init__(
+        self, counts: Floats, means: Floats, covariances: Sequence[Covariance | None], df: Floats | None = None
+    ) -> None:
+        """A group with no cases has no covariance matrix. `df` is for groups that have borrowed theirs."""
         self.counts, self.means, self.covariances = counts, means, covariances
+        self.df = counts - 1 if df is None else df
         self.log_determinants = np.array([one.log_determinant if one else 0.0 for one in covariances])
 
     @staticmethod
@@ -32,7 +35,7 @@ class QuadraticRule(GaussianRule):
         summary = training.summary
         if not pooling and (faults := training.singular_groups(only_constants=bool(shrinkage))):
             raise Undefined(
-                f"`{keyword}` needs each group's own covariance matrix, but {listed(faults)}",
+                f"`{keyword}` needs each group's own covariance matrix, but {listed(faults.values())}",
                 "borrow from the other groups with `method rda(pooling = 0.5, shrinkage = 0.1)`, or use `method lda`",
                 "method",
             )
@@ -48,7 +51,7 @@ class QuadraticRule(GaussianRule):
 
     @property
     def reference(self) -> Reference:
-        return Reference(self.counts, self.counts - 1, self.means.shape[1])
+        return Reference(self.counts, self.df, self.means.shape[1])
 
     @property
     def shrinkage(self) -> float:
@@ -61,9 +64,36 @@ class QuadraticRule(GaussianRule):
                 d2[group] = column_squares(covariance.whiten((x - self.means[group]).T))
         return Evidence((d2 + self.log_determinants[:, None]) / -2, d2)
 
+    def own_d2(self, x: Floats, group: Ints) -> Floats:
+        d2, step = np.full(len(x), np.inf), max(STRIP_NUMBERS // x.shape[1], 64 * len(self.counts))
+        for start in range(0, len(x), step):
+            order = stable_order(labels := group[start : start + step])
+            rows, ends = (
+                np.ascontiguousarray(x[start : start + step]).take(order, axis=0),
+                np.cumsum(np.bincount(labels)),
+            )
+            for mean, covariance, first, last in zip(self.means, self.covariances, [0, *ends], ends, strict=False):
+                if covariance and last > first:
+                    rows[first:last] -= mean
+                    d2[start + order[first:last]] = column_squares(covariance.whiten(rows[first:last].T))
+        return d2
+
+    def pair_leads(self, first: Floats, second: Floats) -> Floats:
+        def margin(group: int, own: Floats, other: Floats) -> Floats:
+            """The other row's D² less its own, from the group without its own row."""
+            covariance, count = self.covariances[group], self.counts[group]
+            assert covariance
+            u, y = (covariance.whiten((x - self.means[group]).T) for x in (own, other))
+            f, a, uu, uy = 1 / (count - 1), (count - 1) ** 2 / count, column_squares(u)[:, None], u.T @ y
+            left = np.where(a - uu > LEAST_REMAINDER * a, a - uu, np.nan)
+            d2 = column_squares(y) + f * (2 * uy + f * uu) + ((uy + f * uu) ** 2 - (1 + f) ** 2 * uu * a) / left
+            return d2 * (count - 2) / (count - 1)
+
+        return margin(0, first, second) + margin(1, second, first).T
+
     def marginal(self, columns: Ints) -> QuadraticRule:
         covariances = [one and one.marginal(columns) for one in self.covariances]
-        return QuadraticRule(self.counts, self.means[:, columns], covariances)
+        return QuadraticRule(self.counts, self.means[:, columns], covariances, self.df)
 
     def left_out(self, d2: Floats, deletion: Deletion) -> Evidence:
         left = d2.copy()
@@ -75,9 +105,10 @@ class QuadraticRule(GaussianRule):
 
     def document(self) -> Json:
         covariances = [one and covariance_document(one) for one in self.covariances]
-        return {"counts": self.counts, "means": self.means, "covariances": covariances}
+        return {"counts": self.counts, "means": self.means, "covariances": covariances, "df": self.df}
 
     @classmethod
     def restore(cls, document: Json) -> QuadraticRule:
         covariances = [one and restored_covariance(one) for one in document["covariances"]]
-        return cls(floats(document["counts"]), floats(document["means"]), covariances)
+        df = floats(document["df"]) if "df" in document else None
+        return cls(floats(document["counts"]), floats(document["means"]), covariances, df)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ldaspec.arrays import Flags, Floats, Ints
+from ldaspec.rules.gaussian import GaussianRule
 from ldaspec.rules.linear import FAR_APART
 from ldaspec.stats.inference.typicality import Reference
 from ldaspec.stats.stacks import Stack, equal_runs
@@ -20,6 +21,7 @@ class StackedRules:
     """
 
     reference: Reference
+    means: Floats
     centre: Floats
     whitening: Floats
     points: Floats | None
@@ -33,35 +35,56 @@ class StackedRules:
         whitening, log_determinants = found
         reference = Reference(stack.counts, np.broadcast_to(stack.df, stack.counts.shape), stack.means.shape[-1])
         if whitening.shape[1] > 1:
-            return StackedRules(reference, stack.means, whitening, None, log_determinants / 2)
+            return StackedRules(reference, stack.means, stack.means, whitening, None, log_determinants / 2)
         centre = stack.means.mean(axis=1, keepdims=True)
         points = (stack.means - centre) @ whitening[:, 0]
         lengths = np.einsum("skp,skp->sk", points, points)
-        return StackedRules(reference, centre, whitening, points, lengths / 2) if lengths.max() < FAR_APART else None
+        return (
+            StackedRules(reference, stack.means, centre, whitening, points, lengths / 2)
+            if lengths.max() < FAR_APART
+            else None
+        )
 
-    def score(self, x: Floats, source: Ints, sizes: Ints, tail: float) -> tuple[Floats, Flags]:
-        """The log-likelihoods, as groups × cases, of the rows `x[source]`, and which are atypical at this tail.
-
-        The first `sizes[0]` of them are scored by the first sample's rule, and so on.
-        """
-        log_likelihood, atypical = np.empty((len(source), self.offsets.shape[1])), np.zeros(len(source), dtype=bool)
-        cutoffs = self.reference.new_cutoffs(tail)[:, None]
+    def log_likelihood(self, x: Floats, source: Ints, sizes: Ints) -> Floats:
+        """Groups × cases, of the rows `x[source]`: the first `sizes[0]` under the first sample's rule, and so on."""
+        log_likelihood = np.empty((len(source), self.offsets.shape[1]))
+        slopes = None if self.points is None else self.whitening[:, 0] @ self.points.mT
         for samples, places in equal_runs(sizes, x.shape[1]):
-            log_likelihood[places], d2 = self._evidence(samples, x.take(source[places], axis=0))
-            atypical[places] = (d2 >= cutoffs[samples]).all(axis=2)
-        return np.ascontiguousarray(log_likelihood.T), atypical
+            rows = x.take(source[places], axis=0)
+            if slopes is None:
+                evidence = self._d2(samples, rows) / -2
+            else:
+                rows -= self.centre[samples]
+                evidence = rows @ slopes[samples]
+            log_likelihood[places] = evidence - self.offsets[samples, None]
+        return np.ascontiguousarray(log_likelihood.T)
 
-    def _evidence(self, samples: Ints, x: Floats) -> tuple[Floats, Floats]:
-        """Samples × cases × groups: the log-likelihoods, and D²."""
+    def atypical(self, x: Floats, sample: Ints, tail: float) -> Flags:
+        """Of rows that are in the order of their samples."""
+        atypical, cutoffs = np.zeros(len(x), dtype=bool), self.reference.new_cutoffs(tail)[:, None]
+        for samples, places in equal_runs(np.bincount(sample), x.shape[1]):
+            atypical[places] = (self._d2(samples, x.take(places, axis=0)) >= cutoffs[samples]).all(axis=2)
+        return atypical
+
+    def safe_distances(self, full: GaussianRule, tail: float) -> Floats:
+        """For each group, a D² under the `full` fit within which no sample's rule could call a case atypical.
+
+        With F a root of the full matrix and A a sample's whitening, its D is at most ‖FA‖·D plus the move of its mean.
+        """
+        turned = np.array([one.root for one in full.covariances if one]) @ self.whitening
+        excess = turned.mT @ turned - np.eye(turned.shape[-1])
+        stretch = np.sqrt(1 + np.sqrt(np.einsum("skij,skij->sk", excess, excess)))
+        moves = np.linalg.norm((self.means - full.means)[:, :, None] @ self.whitening, axis=(2, 3))
+        return np.maximum((np.sqrt(self.reference.new_cutoffs(tail)) - moves) / stretch, 0).min(axis=0) ** 2
+
+    def _d2(self, samples: Ints, x: Floats) -> Floats:
+        """Samples × cases × groups."""
 
         def whitened(matrix: int) -> tuple[Floats, Floats]:
             z = (x - self.centre[samples, matrix, None]) @ self.whitening[samples, matrix]
             return z, np.einsum("scp,scp->sc", z, z)
 
-        offsets = self.offsets[samples, None]
         if self.points is None:
-            d2 = np.stack([whitened(group)[1] for group in range(offsets.shape[2])], axis=2)
-            return d2 / -2 - offsets, d2
+            return np.stack([whitened(group)[1] for group in range(self.offsets.shape[1])], axis=2)
         z, lengths = whitened(0)
-        log_likelihood = z @ self.points[samples].mT - offsets
-        return log_likelihood, lengths[..., None] - 2 * log_likelihood
+        return lengths[..., None] - 2 * (z @ self.points[samples].mT - self.offsets[samples, None])

@@ -55,6 +55,15 @@ class Training:
             names=tuple(self.names[column] for column in columns),
         )
 
+    def only_group(self, group: int) -> Training:
+        """As data of one group."""
+
+        def own(block: Block) -> Block:
+            block = block.where(block.group == group)
+            return replace(block, group=np.zeros_like(block.group))
+
+        return replace(self, rows=self.rows.then(own), summary=self.summary.only_group(group))
+
     def all_rows(self) -> Block:
         """Every row, with weights written out, sorted so that their order in the file doesn't matter."""
         block = self.rows.gathered().repeated()
@@ -65,7 +74,7 @@ class Training:
         cross = self.rows.scan(lambda block: cross_squares((block.x - means[block.group]) / norms, block.weight))
         return shrinkage_intensity(self.summary.within / norms, self.summary.cases, cross)
 
-    def robust_summary(self, keyword: str) -> Summary:
+    def robust_fit(self, keyword: str) -> robust.Mcd:
         """By the MCD. `keyword` is the statement that asked for it."""
         summary, fix = self.summary, "use `estimator = classical`, or leave the predictor out"
         if summary.df < 2 * summary.columns:
@@ -79,18 +88,18 @@ class Training:
             reason = f"the MCD is singular, because half of the rows or more have no spread of their own in {names}"
             raise Undefined(reason, fix, keyword) from error
 
-    def singular_groups(self, only_constants: bool = False) -> list[str]:
+    def singular_groups(self, only_constants: bool = False) -> dict[int, str]:
         """A clause for each group whose own covariance matrix can't be inverted."""
-        summary, faults = self.summary, []
+        summary, faults = self.summary, {}
         for group in np.flatnonzero(summary.counts).tolist():
             alone, label = summary.only_group(group), self.groups[group]
             if alone.cases <= (1 if only_constants else summary.columns):
-                faults.append(
+                faults[group] = (
                     f"`{label}` has {counted(alone.cases, 'row')} for {counted(summary.columns, 'predictor')}"
                 )
             elif constant := [self.names[column] for column in np.flatnonzero(constancy(alone)[0])]:
-                faults.append(f"{quoted(constant, most=5)} {verb(len(constant), 'is', 'are')} constant in `{label}`")
+                faults[group] = f"{quoted(constant, most=5)} {verb(len(constant), 'is', 'are')} constant in `{label}`"
             elif not only_constants and (redundant := rank(alone).collinear):
                 names = quoted((self.names[column] for column in redundant), most=5)
-                faults.append(f"the other predictors determine {names} in `{label}`")
+                faults[group] = f"the other predictors determine {names} in `{label}`"
         return faults

@@ -54,4 +54,5 @@ def _stages(spec: Spec, predictors: Sequence[str]) -> Iterator[Stage]:
         yield from fitting.stages(spec, predictors)
         yield from describing.stages(spec)
         yield from crossvalidating.stages(spec)
+        yield from describing.rule_stages(spec)
     yield from new_data.stages(spec)

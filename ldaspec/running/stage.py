@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
+from ldaspec.analyses.cases.drift import with_own_drift
+from ldaspec.analyses.classification.performance import Scoresheet
 from ldaspec.analyses.result_set import ResultSet
 from ldaspec.analyses.scoring import Scored
 from ldaspec.data.dataset import Dataset, InputFile
@@ -13,9 +15,11 @@ from ldaspec.engine.rows import Advance, Rows
 from ldaspec.engine.sources import Executor
 from ldaspec.errors import Undefined
 from ldaspec.evaluation.held_out import HeldOutRows
-from ldaspec.fitting.classifier import Classifier, Model
+from ldaspec.evaluation.tally import Tallier
+from ldaspec.fitting.classifier import Classifier
 from ldaspec.fitting.fit import Fit
 from ldaspec.fitting.frozen import FrozenRule
+from ldaspec.fitting.model import Model
 from ldaspec.fitting.prepare.screen import Screen
 from ldaspec.fitting.view import View
 from ldaspec.language.spec import Spec
@@ -89,6 +93,19 @@ class Run:
     def training(self) -> Dataset:
         assert self.dataset
         return self.dataset
+
+    def complete_rule(self) -> FrozenRule | None:
+        """With the drift of its own training rows, which is worked out only for `predict` and `save`."""
+        if self.rule and self.dataset and self.rule.baseline.offset is None:
+            self.rule = with_own_drift(self.rule, self.scored.sample)
+        return self.rule
+
+    def scoresheet(self, name: str, labels: Sequence[str]) -> Scoresheet:
+        return Scoresheet(name, labels, self.decision, self.spec.priors.kind == "given")
+
+    def tallier(self, repeats: int = 1) -> Tallier:
+        dataset, cases = self.training, float(self.training.group_cases.sum()) * repeats
+        return Tallier(len(self.view.setup.groups), dataset.subjects, cases, bool(self.decision.least_posterior))
 
     @property
     def record(self) -> Recorder:

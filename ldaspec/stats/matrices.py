@@ -6,6 +6,9 @@ import numpy as np
 
 from ldaspec.arrays import Flags, Floats, Ints
 
+# So many numbers at a time stay in the processor's cache.
+STRIP_NUMBERS = 200_000
+
 
 def take_rows(x: Floats, rows: Ints) -> Floats:
     """A copy of `x[rows]` in the memory order of `x`, which is several times faster for column-major data."""

@@ -1,6 +1,7 @@
 """Robust estimates: the minimum covariance determinant, and the adaptive cutoff that goes with it."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
@@ -13,7 +14,9 @@ from ldaspec.stats.moments import Accumulation, moments_of
 from ldaspec.stats.rank import rank
 from ldaspec.stats.summary import Summary
 
-_REWEIGHTING = 0.975
+# The shares of normal rows that the first reweighting keeps, and then each later one.
+_FIRST_KEPT, _KEPT = 0.975, 0.99
+_MOST_REWEIGHTINGS = 10
 
 
 class ExactFit(Exception):
@@ -24,8 +27,16 @@ class ExactFit(Exception):
         self.columns = columns
 
 
-def mcd(x: Floats, group: Ints, groups: int, origin: Floats) -> Summary:
-    """The MCD of the residuals from the group medians, reweighted twice, with the means of the rows that it keeps."""
+@dataclass(frozen=True)
+class Mcd:
+    """Robust estimates, scaled as for all the rows, and how many rows of each group they rest on."""
+
+    summary: Summary
+    kept: Floats
+
+
+def mcd(x: Floats, group: Ints, groups: int, origin: Floats) -> Mcd:
+    """The MCD of the residuals from the group medians, reweighted, with the means of the rows that it keeps."""
     cases, columns = x.shape
     counts = np.bincount(group, minlength=groups).astype(float)
     medians = np.array([np.median(x[group == k], axis=0) if counts[k] else np.zeros(columns) for k in range(groups)])
@@ -41,14 +52,16 @@ def mcd(x: Floats, group: Ints, groups: int, origin: Floats) -> Summary:
     raw, raw_covariance = _trimmed(residuals, np.zeros_like(group), best_half, 1, origin, best_half.mean())
     d2 = column_squares(raw_covariance.whiten((residuals - raw.means).T))
     # Scaled so that the median row is at the median of χ², which corrects the raw estimate in small samples.
-    kept = d2 * special.chdtri(columns, 0.5) <= np.median(d2) * special.chdtri(columns, 1 - _REWEIGHTING)
-    first, covariance = _trimmed(x, group, kept, groups, origin, _REWEIGHTING)
-    # The best half fits itself too well, so a small sample loses good rows. Judged as new cases, most return:
-    # on 50 normal rows of 4 columns, this second step halves the share that χ² flags, from 12% to 6%.
-    cutoffs = Reference(first.counts, np.full(groups, first.df), columns).new_cutoffs(1 - _REWEIGHTING)
-    kept = column_squares(covariance.whiten((x - centres(first)[group]).T)) <= cutoffs[group]
-    final, covariance = _trimmed(x, group, kept, groups, origin, _REWEIGHTING)
-    return Summary(counts, centres(final), covariance.root * np.sqrt(cases - np.count_nonzero(counts)), (), origin)
+    kept = d2 * special.chdtri(columns, 0.5) <= np.median(d2) * special.chdtri(columns, 1 - _FIRST_KEPT)
+    # The best half fits itself too well, so a small sample loses good rows. Judged as new cases, they return.
+    for _ in range(_MOST_REWEIGHTINGS):
+        final, covariance = _trimmed(x, group, kept, groups, origin, _KEPT)
+        cutoffs = Reference(final.counts, np.full(groups, final.df), columns).new_cutoffs(1 - _KEPT)
+        before, kept = kept, column_squares(covariance.whiten((x - centres(final)[group]).T)) <= cutoffs[group]
+        if np.count_nonzero(kept != before) <= cases // 1000:
+            break
+    within = covariance.root * np.sqrt(cases - np.count_nonzero(counts))
+    return Mcd(Summary(counts, centres(final), within, (), origin), final.counts)
 
 
 def tightest_half(z: Floats) -> Flags:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ldaspec.arrays import Floats, Ints
+from ldaspec.arrays import Flags, Floats, Ints
 from ldaspec.stats.matrices import stable_order
 from ldaspec.stats.moments import WORST_INFLATION
 
@@ -87,29 +87,32 @@ class Stack:
     means: Floats
     scatter: Floats
     gross: Floats
+    df: Floats
 
     @staticmethod
     def of(sums: Sums, gross: Floats, centres: Floats) -> Stack:
         shifts = sums.sums / np.maximum(sums.counts, np.finfo(float).tiny)[..., None]
         pooled = sums.products.shape[1] == 1
         between = (shifts.mT @ sums.sums)[:, None] if pooled else shifts[..., None] * sums.sums[..., None, :]
-        return Stack(sums.counts, centres + shifts, sums.products - between, gross)
+        df = (sums.counts - 1).sum(axis=1, keepdims=True) if pooled else sums.counts - 1
+        return Stack(sums.counts, centres + shifts, sums.products - between, gross, df)
 
     def take(self, columns: Ints) -> Stack:
         if len(columns) == self.means.shape[-1]:
             return self
         scatter = self.scatter[..., columns[:, None], columns]
-        return Stack(self.counts, self.means[..., columns], scatter, self.gross[..., columns])
+        return Stack(self.counts, self.means[..., columns], scatter, self.gross[..., columns], self.df)
 
-    def pooled(self) -> Stack:
-        if self.scatter.shape[1] == 1:
+    def with_own(self, own: Flags) -> Stack:
+        """Only these groups keep their own scatter, and the others have the pooled one."""
+
+        def mixed(by_group: Floats) -> Floats:
+            pooled = by_group.sum(axis=1, keepdims=True)
+            return np.where(own.reshape(-1, *[1] * (by_group.ndim - 2)), by_group, pooled) if own.any() else pooled
+
+        if own.all() or self.scatter.shape[1] == 1:
             return self
-        return Stack(self.counts, self.means, self.scatter.sum(1, keepdims=True), self.gross.sum(1, keepdims=True))
-
-    @property
-    def df(self) -> Floats:
-        """Of each scatter matrix."""
-        return self.counts - 1 if self.scatter.shape[1] > 1 else (self.counts - 1).sum(axis=1, keepdims=True)
+        return Stack(self.counts, self.means, mixed(self.scatter), mixed(self.gross), mixed(self.df))
 
     def whitening(self) -> tuple[Floats, Floats] | None:
         """For each covariance matrix Σ, a matrix A with A′ΣA = I, and ln|Σ|. None unless all have their digits."""

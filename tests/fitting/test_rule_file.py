@@ -29,6 +29,7 @@ def use(folder, *statements):
         ("method logistic", "derive ratio = x1 / x2", "predictors ratio, x3, kind, categorical = [kind]"),
         ("method rda", "transform log, pca(2)", "assign posterior = 0.7"),
         ("method lda(shrinkage = auto)", "transform clr"),
+        ("method logistic", "outliers exact(0.999), covariance = own", "assign posterior = 0.6"),
         ("method lda(dimensions = 1)", "select stepwise", "canonical flip = [LD1]"),
         ("method lda(estimator = mcd)", "derive far = x1 + 1e9", "predictors far, x2"),
     ],
@@ -38,7 +39,7 @@ def test_a_saved_rule_gives_the_same_results(tmp_path, pipeline):
     new = with_kind(gaussian_frame(2)).drop(columns="group")
     new.loc[4, "x3"] = np.nan
     new.to_csv(tmp_path / "new.csv", index=False)
-    fitted = analyse(with_kind(gaussian_frame(1, separation=0.6)), *pipeline, "cv none")
+    fitted = analyse(with_kind(gaussian_frame(1, separation=0.6)), *pipeline)
     fitted.save(tmp_path / "rule.json")
     saved = use(tmp_path, 'predict "new.csv"').predict(new)
     pd.testing.assert_frame_equal(saved, fitted.predict(new), rtol=1e-10, atol=1e-12)
@@ -70,10 +71,10 @@ def test_a_rule_from_wide_data_holds_none_of_its_rows(tmp_path, method, offset):
     assert not np.isclose(stored[:, None], x.to_numpy(), rtol=1e-13).all(axis=2).any()
     assert np.abs(np.corrcoef(stored, residuals)[: len(stored), len(stored) :]).max() < 0.99
     # What doesn't change with the order of the rows can't be a list of them.
-    first, second = (np.concatenate(list(vectors_in(one["methods"]))) for one in saved)
+    first, second = (np.concatenate(list(vectors_in(one["methods"][0]["models"]))) for one in saved)
     np.testing.assert_allclose(first, second, atol=1e-6)
     reloaded = ldaspec.run(ldaspec.parse('use "rule.json"\nmissing available\npredict case(x1 = 1)', folder=tmp_path))
-    np.testing.assert_allclose(posteriors(reloaded.predict(frame)), posteriors(fitted.predict(frame)), atol=1e-9)
+    pd.testing.assert_frame_equal(reloaded.predict(frame), fitted.predict(frame), atol=1e-6)
 
 
 @pytest.fixture
@@ -98,7 +99,9 @@ def test_the_monthly_run_has_assignments_accuracy_and_drift(lab):
     means = training.groupby("group")["x2"].mean()
     pooled_sd = np.sqrt(((training["x2"] - training["group"].map(means)) ** 2).sum() / 897)
     residuals = (batch["x2"] - results.predict(batch)["predicted"].map(means)) / pooled_sd
-    assert list(drift.loc["x2", ["within_shift", "sd_ratio"]]) == pytest.approx([residuals.mean(), residuals.std()])
+    assert drift.loc["x2", "sd_ratio"] == pytest.approx(residuals.std())
+    truth = (batch["x2"] - pd.read_csv(lab / "controls.csv")["group"].map(means)) / pooled_sd
+    assert drift.loc["x2", "within_shift"] == pytest.approx(truth.mean(), abs=0.03)
     assert drift["within_shift"].abs().idxmax() == "x2"
     assert "`x2`" in notices(results, "drift")[0]
     assert not results.passed
@@ -111,7 +114,7 @@ def test_the_monthly_run_has_assignments_accuracy_and_drift(lab):
     [
         (lambda text: text[: len(text) // 2], "damaged, or is not JSON"),
         (lambda text: text.replace('"least_posterior": 0.0', '"least_posterior": 0.5'), "damaged or was edited"),
-        (lambda text: text.replace('"format": 1', '"format": 2'), "format 2.*upgrade"),
+        (lambda text: text.replace('"format": 2', '"format": 3'), "format 3.*upgrade"),
         (lambda text: "[1, 2]", "not a saved rule"),
     ],
 )

@@ -79,7 +79,7 @@ def test_a_kept_predictor_stays_and_an_empty_selection_leaves_the_priors():
 
 
 def test_selection_on_wide_data_stops_before_it_fits_the_groups_exactly():
-    results = analyse(gaussian_frame(3, (30, 30), 1500, 0), "select forward", "cv kfold(3)")
+    results = analyse(gaussian_frame(3, (30, 30), 1500, 0), "select forward, enter = 0.15", "cv kfold(3)")
     assert 5 < len(results["data.predictors"]) < 58
     assert notices(results, "chance_level")
 
@@ -90,3 +90,11 @@ def test_with_nothing_selected_a_logistic_cutoff_applies_to_the_share():
     )
     assert results.cases["posterior_b"][0] == pytest.approx(0.05)
     assert set(results.cases["predicted"]) == {"a"}
+
+
+def test_by_default_wide_data_needs_bonferronis_level_to_enter():
+    frame = gaussian_frame(3, (30, 30), 500, 0)
+    frame["x7"] += 2.0 * (frame["group"] == "b")
+    results = analyse(frame, "select forward", "cv none")
+    assert results["data.predictors"] == ["x7"]
+    assert results["selection.threshold"] == 0.05 / 500

@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -58,7 +60,28 @@ def test_folds_by_a_column_and_the_measures_that_follow():
     assert (results["lda.cv.confusion"].to_numpy() == metrics.confusion_matrix(y, predicted)).all()
     assert results["lda.cv.kappa"] == pytest.approx(metrics.cohen_kappa_score(y, predicted))
     assert results["lda.cv.balanced_accuracy"] == pytest.approx(metrics.balanced_accuracy_score(y, predicted))
-    assert results["lda.cv.auc"] == pytest.approx(metrics.roc_auc_score(y, expected[:, 1]))
+    sites = [(frame["site"] == site).to_numpy() for site in "pqr"]
+    areas, pairs = (
+        [metrics.roc_auc_score(y[own], expected[own, 1]) for own in sites],
+        [np.bincount(y[own]).prod() for own in sites],
+    )
+    assert results["lda.cv.auc"] == pytest.approx(np.average(areas, weights=pairs))
+
+
+@pytest.mark.parametrize(("method", "pooling"), [("lda", 1), ("qda", 0)])
+def test_the_auc_under_leave_one_out_is_that_of_leaving_out_every_pair(method, pooling):
+    frame = gaussian_frame(5, (9, 12), 3, 0.4)
+    (x, y), wins = arrays(frame), []
+    for pair in itertools.product(np.flatnonzero(y == 0), np.flatnonzero(y == 1)):
+        first, second = textbook_posterior(np.delete(x, pair, 0), np.delete(y, pair), x[list(pair)], pooling)[:, 1]
+        wins.append(second > first)
+    assert analyse(frame, f"method {method}")[f"{method}.cv.auc"] == pytest.approx(np.mean(wins))
+
+
+def test_the_auc_of_large_groups_is_from_all_the_scores():
+    frame = gaussian_frame(5, (120, 130), 3, 0.4)
+    x, y = arrays(frame)
+    assert analyse(frame)["lda.cv.auc"] == pytest.approx(metrics.roc_auc_score(y, refitted_posterior(x, y)[:, 1]))
 
 
 def test_a_holdout_is_stratified_and_is_scored_by_a_fit_to_the_rest():

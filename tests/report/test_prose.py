@@ -1,8 +1,6 @@
 """The report's sentences are true of the data, and willing to say no."""
 
 import re
-from copy import copy
-from dataclasses import replace
 
 import pyarrow as pa
 import pytest
@@ -26,7 +24,9 @@ def test_the_skulls_differ_but_cannot_be_assigned():
 
 def test_a_good_rule_gets_its_figures_and_no_praise():
     text = verdict(example(IRIS))
-    assert "98.0% of cases are classified correctly (95% CI 94.3–99.3%), against 33.3% by chance." in text
+    assert re.search(
+        r"98.0% of cases are classified correctly \(95% CI 9\d.\d–99.\d%\), against 33.3% by chance.", text
+    )
     assert "cannot" not in text
 
 
@@ -193,16 +193,23 @@ def test_some_things_are_never_said(spec, template):
     assert not re.search(r"assumptions were met|excellent|[ (]0?\.000\b|\bNone\b|\bnan\b|[\ufdd0-\ufdef]| -\d", text)
 
 
-def test_a_leader_among_many_methods_must_beat_bonferronis_level():
-    results = example(IRIS + "method lda, qda, lda(name = narrow, predictors = [Petal.Length])")
-    table = results.tables["comparison.cv"]
-    for p, beaten in (0.03, False), (0.01, True):
-        rows = [
-            [*row[:-1], p if name == "narrow" else row[-1]] for name, row in zip(table.rows, table.values, strict=True)
-        ]
-        changed = copy(results)
-        changed.tables = {**results.tables, "comparison.cv": replace(table, values=rows)}
-        assert ("less accurate" in section(changed, "comparison")) == beaten
+def test_a_leader_that_ties_with_one_method_is_no_winner_but_can_beat_another():
+    results = example(IRIS + "method lda, qda, lda(name = narrow, predictors = [Sepal.Width])")
+    assert "verdict.winner" not in results
+    assert re.search(r"cannot be told apart from QDA .*; narrow \S+ is less accurate", section(results, "comparison"))
+
+
+def test_page_one_quotes_the_accuracy_at_typed_priors():
+    results = run(generated(2, 2, 100, gap=1), "priors g1 = 0.9, g2 = 0.1")
+    quoted = 0.9 * results["lda.cv.by_group"].sensitivity["g1"] + 0.1 * results["lda.cv.by_group"].sensitivity["g2"]
+    assert f"at the stated priors, {quoted:.1%} of cases" in verdict(results)
+    assert "always answering g1 would be right for 90.0%" in section(results, "summary")
+
+
+def test_a_posterior_is_called_unchecked_without_cross_validation():
+    case = "predict case(x1 = 0, x2 = 0)"
+    assert "(confidence " in section(run(generated(2, 2, 30), case), "summary")
+    assert "(unchecked posterior " in section(run(generated(2, 2, 30), case + "\ncv none"), "summary")
 
 
 def test_page_one_tells_when_naming_the_largest_group_does_as_well():

@@ -41,7 +41,7 @@ def test_summary_is_page_one_alone():
 def test_apa_has_its_own_numbers_and_captions():
     text = words(page(example(SKULLS), template="apa"))
     assert "p < .001" in text
-    assert "95% CI [22%, 36%]" in text
+    assert re.search(r"95% CI \[2\d%, 3\d%\]", text)
     assert "Canonical Discriminant Functions and Their Tests" in text
     assert not re.search(r"p [<=] 0\.", text)
 

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import optimize, special
 from sklearn.linear_model import LogisticRegression
 from support import SPECS, analyse, arrays, gaussian_frame, notices, posteriors
 
@@ -26,11 +27,24 @@ def test_multinomial_probabilities_are_scikit_learns(separation):
     np.testing.assert_allclose(posteriors(cases), expected, atol=1e-6)
 
 
-def test_separated_groups_get_a_notice_and_no_coefficients():
-    results = analyse(pd.read_csv(SPECS / "data/iris.csv"), "group Species", "method logistic")
-    assert notices(results, "separation")
-    assert "logistic.coefficients" not in results
-    assert results["logistic.training.confusion"].loc["setosa", "setosa"] == 50
+@pytest.mark.parametrize("sizes", [(12, 14), (9, 10, 8)])
+def test_separated_groups_get_the_estimates_that_maximize_firths_penalized_likelihood(sizes):
+    frame = gaussian_frame(4, sizes, 2, separation=6)
+    (x, y), results = arrays(frame), analyse(frame, "method logistic")
+    design = np.column_stack([x - 10, np.ones(len(y))])
+
+    def loss(beta):
+        p = special.softmax(np.pad(design @ beta.reshape(3, -1), ((0, 0), (1, 0))), axis=1)
+        rows = zip(p[:, 1:], design, strict=True)
+        information = sum(np.kron(np.diag(own) - np.outer(own, own), np.outer(z, z)) for own, z in rows)
+        return -np.log(p[np.arange(len(y)), y]).sum() - np.linalg.slogdet(information)[1] / 2
+
+    others = len(sizes) - 1
+    best = optimize.minimize(loss, np.zeros(3 * others), tol=1e-9)
+    null = optimize.minimize(lambda constants: loss(np.append(np.zeros(2 * others), constants)), np.zeros(others))
+    assert "Firth" in notices(results, "separation")[0]
+    np.testing.assert_allclose(results["logistic.coefficients"][:2], best.x.reshape(3, -1)[:2], atol=1e-4)
+    assert results["logistic.model.chi2"] == pytest.approx(2 * (null.fun - best.fun))
 
 
 def test_a_level_that_occurs_in_one_group_is_separation_too():

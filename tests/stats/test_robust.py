@@ -28,7 +28,7 @@ def test_its_half_is_clean_and_about_as_tight_as_scikit_learns(columns, share):
 
 def test_the_estimate_is_consistent_for_normal_data():
     x = np.random.default_rng(2).normal(size=(20_000, 3)) * [1, 10, 100]
-    assert mcd(x, np.zeros(20_000, int), 1, np.zeros(3)).pooled_sd == pytest.approx([1, 10, 100], rel=0.02)
+    assert mcd(x, np.zeros(20_000, int), 1, np.zeros(3)).summary.pooled_sd == pytest.approx([1, 10, 100], rel=0.02)
 
 
 def test_most_rows_on_one_line_is_an_exact_fit():

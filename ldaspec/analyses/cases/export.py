@@ -10,8 +10,8 @@ from ldaspec.analyses.cases.tables import STATUSES, Cases, classify_into
 from ldaspec.arrays import Ints
 from ldaspec.engine.blocks import Block
 from ldaspec.evaluation.held_out import HeldOutRows
-from ldaspec.fitting.classifier import Scorer
 from ldaspec.fitting.frozen import FrozenRule
+from ldaspec.fitting.model import Scorer
 from ldaspec.fitting.prepare.screen import Screen
 from ldaspec.fitting.prepare.transforms import RowTransform
 
@@ -45,7 +45,10 @@ class Export:
         cases.put("status", ~batch.kept, STATUSES.index("filtered"), STATUSES)
         cases.put("outlier_d2", used, d2)
         cases.put("outlier", used, np.where(np.isnan(d2), -1, flagged), ("no", "yes"))
-        return cases.arrow().add_column(1, "group", batch.labels()) if rule else cases.arrow()
+        if not rule:
+            return cases.arrow()
+        cases.columns["confidence"] = cases.columns.pop("confidence")  # scripts may count on the places of the others
+        return cases.arrow().add_column(1, "group", batch.labels())
 
     def _add_held_out(self, cases: Cases, groups: Sequence[str], batch_rows: Ints, used: Block, scorer: Scorer) -> None:
         # The empty piece makes the columns, which every batch has to have.

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from ldaspec.analyses.cases.tables import all_rows
-from ldaspec.analyses.classification.performance import record_performance
+from ldaspec.analyses.classification.performance import Scoresheet, record_performance
 from ldaspec.data.dataset import Dataset
 from ldaspec.engine.blocks import Block
 from ldaspec.engine.sources import Executor
@@ -13,13 +13,12 @@ from ldaspec.errors import Undefined
 from ldaspec.evaluation.tally import Tallier, Tally
 from ldaspec.fitting.frozen import FrozenRule
 from ldaspec.results.recorder import Recorder
-from ldaspec.rules.decision import Decision
 
 
 def record_validation(
-    name: str, dataset: Dataset, rule: FrozenRule, decision: Decision, executor: Executor, record: Recorder
+    sheet: Scoresheet, dataset: Dataset, rule: FrozenRule, executor: Executor, record: Recorder
 ) -> None:
-    tallier = Tallier(len(dataset.labels), dataset.subjects, dataset.rows.read)
+    tallier = Tallier(len(dataset.labels), dataset.subjects, dataset.rows.read, bool(sheet.decision.least_posterior))
 
     def score(block: Block) -> tuple[Mapping[str, Tally], int] | None:
         batch = block.batches[0]
@@ -37,9 +36,9 @@ def record_validation(
 
     tallies, classified = all_rows(dataset, executor).scan(score) or ({}, 0)
     record.note(*dataset.notices)
-    record_performance(tallies, name, dataset.labels, decision, record)
+    record_performance(tallies, sheet, rule.classifiers, record)
     for classifier in rule.classifiers:
-        own = record.of(classifier.method.name, name)
+        own = record.of(classifier.method.name, sheet.name)
         own.several("M.E", unclassified=dataset.rows.read - classified)
         if not classified:
             own.unavailable(

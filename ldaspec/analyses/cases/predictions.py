@@ -1,39 +1,43 @@
-"""`M.predictions`, `M.new`, `M.unlabelled` and `drift`: cases whose group is not known."""
+"""`M.predictions`, `M.new` and `M.unlabelled`: cases whose group is not known."""
 
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy import special
 
+from ldaspec.analyses.cases.drift import DriftSurvey, record_drift
 from ldaspec.analyses.cases.tables import all_rows, new_cases, record_listed, status_of
-from ldaspec.arrays import Floats
 from ldaspec.data.dataset import Dataset
 from ldaspec.engine.blocks import Block
 from ldaspec.engine.rows import merge
 from ldaspec.engine.sources import Executor
+from ldaspec.fitting.classifier import Classifier
 from ldaspec.fitting.frozen import FrozenRule
 from ldaspec.limits import LISTED_CASES
 from ldaspec.results.notices import notice
 from ldaspec.results.recorder import Recorder
-from ldaspec.rules.decision import Outcome
-from ldaspec.stats.matrices import ratio, take_rows
-from ldaspec.wording import counted, named_cases, quoted, verb
+from ldaspec.stats.matrices import take_rows
+from ldaspec.wording import counted, named_cases, verb
 
-# In pooled SDs: a shift that is both this large and far beyond its standard error gets a warning.
-_NOTABLE_DRIFT = 0.5
+_LEVEL = 0.05
 
 
-def record_predictions(datasets: Sequence[Dataset], rule: FrozenRule, executor: Executor, record: Recorder) -> None:
-    found: dict[str, Any] = {}
-    read = 0
+def record_predictions(
+    datasets: Sequence[Dataset], rule: FrozenRule, executor: Executor, seed: int, record: Recorder
+) -> None:
+    summary: dict[str, Any] = {}
+    read, drift = 0, DriftSurvey.of(rule, sum(dataset.rows.read for dataset in datasets), seed)
     for dataset in datasets:
         record.note(*dataset.notices)
-        found = merge(found, all_rows(dataset, executor).scan(partial(_summarize, rule, read, bool(dataset.files))))
+        summary = merge(
+            summary, all_rows(dataset, executor).scan(partial(_summarize, rule, read, drift if dataset.files else None))
+        )
         read += dataset.rows.read - dataset.rows.filtered
     for classifier in rule.classifiers:
         own = record.of(classifier.method.name)
-        counts, listed = found[own.method]
+        counts, listed = summary[own.method]
         assigned, undetermined, atypical = counts.sum(axis=0)
         record_listed("M.predictions", listed, own)
         own.several(
@@ -46,13 +50,13 @@ def record_predictions(datasets: Sequence[Dataset], rule: FrozenRule, executor: 
         )
         own.value("M.new.coverage", assigned / read)
         own.table("M.new.by_group", rule.layout.groups, np.column_stack([counts.sum(axis=1), counts]))
-    counts, listed = found[rule.classifiers[0].method.name]
-    _note_atypical(int(counts[:, 2].sum()), listed, "new case", record)
-    if "(drift)" in found and len(rule.classifiers[0].model.features):
-        _record_drift(found["(drift)"], rule, record)
+    counts, listed = summary[rule.classifiers[0].method.name]
+    _note_atypical(rule.classifiers[0], int(counts[:, 2].sum()), int(counts.sum()), listed, "new case", record)
+    if "(drift)" in summary:
+        record_drift(summary["(drift)"], rule, record)
 
 
-def _summarize(rule: FrozenRule, earlier: int, from_file: bool, block: Block) -> dict[str, Any]:
+def _summarize(rule: FrozenRule, earlier: int, drift: DriftSurvey | None, block: Block) -> dict[str, Any]:
     """For each method, its counts by group and status, and its first cases. `earlier` rows came from other sources."""
     batch, groups = block.batches[0], len(rule.layout.groups)
     x = rule.numbers(batch, np.ones(len(block), dtype=bool))
@@ -62,58 +66,18 @@ def _summarize(rule: FrozenRule, earlier: int, from_file: bool, block: Block) ->
         able = rule.can_classify(classifier, batch)
         own = x if able.all() else take_rows(x, np.flatnonzero(able))
         outcome = rule.classify(classifier, own, detailed=False).outcome
-        counts = np.bincount(outcome.predicted * 3 + status_of(outcome), minlength=3 * groups).reshape(groups, 3)
+        counts = np.bincount(
+            outcome.predicted * 3 + status_of(outcome, classifier.decision), minlength=3 * groups
+        ).reshape(groups, 3)
         listed = new_cases(rule, classifier, batch, to_list).records() if len(to_list) else []
         for row, case in zip((block.row[to_list] + 1).tolist(), listed, strict=True):
             # Cases that have no id of their own are numbered on from the sources before.
             if earlier and not rule.layout.id_column and case["id"] == str(row):
                 case["id"] = str(row + earlier)
         summary[classifier.method.name] = (counts, listed)
-        if from_file and classifier is rule.classifiers[0]:
-            summary["(drift)"] = _drift_sums(rule, classifier.model.features.apply(own), outcome)
+        if drift and classifier is rule.classifiers[0] and len(classifier.model.features):
+            summary["(drift)"] = drift(own, outcome.predicted, block.row[able] + earlier)
     return summary
-
-
-def _drift_sums(rule: FrozenRule, x: Floats, outcome: Outcome) -> Floats:
-    """For each predictor: the count, and sums about the training mean and about the predicted group's mean."""
-    baseline = rule.baseline
-    overall, within = (
-        x - np.average(baseline.means, axis=0, weights=baseline.counts),
-        x - baseline.means[outcome.predicted],
-    )
-    return np.array([np.nansum(part, axis=0) for part in (~np.isnan(x), overall, within, within**2)])
-
-
-def _record_drift(sums: Floats, rule: FrozenRule, record: Recorder) -> None:
-    baseline, names, (cases, overall, within, squares) = rule.baseline, rule.classifiers[0].model.features.names, sums
-    if not cases.any():
-        return
-    training = np.average(baseline.means, axis=0, weights=baseline.counts) + baseline.origin
-    change, within_shift = ratio(overall, cases), ratio(ratio(within, cases), baseline.pooled_sd)
-    sd = np.sqrt(ratio(np.maximum(squares - ratio(within**2, cases), 0), cases - 1))
-    columns = [
-        cases,
-        training,
-        training + change,
-        change / baseline.total_sd,
-        within_shift,
-        ratio(sd, baseline.pooled_sd),
-    ]
-    record.table("drift.predictors", names, np.column_stack(columns))
-    record.value("drift.largest", np.fmax.reduce(np.abs(within_shift)))
-    bar = np.maximum(_NOTABLE_DRIFT, 4 * np.sqrt(ratio(1, cases) + 1 / baseline.counts.sum()))
-    # A handful of cases is no batch: one odd case among them is atypical, not drift.
-    if len(moved := np.flatnonzero((np.abs(within_shift) > bar) & (cases >= 10))):
-        record.note(_drift([names[i] for i in moved], float(np.abs(within_shift[moved]).max())).on("drift"))
-
-
-@notice("drift")
-def _drift(predictors: Sequence[str], largest: float) -> str:
-    return (
-        f"The new cases differ from the training data of their own groups in {quoted(predictors, most=6)}, by up to "
-        f"{largest:.3g} standard deviations, so the assignments may be wrong. "
-        "Check the units and the calibration, or fit the rule again on recent data."
-    )
 
 
 def record_unlabelled(dataset: Dataset, rule: FrozenRule, executor: Executor, record: Recorder) -> None:
@@ -127,26 +91,32 @@ def record_unlabelled(dataset: Dataset, rule: FrozenRule, executor: Executor, re
 
     cases: list[dict[str, Any]] = []
     if dataset.rows.unlabelled or (rule.available and dataset.rows.incomplete):
-        for found in all_rows(dataset, executor).stream(listed):
-            cases += found
+        for summary in all_rows(dataset, executor).stream(listed):
+            cases += summary
             if len(cases) >= LISTED_CASES:
                 break
     record_listed("M.unlabelled", cases, record.of(main.method.name))
-    _note_atypical(
-        sum(case["status"] == "atypical" for case in cases[:LISTED_CASES]), cases, "listed unlabelled row", record
-    )
+    statuses = [case["status"] for case in cases[:LISTED_CASES]]
+    _note_atypical(main, statuses.count("atypical"), len(statuses), cases, "listed unlabelled row", record)
 
 
-def _note_atypical(count: int, cases: list[dict[str, Any]], noun: str, record: Recorder) -> None:
+def _note_atypical(
+    main: Classifier, count: int, classified: int, cases: list[dict[str, Any]], noun: str, record: Recorder
+) -> None:
+    """Some members are atypical by chance, so only an excess is a warning."""
     if count:
-        record.note(_atypical(count, [case["id"] for case in cases if case["status"] == "atypical"][:5], noun))
+        share = main.typicality.most_atypical(main.decision.least_typicality)
+        excess = special.betainc(count, classified - count + 1, share) < _LEVEL
+        first = [case["id"] for case in cases if case["status"] == "atypical"][:5]
+        record.note(_atypical(count, first, noun, bool(excess)).warning_if(excess))
 
 
 @notice("atypical")
-def _atypical(count: int, first: Sequence[str], noun: str) -> str:
+def _atypical(count: int, first: Sequence[str], noun: str, excess: bool) -> str:
     which = f" ({'among them ' if count > 5 else ''}{named_cases(first, noun.split()[-1])})" if first else ""
     return (
-        f"{counted(count, noun)}{which} {verb(count, 'is', 'are')} atypical of every group. "
+        f"{counted(count, noun)}{which} {verb(count, 'is', 'are')} atypical of every group"
+        f"{'' if excess else ', which is no more than a batch of this size can have by chance'}. "
         "Such a case may belong to none of them, whatever its posterior says. "
         "Check its measurements before you accept its group."
     )

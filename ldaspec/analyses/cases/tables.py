@@ -18,7 +18,7 @@ from ldaspec.fitting.classifier import Classifier
 from ldaspec.fitting.frozen import FrozenRule
 from ldaspec.limits import LISTED_CASES
 from ldaspec.results.recorder import Recorder, labelled
-from ldaspec.rules.decision import Outcome
+from ldaspec.rules.decision import Decision, Outcome
 from ldaspec.stats.matrices import take_rows
 
 STATUSES = ("assigned", "undetermined", "atypical", "incomplete", "filtered")
@@ -61,8 +61,8 @@ class Cases:
         return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
-def status_of(outcome: Outcome) -> Ints:
-    return np.where(outcome.atypical, STATUSES.index("atypical"), outcome.undetermined.astype(int))
+def status_of(outcome: Outcome, decision: Decision) -> Ints:
+    return np.where(outcome.atypical, STATUSES.index("atypical"), decision.undetermined(outcome.certainty).astype(int))
 
 
 def all_rows(dataset: Dataset, executor: Executor) -> Rows:
@@ -80,7 +80,7 @@ def classify_into(
     found = rule.classify(classifier, x, None if fitted_group is None else fitted_group[rows])
     cases.put("predicted", rows, found.outcome.predicted, groups)
     cases.put("status", ~able, STATUSES.index("incomplete"), STATUSES)
-    cases.put("status", rows, status_of(found.outcome), STATUSES)
+    cases.put("status", rows, status_of(found.outcome, classifier.decision), STATUSES)
     cases.put_by_group("posterior", rows, found.outcome.posterior, groups)
     cases.put_by_group("d2", rows, found.d2, groups)
     cases.put_by_group("typicality", rows, found.typicality, groups)
@@ -88,6 +88,7 @@ def classify_into(
     if rule.functions:
         for name, scores in zip(rule.functions.names, rule.functions.scores(x).T, strict=True):
             cases.put(name, rows, scores)
+    cases.put("confidence", rows, classifier.decision.scale.confidence(found.outcome.certainty))
 
 
 def new_cases(rule: FrozenRule, classifier: Classifier, batch: Batch, rows: Ints) -> Cases:

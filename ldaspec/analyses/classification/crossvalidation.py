@@ -1,45 +1,38 @@
 """The results of one `cv` scheme, and its notices."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
+from scipy import special
 
-from ldaspec.analyses.classification.performance import record_performance
+from ldaspec.arrays import Ints
+from ldaspec.engine.picked import Picked
 from ldaspec.errors import Undefined
 from ldaspec.evaluation.crossvalidation import CrossValidated
-from ldaspec.evaluation.held_out import HeldOutPiece, piece_of
-from ldaspec.evaluation.tally import Tallier, Tally
+from ldaspec.evaluation.tally import Tally
+from ldaspec.fitting.classifier import Classifier
 from ldaspec.fitting.setup import Setup
 from ldaspec.language.statements.crossvalidation import Scheme
-from ldaspec.resampling.draws import Deal
 from ldaspec.resampling.folds import Units
 from ldaspec.results.notices import notice
 from ldaspec.results.recorder import Recorder
-from ldaspec.rules.decision import Outcome
+from ldaspec.stats.calibration import MOST_CERTAIN, Calibration
+from ldaspec.stats.inference.roc import share_of_pairs
+from ldaspec.stats.inference.typicality import UsualDistances
 from ldaspec.wording import counted
 
-
-@dataclass(frozen=True)
-class FoldSummary:
-    """Tallies every method over all the repeats, and from the first keeps the rows of the one named `kept`."""
-
-    tallier: Tallier
-    kept: str | None
-
-    def __call__(self, held: Deal, outcomes: Mapping[str, Outcome]) -> tuple[dict[str, Tally], list[HeldOutPiece]]:
-        first = held.draw == 0
-        pieces = [piece_of(held.cases, outcomes[self.kept], np.flatnonzero(first))] if self.kept and first.any() else []
-        return self.tallier(held.cases, outcomes, first), pieces
+# While the smaller group has no more cases than this, and the data no more rows than that, the AUC comes from pairs.
+_PAIRED_GROUP, _PAIRED_ROWS = 100, 2000
 
 
-def record_scheme(
-    scheme: Scheme, setup: Setup, units: Units, found: CrossValidated, record: Recorder
+def complete_tallies(
+    scheme: Scheme, setup: Setup, units: Units, folds: CrossValidated, record: Recorder
 ) -> dict[str, Tally]:
-    """Returns the tallies of the methods that could be fitted in every fold."""
-    scored, tallies = found.summary[0] if found.summary else {}, {}
+    """Those of the methods that could be fitted in every fold. The others get the reason."""
+    scored, tallies = folds.summary.tallies if folds.summary else {}, {}
     for name in (method.name for method in setup.methods):
-        why = next((why for (failed, _), why in found.failures.items() if failed == name), None)
+        why = next((why for (failed, _), why in folds.failures.items() if failed == name), None)
         if name in scored and not why:
             tallies[name] = scored[name]
             continue
@@ -49,35 +42,59 @@ def record_scheme(
             else Undefined("no row is held out", "check `cv`")
         )
         record.of(name, scheme.name).unavailable("M.E", f"The cross-validation of `{name}`", why, "warning")
-    record_performance(tallies, scheme.name, setup.groups, setup.decision, record, scheme.repeats)
     if (count := int(units.sizes.sum())) < scheme.folds:
         record.note(_few_folds(count, "case" if units.strata is None else "subject", scheme.folds))
     return tallies
 
 
-def record_frequency(terms: Sequence[str], found: CrossValidated, record: Recorder) -> None:
-    ranked = sorted(dict.fromkeys(terms), key=lambda term: -found.chosen[term])
-    record.table(
-        "selection.frequency", ranked, [[found.chosen[term], found.chosen[term] / found.fitted] for term in ranked]
+def needs_pairs(group_cases: Ints, rows: int) -> bool:
+    """Scores from different folds' rules don't compare fairly: in small groups, their AUC is too low."""
+    return len(group_cases) == 2 and group_cases.min() <= _PAIRED_GROUP and rows <= _PAIRED_ROWS
+
+
+def leave_pair_out(classifier: Classifier, sample: Mapping[int, Picked]) -> float | None:
+    """The AUC of Airola et al. (2011), in closed form. The sample has every row."""
+    assert classifier.metric
+    features, rule = classifier.metric.features, classifier.metric.rule
+    if rule.counts.min() < 2:
+        return None
+    leads = rule.pair_leads(features.apply(sample[0]["x"]), features.apply(sample[1]["x"]))
+    return None if np.isnan(leads).any() else share_of_pairs(leads, np.outer(sample[0]["weight"], sample[1]["weight"]))
+
+
+def calibrated(classifier: Classifier, tally: Tally, repeats: int, normal: bool) -> Classifier:
+    """With what its held-out rows have shown: how far its posteriors hold, and how often a member is atypical.
+
+    Theory is trusted for the latter only if the groups look `normal`, and those rows agree with it.
+    """
+    assert tally.at_priors is not None
+    cases, groups = tally.confusion.sum() / repeats, len(classifier.decision.priors)
+    # A unanimous vote is no better evidence than all n rows being right (Laplace's rule).
+    ceiling = float(np.log(cases + 1)) if classifier.method.library else MOST_CERTAIN
+    calibration = Calibration.fit(tally.at_priors * cases / repeats, groups, ceiling)
+    atypical, tail = max(cases - tally.by_certainty.sum() / repeats, 0), classifier.decision.least_typicality
+    as_theory = normal and (atypical < 0.5 or special.gammainc(atypical, cases * tail) > 0.01)
+    # The upper 95% limit, by Jeffreys's prior.
+    share = 0.0 if as_theory else float(special.betaincinv(atypical + 0.5, cases - atypical + 0.5, 0.95))
+    decision, typicality = classifier.decision, replace(classifier.typicality, held_out_share=share)
+    return replace(classifier, decision=replace(decision, calibration=calibration), typicality=typicality)
+
+
+def with_usual(classifier: Classifier, tally: Tally | None, repeats: int) -> Classifier:
+    if tally is None or tally.remoteness is None:
+        return classifier
+    return replace(
+        classifier, typicality=replace(classifier.typicality, usual=UsualDistances.of(tally.remoteness / repeats))
     )
 
 
-def note_chance(record: Recorder) -> None:
-    share, low, chance = (record.values[record.name(f"M.E.{name}")] for name in ("accuracy", "accuracy_low", "chance"))
-    assert isinstance(share, float) and isinstance(low, float) and isinstance(chance, float)
-    if low <= chance:
-        record.note(_chance_level(share, chance).on("M.E"))
+def record_frequency(terms: Sequence[str], folds: CrossValidated, record: Recorder) -> None:
+    ranked = sorted(dict.fromkeys(terms), key=lambda term: -folds.chosen[term])
+    record.table(
+        "selection.frequency", ranked, [[folds.chosen[term], folds.chosen[term] / folds.fitted] for term in ranked]
+    )
 
 
 @notice("few_folds", "info")
 def _few_folds(units: int, noun: str, folds: int) -> str:
     return f"With {counted(units, noun)} there are {units} folds, not {folds}: one {noun} in each."
-
-
-@notice("chance_level")
-def _chance_level(accuracy: float, chance: float) -> str:
-    return (
-        f"The cross-validated accuracy of {accuracy:.1%} is not clearly above the "
-        f"{chance:.1%} expected by chance, so the rule should not be used to assign cases. "
-        "It needs predictors that differ more between the groups, or more data."
-    )

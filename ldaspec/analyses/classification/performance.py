@@ -1,100 +1,155 @@
-"""`M.E` and `comparison.E`: how well each method classified, from its tally."""
+"""`M.E`: how well each method classified, from its tally."""
 
-from collections.abc import Mapping, Sequence
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
+from scipy import special
 
-from ldaspec.evaluation.tally import CONFIDENCE_STEPS, Tally
+from ldaspec.analyses.classification.comparison import record_comparison
+from ldaspec.arrays import Floats
+from ldaspec.evaluation.tally import Tally
+from ldaspec.fitting.classifier import Classifier
 from ldaspec.results.exhibits import Curve
 from ldaspec.results.recorder import Recorder, labelled
 from ldaspec.rules.decision import Decision
-from ldaspec.stats.inference import accuracy
+from ldaspec.stats.calibration import STEP_STARTS
+from ldaspec.stats.inference import accuracy, roc
 from ldaspec.stats.matrices import ratio
 
-_COMPARED = ("accuracy", "accuracy_low", "accuracy_high", "balanced_accuracy", "kappa")
+
+@dataclass(frozen=True)
+class Scoresheet:
+    """How some cases were scored. `labels` are the groups, then any that the rule has never seen.
+
+    Where each case helped to fit the rules that judged the others, `apparent` has the methods' tallies of their own
+    training rows. `paired_auc` is from pairs of cases under one rule, where scores from several would be biased.
+    """
+
+    name: str
+    labels: Sequence[str]
+    decision: Decision
+    typed_priors: bool
+    repeats: int = 1
+    apparent: Mapping[str, Tally] = field(default_factory=dict)
+    paired_auc: Mapping[str, float | None] = field(default_factory=dict)
 
 
 def record_performance(
-    tallies: Mapping[str, Tally],
-    evaluation: str,
-    labels: Sequence[str],
-    decision: Decision,
-    record: Recorder,
-    repeats: int = 1,
+    tallies: Mapping[str, Tally], sheet: Scoresheet, classifiers: Sequence[Classifier], record: Recorder
 ) -> None:
-    """`labels` are the groups, then any that the rule has never seen."""
-    for name, tally in tallies.items():
-        own = record.of(name, evaluation)
-        _record_measures(tally, labels, decision, own, repeats)
-        _record_curves(tally, decision, own)
-        mistakes = tally.mistakes
-        once = np.unique(mistakes["key"], return_index=True)[1]
-        columns = (labelled(mistakes[part][once], labels) for part in ("group", "predicted"))
-        own.table("M.E.misclassified", mistakes["id"][once], zip(*columns, mistakes["posterior"][once], strict=True))
+    for classifier in (one for one in classifiers if one.method.name in tallies):
+        own, tally = record.of(classifier.method.name, sheet.name), tallies[classifier.method.name]
+        _record_measures(tally, sheet, own)
+        _record_uncertainty(tally, sheet, own)
+        _record_assignment(tally, classifier.decision, own)
+        _record_roc(tally, sheet, own)
+        _record_mistakes(tally, sheet.labels, classifier.decision, own)
     if len(tallies) > 1:
-        _record_comparison(tallies, record.of(evaluation=evaluation), repeats)
+        weights = _group_weights(next(iter(tallies.values())).confusion, sheet)
+        effect = 1 + accuracy.SHARED_TRAINING * bool(sheet.apparent)
+        record_comparison(tallies, sheet.repeats, weights, effect, record.of(evaluation=sheet.name))
 
 
-def _record_measures(tally: Tally, labels: Sequence[str], decision: Decision, record: Recorder, repeats: int) -> None:
-    confusion, groups = tally.confusion / repeats, len(decision.priors)
-    cases, by_group = tally.confusion.sum() / repeats, accuracy.by_group(confusion)
-    by_group[:, 0] = tally.confusion.sum(axis=1) / repeats
+def _record_measures(tally: Tally, sheet: Scoresheet, record: Recorder) -> None:
+    confusion, decision, groups = tally.confusion / sheet.repeats, sheet.decision, len(sheet.decision.priors)
+    by_group = accuracy.by_group(confusion)
+    by_group[:, 0] = tally.confusion.sum(axis=1) / sheet.repeats
     share, chance = tally.confusion.trace() / tally.confusion.sum(), accuracy.chance_agreement(confusion)
-    independent = cases
-    if tally.by_subject is not None:
-        independent = accuracy.effective_cases(tally.by_subject[:, 1] / repeats, tally.by_subject.sum(axis=1) / repeats)
-    low, high = accuracy.wilson(share, independent)
-    record.several("M.E", n=cases)
-    record.table("M.E.confusion", labels, confusion, labels[:groups])
-    record.table("M.E.by_group", labels, by_group)
-    measures = {
-        "accuracy": share,
-        "accuracy_low": low,
-        "accuracy_high": high,
-        "balanced_accuracy": np.nanmean(by_group[:, 2]),
-        "prior_weighted_error": accuracy.expected_loss(confusion, decision.priors, 1 - np.eye(groups)),
-        "kappa": float(ratio(share - chance, 1 - chance)),
-        "chance": chance,
-        "coverage": tally.assigned.sum() / tally.confusion.sum(),
-        "assigned_accuracy": float(ratio(tally.assigned[1], tally.assigned.sum())),
-    }
+    record.table("M.E.confusion", sheet.labels, confusion, sheet.labels[:groups])
+    record.table("M.E.by_group", sheet.labels, by_group)
+    record.several(
+        "M.E",
+        n=tally.confusion.sum() / sheet.repeats,
+        accuracy=share,
+        balanced_accuracy=np.nanmean(by_group[:, 2]),
+        prior_weighted_error=accuracy.expected_loss(confusion, decision.priors, 1 - np.eye(groups)),
+        kappa=float(ratio(share - chance, 1 - chance)),
+        chance=chance,
+    )
     if decision.costs is not None:
-        measures["expected_cost"] = accuracy.expected_loss(confusion, decision.priors, decision.costs)
-    for name, value in measures.items():
-        record.value(f"M.E.{name}", value)
+        record.value("M.E.expected_cost", accuracy.expected_loss(confusion, decision.priors, decision.costs))
 
 
-def _record_curves(tally: Tally, decision: Decision, record: Recorder) -> None:
-    exhibits, name = record.exhibits, record.name("M.E")
-    at_least = np.cumsum(tally.by_confidence[::-1], axis=0)[::-1]
-    steps = np.flatnonzero(at_least.sum(axis=1))
-    assigned = at_least[steps].sum(axis=1)
-    if len(steps):
-        exhibits.tradeoff[name] = Curve(
-            assigned / tally.confusion.sum(), at_least[steps, 1] / assigned, steps / CONFIDENCE_STEPS
+def _group_weights(confusion: Floats, sheet: Scoresheet) -> Floats:
+    """Each group's part in the accuracy that page 1 quotes, for each of its cases."""
+    sizes = confusion.sum(axis=1)
+    shares = accuracy.shares_under(confusion, sheet.decision.priors) if sheet.typed_priors else sizes / sizes.sum()
+    return np.nan_to_num(ratio(shares, sizes))
+
+
+def _record_uncertainty(tally: Tally, sheet: Scoresheet, record: Recorder) -> None:
+    """The intervals, and the test against chance. Of subjects and folds, those that leave more in doubt count."""
+    confusion, apparent = tally.confusion / sheet.repeats, sheet.apparent.get(record.method)
+    (sizes, correct), cases = accuracy.by_group(confusion)[:, :2].T, float(confusion.sum())
+    clusters = (one / sheet.repeats for one in tally.clusters)
+    designs = [accuracy.design_effect(one[:, 1], one.sum(axis=1)) for one in clusters]
+    effect, df = max(designs, key=lambda design: accuracy.for_few_clusters(*design), default=(1.0, np.inf))
+    widening = accuracy.for_few_clusters(effect, df)
+
+    def interval(shares: Floats, centre: float, variance: Callable[[float], float]) -> tuple[float, float]:
+        """Of the accuracy with the groups in these shares."""
+        if apparent is None:
+            return accuracy.score_interval(centre, centre, lambda true: variance(true) * widening)
+        fitted = float(shares @ (apparent.confusion.diagonal() / apparent.confusion.sum(axis=1)))
+        chance = accuracy.chance_agreement(confusion, shares)
+        # Leaving cases out can drive a useless rule far below chance, which says nothing about new cases.
+        return accuracy.score_interval(
+            centre - 0.5 / cases,
+            max(centre + 0.5 / cases, chance),
+            lambda true: variance(true) * widening * accuracy.inflation(true, centre, fitted, chance),
         )
+
+    low, high = interval(sizes / cases, record.number("M.E.accuracy"), lambda true: true * (1 - true) / cases)
+    record.several("M.E", accuracy_low=low, accuracy_high=high)
+    if sheet.typed_priors:
+        shares, present = accuracy.shares_under(confusion, sheet.decision.priors), sizes > 0
+        centre, variance = accuracy.price_bonett(correct[present], sizes[present], shares[present])
+        (low, high), share = interval(shares, centre, lambda _: variance), 1 - record.number("M.E.prior_weighted_error")
+        record.several("M.E", expected_accuracy=share, expected_low=min(low, share), expected_high=max(high, share))
+        record.value("M.E.expected_chance", accuracy.chance_agreement(confusion, shares))
+    if sheet.name != "training" and np.count_nonzero(sizes) > 1:
+        z = accuracy.agreement_z(confusion, bool(apparent)) / np.sqrt(effect)
+        record.value("M.E.chance_p", special.stdtr(df, -z) if df < np.inf else special.ndtr(-z))
+
+
+def _record_assignment(tally: Tally, decision: Decision, record: Recorder) -> None:
+    cases, assigned = tally.confusion.sum(), tally.by_certainty.sum(axis=0)
+    if tally.certainties:
+        joined = (pile.joined() for pile in tally.certainties)
+        assigned = np.array(
+            [np.sum(~decision.undetermined(x.astype(float)) * (1 if w is None else w)) for x, w in joined]
+        )
+    record.several("M.E", coverage=assigned.sum() / cases, assigned_accuracy=float(ratio(assigned[1], assigned.sum())))
+    at_least = np.cumsum(tally.by_certainty[::-1], axis=0)[::-1]
+    steps = np.flatnonzero(tally.by_certainty.any(axis=1))
+    # Past a ceiling, no threshold tells the steps apart.
+    thresholds, first = np.unique(decision.scale.confidence(STEP_STARTS[steps]), return_index=True)
+    if len(steps):
+        kept = at_least[steps[first]]
+        curve = Curve(kept.sum(axis=1) / cases, kept[:, 1] / kept.sum(axis=1), thresholds)
+        record.exhibits.tradeoff[record.name("M.E")] = curve
+
+
+def _record_roc(tally: Tally, sheet: Scoresheet, record: Recorder) -> None:
     if tally.log_odds and tally.confusion[:2].sum(axis=1).all():
         first, second = (own.scores() for own in tally.log_odds)
-        record.value("M.E.auc", second.area_above(first))
-        x, y = accuracy.roc(first, second)
-        exhibits.roc[name] = Curve(x, y) if decision.positive else Curve(1 - y[::-1], 1 - x[::-1])
+        paired = sheet.paired_auc.get(record.method)
+        record.value("M.E.auc", second.area_above(first) if paired is None else paired)
+        record.value("M.E.auc_paired", paired is not None)
+        x, y = roc.roc(first, second)
+        curve = Curve(x, y) if sheet.decision.positive else Curve(1 - y[::-1], 1 - x[::-1])
+        record.exhibits.roc[record.name("M.E")] = curve
 
 
-def _record_comparison(tallies: Mapping[str, Tally], record: Recorder, repeats: int) -> None:
-    values = record.values
-    best = max(tallies, key=lambda name: tallies[name].confusion.trace())
-    rows = []
-    for name, tally in tallies.items():
-        leader = tallies[best]
-        if name == best:
-            p = np.nan
-        elif tally.by_subject is not None and leader.by_subject is not None:
-            p = accuracy.paired_by_subject(
-                leader.by_subject[:, 1] - tally.by_subject[:, 1], tally.by_subject.sum(axis=1)
-            )
-        else:
-            p = accuracy.mcnemar(
-                leader.right_where_other_wrong[name] / repeats, tally.right_where_other_wrong[best] / repeats
-            )
-        rows.append([*(values.get(f"{name}.{record.evaluation}.{measure}") for measure in _COMPARED), p])
-    record.table("comparison.E", tallies, rows)
+def _record_mistakes(tally: Tally, labels: Sequence[str], decision: Decision, record: Recorder) -> None:
+    mistakes = tally.mistakes
+    once = np.sort(np.unique(mistakes["row"], return_index=True)[1])  # a weighted row can be in several folds
+    groups, certainty = (
+        (labelled(mistakes[part][once], labels) for part in ("group", "predicted")),
+        mistakes["certainty"][once],
+    )
+    cells = zip(*groups, special.expit(certainty), decision.scale.confidence(certainty), strict=True)
+    record.table("M.E.misclassified", mistakes["id"][once], cells)

@@ -8,12 +8,15 @@ import numpy as np
 
 from ldaspec.arrays import Floats, Ints
 from ldaspec.errors import Undefined, mistake
-from ldaspec.fitting.classifier import Classifier, Model
+from ldaspec.fitting.classifier import Classifier
 from ldaspec.fitting.fit import Prepared
 from ldaspec.fitting.functions import Functions
+from ldaspec.fitting.model import Model
 from ldaspec.fitting.prepare.candidates import Candidates
 from ldaspec.language.statements.outputs import Plot
+from ldaspec.rules.decision import Decision
 from ldaspec.rules.linear import LinearRule
+from ldaspec.rules.rule import Rule
 from ldaspec.stats.inference.hypotheses import univariate
 from ldaspec.wording import did_you_mean, quoted
 
@@ -22,17 +25,18 @@ _CELLS_AT_ONCE = 2_000_000
 
 @dataclass(frozen=True)
 class Plane:
-    """A classifier, with the point and the two directions in its features that span a plane."""
+    """A rule, with the point and the two directions in its features that span a plane."""
 
-    classifier: Classifier
+    rule: Rule
+    decision: Decision
     through: Floats
     directions: Floats
 
     def groups_at(self, x: Floats, y: Floats) -> Ints:
         points, parts = np.column_stack([np.ravel(x), np.ravel(y)]), []
         for part in np.array_split(points, 1 + len(points) * len(self.through) // _CELLS_AT_ONCE):
-            evidence = self.classifier.model.rule.evidence(self.through + part @ self.directions)
-            parts.append(self.classifier.decision.decide(evidence.log_likelihood, np.zeros(len(part), bool)).predicted)
+            log_likelihood = self.rule.log_likelihood(self.through + part @ self.directions)
+            parts.append(self.decision.decide(log_likelihood, np.zeros(len(part), bool)).predicted)
         return np.concatenate(parts).reshape(np.shape(x))
 
 
@@ -52,15 +56,20 @@ def planes_of(
             coefficients = functions.coefficients[:, [function_names.index(axis) for axis in axes]]
             own = classifier.model.features.summarize(summary)
             if classifier.model.features.names == functions.features.names:
-                return Plane(classifier, own.mean, canonical.rule.covariance.times(coefficients).T)
+                return Plane(
+                    classifier.model.rule,
+                    classifier.decision,
+                    own.mean,
+                    canonical.rule.covariance.times(coefficients).T,
+                )
             scores = functions.features.summarize(summary).within @ coefficients
-            return Plane(classifier, own.mean, scores.T @ own.within / own.df)
+            return Plane(classifier.model.rule, classifier.decision, own.mean, scores.T @ own.within / own.df)
         offered = main.candidates.features
         pair = offered.take(np.flatnonzero([name in axes for name in offered.names]))
-        alone = Prepared.of(main.view, Candidates(pair, pair, ()), select=False).classifier(classifier.method)
-        features = alone.model.features
+        alone = Prepared.of(main.view, Candidates(pair, pair, ()), select=False).model(classifier.method)
+        features = alone.features
         directions = np.array([[float(name == axis) for name in features.names] for axis in axes])
-        return Plane(alone, -features.summarize(summary).origin, directions)
+        return Plane(alone.rule, classifier.decision, -features.summarize(summary).origin, directions)
 
     planes = {}
     for plot in (plot for plot in plots if plot.kind == "regions"):

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import special
 
 from ldaspec.errors import Undefined
 from ldaspec.fitting.classifier import Classifier
 from ldaspec.fitting.fit import Fit, Prepared
 from ldaspec.fitting.functions import Functions
+from ldaspec.language.statements.preparation import Criterion
 from ldaspec.results.notices import notice
 from ldaspec.results.recorder import Recorder
 from ldaspec.rules.linear import LinearRule
@@ -23,10 +23,27 @@ def record_rules(fit: Fit, classifiers: Sequence[Classifier], record: Recorder) 
             own.value("M.shrinkage", rule.shrinkage)
         summary = features.summarize(fit.view.summary)
         rule.record(Terms(features.names, fit.view.setup.groups, classifier.decision.priors, summary), own)
-        if classifier.typical is None and len(features):
+        if not classifier.typicality.exists and len(features):
             why = fit.prepared(classifier.method).linear
             assert isinstance(why, Undefined)
-            own.unavailable("M.typicality", "Typicality", Undefined(f"{why.reason}. So no case is called atypical"))
+            reason = f"{why.reason}, and no held-out rows show how far a member lies. So no case is called atypical"
+            own.unavailable("M.typicality", "Typicality", Undefined(reason))
+
+
+def record_checks(classifiers: Sequence[Classifier], groups: Sequence[str], record: Recorder) -> None:
+    """What stands behind the confidence and the typicality of new cases."""
+    for classifier in classifiers:
+        own, typicality = record.of(classifier.method.name), classifier.typicality
+        if calibration := classifier.decision.calibration:
+            own.value("M.temperature", calibration.temperature)
+        has_own = np.flatnonzero(typicality.exact.rule.has_own).tolist() if typicality.exact else []
+        tests = {
+            "exact": typicality.exact,
+            "residual": typicality.usual and typicality.residual,
+            "shrunk": typicality.usual and typicality.shrunk,
+        }
+        own.value("M.typicality_tests", [name for name, test in tests.items() if test])
+        own.value("M.own_covariance", [groups[group] for group in has_own])
 
 
 def record_cutoffs(main: Classifier, canonical: LinearRule, functions: Functions, record: Recorder) -> None:
@@ -47,7 +64,7 @@ def record_cutoffs(main: Classifier, canonical: LinearRule, functions: Functions
         return
     turning = float(np.log(stakes[0] / stakes[1]))
     record.value("M.cutoff", score_at(turning))
-    sure = float(special.logit(decision.least_posterior))
+    sure = decision.scale.certainty_for(decision.least_posterior)
     if sure > -abs(turning):
         low, high = sorted([score_at(min(-sure, turning)), score_at(max(sure, turning))])
         record.value("M.cutoff_low", low)
@@ -59,6 +76,9 @@ def record_selection(main: Prepared, record: Recorder) -> None:
         ["enter" if step.entered else "remove", name, step.test.f, step.test.p, step.wilks] for name, step in main.steps
     ]
     record.table("selection.steps", range(1, len(steps) + 1), steps)
+    setup = main.view.setup
+    if setup.select and Criterion() in (setup.select.enter, setup.select.stay):
+        record.value("selection.threshold", Criterion().for_data(len(main.candidates.features), setup.df).value)
     if not len(main.features):
         record.note(_nothing_selected())
 

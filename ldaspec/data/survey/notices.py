@@ -86,9 +86,9 @@ def _rows_were(count: int, file: str) -> str:
 def _dropped(rows: int, gaps: Mapping[str, int], file: str, available: bool, many: bool, spare: str | None) -> str:
     columns = listed((f"`{name}` ({count:,})" for name, count in gaps.items()), most=8)
     if file:
-        fate = "classified on the predictors that are there" if available else "not classified"
+        fate = "classified only if some predictors were there, and on those" if available else "not classified"
     else:
-        fate = "left out of the fit" + (", but classified on the predictors that are there" if available else "")
+        fate = "left out of the fit" + (", and classified only if some predictors were there" if available else "")
     doubt = " Unless values are missing at random, the results may not hold for such cases." if many else ""
     fix = f" To keep more rows, add `except = [{format_name(spare)}]` to `predictors`." if spare else ""
     return f"{_rows_were(rows, file)} {fate}, for a missing value in {columns}.{doubt}{fix}"

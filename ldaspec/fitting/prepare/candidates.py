@@ -1,13 +1,14 @@
 """Choosing a fit's features: constants out, then principal components, selection and full rank."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ldaspec.arrays import Ints
 from ldaspec.errors import Undefined
 from ldaspec.fitting.prepare.features import Features
+from ldaspec.fitting.prepare.residual import Residual
 from ldaspec.fitting.view import View
 from ldaspec.language.statements.preparation import Criterion, Select
 from ldaspec.stats import selection
@@ -27,6 +28,14 @@ class Candidates:
     measured: Features
     constant: tuple[str, ...]
     components: Components | None = None
+    off_components: Residual | None = None
+
+    def residual(self, features: Features) -> Residual | None:
+        """Off those of the components that are among these features, if they leave anything out."""
+        if not (residual := self.off_components):
+            return None
+        used = np.isin(self.features.names[: residual.basis.shape[1]], features.names)
+        return replace(residual, basis=residual.basis[:, used]) if used.sum() < len(residual.inputs) else None
 
 
 def candidates(view: View, predictors: tuple[int, ...], fold: bool) -> Candidates:
@@ -43,11 +52,10 @@ def candidates(view: View, predictors: tuple[int, ...], fold: bool) -> Candidate
     names = tuple(features.names[column] for column in np.flatnonzero(constant))
     if not view.setup.components:
         return Candidates(measured, measured, names)
-    features, components = _components(view, measured, view.setup.components)
-    return Candidates(features, measured, names, components)
+    return _with_components(view, measured, names, view.setup.components)
 
 
-def _components(view: View, measured: Features, count: int) -> tuple[Features, Components]:
+def _with_components(view: View, measured: Features, constant: tuple[str, ...], count: int) -> Candidates:
     """Components of the numeric columns, followed by any indicators as they are."""
     summary, numeric = measured.summarize(view.summary), measured.numeric
     part = summary.take(numeric)
@@ -65,7 +73,9 @@ def _components(view: View, measured: Features, count: int) -> tuple[Features, C
     matrix[numeric, :count], centre[numeric] = found.loadings / scale[:, None], part.mean
     matrix[indicators, count + np.arange(len(indicators))] = 1
     names, rest = tuple(f"PC{index + 1}" for index in range(count)), measured.take(indicators)
-    return Features(names + rest.names, names + rest.terms, measured.inputs, centre, matrix), found
+    features = Features(names + rest.names, names + rest.terms, measured.inputs, centre, matrix)
+    residual = Residual(measured.inputs[numeric], part.mean, scale, found.loadings, 1e-12 * found.total_variance)
+    return Candidates(features, measured, constant, found, residual)
 
 
 def selected(view: View, features: Features, select: Select) -> tuple[Features, list[tuple[str, selection.Step]]]:
@@ -87,8 +97,8 @@ def selected(view: View, features: Features, select: Select) -> tuple[Features, 
         features.summarize(view.summary),
         [np.array(members) for members in terms.values()],
         {index for index, name in enumerate(names) if name in view.setup.forced},
-        enters=None if backward else _passes(select.enter),
-        stays=None if select.direction == "forward" else _passes(select.stay),
+        enters=None if backward else _passes(select.enter.for_data(len(features), view.setup.df)),
+        stays=None if select.direction == "forward" else _passes(select.stay.for_data(len(features), view.setup.df)),
     )
     return features.take(columns), [(names[step.term], step) for step in steps]
 

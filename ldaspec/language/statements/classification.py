@@ -89,7 +89,11 @@ COST = statement_of(
 
 @dataclass(frozen=True)
 class Assign(Setting):
-    posterior: float = option(kinds.SHARE, "Below this posterior, a case is `undetermined`.", 0.0)
+    posterior: float = option(
+        kinds.SHARE,
+        "Below this confidence, which is the posterior as cross-validation bears it out, a case is `undetermined`.",
+        0.0,
+    )
     typicality: float = option(kinds.SHARE, "Below this typicality in every group, it is `atypical`.", 0.001)
 
 

@@ -99,6 +99,11 @@ class Outliers(Setting):
     estimator: Literal["classical", "mcd"] = option(
         ESTIMATOR, "`mcd` resists masking, and is the default of `adaptive`.", "classical"
     )
+    covariance: Literal["auto", "pooled", "own"] = option(
+        kinds.choice("auto", "pooled", "own"),
+        "The matrix behind outliers and typicality. `auto` takes a group's own where the spreads plainly differ.",
+        "auto",
+    )
     action: Literal["flag", "exclude"] = option(
         kinds.choice("flag", "exclude"), "Whether outliers are left out of the fit.", "flag"
     )

@@ -70,23 +70,30 @@ STANDARDIZE = statement_with(
 
 @dataclass(frozen=True)
 class Criterion:
-    """What a predictor's test has to reach in `select`: a p-value, or an F."""
+    """What a predictor's test has to reach in `select`: a p-value, or an F, or `auto` until the data is known."""
 
-    scale: Literal["p", "f"] = "p"
+    scale: Literal["p", "f", "auto"] = "auto"
     value: float = 0.15
 
     @staticmethod
-    def of(value: Bound | float) -> Criterion:
+    def of(value: Bound | float | str) -> Criterion:
+        if isinstance(value, str):
+            return Criterion()
         return Criterion("f", value["value"]) if isinstance(value, Bound) else Criterion("p", value)
 
+    def for_data(self, predictors: int, df: float) -> Criterion:
+        """With more predictors than df, noise would go on entering until it fitted the groups exactly."""
+        return Criterion("p", 0.05 / predictors if predictors > df else self.value) if self.scale == "auto" else self
+
     def spelt(self) -> str:
-        return f"f({format_number(self.value)})" if self.scale == "f" else format_number(self.value)
+        value = format_number(self.value)
+        return {"p": value, "f": f"f({value})"}.get(self.scale, "auto")
 
 
 _ON_F = Signature(
     "f", "A threshold on F, in place of one on p.", "f(3.84)", (Parameter("value", kinds.NON_NEGATIVE, required=True),)
 )
-_CRITERION = replace(kinds.P_VALUE, forms=(_ON_F,), spell=Criterion.spelt)
+_CRITERION = replace(kinds.P_VALUE, forms=(_ON_F,), words=("auto",), spell=Criterion.spelt)
 
 
 @dataclass(frozen=True)
@@ -94,7 +101,11 @@ class Select(Setting):
     direction: Literal["stepwise", "forward", "backward"] = argument(
         kinds.choice("stepwise", "forward", "backward", "none")
     )
-    enter: Criterion = option(_CRITERION, "What a predictor must reach to enter.", Criterion())
+    enter: Criterion = option(
+        _CRITERION,
+        "What a predictor must reach to enter. `auto` is 0.15, or 0.05/p where the p predictors outnumber the df.",
+        Criterion(),
+    )
     stay: Criterion = option(_CRITERION, "What it must keep to stay.", Criterion())
     keep: ColumnList = option(kinds.COLUMNS, "Predictors that are always in.", ())
 

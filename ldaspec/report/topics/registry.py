@@ -14,7 +14,8 @@ from ldaspec.report.tables.model import Grid
 # Page 1's facts and the sentences of Methods come in this order.
 TOPICS = (
     *("rules.saved", "data.rows", "data.groups", "data.predictors", "data.transforms"),
-    *("rules.selection", "rules.classifiers", "rules.decision", "rules.functions", "rules.logistic", "rules.regions"),
+    *("rules.selection", "rules.classifiers", "rules.logistic", "rules.decision", "rules.confidence"),
+    *("rules.functions", "rules.regions"),
     *("validation.accuracy", "validation.confusion", "validation.coverage", "validation.roc", "validation.comparison"),
     *("unknowns.predictions", "unknowns.drift"),
     *("separation.canonical", "separation.distances", "separation.clustering"),

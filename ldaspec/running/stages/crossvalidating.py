@@ -1,22 +1,38 @@
 """Each `cv` scheme, and its permutation test."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 
-from ldaspec.analyses.classification.crossvalidation import FoldSummary, note_chance, record_frequency, record_scheme
+import numpy as np
+
+from ldaspec.analyses.classification.crossvalidation import (
+    calibrated,
+    complete_tallies,
+    leave_pair_out,
+    needs_pairs,
+    record_frequency,
+    with_usual,
+)
+from ldaspec.analyses.classification.performance import record_performance
+from ldaspec.analyses.verdict import LEVEL
 from ldaspec.engine.rows import Advance
-from ldaspec.evaluation.crossvalidation import CrossValidated, CrossValidation
-from ldaspec.evaluation.fold_rules import FoldFitter, Stacking
-from ldaspec.evaluation.held_out import HeldOutRows, in_row_order
+from ldaspec.evaluation.crossvalidation import CrossValidation
+from ldaspec.evaluation.fold_rules import FoldFitter
+from ldaspec.evaluation.fold_summary import FoldSummarizer
+from ldaspec.evaluation.held_out import HeldOutPiece, HeldOutRows, in_row_order
 from ldaspec.evaluation.permutations import permutation_p_values
-from ldaspec.evaluation.tally import Tallier
+from ldaspec.evaluation.stacking import Stacking
+from ldaspec.evaluation.tally import Tally
+from ldaspec.fitting.classifier import Classifier
 from ldaspec.language.spec import Spec
 from ldaspec.language.statements.crossvalidation import Scheme
-from ldaspec.resampling.folds import Repeats, Units, repeats_of
+from ldaspec.methods.method import Unfitted
+from ldaspec.resampling.folds import Repeats, Units, repeats_of, scattered_folds
 from ldaspec.resampling.resample import resample, waves
 from ldaspec.running.stage import Passes, Run, Stage
 from ldaspec.running.stages.fitting import preparation_passes
+from ldaspec.stats.inference.roc import within_folds
 from ldaspec.wording import counted
 
 # Up to this many posteriors, held-out rows are kept for `export`; past it, the folds are fitted again for it.
@@ -39,6 +55,13 @@ def stages(spec: Spec) -> Iterator[Stage]:
                 passes += _fit_passes(spec, scheme, count)
             action = f"Repeat that with shuffled labels, {counted(count, 'time')}"
             yield Stage("Permuting labels", action, partial(_permute, scheme), passes)
+    if not _first_scheme_covers(spec) and (spec.pca or not all(method.needs_full_rank for method in spec.methods)):
+        action = "After `pca` or in wide data, learn from ten folds how far a member lies from its group"
+        yield Stage("Learning what is typical", action, _learn_usual, Passes(for_each=(("set of ten folds", 2),)))
+
+
+def _first_scheme_covers(spec: Spec) -> bool:
+    return bool(spec.schemes) and spec.schemes[0].kind != "holdout"
 
 
 def _dealing_passes(spec: Spec, scheme: Scheme) -> Passes:
@@ -55,14 +78,27 @@ def _fit_passes(spec: Spec, scheme: Scheme, draws: int) -> Passes:
 
 
 def _fitter(run: Run, scheme: Scheme) -> FoldFitter:
-    spec, view, stacking = run.spec, run.view, None
+    spec, view, precise = run.spec, run.view, run.fit.view.accumulation.precise
     if scheme.permutations or not spec.has_closed_form(scheme):
         run.fold_rows = run.fold_rows if run.fold_rows.in_memory else run.fold_rows.held()
-    if spec.plain:
-        stacking = Stacking({one.method.name: one.inputs for one in run.classifiers}, view.summary.means)
+    stacking = Stacking(run.classifiers, view.summary.means) if spec.plain else None
     return FoldFitter(
-        view.setup, run.fold_rows, run.fit.view.accumulation.precise, scheme.kind in ("loo", "kfold"), stacking
+        view.setup, run.fold_rows, precise, scheme.kind in ("loo", "kfold"), stacking, run.fit.own_spread()
     )
+
+
+def _learning(run: Run) -> tuple[str, ...]:
+    return tuple(one.method.name for one in run.classifiers if one.typicality.learns_what_is_usual)
+
+
+def summarizer(run: Run, scheme: Scheme) -> FoldSummarizer:
+    """The first scheme also tallies what it takes to learn each method's confidence."""
+    tallier, dataset = run.tallier(scheme.repeats), run.training
+    if scheme.kind == "by":
+        tallier = replace(tallier, folds=(scheme.name, len(dataset.fold_levels[scheme.name])))
+    if scheme is run.spec.schemes[0]:
+        tallier = replace(tallier, prior_weights=run.decision.priors / dataset.group_cases)
+    return FoldSummarizer(tallier)
 
 
 def _draws(run: Run, scheme: Scheme) -> tuple[Units, Repeats | None]:
@@ -76,31 +112,77 @@ def _draws(run: Run, scheme: Scheme) -> tuple[Units, Repeats | None]:
 def _cross_validate(scheme: Scheme, run: Run, advance: Advance) -> None:
     dataset, setup, fitter = run.training, run.view.setup, _fitter(run, scheme)
     (units, repeats), main, rows = _draws(run, scheme), setup.methods[0].name, dataset.rows.used
-    first = scheme is run.spec.schemes[0]
+    first, paired = scheme is run.spec.schemes[0], needs_pairs(dataset.group_cases, rows)
     keeps_rows = repeats is None or rows * len(setup.groups) <= _KEPT_POSTERIORS
-    tallier = Tallier(len(setup.groups), dataset.subjects, float(dataset.group_cases.sum()) * scheme.repeats)
-    summarize = FoldSummary(tallier, main if first and keeps_rows else None)
-    found: CrossValidated
+    summarize = replace(summarizer(run, scheme), kept=main if first and keeps_rows else None)
     if repeats is None:
         assert run.scored.left_out
-        found = run.scored.left_out.finished(fitter, summarize, rows)
+        folds = run.scored.left_out.finished(fitter, summarize, rows)
+        aucs = {one.method.name: leave_pair_out(one, run.scored.sample) for one in run.classifiers if paired}
     else:
-        found = resample(fitter.rows, repeats, CrossValidation(fitter, summarize), rows, advance)
-    if main not in record_scheme(scheme, setup, units, found, run.record) or not first:
+        learner = replace(fitter, learning=_learning(run)) if first and _first_scheme_covers(run.spec) else fitter
+        statistic = CrossValidation(learner, replace(summarize, folds=repeats.folds * paired))
+        folds = resample(fitter.rows, repeats, statistic, rows, advance)
+        scores = folds.summary.scores if folds.summary else {}
+        aucs = {name: within_folds(*np.concatenate(pieces, axis=1)) for name, pieces in scores.items()}
+    tallies = complete_tallies(scheme, setup, units, folds, run.record)
+    if first:
+        _learn_from(tallies, scheme.repeats, run)
+    sheet = replace(run.scoresheet(scheme.name, setup.groups), repeats=scheme.repeats, paired_auc=aucs)
+    sheet = sheet if scheme.kind == "holdout" else replace(sheet, apparent=run.scored.training)
+    record_performance(tallies, sheet, run.classifiers, run.record)
+    if first and main in tallies:
+        if setup.select:
+            record_frequency(run.fit.prepared().candidates.features.terms, folds, run.record)
+        stored = partial(_stored_rows, run.classifiers[0] if repeats is None else None, folds.summary.pieces)
+        run.held_out = stored if keeps_rows or repeats is None else partial(_refitted_rows, fitter, repeats, rows)
+
+
+def _stored_rows(closed_form: Classifier | None, pieces: list[HeldOutPiece]) -> HeldOutRows:
+    return HeldOutRows(closed_form, in_row_order(pieces) if pieces else None)
+
+
+def _refitted_rows(fitter: FoldFitter, repeats: Repeats, rows: int) -> HeldOutRows:
+    alone = replace(fitter, setup=replace(fitter.setup, methods=fitter.setup.methods[:1]))
+    first = waves(replace(alone.rows, in_memory=False), replace(repeats, count=1), rows, alone.numbers_for_a_sample)
+    return HeldOutRows(rules=list(map(alone.fit, first)))
+
+
+def _learn_from(tallies: Mapping[str, Tally], repeats: int, run: Run) -> None:
+    mardia = run.results.tables.get("mardia")
+    normal = not mardia or all(isinstance(p, float) and p >= LEVEL for p in mardia.column("adjusted_p"))
+
+    def learned(one: Classifier) -> Classifier:
+        tally = tallies.get(one.method.name)
+        return with_usual(calibrated(one, tally, repeats, normal), tally, repeats) if tally else one
+
+    _revise(run, map(learned, run.classifiers))
+
+
+def _revise(run: Run, classifiers: Iterable[Classifier]) -> None:
+    assert run.rule
+    run.classifiers = tuple(classifiers)
+    run.rule = replace(run.rule, classifiers=run.classifiers)
+
+
+def _learn_usual(run: Run, advance: Advance) -> None:
+    """Only a Gaussian method's own fit has a part in its typicality."""
+    if not (names := _learning(run)):
         return
-    if setup.select:
-        record_frequency(run.fit.prepared().candidates.features.terms, found, run.record)
-    note_chance(run.record.of(main, scheme.name))
-    pieces, closed_form = found.summary[1], run.classifiers[0] if repeats is None else None
-
-    def held_out() -> HeldOutRows:
-        if keeps_rows or repeats is None:
-            return HeldOutRows(closed_form, in_row_order(pieces) if pieces else None)
-        alone, draws = replace(fitter, setup=replace(setup, methods=setup.methods[:1])), replace(repeats, count=1)
-        in_waves = waves(replace(alone.rows, in_memory=False), draws, rows, alone.numbers_for_a_sample)
-        return HeldOutRows(rules=list(map(alone.fit, in_waves)))
-
-    run.held_out = held_out
+    setup, rows = run.view.setup, run.fold_rows if run.fold_rows.in_memory else run.fold_rows.held()
+    methods = tuple(one if one.gaussian else Unfitted(alias=one.name) for one in setup.methods if one.name in names)
+    fitter = FoldFitter(
+        replace(setup, methods=methods),
+        rows,
+        run.fit.view.accumulation.precise,
+        True,
+        None,
+        run.fit.own_spread(),
+        names,
+    )
+    statistic = CrossValidation(fitter, FoldSummarizer(run.tallier()))
+    folds = resample(rows, Repeats.once(scattered_folds(10, setup.seed)), statistic, run.training.rows.used, advance)
+    _revise(run, (with_usual(one, folds.summary.tallies.get(one.method.name), 1) for one in run.classifiers))
 
 
 def _permute(scheme: Scheme, run: Run, advance: Advance) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ldaspec.analyses import descriptives, sampling
+from ldaspec.analyses import descriptives, sampling, verdict
 from ldaspec.analyses.assumptions import record_assumptions
 from ldaspec.analyses.canonical import record_canonical
 from ldaspec.analyses.cases.predictions import record_unlabelled
@@ -11,16 +11,15 @@ from ldaspec.analyses.classification.performance import record_performance
 from ldaspec.analyses.classification.regions import axes_of, planes_of
 from ldaspec.analyses.collinearity import record_collinearity
 from ldaspec.analyses.distances import record_distances
-from ldaspec.analyses.outliers import record_outliers
+from ldaspec.analyses.outliers.listing import record_outliers
 from ldaspec.analyses.scoring import Scoring
 from ldaspec.analyses.validity import record_validity
 from ldaspec.engine.rows import Advance
 from ldaspec.errors import Undefined
-from ldaspec.evaluation.tally import Tallier
-from ldaspec.fitting.prepare.screen import fit_screen
 from ldaspec.language.spec import Spec
 from ldaspec.results.notices import Level
 from ldaspec.running.stage import Passes, Run, Stage
+from ldaspec.running.stages.crossvalidating import summarizer
 from ldaspec.running.stages.fitting import screen_passes
 from ldaspec.wording import counted, listed
 
@@ -46,26 +45,29 @@ def stages(spec: Spec) -> Iterator[Stage]:
         )
         action = f"{measures} between {spec.distances.between}{tested}"
         yield Stage("Measuring distances", action, _measure, Passes(spec.distances.between == "rows"))
-    if screened:
-        yield Stage("Listing outliers", "List the rows that lie furthest out", _list_outliers)
     if spec.methods:
-        yield Stage("Testing", "Describe the rules, and test the differences and the assumptions", _test)
+        yield Stage("Testing", "Test the differences and the assumptions", _test)
+    if screened:
+        yield Stage("Listing outliers", "List the rows that lie furthest out, and see what they change", _list_outliers)
+
+
+def rule_stages(spec: Spec) -> Iterator[Stage]:
+    """Those that need to know a case's confidence, and so come after cross-validation."""
+    if spec.methods:
+        yield Stage(
+            "Describing the rules", "Describe the rules, and their results on the training rows", _describe_rules
+        )
         passes = Passes(for_each=(("source that has any", 1),))
         yield Stage(
             "Classifying unlabelled rows", "Classify any rows that could not be fitted", _list_unlabelled, passes
         )
-        yield Stage(
-            "Tracing regions",
-            "Find the decision regions for the figures",
-            _trace_regions,
-            Passes.of_fit(spec.methods[0].passes).times("plane of two predictors"),
-        )
+        passes = Passes.of_fit(spec.methods[0].passes).times("plane of two predictors")
+        yield Stage("Tracing regions", "Find the decision regions for the figures", _trace_regions, passes)
 
 
 def _fit_screen(run: Run, advance: Advance) -> None:
-    main = run.fit.prepared()
     try:
-        run.screen = fit_screen(main.view, main.features, main.linear_model)
+        run.screen = run.fit.screen(run.fit.prepared())
     except Undefined as why:
         run.no_screen = why
 
@@ -75,10 +77,10 @@ def _score(run: Run, advance: Advance) -> None:
     run.screen = run.screen or run.fit.exclusion
     scoring = Scoring(
         run.classifiers,
-        any(map(spec.has_closed_form, spec.schemes)),
+        next((summarizer(run, scheme) for scheme in spec.schemes if spec.has_closed_form(scheme)), None),
         run.screen,
         spec.outliers.excludes,
-        Tallier(len(setup.groups), dataset.subjects, float(dataset.group_cases.sum())),
+        run.tallier(),
         sampling.Sampler.of(dataset.group_rows, len(setup.columns), spec.seed),
     )
     run.scored = run.view.rows.scan(scoring, advance)
@@ -106,24 +108,32 @@ def _list_outliers(run: Run, advance: Advance) -> None:
     dataset = run.training
     if run.screen:
         plotted = sampling.plotted_rows(dataset.group_rows, run.scored.sample)
-        record_outliers(run.screen, run.view.setup, run.scored, plotted, dataset.rows.used, run.record)
+        record_outliers(run.screen, run.view, run.scored, plotted, dataset.rows.used, run.record)
     elif run.no_screen:
         level: Level = "warning" if "outliers" in run.spec.places else "info"
         run.record.unavailable("outliers", "The outlier screen", run.no_screen, level)
 
 
 def _test(run: Run, advance: Advance) -> None:
-    spec, main, record, setup = run.spec, run.fit.prepared(), run.record, run.view.setup
-    functions = run.rule.functions if run.rule else None
+    spec, main, record = run.spec, run.fit.prepared(), run.record
     if spec.select:
         rules.record_selection(main, record)
-    record_canonical(main, functions, record)
-    rules.record_rules(run.fit, run.classifiers, record)
-    if functions and run.canonical:
-        rules.record_cutoffs(run.classifiers[0], run.canonical.rule, functions, record.of(spec.methods[0].name))
-    record_performance(run.scored.training, "training", setup.groups, setup.decision, record)
-    record_assumptions(main, run.fit.exclusion, run.scored.sample, run.training.group_rows, record)
+    record_canonical(main, run.rule.functions if run.rule else None, record)
+    assumed = record_assumptions(main, run.fit.exclusion, run.scored.sample, run.training.group_rows, record)
     record_validity(main, run.classifiers, bool(spec.subject), bool(spec.schemes), record)
+    if not run.results.notices_about("manova", "not_valid"):
+        verdict.record_differences(main, record)
+    if not spec.subject:
+        verdict.record_assumed(assumed, record)
+
+
+def _describe_rules(run: Run, advance: Advance) -> None:
+    record, groups, main = run.record, run.view.setup.groups, run.classifiers[0]
+    rules.record_rules(run.fit, run.classifiers, record)
+    rules.record_checks(run.classifiers, groups, record)
+    if run.rule and run.rule.functions and run.canonical:
+        rules.record_cutoffs(main, run.canonical.rule, run.rule.functions, record.of(main.method.name))
+    record_performance(run.scored.training, run.scoresheet("training", groups), run.classifiers, record)
 
 
 def _list_unlabelled(run: Run, advance: Advance) -> None:

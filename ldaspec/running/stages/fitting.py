@@ -9,10 +9,10 @@ from ldaspec.engine.blocks import Block
 from ldaspec.engine.rows import Advance, Rows
 from ldaspec.engine.sources import Batch
 from ldaspec.errors import Undefined
-from ldaspec.fitting.classifier import Model
 from ldaspec.fitting.fit import Fit
 from ldaspec.fitting.frozen import Baseline, FrozenRule
 from ldaspec.fitting.functions import Functions
+from ldaspec.fitting.model import Model
 from ldaspec.fitting.prepare.candidates import independent
 from ldaspec.fitting.prepare.transforms import RowTransform
 from ldaspec.fitting.setup import Setup
@@ -28,6 +28,7 @@ from ldaspec.wording import counted, listed, quoted
 
 _SMALL_CELLS = 200_000
 _ROWS_FOR_ORIGIN = 256
+_RETEST = Passes(for_each=(("retest without the furthest row", 2),))
 
 
 def stages(spec: Spec, predictors: Sequence[str]) -> Iterator[Stage]:
@@ -44,8 +45,14 @@ def stages(spec: Spec, predictors: Sequence[str]) -> Iterator[Stage]:
         "set aside constant and redundant columns",
     ]
     yield Stage(
-        "Preparing the predictors", f"Prepare the predictors: {listed(steps)}", _prepare, preparation_passes(spec)
+        "Preparing the predictors",
+        f"Prepare the predictors: {listed(steps)}",
+        _prepare,
+        preparation_passes(spec) + (_RETEST if spec.outliers.excludes and spec.group else Passes()),
     )
+    if spec.group and spec.outliers.covariance == "auto" and not spec.outliers.excludes:
+        action = "Test whether the spreads plainly differ"
+        yield Stage("Comparing spreads", action, _compare_spreads, _RETEST)
     for method in spec.methods:
         action = f"Fit {method.spelt()}" + (", holding every row in memory" if method.most_rows else "")
         yield Stage(f"Fitting {method.name}", action, partial(_fit, method), Passes.of_fit(method.passes))
@@ -54,7 +61,9 @@ def stages(spec: Spec, predictors: Sequence[str]) -> Iterator[Stage]:
 
 
 def screen_passes(outliers: Outliers) -> Passes:
-    return Passes((outliers.estimator == "mcd") + (outliers.rule == "adaptive"))
+    robust = outliers.estimator == "mcd"
+    by_group = robust and outliers.centre == "group" and outliers.covariance != "pooled"
+    return Passes(robust + (outliers.rule == "adaptive"), (("group with its own matrix", 1),) * by_group)
 
 
 def preparation_passes(spec: Spec) -> Passes:
@@ -90,7 +99,7 @@ def _take_moments(run: Run, advance: Advance) -> None:
 
 
 def _prepare(run: Run, advance: Advance) -> None:
-    run.fit = fit = Fit(run.view, fold=False)
+    run.fit = fit = Fit(run.view)
     setup = fit.view.setup
     if emptied := [label for label, count in zip(setup.groups, fit.view.summary.counts, strict=True) if not count]:
         raise Undefined(
@@ -102,6 +111,10 @@ def _prepare(run: Run, advance: Advance) -> None:
         features = fit.prepared().candidates.features
         if (offered := features.summarize(fit.view.summary)).columns <= offered.df:
             independent(features, offered)  # selection would pass over a giveaway in silence
+
+
+def _compare_spreads(run: Run, advance: Advance) -> None:
+    run.fit.own_spread()
 
 
 def _fit(method: Method, run: Run, advance: Advance) -> None:

@@ -8,7 +8,9 @@ import numpy as np
 
 from ldaspec.analyses.cases.labelled_files import record_validation
 from ldaspec.analyses.cases.predictions import record_predictions
+from ldaspec.analyses.classification.rules import record_checks
 from ldaspec.analyses.expectations import check_expectations
+from ldaspec.analyses.verdict import record_accuracy
 from ldaspec.data.dataset import Dataset
 from ldaspec.data.new_cases import open_new
 from ldaspec.engine.rows import Advance
@@ -38,8 +40,8 @@ def stages(spec: Spec) -> Iterator[Stage]:
         names = [one.file.written if isinstance(one, Source) else counted(len(one), "case") for one, _ in sources]
         action = f"Survey and classify {listed(names)}"
         yield Stage("Classifying new data", action, partial(_predict, sources), Passes(2 * len(sources)))
-    checks = f", and check {counted(len(spec.expectations), 'expectation')}" if spec.expectations else ""
-    yield Stage("Finishing", f"Note the provenance{checks}", partial(_finish, spec))
+    checks = f" and check {counted(len(spec.expectations), 'expectation')}" if spec.expectations else ""
+    yield Stage("Finishing", f"Give the verdict on the accuracy{checks}", partial(_finish, spec))
 
 
 def _load(file: File, run: Run, advance: Advance) -> None:
@@ -52,6 +54,7 @@ def _load(file: File, run: Run, advance: Advance) -> None:
     record.value("data.predictors", names)
     record.table("groups", groups, np.column_stack([baseline.counts, saved.decision.priors]))
     record.table("means", groups, baseline.means + baseline.origin, names)
+    record_checks(saved.rule.classifiers, groups, record)
 
 
 def _open(run: Run, source: Source | Sequence[Predict], labelled: bool) -> Dataset:
@@ -64,15 +67,16 @@ def _open(run: Run, source: Source | Sequence[Predict], labelled: bool) -> Datas
 
 def _validate(validate: Validate, run: Run, advance: Advance) -> None:
     assert run.rule
-    record_validation(
-        validate.name, _open(run, validate.source, True), run.rule, run.decision, run.executor, run.record
-    )
+    dataset = _open(run, validate.source, True)
+    record_validation(run.scoresheet(validate.name, dataset.labels), dataset, run.rule, run.executor, run.record)
 
 
 def _predict(sources: Sequence[_NewCases], run: Run, advance: Advance) -> None:
-    assert run.rule
     run.predicted = [(to, _open(run, source, False)) for source, to in sources]
-    record_predictions([dataset for _, dataset in run.predicted], run.rule, run.executor, run.record)
+    datasets = [dataset for _, dataset in run.predicted]
+    rule = run.complete_rule() if any(dataset.files for dataset in datasets) else run.rule
+    assert rule
+    record_predictions(datasets, rule, run.executor, run.spec.seed, run.record)
 
 
 def _finish(spec: Spec, run: Run, advance: Advance) -> None:
@@ -89,4 +93,5 @@ def _finish(spec: Spec, run: Run, advance: Advance) -> None:
         "spec": resolved_text(spec),
         "data": inputs,
     } | results.provenance
+    record_accuracy(results, run.record)
     results.checks = check_expectations(results)

@@ -1,4 +1,4 @@
-"""Hypothesis tests on group statistics. NaN marks what is undefined."""
+"""Tests of the groups' means. NaN marks what is undefined."""
 
 from typing import NamedTuple
 
@@ -6,10 +6,12 @@ import numpy as np
 from scipy import special
 
 from ldaspec.arrays import Floats
+from ldaspec.stats.covariance import Covariance
 from ldaspec.stats.matrices import column_squares, ratio
 from ldaspec.stats.summary import Summary
 
-_STRIP = 128
+# Rows beyond the number of predictors that a group needs before a test can lean on its own covariance matrix.
+_SPARE_ROWS = 3
 
 
 class FTest(NamedTuple):
@@ -79,35 +81,32 @@ def hotelling(d2: Floats, summary: Summary) -> tuple[Floats, Floats]:
     return f, special.fdtrc(p, df - p + 1, f)
 
 
-def box_m(pooled_log_determinant: float, log_determinants: Floats, summary: Summary) -> dict[str, float]:
-    p, q, group_df = summary.columns, summary.groups - 1, summary.counts - 1
-    statistic = max(float(group_df @ (pooled_log_determinant - log_determinants)), 0.0)
-    correction = ((1 / group_df).sum() - 1 / summary.df) * (2 * p**2 + 3 * p - 1) / (6 * (p + 1) * q)
-    chi2, df = statistic * (1 - correction), q * p * (p + 1) // 2
-    return {"statistic": statistic, "chi2": chi2, "df": df, "p": special.chdtrc(df, chi2)}
+def wilks_under_unequal_spread(summary: Summary) -> FTest:
+    """Zhang and Xiao's (2012) test of equal means, which for two groups is Krishnamoorthy and Yu's (2004).
 
-
-def mardia(whitened: Floats, weight: Floats, finite_sample: bool) -> list[float]:
-    """Skewness, its p, kurtosis and its p, of rows with mean 0 and covariance I under the divisor n.
-
-    `finite_sample` uses Mardia's (1974) exact moments; the usual limiting ones reject too often when p² nears n.
+    B is set against its expectation Ω = Σ(1 − n_k/n)·S_k, and each is taken for the Wishart matrix of its variance.
+    Where a group is too small to give its own S_k, each S_k is the pooled matrix times a factor.
     """
-    n, p = float(weight.sum()), whitened.shape[1]
-    if p**2 < len(whitened):
-        third = sum(float(column_squares(whitened.T * (weight * column) @ whitened).sum()) for column in whitened.T)
+    p, counts = summary.columns, summary.counts
+    df, root_shares = counts - 1, np.sqrt(counts / summary.cases)
+    contrasts = np.eye(len(counts)) - np.outer(root_shares, root_shares)
+    weights = contrasts.diagonal()
+    if counts.min() >= p + _SPARE_ROWS:
+        roots = [root / np.sqrt(own) for root, own in zip(summary.within_groups, df, strict=True)]
+        expected = Covariance(np.concatenate([root * np.sqrt(w) for root, w in zip(roots, weights, strict=True)]))
+        relative = np.array([(white := expected.whiten(root.T)) @ white.T for root in roots]).reshape(len(counts), -1)
+        traces = relative[:, :: p + 1].sum(axis=1)
+        variances = (np.outer(traces, traces) + relative @ relative.T) / (p * (p + 1))
+        error_df, doubt = 1 / (weights**2 / df @ variances.diagonal()), 0.0
     else:
-        third = 0.0
-        # A strip at a time stays in the cache. By symmetry, what lies right of the diagonal counts twice.
-        for start in range(0, len(whitened), _STRIP):
-            inner, twice = whitened[start : start + _STRIP] @ whitened[start:].T, weight[start:] * 2
-            twice[:_STRIP] /= 2
-            third += float(weight[start : start + _STRIP] @ (inner * inner * inner) @ twice)
-    skewness, kurtosis = max(third, 0) / n**2, float(weight @ column_squares(whitened.T) ** 2) / n
-    chi2, mean, variance = n * skewness / 6, p * (p + 2.0), 8 * p * (p + 2) / n
-    if finite_sample or n < 20:
-        chi2 *= (p + 1) * (n + 1) * (n + 3) / (n * ((n + 1) * (p + 1) - 6))
-    if finite_sample:
-        mean *= (n - 1) / (n + 1)
-        variance *= n * (n - 3) * (n - p - 1) * (n - p + 1) / ((n + 1) ** 2 * (n + 3) * (n + 5))
-    skewness_p = special.chdtrc(p * (p + 1) * (p + 2) / 6, chi2)
-    return [skewness, skewness_p, kurtosis, 2 * special.ndtr(-abs(kurtosis - mean) / np.sqrt(variance))]
+        squares = np.array([column_squares(root / summary.pooled_sd).mean() for root in summary.within_groups])
+        factors = np.where(df > 0, squares / np.maximum(df, 1e-9), 1)
+        expected = Covariance(summary.within * np.sqrt(weights @ factors / summary.df))
+        traces = factors / (weights @ factors)
+        variances, error_df = np.outer(traces, traces), (df @ factors) ** 2 / (df @ factors**2)
+        # A factor rests on p·(n_k − 1) squares, which takes its part of the F's denominator df.
+        doubt = float(np.nansum(ratio((weights * traces) ** 2, df * p)))
+    hypothesis_df, error_df = 1 / float((contrasts**2 * variances).sum()), max(float(error_df), p)
+    eigenvalues = np.linalg.svd(expected.whiten(summary.between.T), compute_uv=False) ** 2 * hypothesis_df / error_df
+    test = rao_f(-float(np.log1p(eigenvalues).sum()), p, hypothesis_df, error_df)
+    return f_test(test.f, test.df1, 1 / (1 / test.df2 + doubt))

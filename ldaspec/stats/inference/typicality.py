@@ -1,4 +1,6 @@
-"""The distribution of a case's D² from a group whose mean and covariance were estimated."""
+"""The distribution of a member's distance from its group: in theory, or as held-out cases show it."""
+
+from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -6,8 +8,10 @@ from functools import lru_cache
 import numpy as np
 from scipy import special
 
-from ldaspec.arrays import Floats, Ints
+from ldaspec.arrays import Flags, Floats, Ints
 from ldaspec.stats.matrices import ratio
+
+_LEAST_SPREAD = 1e-4
 
 
 @lru_cache(maxsize=4096)
@@ -53,3 +57,54 @@ class Reference:
         odds = np.array([_odds_at(tail, self.variables, df - self.variables) for df in self.df.tolist()])
         usable = np.isfinite(odds) & (self.counts > 1) & (odds > 0)
         return np.where(usable, self.largest / (1 + 1 / np.where(usable, odds, 1)), np.inf if tail < 1 else 0)
+
+    def beyond(self, d2: Floats, tail: float, fitted_group: Ints | None) -> Flags:
+        """Groups × cases: whether each tail is under this one, which cutoffs tell far sooner than the tails do."""
+        far = d2 >= self.new_cutoffs(tail)[:, None]
+        if fitted_group is None:
+            return far
+        return np.where(fitted_group == np.arange(len(d2))[:, None], d2 > self.fitted_cutoffs(tail)[:, None], far)
+
+
+@dataclass(frozen=True)
+class UsualDistances:
+    """Squared distances whose theory is not known, but whose cube roots are near normal (Wilson and Hilferty, 1931).
+
+    Those have a mean in each group, from so many cases, and one relative SD.
+    """
+
+    counts: Floats
+    means: Floats
+    spread: float
+
+    @staticmethod
+    def sums(distances: Floats, group: Ints, weight: Floats, groups: int) -> Floats:
+        """Of held-out cases' distances from their own groups. A fold that lacked the group gave none."""
+        known = np.isfinite(distances)
+        roots = np.cbrt(distances[known])
+        return np.array([np.bincount(group[known], weight[known] * roots**power, groups) for power in range(3)])
+
+    @staticmethod
+    def of(sums: Floats) -> UsualDistances | None:
+        counts, totals, squares = sums
+        seen = totals > 0
+        if (df := counts.sum() - np.count_nonzero(seen)) < 2 or not seen.any():
+            return None
+        means = np.where(seen, ratio(totals, counts), totals.sum() / counts.sum())
+        spread = np.sqrt(max((squares / means**2 - counts)[seen].sum() / df, _LEAST_SPREAD**2))
+        return UsualDistances(np.maximum(counts, 1), means, float(spread))
+
+    @property
+    def df(self) -> float:
+        return max(float((self.counts - 1).sum()), 1)
+
+    @property
+    def _errors(self) -> Floats:
+        return self.means * self.spread * np.sqrt(1 + 1 / self.counts)
+
+    def tail(self, distances: Floats) -> Floats:
+        """Groups × cases, by Student's t."""
+        return special.stdtr(self.df, (self.means[:, None] - np.cbrt(distances)) / self._errors[:, None])
+
+    def cutoffs(self, tail: float) -> Floats:
+        return (self.means - self._errors * special.stdtrit(self.df, tail)) ** 3

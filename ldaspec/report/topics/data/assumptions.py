@@ -2,10 +2,10 @@
 
 from ldaspec.citations import Work
 from ldaspec.report.findings import LEVEL, Findings
-from ldaspec.report.tables.model import Grid, f_tests, field_of, first_rows, p_values, stub, validity_note
+from ldaspec.report.tables.model import Grid, f_tests, field_of, first_rows, p_heading, p_values, stub, validity_note
 from ldaspec.report.text.markup import NO_BREAK, F, N, P, code, italic, see
 from ldaspec.report.text.numbers import count
-from ldaspec.report.text.phrases import chi2_test, equals, sentences
+from ldaspec.report.text.phrases import chi2_test, equals, p_value, sentences
 from ldaspec.report.topics.registry import OTHER_METHODS, PASSAGES, TABLES, cite
 from ldaspec.wording import listed, some, spelled, verb
 
@@ -14,6 +14,8 @@ _BOX = Work("Box", "Box, G. E. P.", 1949,
     "A general distribution theory for a class of likelihood criteria", "Biometrika, 36", "317–346")
 _MARDIA = Work("Mardia", "Mardia, K. V.", 1970,
     "Measures of multivariate skewness and kurtosis with applications", "Biometrika, 57", "519–530")
+_ZHANG = Work("Zhang & Xiao", "Zhang, J.-T., & Xiao, S.", 2012,
+    "A note on the modified two-way MANOVA tests", "Statistics & Probability Letters, 82", "519–527")
 # fmt: on
 # The customary variance inflation factor past which coefficients are called unstable.
 INFLATED = 10
@@ -25,32 +27,68 @@ _MANOVA = {
 }
 
 
+def _spread_matters(f: Findings) -> bool:
+    """Whether allowing for unequal spreads changes the p-value of Wilks' lambda as it is printed."""
+    p = f.value("verdict.groups_p")
+    return p is not None and f.style.probability(p) != f.style.probability(f.rows("manova")[0].p)
+
+
+def groups_test(f: Findings) -> str:
+    """The p-value that the verdict on the groups rests on."""
+    return p_value(f.style, f.values("verdict").groups_p) + " allowing for unequal spreads" * _spread_matters(f)
+
+
+def groups_test_methods(f: Findings) -> str:
+    test = f"a test that allows for unequal covariance matrices {cite(_ZHANG)}"
+    return "" if f.value("verdict.groups_p") is None else f"The means were taken to differ only if {test} agreed."
+
+
+def doubt_on_tests(f: Findings) -> str:
+    """For several unadjusted tests of the means, of which some are significant."""
+    if f.value("verdict.groups_differ") is False:
+        return "The overall test finds no difference, so that may be chance."
+    return (
+        "These tests assume equal spreads, which the groups do not have." if f.value("verdict.unequal_spread") else ""
+    )
+
+
 @OTHER_METHODS.add("assumptions")
 def assumption_methods(f: Findings) -> str:
-    checks = []
+    checks, claims = [], f.values("verdict")
     if f.value("box_m.p") is not None:
-        checks.append(f"equality of covariance matrices by Box’s test {cite(_BOX)}")
+        adjusted = "" if claims.spread_p is None else ", adjusted for small samples and kurtosis,"
+        checks.append(f"equality of covariance matrices by Box’s test {cite(_BOX)}{adjusted}")
     if f.rows("mardia", having="skewness_p"):
-        checks.append(f"multivariate normality by tests of skewness and kurtosis {cite(_MARDIA)}")
+        adjusted = "" if claims.normality_p is None else ", with Holm’s correction"
+        checks.append(f"multivariate normality by tests of skewness and kurtosis {cite(_MARDIA)}{adjusted}")
     joint, box = f.why_not_valid("manova"), f.why_not_valid("box_m")
     tests = "Classical tests are" if joint else "Box’s test is"
     caveat = f"{tests} given for description only, because {joint or box}."
-    return sentences(f"We examined {listed(checks)}." if checks else "", caveat if joint or box else "")
+    return sentences(f"We examined {listed(checks).rstrip(',')}." if checks else "", caveat if joint or box else "")
 
 
 @PASSAGES.add("box_m", needs="box_m.p")
 def box_m_passage(f: Findings) -> str:
     box, kinds = f.values("box_m"), {method.kind for method in f.spec.methods}
     test = f"{equals(italic('M'), f.style.score(box.statistic))}, {chi2_test(f.style, box)}"
-    if why := f.why_not_valid("box_m"):
-        return f"Box’s test gives {test}. It is not valid here, because {why}."
-    if box.p >= LEVEL:
+    claims, why = f.values("verdict"), f.why_not_valid("box_m")
+    invalid = why and f"Box’s test gives {test}. It is not valid here, because {why}."
+    if claims.spread_p is None:
+        return invalid
+    adjusted = p_value(f.style, claims.spread_p)
+    if why:
+        test = f"{adjusted} on the numeric predictors alone"
+    elif adjusted != p_value(f.style, box.p):
+        test = f"{adjusted} when adjusted for small samples and heavy tails (unadjusted, {test})"
+    if not claims.unequal_spread:
         finding = f"Box’s test finds no evidence that the groups’ covariance matrices differ, {test}."
-        return f"{finding} That does not show them to be equal."
-    advice = f" To see whether it matters here, compare the rules with {code('method lda, qda')}."
-    return (
-        f"Box’s test rejects equal covariance matrices, {test}. It also reacts to non-normality, and in large samples "
-        f"to differences too small to affect classification.{advice if 'lda' in kinds and 'qda' not in kinds else ''}"
+        return sentences(invalid, finding, "That does not show them to be equal.")
+    return sentences(
+        invalid,
+        f"Box’s test rejects equal covariance matrices, {test}.",
+        "In large samples it also finds differences too small to affect classification.",
+        f"To see whether it matters here, compare the rules with {code('method lda, qda')}."
+        * ("lda" in kinds and "qda" not in kinds),
     )
 
 
@@ -61,15 +99,16 @@ def mardia_passage(f: Findings) -> str:
         return ""
     if why := f.why_not_valid("mardia"):
         return f"Mardia’s tests{see('mardia')} are not valid here, because {why}."
-    if failed := [f.group(row.label) for row in rows if min(row.skewness_p, row.kurtosis_p) < LEVEL]:
+    if failed := [f.group(row.label) for row in rows if row.adjusted_p < LEVEL]:
         return (
             f"Mardia’s tests reject multivariate normality in {listed(failed, most=3)} at the 5% level, "
-            f"with no adjustment for the {some(2 * len(rows), 'test')}{see('mardia')}. Non-normality can distort "
+            f"with Holm’s correction for the {some(2 * len(rows), 'test')}{see('mardia')}. Non-normality can distort "
             f"{P}-values, posteriors and typicalities, but a validated accuracy does not assume normality."
         )
     where = "any group" if len(rows) >= len(f.groups) else listed((f.group(row.label) for row in rows), "or", most=3)
     return sentences(
-        f"Mardia’s tests find no departure from multivariate normality in {where} at the 5% level{see('mardia')}.",
+        f"Mardia’s tests find no departure from multivariate normality in {where} at the 5% level, with Holm’s",
+        f"correction{see('mardia')}.",
         "In groups this small they would miss all but gross departures." if min(row.n for row in rows) < 20 else "",
     )
 
@@ -83,7 +122,9 @@ def mardia_table(f: Findings) -> Grid | None:
     for name in "skewness", "kurtosis":
         columns.append(field_of("Statistic", rows, name, f.style.score, name.capitalize()))
         columns.append(p_values(f, rows, "mardia", f"{name}_p", name.capitalize()))
+    columns.append(field_of(f"Adjusted {p_heading(f, 'mardia')}", rows, "adjusted_p", f.style.probability))
     notes = [
+        f"The adjusted {P} is the smaller of a group’s two, from exact moments and with Holm’s correction.",
         f"Large groups are tested on a seeded random sample of {N} rows." if f.notices("sampled", "mardia") else "",
         "A dash marks a group that can’t be tested." if any(untested) else "",
         validity_note(f, "mardia"),
@@ -100,6 +141,8 @@ def manova_passage(f: Findings) -> str:
         return f"The multivariate tests of equal means{see('manova')} are not valid here, because {why}."
     rejecting, every = sum(row.p < LEVEL for row in rows), spelled(len(rows))
     means = f"equal group means at the 5% level{see('manova')}."
+    if rows[0].p < LEVEL and not f.value("verdict.groups_differ"):
+        means += f" But they assume equal spreads, and the verdict rests on {groups_test(f)}."
     if len({(row.df1, row.df2) for row in rows}) == 1:
         return f"Here the {every} multivariate tests are equivalent, and {'' if rejecting else 'do not '}reject {means}"
     if rejecting == len(rows):

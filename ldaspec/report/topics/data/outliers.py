@@ -17,9 +17,10 @@ from ldaspec.report.drawing.style import DASHED, INK, RULE, TITLE, WIDTH, tint
 from ldaspec.report.findings import Findings
 from ldaspec.report.tables.model import Grid, field_of, first_rows, numeric, stub, words
 from ldaspec.report.text.markup import D2, F, P, see, see_figure
-from ldaspec.report.text.numbers import count, setting, significant
+from ldaspec.report.text.numbers import count, percent, setting, significant
 from ldaspec.report.text.phrases import equals, sentences
 from ldaspec.report.topics.registry import FIGURES, OTHER_METHODS, PASSAGES, TABLES, cite
+from ldaspec.report.topics.rules.confidence import own_matrices
 from ldaspec.report.topics.separation.clustering import dendrogram
 from ldaspec.results.exhibits import OutlierPoints
 from ldaspec.wording import counted, some, verb
@@ -47,6 +48,20 @@ def _centre(f: Findings) -> str:
     return f"its own group’s {kind}" if f.groups and f.spec.outliers.centre == "group" else f"the overall {kind}"
 
 
+def _matrix(f: Findings) -> str:
+    return (own := own_matrices(f, "outliers.own_covariance")) and f", under {own},"
+
+
+def _influence(f: Findings) -> str:
+    if not (notices := f.notices("outliers_flagged")):
+        return "; chance alone could account for them"
+    moved, skewed = notices[0].arguments.get("moved"), notices[0].arguments["skewed"]
+    rule = "LDA" if notices[0].arguments.get("by_lda") else "the rule"
+    effect = f". Without them, {rule} would put {percent(moved) if moved else 'none'} of the others in another group"
+    cause = f". Most lie in the long upper {verb(len(skewed), 'tail', 'tails')} of {f.columns(skewed, 4)}"
+    return (effect if moved is not None else "; check them against the original records") + (cause if skewed else "")
+
+
 def outlier_count(f: Findings) -> str:
     flagged, expected = f.value("outliers.count"), f.value("outliers.expected")
     if flagged == 0 and f.notices("unreachable_cutoff"):
@@ -70,11 +85,9 @@ def outliers_passage(f: Findings) -> str:
     group = f", in {f.group(top.text('group'))}" if f.groups and top.text("group") else ""
     distance = equals(D2, f.style.number(top.d2))
     distance += f" against a cutoff of {f.style.number(top.cutoff)}" if top.cutoff is not None else ""
-    alarm, calm = "check them against the original records", "chance alone could account for them"
-    advice = alarm if f.notices("outliers_flagged") else calm
-    fate = f"Flagged rows were kept in the analysis; {advice}." if f.value("outliers.count") else ""
+    fate = f"Flagged rows were kept in the analysis{_influence(f)}." if f.value("outliers.count") else ""
     return sentences(
-        f"Each row’s squared Mahalanobis distance from {_centre(f)} was compared with",
+        f"Each row’s squared Mahalanobis distance from {_centre(f)}{_matrix(f)} was compared with",
         f"{_cutoff(f)}{see_figure('outliers')}.",
         outlier_count(f),
         f"The most distant is {f.row(top.label)}{group}, with {distance}{see('outliers')}.",
@@ -85,7 +98,11 @@ def outliers_passage(f: Findings) -> str:
 @OTHER_METHODS.add("outliers", needs="outliers.count")
 def outlier_methods(f: Findings) -> str:
     rule, excluded = f.spec.outliers, round(f.data.rows_excluded or 0)
-    robust = f", by the minimum covariance determinant {cite(MCD)}," if rule.estimator == "mcd" else ""
+    robust = (
+        f"{_matrix(f) or ','} by the minimum covariance determinant {cite(MCD)},"
+        if rule.estimator == "mcd"
+        else _matrix(f)
+    )
     cutoff = _cutoff(f) + (f" {cite(_FILZMOSER)}" if rule.rule == "adaptive" else "")
     fate = f"{some(excluded, 'row')} {verb(excluded, 'was', 'were')} excluded from the fit"
     return (

@@ -9,6 +9,7 @@ from ldaspec.report.tables.matrices import MOST_COLUMNS, triangles
 from ldaspec.report.tables.model import WILKS, Grid, f_tests, field_of, leading_predictors, stub, validity_note
 from ldaspec.report.text.markup import F, R, see, see_figure
 from ldaspec.report.text.phrases import equals, f_test, in_two_lines, part_of, sentences
+from ldaspec.report.topics.data.assumptions import doubt_on_tests, groups_test
 from ldaspec.report.topics.registry import FACTS, FIGURES, PASSAGES, TABLES
 from ldaspec.wording import counted, some, verb
 
@@ -42,7 +43,9 @@ def anova_passage(f: Findings) -> str:
     if why := f.why_not_valid("anova"):
         return f"Taken alone, {name} has the largest {F}{shown}. These tests are not valid, because {why}."
     if len(rows) == 1:
-        return f"The groups {'differ' if differing else 'do not differ detectably'} in {name}, {test}{shown}."
+        differ = f.value("verdict.groups_differ") is not False and differing
+        test += f", but {groups_test(f)}" if differing and not differ else ""
+        return f"The groups {'differ' if differ else 'do not differ detectably'} in {name}, {test}{shown}."
     if not differing:
         closest = f"; {name} comes closest, {test}" if best.p < 0.999 else ""
         return f"Taken alone, no predictor differs between the groups at the 5% level{shown}{closest}."
@@ -50,6 +53,7 @@ def anova_passage(f: Findings) -> str:
         f"Taken alone, {part_of(differing, len(rows), 'predictor')} {verb(differing, 'differs', 'differ')}",
         f"between the groups at the 5% level{shown}{':' if differing == 1 else ', most clearly'} {name}, {test}.",
         f"With so many tests, about {LEVEL * len(rows):,.0f} would do so by chance." if len(rows) >= 20 else "",
+        doubt_on_tests(f),
     )
 
 

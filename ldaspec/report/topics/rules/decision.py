@@ -7,7 +7,6 @@ from ldaspec.report.text.markup import NO_BREAK, capitalized
 from ldaspec.report.text.numbers import setting
 from ldaspec.report.text.phrases import in_two_lines, sentences
 from ldaspec.report.topics.registry import FACTS, RULE_METHODS, TABLES
-from ldaspec.report.topics.validation.coverage import sets_cases_aside
 from ldaspec.wording import listed
 
 _PRIORS = {"equal": "equal", "proportional": "proportional to group size"}
@@ -28,20 +27,13 @@ def priors_fact(f: Findings) -> str:
 
 @RULE_METHODS.add("decision", needs="groups")
 def decision_methods(f: Findings) -> str:
-    spec, withheld = f.spec, []
+    spec = f.spec
     given = listed((f"{f.style.fraction(row.prior)} for {f.group(row.label)}" for row in f.rows("groups")), most=8)
     costs = listed((f"{setting(cost.amount)} for {_mistake(f, cost)}" for cost in spec.costs), most=6)
-    if spec.assign.posterior:
-        withheld.append(f"undetermined if its posterior probability was below {setting(spec.assign.posterior)}")
-    has_unknowns = spec.predictions or f.table(f"{f.main}.unlabelled") or withheld
-    reported = any(sets_cases_aside(f, f.values(f.main, one.name)) for one in f.evaluations)
-    if (has_unknowns or reported) and spec.assign.typicality:
-        withheld.append(f"atypical if its typicality was below {setting(spec.assign.typicality)} for every group")
     return sentences(
         f"Prior probabilities were {_PRIORS.get(spec.priors.kind, given)}.",
         costs
         and f"Each case went to the group of least expected cost, with a cost of {costs}, and 1 for any other mistake.",
-        f"A case was reported as {', and as '.join(withheld)}." if withheld else "",
         "Incomplete cases were classified on the measurements that they had." if spec.missing == "available" else "",
     )
 

@@ -3,18 +3,26 @@
 import math
 from functools import partial
 
+from ldaspec.citations import Work
 from ldaspec.report.findings import LEVEL, Findings
 from ldaspec.report.tables.model import Grid, GridColumn, leading_predictors, numeric, p_heading, validity_note, words
 from ldaspec.report.text.markup import P, italic, see
 from ldaspec.report.text.numbers import UNDEFINED, magnitude, setting, to_place
 from ldaspec.report.text.phrases import chi2_test, sentences
 from ldaspec.report.topics.data.groups import groups_alike
-from ldaspec.report.topics.registry import PASSAGES, TABLES
+from ldaspec.report.topics.registry import PASSAGES, RULE_METHODS, TABLES, cite
 from ldaspec.results.catalogue import CONSTANT
 
+_FIRTH = Work("Firth", "Firth, D.", 1993, "Bias reduction of maximum likelihood estimates", "Biometrika, 80", "27–38")
 _Z_95 = 1.959964
 # exp() overflows a little past this.
 _LARGEST_LOG_ODDS = 700
+
+
+@RULE_METHODS.add("separation", runs=["fit"])
+def separation_methods(f: Findings) -> str:
+    penalized = f"The groups were separated, so the logistic model was fitted by penalized likelihood {cite(_FIRTH)}."
+    return penalized if f.notices("separation") else ""
 
 
 @PASSAGES.add("logistic", needs="{}.coefficients")
@@ -60,7 +68,10 @@ def logistic_table(f: Findings, method: str) -> Grid:
     caption = f"Logistic regression{'' if method == 'logistic' else f' ({method})'}: log odds of {outcome}"
     tested = (invalid or f"Intervals and {P}-values are Wald’s.") if p else ""
     notes = ["Coefficients are for one unit of each predictor, and are not adjusted for the priors.", tested]
-    return Grid(caption, columns, notes, cut, result)
+    firth = (
+        "The groups are separated, so these are Firth’s penalized estimates." if f.notices("separation", method) else ""
+    )
+    return Grid(caption, columns, [firth, *notes], cut, result)
 
 
 def _odds(f: Findings, term: str, coefficient: float | None, error: float | None) -> tuple[str, str]:

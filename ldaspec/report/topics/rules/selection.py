@@ -7,7 +7,7 @@ from ldaspec.report.drawing.shapes import Drawing
 from ldaspec.report.findings import Findings
 from ldaspec.report.tables.model import WILKS, Grid, field_of, first_rows, stub, words
 from ldaspec.report.text.markup import F, P, see, see_figure
-from ldaspec.report.text.numbers import count, percent, setting
+from ldaspec.report.text.numbers import count, percent, setting, significant
 from ldaspec.report.text.phrases import equals, sentences
 from ldaspec.report.topics.registry import FIGURES, PASSAGES, RULE_METHODS, TABLES
 from ldaspec.wording import listed, some, verb
@@ -18,7 +18,11 @@ def selection_methods(f: Findings) -> str:
     select, kept = f.spec.select, len(f.predictors)
     if not select:
         return ""
-    enter, stay = (equals(P if one.scale == "p" else F, setting(one.value)) for one in (select.enter, select.stay))
+    auto = significant(f.value("selection.threshold"), 2)
+    enter, stay = (
+        equals(F if one.scale == "f" else P, auto if one.scale == "auto" else setting(one.value))
+        for one in (select.enter, select.stay)
+    )
     both = [f"{enter} to enter", f"{stay} to stay"]
     limits = {"forward": both[:1], "backward": both[1:]}.get(select.direction, both)
     forced = ", with some kept in throughout" if select.keep else ""

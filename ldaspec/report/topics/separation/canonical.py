@@ -8,7 +8,7 @@ from ldaspec.report.drawing.axis import Scale
 from ldaspec.report.drawing.bars import MOST_BARS, LabelledRows, top_note
 from ldaspec.report.drawing.figure import Picture
 from ldaspec.report.drawing.shapes import Drawing
-from ldaspec.report.findings import LEVEL, Findings
+from ldaspec.report.findings import Findings, Row
 from ldaspec.report.tables.matrices import MOST_COLUMNS, keyed
 from ldaspec.report.tables.model import (
     WILKS,
@@ -17,6 +17,7 @@ from ldaspec.report.tables.model import (
     first_rows,
     leading_predictors,
     numeric,
+    p_heading,
     p_values,
     shares,
     stub,
@@ -24,10 +25,10 @@ from ldaspec.report.tables.model import (
     whole_in,
     words,
 )
-from ldaspec.report.text.markup import DF, NO_BREAK, italic, see, see_figure
+from ldaspec.report.text.markup import DF, NO_BREAK, F, italic, see, see_figure
 from ldaspec.report.text.numbers import SCORE_NOISE, count, magnitude, percent
-from ldaspec.report.text.phrases import chi2_test, sentences
-from ldaspec.report.topics.data.assumptions import INFLATED
+from ldaspec.report.text.phrases import f_test, sentences
+from ldaspec.report.topics.data.assumptions import INFLATED, groups_test, groups_test_methods
 from ldaspec.report.topics.data.predictors import NOTABLE
 from ldaspec.report.topics.data.transforms import transform_note
 from ldaspec.report.topics.registry import FIGURES, OTHER_METHODS, PASSAGES, TABLES
@@ -38,23 +39,23 @@ _MOST_FUNCTIONS = 4
 _GUTTER = 22.0  # points
 
 
-def significant_functions(f: Findings) -> int:
-    """The tests are nested, so the first one that fails ends the count."""
-    tests = f.rows("canonical.tests")
-    return next((index for index, test in enumerate(tests) if test.p is None or test.p >= LEVEL), len(tests))
-
-
 @OTHER_METHODS.add("canonical", needs="canonical.eigenvalues")
 def canonical_methods(f: Findings) -> str:
     single = len(f.rows("canonical.eigenvalues")) == 1
     functions = "a canonical discriminant function" if single else "canonical discriminant functions"
-    tested = f", tested{'' if single else ' in sequence'} by Wilks’ lambda with Bartlett’s χ² approximation"
-    return f"Group differences were described by {functions}{tested if f.rows('canonical.tests') else ''}."
+    tested = f", tested{'' if single else ' in sequence'} by Wilks’ lambda with Rao’s {F}" * bool(
+        f.rows("canonical.tests")
+    )
+    return sentences(f"Group differences were described by {functions}{tested}.", groups_test_methods(f))
 
 
 @PASSAGES.add("eigenvalues", needs="canonical.eigenvalues")
 def eigenvalues_passage(f: Findings) -> str:
-    rows, tests, real = f.rows("canonical.eigenvalues"), f.rows("canonical.tests"), significant_functions(f)
+    rows, tests, real = (
+        f.rows("canonical.eigenvalues"),
+        f.rows("canonical.tests"),
+        round(f.value("verdict.functions") or 0),
+    )
     lead = f"Of the {some(len(rows), 'discriminant function')}, the first carries {percent(rows[0].proportion)}"
     lead = f"{lead} of the separation" if len(rows) > 1 else "There is one discriminant function"
     explained = percent(rows[0].correlation ** 2, 0)
@@ -66,9 +67,11 @@ def eigenvalues_passage(f: Findings) -> str:
     if real == len(tests):
         every = {1: "It is", 2: "Both are"}.get(real, f"All {spelled(real)} are")
         return f"{text} {every} significant at the 5% level."
-    rest = chi2_test(f.style, tests[real])
     if not real:
-        return f"{text} That is within what chance would give, {rest}, so what follows may describe only noise."
+        return (
+            f"{text} That is within what chance would give, {groups_test(f)}, so what follows may describe only noise."
+        )
+    rest = f_test(f.style, Row("", {**tests[real].cells, "p": tests[real].f_p}))
     leading = "Only the first is" if real == 1 else f"The first {spelled(real)} are"
     return f"{text} {leading} significant at the 5% level; what remains could be noise, {rest}."
 
@@ -93,8 +96,14 @@ def eigenvalues_table(f: Findings) -> Grid:
         field_of(DF, tests, "df", count, over),
         p_values(f, tests, "canonical.tests", over=over),
     ]
+    if by_f := any(f.style.probability(test.p) != f.style.probability(test.f_p) for test in tests):
+        columns.append(field_of(f"{p_heading(f, 'canonical.tests')} by {F}", tests, "f_p", f.style.probability, over))
     share = "Share is of the separation between groups, the sum of the eigenvalues." if several else ""
-    notes = [share, "χ² is Bartlett’s approximation.", validity_note(f, "canonical.tests")]
+    notes = [
+        share,
+        f"χ² is Bartlett’s approximation{f'; Rao’s {F} is the more accurate' * by_f}.",
+        validity_note(f, "canonical.tests"),
+    ]
     return Grid("Canonical discriminant functions and their tests", columns, notes, cut)
 
 
@@ -115,7 +124,9 @@ def coefficients_passage(f: Findings) -> str:
     structure, parts = f.table("canonical.structure"), list[str]()
     if len(structure.rows) < 2:
         return ""
-    for function in structure.columns[: min(max(significant_functions(f), 1), 2)]:
+    for function in structure.columns[
+        : min(max(round(f.value("verdict.functions") or 2 * bool(f.why_not_valid("manova"))), 1), 2)
+    ]:
         loadings = sorted(f.rows("canonical.structure"), key=lambda row: -abs(getattr(row, function) or 0))[:3]
         strongest = [(row.label, getattr(row, function)) for row in loadings]
         notable = [(name, r) for name, r in strongest if abs(r or 0) >= NOTABLE]

@@ -13,6 +13,7 @@ from ldaspec.report.tables.model import Grid, first_rows, numeric, p_heading, va
 from ldaspec.report.text.markup import D2, F, P, R, capitalized, italic, see, see_figure
 from ldaspec.report.text.numbers import count, to_place
 from ldaspec.report.text.phrases import equals, p_value, part_of, sentences
+from ldaspec.report.topics.data.assumptions import doubt_on_tests, groups_test
 from ldaspec.report.topics.registry import OTHER_METHODS, PASSAGES, TABLES, cite
 from ldaspec.syntax.values import File
 from ldaspec.wording import listed, some, spelled, verb
@@ -139,8 +140,9 @@ def pairwise_passage(f: Findings) -> str:
         return f"Hotelling’s tests between groups{see('pairwise')} are not valid, because {why}."
     alike = [f"{f.group(groups[first])} from {f.group(groups[second])}" for p, second, first in pairs if p >= LEVEL]
     if len(pairs) == 1:
-        test = p_value(f.style, pairs[0][0])
-        return f"By Hotelling’s test, the distance is {'no more' if alike else 'more'} than chance would give ({test})."
+        more = not alike and f.value("verdict.groups_differ") is not False
+        test = p_value(f.style, pairs[0][0]) if f.value("verdict.groups_p") is None else groups_test(f)
+        return f"By Hotelling’s test, the distance is {'more' if more else 'no more'} than chance would give ({test})."
     differing, strict = len(pairs) - len(alike), sum(pair[0] < LEVEL / len(pairs) for pair in pairs)
     if not differing:
         return f"By Hotelling’s test, no pair of groups differs at the 5% level{see('pairwise')}."
@@ -149,6 +151,7 @@ def pairwise_passage(f: Findings) -> str:
         f"By Hotelling’s test, {part_of(differing, len(pairs), 'pair')} {verb(differing, 'differs', 'differ')} at the",
         f"5% level, {'with or without' if strict == differing else fewer} Bonferroni’s correction{see('pairwise')}.",
         f"The data do not separate {listed(alike, 'or')}." if 0 < len(alike) <= 2 else "",
+        doubt_on_tests(f),
     )
 
 

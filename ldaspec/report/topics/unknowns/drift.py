@@ -30,7 +30,8 @@ def drift_outcome(f: Findings) -> str:
 def drift_passage(f: Findings) -> str:
     if (cases := max(row.n or 0 for row in f.rows("drift.predictors"))) < 2:
         return ""
-    noise = f"sampling alone moves a mean by up to about {significant(2 / cases**0.5, 2)} SDs"
+    error = (1 / cases + 1 / sum(f.table("groups").column("n"))) ** 0.5
+    noise = f"sampling alone can move a mean by {significant(2 * error, 2)} SDs or more"
     text = sentence(drift_outcome(f), see("drift") + see_figure("drift"))
     return sentences(text, f"With {counted(cases, 'case')}, {noise}.")
 
@@ -38,8 +39,8 @@ def drift_passage(f: Findings) -> str:
 @RULE_METHODS.add("drift", needs="drift.predictors", runs=["use"])
 def drift_methods(f: Findings) -> str:
     return (
-        "Drift was measured as the mean difference between the new cases and the training means of their predicted "
-        "groups, in pooled standard deviations."
+        "Drift was measured as the shift common to all the new cases, in pooled standard deviations, with the groups’ "
+        "shares of the batch estimated alongside it."
     )
 
 
@@ -57,8 +58,8 @@ def drift_table(f: Findings) -> Grid:
         field_of("SD ratio", rows, "sd_ratio", f.style.score),
     ]
     note = (
-        "The overall shift also moves when the mix of groups changes. The shift within groups, and the ratio of "
-        "new to training SD, take each case from the training mean of its predicted group."
+        "The overall shift also moves when the mix of groups changes; the shift within groups allows for the mix. The "
+        "ratio of new to training SD takes each case from the training mean of its predicted group."
     )
     return Grid("Drift of the new cases from the training data, largest first", columns, [note], cut)
 
@@ -75,7 +76,7 @@ def drift_figure(f: Findings) -> Picture:
         return rows.bars(x, shifts, list(map(f.style.score, shifts)))
 
     caption = sentences(
-        "Drift of each predictor: how far the new cases lie, on average, from the training means of their predicted",
+        "Drift of each predictor: how far the new cases lie, on average, from the training means of their",
         "groups, in pooled standard deviations.",
         top_note(len(shifts), len(every), "predictors that moved most"),
     )

@@ -19,6 +19,7 @@ from ldaspec.report.text.markup import NO_BREAK, code, see
 from ldaspec.report.text.numbers import count
 from ldaspec.report.text.phrases import in_two_lines, sentence, sentences
 from ldaspec.report.topics.registry import FACTS, PASSAGES, TABLES
+from ldaspec.report.topics.rules.confidence import confidence_columns, confidence_note, confidence_term
 from ldaspec.wording import counted, listed, some, verb
 
 _OUTCOMES = {
@@ -62,11 +63,11 @@ def _tally(statuses: Mapping[str, float], noun: str) -> str:
 def _one_case(f: Findings, case: Row, name: str) -> str:
     if not case.text("predicted"):
         return f"{name} lacks the measurements to be classified"
-    group, posterior = f.group(case.text("predicted")), _posterior(f, case, case.text("predicted"))
+    group, sure = f.group(case.text("predicted")), f.style.probability(case.confidence)
     return {
         "atypical": f"{name} is nearest to {group}, but atypical of every group, so it may belong to none of them",
-        "undetermined": f"{name} is undetermined: it leans to {group}, but with a posterior of only {posterior}",
-    }.get(case.text("status"), f"{name} is assigned to {group} (posterior {posterior})")
+        "undetermined": f"{name} is undetermined: it leans to {group}, but its {confidence_term(f)} is only {sure}",
+    }.get(case.text("status"), f"{name} is assigned to {group} ({confidence_term(f)} {sure})")
 
 
 FACTS.add("New cases", runs=["fit"])(batch_outcome)
@@ -130,8 +131,8 @@ def _cases_table(f: Findings, method: str, name: str, caption: str, head: str, l
         among = f"the {'first ' if more else ''}{len(every):,}"
         cut = f"{len(cases)} of {among} cases are shown{first}; {code(listing)} writes them all."
     groups, runners_up = [case.text("predicted") for case in cases], [_runner_up(f, case) for case in cases]
-    columns = [stub(head, cases), *_group_columns(f, "Predicted group", cases, groups)]
-    columns += _group_columns(f, "Runner-up", cases, runners_up)
+    columns = [stub(head, cases), *_predicted_columns(f, method, "Predicted group", cases, groups)]
+    columns += [words("Runner-up", runners_up), numeric("Posterior", map(partial(_posterior, f), cases, runners_up))]
     note, statuses = "", [case.text("status") for case in cases]
     if any(case.typicality is not None for case in cases):
         columns.append(field_of("Typicality", cases, "typicality", f.style.probability))
@@ -141,12 +142,16 @@ def _cases_table(f: Findings, method: str, name: str, caption: str, head: str, l
         )
     doubtful = [row for row, status in enumerate(statuses) if status != "assigned"]
     columns.append(words("Status", statuses, strong=doubtful))
-    return Grid(caption + f.which_method(method, " ({})"), columns, [note], cut)
+    return Grid(caption + f.which_method(method, " ({})"), columns, [confidence_note(f, method), note], cut)
 
 
-def _group_columns(f: Findings, head: str, cases: Sequence[Row], groups: list[str], over: str = "") -> list[GridColumn]:
-    """A group for each case, and its posterior."""
-    return [words(head, groups, over), numeric("Posterior", map(partial(_posterior, f), cases, groups), over)]
+def _predicted_columns(
+    f: Findings, method: str, head: str, cases: Sequence[Row], groups: list[str], over: str = ""
+) -> list[GridColumn]:
+    sureness = [
+        (case.confidence, getattr(case, f"posterior_{group}")) for case, group in zip(cases, groups, strict=True)
+    ]
+    return [words(head, groups, over), *confidence_columns(f, method, sureness, over)]
 
 
 def _answers(f: Findings) -> dict[str, list[str]]:
@@ -170,7 +175,7 @@ def other_predictions_table(f: Findings) -> Grid | None:
     columns = []
     for method, groups in _answers(f).items():
         cases, cut = first_rows(f.rows(f"{method}.predictions"), "cases", "", 25)
-        columns += _group_columns(f, "Group", cases, groups[: len(cases)], f.method_heading(method))
+        columns += _predicted_columns(f, method, "Group", cases, groups[: len(cases)], f.method_heading(method))[:2]
     return Grid("New cases under each method", [stub("Case", cases), *columns], cut=cut) if columns else None
 
 

@@ -22,6 +22,11 @@ _LACHENBRUCH = Work("Lachenbruch & Mickey", "Lachenbruch, P. A., & Mickey, M. R.
     "Estimation of error rates in discriminant analysis", "Technometrics, 10", "1–11")
 _WILSON = Work("Wilson", "Wilson, E. B.", 1927, "Probable inference, the law of succession, and statistical inference",
     "Journal of the American Statistical Association, 22", "209–212")
+_FLEISS = Work("Fleiss et al.", "Fleiss, J. L., Cohen, J., & Everitt, B. S.", 1969,
+    "Large sample standard errors of kappa and weighted kappa", "Psychological Bulletin, 72", "323–327")
+_PRICE = Work("Price & Bonett", "Price, R. M., & Bonett, D. G.", 2004,
+    "An improved confidence interval for a linear function of binomial proportions",
+    "Computational Statistics & Data Analysis, 45", "449–456")
 # fmt: on
 
 
@@ -34,17 +39,31 @@ def accuracy_and_interval(f: Findings, score: Row) -> tuple[str, str]:
     return percent(score.accuracy, max(interval_decimals(low, high), 1)), interval
 
 
+def typed_priors(f: Findings) -> bool:
+    return f.spec.priors.kind == "given"
+
+
+def quoted_score(f: Findings) -> Row:
+    """The verdict's accuracy and interval, with the chance agreement that goes with them."""
+    claims = f.values("verdict")
+    score = f.values(f.main, claims.text("evaluation"))
+    return Row(score.label, {**claims.cells, "chance": score.expected_chance if typed_priors(f) else score.chance})
+
+
 def _scores(f: Findings, method: str) -> dict[Evaluation, Row]:
     return {one: f.values(method, one.name) for one in f.evaluations if f.scored(method, one)}
 
 
-def _commonest_answer(f: Findings, score: Row) -> str:
+def _commonest_answer(f: Findings, score: Row, at_priors: bool = False) -> str:
     """Naming the largest group every time can do far better than chance. Empty unless it comes near the rule."""
-    rows = f.rows(f"{score.label}.by_group")
-    largest = max(rows, key=lambda row: row.n)
-    share = largest.n / sum(row.n for row in rows)
+    sizes = {
+        row.label: row.prior if at_priors else row.n
+        for row in f.rows("groups" if at_priors else f"{score.label}.by_group")
+    }
+    largest = max(sizes, key=sizes.__getitem__)
+    share = sizes[largest] / sum(sizes.values())
     near = share >= max(score.accuracy - 0.1, (score.chance or 0) + 0.02)
-    return f"always answering {f.group(largest.label)} would be right for {percent(share)}" if near else ""
+    return f"always answering {f.group(largest)} would be right for {percent(share)}" if near else ""
 
 
 @FACTS.add("Accuracy")
@@ -52,16 +71,21 @@ def accuracy_fact(f: Findings) -> str:
     if not f.headline:
         return ""
     scores = _scores(f, f.main)
-    score = scores.pop(f.headline)
-    baselines = filter(None, [f"chance {percent(score.chance)}", _commonest_answer(f, score)])
+    plain, at_priors = scores.pop(f.headline), f.headline.honest and typed_priors(f)
+    score = quoted_score(f) if f.headline.honest else plain
+    baselines = filter(None, [f"chance {percent(score.chance)}", _commonest_answer(f, score, at_priors)])
     if not f.headline.honest:
         return "; ".join([f"{percent(score.accuracy)} apparent, not validated", *baselines])
     outside = "on the controls" if f.spec.use else "on cases outside the fit"
     accuracy, interval = accuracy_and_interval(f, score)
-    parts = [f"{accuracy} {'cross-validated' if f.headline.cross_validated else outside} ({interval})", *baselines]
-    if score.permutation_p is not None:
-        parts.append(f"permutation test {p_value(f.style, score.permutation_p)}")
-    others = listed(f"{percent(other.accuracy)} {one.source}" for one, other in scores.items() if one.honest)
+    how = ("cross-validated" if f.headline.cross_validated else outside) + " at the stated priors" * at_priors
+    parts = [f"{accuracy} {how} ({interval})", *baselines]
+    if at_priors:
+        parts.append(f"{percent(plain.accuracy)} with the groups as they were sampled")
+    if plain.permutation_p is not None:
+        parts.append(f"permutation test {p_value(f.style, plain.permutation_p)}")
+    shares = {one: other.expected_accuracy if at_priors else other.accuracy for one, other in scores.items()}
+    others = listed(f"{percent(share)} {one.source}" for one, share in shares.items() if one.honest)
     return "; ".join(parts) + (others and f". The rule scores {others}")
 
 
@@ -93,6 +117,10 @@ def accuracy_passage(f: Findings, method: str) -> str:
         if (n := scores[one].unclassified)
     ]
     elsewhere = f"The rule is right for {listed(rates)}." if rates else ""
+    if score.expected_accuracy is not None:
+        text += (
+            f" With the groups as common as the priors say, it would be right for {percent(score.expected_accuracy)}."
+        )
     return sentences(text, majority, coverage_sentence(f, score), elsewhere, *skipped)
 
 
@@ -107,8 +135,12 @@ def accuracy_table(f: Findings, method: str) -> Grid | None:
         ("Expected by chance (%)", "chance", rate),
         ("Balanced accuracy (%)", "balanced_accuracy", rate),
         ("Error rate, weighted by the priors (%)", "prior_weighted_error", rate),
+        ("Correct at the stated priors (%)", "expected_accuracy", rate),
+        ("\u2003Lower 95% limit", "expected_low", rate),
+        ("\u2003Upper 95% limit", "expected_high", rate),
         ("Expected cost of a case", "expected_cost", f.style.number),
         ("Cohen’s κ", "kappa", f.style.correlation),
+        (f"\u2003Test against chance, {P}", "chance_p", f.style.probability),
         ("Area under the ROC curve", "auc", f.style.fraction),
         (f"Permutation test, {P}", "permutation_p", f.style.probability),
     ]
@@ -140,14 +172,23 @@ def validation_methods(f: Findings) -> str:
         "the exclusion of outliers": spec.outliers.excludes,
     }
     learned = listed(step for step, taken in steps.items() if taken and schemes)
-    effective = f" on an effective number of cases that allows for the subjects {cite(_KORN)}" if spec.subject else ""
+    crossed, kinds_used = any(one.cross_validated for one in f.evaluations), {scheme.kind for scheme in schemes}
+    clusters = listed(["subjects"] * bool(spec.subject) + ["held-out sets"] * ("by" in kinds_used))
+    allowed = [
+        *["the training cases that the folds share"] * crossed,
+        *[f"differences between {clusters} {cite(_KORN)}"] * bool(clusters),
+    ]
+    widened = f", widened for {' and for '.join(allowed)}" if allowed else ""
+    at_priors = f"; at the stated priors, with an adjusted Wald interval {cite(_PRICE)}" if typed_priors(f) else ""
+    tested = any(f.values(f.main, one.name).chance_p is not None for one in f.evaluations)
     fixed = "; only the priors stayed fixed" if spec.priors.kind == "proportional" else ""
     shuffles = max((one.permutations for one in schemes if f.values(f.main, one.name).permutation_p), default=0)
     respecting = ", which respected the subjects" if spec.subject else ""
     shuffled = f"{shuffles:,} permutations of the group labels{respecting}"
     return sentences(
-        f"Accuracy was estimated {listed(ways)}, with 95% score intervals {cite(_WILSON)}{effective}.",
-        "It was compared with chance, taken as the expected agreement in Cohen’s κ.",
+        f"Accuracy was estimated {listed(ways)}, with 95% score intervals {cite(_WILSON)}{widened}{at_priors}.",
+        f"It was tested against chance by Cohen’s κ {cite(_FLEISS)}{', with the same allowance' * bool(allowed)}."
+        * tested,
         comparison_methods(f),
         "All rows of a subject were held out together." if spec.subject and schemes else "",
         learned and f"The whole rule, including {learned}, was refitted without the held-out cases{fixed}.",

@@ -1,6 +1,5 @@
 """Whether one method does better than another."""
 
-import math
 from collections.abc import Callable
 
 import numpy as np
@@ -11,13 +10,13 @@ from ldaspec.report.drawing.bars import LabelledRows
 from ldaspec.report.drawing.figure import Picture
 from ldaspec.report.drawing.shapes import Drawing, Paint
 from ldaspec.report.drawing.style import DASHED, GREY, INK
-from ldaspec.report.findings import LEVEL, Evaluation, Findings, Row
+from ldaspec.report.findings import Evaluation, Findings
 from ldaspec.report.tables.model import Grid, GridColumn, field_of, numeric, stub
 from ldaspec.report.text.markup import NO_BREAK, P, capitalized, see, see_figure
-from ldaspec.report.text.numbers import UNDEFINED, percent, significant
+from ldaspec.report.text.numbers import UNDEFINED, percent
 from ldaspec.report.text.phrases import sentences
 from ldaspec.report.topics.registry import FACTS, FIGURES, PASSAGES, TABLES, cite
-from ldaspec.wording import listed, some, verb
+from ldaspec.wording import listed, verb
 
 _MCNEMAR = Work("McNemar", "McNemar, Q.", 1947,
     "Note on the sampling error of the difference between correlated proportions or percentages",
@@ -25,30 +24,32 @@ _MCNEMAR = Work("McNemar", "McNemar, Q.", 1947,
 
 
 def comparison_methods(f: Findings) -> str:
-    pairs = math.comb(len(f.methods), 2)
-    test = "a paired test on subjects" if f.spec.subject else f"an exact test of paired proportions {cite(_MCNEMAR)}"
-    correction = f", with Bonferroni’s correction for all {some(pairs, 'pair')} of methods" if pairs > 1 else ""
-    return f"Each method was tested against the most accurate one by {test}{correction}." if pairs else ""
+    test = f"a test of paired proportions {cite(_MCNEMAR)}"
+    if f.spec.subject or any(one.cross_validated for one in f.evaluations):
+        test += ", again with that allowance"
+    return f"Each method was tested against the most accurate one by {test}." if len(f.methods) > 1 else ""
 
 
 def _best_method(f: Findings, evaluation: Evaluation) -> str:
     """A method is called better only than those that it beats by more than noise."""
-    rows = sorted(f.rows(f"comparison.{evaluation.name}", having="accuracy"), key=lambda row: -row.accuracy)
-    if len(rows) < 2:
+    scores = {row.label: f.values(row.label, evaluation.name) for row in f.rows(f"comparison.{evaluation.name}")}
+    if len(scores) < 2:
         return ""
     if not evaluation.honest:
         return "Apparent accuracy favours the most flexible method, so it cannot say which is best"
-    # The leader was picked after the fact, so any pair of methods could have been the one tested.
-    beaten = [row for row in rows[1:] if row.p is not None and row.p < LEVEL / math.comb(len(rows), 2)]
+    shares = {
+        name: one.accuracy if one.expected_accuracy is None else one.expected_accuracy for name, one in scores.items()
+    }
+    leader, *others = ranked = sorted(shares, key=lambda name: -shares[name])
+    beaten = [name for name in others if scores[name].text("standing") == "beaten"]
 
-    def named(methods: list[Row], conjunction: str = "and") -> str:
-        names = (f"{f.method_name(row.label)}{NO_BREAK}({percent(row.accuracy)})" for row in methods)
+    def named(methods: list[str], conjunction: str = "and") -> str:
+        names = (f"{f.method_name(name)}{NO_BREAK}({percent(shares[name])})" for name in methods)
         return listed(names, conjunction, most=4)
 
     if not beaten:
-        noise = f"within noise of {'each other' if len(rows) == 2 else 'the highest'}"
-        return f"No method is clearly the most accurate: {named(rows)} are {noise}"
-    best, level = capitalized(named(rows[:1])), named([row for row in rows[1:] if row not in beaten], "or")
+        return f"No method is clearly the most accurate: {named(ranked[:1])} is not shown to beat {named(others, 'or')}"
+    best, level = capitalized(named([leader])), named([name for name in others if name not in beaten], "or")
     if not level:
         return f"{best} is more accurate than {named(beaten)}, by more than noise"
     return f"{best} cannot be told apart from {level}; {named(beaten)} {verb(len(beaten), 'is', 'are')} less accurate"
@@ -86,6 +87,7 @@ def comparison_table(f: Findings, name: str) -> Grid | None:
         *(if_any("Apparent", "training.accuracy", percent) if evaluation.honest else []),
         field_of("Correct", rows, "accuracy", percent),
         GridColumn("95% CI", [UNDEFINED if low is None else f.style.interval(low, high) for low, high in ends]),
+        *if_any("At the priors", f"{name}.expected_accuracy", percent),
         field_of("Balanced accuracy", rows, "balanced_accuracy", percent),
         field_of("κ", rows, "kappa", f.style.correlation),
         *if_any("AUC", f"{name}.auc", f.style.fraction),
@@ -93,11 +95,10 @@ def comparison_table(f: Findings, name: str) -> Grid | None:
     ]
     notes = []
     if evaluation.honest:
-        columns.append(field_of(P, rows, "p", f.style.probability))
-        notes.append(f"{P} tests each method against the most accurate one on the same cases.")
-        if (pairs := math.comb(len(rows), 2)) > 1:
-            level = f"the 5% level is {significant(LEVEL / pairs, 2)}"
-            notes.append(f"It is not adjusted: with Bonferroni’s correction for {pairs} pairs of methods, {level}.")
+        columns.append(field_of(P, rows, "adjusted_p", f.style.probability))
+        shared = ", and allows for the training cases that the folds share" if evaluation.cross_validated else ""
+        notes.append(f"{P} tests each method against the most accurate one on the same cases{shared}.")
+        notes.append("It is not adjusted for the number of methods." if len(rows) > 2 else "")
     return Grid(f"Methods compared {evaluation.source}", columns, notes)
 
 

@@ -8,6 +8,7 @@ from ldaspec.report.tables.model import Grid, GridColumn, field_of, first_rows, 
 from ldaspec.report.text.markup import NO_BREAK, N, capitalized, code, see
 from ldaspec.report.text.numbers import THIN_SPACE, aligned, count, percent, to_place
 from ldaspec.report.topics.registry import FACTS, PASSAGES, TABLES
+from ldaspec.report.topics.rules.confidence import confidence_columns, confidence_note
 from ldaspec.wording import listed
 
 _MOST_GROUPS = 60
@@ -127,15 +128,15 @@ def by_group_table(f: Findings, method: str) -> Grid | None:
 def misclassified_table(f: Findings) -> Grid | None:
     if not f.headline or not (every := f.rows(f"{f.main}.{f.headline.name}.misclassified")):
         return None
-    rows = every if len(every) <= 25 else sorted(every, key=lambda row: -(row.posterior or 0))[:15]
-    among = f"the first {len(every)}" if len(every) >= LISTED_MISTAKES else f"all {len(every)}"
-    cut = f"The {len(rows)} most confident of {among} mistakes are shown. Add {code('export')} to list them all."
+    rows = every if len(every) <= 25 else every[:15]
+    among = "" if len(every) >= LISTED_MISTAKES else f" of all {len(every)}"
+    cut = f"The {len(rows)} most confident{among} mistakes are shown. Add {code('export')} to list them all."
     columns = [
         stub(f.id_heading, rows),
         words("Actual group", (row.text("group") for row in rows)),
         words("Predicted group", (row.text("predicted") for row in rows)),
-        field_of("Posterior", rows, "posterior", f.style.probability),
+        *confidence_columns(f, f.main, [(row.confidence, row.posterior) for row in rows]),
     ]
     repeat = ", in the first repeat" if f.headline.repeated else ""
-    caption = f"Rows misclassified{f.which_method(f.main)} {f.headline.source}{repeat}"
-    return Grid(caption, columns, ["The posterior is that of the predicted group."], "" if rows is every else cut)
+    caption = f"Rows misclassified{f.which_method(f.main)} {f.headline.source}{repeat}, the most confident first"
+    return Grid(caption, columns, [confidence_note(f, f.main)], "" if rows is every else cut)

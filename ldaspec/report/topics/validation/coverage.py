@@ -56,8 +56,8 @@ def tradeoff_figure(f: Findings) -> Picture | None:
     ring = f"The ring marks this analysis: at {threshold:g}, {outcome}."
     caption = sentences(
         f"Accuracy among the assigned cases against the share assigned, {evaluation.figure_source},",
-        "as the posterior probability needed to assign a case rises from right to left.",
-        "Labels give that probability." if curve.thresholds is not None else "",
+        "as the confidence needed to assign a case rises from right to left.",
+        "Labels give that confidence." if curve.thresholds is not None else "",
         ring if chosen else f"At this analysis’s {threshold:g}, no case is assigned.",
     )
     alt = "Line chart of accuracy against the share of cases that are assigned."

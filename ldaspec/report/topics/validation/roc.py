@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from ldaspec.citations import Work
 from ldaspec.report.charts.sample import group_names
 from ldaspec.report.drawing.axis import Scale
 from ldaspec.report.drawing.figure import Picture
@@ -17,10 +18,13 @@ from ldaspec.report.drawing.style import DASHED, DOTTED, INK, RULE
 from ldaspec.report.findings import Findings
 from ldaspec.report.text.markup import see_figure
 from ldaspec.report.text.phrases import sentences
-from ldaspec.report.topics.registry import FIGURES, PASSAGES
+from ldaspec.report.topics.registry import FIGURES, PASSAGES, RULE_METHODS, cite
 from ldaspec.results.exhibits import Curve
 from ldaspec.wording import verb
 
+_AIROLA = Work("Airola et al.", "Airola, A., Pahikkala, T., Waegeman, W., De Baets, B., & Salakoski, T.", 2011,
+    "An experimental comparison of cross-validation techniques for estimating the area under the ROC curve",
+    "Computational Statistics & Data Analysis, 55", "1828–1844")  # fmt: skip
 # Methods are told apart by dash and by grey, since colour means a group.
 _METHOD_LINES = [
     Paint(stroke=colour, width=width, dash=dash)
@@ -35,11 +39,21 @@ def roc_passage(f: Findings) -> str:
     if not f.headline or (auc := f.value(f"{f.main}.{f.headline.name}.auc")) is None:
         return ""
     other, positive = sorted(f.groups, key=lambda group: group == f.results.positive)
-    caution = " Cross-validation often gives less than 0.5 when there is nothing to learn."
+    score = f.values(f.main, f.headline.name)
+    caution = " Scores from different folds can give less than 0.5 when there is nothing to learn."
     return (
         f"The area under the ROC curve is {f.style.fraction(auc)}{see_figure('roc')}: the chance that a case "
         f"from {f.group(positive)} is ranked above one from {f.group(other)}, where guessing gives 0.5."
-    ) + (caution if auc < 0.5 and f.headline.kind == "cv" else "")
+    ) + (caution if auc < 0.5 and f.headline.cross_validated and not score.auc_paired else "")
+
+
+@RULE_METHODS.add("auc", runs=["fit"])
+def auc_methods(f: Findings) -> str:
+    if not any(f.values(f.main, one.name).auc_paired and one.cross_validated for one in f.evaluations):
+        return ""
+    return (
+        f"The area under the ROC curve was estimated from pairs of cases that were left out together {cite(_AIROLA)}."
+    )
 
 
 @FIGURES.add("roc")
@@ -58,6 +72,8 @@ def roc_figure(f: Findings) -> Picture | None:
     caption = sentences(
         f"ROC {verb(len(curves), 'curve', 'curves')} {evaluation.figure_source},",
         f"with {positive} as the positive group. The diagonal is chance.",
+        "The AUC is from pairs of cases that were left out together, so it need not equal the area drawn."
+        * bool(f.values(methods[0], evaluation.name).auc_paired and evaluation.cross_validated),
         f"The first {len(curves)} of the {len(methods)} methods are shown." if len(curves) < len(methods) else "",
     )
     return Picture(caption, f"ROC curve of {'; '.join(curves)}.", partial(_draw, curves))

@@ -7,23 +7,25 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
+from ldaspec.analyses.outliers.influence import outliers_notice
 from ldaspec.analyses.scoring import Scored
 from ldaspec.engine.picked import Picked
-from ldaspec.fitting.classifier import Scorer
+from ldaspec.fitting.model import Scorer
 from ldaspec.fitting.prepare.screen import Screen
-from ldaspec.fitting.setup import Setup
+from ldaspec.fitting.view import View
 from ldaspec.results.exhibits import OutlierPoints
 from ldaspec.results.notices import notice
 from ldaspec.results.recorder import Recorder, labelled
-from ldaspec.wording import counted, named_cases, quoted, verb
+from ldaspec.wording import quoted
 
 _LEAST_LISTED = 10
 
 
 def record_outliers(
-    screen: Screen, setup: Setup, scored: Scored, plotted: Mapping[str, NDArray[Any]], rows: int, record: Recorder
+    screen: Screen, view: View, scored: Scored, plotted: Mapping[str, NDArray[Any]], rows: int, record: Recorder
 ) -> None:
     """`plotted` is the sample for the figures, out of so many `rows`."""
+    setup = view.setup
     largest, excludes = scored.largest, setup.outliers.excludes
     assert largest is not None
     rule, centres = screen.model.rule, np.flatnonzero(screen.model.rule.counts > 1)
@@ -31,26 +33,17 @@ def record_outliers(
     expected = float(rule.counts[finite] @ screen.tail(screen.cutoffs[finite], finite))
     record.several("outliers", count=scored.flagged)
     record.value("outliers.expected", expected)
+    record.value("outliers.own_covariance", [setup.groups[group] for group in np.flatnonzero(rule.has_own)])
     if excludes:
         record.several("data", rows_excluded=scored.flagged_rows)
     _record_largest(setup.groups, screen, largest, max(scored.flagged_rows, _LEAST_LISTED), record)
     record.exhibits.outliers = _points(rows, screen, largest, plotted)
     _note_unreachable(setup.groups, screen, record)
-    # A few flags are what chance gives; only an excess, or a row far past the cutoff, is worth a warning.
+    # A few flags are what chance gives; only an excess, or a row far past the cutoff, is worth a word.
     extreme = screen.tail(largest["d2"][:1], screen.centre(largest["group"][:1]))[0] * rule.counts.sum() < 0.01
     if scored.flagged and not excludes and (extreme or special.pdtrc(scored.flagged - 1, expected) < 0.01):
-        record.note(
-            _outliers_flagged(scored.flagged_rows, list(map(str, largest["id"][: min(scored.flagged_rows, 5)])))
-        )
-
-
-@notice("outliers_flagged")
-def _outliers_flagged(rows: int, leading: Sequence[str]) -> str:
-    return (
-        f"{counted(rows, 'row')} {verb(rows, 'is', 'are')} further from the centre than chance explains "
-        f"({'led by ' if rows > len(leading) else ''}{named_cases(leading, 'row')}), and can distort "
-        "the results. Check the measurements; to refit without them, add `action = exclude` to `outliers`."
-    )
+        leading = list(map(str, largest["id"][: min(scored.flagged_rows, 5)]))
+        record.note(outliers_notice(view, screen, scored, leading, record.values.get("verdict.groups_p")))
 
 
 def _record_largest(groups: Sequence[str], screen: Screen, largest: Picked, count: int, record: Recorder) -> None:
@@ -59,7 +52,7 @@ def _record_largest(groups: Sequence[str], screen: Screen, largest: Picked, coun
     d2, group, rule = largest["d2"][rows], largest["group"][rows], screen.model.rule
     centre = screen.centre(group)
     # Leverage belongs to least squares, so a robust distance has none.
-    leverage = np.full(len(d2), np.nan) if screen.robust else d2 / rule.df + 1 / rule.counts[centre]
+    leverage = np.full(len(d2), np.nan) if screen.robust else d2 / screen.reference.df[centre] + 1 / rule.counts[centre]
     labels = labelled(group if len(groups) > 1 else group - 1, groups)
     columns = (d2, screen.cutoffs[centre], screen.tail(d2, centre), leverage, labels, screen.flagged(d2, group))
     record.table("outliers.largest", largest["id"][rows], zip(*columns, strict=True))

@@ -1,0 +1,106 @@
+"""`drift`: whether a batch has moved from the training data, by more than another mix of the groups explains."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import special
+
+from ldaspec.arrays import Floats, Ints
+from ldaspec.engine.picked import Picked
+from ldaspec.fitting.frozen import FrozenRule
+from ldaspec.results.notices import notice
+from ldaspec.results.recorder import Recorder
+from ldaspec.stats.matrices import column_squares, ratio
+from ldaspec.stats.mixture import Mixture, likeliest_mixture
+from ldaspec.stats.shuffle import key_for, uniform
+from ldaspec.wording import quoted
+
+# A shift gets a warning if it is this large in pooled SDs, and significant at this level over all the predictors.
+_NOTABLE, _LEVEL = 0.5, 0.05
+# A handful of cases is no batch: one odd case among them is atypical, not drift.
+_LEAST_BATCH = 10
+_SAMPLED_ROWS = 5000
+# The predicted groups' sizes; each predictor's count, and its sums about the overall mean and those groups'; scores.
+Surveyed = tuple[Floats, Floats, list[Floats]]
+
+
+@dataclass(frozen=True)
+class DriftSurvey:
+    """Sums up a block of a batch, and samples its discriminant scores: the rows whose random key is under `share`."""
+
+    rule: FrozenRule
+    key: int
+    share: float
+
+    @staticmethod
+    def of(rule: FrozenRule, rows: int, seed: int) -> DriftSurvey:
+        return DriftSurvey(rule, key_for(seed, "drift"), _SAMPLED_ROWS / max(rows, 1))
+
+    def __call__(self, x: Floats, predicted: Ints, row: Ints) -> Surveyed:
+        baseline, functions = self.rule.baseline, self.rule.functions
+        features = self.rule.classifiers[0].model.features.apply(x)
+        missing, within, overall = np.isnan(features), features - baseline.means[predicted], features - baseline.mean
+        within[missing] = overall[missing] = 0
+        sizes = np.bincount(predicted, minlength=len(baseline.counts)).astype(float)
+        sums = np.array([len(x) - missing.sum(axis=0), overall.sum(axis=0), within.sum(axis=0), column_squares(within)])
+        scores = functions.scores(x[uniform(row, self.key) < self.share]) if functions else np.empty((0, 0))
+        return sizes, sums, [scores[~np.isnan(scores).any(axis=1)]]
+
+
+def _mixture(rule: FrozenRule, scores: Floats, weight: Floats) -> Mixture | None:
+    """None where the rule has no discriminant function to tell the groups apart by, or no case has every predictor."""
+    baseline, functions, names = rule.baseline, rule.functions, rule.classifiers[0].model.features.names
+    if not functions or not scores.size:
+        return None
+    place = {name: column for column, name in enumerate(names)}
+    means = baseline.means[:, [place[name] for name in functions.features.names]]
+    shift = np.zeros(scores.shape[1]) if baseline.score_shift is None else baseline.score_shift
+    return likeliest_mixture(
+        scores, weight, (means - functions.centre) @ functions.coefficients, baseline.counts, shift
+    )
+
+
+def with_own_drift(rule: FrozenRule, sample: Mapping[int, Picked]) -> FrozenRule:
+    """With the drift that its own training rows would show, since real groups are not normal."""
+    baseline, groups = rule.baseline, range(len(rule.baseline.counts))
+    scores = np.concatenate([rule.functions.scores(sample[k]["x"]) for k in groups]) if rule.functions else np.empty(0)
+    weight = np.concatenate([sample[k]["weight"] * baseline.counts[k] / sample[k]["weight"].sum() for k in groups])
+    if not (mixture := _mixture(rule, scores, weight)):
+        return rule
+    offset = baseline.mean - mixture.shares @ baseline.means
+    return replace(rule, baseline=replace(baseline, offset=offset, score_shift=mixture.shift))
+
+
+def record_drift(surveyed: Surveyed, rule: FrozenRule, record: Recorder) -> None:
+    sizes, sums, sampled = surveyed
+    baseline, names, (cases, overall, within, squares) = rule.baseline, rule.classifiers[0].model.features.names, sums
+    if not cases.any():
+        return
+    scores = np.concatenate(sampled)
+    mixture, change = _mixture(rule, scores, np.ones(len(scores))), ratio(overall, cases)
+    shares = mixture.shares if mixture else sizes / sizes.sum()
+    own = baseline.offset if mixture and baseline.offset is not None else 0
+    within_shift = ratio(change - shares @ (baseline.means - baseline.mean) - own, baseline.pooled_sd)
+    sd = ratio(np.sqrt(ratio(np.maximum(squares - ratio(within**2, cases), 0), cases - 1)), baseline.pooled_sd)
+    training = baseline.mean + baseline.origin
+    columns = [cases, training, training + change, change / baseline.total_sd, within_shift, sd]
+    record.table("drift.predictors", names, np.column_stack(columns))
+    record.value("drift.largest", np.fmax.reduce(np.abs(within_shift)))
+    error = np.fmax(sd, 1) * np.sqrt(ratio(1, cases) + shares**2 @ (1 / baseline.counts))
+    errors = -special.stdtrit(max((baseline.counts - 1).sum(), 1), _LEVEL / 2 / len(names))
+    if len(
+        moved := np.flatnonzero((np.abs(within_shift) > np.maximum(_NOTABLE, errors * error)) & (cases >= _LEAST_BATCH))
+    ):
+        record.note(_drift([names[i] for i in moved], float(np.abs(within_shift[moved]).max())).on("drift"))
+
+
+@notice("drift")
+def _drift(predictors: Sequence[str], largest: float) -> str:
+    return (
+        f"The new cases differ from the training data of their own groups in {quoted(predictors, most=6)}, by up to "
+        f"{largest:.3g} standard deviations, so the assignments may be wrong. "
+        "Check the units and the calibration, or fit the rule again on recent data."
+    )

@@ -1,0 +1,1 @@
+"""The rows that lie far from their centre, and what they change."""

@@ -1,0 +1,48 @@
+"""What is kept of the rows that folds hold out."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ldaspec.arrays import Floats
+from ldaspec.engine.rows import merge
+from ldaspec.evaluation.held_out import HeldOutPiece, piece_of
+from ldaspec.evaluation.tally import Tallier, Tally
+from ldaspec.resampling.draws import Deal
+from ldaspec.rules.decision import Outcome
+
+
+@dataclass(frozen=True)
+class FoldSummary:
+    """Every method's tally over all the repeats. `scores` are pieces with rows for fold, group, log-odds and weight."""
+
+    tallies: dict[str, Tally] = field(default_factory=dict)
+    pieces: list[HeldOutPiece] = field(default_factory=list)
+    scores: dict[str, list[Floats]] = field(default_factory=dict)
+
+    def merge(self, later: FoldSummary) -> FoldSummary:
+        return FoldSummary(
+            merge(self.tallies, later.tallies), self.pieces + later.pieces, merge(self.scores, later.scores)
+        )
+
+
+@dataclass(frozen=True)
+class FoldSummarizer:
+    """From the first repeat it keeps the rows of the method named `kept`. Given how many `folds`, it keeps scores."""
+
+    tallier: Tallier
+    kept: str | None = None
+    folds: int = 0
+
+    def __call__(self, held: Deal, outcomes: Mapping[str, Outcome]) -> FoldSummary:
+        first, cases = held.draw == 0, held.cases
+        pieces = [piece_of(cases, outcomes[self.kept], np.flatnonzero(first))] if self.kept and first.any() else []
+        scores = {
+            name: [np.array([held.draw * self.folds + held.fold, cases.group, outcome.log_odds, cases.weights])]
+            for name, outcome in outcomes.items()
+            if self.folds
+        }
+        return FoldSummary(self.tallier(cases, outcomes, first), pieces, scores)

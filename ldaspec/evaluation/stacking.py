@@ -1,0 +1,59 @@
+"""The folds of plain LDA and QDA, fitted and scored as one stack."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ldaspec.arrays import Floats, Ints
+from ldaspec.engine.blocks import Block
+from ldaspec.fitting.classifier import Classifier
+from ldaspec.fitting.model import Model, Scorer
+from ldaspec.resampling.draws import Deal
+from ldaspec.rules.decision import Decision, Outcome
+from ldaspec.rules.gaussian import GaussianRule
+from ldaspec.rules.stacked import StackedRules
+from ldaspec.stats.stacks import Stack
+
+# From a block, and deals of its held-out rows with how many each sample has: each method's outcomes for each deal.
+Score = Callable[[Block, Iterator[tuple[Deal, Ints]]], Iterator[tuple[Deal, dict[str, Outcome]]]]
+
+
+@dataclass(frozen=True)
+class Stacking:
+    """What it takes to stack the fits: the full fit's, for their columns, and a centre near each group's mean."""
+
+    classifiers: Sequence[Classifier]
+    centres: Floats
+
+    def scoring(self, stack: Stack, decisions: Mapping[str, Decision], tail: float) -> Score | None:
+        """None if some sample needs the care of a fit of its own."""
+        models = {
+            one.method.name: one.metric for one in self.classifiers if one.metric and one.method.name in decisions
+        }
+        judges = {one.method.name: one.typicality.exact for one in self.classifiers if one.typicality.exact and tail}
+        judges = {name: judge for name, judge in judges.items() if name in models}
+        rules: dict[Model[GaussianRule], StackedRules] = {}
+        for model in {*models.values(), *judges.values()}:
+            if not (stacked := StackedRules.of(stack.take(model.features.inputs).with_own(model.rule.has_own))):
+                return None
+            rules[model] = stacked
+        safe = {judge: rules[judge].safe_distances(judge.rule, tail) for judge in judges.values()}
+
+        def score(block: Block, deals: Iterator[tuple[Deal, Ints]]) -> Iterator[tuple[Deal, dict[str, Outcome]]]:
+            x = {model: np.ascontiguousarray(model.features.apply(block.x)) for model in rules}
+            far = {one: Scorer(block.x).own_d2(one, block.group) >= limit[block.group] for one, limit in safe.items()}
+            for held, sizes in deals:
+                outcomes = {}
+                for name, model in models.items():
+                    atypical = np.zeros(len(held.source), dtype=bool)
+                    if (judge := judges.get(name)) and len(rows := np.flatnonzero(far[judge][held.source])):
+                        sample = np.searchsorted(np.cumsum(sizes), rows, side="right")
+                        atypical[rows] = rules[judge].atypical(x[judge][held.source[rows]], sample, tail)
+                    log_likelihood = rules[model].log_likelihood(x[model], held.source, sizes)
+                    outcomes[name] = decisions[name].decide(log_likelihood, atypical)
+                yield held, outcomes
+
+        return score
