@@ -17,8 +17,9 @@ from ldaspec.fitting.model import Model
 from ldaspec.fitting.prepare.features import Features
 from ldaspec.fitting.prepare.residual import Residual
 from ldaspec.fitting.prepare.transforms import RowTransform
-from ldaspec.fitting.setup import decision_for
+from ldaspec.fitting.setup import decision_for, refuse_threshold
 from ldaspec.fitting.typicality import Typicality
+from ldaspec.language.consistency import threshold_conflicts
 from ldaspec.language.spec import Spec
 from ldaspec.language.statements.classification import Assign, Cost, Priors
 from ldaspec.language.statements.columns import Group
@@ -74,6 +75,7 @@ def rule_document(rule: FrozenRule, spec: Spec, decision: Decision, provenance: 
             "priors_kind": spec.priors.kind,
             "priors": decision.priors,
             "costs": decision.costs,
+            "threshold": decision.cutoff,
             "positive": decision.positive,
             "least_posterior": decision.least_posterior,
             "least_typicality": decision.least_typicality,
@@ -156,6 +158,9 @@ def read_rule(file: File, spec: Spec) -> SavedRule:
     if saved.rule.available and (saved.spec.pca or saved.rule.transform.mixes_columns):
         reason = f"`missing available` can't go with {file.written}, whose `transform` needs every predictor"
         raise mistake(reason, spec.places.get("missing"), help="write `missing drop`")
+    refuse_threshold(saved.spec, saved.rule.layout.groups)
+    if conflicts := list(threshold_conflicts(saved.spec)):
+        raise LdaspecError(*conflicts)
     return saved
 
 
@@ -184,7 +189,9 @@ def _restored(document: Json, spec: Spec, origin: Json) -> SavedRule:
     )
     assign = spec.assign if "assign" in spec.places else Assign(saved["least_posterior"], saved["least_typicality"])
     costs = None if saved["costs"] is None else floats(saved["costs"])
-    decision = Decision(floats(saved["priors"]), costs, assign.posterior, assign.typicality, positive=saved["positive"])
+    threshold = spec.threshold or saved.get("threshold")
+    priors, positive = floats(saved["priors"]), saved["positive"]
+    decision = Decision(priors, costs, assign.posterior, assign.typicality, threshold, positive)
     classifiers = tuple(_classifier(entry, decision) for entry in document["methods"])
     labels = [Word(label) for label in layout.groups]
     unusual = [] if costs is None else np.argwhere(costs != 1 - np.eye(len(labels))).tolist()
@@ -195,6 +202,7 @@ def _restored(document: Json, spec: Spec, origin: Json) -> SavedRule:
         transforms=tuple(Transform(**step) for step in data["transforms"]),
         priors=Priors(saved["priors_kind"], tuple(zip(labels, saved["priors"], strict=True))),
         costs=tuple(Cost(saved["costs"][row][column], labels[row], labels[column]) for row, column in unusual),
+        threshold=threshold,
         assign=assign,
         missing=spec.missing if "missing" in spec.places else data["missing"],
     )

@@ -51,6 +51,7 @@ class Setup:
             if method.probability_cutoff is not None and len(groups) != 2:
                 reason = f"`cutoff` decides between two groups, and there are {len(groups)}"
                 raise mistake(reason, method.span, help="write `logistic` alone, and set `priors` or `cost`")
+        refuse_threshold(spec, groups)
         if spec.pca and any(layout.columns[column].level is None for column in dataset.kept_predictors):
             reason = "`keep` can't hold on to a numeric column, since `pca` replaces those with components"
             raise mistake(reason, spec.places.get("select"), help="remove `keep`, or remove `pca`")
@@ -70,8 +71,14 @@ class Setup:
             predictors,
             frozenset(terms[column] for column in dataset.kept_predictors),
             transform,
-            Decision(priors, costs, spec.assign.posterior, spec.assign.typicality, positive=positive),
+            Decision(priors, costs, spec.assign.posterior, spec.assign.typicality, spec.threshold, positive),
         )
+
+
+def refuse_threshold(spec: Spec, groups: tuple[str, ...]) -> None:
+    if spec.threshold is not None and len(groups) != 2:
+        reason = f"`threshold` decides between two groups, and there are {len(groups)}"
+        raise mistake(reason, spec.places.get("threshold"), help="remove it; `cost` says which mistakes matter most")
 
 
 def decision_for(method: Method, decision: Decision) -> Decision:

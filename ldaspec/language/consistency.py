@@ -97,6 +97,15 @@ def _costs_have_priors(spec: Spec) -> Iterator[Diagnostic]:
         yield Diagnostic("`cost` needs a `priors` statement", spec.costs[0].span, label, help)
 
 
+def threshold_conflicts(spec: Spec) -> Iterator[Diagnostic]:
+    if spec.threshold is None:
+        return
+    rivals = {"cost": spec.costs, "cutoff": any(method.probability_cutoff is not None for method in spec.methods)}
+    for rival in (name for name, present in rivals.items() if present):
+        help = f"remove `threshold`, or save the rule again without `{rival}`" if spec.use else "remove one of them"
+        yield Diagnostic(f"`threshold` and `{rival}` both say where to decide", spec.places.get("threshold"), help=help)
+
+
 def _methods_suit(spec: Spec) -> Iterator[Diagnostic]:
     for method in spec.methods:
         if method.probability_cutoff is not None and spec.costs:
@@ -131,6 +140,7 @@ _RULES: tuple[tuple[Callable[[Spec], Iterator[Diagnostic]], str], ...] = (
     (_without_group, "group use"),
     (_names, ""),
     (_costs_have_priors, "priors"),
+    (threshold_conflicts, ""),
     (_methods_suit, ""),
     (_available_suits, ""),
     (_derived_are_used, "derive predictors group id subject weights where method cv plot"),

@@ -58,6 +58,7 @@ class Spec:
     methods: tuple[Method, ...] = _set_by(classification.METHOD)  # empty without `group`
     priors: classification.Priors = _set_by(classification.PRIORS)
     costs: tuple[classification.Cost, ...] = _set_by(classification.COST)
+    threshold: float | None = _set_by(classification.THRESHOLD)
     assign: classification.Assign = _set_by(classification.ASSIGN)
     select: preparation.Select | None = _set_by(preparation.SELECT)
     canonical: classification.Canonical | None = _set_by(classification.CANONICAL)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, fields
 
 import numpy as np
+from scipy import special
 
 from ldaspec.arrays import Flags, Floats, Ints
 from ldaspec.stats.calibration import MOST_CERTAIN, Calibration
@@ -45,7 +46,7 @@ class Decision:
     costs: Floats | None = None
     least_posterior: float = 0.0
     least_typicality: float = 0.001
-    # Predicts `positive` when its posterior reaches the cutoff, in place of the least expected cost.
+    # From `threshold` or `logistic(cutoff)`: predicts `positive` from this posterior on, whatever the costs.
     cutoff: float | None = None
     positive: int = 1
     calibration: Calibration | None = None
@@ -65,6 +66,14 @@ class Decision:
         certainty = _log_odds_of(posterior, predicted) if log_odds is None else log_odds * (2 * predicted - 1)
         np.clip(certainty, -MOST_CERTAIN, MOST_CERTAIN, out=certainty)
         return Outcome(posterior, predicted, certainty, atypical, log_odds, remoteness)
+
+    @property
+    def turning_log_odds(self) -> float:
+        """For two groups: the second's log-odds above which it is predicted. Infinite if a mistake costs nothing."""
+        if self.cutoff is not None:
+            return float(special.logit(self.cutoff)) * (2 * self.positive - 1)
+        with np.errstate(divide="ignore"):
+            return 0.0 if self.costs is None else float(np.log(self.costs[0, 1]) - np.log(self.costs[1, 0]))
 
     @property
     def scale(self) -> Calibration:

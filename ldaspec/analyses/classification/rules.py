@@ -58,11 +58,8 @@ def record_cutoffs(main: Classifier, canonical: LinearRule, functions: Functions
             (first + second) / 2 + (log_odds - np.log(decision.priors[1] / decision.priors[0])) / (second - first)
         )
 
-    costs = 1 - np.eye(2) if decision.costs is None else decision.costs
-    stakes = costs[0, 1] - costs[0, 0], costs[1, 0] - costs[1, 1]
-    if min(stakes) <= 0:
+    if np.isinf(turning := decision.turning_log_odds):
         return
-    turning = float(np.log(stakes[0] / stakes[1]))
     record.value("M.cutoff", score_at(turning))
     sure = decision.scale.certainty_for(decision.least_posterior)
     if sure > -abs(turning):

@@ -1,4 +1,4 @@
-"""How cases are put into groups: `method`, `priors`, `cost`, `assign` and `canonical`."""
+"""How cases are put into groups: `method`, `priors`, `cost`, `threshold`, `assign` and `canonical`."""
 
 from __future__ import annotations
 
@@ -84,6 +84,14 @@ COST = statement_of(
     repeats="keyed",
     key=lambda bound: (bound["actual"].text, bound["predicted"].text),
     needs_group=True,
+)
+THRESHOLD = statement_with(
+    kinds.PROBABILITY,
+    "threshold",
+    "For two groups: a case goes to the positive one from this posterior on. It can't go with `cost`.",
+    "threshold 0.2",
+    needs_group=True,
+    beside_use=True,
 )
 
 

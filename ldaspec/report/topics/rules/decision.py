@@ -16,10 +16,19 @@ def _mistake(f: Findings, cost: Cost) -> str:
     return f"mistaking {f.group(cost.actual.text)} for {f.group(cost.predicted.text)}"
 
 
+def threshold_rule(f: Findings) -> str:
+    """`late from a posterior probability of 0.2 upwards`, or nothing without `threshold`."""
+    if f.spec.threshold is None or not f.results.positive:
+        return ""
+    return f"{f.group(f.results.positive)} from a posterior probability of {setting(f.spec.threshold)} upwards"
+
+
 @FACTS.add("Priors", needs="groups")
 def priors_fact(f: Findings) -> str:
     given = [f"{f.group(row.label)}{NO_BREAK}{f.style.fraction(row.prior)}" for row in f.rows("groups")]
     text, costs = capitalized(_PRIORS.get(f.spec.priors.kind, "")) or in_two_lines(given), f.spec.costs
+    if rule := threshold_rule(f):
+        return f"{text}; a case is classified as {rule}"
     if len(costs) == 1:
         return f"{text}; {_mistake(f, costs[0])} costs {setting(costs[0].amount)}, and any other mistake 1"
     return text + ("; mistakes have unequal costs" if costs else "")
@@ -34,6 +43,7 @@ def decision_methods(f: Findings) -> str:
         f"Prior probabilities were {_PRIORS.get(spec.priors.kind, given)}.",
         costs
         and f"Each case went to the group of least expected cost, with a cost of {costs}, and 1 for any other mistake.",
+        (rule := threshold_rule(f)) and f"A case was classified as {rule}.",
         "Incomplete cases were classified on the measurements that they had." if spec.missing == "available" else "",
     )
 

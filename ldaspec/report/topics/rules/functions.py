@@ -10,6 +10,7 @@ from ldaspec.report.text.markup import code, see
 from ldaspec.report.text.numbers import FLOAT_DIGITS, magnitude, on_score_axis, to_place
 from ldaspec.report.text.phrases import sentences
 from ldaspec.report.topics.registry import PASSAGES, TABLES
+from ldaspec.report.topics.rules.decision import threshold_rule
 from ldaspec.results.catalogue import CONSTANT
 from ldaspec.wording import listed
 
@@ -26,13 +27,17 @@ _CANCELLING = (
 @PASSAGES.add("functions", needs="{}.functions")
 def functions_passage(f: Findings, method: str) -> str:
     units = "transformed predictors" if f.spec.transforms else "measurements, in their original units,"
-    costs = f"The largest total has the highest posterior, and the costs then decide{see('costs')}."
+    outcome = "The case goes to the group with the largest total."
+    if f.spec.costs:
+        outcome = f"The largest total has the highest posterior, and the costs then decide{see('costs')}."
+    elif rule := threshold_rule(f):
+        outcome = f"The difference between the totals is the log-odds, and a case is classified as {rule}."
     shown, shrinkage = see("functions", method), f.value(f"{method}.shrinkage")
     units = "principal component scores" if f.spec.pca else units
     text = sentences(
         f"To classify a case{f.which_method(method)}, multiply its {units} by each group’s coefficients",
         f"and add the constant{shown}.",
-        costs if f.spec.costs else "The case goes to the group with the largest total.",
+        outcome,
     )
     if (first := next(name for name in f.methods if f.table(f"{name}.functions"))) != method:
         text = f"The functions of {f.method_name(method)}{shown} are used like those of {f.method_name(first)}."
@@ -104,4 +109,4 @@ def _places(f: Findings, table: Matrix) -> tuple[list[int], str]:
             break
     if (np.abs(x) @ np.abs(exact)).max() > _LARGEST_TERMS:
         return places, _CANCELLING
-    return places, _REPRODUCING if sample.total == len(x) and same and not f.spec.costs else ""
+    return places, _REPRODUCING if sample.total == len(x) and same and not (f.spec.costs or f.spec.threshold) else ""
