@@ -31,6 +31,8 @@ def record_data(dataset: Dataset, main: Prepared, final: Features, subjects: int
     record.value("data.candidates", main.candidates.features.names)
     if dataset.left_out:
         record.table("data.left_out", [name for name, _ in dataset.left_out], [[why] for _, why in dataset.left_out])
+    if dataset.nondetects:
+        record.table("data.nondetects", dataset.nondetects, dataset.nondetects.values(), dataset.labels or ["all"])
     record.note(*dataset.notices)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ldaspec.arrays import Ints
+from ldaspec.data.schema.recoding import Recoding
 from ldaspec.data.versions import Version
 from ldaspec.engine.sources import Partition
 from ldaspec.language.statements.derive import Derive
@@ -37,6 +38,7 @@ class Layout:
     subject_column: str | None = None
     weights_column: str | None = None
     missing_codes: tuple[str | float, ...] = ()
+    recoding: Recoding = field(default_factory=Recoding)
     column_labels: Mapping[str, str] = field(default_factory=dict)
 
 
@@ -74,6 +76,7 @@ class Dataset:
     files: tuple[InputFile, ...] = ()
     notices: tuple[Notice, ...] = ()
     left_out: tuple[tuple[str, str], ...] = ()  # id and reason of the first 100 incomplete or unlabelled rows
+    nondetects: Mapping[str, Ints] = field(default_factory=dict)  # for each column, among each label's cases
     subjects: int = 0
     fold_levels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     # Positions in `Layout.columns`: of `predictors`, of each method's predictors by its name, and of `select`'s `keep`.

@@ -9,7 +9,7 @@ from ldaspec.data.dataset import Dataset, Layout
 from ldaspec.data.readers import open_memory, open_source
 from ldaspec.data.readers.table import DataTable, Origin
 from ldaspec.data.schema.columns import Columns
-from ldaspec.data.schema.needs import LabelColumn, Needs
+from ldaspec.data.schema.needs import LabelColumn, Needs, Watch
 from ldaspec.data.schema.new_data import check_headers, table_of_cases
 from ldaspec.data.survey import notices
 from ldaspec.data.survey.batches import dataset_of
@@ -17,6 +17,8 @@ from ldaspec.data.survey.groups import Coding, coding_of, with_new_labels
 from ldaspec.data.survey.reading import OpenSource, survey
 from ldaspec.data.survey.segments import known_label
 from ldaspec.data.survey.subsets import Parts, divide, open_parts
+from ldaspec.data.suspicions.missing_codes import missing_codes
+from ldaspec.data.suspicions.suspicion import settled
 from ldaspec.engine.sources import Executor
 from ldaspec.language.spec import Spec
 from ldaspec.language.statements.sources import Predict, Source
@@ -85,6 +87,9 @@ def _opened(
 
 
 def _dataset(spec: Spec, layout: Layout, source: OpenSource, needs: Needs, remarks: Sequence[Notice]) -> Dataset:
+    if needs.group:
+        table = source.tables[0]
+        needs = replace(needs, watch=Watch.of(needs.numeric, table, Columns(table.origin, table.fields, needs.derives)))
     surveyed, name = survey(source, needs), source.name
     codings = {LabelColumn("level", column): Coding.of(layout.levels[column], {}) for column in needs.categorical}
     if needs.group:
@@ -94,8 +99,10 @@ def _dataset(spec: Spec, layout: Layout, source: OpenSource, needs: Needs, remar
     if needs.group:
         if unseen := dict(list(zip(dataset.labels, dataset.group_rows.tolist(), strict=True))[len(layout.groups) :]):
             remarks.append(notices.unseen_labels(unseen, name))
-        remarks += notices.rows_left_out(surveyed, spec.missing == "available", name)
-    return replace(dataset, notices=(*remarks, *notices.unseen_levels(surveyed, name)))
+        remarks += notices.rows_left_out(surveyed, codings[needs.group_column], spec.missing == "available")
+    if needs.watch and surveyed.census.used:
+        remarks += settled(missing_codes(surveyed, surveyed.sampling.sample()), spec.allowed)
+    return replace(dataset, notices=(*remarks, *notices.unseen_levels(surveyed)))
 
 
 def _with_predictors(needs: Needs, layout: Layout, needed: Collection[int]) -> Needs:
@@ -114,6 +121,7 @@ def _needs(spec: Spec, layout: Layout, labelled: bool) -> Needs:
     needs = Needs(
         derives=(*layout.derives, *(derive for derive in spec.derives if derive.name.text not in known)),
         id=spec.id.text if spec.id else layout.id_column,
+        recoding=layout.recoding,
         merge_similar=spec.group.similar == "merge" if spec.group and spec.group.similar else layout.merge_similar,
         refuse_incomplete=spec.missing == "error",
         to_classify=not labelled,

@@ -1,5 +1,6 @@
 """Surveys the training data, and stops where going on would mislead."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
@@ -8,15 +9,21 @@ from ldaspec import limits
 from ldaspec.data.cells.labels import likeness
 from ldaspec.data.dataset import Column, Dataset, Layout
 from ldaspec.data.readers.table import Origin
-from ldaspec.data.schema.needs import LabelColumn, Needs
+from ldaspec.data.schema.needs import LabelColumn, Needs, Watch
+from ldaspec.data.schema.non_measurements import counts_time
 from ldaspec.data.schema.predictors import Choice
 from ldaspec.data.schema.roles import Roles, choice_mistakes, leading
 from ldaspec.data.survey import notices
 from ldaspec.data.survey.batches import dataset_of
-from ldaspec.data.survey.groups import check_sizes, coding_of, gap_advice, in_order, spellings_of
+from ldaspec.data.survey.gaps import gap_advice
+from ldaspec.data.survey.groups import Coding, check_sizes, coding_of, in_order, spellings_of
 from ldaspec.data.survey.profile import Profile, Serial
-from ldaspec.data.survey.reading import OpenSource, Survey, survey
+from ldaspec.data.survey.reading import OpenSource, Survey, profile_of, survey
 from ldaspec.data.survey.subsets import Parts, divide, open_parts
+from ldaspec.data.suspicions.copies import repeated_rows
+from ldaspec.data.suspicions.formulas import derived_from_group
+from ldaspec.data.suspicions.missing_codes import missing_codes
+from ldaspec.data.suspicions.suspicion import Suspicion, settled
 from ldaspec.engine.sources import Executor
 from ldaspec.errors import LdaspecError, mistake
 from ldaspec.language.spec import Spec
@@ -46,6 +53,8 @@ def open_training_parts(
 
 def _dataset(spec: Spec, roles: Roles, source: OpenSource) -> Dataset:
     table = leading(roles.tables)
+    if roles.needs.recoding.codes:
+        roles = _with_limits(roles, source)
     # `all` judged each column by its first rows. In the rare case that the rest prove it wrong, read again.
     surveyed = survey(source, _needs(roles, roles.choice))
     choice = _revised(spec, roles.choice, surveyed)
@@ -76,6 +85,7 @@ def _dataset(spec: Spec, roles: Roles, source: OpenSource) -> Dataset:
         subject_column=needs.subject,
         weights_column=needs.weights,
         missing_codes=spec.data.missing if spec.data else (),
+        recoding=needs.recoding,
         column_labels=roles.column_labels,
     )
     dataset = replace(
@@ -84,16 +94,35 @@ def _dataset(spec: Spec, roles: Roles, source: OpenSource) -> Dataset:
         method_predictors={method: _positions(layout, names) for method, names in choice.by_method.items()},
         kept_predictors=_positions(layout, choice.kept),
     )
-    return replace(dataset, notices=tuple(_notices(spec, choice, surveyed, dataset, table.origin)))
+    doubts = settled(_suspicions(surveyed, roles), spec.allowed)
+    remarks = _notices(spec, choice, surveyed, dataset, codings.get(needs.group_column))
+    return replace(dataset, notices=(*remarks, *doubts))
 
 
-def _notices(spec: Spec, choice: Choice, surveyed: Survey, dataset: Dataset, origin: Origin) -> Iterator[Notice]:
+def _with_limits(roles: Roles, source: OpenSource) -> Roles:
+    """A code for a nondetect takes its value from the whole of its column, which therefore has to be read first."""
+    needs = _needs(roles, roles.choice)
+    smallest = profile_of(source, needs).smallest
+    limits = {name: value if math.isfinite(value) else None for name, value in smallest.items()}
+    return replace(roles, needs=replace(roles.needs, recoding=replace(needs.recoding, limits=limits)))
+
+
+def _suspicions(surveyed: Survey, roles: Roles) -> Iterator[Suspicion]:
+    sample = surveyed.sampling.sample()
+    yield from missing_codes(surveyed, sample)
+    if surveyed.needs.group:
+        yield from repeated_rows(surveyed, sample)
+        yield from derived_from_group(surveyed, sample, roles.columns)
+
+
+def _notices(spec: Spec, choice: Choice, surveyed: Survey, dataset: Dataset, groups: Coding | None) -> Iterator[Notice]:
     needs = surveyed.needs
     yield from notices.reader_remarks(surveyed)
     yield from notices.skipped_columns(choice.skipped)
     yield from islice(notices.unmatched_texts(surveyed), _MOST_TEXT_NOTICES)
-    yield from notices.rows_left_out(surveyed, spec.missing == "available")
-    yield from notices.unseen_levels(surveyed, origin.name)
+    yield from notices.rows_left_out(surveyed, groups, spec.missing == "available")
+    yield from notices.unseen_levels(surveyed)
+    yield from notices.mostly_undetected(dataset.nondetects, surveyed.census.cases)
     cases = dict(zip(dataset.labels, dataset.group_cases.tolist(), strict=False))
     yield from notices.small_groups(cases, spec.pca.components if spec.pca else len(dataset.predictors))
     if needs.id and needs.group and needs.id != needs.group and not needs.subject:
@@ -102,8 +131,16 @@ def _notices(spec: Spec, choice: Choice, surveyed: Survey, dataset: Dataset, ori
 
 def _needs(roles: Roles, choice: Choice) -> Needs:
     numeric = tuple(name for name in choice.everything if name not in choice.categorical)
+    recoding, watch = roles.needs.recoding, Watch.of(numeric, leading(roles.tables), roles.columns)
+    if recoding.codes:
+        read = roles.columns.behind([*numeric, *choice.maybe_numeric, *roles.needs.names()])
+        coded = recoding.columns or {*watch.measured, *choice.maybe_numeric}
+        recoding = replace(recoding, limits={name: recoding.limits.get(name) for name in read if name in coded})
     return replace(
         roles.needs,
+        recoding=recoding,
+        watch=watch,
+        removable=frozenset(choice.predictors).difference(choice.kept, *choice.by_method.values()),
         numeric=numeric,
         categorical=tuple(name for name in choice.everything if name in choice.categorical),
         plotted=tuple(name for name in roles.needs.plotted if name not in choice.predictors or name not in numeric),
@@ -121,6 +158,8 @@ def _revised(spec: Spec, choice: Choice, surveyed: Survey) -> Choice:
         skipped.pop(name, None)
         if whole == "consecutive" or each == {"consecutive"}:
             skipped[name] = "running"
+        elif whole == "rising" and counts_time(name):
+            skipped[name] = "date"
         elif whole == "rising":
             rising.append(name)
     if rising:
@@ -129,14 +168,14 @@ def _revised(spec: Spec, choice: Choice, surveyed: Survey) -> Choice:
             f"{quoted(rising)} only {verb(len(rising), 'rises', 'rise')} down the file, in whole numbers, as an "
             "id does: in a file sorted by group, such a column gives the group away",
             spec.places.get("predictors") or spec.places.get("data"),
-            help=f"write {'' if spec.id else f'`id {name}`, or '}`predictors all, except = [{names}]`; "
+            help=f"write {'' if spec.id or rising[1:] else f'`id {name}`, or '}`predictors all, except = [{names}]`; "
             f"if it is a measurement, name it: `predictors all, {names}`",
         )
     for name in choice.maybe_numeric:
         if profile.probes[name, True] > profile.probes[name, False]:
             del skipped[name]
-        elif profile.probes[name, False]:
-            skipped[name] = "text"
+        elif profile.probes[name, False] and skipped[name] == "empty":
+            skipped[name] = "names"
     return replace(choice, skipped=skipped, maybe_running=(), maybe_numeric=())
 
 
@@ -150,7 +189,10 @@ def _check_rows(spec: Spec, origin: Origin, surveyed: Survey) -> None:
         raise mistake(f"{cause} none of the {counted(rows.read, 'row')} of {name}", span, help=help)
     if not rows.used and rows.incomplete:
         kept = counted(rows.read - rows.filtered, "row")
-        raise origin.fault(f"none of the {kept} of {name} is complete and labelled", gap_advice(surveyed))
+        raise origin.fault(
+            f"none of the {kept} of {name} is complete and labelled",
+            gap_advice(surveyed, spec.group.minimum if spec.group else 2),
+        )
     for place in filter(None, map(Profile.row_of_totals, surveyed.files)):
         where = f"where not is_missing({format_name(surveyed.needs.group)})" if surveyed.needs.group else "where"
         message = f"{place} is the total of the rows above it, not a case"

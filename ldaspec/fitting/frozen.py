@@ -19,6 +19,7 @@ from ldaspec.rules.decision import Outcome, first_best
 from ldaspec.rules.gaussian import GaussianRule
 from ldaspec.rules.rule import Rule
 from ldaspec.stats.matrices import take_rows
+from ldaspec.syntax.spelling import format_name, format_number
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,8 @@ class FrozenRule:
             row, column = np.argwhere(huge)[0].tolist()
             name = self.transform.names[column]
             reason = f"`{name}` is {x[row, column]:g} in {batch.locate(row)}, which is too large to compute with"
-            raise mistake(reason, help="correct the value, or declare it with `missing = […]`")
+            blank = f"blank {format_number(batch.x[row, column].item())}, columns = [{format_name(name)}]"
+            raise mistake(reason, help=f"correct the value; if it means that there is none, write `{blank}`")
         return x
 
     def can_classify(self, classifier: Classifier, batch: Batch) -> Flags:

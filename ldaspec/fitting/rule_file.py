@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ldaspec.data.dataset import Column, Layout
+from ldaspec.data.schema.recoding import Recoding
 from ldaspec.errors import LdaspecError, mistake
 from ldaspec.fitting.classifier import Classifier
 from ldaspec.fitting.frozen import Baseline, FrozenRule
@@ -25,6 +26,7 @@ from ldaspec.language.statements.classification import Assign, Cost, Priors
 from ldaspec.language.statements.columns import Group
 from ldaspec.language.statements.derive import Derive
 from ldaspec.language.statements.preparation import Transform
+from ldaspec.language.statements.values import Nondetects
 from ldaspec.methods.method import Method
 from ldaspec.methods.registry import METHODS
 from ldaspec.rules.decision import Decision
@@ -70,6 +72,7 @@ def rule_document(rule: FrozenRule, spec: Spec, decision: Decision, provenance: 
             "transforms": [{"kind": step.kind, "components": step.components} for step in spec.transforms],
             "origin": rule.transform.origin,
             "missing": spec.missing,
+            **({} if layout.recoding == Recoding() else {"recoding": _fields(layout.recoding)}),
         },
         "decision": {
             "priors_kind": spec.priors.kind,
@@ -184,6 +187,7 @@ def _restored(document: Json, spec: Spec, origin: Json) -> SavedRule:
         columns=tuple(Column(**column) for column in data["columns"]),
         levels={name: tuple(levels) for name, levels in data["levels"].items()},
         derives=tuple(Derive(Word(name), parse_expression(text)) for name, text in data["derived"].items()),
+        recoding=Recoding(**data.get("recoding", {})),
         **{name: data[name] for name in _LAYOUT_NAMES},
         **{name: tuple(data[name]) for name in _LAYOUT_LISTS},  # type: ignore[arg-type]
     )
@@ -193,7 +197,7 @@ def _restored(document: Json, spec: Spec, origin: Json) -> SavedRule:
     priors, positive = floats(saved["priors"]), saved["positive"]
     decision = Decision(priors, costs, assign.posterior, assign.typicality, threshold, positive)
     classifiers = tuple(_classifier(entry, decision) for entry in document["methods"])
-    labels = [Word(label) for label in layout.groups]
+    labels, kept = [Word(label) for label in layout.groups], layout.recoding
     unusual = [] if costs is None else np.argwhere(costs != 1 - np.eye(len(labels))).tolist()
     spec = replace(
         spec,
@@ -204,6 +208,7 @@ def _restored(document: Json, spec: Spec, origin: Json) -> SavedRule:
         costs=tuple(Cost(saved["costs"][row][column], labels[row], labels[column]) for row, column in unusual),
         threshold=threshold,
         assign=assign,
+        nondetects=spec.nondetects or (Nondetects(kept.fraction, tuple(kept.codes)) if kept.fraction else None),
         missing=spec.missing if "missing" in spec.places else data["missing"],
     )
     transform = replace(RowTransform.of(spec.transforms, layout), origin=floats(data["origin"]))

@@ -40,9 +40,12 @@ def _beside_use(spec: Spec) -> Iterator[Diagnostic]:
             if keyword in ("data", "export"):
                 help = 'to classify a file with the saved rule, write: predict "new.csv", to = "scored.csv"'
             yield Diagnostic(f"`{keyword}` can't go with `use`", span, help=help)
-    if spec.group and spec.group != Group(spec.group.column):
+    if spec.group and spec.group != Group(spec.group.column, similar=spec.group.similar):
         label = "the saved rule has its groups already"
         yield Diagnostic("beside `use`, `group` only names the column of labels", spec.group.span, label)
+    if spec.nondetects and (spec.nondetects.codes or spec.nondetects.columns):
+        help = "their limits come from the training data: put them in the spec that has `save`"
+        yield Diagnostic("beside `use`, `nondetects` takes no codes", spec.nondetects.span, help=help)
 
 
 def _use_has_work(spec: Spec) -> Iterator[Diagnostic]:

@@ -15,6 +15,7 @@ from ldaspec.language.statements import (
     outputs,
     preparation,
     sources,
+    values,
 )
 from ldaspec.language.statements.distances import DISTANCES, MANTEL, OUTLIERS, Distances, Mantel, Outliers
 from ldaspec.language.statements.statement import Statement
@@ -52,6 +53,9 @@ class Spec:
     labels: tuple[tuple[Word, str], ...] = _set_by(columns.LABEL)
     filters: tuple[Node, ...] = _set_by(columns.WHERE)
     missing: Literal["drop", "error", "available"] = _set_by(columns.MISSING)
+    blanks: tuple[values.Blank, ...] = _set_by(values.BLANK)
+    nondetects: values.Nondetects | None = _set_by(values.NONDETECTS)
+    allowed: tuple[str, ...] = _set_by(values.ALLOW)
 
     transforms: tuple[preparation.Transform, ...] = _set_by(preparation.TRANSFORM)
     standardize: bool = _set_by(preparation.STANDARDIZE)

@@ -70,6 +70,7 @@ CATALOGUE: tuple[Result, ...] = (
     ValueResult("data.predictors", "Predictors in the main method's final model", "names"),
     ValueResult("data.candidates", "Predictors before selection and the removal of redundant ones", "names"),
     TableResult("data.left_out", "Rows left out (the first 100)", IDS, fixed("reason")),
+    TableResult("data.nondetects", "Cases below the detection limit", PREDICTORS, GROUPS, counts=True),
     TableResult("groups", "Groups", GROUPS, fixed("n prior", counts="n")),
     TableResult("means", "Group means", GROUPS, PREDICTORS),
     TableResult("sds", "Group standard deviations", GROUPS, PREDICTORS),

@@ -85,7 +85,8 @@ def fit_logistic(training: Training, as_fitted: bool) -> LogisticRule:
     summary = training.summary
     if (summary.groups - 1) * (summary.columns + 1) > limits.LOGISTIC_PARAMETERS:
         reason = f"`logistic` is limited to {limits.LOGISTIC_PARAMETERS:,} coefficients"
-        raise Undefined(reason, "use fewer predictors, `transform pca(20)` or `method lda`", "method")
+        components = min(20, limits.LOGISTIC_PARAMETERS // (summary.groups - 1) - 1)
+        raise Undefined(reason, f"use fewer predictors, `transform pca({components})` or `method lda`", "method")
     design = _Design.of(training)
     rule = _maximum_likelihood(design) or _without_gross_rows(training) or _firth(design)
     return replace(rule, shares=np.sign(summary.counts) if as_fitted else summary.counts / summary.cases)

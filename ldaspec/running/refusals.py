@@ -94,6 +94,6 @@ def refuse_extreme_scales(view: View) -> None:
         raise Undefined(
             f"the values of `{name}` are too {'small' if small else 'large'} to compute with: "
             f"their size has to be between {1 / limits.LARGEST_VALUE:g} and {limits.LARGEST_VALUE:g}",
-            f"declare a code for missing values with `missing = […]`, or change the units, as in "
-            f"`derive rescaled = {format_name(name)} {'*' if small else '/'} 1e100`",
+            f"make a code missing with `blank`; or change the units, as in "
+            f"`derive rescaled = {format_name(name)} {'*' if small else '/'} 1e100`, and make that the predictor",
         )

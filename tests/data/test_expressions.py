@@ -8,7 +8,7 @@ DATA = "g,x,y,t,flag,day\na,4,0,p,TRUE,2024-01-31\na,-1,,q,false,2023-12-01\nb,,
 
 def derived(folder, expression):
     content = DATA + "a,1,1,p,TRUE,2024-01-01\nb,1,1,p,TRUE,2024-01-01\n" * 2
-    return folder.read(content, f"derive d = {expression}", "predictors d").x[:3, 0]
+    return folder.read(content, f"derive d = {expression}", "predictors d", "allow derived_from_group").x[:3, 0]
 
 
 @pytest.mark.parametrize(

@@ -38,7 +38,7 @@ def test_every_row_is_in_one_count(folder):
     [
         (["g10", "g2", "Zürich", "Zug", "Émile"], "", ["Émile", "g2", "g10", "Zug", "Zürich"]),
         (["10", "-1", "9.5", "a"], "", ["-1", "9.5", "10", "a"]),
-        (["None", "null", "Na", "NA"], "", ["Na", "None", "null"]),
+        (["None", "null", "Na", "NA"], "", ["Na", "None"]),
         (["c", "a", "b"], ", order = appearance", ["c", "a", "b"]),
         (["EU", "NA", "AS"], ', order = ["NA"]', ["NA", "AS", "EU"]),
         (["Farm", "farm", "farm", "01", "1", "01"], ", similar = merge", ["01", "farm"]),

@@ -49,7 +49,7 @@ def test_a_cluster_gives_the_same_folds_and_tables(client, folder, data):
 @pytest.mark.parametrize(
     "statements",
     [
-        'validate "part0.csv"\npredict "part1.csv"',
+        'validate "part0.csv"\npredict "part1.csv"\nallow fitted_rows\nnondetects 0.5, codes = [0]',
         "select stepwise\ntransform log\nmethod lda(shrinkage = auto)\ncv holdout(0.3)",
         "derive batch = x4 > 10\npredictors x1..x3\nsubject batch\ncv loo, permutations = 2",
     ],

@@ -80,7 +80,7 @@ def test_weights_give_the_results_of_repeating_each_row(pipeline):
     frame = gaussian_frame(7, (20, 20), 3, 0.6)
     count = np.random.default_rng(7).integers(0, 4, size=40)
     weighted = analyse(frame.assign(count=count), "weights count", *pipeline)
-    repeated = analyse(frame.loc[frame.index.repeat(count)], *pipeline)
+    repeated = analyse(frame.loc[frame.index.repeat(count)], "allow repeated_rows", *pipeline)
     by_row = ("data.rows", "data.left_out", "outliers.largest", "selection.frequency")
     assert_same_results(
         repeated, weighted, [n for n in repeated if not n.startswith(by_row) and "misclassified" not in n], 1e-6

@@ -44,7 +44,8 @@ def test_the_printed_plan_has_the_stages_their_passes_and_the_defaults():
         ("method rda(shrinkage = auto)\ncv loo", {"fold": 60}),
         ("subject animal\ncv kfold(3), permutations = 5\ncv by(site), name = sites", {}),
         ("method tree\ncv by(site)", {"fold": 3}),
-        ('validate "new.csv"\npredict "new.csv"\npredict case(x1 = 1, x2 = 2, x3 = 3)', {}),
+        ('validate "new.csv"\npredict "new.csv"\npredict case(x1 = 1, x2 = 2, x3 = 3)\nallow fitted_rows', {}),
+        ("nondetects 0.5, codes = [0]", {}),
     ],
 )
 def test_each_stage_makes_the_passes_that_it_states(statements, counts, monkeypatch):
@@ -60,7 +61,8 @@ def test_each_stage_makes_the_passes_that_it_states(statements, counts, monkeypa
 
         return call
 
-    for owner, name in (Rows, "scan"), (Rows, "stream"), (training, "survey"), (new_cases, "survey"):
+    surveys = (training, "profile_of"), (training, "survey"), (new_cases, "survey")
+    for owner, name in (Rows, "scan"), (Rows, "stream"), *surveys:
         monkeypatch.setattr(owner, name, counted(getattr(owner, name)))
     run(spec, progress=lambda label, done, _: done or (started.append(label), made.append(0)))
     stages = Plan.of(spec, ["x1", "x2", "x3"]).stages

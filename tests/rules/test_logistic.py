@@ -68,5 +68,5 @@ def test_one_gross_value_on_its_own_groups_side_is_not_separation(value):
     row = frame.index[frame["group"] == "b"][0]
     expected = LogisticRegression(C=np.inf, solver="newton-cg", tol=1e-12).fit(*arrays(frame.drop(row)))
     frame.loc[row, "x1"] = value
-    found = analyse(frame, "method logistic", "cv none")["logistic.coefficients"]["b"]
+    found = analyse(frame, "method logistic", "cv none", "allow missing_code")["logistic.coefficients"]["b"]
     assert list(found) == pytest.approx([*expected.coef_[0], *expected.intercept_], rel=1e-5)

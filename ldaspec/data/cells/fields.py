@@ -15,7 +15,9 @@ Kind = Literal["number", "text", "truth", "date", "category", "empty"]
 # What a file says of a column that makes it no measurement, whatever it holds.
 Aside = Literal["hidden", "date", "weights"]
 
-_DATE = re.compile(r"[0-9]{1,4}([-/.])[0-9]{1,2}\1[0-9]{1,4}(?:[T ].*)?|[0-9]{1,2}:[0-9]{2}(?::[0-9.]+)?")
+_DATE = re.compile(
+    r"[0-9]{1,4}([-/.])[0-9]{1,2}\1[0-9]{1,4}(?:[T ].*)?|[0-9]{1,2}:[0-9]{2}(?::[0-9.]+)?|[0-9]{4}[ -]?Q[1-4]"
+)
 _UNITS = "%|‰|°[CF]?|[€$£]|[kcmnµμ]?[mgsLl]|k?Hz|min|h|pp[mb]|lbs?|oz|ft|in"
 _FRACTION_UNIT = r"-?[0-9]+[.,][0-9]+[^\s0-9]{1,8}[23]?"
 # A measurement with something typed beside it: `<0.5`, `$12`, `(3.1)`, `12 mm`, `7-`.
@@ -40,6 +42,11 @@ class Field:
     order: tuple[str, ...] = ()
     codes: tuple[str, ...] = ()
     aside: Aside | None = None
+
+    def numbered_labels(self) -> dict[float, str]:
+        """The value labels of a column of numbers."""
+        pairs = zip(self.codes, self.order, strict=False)
+        return {number: label for code, label in pairs if (number := POINT.read(code)) is not None}
 
     @property
     def blank(self) -> bool:

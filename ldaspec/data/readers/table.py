@@ -68,6 +68,11 @@ class Origin:
     separator: str = ""
     remedy: Remedy | None = None
 
+    @property
+    def is_file(self) -> bool:
+        """Whether the spec names it, and so can give it reading options."""
+        return self.span is not None and self.unit != "case"
+
     def locate(self, line: int) -> str:
         return f"{self.unit} {line} of {self.name}"
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from ldaspec.data.cells.fields import Aside, Field, Names
 from ldaspec.data.cells.notation import NO_NUMBER
 from ldaspec.data.readers.table import Origin
-from ldaspec.data.schema.expression_types import ANY, NUMBER, TEXT, Type, Types, type_mistakes, types_of
+from ldaspec.data.schema.expression_types import ANY, NUMBER, TEXT, Type, Types, has_condition, type_mistakes, types_of
 from ldaspec.errors import Diagnostic, Span
 from ldaspec.language.spec import Spec
 from ldaspec.language.statements.derive import Derive
@@ -86,6 +86,12 @@ class Columns:
                 if name in self.derives:
                     waiting += [part.text for part in reversed(names_in(self.derives[name].expression))]
         return list(reached)
+
+    def measured(self, texts: Iterable[str]) -> list[str]:
+        """The file's columns behind these, but for those that reach them only through a condition."""
+        arithmetic = [derive for derive in self.derives.values() if not has_condition(derive.expression)]
+        names = Columns(self.origin, self.fields.values(), arithmetic).behind(texts)
+        return [name for name in names if self.find(name) not in self.derives]
 
 
 def expressions_of(spec: Spec) -> Iterator[tuple[Node, Type | None]]:

@@ -6,7 +6,7 @@ from typing import Literal
 
 from ldaspec.errors import Diagnostic
 from ldaspec.syntax.spelling import format_expression, format_text
-from ldaspec.syntax.tree import ORDERINGS, Binary, Call, Cell, Items, Name, Node, Number, Text, Unary
+from ldaspec.syntax.tree import ORDERINGS, Binary, Call, Cell, Items, Name, Node, Number, Text, Unary, operands_in
 
 Type = Literal["number", "text", "truth", "list"]
 Types = frozenset[Type]
@@ -43,6 +43,14 @@ def types_of(node: Node, lookup: Lookup) -> Types:
 def is_text(lookup: Lookup, *nodes: Node) -> bool:
     """Whether these values meet as text, which they do only when they can't as numbers."""
     return ANY.intersection(*(types_of(node, lookup) for node in nodes)) == TEXT
+
+
+def has_condition(node: Node) -> bool:
+    """Whether anything in it is true or false, or chosen by what is."""
+    return any(
+        (isinstance(part, Call) and part.function == "if") or "truth" in types_of(part, lambda _: NUMBER)
+        for part in operands_in(node)
+    )
 
 
 def _described(types: Types) -> str:

@@ -1,12 +1,25 @@
 """What to take from each row of a source, by column name. It is the same for every file of a glob."""
 
-from collections.abc import Iterator, Mapping
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import accumulate
 from typing import Literal, NamedTuple
 
+from ldaspec.data.cells.labels import clean
+from ldaspec.data.readers.table import DataTable
+from ldaspec.data.schema.columns import Columns
+from ldaspec.data.schema.recoding import Recoding
 from ldaspec.errors import Span
 from ldaspec.language.statements.derive import Derive
-from ldaspec.syntax.tree import Node, names_in
+from ldaspec.syntax.spelling import format_name
+from ldaspec.syntax.tree import EQUALITIES, Binary, Items, Name, Node, Text, names_in, operands_in
+from ldaspec.wording import quoted
+
+_TELLING_BITS = 24
 
 
 class LabelColumn(NamedTuple):
@@ -14,6 +27,37 @@ class LabelColumn(NamedTuple):
 
     role: Literal["group", "subject", "level", "fold", "part"]
     name: str
+
+
+@dataclass(frozen=True)
+class Watch:
+    """The `columns` that are watched for what would mislead: the numeric predictors, then others that they come from.
+
+    The `measured` ones are the file's own. The `most_varied` predictors are enough to tell most rows apart.
+    """
+
+    columns: tuple[str, ...]
+    measured: frozenset[str]
+    most_varied: tuple[str, ...]
+    value_labels: Mapping[str, Mapping[float, str]]
+
+    @staticmethod
+    def of(numeric: Sequence[str], table: DataTable, columns: Columns) -> Watch:
+        fields = {name: columns.fields[columns[name]] for name in columns.measured(numeric)}
+        first_cells = {name: table.samples[one.position] for name, one in fields.items() if one.position >= 0}
+        # A column whose first cells all differ is likely to have thousands of values.
+        values = {
+            name: len(set(cells)) ** (1.6 if len(set(cells)) > 0.9 * len(cells) else 1)
+            for name, cells in first_cells.items()
+        }
+        ranked = sorted(numeric, key=lambda name: -values.get(name, 0))
+        bits = accumulate((math.log2(values.get(name) or 1) for name in ranked), initial=0)
+        return Watch(
+            tuple(dict.fromkeys([*numeric, *fields])),
+            frozenset(fields),
+            tuple(name for name, so_far in zip(ranked, bits, strict=False) if so_far < _TELLING_BITS),
+            {name: one.numbered_labels() for name, one in fields.items() if one.codes},
+        )
 
 
 @dataclass(frozen=True)
@@ -35,8 +79,12 @@ class Needs:
     plotted: tuple[str, ...] = ()
     unknown: frozenset[str] = frozenset()  # labels that mean no label
     stated: frozenset[str] = frozenset()  # labels that are groups even though they look missing
+    recoding: Recoding = field(default_factory=Recoding)
+    watch: Watch | None = None
+    removable: frozenset[str] = frozenset()  # the predictors that `except` can do away with
     merge_similar: bool = False
     refuse_incomplete: bool = False
+    fitted: bool = False  # the training data, and no new cases
     to_classify: bool = False  # new cases: every row is kept, and none has a label
     # Columns that `all` has judged by their first rows, to be watched in the rest.
     maybe_running: tuple[str, ...] = ()
@@ -74,3 +122,24 @@ class Needs:
         yield from self.as_numbers
         yield from self.as_labels
         yield from (name.text for condition in self.conditions for name in names_in(condition))
+
+    @cached_property
+    def named_labels(self) -> frozenset[tuple[str, str]]:
+        """The labels that an expression or the rule has by name, each after its column in lower case."""
+        named = [*compared_texts([*self.conditions, *(derive.expression for derive in self.derives)])]
+        named += [(name, level) for name, levels in (self.levels or {}).items() for level in levels]
+        return frozenset((name.casefold(), label) for name, label in named)
+
+    def way_without(self, predictors: Sequence[str]) -> str:
+        """How to do without some predictors, in the words of a message."""
+        if self.removable.issuperset(predictors):
+            return f"add `except = [{', '.join(map(format_name, predictors))}]` to `predictors`"
+        return f"leave {quoted(predictors)} out of every `predictors` and `keep`"
+
+
+def compared_texts(conditions: Iterable[Node]) -> Iterator[tuple[str, str]]:
+    """Each column and text that a condition tests for equality."""
+    for node in (node for condition in conditions for node in operands_in(condition)):
+        if isinstance(node, Binary) and node.operator in EQUALITIES and isinstance(node.left, Name):
+            items = node.right.items if isinstance(node.right, Items) else [node.right]
+            yield from ((node.left.text, clean(item.value)) for item in items if isinstance(item, Text))

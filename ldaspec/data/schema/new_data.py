@@ -11,11 +11,14 @@ from ldaspec.data.readers.table import DataTable, Origin
 from ldaspec.data.schema.columns import Columns, expression_mistakes
 from ldaspec.data.schema.expression_types import type_mistakes
 from ldaspec.data.schema.needs import Needs
+from ldaspec.data.schema.predictors import Resolver
+from ldaspec.data.schema.recoding import Recoding, recoding_of
 from ldaspec.errors import Diagnostic, LdaspecError
 from ldaspec.language.spec import Spec
 from ldaspec.language.statements.sources import Predict
 from ldaspec.results.notices import Notice, notice
 from ldaspec.syntax.spelling import format_name
+from ldaspec.syntax.values import Word
 from ldaspec.wording import closest, did_you_mean, quoted
 
 
@@ -24,6 +27,7 @@ def check_headers(spec: Spec, tables: Sequence[DataTable], needs: Needs) -> tupl
     headers = [Columns(table.origin, table.fields, needs.derives) for table in tables]
     if spec.use:
         _check_expressions(spec, headers[0], needs)
+        needs = replace(needs, recoding=_recoding(spec, headers[0], needs))
 
     def if_present(name: str | None) -> str | None:
         present = name and all(columns.find(source) for columns in headers for source in columns.behind([name]))
@@ -74,6 +78,18 @@ def _check_expressions(spec: Spec, columns: Columns, needs: Needs) -> None:
     mistakes += expression_mistakes(replace(spec, derives=(), filters=needs.filters), columns)
     if mistakes:
         raise LdaspecError(*mistakes)
+
+
+def _recoding(spec: Spec, columns: Columns, needs: Needs) -> Recoding:
+    """The saved rule's, with the spec's own. That may name a column for the sake of another file."""
+    named = (item.text for blank in spec.blanks for item in blank.columns if isinstance(item, Word))
+    known = {*columns.behind(needs.names()), *(named if len(spec.validations + spec.predictions) > 1 else ())}
+    absent = (Field(name, -1, "empty") for name in known if not columns.names.matches(name))
+    resolver = Resolver(Columns(columns.origin, [*columns.fields.values(), *absent], needs.derives), [])
+    recoding = recoding_of(spec, resolver, needs.recoding.renamed(columns.find))
+    if resolver.mistakes:
+        raise LdaspecError(*resolver.mistakes)
+    return recoding
 
 
 def _header_mistakes(columns: Columns, problems: dict[str, Diagnostic], spare: list[str]) -> list[Diagnostic]:

@@ -7,15 +7,14 @@ from typing import Literal
 from ldaspec.data.cells.fields import Aside, Field
 from ldaspec.data.readers.table import DataTable
 from ldaspec.data.schema.columns import Columns
-from ldaspec.data.schema.non_measurements import holds_dates, sample_pattern
+from ldaspec.data.schema.non_measurements import could_be_levels, holds_dates, holds_ids, sample_pattern
 from ldaspec.errors import Diagnostic, Span
 from ldaspec.language.spec import Spec
 from ldaspec.syntax.spelling import format_name
 from ldaspec.syntax.values import ColumnRange, Word
 
-Reason = (
-    Literal["running", "unnamed", "text", "truth", "date", "category", "empty", "partial", "split", "grouping"] | Aside
-)
+_Held = Literal["text", "names", "truth", "date", "category", "empty"]
+Reason = Literal["running", "identifier", "unnamed", "partial", "split", "grouping"] | _Held | Aside
 
 # A text column with no more distinct cells than this at its top may hold placeholders, with numbers further down.
 _PLACEHOLDERS = 5
@@ -46,9 +45,8 @@ class Choice:
 class Resolver:
     """Resolves a spec's words to columns, and collects the mistakes."""
 
-    def __init__(self, columns: Columns) -> None:
-        self.columns = columns
-        self.mistakes: list[Diagnostic] = []
+    def __init__(self, columns: Columns, mistakes: list[Diagnostic]) -> None:
+        self.columns, self.mistakes = columns, mistakes
 
     def one(self, word: Word | None) -> str | None:
         if word is None:
@@ -140,7 +138,7 @@ def choose_predictors(
 
     def unsure(field: Field) -> bool:
         few = len(set(table.samples[field.position])) <= _PLACEHOLDERS
-        return more and few and skipped.get(field.name) in ("empty", "text") and not field.order
+        return more and few and skipped.get(field.name) in ("empty", "text", "names") and not field.order
 
     return Choice(
         candidates,
@@ -158,14 +156,18 @@ def choose_predictors(
 
 
 def _reason(table: DataTable, field: Field, pattern: str | None) -> Reason | None:
-    if not field.named:
+    if not field.named and field.kind == "number":
         return "unnamed"
     if field.aside:
         return field.aside
+    if field.kind == "text" and not could_be_levels(table, field):
+        return "names"
     if field.kind != "number":
         return field.kind
     if holds_dates(table, field):
         return "date"
+    if holds_ids(table, field):
+        return "identifier"
     return "running" if pattern == "consecutive" else None
 
 
@@ -179,5 +181,5 @@ def _check_predictor(
         resolver.mistakes.append(Diagnostic(message, span, "remove it here", help))
     elif not categorical:
         written = format_name(name)
-        help = f"add `categorical = [{written}]` to `predictors`, or leave it out with `except = [{written}]`"
+        help = f"remove it here; if its values are categories, add `categorical = [{written}]` to `predictors`"
         resolver.need_numbers(name, span, help)

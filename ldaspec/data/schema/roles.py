@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 from ldaspec import limits
@@ -13,6 +14,7 @@ from ldaspec.data.readers.table import DataTable
 from ldaspec.data.schema.columns import Columns, expression_mistakes, expressions_of
 from ldaspec.data.schema.needs import Needs
 from ldaspec.data.schema.predictors import Choice, Reason, Resolver, choose_predictors
+from ldaspec.data.schema.recoding import recoding_of
 from ldaspec.errors import Diagnostic, LdaspecError, collected, mistake
 from ldaspec.language.spec import Spec
 from ldaspec.language.statements.outputs import Plot
@@ -44,6 +46,11 @@ class Roles:
     def predictors(self) -> tuple[str, ...]:
         """As the first rows show them: `all` may yet find that a column is a row number."""
         return self.choice.predictors
+
+    @cached_property
+    def columns(self) -> Columns:
+        table = leading(self.tables)
+        return Columns(table.origin, table.fields, self.needs.derives)
 
     def stored_order(self, column: str) -> tuple[str, ...]:
         return next((field.order for field in leading(self.tables).fields if field.name == column), ())
@@ -97,8 +104,11 @@ def _column_names(spec: Spec) -> Iterator[str]:
 
 def _assign(spec: Spec, tables: list[DataTable], mistakes: list[Diagnostic]) -> Roles:
     table = leading(tables)
+    recoding = recoding_of(spec, Resolver(Columns(table.origin, table.fields, spec.derives), mistakes))
+    for file in tables:
+        file.fields = [recoding.judged_again(one, file) for one in file.fields]
     columns = Columns(table.origin, table.fields, spec.derives)
-    resolver = Resolver(columns)
+    resolver = Resolver(columns, [])
     one = resolver.one
     id, subject, weights = one(spec.id), one(spec.subject), one(spec.weights or None)
     weights = _file_weights(tables, resolver) if spec.weights is None else weights
@@ -152,6 +162,8 @@ def _assign(spec: Spec, tables: list[DataTable], mistakes: list[Diagnostic]) -> 
         plotted=tuple(name for name in dict.fromkeys(axes) if name in columns.names.exact),
         unknown=_unknown_labels(spec.group.unknown if spec.group else (), columns.fields.get(group or "")),
         stated=frozenset(clean(word.text) for word in spec.group.stated_order) if spec.group else frozenset(),
+        recoding=recoding,
+        fitted=True,
         merge_similar=bool(spec.group and spec.group.similar == "merge"),
         refuse_incomplete=spec.missing == "error",
         places=dict(spec.places),

@@ -140,6 +140,18 @@ def dataset_of(survey: Survey, layout: Layout, codings: Mapping[LabelColumn, Cod
         group_cases,
         files=survey.source.hashes.files(file.rows for file in survey.files),
         left_out=tuple(survey.left_out),
+        nondetects=_nondetects(survey, codings[group].codes if needs.group else {"": 0}, len(group_rows)),
         subjects=len(codings[LabelColumn("subject", needs.subject)].labels) if needs.subject else 0,
         fold_levels={scheme: codings[LabelColumn("fold", name)].labels for scheme, name in needs.folds.items()},
     )
+
+
+def _nondetects(survey: Survey, codes: Mapping[str, int], groups: int) -> dict[str, Ints]:
+    """For every measured column, under `nondetects`."""
+    watch = survey.needs.watch if survey.needs.recoding.fraction else None
+    cases = {
+        name: np.zeros(groups, int) for name in (watch.columns if watch else ()) if watch and name in watch.measured
+    }
+    for (name, label), count in survey.census.nondetects.items():
+        cases.setdefault(name, np.zeros(groups, int))[codes[label]] += count
+    return cases

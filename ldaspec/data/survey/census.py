@@ -28,8 +28,10 @@ class Census:
     with_gaps: int = 0
     with_unseen_level: int = 0
     gaps: Counter[str] = field(default_factory=Counter)  # rows by column
+    sole_gaps: Counter[str] = field(default_factory=Counter)  # labelled rows that lack nothing else
     unseen_levels: Counter[tuple[str, str]] = field(default_factory=Counter)  # rows by column and level
     non_labels: Counter[str] = field(default_factory=Counter)  # unlabelled rows by what stands for their label
+    nondetects: Counter[tuple[str, str]] = field(default_factory=Counter)  # cases by column and group label
 
     @staticmethod
     def of(parsed: ParsedChunk) -> Census:
@@ -37,16 +39,20 @@ class Census:
         unlabelled = segment.kept & ~incomplete & ~segment.used
         gaps = {name: missing & incomplete for name, missing in parsed.gaps.items()}
         levels = {name: coded.texts()[segment.kept & (coded.codes >= 0)] for name, coded in unseen.items()}
+        lacking = np.sum(list(gaps.values()), axis=0)
+        sole = (lacking == 1) & parsed.labelled & ~segment.unseen_level
         return Census(
             int(np.count_nonzero(incomplete)),
             int(np.count_nonzero(unlabelled)),
             int(np.count_nonzero(segment.used)),
             int(np.count_nonzero(segment.used) if segment.weight is None else segment.weight[segment.used].sum()),
-            int(np.count_nonzero(np.any(list(gaps.values()), axis=0))),
+            int(np.count_nonzero(lacking)),
             int(np.count_nonzero(segment.unseen_level & segment.kept)),
             Counter({name: int(np.count_nonzero(missing)) for name, missing in gaps.items()}),
+            Counter({name: int(np.count_nonzero(missing & sole)) for name, missing in gaps.items()}),
             Counter((name, level) for name in levels for level in levels[name]),
             Counter(parsed.scope.cells(group).coded().texts()[unlabelled] if group and unlabelled.any() else ()),
+            _nondetects(parsed),
         )
 
     def __add__(self, other: Census) -> Census:
@@ -54,6 +60,16 @@ class Census:
 
     def ranked_gaps(self) -> dict[str, int]:
         return dict(sorted(self.gaps.items(), key=lambda gap: (-gap[1], gap[0])))
+
+
+def _nondetects(parsed: ParsedChunk) -> Counter[tuple[str, str]]:
+    segment, cases = parsed.segment, Counter[tuple[str, str]]()
+    for name, below in parsed.scope.nondetects.items():
+        group = segment.labels.get(parsed.needs.group_column) or Coded(np.zeros(len(segment), int), [""])
+        rows = below & segment.used
+        counts = np.bincount(group.codes[rows], None if segment.weight is None else segment.weight[rows])
+        cases.update({(name, label): int(count) for label, count in zip(group.labels, counts, strict=False)})
+    return cases
 
 
 def first_left_out(parsed: ParsedChunk) -> list[tuple[int, str, str]]:
@@ -76,8 +92,10 @@ def count_labels(coded: Coded, segment: Segment) -> Ints:
     """Kept rows, used rows and cases × labels."""
     # Place 0 collects the rows with no label, and those that don't count.
     size, places = len(coded.labels) + 1, coded.codes + 1
-    counted = (places, None), (places * segment.used, None), (places * segment.used, segment.weight)
-    return np.array([np.bincount(rows, weight, size)[1:] for rows, weight in counted], np.int64)
+    kept = np.bincount(places, minlength=size)
+    used = kept if segment.used.all() else np.bincount(places * segment.used, minlength=size)
+    cases = used if segment.weight is None else np.bincount(places * segment.used, segment.weight, size)
+    return np.array([kept, used, cases], np.int64)[:, 1:]
 
 
 class Vocabulary:

@@ -4,12 +4,14 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from ldaspec.data.cells.labels import clean, find_label, likeness, look_alikes, natural_key
+from ldaspec.data.schema.codes import means_unknown
 from ldaspec.data.schema.needs import LabelColumn
+from ldaspec.data.survey.gaps import gap_advice
 from ldaspec.data.survey.reading import Survey
 from ldaspec.errors import Diagnostic, LdaspecError, collected, mistake
 from ldaspec.language.statements.columns import Group
 from ldaspec.syntax.spelling import format_name, format_text
-from ldaspec.wording import counted, listed, quoted
+from ldaspec.wording import counted, listed, quoted, verb
 
 
 @dataclass(frozen=True)
@@ -88,15 +90,26 @@ def _groups(
     if mistakes:
         raise LdaspecError(*mistakes)
     first = [spellings.get(clean(word.text)) for word in named]
-    return list(dict.fromkeys([*filter(None, first), *labels]))
+    labels = list(dict.fromkeys([*filter(None, first), *labels]))
+    _refuse_unknowns(column, labels, group)
+    return labels
 
 
-def gap_advice(survey: Survey) -> str:
-    """The columns with most missing values, and how to do without the emptiest."""
-    gaps, predictors = survey.census.ranked_gaps(), (*survey.needs.numeric, *survey.needs.categorical)
-    text = listed((f"`{name}` is missing in {counted(count, 'row')}" for name, count in gaps.items()), most=5)
-    emptiest = [format_name(name) for name in gaps if name in predictors and 2 * gaps[name] > max(gaps.values())]
-    return text + (f": add `except = [{', '.join(emptiest[:10])}]` to `predictors`" if emptiest else "")
+def _refuse_unknowns(column: str, labels: Sequence[str], group: Group) -> None:
+    """A label such as `unknown` may be a group, but seldom is. With only one other group, it has to be."""
+    meant = {clean(word.text) for word in (*group.stated_order, *filter(None, [group.positive]))}
+    doubtful = [label for label in labels if label not in meant and means_unknown(label, {*labels} - {label})]
+    if doubtful and len(labels) - len(doubtful) >= 2:
+        unknown = ", ".join(map(format_text, [*(word.text for word in group.unknown), *doubtful]))
+        order = ", ".join(
+            map(format_text, labels if len(labels) <= 12 else [*(w.text for w in group.stated_order), *doubtful])
+        )
+        raise mistake(
+            f"`{column}` has the {verb(len(doubtful), 'label', 'labels')} {quoted(doubtful)}, which may mean no label",
+            group.column.span,
+            help=f"to classify such rows without fitting them, add `unknown = [{unknown}]` to `group`; "
+            f"to keep them as a group, add `order = [{order}]` to `group`",
+        )
 
 
 def check_sizes(survey: Survey, group: Group, coding: Coding) -> None:
@@ -117,16 +130,16 @@ def check_sizes(survey: Survey, group: Group, coding: Coding) -> None:
             for at in small
         ]
         names = [format_text(labels[at]) for at in small]
-        others = f"!= {names[0]}" if len(names) == 1 else f"not in [{', '.join(names[:10])}]"
+        others = f"!= {names[0]}" if len(names) == 1 else f"not in [{', '.join(names)}]"
         help = f"correct a mistyped label, or leave out such rows with `where {format_name(column)} {others}`"
         if 2 * len(small) > len(labels) > 20:
             help = f"`{column}` has {len(labels):,} different values: check that it is the column of the groups"
-        if len(labels) - len(small) < 2 and len(labels) <= 20:
+        elif len(labels) - len(small) < 2:
             help = "check that it is the column of the groups, and that each row has its label"
         if (cases + incomplete)[small].min() >= group.minimum and survey.census.gaps:
-            help = gap_advice(survey) + ("" if len(labels) - len(small) < 2 else f"; or {help}")
-        if cases[small].min():
-            help += f"; to keep them, write `group {format_name(column)}, minimum = {cases[small].min()}`"
+            help = gap_advice(survey, group.minimum) + ("" if len(labels) - len(small) < 2 else f"; or {help}")
+        if cases[small].min() and cases.sum() - len(labels) >= survey.needs.width:
+            help += f"; to keep them, add `minimum = {cases[small].min()}` to `group`"
         raise mistake(f"a group needs {counted(group.minimum, 'row')} or more, but {listed(sizes)}", span, help=help)
 
 

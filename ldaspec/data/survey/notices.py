@@ -5,9 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
+from ldaspec.arrays import Ints
 from ldaspec.data.cells.labels import likeness
+from ldaspec.data.schema.needs import compared_texts
 from ldaspec.data.schema.predictors import Reason
-from ldaspec.data.survey.profile import compared_texts
+from ldaspec.data.survey.groups import Coding
 from ldaspec.data.survey.reading import Survey
 from ldaspec.engine.sources import Partition
 from ldaspec.results.notices import Notice, notice
@@ -18,14 +20,18 @@ from ldaspec.wording import counted, listed, quoted, verb
 _MANY_DROPPED = 0.05
 _VERY_SMALL_GROUP = 5
 _IDS_COMPARED = 100_000
+# North America, and a gene that doesn't work.
+_MAY_BE_GROUPS = ("NA", "null", "Null", "NULL")
 
-_NAME_IT = " To use such a column, name it in `predictors`."
+_NAME_IT = " To use such a column, name it: `predictors all, {0}`."
 _AS_LEVELS = " To use such a column, write `predictors all, categorical = [{0}]`."
 _AS_EITHER = _AS_LEVELS + " To use it as a number, write `predictors all, {0}`."
 _WHY_SKIPPED: dict[Reason, str] = {
     "running": "a run of consecutive whole numbers is a row number or an id." + _NAME_IT,
+    "identifier": "whole numbers under such a name are ids, which are often given out by group." + _NAME_IT,
     "unnamed": "a column with no name is usually a row number." + _NAME_IT,
     "text": "text is not a measurement." + _AS_LEVELS,
+    "names": "text is not a measurement.",
     "truth": "true and false are not measurements." + _AS_EITHER,
     "date": "a date is not a measurement.",
     "category": "codes for categories are not measurements." + _AS_EITHER,
@@ -66,16 +72,28 @@ def _file_weights(file: str, column: str) -> str:
     )
 
 
-def rows_left_out(survey: Survey, available: bool, file: str = "") -> Iterator[Notice]:
-    """`file` names one that is not the training data."""
+def rows_left_out(survey: Survey, groups: Coding | None, available: bool) -> Iterator[Notice]:
     census, needs, rows = survey.census, survey.needs, survey.rows
+    file = "" if needs.fitted else survey.source.name
     if gaps := census.ranked_gaps():
-        many, emptiest = census.with_gaps > _MANY_DROPPED * (rows.read - rows.filtered), next(iter(gaps))
-        spare = emptiest if many and not file and emptiest in (*needs.numeric, *needs.categorical) else None
-        yield _dropped(census.with_gaps, gaps, file, available, many, spare).warning_if(many)
+        many = census.with_gaps > _MANY_DROPPED * (rows.read - rows.filtered)
+        # Doing without a column recovers only the rows that lack nothing else.
+        gains = {name: census.sole_gaps[name] for name in gaps if name in needs.removable and needs.width > 1}
+        spare = max(gains, key=gains.__getitem__) if many and any(gains.values()) else None
+        by_group = {}
+        if groups:
+            kept, used, _ = survey.vocabularies[needs.group_column].totals(groups.codes, len(groups.labels)).tolist()
+            by_group = {
+                one: (of - left, of) for one, of, left in zip(groups.labels, kept, used, strict=True) if of > left
+            }
+        gain = (spare, gains[spare]) if spare else None
+        yield _dropped(census.with_gaps, gaps, by_group, file, available, many, gain).warning_if(many)
     if census.unlabelled and needs.group:
-        doubt = "NA" in census.non_labels and "NA" not in needs.unknown and not file
-        yield _unlabelled(census.unlabelled, needs.group, sorted(census.non_labels), file, doubt).warning_if(doubt)
+        words = (cell for cell in sorted(census.non_labels) if cell in _MAY_BE_GROUPS and cell not in needs.unknown)
+        doubtful = None if file or needs.group in needs.recoding.blanks else next(words, None)
+        yield _unlabelled(census.unlabelled, needs.group, sorted(census.non_labels), file, doubtful).warning_if(
+            doubtful
+        )
 
 
 def _rows_were(count: int, file: str) -> str:
@@ -83,28 +101,39 @@ def _rows_were(count: int, file: str) -> str:
 
 
 @notice("dropped_rows")
-def _dropped(rows: int, gaps: Mapping[str, int], file: str, available: bool, many: bool, spare: str | None) -> str:
+def _dropped(
+    rows: int,
+    gaps: Mapping[str, int],
+    by_group: Mapping[str, tuple[int, int]],
+    file: str,
+    available: bool,
+    many: bool,
+    gain: tuple[str, int] | None,
+) -> str:
+    """`by_group` has each group's rows left out, and in all. `gain` is a column, and the rows that lack only it."""
     columns = listed((f"`{name}` ({count:,})" for name, count in gaps.items()), most=8)
     if file:
         fate = "classified only if some predictors were there, and on those" if available else "not classified"
     else:
         fate = "left out of the fit" + (", and classified only if some predictors were there" if available else "")
     doubt = " Unless values are missing at random, the results may not hold for such cases." if many else ""
-    fix = f" To keep more rows, add `except = [{format_name(spare)}]` to `predictors`." if spare else ""
-    return f"{_rows_were(rows, file)} {fate}, for a missing value in {columns}.{doubt}{fix}"
+    shares = listed((f"{lost:,} of the {total:,} in `{label}`" for label, (lost, total) in by_group.items()), most=8)
+    groups = f" That is {shares}." if by_group else ""
+    fix = f" To keep {gain[1]:,} of them, add `except = [{format_name(gain[0])}]` to `predictors`." if gain else ""
+    return f"{_rows_were(rows, file)} {fate}, for a missing value in {columns}.{groups}{doubt}{fix}"
 
 
 @notice("unlabelled_rows")
-def _unlabelled(rows: int, column: str, cells: Sequence[str], file: str, may_be_group: bool) -> str:
+def _unlabelled(rows: int, column: str, cells: Sequence[str], file: str, doubtful: str | None) -> str:
     fate = "not scored" if file else "classified, but not fitted"
     holds = listed((f"`{cell}`" if cell else "empty" for cell in cells), "or")
-    fix = f' If `NA` is a group, write `group {format_name(column)}, order = ["NA"]`.' if may_be_group else ""
+    fix = f' If `{doubtful}` is a group, add `order = ["{doubtful}"]` to `group`.' if doubtful else ""
     return f"{_rows_were(rows, file)} {fate}, for lack of a label: `{column}` is {holds} there.{fix}"
 
 
-def unseen_levels(survey: Survey, file: str) -> Iterator[Notice]:
+def unseen_levels(survey: Survey) -> Iterator[Notice]:
     if survey.census.with_unseen_level:
-        yield _unseen_levels(survey.census.with_unseen_level, sorted(survey.census.unseen_levels), file)
+        yield _unseen_levels(survey.census.with_unseen_level, sorted(survey.census.unseen_levels), survey.source.name)
 
 
 @notice("unseen_level")
@@ -146,17 +175,31 @@ def _unmatched(column: str, text: str, look_alikes: Sequence[str]) -> str:
 
 def small_groups(cases: Mapping[str, int], predictors: int) -> Iterator[Notice]:
     if small := {label: count for label, count in cases.items() if count < max(_VERY_SMALL_GROUP, predictors)}:
-        yield _small(small).warning_if(min(small.values()) < _VERY_SMALL_GROUP)
+        yield _small(small, len(cases) - len(small) >= 2).warning_if(min(small.values()) < _VERY_SMALL_GROUP)
 
 
 @notice("small_group")
-def _small(cases: Mapping[str, int]) -> str:
+def _small(cases: Mapping[str, int], dispensable: bool) -> str:
     tiny = max(cases.values()) < _VERY_SMALL_GROUP
     fewer = f"fewer than {_VERY_SMALL_GROUP} cases" if tiny else "fewer cases than there are predictors"
     sizes = listed(f"`{label}` ({count:,})" for label, count in cases.items())
     return (
         f"{verb(len(cases), 'One group has', 'Some groups have')} {fewer}: {sizes}. A small group's mean "
-        "and accuracy are rough estimates. Collect more cases, or leave the group out with `where`."
+        f"and accuracy are rough estimates. Collect more cases{', or leave the group out with `where`' * dispensable}."
+    )
+
+
+def mostly_undetected(nondetects: Mapping[str, Ints], cases: int) -> Iterator[Notice]:
+    if shares := {name: float(counts.sum() / cases) for name, counts in nondetects.items() if 2 * counts.sum() > cases}:
+        yield _mostly_undetected(shares)
+
+
+@notice("nondetects")
+def _mostly_undetected(shares: Mapping[str, float]) -> str:
+    columns = listed((f"`{name}` ({share:.0%})" for name, share in shares.items()), most=8)
+    return (
+        f"Most values of {columns} are below the detection limit. Such a column says little more than whether it was "
+        "detected, and its mean and spread depend on the fraction in `nondetects`. Consider leaving it out."
     )
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import filterfalse
@@ -13,12 +13,13 @@ import numpy as np
 from ldaspec.arrays import Floats, Ints
 from ldaspec.data.cells.chunks import UNREADABLE_VALUES
 from ldaspec.data.cells.fields import numeric
-from ldaspec.data.cells.labels import clean, likeness
+from ldaspec.data.cells.labels import likeness
+from ldaspec.data.schema.needs import compared_texts
 from ldaspec.data.schema.non_measurements import Pattern, mostly_filled
+from ldaspec.data.survey.scope import ChunkScope
 from ldaspec.data.survey.segments import ParsedChunk
 from ldaspec.engine.rows import merge
 from ldaspec.stats.shuffle import hashed
-from ldaspec.syntax.tree import EQUALITIES, Binary, Items, Name, Node, Text, operands_in
 
 _PROBED_CELLS = 200
 
@@ -31,6 +32,7 @@ class Profile:
     serials: Mapping[str, Serial] = field(default_factory=dict)  # of `Needs.maybe_running`
     probes: Counter[tuple[str, bool]] = field(default_factory=Counter)  # of `maybe_numeric`: cells that are numbers
     matches: frozenset[tuple[str, str]] = frozenset()  # column and label
+    smallest: Mapping[str, float] = field(default_factory=dict)  # detected value, of the columns that need a limit
     sums: Floats | float = 0.0
     last_row: tuple[Floats, str] | None = None  # its numbers and its place, if it is kept and has no label
 
@@ -40,8 +42,8 @@ class Profile:
         probes: Counter[tuple[str, bool]] = Counter()
         for name in needs.maybe_numeric:
             with suppress(*UNREADABLE_VALUES):
-                cells = filterfalse(scope.origin.missing.no_number, scope.cells(name).spellings(_PROBED_CELLS))
-                probes.update((name, numeric(cell)) for cell in cells)
+                cells = filterfalse(scope.missing(name).no_number, scope.cells(name).spellings(_PROBED_CELLS))
+                probes.update((name, numeric(cell) or needs.recoding.is_nondetect(cell)) for cell in cells)
         sought = {(name, likeness(text)) for name, text in compared_texts(needs.conditions)}
         sought |= {(needs.group_column.name, likeness(text)) for text in needs.stated}
         labels = ((name, label) for name in dict(sought) for label in scope.labels(name).labels)
@@ -59,6 +61,7 @@ class Profile:
             {name: Serial.of(scope.numbers(name).data) for name in needs.maybe_running},
             probes,
             frozenset((name, label) for name, label in labels if (name, likeness(label)) in sought) | codes,
+            {name: _smallest_detected(scope, name) for name, limit in needs.recoding.limits.items() if not limit},
             parsed.sums,
             last_row,
         )
@@ -66,8 +69,15 @@ class Profile:
     def __add__(self, later: Profile) -> Profile:
         with np.errstate(all="ignore"):
             sums = self.sums + later.sums
-        serials, probes = merge(self.serials, later.serials), self.probes + later.probes
-        return Profile(self.rows + later.rows, serials, probes, self.matches | later.matches, sums, later.last_row)
+        return Profile(
+            self.rows + later.rows,
+            merge(self.serials, later.serials),
+            self.probes + later.probes,
+            self.matches | later.matches,
+            {**self.smallest, **{name: min(at, self.smallest.get(name, at)) for name, at in later.smallest.items()}},
+            sums,
+            later.last_row,
+        )
 
     def row_of_totals(self) -> str | None:
         """The place of a file's last row, if it adds up the others."""
@@ -81,12 +91,9 @@ class Profile:
         return place if sure else None
 
 
-def compared_texts(conditions: Iterable[Node]) -> Iterator[tuple[str, str]]:
-    """Each column and text that a condition tests for equality."""
-    for node in (node for condition in conditions for node in operands_in(condition)):
-        if isinstance(node, Binary) and node.operator in EQUALITIES and isinstance(node.left, Name):
-            items = node.right.items if isinstance(node.right, Items) else [node.right]
-            yield from ((node.left.text, clean(item.value)) for item in items if isinstance(item, Text))
+def _smallest_detected(scope: ChunkScope, name: str) -> float:
+    values = scope.unchecked(name).data
+    return float(values.min(initial=np.inf, where=(values > 0) & ~scope.nondetects[scope.columns[name]]))
 
 
 @dataclass(frozen=True)

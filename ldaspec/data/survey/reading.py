@@ -17,9 +17,12 @@ from ldaspec.data.hashes import Hashes
 from ldaspec.data.readers.table import CHUNK_BATCHES, DataTable, Piece
 from ldaspec.data.schema.needs import LabelColumn, Needs
 from ldaspec.data.survey.census import LEFT_OUT, Census, Vocabulary, count_labels, first_left_out
+from ldaspec.data.survey.evidence import LINE_BITS, Extremes, sample_of
 from ldaspec.data.survey.profile import Profile
+from ldaspec.data.survey.sample import RowSample, Sampling, sample_size
 from ldaspec.data.survey.segments import ParsedChunk, Recipe, Segment
 from ldaspec.data.survey.storage import Loader, Store
+from ldaspec.engine.rows import merge
 from ldaspec.engine.sources import Executor
 from ldaspec.errors import mistake
 from ldaspec.language.statements.sources import Source
@@ -103,6 +106,7 @@ class _ChunkSummary:
     census: Census
     labels: Mapping[LabelColumn, tuple[list[str], Ints]]  # with their counts
     left_out: list[tuple[int, str, str]]
+    evidence: tuple[RowSample, Extremes] | None
 
 
 @dataclass
@@ -113,6 +117,8 @@ class Survey:
     needs: Needs
     files: list[Profile]
     vocabularies: dict[LabelColumn, Vocabulary]
+    sampling: Sampling
+    extremes: Extremes | None = None
     census: Census = field(default_factory=Census)
     shares: list[tuple[Loader[Segment], list[Placement]]] = field(default_factory=list)
     left_out: list[tuple[str, str]] = field(default_factory=list)
@@ -126,8 +132,16 @@ class Survey:
         read, kept = self.profile.rows, (self.census.incomplete, self.census.unlabelled, self.census.used)
         return RowCounts(read, read - sum(kept), *kept)
 
+    def locate(self, place: int) -> str:
+        """Where a sampled row is."""
+        file, line = divmod(int(place), 1 << LINE_BITS)
+        return self.source.tables[file].origin.locate(line)
+
     def add(self, chunk: _ChunkSummary, first_row: int) -> Placement:
         self.census += chunk.census
+        if chunk.evidence:
+            self.sampling.add(chunk.evidence[0])
+            self.extremes = merge(self.extremes, chunk.evidence[1])
         room = LEFT_OUT - len(self.left_out)
         self.left_out += [(id or str(first_row + offset + 1), why) for offset, id, why in chunk.left_out[:room]]
         numbers = {column: self.vocabularies[column].add(*met) for column, met in chunk.labels.items()}
@@ -146,18 +160,49 @@ def _held(segments: list[Segment], table: DataTable) -> Iterator[Segment]:
     return iter(segments)
 
 
-def _examine(task: tuple[Recipe, Piece, bool]) -> tuple[list[_ChunkSummary], list[Segment]]:
-    recipe, piece, keep = task
-    summaries, segments = [], []
-    for chunk in piece():
-        with recipe.columns.origin.reading(*UNREADABLE_VALUES):
-            parsed = ParsedChunk(recipe, chunk).checked()
-            segment = parsed.segment
-            labels = {one: (coded.labels, count_labels(coded, segment)) for one, coded in segment.labels.items()}
-            summaries.append(_ChunkSummary(Profile.of(parsed), Census.of(parsed), labels, first_left_out(parsed)))
-        if keep:
-            segments.append(segment)
-    return summaries, segments
+@dataclass(frozen=True)
+class _Examination:
+    """A worker's task. It samples the rows with keys up to `bound`, and may `keep` the segments."""
+
+    recipe: Recipe
+    file: int
+    piece: Piece
+    bound: int
+    keep: bool
+
+    def run(self) -> tuple[list[_ChunkSummary], list[Segment]]:
+        summaries, segments = [], []
+        for chunk in self.piece():
+            with self.recipe.columns.origin.reading(*UNREADABLE_VALUES):
+                parsed = ParsedChunk(self.recipe, chunk).checked()
+                summaries.append(self._summary(parsed))
+            if self.keep:
+                segments.append(parsed.segment)
+        return summaries, segments
+
+    def _summary(self, parsed: ParsedChunk) -> _ChunkSummary:
+        segment, watch = parsed.segment, parsed.needs.watch
+        return _ChunkSummary(
+            Profile.of(parsed),
+            Census.of(parsed),
+            {column: (coded.labels, count_labels(coded, segment)) for column, coded in segment.labels.items()},
+            first_left_out(parsed),
+            (sample_of(parsed, watch, self.file, self.bound), Extremes.of(parsed, watch)) if watch else None,
+        )
+
+
+def profile_of(source: OpenSource, needs: Needs) -> Profile:
+    """Of a whole source, whatever faults its rows may have. It takes a pass, unless the source has been divided."""
+    recipes = [Recipe(table, needs, borrowed=True) for table in source.tables]
+
+    def profile(task: tuple[int, Piece]) -> Profile:
+        file, piece = task
+        with source.tables[file].origin.reading(*UNREADABLE_VALUES):
+            return sum((Profile.of(ParsedChunk(recipes[file], chunk)) for chunk in piece()), Profile())
+
+    return sum(
+        source.subset.files if source.subset else source.executor.map(profile, source.pieces(recipes)), Profile()
+    )
 
 
 def survey(source: OpenSource, needs: Needs) -> Survey:
@@ -167,17 +212,18 @@ def survey(source: OpenSource, needs: Needs) -> Survey:
     recipes = [Recipe(table, needs, kind == "held") for table, kind in zip(tables, storage, strict=True)]
     store = subset.store if subset else Store(source.budget)
     fits = sum(table.rows for table in tables) * 8 * (needs.width + 3) <= source.budget
-    result = Survey(source, needs, [Profile() for _ in tables], {one: Vocabulary() for one in needs.label_columns})
+    vocabularies = {column: Vocabulary() for column in needs.label_columns}
+    result = Survey(source, needs, [Profile() for _ in tables], vocabularies, Sampling(sample_size(needs.width)))
     waiting: deque[tuple[int, Loader[Segment] | None]] = deque()
 
-    def tasks() -> Iterator[tuple[Recipe, Piece, bool]]:
+    def tasks() -> Iterator[_Examination]:
         for file, piece in subset.pieces if subset else source.pieces(recipes):
             keep = not executor.remote and (fits or storage[file] != "reread")
             waiting.append((file, None if keep else partial(_reread, recipes[file], piece)))
-            yield recipes[file], piece, keep
+            yield _Examination(recipes[file], file, piece, result.sampling.bound, keep)
 
     read = 0
-    for summaries, segments in executor.map(_examine, tasks()):
+    for summaries, segments in executor.map(_Examination.run, tasks()):
         file, load = waiting.popleft()
         if not load and storage[file] == "stream":
             load = store.keep(segments, sum(segment.size for segment in segments))

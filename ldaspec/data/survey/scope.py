@@ -1,23 +1,21 @@
-"""The columns of one chunk, derived ones too, read on demand; and the cause of an entry that is broken."""
+"""The columns of one chunk, derived ones too, read on demand."""
 
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from ldaspec.arrays import Floats, Ints
+from ldaspec.arrays import Flags, Ints
 from ldaspec.data.cells import arrow
 from ldaspec.data.cells.chunks import Cells, Chunk, Coded
-from ldaspec.data.cells.notation import COMMA, POINT, WHOLE, Notation, detect_notation, tidy
+from ldaspec.data.cells.notation import WHOLE, MissingCodes, Notation, detect_notation
+from ldaspec.data.schema.codes import NULL_LABELS
 from ldaspec.data.schema.columns import Columns
-from ldaspec.data.schema.expression_types import ISO_DATE, TEXT, Types
+from ldaspec.data.schema.expression_types import Types
 from ldaspec.data.schema.expressions import Value, evaluate
 from ldaspec.data.schema.needs import Needs
-from ldaspec.errors import LdaspecError, mistake
-from ldaspec.syntax.hints import shortened
-from ldaspec.syntax.spelling import format_expression, format_name, format_text
-from ldaspec.syntax.tree import Cell, Name, Node, names_in
-from ldaspec.wording import listed
+from ldaspec.data.survey.nondetects import substituted
+from ldaspec.syntax.tree import Cell, Name, Node
 
 
 @dataclass(frozen=True)
@@ -36,6 +34,8 @@ class ChunkScope:
         self.rows = len(chunk.lines)
         self._numbers: dict[str, Value] = {}
         self._derived: dict[str, Value] = {}
+        self.nondetects: dict[str, Flags] = {}  # for each column that has been read
+        self.recoding = needs.recoding.renamed(columns.find)
         for name in derives:
             self._derived[name] = self.evaluate(columns.derives[name].expression)
 
@@ -61,6 +61,10 @@ class ChunkScope:
         marked = (self.chunk.columns[at].marked_cells() for at in numeric if at in self.chunk.columns)
         return detect_notation(marked, self.origin.separator) or WHOLE
 
+    def missing(self, text: str) -> MissingCodes:
+        name = self.columns[text]
+        return self.recoding.missing_in(name, self.columns.fields.get(name), self.origin.missing)
+
     def unchecked(self, text: str) -> Value:
         """A column's numbers, with any infinities still among them."""
         name = self.columns[text]
@@ -68,8 +72,11 @@ class ChunkScope:
             return self._derived[name]
         if name not in self._numbers:
             truths = name in self.columns.fields and self.columns.fields[name].kind == "truth"
-            values, unreadable = self.cells(name).numbers(lambda: self.notation, self.origin.missing, truths)
-            self._numbers[name] = Value(values, False if unreadable is None else unreadable)
+            values, unreadable = self.cells(name).numbers(lambda: self.notation, self.missing(name), truths)
+            value = Value(values, False if unreadable is None else unreadable)
+            if self.recoding.fraction and name != self.columns.find(self.needs.weights or ""):
+                value, self.nondetects[name] = substituted(value, self.cells(name), name, self.recoding, self.notation)
+            self._numbers[name] = value
         return self._numbers[name]
 
     def numbers(self, text: str) -> Value:
@@ -82,7 +89,13 @@ class ChunkScope:
         if self.derived(text):
             return self.cells(text).coded()
         stated = self.needs.stated if self._is_group(text) else ()
-        return self.cells(text).coded(lambda label: self.origin.missing.no_label(label) and label not in stated)
+        missing, column = self.missing(text), text.casefold()
+
+        def no_label(label: str) -> bool:
+            null = label in NULL_LABELS and (column, label) not in self.needs.named_labels
+            return (null or missing.no_label(label)) and label not in stated
+
+        return self.cells(text).coded(no_label)
 
     def derived(self, text: str) -> Value | None:
         """None for a column of the file."""
@@ -107,72 +120,12 @@ class ChunkScope:
     def locate(self, row: int) -> str:
         return self.origin.locate(int(self.chunk.lines[row]))
 
-    def explain(self, source: str | Node, row: int) -> LdaspecError:
-        """Why a column or an expression is broken in a row: follows derived columns down to the first cause."""
-        while True:
-            if isinstance(source, str):
-                name = self.columns[source]
-                if name not in self._derived:
-                    return self._bad_cell(name, row)
-                source = self.columns.derives[name].expression
-            names = list(dict.fromkeys(name.text for name in names_in(source)))
-            cause = next((name for name in names if self._is_broken(name, row)), None)
-            if cause is None:
-                return self._no_answer(source, names, row)
-            source = cause
+    @property
+    def read_as_numbers(self) -> list[str]:
+        """The file's columns that have been so far."""
+        return list(self._numbers)
 
-    def _is_broken(self, text: str, row: int) -> bool:
-        value = self.derived(text) or self._numbers.get(self.columns[text])
-        if value is None:
-            return False
-        entry: Floats = value.data[row]
-        return bool(np.broadcast_to(value.broken, self.rows)[row] or (value.data.dtype != object and np.isinf(entry)))
-
-    def _no_answer(self, node: Node, names: list[str], row: int) -> LdaspecError:
-        cells = {name: self.cells(name).text(row) for name in names}
-        given = listed((f"`{name}` is {cell or 'missing'}" for name, cell in cells.items()), most=5)
-        undated = any(self.columns.types(name) == TEXT and not ISO_DATE.fullmatch(cell) for name, cell in cells.items())
-        if undated and any(sign in format_expression(node) for sign in "<>"):
-            help = "text can be put in order only as dates written like 2024-12-31"
-        elif self.needs.to_classify:
-            help = "correct the row, or empty the cell"
-        else:
-            help = "leave out such rows with `where`, or give them a value with `if(condition, then, otherwise)`"
-        message = f"`{format_expression(node)}` has no finite value in {self.locate(row)}"
-        return mistake(message + (f", where {given}" if given else ""), node.span, help=help)
-
-    def _bad_cell(self, name: str, row: int) -> LdaspecError:
-        cell, place = self.cells(name).text(row), self.locate(row)
-        shown = shortened(cell)
-        if np.isinf(self.unchecked(name).data[row]):
-            return self.origin.fault(
-                f"`{name}` is infinite in {place}", "correct the cell, or empty it to mark the value as missing"
-            )
-        point, comma = POINT.read(tidy(cell)), COMMA.read(tidy(cell))
-        if point is not None and comma is not None and self.notation == WHOLE:
-            return self.origin.fault(
-                f"`{name}` has `{shown}` in {place}, which could mean {point:g} or {comma:g}",
-                f'add `decimal = "."` after the file\'s name to read it as {point:g}, or `decimal = ","` for {comma:g}',
-            )
-        if point is None and comma is not None and self.notation == WHOLE:
-            return self.origin.fault(
-                f"`{name}` has `{shown}` in {place}, which could be {comma:g} or a list of codes",
-                f'for {comma:g}, add `decimal = ","` after the file\'s name; '
-                f"for codes, add `except = [{format_name(name)}]` to `predictors`",
-            )
-        if point is not None or comma is not None:
-            mark = "." if point is not None else ","
-            return self.origin.fault(
-                f"`{name}` has `{shown}` in {place}, with other marks than the numbers that are being read",
-                f'correct the cell; if the whole file is written so, add `decimal = "{mark}"` after its name',
-            )
-        ways = [*self.origin.remedy_at(int(self.chunk.lines[row])), "correct the cell, and keep units in the header"]
-        # A row of units has a word in every column, and one fix should cover them all.
-        beside = (other for other in self._numbers if self._is_broken(other, row))
-        words = dict.fromkeys([cell, *(self.cells(other).text(row) for other in beside)])
-        codes = ", ".join(format_text(word) for word in list(words)[:20] if shortened(word) == word)
-        if codes:
-            ways += [f"if it means that there is no value, add `missing = [{codes}]` after the file's name"]
-        if self.needs.levels is None and name in self.needs.numeric:
-            ways += [f"if the column is no measurement, add `except = [{format_name(name)}]` to `predictors`"]
-        return self.origin.fault(f"`{name}` has text where a number belongs: `{shown}` in {place}", "; ".join(ways))
+    def broken(self, text: str) -> Flags:
+        """The rows in which a column that has been read is broken or infinite."""
+        value = self.derived(text) or self._numbers.get(self.columns[text]) or Value(np.zeros(1))
+        return np.broadcast_to(value.broken | (value.data.dtype != object and np.isinf(value.data)), self.rows)

@@ -12,9 +12,12 @@ from ldaspec import limits
 from ldaspec.arrays import Flags, Floats, Ints
 from ldaspec.data.cells.chunks import Cells, Chunk, Coded
 from ldaspec.data.cells.labels import likeness
+from ldaspec.data.cells.notation import MissingCodes
 from ldaspec.data.readers.table import DataTable, Origin, Request
+from ldaspec.data.schema.codes import means_unknown
 from ldaspec.data.schema.columns import Columns
 from ldaspec.data.schema.needs import LabelColumn, Needs
+from ldaspec.data.survey import faults
 from ldaspec.data.survey.scope import ChunkScope, Excerpt
 from ldaspec.errors import LdaspecError, mistake
 from ldaspec.syntax.spelling import format_expression
@@ -74,6 +77,8 @@ class Recipe:
             for name in names_in(expression):
                 field = self.columns.fields.get(self.columns[name.text])
                 (texts if beside_text or (field and field.kind != "number") else numbers).append(name.text)
+        if any(map(MissingCodes().no_number, self.needs.recoding.nondetect_codes.texts)):
+            texts += self.columns.behind(self.needs.numeric)  # A parser of numbers would take such a code for a gap.
 
         def positions(names: list[str]) -> frozenset[int]:
             fields = (self.columns.fields.get(self.columns[name]) for name in names)
@@ -145,6 +150,7 @@ class ParsedChunk:
 
         # Only a row that is to be fitted or scored needs a weight, a subject and a fold.
         labelled = labels[needs.group_column].codes >= 0 if needs.group else np.full(scope.rows, not needs.to_classify)
+        self.labelled = labelled
         for column in labels:
             if column.role in ("subject", "fold"):
                 self._note_gaps(column.name, labelled & (labels[column].codes < 0))
@@ -186,7 +192,7 @@ class ParsedChunk:
     def _check(self, source: str | Node, broken: Flags | bool) -> None:
         """A fault in a row that is filtered out does no harm."""
         if broken is not False:
-            self._fault(self.kept & broken, partial(self.scope.explain, source))
+            self._fault(self.kept & broken, partial(faults.explain, self.scope, source))
 
     def _finite(self, name: str) -> Floats:
         value = self.scope.numbers(name)
@@ -253,6 +259,9 @@ class ParsedChunk:
         if column.role == "group" and group_as_read:
             same = likeness if needs.merge_similar else str
             unknown = set(map(same, needs.unknown))
+            if not needs.fitted:  # The rule has no such group, so there is no doubt what such a label means.
+                others = set(group_as_read.labels) - needs.stated
+                unknown |= {same(label) for label in others if means_unknown(label, needs.stated)}
             return Coded.of(group_as_read.codes, group_as_read.labels, lambda label: same(label) in unknown)
         coded = self.scope.labels(name)
         if column.role == "level":

@@ -11,6 +11,7 @@ from ldaspec.data.dataset import Dataset, Layout
 from ldaspec.data.readers.table import Piece
 from ldaspec.data.schema.needs import LabelColumn, Needs
 from ldaspec.data.survey.batches import dataset_of
+from ldaspec.data.survey.faults import explain
 from ldaspec.data.survey.profile import Profile
 from ldaspec.data.survey.reading import OpenSource, Subset, check_label_count, default_batch_rows, survey
 from ldaspec.data.survey.scope import Excerpt
@@ -65,7 +66,7 @@ def _divided(recipe: Recipe, column: LabelColumn, key: PartKey, chunk: Chunk) ->
         parsed = ParsedChunk(recipe, chunk)
         scope, profile, coded = parsed.scope, Profile.of(parsed), parsed.scope.labels(column.name)
     if (derived := scope.derived(column.name)) and (broken := derived.broken & parsed.kept).any():
-        raise scope.explain(column.name, int(broken.argmax()))
+        raise explain(scope, column.name, int(broken.argmax()))
     present, places, counts = np.unique((coded.codes + 1) * parsed.kept, return_inverse=True, return_counts=True)
     labels = np.array(["", *coded.labels], object)[present].tolist()
     keys = {key(""): 0}

@@ -152,7 +152,7 @@ def _except(features: Features, columns: Ints) -> str:
     if features.matrix is not None:
         return "ask `pca` for fewer components, or use `method lda(shrinkage = auto)`"
     names = ", ".join(format_name(term) for term in dict.fromkeys(features.terms[column] for column in columns))
-    return f"add `except = [{names}]` to `predictors`, as in `predictors all, except = [{names}]`"
+    return f"add `except = [{names}]` to `predictors`, and take it out of any method's own `predictors`"
 
 
 def _too_wide(summary: Summary) -> TooWide:

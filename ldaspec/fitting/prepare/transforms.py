@@ -12,7 +12,7 @@ from ldaspec.engine.blocks import Block
 from ldaspec.engine.sources import Batch
 from ldaspec.errors import LdaspecError, mistake
 from ldaspec.language.statements.preparation import Transform
-from ldaspec.syntax.spelling import format_name
+from ldaspec.syntax.spelling import format_name, format_number
 from ldaspec.wording import counted
 
 _MIXING = ("clr", "snv")
@@ -84,9 +84,17 @@ class RowTransform:
         name, value = self.names[self.numeric[column]], values[row, column]
         earlier = "" if step is self.steps[0] else " after the transforms before it"
         need, test = ("of 0 or more", ">=") if step.kind == "sqrt" else ("above 0", ">")
-        return mistake(
-            f"`{step.kind}` needs values {need}, but `{name}` is {value:g}{earlier} in {batch.locate(row)}",
-            step.span,
-            help=f"correct the value, or add `missing = [{batch.x[row, self.numeric[column]]:g}]` after the name "
-            f"of its file; in `data` and `validate`, `where {format_name(name)} {test} 0` leaves such rows out",
-        )
+        columns = [format_name(self.names[at]) for at in self.numeric[outside.any(axis=0)]]
+        cells = np.unique(batch.x[:, self.numeric][outside]).tolist()
+        ways = ["correct the value"]
+        if cells == [0] and batch.used[row]:
+            ways.append(
+                "if 0 means too little to detect, write `nondetects 0.65, codes = [0]` where the rule is fitted"
+            )
+        if batch.used[row] and not earlier:
+            ways.append(f"to leave such rows out, write `where {' and '.join(f'{one} {test} 0' for one in columns)}`")
+        elif len(cells) <= 10:
+            codes = ", ".join(map(format_number, cells))
+            ways.append(f"if it means that there is no value, write `blank {codes}, columns = [{', '.join(columns)}]`")
+        message = f"`{step.kind}` needs values {need}, but `{name}` is {value:g}{earlier} in {batch.locate(row)}"
+        return mistake(message, step.span, help="; ".join(ways))

@@ -33,7 +33,8 @@ _RETEST = Passes(for_each=(("retest without the furthest row", 2),))
 
 def stages(spec: Spec, predictors: Sequence[str]) -> Iterator[Stage]:
     source = spec.data.file.written if spec.data else "the table"
-    yield Stage("Reading the data", f"Survey {source}: parse, count and cache its rows", _survey, Passes(1))
+    surveys = 2 if spec.nondetects and spec.nondetects.codes else 1  # the first finds the smallest detected values
+    yield Stage("Reading the data", f"Survey {source}: parse, count and cache its rows", _survey, Passes(surveys))
     named = f"{counted(len(predictors), 'predictor')} ({listed(predictors, most=8)})"
     after = [step.kind for step in spec.transforms if step is not spec.pca]
     action = f"Take the moments of {named}" + (f", after {listed(after)}" if after else "")

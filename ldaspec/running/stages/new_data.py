@@ -13,6 +13,8 @@ from ldaspec.analyses.expectations import check_expectations
 from ldaspec.analyses.verdict import record_accuracy
 from ldaspec.data.dataset import Dataset
 from ldaspec.data.new_cases import open_new
+from ldaspec.data.suspicions.fitted_rows import fitted_file, fitted_rows
+from ldaspec.data.suspicions.suspicion import settled
 from ldaspec.engine.rows import Advance
 from ldaspec.fitting.rule_file import read_rule
 from ldaspec.language.resolve import resolved_text
@@ -34,7 +36,7 @@ def load_rule(file: File) -> Stage:
 def stages(spec: Spec) -> Iterator[Stage]:
     for validate in spec.validations:
         action = f"Survey {validate.source.file.written}, and validate on it"
-        yield Stage("Validating", action, partial(_validate, validate), Passes(2))
+        yield Stage("Validating", action, partial(_validate, validate), Passes(2 if spec.use else 4))
     grouped = groupby(spec.predictions, lambda predict: (predict.source, predict.to))
     if sources := [(source or list(statements), to) for (source, to), statements in grouped]:
         names = [one.file.written if isinstance(one, Source) else counted(len(one), "case") for one, _ in sources]
@@ -68,6 +70,11 @@ def _open(run: Run, source: Source | Sequence[Predict], labelled: bool) -> Datas
 def _validate(validate: Validate, run: Run, advance: Advance) -> None:
     assert run.rule
     dataset = _open(run, validate.source, True)
+    if run.dataset:
+        overlap = fitted_rows(validate, dataset, run.dataset, run.rule.needed, run.executor)
+    else:
+        overlap = fitted_file(validate, dataset, run.results.provenance["rule"]["training"]["data"])
+    run.record.note(*settled(overlap, run.spec.allowed))
     record_validation(run.scoresheet(validate.name, dataset.labels), dataset, run.rule, run.executor, run.record)
 
 

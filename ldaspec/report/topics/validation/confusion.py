@@ -130,7 +130,9 @@ def misclassified_table(f: Findings) -> Grid | None:
         return None
     rows = every if len(every) <= 25 else every[:15]
     among = "" if len(every) >= LISTED_MISTAKES else f" of all {len(every)}"
-    cut = f"The {len(rows)} most confident{among} mistakes are shown. Add {code('export')} to list them all."
+    cut = f"The {len(rows)} most confident{among} mistakes are shown."
+    if f.headline.name in (scheme.name for scheme in f.spec.schemes[:1]) or f.headline.name == "training":
+        cut += f" Add {code('export')} to list them all."
     columns = [
         stub(f.id_heading, rows),
         words("Actual group", (row.text("group") for row in rows)),
