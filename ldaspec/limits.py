@@ -35,6 +35,8 @@ LISTED_OUTLIERS = 100
 LISTED_CASES = 1_000
 # Predictor × predictor tables in the results.
 MATRIX_PREDICTORS = 1_000
+# Measurements in an equation that page 1 writes out.
+WRITTEN_TERMS = 5
 # Characters of a label or a name that a report prints in full.
 PRINTED_LABEL = 300
 # What a template may spend on one report: turns of loops, calls and filters; text that it copies or builds; and

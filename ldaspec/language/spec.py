@@ -90,6 +90,11 @@ class Spec:
         return next((step for step in self.transforms if step.kind == "pca"), None)
 
     @property
+    def row_transforms(self) -> tuple[preparation.Transform, ...]:
+        """Those that look at one row at a time, and so learn nothing from the data."""
+        return tuple(step for step in self.transforms if step is not self.pca)
+
+    @property
     def components(self) -> int:
         return self.pca.components if self.pca else 0
 

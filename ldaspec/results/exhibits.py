@@ -52,6 +52,14 @@ class Curve:
     thresholds: Floats | None = None  # a trade-off's `assign posterior`
 
 
+@dataclass(frozen=True)
+class EquationTerms:
+    """The terms of the main rule's equation, if they are few enough to write out, in a sample of the used rows."""
+
+    rows: Floats
+    kinds: list[str]  # `transformed`, by any transforms of single rows, or `indicator`
+
+
 class Regions(Protocol):
     """The main method's decision over a plane."""
 
@@ -65,6 +73,7 @@ class Exhibits:
     sample: Sample | None = None
     outliers: OutlierPoints | None = None
     dendrogram: Dendrogram | None = None
+    equation: EquationTerms | None = None
     roc: dict[str, Curve] = field(default_factory=dict)
     tradeoff: dict[str, Curve] = field(default_factory=dict)
     planes: dict[tuple[str, str], Regions] = field(default_factory=dict)  # by the names of their two axes

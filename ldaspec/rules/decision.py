@@ -80,6 +80,12 @@ class Decision:
         """Of certainty, checked or not."""
         return self.calibration or Calibration(len(self.priors))
 
+    @property
+    def undetermined_log_odds(self) -> tuple[float, float] | None:
+        """The ends of any zone around the turning point. They are infinite if no case can be sure enough."""
+        turning, sure = self.turning_log_odds, self.scale.certainty_for(self.least_posterior)
+        return (min(-sure, turning), max(sure, turning)) if sure > -abs(turning) else None
+
     def undetermined(self, certainty: Floats) -> Flags:
         return certainty < self.scale.certainty_for(max(self.least_posterior - TIE, 0))
 

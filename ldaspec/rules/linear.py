@@ -77,6 +77,10 @@ class LinearRule(GaussianRule):
         """Of the log-likelihoods, as groups × predictors."""
         return self.covariance.coefficients(self.points).T
 
+    def log_odds_line(self) -> tuple[Floats, float]:
+        slopes = self.slopes[1] - self.slopes[0]
+        return slopes, float(-self.means.mean(axis=0) @ slopes)
+
     def directions(self) -> tuple[Floats, Floats]:
         """The eigenvalues of W⁻¹B that are not 0, and their unit directions in whitened space."""
         vectors, singular, _ = np.linalg.svd(self.points * np.sqrt(self.counts), full_matrices=False)

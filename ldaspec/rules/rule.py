@@ -54,6 +54,10 @@ class Rule(ABC):
         """The intensity that was used, which `auto` learns from the data."""
         return 0.0
 
+    def log_odds_line(self) -> tuple[Floats, float] | None:
+        """If the second of two groups' log-likelihood less the first's is linear: its slopes and its constant."""
+        return None
+
     def record(self, terms: Terms, record: Recorder) -> None:  # noqa: B027
         """Adds its own results, such as its coefficients."""
 

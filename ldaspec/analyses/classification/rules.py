@@ -61,9 +61,8 @@ def record_cutoffs(main: Classifier, canonical: LinearRule, functions: Functions
     if np.isinf(turning := decision.turning_log_odds):
         return
     record.value("M.cutoff", score_at(turning))
-    sure = decision.scale.certainty_for(decision.least_posterior)
-    if sure > -abs(turning):
-        low, high = sorted([score_at(min(-sure, turning)), score_at(max(sure, turning))])
+    if zone := decision.undetermined_log_odds:
+        low, high = sorted(map(score_at, zone))
         record.value("M.cutoff_low", low)
         record.value("M.cutoff_high", high)
 

@@ -41,6 +41,12 @@ class Features:
         summary = summary.take(self.inputs)
         return summary if self.matrix is None or self.centre is None else summary.project(self.centre, self.matrix)
 
+    def carried_back(self, slopes: Floats, constant: float) -> tuple[Floats, float]:
+        """A linear function of the features, as one of the `inputs`."""
+        if self.matrix is None or self.centre is None:
+            return slopes, constant
+        return self.matrix @ slopes, constant - float(self.centre @ self.matrix @ slopes)
+
     def take(self, features: Ints) -> Features:
         """`features` rise."""
         if len(features) == len(self):

@@ -15,7 +15,7 @@ from ldaspec.report.tables.model import Grid
 TOPICS = (
     *("rules.saved", "data.rows", "data.values", "data.groups", "data.predictors", "data.transforms"),
     *("rules.selection", "rules.classifiers", "rules.logistic", "rules.decision", "rules.confidence"),
-    *("rules.functions", "rules.regions"),
+    *("rules.equation", "rules.functions", "rules.regions"),
     *("validation.accuracy", "validation.confusion", "validation.coverage", "validation.roc", "validation.comparison"),
     *("unknowns.predictions", "unknowns.drift"),
     *("separation.canonical", "separation.distances", "separation.clustering"),

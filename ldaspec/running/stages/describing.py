@@ -7,6 +7,7 @@ from ldaspec.analyses.assumptions import record_assumptions
 from ldaspec.analyses.canonical import record_canonical
 from ldaspec.analyses.cases.predictions import record_unlabelled
 from ldaspec.analyses.classification import rules
+from ldaspec.analyses.classification.equation import record_equations
 from ldaspec.analyses.classification.performance import record_performance
 from ldaspec.analyses.classification.regions import axes_of, planes_of
 from ldaspec.analyses.collinearity import record_collinearity
@@ -131,6 +132,7 @@ def _describe_rules(run: Run, advance: Advance) -> None:
     record, groups, main = run.record, run.view.setup.groups, run.classifiers[0]
     rules.record_rules(run.fit, run.classifiers, record)
     rules.record_checks(run.classifiers, groups, record)
+    record_equations(run.classifiers, run.view.setup.transform, run.scored.sample, record)
     if run.rule and run.rule.functions and run.canonical:
         rules.record_cutoffs(main, run.canonical.rule, run.rule.functions, record.of(main.method.name))
     record_performance(run.scored.training, run.scoresheet("training", groups), run.classifiers, record)

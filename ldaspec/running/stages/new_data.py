@@ -8,6 +8,7 @@ import numpy as np
 
 from ldaspec.analyses.cases.labelled_files import record_validation
 from ldaspec.analyses.cases.predictions import record_predictions
+from ldaspec.analyses.classification.equation import record_equations
 from ldaspec.analyses.classification.rules import record_checks
 from ldaspec.analyses.expectations import check_expectations
 from ldaspec.analyses.verdict import record_accuracy
@@ -57,6 +58,7 @@ def _load(file: File, run: Run, advance: Advance) -> None:
     record.table("groups", groups, np.column_stack([baseline.counts, saved.decision.priors]))
     record.table("means", groups, baseline.means + baseline.origin, names)
     record_checks(saved.rule.classifiers, groups, record)
+    record_equations(saved.rule.classifiers, saved.rule.transform, {}, record)
 
 
 def _open(run: Run, source: Source | Sequence[Predict], labelled: bool) -> Dataset:

@@ -1,0 +1,36 @@
+"""`M.equation`: a linear rule for two groups as one score, in the data's own columns."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from ldaspec import limits
+from ldaspec.engine.picked import Picked
+from ldaspec.fitting.classifier import Classifier
+from ldaspec.fitting.prepare.transforms import RowTransform
+from ldaspec.results.catalogue import CONSTANT
+from ldaspec.results.exhibits import EquationTerms
+from ldaspec.results.recorder import Recorder
+
+
+def record_equations(
+    classifiers: Sequence[Classifier], transform: RowTransform, sample: Mapping[int, Picked], record: Recorder
+) -> None:
+    """The score is the positive group's log-odds less those at which the decision turns."""
+    for classifier in classifiers:
+        features, decision, own = classifier.model.features, classifier.decision, record.of(classifier.method.name)
+        line = len(decision.priors) == 2 and classifier.model.rule.log_odds_line()
+        if not line or np.isinf(turning := decision.turning_log_odds):
+            continue
+        slopes, constant = features.carried_back(*line)
+        origin, sign = transform.origin[features.inputs], 1 if decision.positive else -1
+        constant += np.log(decision.priors[1] / decision.priors[0]) - turning - origin @ slopes
+        names = [transform.names[column] for column in features.inputs]
+        own.table("M.equation", [*names, CONSTANT], sign * np.append(slopes, constant)[:, None])
+        if zone := decision.undetermined_log_odds:
+            low, high = sorted(sign * (end - turning) for end in zone)
+            own.several("M", equation_low=low, equation_high=high)
+        if sample and classifier is classifiers[0] and len(names) <= limits.WRITTEN_TERMS:
+            rows = np.concatenate([picked["x"][:, features.inputs] for picked in sample.values()])
+            kinds = ["transformed" if column in transform.numeric else "indicator" for column in features.inputs]
+            record.exhibits.equation = EquationTerms(rows + origin, kinds)
