@@ -27,7 +27,7 @@ from ldaspec.language.consistency import cannot_be_saved
 from ldaspec.language.files import outputs_of, refuse_overwrite
 from ldaspec.language.load import load_spec, spec_from_text
 from ldaspec.language.spec import Spec
-from ldaspec.language.statements.outputs import Report
+from ldaspec.language.statements.outputs import CaseFile, Report
 from ldaspec.language.statements.sources import Predict, Source
 from ldaspec.report.formats.json_results import json_text
 from ldaspec.report.staging import Stage, staged_outputs
@@ -84,9 +84,9 @@ def run(
     return Results(state, inputs.paths)
 
 
-def apply_rule(model: PathLike, data: PathLike, to: PathLike, progress: Progress | None = None) -> Results:
+def apply_rule(model: PathLike, data: PathLike, to: CaseFile, progress: Progress | None = None) -> Results:
     """Classifies a file with a saved rule; `write_outputs` then writes every case to `to`."""
-    predict = Predict(Source(_file(data)), to=_file(to))
+    predict = Predict(Source(_file(data)), to=to)
     return run(Spec(title=Path(data).name, use=_file(model), predictions=(predict,)), progress=progress)
 
 
@@ -210,7 +210,7 @@ class Results(ResultSet):
 
     def export(self, path: PathLike) -> None:
         """Writes `cases` as CSV, TSV, Excel or Parquet, without holding it in memory."""
-        self._write(replace(self._no_outputs(), exports=(_file(path),)))
+        self._write(replace(self._no_outputs(), exports=(CaseFile(Path(path).absolute(), os.fspath(path)),)))
 
     def save(self, path: PathLike) -> None:
         """Writes the fitted rule, for `use` and `ldaspec predict`."""
@@ -250,10 +250,10 @@ class Results(ResultSet):
         return [file.path for file in outputs if file.path in staged]
 
     def _write_cases_and_rule(self, wanted: Spec, stage: Stage, progress: Progress) -> None:
-        for path, tables, rows in self._case_files(wanted):
+        for file, tables, rows in self._case_files(wanted):
             from ldaspec.report.formats.case_files import write_cases  # Arrow's kernels are slow to import
 
-            write_cases(_counted(tables, rows, path, progress), path, stage)
+            write_cases(_counted(tables, rows, file.path, progress), file.path, stage, file.decimal)
         if wanted.save:
             rule, main = self._rule("save"), self.spec.methods[0]
             if self.spec.use:
@@ -263,12 +263,12 @@ class Results(ResultSet):
             document = rule_document(self._run.complete_rule() or rule, self.spec, self._run.decision, self.provenance)
             stage(wanted.save.path).write_bytes((json_text(document) + "\n").encode())
 
-    def _case_files(self, wanted: Spec) -> Iterator[tuple[Path, Iterator[pa.Table], int]]:
+    def _case_files(self, wanted: Spec) -> Iterator[tuple[CaseFile, Iterator[pa.Table], int]]:
         for to, dataset in self._run.predicted if wanted.predictions else ():
             if to:
-                yield to.path, predicted_tables(self._rule("classify with"), dataset, self._executor), dataset.rows.read
+                yield to, predicted_tables(self._rule("classify with"), dataset, self._executor), dataset.rows.read
         for file in wanted.exports:
-            yield file.path, self._exported(), self._run.training.rows.read
+            yield file, self._exported(), self._run.training.rows.read
 
     def _exported(self) -> Iterator[pa.Table]:
         run = self._run

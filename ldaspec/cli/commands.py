@@ -187,13 +187,15 @@ def diff(old: str, new: str, style: str) -> Status:
 @click.option(
     "-o", "--output", metavar="FILE", required=True, type=_PATH, help="A .csv, .xlsx or .parquet file to write."
 )
+@click.option("--keep", metavar="COLUMN", multiple=True, help="An input column to copy, or `all`. Repeats.")
+@click.option("--write-decimal", type=click.Choice([".", ","]), default=".", help="With a comma, a CSV has semicolons.")
 @_quiet
-def predict(model: Path, data: Path, output: Path, quiet: bool) -> Status:
+def predict(model: Path, data: Path, output: Path, keep: tuple[str, ...], write_decimal: str, quiet: bool) -> Status:
     """Classify the rows of DATA with a rule that `save` wrote."""
     from ldaspec.cli.run.summary import apply_saved_rule
     from ldaspec.cli.wildcards import one_match
 
-    return apply_saved_rule(one_match(model), data, output, quiet)
+    return apply_saved_rule(one_match(model), data, output, keep, write_decimal, quiet)
 
 
 @ldaspec.group(invoke_without_command=True, subcommand_metavar="[new NAME]")

@@ -8,7 +8,7 @@ from ldaspec.data.cells.labels import clean
 from ldaspec.data.dataset import Dataset, Layout
 from ldaspec.data.readers import open_memory, open_source
 from ldaspec.data.readers.table import DataTable, Origin
-from ldaspec.data.schema.columns import Columns
+from ldaspec.data.schema.columns import Columns, copied_columns
 from ldaspec.data.schema.needs import LabelColumn, Needs, Watch
 from ldaspec.data.schema.new_data import check_headers, table_of_cases
 from ldaspec.data.survey import notices
@@ -23,6 +23,7 @@ from ldaspec.engine.sources import Executor
 from ldaspec.language.spec import Spec
 from ldaspec.language.statements.sources import Predict, Source
 from ldaspec.results.notices import Notice
+from ldaspec.syntax.values import Word
 
 # These rows are read only a few times, and the training data has the larger share of the memory.
 _CACHE_BYTES = 100_000_000
@@ -40,10 +41,11 @@ def open_new(
     *,
     labelled: bool,
     batch_rows: int | None = None,
+    keep: Sequence[Word | str] = (),
 ) -> Dataset:
     """Only the `needed` columns of the layout are read."""
     needs = _with_predictors(_needs(spec, layout, labelled), layout, needed)
-    return _dataset(spec, layout, *_opened(spec, cases, layout, needs, executor, batch_rows))
+    return _dataset(spec, layout, *_opened(spec, cases, layout, needs, executor, batch_rows, keep))
 
 
 def open_new_parts(
@@ -55,13 +57,14 @@ def open_new_parts(
     *,
     labelled: bool,
     batch_rows: int | None = None,
+    keep: Sequence[Word | str] = (),
 ) -> Parts:
     """`rules` has the layout and the needed columns for each value of `column`. A value with no rows has no part."""
     layouts = [layout for layout, _ in rules.values()]
     columns = dict.fromkeys(layout.columns[at] for layout, needed in rules.values() for at in needed)
     joint = replace(layouts[0], columns=tuple(columns))
     needs = _with_predictors(replace(_needs(spec, joint, labelled), split=column), joint, range(len(columns)))
-    source, needs, remarks = _opened(spec, cases, joint, needs, executor, batch_rows)
+    source, needs, remarks = _opened(spec, cases, joint, needs, executor, batch_rows, keep)
     subsets, _ = divide(source, needs, partial(known_label, list(rules), needs.merge_similar))
 
     def open_part(part: OpenSource, value: str) -> Dataset:
@@ -71,7 +74,13 @@ def open_new_parts(
 
 
 def _opened(
-    spec: Spec, cases: NewCases, layout: Layout, needs: Needs, executor: Executor, batch_rows: int | None
+    spec: Spec,
+    cases: NewCases,
+    layout: Layout,
+    needs: Needs,
+    executor: Executor,
+    batch_rows: int | None,
+    keep: Sequence[Word | str],
 ) -> tuple[OpenSource, Needs, list[Notice]]:
     """The source, the needs that its header can meet, and notices of those that it can't."""
     tables: list[DataTable]
@@ -83,6 +92,9 @@ def _opened(
     else:
         tables = [open_memory(cases, layout.missing_codes)]
     needs, remarks = check_headers(spec, tables, needs)
+    if keep:
+        headers = [Columns(table.origin, table.fields, needs.derives) for table in tables]
+        needs = replace(needs, copied=copied_columns(keep, headers))
     return OpenSource.of(cases, tables, executor, batch_rows, _CACHE_BYTES), needs, remarks
 
 

@@ -52,6 +52,9 @@ class Batch(Protocol):
     def labels(self) -> pa.Array:
         """Each row's group label as the file has it, or null: a filtered row's label need not be a group."""
 
+    def copies(self) -> dict[str, pa.Array]:
+        """The input columns that `keep` names, each of one type throughout the source."""
+
     def locate(self, row: int) -> str:
         """Where a row of the batch is, for a message: `line 42 of fish.csv`."""
 

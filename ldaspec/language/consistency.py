@@ -146,6 +146,6 @@ _RULES: tuple[tuple[Callable[[Spec], Iterator[Diagnostic]], str], ...] = (
     (threshold_conflicts, ""),
     (_methods_suit, ""),
     (_available_suits, ""),
-    (_derived_are_used, "derive predictors group id subject weights where method cv plot"),
+    (_derived_are_used, "derive predictors group id subject weights where method cv plot export predict"),
     (expectation_mistakes, "group use method cv validate"),
 )

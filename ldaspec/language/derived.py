@@ -16,6 +16,8 @@ def _mentions(spec: Spec) -> Iterator[str | ColumnRange]:
     listed += [*spec.predictors.columns, *spec.predictors.categorical, *(scheme.column for scheme in spec.schemes)]
     listed += [column for method in spec.methods for column in method.predictors or ()]
     listed += [axis for plot in spec.plots for axis in plot.axes]
+    files = filter(None, [*spec.exports, *(one.to for one in spec.predictions)])
+    listed += [column for file in files for column in file.keep if isinstance(column, Word)]
     yield from (column.text if isinstance(column, Word) else column for column in listed if column)
     for condition in filter(None, [*spec.filters, *(scheme.condition for scheme in spec.schemes)]):
         yield from (name.text for name in names_in(condition))

@@ -79,7 +79,7 @@ class Spec:
     expectations: tuple[Node, ...] = _set_by(outputs.EXPECT)
     plots: tuple[outputs.Plot, ...] = _set_by(outputs.PLOT)
     reports: tuple[outputs.Report, ...] = _set_by(outputs.REPORT)
-    exports: tuple[File, ...] = _set_by(outputs.EXPORT)
+    exports: tuple[outputs.CaseFile, ...] = _set_by(outputs.EXPORT)
 
     @property
     def grouped(self) -> bool:

@@ -23,10 +23,10 @@ from ldaspec.fitting.model import Model
 from ldaspec.fitting.prepare.screen import Screen
 from ldaspec.fitting.view import View
 from ldaspec.language.spec import Spec
+from ldaspec.language.statements.outputs import CaseFile
 from ldaspec.results.recorder import Recorder
 from ldaspec.rules.decision import Decision
 from ldaspec.rules.linear import LinearRule
-from ldaspec.syntax.values import File
 from ldaspec.wording import counted, listed
 
 # Told a stage's label, how much of it is done, and out of how much.
@@ -83,7 +83,7 @@ class Run:
     scored: Scored = field(init=False)
     fold_rows: Rows = field(init=False)
     held_out: Callable[[], HeldOutRows] | None = None
-    predicted: list[tuple[File | None, Dataset]] = field(default_factory=list)
+    predicted: list[tuple[CaseFile | None, Dataset]] = field(default_factory=list)
 
     @property
     def spec(self) -> Spec:

@@ -12,7 +12,7 @@ from ldaspec.language.statements.columns import Group, Predictors
 from ldaspec.language.statements.crossvalidation import Scheme
 from ldaspec.language.statements.distances import Distances, Mantel, Outliers
 from ldaspec.language.statements.front_matter import Note
-from ldaspec.language.statements.outputs import Plot, Report
+from ldaspec.language.statements.outputs import CaseFile, Plot, Report
 from ldaspec.language.statements.preparation import Criterion, Select, Transform
 from ldaspec.language.statements.sources import Predict, Source, Validate
 from ldaspec.methods.knn import Knn
@@ -25,6 +25,10 @@ from ldaspec.syntax.values import File, Word
 
 FOLDER = Path("/project").absolute()
 A, B = Word("a"), Word("b")
+
+
+def case_file(name):
+    return CaseFile(FOLDER / name, name)
 
 
 def file(name):
@@ -111,9 +115,9 @@ MEANINGS = [
     ),
 ]
 OUTPUTS = [
-    ('predict "n.csv", to = "s.xlsx"', "predictions", (Predict(Source(file("n.csv")), to=file("s.xlsx")),)),
+    ('predict "n.csv", to = "s.xlsx"', "predictions", (Predict(Source(file("n.csv")), to=case_file("s.xlsx")),)),
     ('save "m.json"', "save", file("m.json")),
-    ('export "a.csv", "a.parquet"', "exports", (file("a.csv"), file("a.parquet"))),
+    ('export "a.csv", "a.parquet"', "exports", (case_file("a.csv"), case_file("a.parquet"))),
     (
         'report "a.pdf", template = apa, sections = [summary], paper = letter, digits = 3, figures = "f"',
         "reports",

@@ -74,7 +74,10 @@ STATEMENTS = [
     ["assign posterior = 0.9, typicality = 0.1"],
     ["mantel mahalanobis, penrose, permutations = 30"],
     ['validate "rows.csv"'],
-    ['predict "rows.csv", to = "scored.csv"'],
+    [
+        'predict "rows.csv", to = "scored.csv"',
+        'predict "rows.csv", to = "s.tsv", keep = [site, count], write_decimal = ","',
+    ],
     ['save "rule.json"'],
 ]
 DAMAGE = {

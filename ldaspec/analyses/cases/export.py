@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from ldaspec.analyses.cases.tables import STATUSES, Cases, classify_into
+from ldaspec.analyses.cases.tables import STATUSES, Cases, classify_into, with_copies
 from ldaspec.arrays import Ints
 from ldaspec.engine.blocks import Block
 from ldaspec.evaluation.held_out import HeldOutRows
@@ -46,9 +46,9 @@ class Export:
         cases.put("outlier_d2", used, d2)
         cases.put("outlier", used, np.where(np.isnan(d2), -1, flagged), ("no", "yes"))
         if not rule:
-            return cases.arrow()
+            return with_copies(cases.arrow(), batch)
         cases.columns["confidence"] = cases.columns.pop("confidence")  # scripts may count on the places of the others
-        return cases.arrow().add_column(1, "group", batch.labels())
+        return with_copies(cases.arrow().add_column(1, "group", batch.labels()), batch)
 
     def _add_held_out(self, cases: Cases, groups: Sequence[str], batch_rows: Ints, used: Block, scorer: Scorer) -> None:
         # The empty piece makes the columns, which every batch has to have.

@@ -100,10 +100,23 @@ def new_cases(rule: FrozenRule, classifier: Classifier, batch: Batch, rows: Ints
     return cases
 
 
+def with_copies(table: pa.Table, batch: Batch) -> pa.Table:
+    """With the input columns of `keep` at its end. One whose name is taken gets the suffix `_input`."""
+    copies = batch.copies()
+    for name, column in copies.items():
+        free = name
+        while free in table.column_names or (free != name and free in copies):
+            free += "_input"
+        table = table.append_column(free, column)
+    return table
+
+
 def predicted_tables(rule: FrozenRule, dataset: Dataset, executor: Executor) -> Iterator[pa.Table]:
     """The main method's case columns for every row of new data."""
     return all_rows(dataset, executor).stream(
-        lambda block: new_cases(rule, rule.classifiers[0], block.batches[0], np.arange(len(block))).arrow()
+        lambda block: with_copies(
+            new_cases(rule, rule.classifiers[0], block.batches[0], np.arange(len(block))).arrow(), block.batches[0]
+        )
     )
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
+from typing import Any
 
 from ldaspec.cli.terminal import shell_word
 from ldaspec.cli.wildcards import matches
@@ -100,8 +101,8 @@ def _moved(folder: Path, file: File) -> File:
     return replace(file, path=(folder / file.path.name).absolute(), written=str(folder / file.path.name))
 
 
-def _with_outputs(spec: Spec, change: Callable[[File], File | None]) -> Spec:
-    """The spec with each of its outputs changed, or dropped where `change` gives None."""
+def _with_outputs(spec: Spec, change: Callable[[Any], Any]) -> Spec:
+    """The spec with each of its outputs changed, or dropped where `change` gives None. A file keeps its class."""
     reports = ((one, change(one.file), one.figures and change(one.figures)) for one in spec.reports)
     return replace(
         spec,

@@ -11,8 +11,9 @@ from ldaspec.cli.run.jobs import Job, require_suffix
 from ldaspec.cli.status import Status
 from ldaspec.cli.terminal import complain, indented, paint, say, short_path, show_diagnostics
 from ldaspec.errors import Diagnostic
-from ldaspec.language.statements.outputs import TABLE_SUFFIXES
+from ldaspec.language.statements.outputs import TABLE_SUFFIXES, CaseFile
 from ldaspec.running.inputs import sound_spec
+from ldaspec.syntax.values import Word
 from ldaspec.wording import counted, listed
 
 _MOST_WARNINGS = 5
@@ -58,12 +59,15 @@ def run_job(job: Job, shows_progress: bool, threads: int | None = None) -> JobSu
         return JobSummary(Status.OUR_FAULT, "a fault in ldaspec", alerts=(f"{job.path}: {apology(error)}",))
 
 
-def apply_saved_rule(model: Path, data: Path, output: Path, quiet: bool) -> Status:
+def apply_saved_rule(model: Path, data: Path, output: Path, keep: Sequence[str], decimal: str, quiet: bool) -> Status:
     require_suffix(output, TABLE_SUFFIXES)
+    to = CaseFile(
+        output.absolute(), str(output), tuple("all" if name == "all" else Word(name) for name in keep), decimal
+    )
     with progress_bar(not quiet) as progress:
         from ldaspec.api import apply_rule
 
-        results = apply_rule(model, data, output, progress)
+        results = apply_rule(model, data, to, progress)
         summary = _summary(results, results.write_outputs(progress))
     summary.show(quiet)
     return summary.status

@@ -7,11 +7,12 @@ from ldaspec.data.cells.fields import Aside, Field, Names
 from ldaspec.data.cells.notation import NO_NUMBER
 from ldaspec.data.readers.table import Origin
 from ldaspec.data.schema.expression_types import ANY, NUMBER, TEXT, Type, Types, has_condition, type_mistakes, types_of
-from ldaspec.errors import Diagnostic, Span
+from ldaspec.errors import Diagnostic, LdaspecError, Span
 from ldaspec.language.spec import Spec
 from ldaspec.language.statements.derive import Derive
 from ldaspec.syntax.spelling import format_name, format_text
 from ldaspec.syntax.tree import EQUALITIES, Binary, Call, Cell, Items, Name, Node, children, names_in
+from ldaspec.syntax.values import Word
 from ldaspec.wording import closest, quoted
 
 _TYPES: dict[str, Types] = {"number": NUMBER | TEXT, "category": NUMBER | TEXT, "text": TEXT, "date": TEXT}
@@ -128,3 +129,14 @@ def _name_mistakes(node: Node, columns: Columns, compared: bool) -> Iterator[Dia
     equality = isinstance(node, Binary) and node.operator in EQUALITIES
     for position, child in enumerate(children(node)):
         yield from _name_mistakes(child, columns, (equality and position == 1) or isinstance(node, Items))
+
+
+def copied_columns(keep: Sequence[Word | str], headers: Sequence[Columns]) -> tuple[str, ...]:
+    """Those that `keep` names. `all` is every column of the files, and one that is named has to be in them all."""
+    named = [word for word in keep if isinstance(word, Word)]
+    problems = (next(filter(None, (one.problem(word.text, word.span) for one in headers)), None) for word in named)
+    if mistakes := list(filter(None, problems)):
+        raise LdaspecError(*mistakes)
+    fields = [field for columns in headers for field in columns.fields.values()] if len(named) < len(keep) else []
+    every = [field.name for field in fields if not field.blank and field.position >= 0]
+    return tuple(dict.fromkeys([*every, *(headers[0][word.text] for word in named)]))

@@ -77,6 +77,7 @@ class Needs:
     folds: Mapping[str, str] = field(default_factory=dict)  # scheme → column
     holdouts: Mapping[str, Node] = field(default_factory=dict)
     plotted: tuple[str, ...] = ()
+    copied: tuple[str, ...] = ()  # by `keep`; some files of a glob may lack one
     unknown: frozenset[str] = frozenset()  # labels that mean no label
     stated: frozenset[str] = frozenset()  # labels that are groups even though they look missing
     recoding: Recoding = field(default_factory=Recoding)

@@ -11,7 +11,7 @@ from ldaspec.data.cells.fields import Field, Names
 from ldaspec.data.cells.labels import clean
 from ldaspec.data.readers import find_files, open_memory, open_source
 from ldaspec.data.readers.table import DataTable
-from ldaspec.data.schema.columns import Columns, expression_mistakes, expressions_of
+from ldaspec.data.schema.columns import Columns, copied_columns, expression_mistakes, expressions_of
 from ldaspec.data.schema.needs import Needs
 from ldaspec.data.schema.predictors import Choice, Reason, Resolver, choose_predictors
 from ldaspec.data.schema.recoding import recoding_of
@@ -149,6 +149,10 @@ def _assign(spec: Spec, tables: list[DataTable], mistakes: list[Diagnostic]) -> 
     for case in spec.predictions:
         for word, _ in case.case:
             one(word)
+    copied: tuple[str, ...] = ()
+    if keep := spec.exports and spec.exports[0].keep:
+        with collected(resolver.mistakes):
+            copied = copied_columns(keep, [Columns(each.origin, each.fields, spec.derives) for each in tables])
 
     needs = Needs(
         derives=spec.derives,
@@ -160,6 +164,7 @@ def _assign(spec: Spec, tables: list[DataTable], mistakes: list[Diagnostic]) -> 
         folds=folds,
         holdouts=holdouts,
         plotted=tuple(name for name in dict.fromkeys(axes) if name in columns.names.exact),
+        copied=copied,
         unknown=_unknown_labels(spec.group.unknown if spec.group else (), columns.fields.get(group or "")),
         stated=frozenset(clean(word.text) for word in spec.group.stated_order) if spec.group else frozenset(),
         recoding=recoding,

@@ -10,7 +10,7 @@ import pyarrow as pa
 from ldaspec.arrays import Flags, Floats, Ints
 from ldaspec.data.cells import arrow
 from ldaspec.data.dataset import Dataset, Layout
-from ldaspec.data.schema.needs import LabelColumn, Needs
+from ldaspec.data.schema.needs import LabelColumn
 from ldaspec.data.survey.groups import Coding
 from ldaspec.data.survey.reading import Placement, Survey, default_batch_rows
 from ldaspec.data.survey.segments import Segment
@@ -20,10 +20,11 @@ from ldaspec.data.survey.storage import Loader
 class Assembly:
     """How a segment's columns make up `Batch.x`. They are `plain` if they are its columns as they stand."""
 
-    def __init__(self, needs: Needs, layout: Layout, batch_rows: int) -> None:
-        self.needs, self.levels, self.batch_rows = needs, layout.levels, batch_rows
+    def __init__(self, survey: Survey, layout: Layout, batch_rows: int) -> None:
+        self.needs, self.levels, self.batch_rows = survey.needs, layout.levels, batch_rows
+        self.copy_types = survey.copy_types
         self.places = {(column.source, column.level): place for place, column in enumerate(layout.columns)}
-        self.plain = list(self.places) == [(name, None) for name in needs.numeric]
+        self.plain = list(self.places) == [(name, None) for name in survey.needs.numeric]
 
 
 class SegmentBatch:
@@ -86,6 +87,10 @@ class SegmentBatch:
         codes = coded.codes[self._rows]
         return arrow.strings(coded.labels).take(arrow.from_numpy(codes, codes >= 0))
 
+    def copies(self) -> dict[str, pa.Array]:
+        types = self._assembly.copy_types
+        return {name: copy.array(self._rows, types[name]) for name, copy in self._segment.copies.items()}
+
     def locate(self, row: int) -> str:
         return self._segment.origin.locate(int(self._segment.lines[self._rows.start + row]))
 
@@ -120,7 +125,7 @@ def dataset_of(survey: Survey, layout: Layout, codings: Mapping[LabelColumn, Cod
     if needs.group:
         _, group_rows, group_cases = survey.vocabularies[group].totals(codings[group].codes, len(labels))
     width = max(len(layout.columns), len(labels))
-    assembly = Assembly(needs, layout, survey.source.batch_rows or default_batch_rows(width))
+    assembly = Assembly(survey, layout, survey.source.batch_rows or default_batch_rows(width))
     final = {column: met.final_numbers(codings[column].codes) for column, met in survey.vocabularies.items()}
     before, partitions = np.zeros(len(group_rows), np.int64), []
     for load, provisional in survey.shares:

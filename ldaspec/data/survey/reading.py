@@ -17,6 +17,7 @@ from ldaspec.data.hashes import Hashes
 from ldaspec.data.readers.table import CHUNK_BATCHES, DataTable, Piece
 from ldaspec.data.schema.needs import LabelColumn, Needs
 from ldaspec.data.survey.census import LEFT_OUT, Census, Vocabulary, count_labels, first_left_out
+from ldaspec.data.survey.copies import CopyType
 from ldaspec.data.survey.evidence import LINE_BITS, Extremes, sample_of
 from ldaspec.data.survey.profile import Profile
 from ldaspec.data.survey.sample import RowSample, Sampling, sample_size
@@ -107,6 +108,7 @@ class _ChunkSummary:
     labels: Mapping[LabelColumn, tuple[list[str], Ints]]  # with their counts
     left_out: list[tuple[int, str, str]]
     evidence: tuple[RowSample, Extremes] | None
+    copy_types: Mapping[str, CopyType]
 
 
 @dataclass
@@ -122,6 +124,7 @@ class Survey:
     census: Census = field(default_factory=Census)
     shares: list[tuple[Loader[Segment], list[Placement]]] = field(default_factory=list)
     left_out: list[tuple[str, str]] = field(default_factory=list)
+    copy_types: dict[str, CopyType] = field(default_factory=dict)
 
     @property
     def profile(self) -> Profile:
@@ -142,6 +145,7 @@ class Survey:
         if chunk.evidence:
             self.sampling.add(chunk.evidence[0])
             self.extremes = merge(self.extremes, chunk.evidence[1])
+        self.copy_types |= {name: max(one, self.copy_types.get(name, one)) for name, one in chunk.copy_types.items()}
         room = LEFT_OUT - len(self.left_out)
         self.left_out += [(id or str(first_row + offset + 1), why) for offset, id, why in chunk.left_out[:room]]
         numbers = {column: self.vocabularies[column].add(*met) for column, met in chunk.labels.items()}
@@ -188,6 +192,7 @@ class _Examination:
             {column: (coded.labels, count_labels(coded, segment)) for column, coded in segment.labels.items()},
             first_left_out(parsed),
             (sample_of(parsed, watch, self.file, self.bound), Extremes.of(parsed, watch)) if watch else None,
+            {name: copy.type for name, copy in segment.copies.items()},
         )
 
 
@@ -211,7 +216,7 @@ def survey(source: OpenSource, needs: Needs) -> Survey:
     storage = ["stream" if subset else table.storage for table in tables]
     recipes = [Recipe(table, needs, kind == "held") for table, kind in zip(tables, storage, strict=True)]
     store = subset.store if subset else Store(source.budget)
-    fits = sum(table.rows for table in tables) * 8 * (needs.width + 3) <= source.budget
+    fits = sum(table.rows for table in tables) * 8 * (needs.width + len(needs.copied) + 3) <= source.budget
     vocabularies = {column: Vocabulary() for column in needs.label_columns}
     result = Survey(source, needs, [Profile() for _ in tables], vocabularies, Sampling(sample_size(needs.width)))
     waiting: deque[tuple[int, Loader[Segment] | None]] = deque()

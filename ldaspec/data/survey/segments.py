@@ -18,6 +18,7 @@ from ldaspec.data.schema.codes import means_unknown
 from ldaspec.data.schema.columns import Columns
 from ldaspec.data.schema.needs import LabelColumn, Needs
 from ldaspec.data.survey import faults
+from ldaspec.data.survey.copies import Copy
 from ldaspec.data.survey.scope import ChunkScope, Excerpt
 from ldaspec.errors import LdaspecError, mistake
 from ldaspec.syntax.spelling import format_expression
@@ -45,6 +46,7 @@ class Segment:
     holdouts: Mapping[str, Ints]
     plotted: Mapping[str, Floats]
     id: Cells | None
+    copies: Mapping[str, Copy]
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -59,6 +61,7 @@ class Segment:
         columns = self.numbers.shape[1] if isinstance(self.numbers, np.ndarray) else 0
         per_row = 8 * (columns + len(self.plotted) + len(self.holdouts) + 1) + 4 * len(self.labels)
         ids = self.id.stored.nbytes if self.id and self.id.stored is not None else 0
+        ids += sum(copy.size for copy in self.copies.values())
         return len(self) * per_row + ids + 64 * sum(len(coded.labels) for coded in self.labels.values())
 
 
@@ -67,7 +70,7 @@ class Recipe:
 
     def __init__(self, table: DataTable, needs: Needs, borrowed: bool) -> None:
         self.columns, self.needs, self.borrowed = Columns(table.origin, table.fields, needs.derives), needs, borrowed
-        behind = set(self.columns.behind(needs.names()))
+        behind = set(self.columns.behind([*needs.names(), *needs.copied]))
         self.derives = [name for name in self.columns.derives if name in behind]
 
     def request(self, chunk_rows: int, remote: bool) -> Request:
@@ -84,6 +87,7 @@ class Recipe:
             fields = (self.columns.fields.get(self.columns[name]) for name in names)
             return frozenset(field.position for field in fields if field and field.position >= 0)
 
+        texts += [name for name in self.needs.copied if self.columns.find(name) and name not in numbers]
         watched = positions(list(self.needs.maybe_numeric))
         probed = watched - positions(numbers + texts)
         return Request(
@@ -177,6 +181,7 @@ class ParsedChunk:
             holdouts=holdouts,
             plotted=plotted,
             id=scope.cells(needs.id) if needs.id else None,
+            copies={name: Copy.of(scope, name) for name in needs.copied},
         )
 
     def checked(self) -> ParsedChunk:

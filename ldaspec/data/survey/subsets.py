@@ -86,6 +86,7 @@ def open_parts(
 ) -> Parts:
     """The rows that are in no part are only listed: their dataset has ids and `kept`, but no columns."""
     listing = Needs(derives=needs.derives, filters=needs.filters, id=needs.id, weights=needs.weights, to_classify=True)
+    listing = replace(listing, copied=needs.copied)
     parts: Parts = {}
     for value, subset in subsets.items():
         part = replace(source, subset=subset)

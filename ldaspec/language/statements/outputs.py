@@ -1,5 +1,6 @@
 """What a run checks and writes: `expect`, `plot`, `report`, `export` and `save`."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, Self
@@ -131,11 +132,38 @@ REPORT = Statement(
     names_output=lambda _: True,
     beside_use=True,
 )
-EXPORT = statement_with(
-    kinds.many(kinds.file_ending(*TABLE_SUFFIXES)),
+
+
+@dataclass(frozen=True)
+class CaseFile(File):
+    """A file with a row for each case. `keep` has the input columns to copy into it, or the word `all`."""
+
+    keep: tuple[Word | Literal["all"], ...] = ()
+    decimal: str = "."
+
+
+CASE_FILE_OPTIONS = (
+    Parameter("keep", kinds.or_word(kinds.many(kinds.COLUMN), "all"), "Input columns to copy after the results."),
+    Parameter("write_decimal", kinds.DECIMAL_MARK, 'The decimal mark to write. With ",", a CSV has semicolons.', "."),
+)
+
+
+def case_files(bound: Bound, files: Sequence[File]) -> tuple[CaseFile, ...]:
+    """With the statement's `CASE_FILE_OPTIONS`."""
+    keep = bound["keep"] or ()
+    refuse_repeats(column for column in keep if isinstance(column, Word))
+    if not files and (name := next((one.name for one in CASE_FILE_OPTIONS if bound[one.name] != one.default), None)):
+        raise mistake(f"`{name}` is for the file that is written", bound.spans[name], help='add: to = "scored.csv"')
+    return tuple(CaseFile(file.path, file.written, keep, bound["write_decimal"], span=file.span) for file in files)
+
+
+EXPORT = Statement(
     "export",
     "Writes one row for each row of the data, with its scores and predictions.",
-    'export "cases.csv"',
+    'export "cases.csv", keep = all',
+    (Parameter("value", kinds.many(kinds.file_ending(*TABLE_SUFFIXES)), required=True),),
+    CASE_FILE_OPTIONS,
+    read=lambda bound: case_files(bound, bound["value"]),
     spell=None,
     absent=(),
     names_output=lambda _: True,

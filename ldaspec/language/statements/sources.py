@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from ldaspec.errors import mistake
-from ldaspec.language.statements.outputs import TABLE_SUFFIXES
+from ldaspec.language.statements.outputs import CASE_FILE_OPTIONS, TABLE_SUFFIXES, CaseFile, case_files
 from ldaspec.language.statements.statement import Statement, statement_of, statement_with
 from ldaspec.syntax import kinds
 from ldaspec.syntax.settings import Setting, argument, option
@@ -26,7 +26,6 @@ _SEPARATOR = replace(
     words=("tab",),
     spell=lambda mark: "tab" if mark == "\t" else format_text(mark),
 )
-_DECIMAL = kinds.text_that('"." or ","', lambda text: text in (".", ","))
 _THOUSANDS = kinds.text_that("one character in double quotes", lambda text: len(text) == 1 and not text.isalnum())
 
 
@@ -40,7 +39,7 @@ class Source(Setting):
         kinds.many(kinds.DATUM), 'More codes for a missing value, such as `["<0.5", -99]`.', ()
     )
     separator: str | None = option(_SEPARATOR, "What stands between cells, if it isn't detected.", None)
-    decimal: str | None = option(_DECIMAL, "The decimal mark, if it isn't detected.", None)
+    decimal: str | None = option(kinds.DECIMAL_MARK, "The decimal mark, if it isn't detected.", None)
     thousands: str | None = option(_THOUSANDS, "The mark between thousands, if it isn't detected.", None)
     encoding: str | None = option(kinds.ENCODING, "The encoding of the file's text, if it isn't detected.", None)
     skip: int | None = option(
@@ -112,16 +111,17 @@ class Predict(Placed):
 
     source: Source | None = None
     case: tuple[tuple[Word, float | str], ...] = ()
-    to: File | None = None
+    to: CaseFile | None = None
 
     @staticmethod
     def read(bound: Bound) -> Predict:
+        to = next(iter(case_files(bound, [bound["to"]] if bound["to"] else [])), None)
         if isinstance(bound["file"], File):
-            return Predict(Source.read(bound), to=bound["to"], span=bound.span)
+            return Predict(Source.read(bound), to=to, span=bound.span)
         if reading := next((one.name for one in Source.options() if one.name in bound), None):
             raise mistake(f"`{reading}` is for reading a file, and this is a single case", bound.spans[reading])
         refuse_repeats(column for column, _ in bound["file"].pairs)
-        return Predict(case=bound["file"].pairs, to=bound["to"], span=bound.span)
+        return Predict(case=bound["file"].pairs, to=to, span=bound.span)
 
     def spelt(self) -> str:
         values = (f"{kinds.COLUMN.spelt(column)} = {kinds.DATUM.spelt(value)}" for column, value in self.case)
@@ -136,6 +136,7 @@ PREDICT = Statement(
     (Parameter("file", replace(kinds.FILE, forms=(_CASE,)), required=True),),
     (
         Parameter("to", kinds.file_ending(*TABLE_SUFFIXES), "Writes every case with its group and posteriors."),
+        *CASE_FILE_OPTIONS,
         *Source.options(),
     ),
     repeats="several",

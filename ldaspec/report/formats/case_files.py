@@ -8,6 +8,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -26,14 +27,14 @@ _FORMULA = r"^\s*[-+=@]"
 _HARMLESS = r"^(?:[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|[-+/]+|[=@])$"
 
 
-def write_cases(tables: Iterable[pa.Table], target: Path, stage: Stage) -> None:
+def write_cases(tables: Iterable[pa.Table], target: Path, stage: Stage, decimal: str = ".") -> None:
     """The tables have the same columns. The target's extension says the format."""
     parts = map(_plain, tables)
     match target.suffix.lower():
         case ".csv":
-            _write_text(parts, stage(target), ",")
+            _write_text(parts, stage(target), "," if decimal == "." else ";", decimal)
         case ".tsv":
-            _write_text(parts, stage(target), "\t")
+            _write_text(parts, stage(target), "\t", decimal)
         case ".xlsx":
             workbook = _workbook(_within_excel(parts, target), target)
             stage(target).write_bytes(workbook)
@@ -75,13 +76,21 @@ def _as_text(separator: str, numbered: tuple[int, pa.Table]) -> bytes:
     return bytes(sink.getvalue())
 
 
-def _write_text(tables: Iterator[pa.Table], path: Path, separator: str) -> None:
+def _write_text(tables: Iterator[pa.Table], path: Path, separator: str, decimal: str) -> None:
     with path.open("wb") as file:
         for text in Threads().map(partial(_as_text, separator), enumerate(tables)):
             # Without this mark Excel garbles accents; plain ASCII is better off without it.
             if not file.tell() and not text.isascii():
                 file.write("\ufeff".encode())
-            file.write(text)
+            file.write(text if decimal == "." else _with_decimal_commas(text))
+
+
+def _with_decimal_commas(text: bytes) -> bytes:
+    """Every text is in quotes, so a point outside them is a number's."""
+    characters = np.frombuffer(text, np.uint8).copy()
+    quoted = np.logical_xor.accumulate(characters == ord('"'))
+    characters[(characters == ord(".")) & ~quoted] = ord(",")
+    return characters.tobytes()
 
 
 def _write_parquet(tables: Iterator[pa.Table], path: Path) -> None:

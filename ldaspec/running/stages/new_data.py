@@ -20,6 +20,7 @@ from ldaspec.engine.rows import Advance
 from ldaspec.fitting.rule_file import read_rule
 from ldaspec.language.resolve import resolved_text
 from ldaspec.language.spec import Spec
+from ldaspec.language.statements.outputs import CaseFile
 from ldaspec.language.statements.sources import Predict, Source, Validate
 from ldaspec.running.stage import Passes, Run, Stage
 from ldaspec.syntax.values import File
@@ -27,7 +28,7 @@ from ldaspec.version import VERSION
 from ldaspec.wording import counted, listed
 
 # A file, or consecutive typed cases, which are read together; and where they are written.
-_NewCases = tuple[Source | Sequence[Predict], File | None]
+_NewCases = tuple[Source | Sequence[Predict], CaseFile | None]
 
 
 def load_rule(file: File) -> Stage:
@@ -61,10 +62,19 @@ def _load(file: File, run: Run, advance: Advance) -> None:
     record_equations(saved.rule.classifiers, saved.rule.transform, {}, record)
 
 
-def _open(run: Run, source: Source | Sequence[Predict], labelled: bool) -> Dataset:
+def _open(run: Run, source: Source | Sequence[Predict], labelled: bool, to: CaseFile | None = None) -> Dataset:
     assert run.rule
     layout, needed = run.rule.layout, run.rule.needed
-    dataset = open_new(run.spec, source, layout, needed, run.executor, labelled=labelled, batch_rows=run.batch_rows)
+    dataset = open_new(
+        run.spec,
+        source,
+        layout,
+        needed,
+        run.executor,
+        labelled=labelled,
+        batch_rows=run.batch_rows,
+        keep=to.keep if to else (),
+    )
     run.files += dataset.files
     return dataset
 
@@ -81,7 +91,7 @@ def _validate(validate: Validate, run: Run, advance: Advance) -> None:
 
 
 def _predict(sources: Sequence[_NewCases], run: Run, advance: Advance) -> None:
-    run.predicted = [(to, _open(run, source, False)) for source, to in sources]
+    run.predicted = [(to, _open(run, source, False, to)) for source, to in sources]
     datasets = [dataset for _, dataset in run.predicted]
     rule = run.complete_rule() if any(dataset.files for dataset in datasets) else run.rule
     assert rule
