@@ -7,10 +7,10 @@ from ldaspec.errors import Diagnostic, LdaspecError
 from ldaspec.version import VERSION as __version__
 
 if TYPE_CHECKING:
-    from ldaspec.api import Results, parse, run
+    from ldaspec.api import Results, load, parse, run
     from ldaspec.language.spec import Spec
 
-__all__ = ["Diagnostic", "LdaspecError", "Results", "Spec", "__version__", "parse", "run"]
+__all__ = ["Diagnostic", "LdaspecError", "Results", "Spec", "__version__", "load", "parse", "run"]
 
 
 def __getattr__(name: str) -> Any:

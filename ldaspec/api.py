@@ -1,13 +1,14 @@
-"""The Python API: `parse`, `run`, and the `Results` that it returns."""
+"""The Python API: `parse`, `run`, `load`, and the `Results` that they return."""
 
 from __future__ import annotations
 
 import html
 import os
 import weakref
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +18,7 @@ from ldaspec.analyses.cases.export import Export
 from ldaspec.analyses.cases.tables import all_rows, predicted_tables
 from ldaspec.analyses.result_set import ResultSet
 from ldaspec.data.new_cases import open_new
+from ldaspec.data.readers.memory import snapshot_of
 from ldaspec.data.versions import Version, refuse_changed
 from ldaspec.engine.executors import Cluster, Threads
 from ldaspec.engine.process import one_blas_thread
@@ -29,22 +31,28 @@ from ldaspec.language.load import load_spec, spec_from_text
 from ldaspec.language.spec import Spec
 from ldaspec.language.statements.outputs import CaseFile, Report
 from ldaspec.language.statements.sources import Predict, Source
+from ldaspec.language.tables import with_new_cases, with_validations
 from ldaspec.report.formats.json_results import json_text
 from ldaspec.report.staging import Stage, staged_outputs
 from ldaspec.report.templating.inputs import template_inputs
-from ldaspec.report.writer import render_html, write_reports
+from ldaspec.report.writer import ReportWriter, render_html, write_reports
 from ldaspec.results.tables import Value
+from ldaspec.rules.decision import Decision
 from ldaspec.running.inputs import check_inputs
 from ldaspec.running.plan import Plan
 from ldaspec.running.stage import Progress, Run
 from ldaspec.syntax.kinds import template_named
 from ldaspec.syntax.values import File
-from ldaspec.wording import did_you_mean
+from ldaspec.wording import did_you_mean, quoted
 
 if TYPE_CHECKING:
     import pandas as pd
 
-__all__ = ["Results", "Spec", "parse", "run"]
+    from ldaspec.figures import ReportFigure
+    from ldaspec.frames import TypedLabels
+    from ldaspec.report.drawing.figure import Figure
+
+__all__ = ["Results", "Spec", "load", "parse", "run"]
 
 PathLike = str | os.PathLike[str]
 
@@ -58,6 +66,8 @@ def run(
     spec: Spec | PathLike,
     data: Any = None,
     *,
+    validate: Any = None,
+    predict: Any = None,
     scheduler: Any = None,
     threads: int | None = None,
     batch_rows: int | None = None,
@@ -65,15 +75,22 @@ def run(
 ) -> Results:
     """Runs a spec, or the spec in a file, and writes nothing. Any mistake raises `LdaspecError`.
 
-    `data` is a pandas, Polars or Arrow table, in place of the `data` statement. `scheduler` is a Dask client or a
-    scheduler's address. `progress(label, done, total)` is called as the work goes on. The results depend on
-    neither `threads` nor, beyond rounding, `batch_rows`.
+    `data` is a pandas, Polars or Arrow table, in place of the `data` statement. `validate` and `predict` are such
+    tables for their statements; `validate` may be several, by name. `scheduler` is a Dask client or a scheduler's
+    address. `progress(label, done, total)` is called as the work goes on. The results depend on neither `threads`
+    nor, beyond rounding, `batch_rows`.
     """
     for name, count in {"threads": threads, "batch_rows": batch_rows}.items():
         if count is not None and count < 1:
             raise ValueError(f"{name} must be at least 1, not {count}")
     spec = spec if isinstance(spec, Spec) else load_spec(Path(spec))
-    inputs = check_inputs(spec, data)
+    if validate is not None:
+        named = validate if isinstance(validate, Mapping) else {None: validate}
+        spec = with_validations(spec, {name: snapshot_of(table) for name, table in named.items()})
+    if predict is not None:
+        spec = with_new_cases(spec, snapshot_of(predict))
+    data = None if data is None else snapshot_of(data)
+    inputs, again = check_inputs(spec, data), partial(run, spec, data, batch_rows=batch_rows)
     spec = inputs.roles.completed(spec)
     executor = Threads(threads) if scheduler is None else _cluster(scheduler)
     state = Run(ResultSet(spec), inputs.roles, executor, batch_rows)
@@ -81,7 +98,12 @@ def run(
     with _computing(spec, versions):
         Plan.of(spec, inputs.roles.predictors).execute(state, progress or _unseen)
         versions += [file.version for file in state.files]
-    return Results(state, inputs.paths)
+    return Results(state, inputs.paths, again)
+
+
+def load(path: PathLike) -> Results:
+    """Opens a rule that `save` wrote, to `predict` with."""
+    return run(Spec(title=Path(path).stem, use=_file(path)))
 
 
 def apply_rule(model: PathLike, data: PathLike, to: CaseFile, progress: Progress | None = None) -> Results:
@@ -146,9 +168,46 @@ def _counted(tables: Iterator[pa.Table], rows: int, path: Path, progress: Progre
 class Results(ResultSet):
     """What a run found. `results[name]` is a value, or a table as a DataFrame; iterating gives the names."""
 
-    def __init__(self, run: Run, inputs: Sequence[Path]) -> None:
+    def __init__(self, run: Run, inputs: Sequence[Path], again: Callable[[], Results] | None = None) -> None:
         super().__init__(**vars(run.results))
-        self._run, self._executor, self._inputs = run, run.executor, inputs
+        self._run, self._executor, self._inputs, self._again = run, run.executor, inputs, again
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A run's caches of rows don't pickle. The way to run it `_again` does, for whatever needs them."""
+        state = {name: value for name, value in vars(self).items() if name not in ("_run", "_figures")}
+        rule, decision = self._fitted if self.groups else (None, None)
+        fitted = (replace(rule, refit=None), decision) if rule else None
+        state |= {"_executor": Threads(), "_fitted": fitted, "_labels": self._labels}
+        if rule and rule.available and rule.refit and not rule.classifiers[0].method.gaussian and self._again:
+            del state["_fitted"]  # it fits an incomplete case's rule from the rows
+        return state
+
+    @cached_property
+    def _run(self) -> Run:
+        """Of results that were unpickled."""
+        if not self._again:
+            raise mistake("these results were pickled without their data", help="fit or run them again")
+        again = self._again()
+        if any(again.provenance.get(key) != self.provenance.get(key) for key in ("data", "rule", "version")):
+            raise mistake("the data or ldaspec has changed since these results were pickled", help="run the spec again")
+        return again._run
+
+    @cached_property
+    def _fitted(self) -> tuple[FrozenRule, Decision]:
+        with _computing(self.spec):
+            rule = self._run.complete_rule()
+        assert rule
+        return rule, self._run.decision
+
+    @cached_property
+    def _labels(self) -> TypedLabels | None:
+        from ldaspec.frames import TypedLabels
+
+        return TypedLabels.of(self._rule("").layout, self._run.roles.tables) if self.groups else None
+
+    @cached_property
+    def _figures(self) -> dict[str, Figure]:
+        return ReportWriter(self).figures
 
     def __getitem__(self, name: str) -> Any:
         if name in self.values:
@@ -188,17 +247,40 @@ class Results(ResultSet):
 
     @property
     def cases(self) -> pd.DataFrame:
-        """The `export` table: one row for each row of the data, in order."""
+        """The `export` table: one row for each row of the data, in order, with a DataFrame's index."""
+        from ldaspec.frames import case_frame, index_of
+
         with _computing(self.spec, self._reread):
-            return pa.concat_tables(self._exported()).to_pandas()
+            tables, source = list(self._exported()), getattr(self._run.roles.tables[0], "snapshot", None)
+            rows = all_rows(self._run.training, self._executor).stream(lambda block: block.row)
+            return case_frame(tables, self._labels, index_of(source, rows))
+
+    @property
+    def figures(self) -> list[str]:
+        """The names that `figure` takes."""
+        return list(self._figures)
+
+    def figure(self, name: str) -> ReportFigure:
+        """One of the report's figures, to show or to save."""
+        from ldaspec.figures import ReportFigure
+
+        if name not in self._figures:
+            choices = f"their figures are {quoted(self._figures)}" if self._figures else "they have none"
+            raise KeyError(f"these results have no figure named `{name}`; {choices}")
+        return ReportFigure(self._figures[name])
 
     def predict(self, data: Any) -> pd.DataFrame:
-        """The main method's case columns for each row of a pandas, Polars or Arrow table, in order."""
+        """The main method's case columns for each row of a pandas, Polars or Arrow table, in order.
+
+        They have a DataFrame's index, and `predicted` has the type of the training labels.
+        """
+        from ldaspec.frames import case_frame, index_of
+
         rule, executor = self._rule("classify with"), Threads() if self._executor.remote else self._executor
         rule = replace(rule, classifiers=rule.classifiers[:1])
         with _computing(self.spec):
             dataset = open_new(self.spec, data, rule.layout, rule.needed, executor, labelled=False)
-            return pa.concat_tables(predicted_tables(rule, dataset, executor)).to_pandas()
+            return case_frame(predicted_tables(rule, dataset, executor), self._labels, index_of(data))
 
     def write(self, *paths: PathLike, template: PathLike | None = None) -> list[Path]:
         """Writes reports, each in the format of its extension, with the options of the spec's first `report`."""
@@ -255,12 +337,13 @@ class Results(ResultSet):
 
             write_cases(_counted(tables, rows, file.path, progress), file.path, stage, file.decimal)
         if wanted.save:
-            rule, main = self._rule("save"), self.spec.methods[0]
+            self._rule("save")
+            (rule, decision), main = self._fitted, self.spec.methods[0]
             if self.spec.use:
                 raise mistake(f"this rule is already saved, as {self.spec.use.written}", help="copy that file")
             if not main.can_be_saved:
                 raise LdaspecError(cannot_be_saved(main))
-            document = rule_document(self._run.complete_rule() or rule, self.spec, self._run.decision, self.provenance)
+            document = rule_document(rule, self.spec, decision, self.provenance)
             stage(wanted.save.path).write_bytes((json_text(document) + "\n").encode())
 
     def _case_files(self, wanted: Spec) -> Iterator[tuple[CaseFile, Iterator[pa.Table], int]]:
@@ -279,6 +362,6 @@ class Results(ResultSet):
         return all_rows(run.dataset, run.executor).stream(export)
 
     def _rule(self, purpose: str) -> FrozenRule:
-        if self._run.rule is None:
+        if not self.groups:
             raise mistake(f"there is no rule to {purpose}, because the spec has no `group`")
-        return self._run.rule
+        return self._fitted[0]

@@ -32,6 +32,7 @@ class Layout:
     derives: tuple[Derive, ...] = ()
     group_column: str | None = None
     groups: tuple[str, ...] = ()
+    text_labels: bool = False  # they were stored as text, even if they look like numbers
     unknown: tuple[str, ...] = ()
     merge_similar: bool = False
     id_column: str | None = None
@@ -74,6 +75,7 @@ class Dataset:
     group_rows: Ints  # used rows for each label; one entry without `group`
     group_cases: Ints  # the same, weighted
     files: tuple[InputFile, ...] = ()
+    is_batch: bool = True  # not cases that are typed in the spec
     notices: tuple[Notice, ...] = ()
     left_out: tuple[tuple[str, str], ...] = ()  # id and reason of the first 100 incomplete or unlabelled rows
     nondetects: Mapping[str, Ints] = field(default_factory=dict)  # for each column, among each label's cases

@@ -107,7 +107,8 @@ def _dataset(spec: Spec, layout: Layout, source: OpenSource, needs: Needs, remar
     if needs.group:
         codings[needs.group_column] = with_new_labels(surveyed, layout.groups, spec.group)
     codings |= {one: coding_of(surveyed, one, spec.group) for one in needs.label_columns if one.role == "subject"}
-    dataset, remarks = dataset_of(surveyed, layout, codings), [*notices.reader_remarks(surveyed), *remarks]
+    dataset = replace(dataset_of(surveyed, layout, codings), is_batch=source.tables[0].origin.unit != "case")
+    remarks = [*notices.reader_remarks(surveyed), *remarks]
     if needs.group:
         if unseen := dict(list(zip(dataset.labels, dataset.group_rows.tolist(), strict=True))[len(layout.groups) :]):
             remarks.append(notices.unseen_labels(unseen, name))

@@ -79,6 +79,7 @@ def _dataset(spec: Spec, roles: Roles, source: OpenSource) -> Dataset:
         derives=spec.derives,
         group_column=needs.group,
         groups=codings[needs.group_column].labels if spec.group else (),
+        text_labels=any(field.stored_as_text for field in table.fields if field.name == needs.group),
         unknown=tuple(sorted(needs.unknown)),
         merge_similar=needs.merge_similar,
         id_column=needs.id,

@@ -28,7 +28,7 @@ def with_inputs(spec: Spec, change: Callable[[File], File]) -> Spec:
     """The spec with each of the files that it reads changed. A new statement that reads one is added here alone."""
 
     def changed(source: Source) -> Source:
-        return replace(source, file=change(source.file))
+        return replace(source, file=change(source.file)) if source.table is None else source
 
     def matrix(named: File | str) -> File | str:
         return change(named) if isinstance(named, File) else named

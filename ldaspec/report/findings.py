@@ -135,6 +135,8 @@ class Findings:
             heading, noun = ("Controls", "controls") if self.spec.use else ("Validation", "validation data")
             heading = heading if file.name == "validation" else file.name
             phrase = f"the {noun} in {PurePath(file.source.file.written).name}"
+            if file.source.table is not None:
+                phrase = f"the {noun}" if file.name == "validation" else f"the {noun} named {file.name}"
             every.append(Evaluation(file.name, "validation", heading, phrase))
         return [one for one in every if any(self.scored(method, one) for method in self.methods)]
 

@@ -32,7 +32,8 @@ def record_predictions(
     for dataset in datasets:
         record.note(*dataset.notices)
         summary = merge(
-            summary, all_rows(dataset, executor).scan(partial(_summarize, rule, read, drift if dataset.files else None))
+            summary,
+            all_rows(dataset, executor).scan(partial(_summarize, rule, read, drift if dataset.is_batch else None)),
         )
         read += dataset.rows.read - dataset.rows.filtered
     for classifier in rule.classifiers:

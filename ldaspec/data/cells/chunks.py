@@ -93,6 +93,10 @@ class Cells:
     def single_precision(self) -> bool:
         return bool(pa.types.is_float32(self._value_type))
 
+    @property
+    def holds_text(self) -> bool:
+        return arrow.is_text(self._value_type)
+
     def spellings(self, most: int | None = None) -> list[str]:
         distinct = self._distinct[1][:most]
         values = arrow.as_typed(arrow.to_numpy(distinct)).tolist() if self.single_precision else distinct.to_pylist()

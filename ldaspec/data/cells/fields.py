@@ -42,6 +42,7 @@ class Field:
     order: tuple[str, ...] = ()
     codes: tuple[str, ...] = ()
     aside: Aside | None = None
+    stored_as_text: bool = False  # by a format that has types
 
     def numbered_labels(self) -> dict[float, str]:
         """The value labels of a column of numbers."""

@@ -85,6 +85,8 @@ def catalogs_of(path: Path) -> list[Path]:
 
 def open_source(source: Source, names: Collection[str] = ()) -> list[DataTable]:
     """A table for each file. The column `names` that the spec uses show the sheet and the header."""
+    if source.table is not None:
+        return [open_memory(source.table, source.missing, source.file.written)]
     wanted = {folded(clean(name)) for name in names}
     missing, notation = MissingCodes(source.missing), stated_notation(source.decimal, source.thousands)
     tables = []
@@ -103,8 +105,8 @@ def open_source(source: Source, names: Collection[str] = ()) -> list[DataTable]:
     return tables
 
 
-def open_memory(table: object, missing: tuple[str | float, ...] = ()) -> DataTable:
+def open_memory(table: object, missing: tuple[str | float, ...] = (), name: str = "the table") -> DataTable:
     """A pandas, Polars or Arrow table."""
     from ldaspec.data.readers.memory import open_table
 
-    return open_table(table, Origin("the table", missing=MissingCodes(missing)))
+    return open_table(table, Origin(name, missing=MissingCodes(missing)))

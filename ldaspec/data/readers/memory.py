@@ -46,6 +46,8 @@ def describe_typed(table: DataTable, names: Row, columns: Sequence[Cells], schem
     # Polars numbers the categories of a `Categorical` as it meets them, which is no order.
     unordered = [at for at, one in enumerate(schema) if b"_PL_CATEGORICAL" in b"".join(one.metadata or ())]
     for at, cells in enumerate(firsts):
+        if cells.holds_text:
+            table.fields[at] = replace(table.fields[at], stored_as_text=True)
         if cells.stored is not None and pa.types.is_dictionary(cells.stored.type) and at not in unordered:
             with suppress(*UNREADABLE_VALUES):
                 table.fields[at] = replace(table.fields[at], order=tuple(cells.spellings()))
@@ -68,13 +70,25 @@ def as_categories(table: DataTable, positions: Iterable[int]) -> None:
 class MemoryTable(HeldTable):
     """A table that the caller holds."""
 
-    # While a shallow copy of a DataFrame lives, pandas copies the data before it lets the user change it.
-    snapshot: object = None
+    snapshot: "pd.DataFrame | pa.Table"
 
     def __init__(self, origin: Origin, names: Row, columns: list[Cells], rows: int, schema: pa.Schema = ()) -> None:
         self.origin, self.columns, self.rows = origin, columns, rows
         self.lines, self.more = range(1, rows + 1), rows > SAMPLE_ROWS
         describe_typed(self, names, columns, schema)
+
+    def labelled_values(self, position: int) -> "pd.Series":
+        """The distinct values of a column in their own type, indexed by their labels."""
+        column, table = self.columns[position], self.snapshot
+        assert isinstance(column, Cells)
+        coded = column.coded()
+        codes, rows = np.unique(coded.codes, return_index=True)
+        rows, labels = rows[codes >= 0], [coded.labels[code] for code in codes if code >= 0]
+        if isinstance(table, pa.Table):
+            return column[rows].stored.to_pandas().set_axis(labels)  # type: ignore[union-attr]
+        if position < table.shape[1]:
+            return table.iloc[rows, position].set_axis(labels)
+        return table.index[rows].get_level_values(_index_levels(table)[position - table.shape[1]]).to_series(labels)
 
 
 def _series_cells(series: "pd.Series") -> Cells:
@@ -92,26 +106,45 @@ def _series_cells(series: "pd.Series") -> Cells:
     return Cells.of(series.astype(object).where(series.notna(), None).tolist())
 
 
-def _open_frame(frame: "pd.DataFrame", origin: Origin) -> DataTable:
-    names = [" ".join(map(str, name)) if isinstance(name, tuple) else name for name in frame.columns]
+def _column_names(frame: "pd.DataFrame") -> list[object]:
+    return [" ".join(map(str, name)) if isinstance(name, tuple) else name for name in frame.columns]
+
+
+def _index_levels(frame: "pd.DataFrame") -> list[object]:
+    """Those that a spec can name, as it does columns."""
+    names = _column_names(frame)
+    return [name for name in frame.index.names if name is not None and name not in names]
+
+
+def _open_frame(frame: "pd.DataFrame", origin: Origin) -> MemoryTable:
+    names, levels = _column_names(frame), _index_levels(frame)
     columns = [_series_cells(series) for _, series in frame.items()]
-    levels = [name for name in frame.index.names if name is not None and name not in names]
     columns += [_series_cells(frame.index.get_level_values(name).to_series()) for name in levels]
     table = MemoryTable(origin, [*names, *levels], columns, len(frame))
-    table.snapshot = frame.copy(deep=False)
     as_categories(table, range(len(names), len(columns)))
     return table
 
 
 def open_table(table: object, origin: Origin) -> DataTable:
+    whole = snapshot_of(table, origin.name)
+    if isinstance(whole, pa.Table):
+        columns = [Cells(column) for column in whole.columns]
+        opened = MemoryTable(origin, whole.column_names, columns, whole.num_rows, whole.schema)
+    else:
+        opened = _open_frame(whole, origin)
+    opened.snapshot = whole
+    return opened
+
+
+def snapshot_of(table: object, name: str = "the table") -> "pd.DataFrame | pa.Table":
+    """The caller's table in a form that stays as it is, can be read again, and pickles. No data is copied."""
     pandas = sys.modules.get("pandas")
     if pandas and isinstance(table, pandas.DataFrame):
-        return _open_frame(table, origin)
+        # While a shallow copy lives, pandas copies the data before it lets the user change it.
+        return table.copy(deep=False)
     if hasattr(table, "__arrow_c_stream__"):
-        with origin.reading(pa.ArrowException):
-            whole = pa.RecordBatchReader.from_stream(table).read_all()
-        columns = [Cells(column) for column in whole.columns]
-        return MemoryTable(origin, whole.column_names, columns, whole.num_rows, whole.schema)
+        with Origin(name).reading(pa.ArrowException):
+            return pa.RecordBatchReader.from_stream(table).read_all()
     raise mistake(
         f"can't read a {type(table).__name__} as data",
         help="pass a pandas or Polars DataFrame, or an Arrow table; name a file in the spec's `data` statement",

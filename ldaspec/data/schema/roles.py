@@ -84,7 +84,7 @@ def inspect(spec: Spec, table: object = None) -> Roles:
     for source in (*sources, *(Source(matrix) for matrix in pair if not isinstance(matrix, str))):
         with collected(mistakes):
             # Without the predictors' names to look for, the header can't be told from what is above it.
-            opens = roles.predictors and source in sources
+            opens = source.table is not None or (roles.predictors and source in sources)
             files = open_source(source, [*names, *roles.predictors]) if opens else find_files(source.file)
             inputs += [file.path for file in files]
     if mistakes:

@@ -93,7 +93,7 @@ def _validate(validate: Validate, run: Run, advance: Advance) -> None:
 def _predict(sources: Sequence[_NewCases], run: Run, advance: Advance) -> None:
     run.predicted = [(to, _open(run, source, False, to)) for source, to in sources]
     datasets = [dataset for _, dataset in run.predicted]
-    rule = run.complete_rule() if any(dataset.files for dataset in datasets) else run.rule
+    rule = run.complete_rule() if any(dataset.is_batch for dataset in datasets) else run.rule
     assert rule
     record_predictions(datasets, rule, run.executor, run.spec.seed, run.record)
 
