@@ -14,14 +14,17 @@ from ldaspec.arrays import Floats, Ints
 from ldaspec.engine.blocks import Block
 from ldaspec.engine.picked import Picked
 from ldaspec.engine.sources import Batch
+from ldaspec.fitting.classifier import Classifier
 from ldaspec.fitting.fit import Prepared
 from ldaspec.fitting.functions import Functions
+from ldaspec.fitting.model import Scorer
 from ldaspec.language.statements.outputs import Plot
-from ldaspec.results.exhibits import Sample
+from ldaspec.results.exhibits import ClassifiedRows, Sample
 from ldaspec.stats.shuffle import key_for, uniform
 
 _PLOTTED_ROWS = 2000
 _LEAST_PLOTTED = 30
+_CLASSIFIED_ROWS = 300
 _SAMPLED_CELLS = 10_000_000
 
 
@@ -80,3 +83,11 @@ def exhibit(
     columns |= {name.removeprefix("plotted "): own for name, own in rows.items() if name.startswith("plotted ")}
     scores = functions.scores(x) if functions else np.empty((len(x), 0))
     return Sample(total, list(map(str, rows["id"])), rows["group"], rows["weight"], columns, scores)
+
+
+def classified_rows(classifier: Classifier, x: Floats) -> ClassifiedRows:
+    count = min(len(x), _CLASSIFIED_ROWS)
+    positions = np.arange(count) * len(x) // count
+    log_likelihood = Scorer(x[positions]).log_likelihood(classifier.model)
+    outcome = classifier.decision.decide(log_likelihood, np.zeros(count, dtype=bool))
+    return ClassifiedRows(positions, outcome.predicted, outcome.posterior.T)

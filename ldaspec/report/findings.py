@@ -9,6 +9,8 @@ from typing import Literal, NamedTuple, cast
 from ldaspec.analyses.result_set import ResultSet
 from ldaspec.language.statements.crossvalidation import Scheme
 from ldaspec.methods.registry import METHODS
+from ldaspec.report.choice import Choice
+from ldaspec.report.text.expressions import ExpressionWording
 from ldaspec.report.text.markup import NO_BREAK, abridged, capitalized, italic, plain
 from ldaspec.report.text.numbers import Style, setting
 from ldaspec.results.catalogue import CONSTANT
@@ -83,10 +85,11 @@ class Evaluation:
 
 
 class Findings:
-    """The results of one run, with a report's style of numbers. Topics call it `f`."""
+    """The results of one run, with a report's style of numbers and choice of parts. Topics call it `f`."""
 
-    def __init__(self, results: ResultSet, style: Style | None = None) -> None:
+    def __init__(self, results: ResultSet, style: Style | None = None, choice: Choice | None = None) -> None:
         self.results, self.spec, self.style = results, results.spec, style or Style()
+        self.choice = choice or Choice()
         self.groups = list(results.groups)
         self.methods = {method.name: method for method in self.spec.methods}
         self.main = next(iter(self.methods), "")
@@ -164,7 +167,7 @@ class Findings:
             repeats = f"{scheme.repeats}{NO_BREAK}×{NO_BREAK}" if scheme.repeats > 1 else ""
             return f"{repeats}{scheme.folds}-fold cross-validation"
         if scheme.condition:
-            return f"the held-out rows with {scheme.condition.span.text}"
+            return f"the held-out rows in which {self.in_words.condition(scheme.condition)}"
         return f"a {setting(100 * (scheme.share or 0))}% holdout"
 
     @property
@@ -182,6 +185,10 @@ class Findings:
     def column(self, name: str) -> str:
         """A column, named in a sentence."""
         return italic(self.label(name))
+
+    @property
+    def in_words(self) -> ExpressionWording:
+        return ExpressionWording(self.column)
 
     def columns(self, names: list[str], most: int = 5) -> str:
         return listed(map(self.column, names), most=most)

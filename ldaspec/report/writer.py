@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 from ldaspec.analyses.result_set import ResultSet
@@ -14,8 +13,9 @@ from ldaspec.report.staging import Stage
 from ldaspec.wording import listed
 
 if TYPE_CHECKING:
-    from ldaspec.report.drawing.figure import Figure
     from ldaspec.report.templating.page import Page
+    from ldaspec.report.text.numbers import Style
+    from ldaspec.report.topics.overview.figures import Figures
 
 
 def write_reports(results: ResultSet, reports: Sequence[Report], stage: Stage) -> None:
@@ -23,8 +23,8 @@ def write_reports(results: ResultSet, reports: Sequence[Report], stage: Stage) -
     for report in reports:
         content = writer.content(report)
         stage(report.file.path).write_bytes(content)
-    for folder in dict.fromkeys(report.figures.path for report in reports if report.figures):
-        for name, figure in writer.figures.items():
+    for folder, report in {report.figures.path: report for report in reports if report.figures}.items():
+        for name, figure in writer.figures(report).items():
             stage(folder / f"{name}.svg").write_bytes(figure.svg().encode())
             stage(folder / f"{name}.png").write_bytes(figure.png())
 
@@ -39,19 +39,23 @@ class ReportWriter:
     def __init__(self, results: ResultSet) -> None:
         self._results = results
         self._pages: dict[object, Page] = {}
+        self._figures: dict[Style, Figures] = {}
 
-    @cached_property
-    def figures(self) -> dict[str, Figure]:
+    def figures(self, report: Report) -> Figures:
+        """With their numbers in the report's style."""
+        from ldaspec.report.templating.rendering import style_of
         from ldaspec.report.topics.overview.figures import figures_for
 
-        return figures_for(self._results)
+        if (style := style_of(report)) not in self._figures:
+            self._figures[style] = figures_for(self._results, style)
+        return self._figures[style]
 
     def page(self, report: Report) -> Page:
         from ldaspec.report.templating.rendering import render
 
-        options = (report.template, report.sections, report.paper, report.digits)
+        options = (report.template, report.sections, report.dropped, report.added, report.paper, report.digits)
         if options not in self._pages:
-            self._pages[options] = render(self._results, self.figures, report)
+            self._pages[options] = render(self._results, self.figures(report), report)
         return self._pages[options]
 
     def content(self, report: Report) -> bytes:

@@ -23,6 +23,15 @@ class Sample:
 
 
 @dataclass(frozen=True)
+class ClassifiedRows:
+    """What the main method's full fit makes of some rows of the sample, which are spread evenly through it."""
+
+    positions: Ints  # in the sample
+    predicted: Ints
+    posterior: Floats  # rows × groups
+
+
+@dataclass(frozen=True)
 class OutlierPoints:
     """The sample's rows and those with the largest D², in file order, out of `total`."""
 
@@ -71,9 +80,10 @@ class Exhibits:
     """The data behind a run's figures. Curves are keyed by `M.E`, such as `lda.cv`."""
 
     sample: Sample | None = None
+    classified: ClassifiedRows | None = None
     outliers: OutlierPoints | None = None
     dendrogram: Dendrogram | None = None
     equation: EquationTerms | None = None
     roc: dict[str, Curve] = field(default_factory=dict)
     tradeoff: dict[str, Curve] = field(default_factory=dict)
-    planes: dict[tuple[str, str], Regions] = field(default_factory=dict)  # by the names of their two axes
+    planes: Mapping[tuple[str, str], Regions] = field(default_factory=dict)  # by the names of their two axes

@@ -148,5 +148,5 @@ def test_letters_that_join_or_run_leftwards_are_shaped_and_upright(label, shaped
 
 
 def test_no_regions_are_drawn_in_a_plane_that_the_groups_lie_far_from():
-    assert "regions" not in ReportWriter(run(generated(8, 8, gap=12))).figures
-    assert "regions" in ReportWriter(run(generated(3, 8, gap=12))).figures
+    assert "regions" not in ReportWriter(run(generated(8, 8, gap=12))).figures(report())
+    assert "regions" in ReportWriter(run(generated(3, 8, gap=12))).figures(report())

@@ -239,7 +239,7 @@ def test_equal_means_are_the_verdict():
 
 
 def test_captions_name_the_scheme_and_the_methods_as_the_text_does():
-    html = page(example(IRIS + "method lda, logistic\ncv kfold(5, repeats = 2)"))
+    html = page(example(IRIS + "method lda, logistic\ncv kfold(5, repeats = 2)"), template="full")
     text = words(html.get_element_by_id("figure-comparison"))
     assert "under 2 × 5-fold cross-validation" in text and "LDA" in text and "Logistic regression" in text
 

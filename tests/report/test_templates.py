@@ -11,7 +11,7 @@ from PIL import Image
 from report_runs import IRIS, ROOT, SKULLS, cells, example, number, page, report, section, template, words
 
 from ldaspec import LdaspecError
-from ldaspec.report.templating.store import list_templates, new_template, template_files
+from ldaspec.report.templating.store import layers_of, list_templates, new_template
 from ldaspec.report.topics.registry import FIGURES, PASSAGES, TABLES
 from ldaspec.report.writer import ReportWriter, render_html
 
@@ -23,6 +23,7 @@ def sections_of(html):
 def test_the_built_ins_are_listed():
     assert [info.name for info in list_templates() if info.origin == "built-in"] == [
         "default",
+        "full",
         "summary",
         "apa",
         "teaching",
@@ -31,7 +32,7 @@ def test_the_built_ins_are_listed():
 
 def test_an_unknown_name_gets_a_suggestion():
     with pytest.raises(LdaspecError, match="did you mean `teaching`"):
-        template_files("teeching")
+        layers_of("teeching")
 
 
 def test_summary_is_page_one_alone():
@@ -83,7 +84,7 @@ def test_a_template_extends_another_folder_which_extends_a_built_in(tmp_path):
     html = page(example(SKULLS), template=child)
     assert sections_of(html) == ["summary", "data"]
     assert "p < .001" in words(html)
-    assert {"child", "base", "apa", "default"} <= {path.parent.name for path in template_files(child)}
+    assert [layer.name for layer in layers_of(child)] == ["child", "base", "apa", "default"]
 
 
 def test_results_are_seen_under_their_dotted_names(tmp_path):

@@ -1,8 +1,9 @@
 """The main method's decision over a plane, for pictures of its regions."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -40,14 +41,33 @@ class Plane:
         return np.concatenate(parts).reshape(np.shape(x))
 
 
+class Planes(Mapping[tuple[str, str], Plane]):
+    """Planes by their two axes: those of the spec's plots, and a usual one that is fitted only if it is looked for."""
+
+    def __init__(self, plotted: dict[tuple[str, str], Plane], usual: Callable[[], dict[tuple[str, str], Plane]]):
+        self._plotted, self._usual = plotted, cache(usual)
+
+    def __getitem__(self, axes: tuple[str, str]) -> Plane:
+        return self._plotted.get(axes) or self._usual()[axes]
+
+    def __iter__(self) -> Iterator[tuple[str, str]]:
+        return iter(self._plotted | self._usual())
+
+    def __len__(self) -> int:
+        return len(self._plotted | self._usual())
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """The rows don't travel with it."""
+        return dict, (dict(self),)
+
+
 def planes_of(
     main: Prepared,
     classifier: Classifier,
     canonical: Model[LinearRule] | None,
     functions: Functions | None,
     plots: Sequence[Plot],
-) -> dict[tuple[str, str], Plane]:
-    """The planes that the spec's plots name, and the one that a report draws unasked."""
+) -> Planes:
     summary, function_names = main.view.summary, functions.names if functions else []
 
     def plane(*axes: str) -> Plane:
@@ -64,9 +84,10 @@ def planes_of(
                 )
             scores = functions.features.summarize(summary).within @ coefficients
             return Plane(classifier.model.rule, classifier.decision, own.mean, scores.T @ own.within / own.df)
-        offered = main.candidates.features
-        pair = offered.take(np.flatnonzero([name in axes for name in offered.names]))
-        alone = Prepared.of(main.view, Candidates(pair, pair, ()), select=False).model(classifier.method)
+        offered, alone = main.candidates.features, classifier.model
+        if set(alone.features.names) != set(axes):
+            pair = offered.take(np.flatnonzero([name in axes for name in offered.names]))
+            alone = Prepared.of(main.view, Candidates(pair, pair, ()), select=False).model(classifier.method)
         features = alone.features
         directions = np.array([[float(name == axis) for name in features.names] for axis in axes])
         return Plane(alone.rule, classifier.decision, -features.summarize(summary).origin, directions)
@@ -80,16 +101,20 @@ def planes_of(
             planes[x, y] = plane(x, y)
         except Undefined as why:
             raise mistake(f"the regions can't be drawn: {why.reason}", plot.span, help=why.fix) from why
-    features = classifier.model.features
-    if len(features) != 2 and len(function_names) > 1:
-        planes["LD1", "LD2"] = plane("LD1", "LD2")
-    elif len(features) >= 2:
-        features = features.take(features.numeric) if len(features.numeric) >= 2 else features
-        best = np.argsort(-np.nan_to_num(univariate(features.summarize(summary))[1]), kind="stable")[:2]
-        x, y = features.take(np.sort(best)).names
-        with suppress(Undefined):
-            planes[x, y] = plane(x, y)
-    return planes
+
+    def usual() -> dict[tuple[str, str], Plane]:
+        features = classifier.model.features
+        if len(features) != 2 and len(function_names) > 1:
+            return {("LD1", "LD2"): plane("LD1", "LD2")}
+        if len(features) >= 2:
+            features = features.take(features.numeric) if len(features.numeric) >= 2 else features
+            best = np.argsort(-np.nan_to_num(univariate(features.summarize(summary))[1]), kind="stable")[:2]
+            x, y = features.take(np.sort(best)).names
+            with suppress(Undefined):
+                return {(x, y): plane(x, y)}
+        return {}
+
+    return Planes(planes, usual)
 
 
 def axes_of(plot: Plot, functions: Sequence[str], columns: Sequence[str]) -> list[str]:

@@ -123,14 +123,16 @@ def _template_inputs(spec: Spec) -> set[Path]:
 
 def _template_mistakes(spec: Spec) -> Iterator[Diagnostic]:
     yield from overwritten_inputs(outputs_of(spec), _template_inputs(spec))
-    for template, span in {report.template: report.span for report in spec.reports}.items():
-        if template != "default":
-            from ldaspec.report.templating.store import template_files
+    distinct = {(report.template, report.dropped, report.added): report for report in spec.reports}
+    for report in distinct.values():
+        if report.template != "default" or report.dropped or report.added:
+            from ldaspec.report.templating.contents import choice_of
+            from ldaspec.report.templating.store import layers_of
 
             try:
-                template_files(template)
+                choice_of(report, layers_of(report.template), spec)
             except LdaspecError as error:
-                yield from (replace(one, span=one.span or span) for one in error.diagnostics)
+                yield from (replace(one, span=one.span or report.span) for one in error.diagnostics)
 
 
 def spec_files(paths: Sequence[Path]) -> dict[Path, Path]:

@@ -87,6 +87,9 @@ PLOT = Statement(
 )
 
 
+_PARTS = kinds.many(replace(kinds.LABEL, noun="a table's, a figure's or a section's name", names=""))
+
+
 @dataclass(frozen=True)
 class Report(Setting):
     """One report's file, with its options. `template` is a name, or a folder that is ready to open."""
@@ -94,6 +97,8 @@ class Report(Setting):
     file: File
     template: str | Path = option(kinds.TEMPLATE, "See `ldaspec templates`.", "default")
     sections: tuple[str, ...] | None = option(kinds.many(kinds.choice(*SECTIONS)), "Only these sections.", None)
+    dropped: tuple[Word, ...] = option(_PARTS, "Tables, figures or sections to leave out.", (), name="except")
+    added: tuple[Word, ...] = option(_PARTS, "Tables, figures or sections to add.", (), name="also")
     paper: Literal["a4", "letter"] = option(kinds.choice("a4", "letter"), "The size of the page.", "a4")
     digits: int | None = option(kinds.whole(1, 15), "How many digits numbers are printed with.", None)
     figures: File | None = option(
@@ -110,6 +115,7 @@ class Report(Setting):
 
 def _read_reports(bound: Bound) -> list[Report]:
     sections = bound["sections"] and tuple(dict.fromkeys(bound["sections"]))
+    refuse_repeats([*bound["except"], *bound["also"]])
     return [Report.of(bound, file=file, sections=sections) for file in bound["files"]]
 
 

@@ -1,5 +1,6 @@
 """The sampled rows as charts show them: their columns and scores, with titles and notes."""
 
+import zlib
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -10,11 +11,12 @@ from ldaspec.report.findings import Findings
 from ldaspec.report.text.markup import abridged
 from ldaspec.report.text.numbers import percent
 from ldaspec.results.exhibits import Sample
-from ldaspec.wording import counted, spelled
+from ldaspec.wording import counted, listed, spelled, verb
 
 # Hundreds of groups make a larger sample than this, and each symbol costs time in a PDF.
 _MOST_ROWS = 4000
 _LEAST_ROWS = 15
+_WIDEST_RATING, _JITTER = 10, 0.25
 _TRANSFORMS = {"log": "ln", "log10": "log₁₀"}
 _LONGEST_PREFIX = 20  # characters
 
@@ -37,6 +39,26 @@ class Variable(NamedTuple):
         """Counts, years and indicators, which get no ticks between their values."""
         known = self.values[np.isfinite(self.values)]
         return bool(len(known) and np.ptp(known) > 0.5 and np.abs(known - known.round()).max() < 1e-9)
+
+    @property
+    def is_rating(self) -> bool:
+        """Whole numbers over a short range, each of which several rows share."""
+        known = self.values[np.isfinite(self.values)]
+        return not self.is_score and self.whole and bool(np.ptp(known) <= min(_WIDEST_RATING, len(known) / 3))
+
+
+def jittered(variable: Variable) -> Variable:
+    """Ratings and other codes with few values are spread a little, or most points would hide behind others."""
+    if not variable.is_rating:
+        return variable
+    noise = np.random.default_rng(zlib.crc32(variable.name.encode(errors="replace")))
+    return variable._replace(values=variable.values + noise.uniform(-_JITTER, _JITTER, len(variable.values)))
+
+
+def jitter_note(*variables: Variable) -> str:
+    ratings = [variable.label for variable in variables if variable.is_rating]
+    which = listed(ratings) if len(ratings) < len(variables) else "the variables"
+    return f"Points are jittered, since {which} {verb(len(ratings), 'takes', 'take')} few values." if ratings else ""
 
 
 class SampleView:
@@ -108,6 +130,13 @@ def group_names(f: Findings) -> list[str]:
     """Labels for where no legend title explains them: codes such as 0 and 1 become `survived = 0`."""
     bare = len(f.group_column) > _LONGEST_PREFIX or any(character.isalpha() for character in "".join(f.groups))
     return [label if bare else f"{f.group_column} = {label}" for label in map(abridged, f.groups)]
+
+
+def is_plotted(f: Findings, kinds: Sequence[str], *axes: str) -> bool:
+    """Whether a `plot` of one of these kinds, which the report keeps, has just these axes."""
+    kept = (plot for number, plot in enumerate(f.spec.plots, 1) if f"plot{number}" not in f.choice.dropped)
+    plotted = ({axis.text.casefold() for axis in plot.axes} for plot in kept if plot.kind in kinds)
+    return {axis.casefold() for axis in axes} in plotted
 
 
 def missing_note(*variables: Variable) -> str:

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from ldaspec.report.charts.sample import SampleView, Variable, group_names, missing_note
+from ldaspec.report.charts.sample import SampleView, Variable, group_names, jitter_note, jittered, missing_note
 from ldaspec.report.drawing.axis import Scale, extent
 from ldaspec.report.drawing.figure import Picture
 from ldaspec.report.drawing.geometry import ellipse, simplified
@@ -32,9 +32,11 @@ def scatter(view: SampleView, x: Variable, y: Variable, level: float | None = 0.
 
 
 def scatter_matrix(view: SampleView, names: Sequence[str], which: str) -> Picture:
-    caption = sentences(f"Scatter plots of each pair of {which}{view.by_group}.", _symbol_notes(view))
+    variables = list(map(view.column, names))
+    notes = sentences(jitter_note(*variables), _symbol_notes(view))
+    caption = sentences(f"Scatter plots of each pair of {which}{view.by_group}.", notes)
     alt = f"Scatter plot matrix of {which}{view.by_group}."
-    return Picture(caption, alt, partial(_draw_matrix, view, list(map(view.column, names))))
+    return Picture(caption, alt, partial(_draw_matrix, view, variables))
 
 
 def scatter_parts(
@@ -57,7 +59,8 @@ def scatter_parts(
         widest = 195 if len(keys) > 20 else 150
         legend = legend_beside(keys, view.f.group_column, widest, _HEIGHT + 22) if keys else None
         room = min(330, WIDTH - LEFT_AXIS_ROOM - (legend.width + _LEGEND_GAP if legend else 0))
-        held = np.concatenate([points, *ellipses.values(), centroids])
+        spread = np.column_stack([jittered(x).values, jittered(y).values])
+        held = np.concatenate([spread, *ellipses.values(), centroids])
         across, up = (extent(values, pad=0.05) for values in held.T)
         width, height = min(room, 1.45 * _HEIGHT), _HEIGHT
         if scores:
@@ -72,7 +75,7 @@ def scatter_parts(
         elif scores:
             panel.vertical(0, Paint(stroke=FAINT))
             panel.horizontal(0, Paint(stroke=FAINT))
-        panel.points(x.values, y.values, sample.group, sample.weight, faint=bool(tags))
+        panel.points(spread[:, 0], spread[:, 1], sample.group, sample.weight, faint=bool(tags))
         for group, outline in ellipses.items():
             paint = Paint(stroke=look_of(group).colour, width=0.4 if crowded else 0.8)
             drawing.lines([simplified(panel.place(*outline.T), 0.05)], paint)
@@ -89,7 +92,7 @@ def scatter_parts(
     fitted = f"{100 * (level or 0):.6g}% of a normal distribution fitted to {'each group' if groups else 'the cases'}"
     lacking = "; a group with too few distinct points has none" if len(ellipses) < len(groups) else ""
     notes = [marked if len(centroids) else "", f"An ellipse holds {fitted}{lacking}." if ellipses else ""]
-    return sentences(*notes, _symbol_notes(view), missing_note(x, y)), draw
+    return sentences(*notes, jitter_note(x, y), _symbol_notes(view), missing_note(x, y)), draw
 
 
 def _symbol_notes(view: SampleView) -> str:
@@ -108,9 +111,10 @@ def _draw_matrix(view: SampleView, variables: Sequence[Variable]) -> Drawing:
     drawing, sample, sides = Drawing(), view.sample, len(variables) - 1
     width = min(160.0, (WIDTH - LEFT_AXIS_ROOM - 16 + _MATRIX_GAP) / sides - _MATRIX_GAP)
     height = (255 + _MATRIX_GAP) / sides - _MATRIX_GAP
+    spread = [jittered(variable).values for variable in variables]
     across = [
-        Scale(*extent(variable.values, pad=0.07), width, variable.title, whole=variable.whole, overhang=2, spacing=30)
-        for variable in variables
+        Scale(*extent(values, pad=0.07), width, variable.title, whole=variable.whole, overhang=2, spacing=30)
+        for variable, values in zip(variables, spread, strict=True)
     ]
     up = [replace(axis, length=height, upright=True, spacing=22) for axis in across]
     step, drop = width + _MATRIX_GAP, height + _MATRIX_GAP
@@ -120,7 +124,7 @@ def _draw_matrix(view: SampleView, variables: Sequence[Variable]) -> Drawing:
         for column in range(row)
     }
     for (row, column), panel in panels.items():
-        panel.points(variables[column].values, variables[row].values, sample.group, sample.weight, scale=0.75)
+        panel.points(spread[column], spread[row], sample.group, sample.weight, scale=0.75)
     indent = max(map(tick_width, up[1:]))
     for (row, column), panel in panels.items():
         panel.outline()

@@ -14,6 +14,8 @@ from ldaspec.report.drawing.typeface import block_width, wrapped_apart
 _BAR = Paint(fill="#5b6b7a")
 _GUIDE = Paint(stroke=FAINT, width=0.4)
 MOST_BARS = 20
+# So few numbers are read as easily in their table as from bars.
+TAKEN_IN_AT_A_GLANCE = 8
 
 
 class LabelledRows:

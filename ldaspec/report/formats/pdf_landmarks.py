@@ -12,6 +12,7 @@ from pypdf.generic import Destination, Fit
 UNPRINTED = r"<(style|title|svg)\b.*?(?:</\1>|\Z)"
 _START_TAG = re.compile(UNPRINTED + r"|<(\w++)([^<>]*+)>", re.DOTALL)
 _HEADING_TEXT = re.compile(r"(?:(?!</?h\d).)*", re.DOTALL)
+_CONTINUED = re.compile(r'(?:(?!</table>| data-continued=).)*+ data-continued="([\w\u00a0, ]*)"', re.DOTALL)
 _BOOKMARKED = ("h2", "h3")
 
 
@@ -22,6 +23,7 @@ class Landmark(NamedTuple):
     id: str
     title: str  # of its bookmark
     holds_on: bool  # to what follows its start
+    continued: str  # what heads a page that it runs on to
 
 
 class Place(NamedTuple):
@@ -44,7 +46,9 @@ def with_landmarks(html: str) -> tuple[str, dict[int, Landmark]]:
             return match[0]
         text = _HEADING_TEXT.match(html, match.end()) if tag in _BOOKMARKED else None
         title = " ".join(unescape(re.sub("<[^<>]*>", "", text[0])).split()) if text else ""
-        landmarks[len(landmarks) + 1] = Landmark(tag, attributes.get("id", ""), title, holds_on)
+        continued = _CONTINUED.match(html, match.end()) if "panel" in classes else None
+        head = continued[1] if continued else ""
+        landmarks[len(landmarks) + 1] = Landmark(tag, attributes.get("id", ""), title, holds_on, head)
         return f'<{tag} data-mark="{len(landmarks)}"{match[3]}>'
 
     return _START_TAG.sub(marked, html), landmarks

@@ -64,7 +64,7 @@ def write(html: str, resources: Resources) -> bytes:
 
 def _adapted(html: str) -> str:
     def for_paper(sheet: re.Match[str]) -> str:
-        css = sheet[0].replace("string(title)", f'"{title}"')
+        css = sheet[0].replace("string(title)", f'"{title}"').replace("string(continued, start)", "none")
         return css.replace("target-counter(attr(href), page)", "attr(data-page)")
 
     title = "".join(f"\\{ord(letter):06x}" for text in _TITLE.findall(html)[:1] for letter in unescape(text))
@@ -93,25 +93,29 @@ def _laid_out(html: str, style: str = "") -> plutoprint.Book:
 
 
 def _proofed(html: str, landmarks: dict[int, Landmark]) -> tuple[str, dict[int, Place]]:
-    """The rules that keep headings from the feet of pages, and where each landmark then starts."""
+    """The rules that keep headings from the feet of pages and name continued tables, and where each landmark starts."""
     colours = _PROOF_STYLE + "".join(
         f"html [data-mark='{n}'] {{ visibility: visible !important; background: #{n:06x} !important }}"
         for n in landmarks
     )
+    continued: list[str] = []
     proof, page, places, pushes = _laid_out(html, colours), 0, dict[int, Place](), dict[int, str]()
     while page < proof.get_page_count():
-        here = {n: place for n, place in _painted(proof, page).items() if n not in places}
+        painted = _painted(proof, page)
+        here = {n: place for n, place in painted.items() if n not in places}
         foot = here[_CONTENT].bottom if _CONTENT in here and page + 1 < proof.get_page_count() else 0
         here = {n: place for n, place in here.items() if n in landmarks}
         if number := next((n for n in here if here[n].top < foot + 6 and landmarks[n].holds_on and n not in pushes), 0):
             pushes[number] = _push(f"[data-mark='{number}']", landmarks[number], here[number].top)
             proof = _laid_out(html, colours + "".join(pushes.values()))
         else:
+            heads = [landmarks[n].continued for n in painted if n in places and landmarks[n].continued]
+            continued += [f'@page :nth({page + 1}) {{ @top-center {{ content: "{head}" }} }}' for head in heads[:1]]
             places, page = places | here, page + 1
     # One that takes no room, as page 1's heading doesn't, is where the one before it is.
     for number in landmarks:
         places.setdefault(number, places.get(number - 1, Place(0, 0, 0)))
-    return "".join(pushes.values()), places
+    return "".join([*pushes.values(), *continued]), places
 
 
 def _push(selector: str, landmark: Landmark, room: float) -> str:

@@ -47,7 +47,10 @@ def add_table(document: Any, element: Any) -> None:
             paragraph = cell.paragraphs[0]
             paragraph._p.style = style
             if "text" not in classes(source):
-                paragraph.alignment = WD_ALIGN_PARAGRAPH.CENTER if spanner else WD_ALIGN_PARAGRAPH.RIGHT
+                centred = spanner or "centred" in classes(source)
+                paragraph.alignment = WD_ALIGN_PARAGRAPH.CENTER if centred else WD_ALIGN_PARAGRAPH.RIGHT
+            elif "apart" in classes(source):
+                paragraph.paragraph_format.left_indent = Pt(8)
             if not last and (len(rows) <= SHORT_ROWS or index <= heads):
                 paragraph.paragraph_format.keep_with_next = True
             add_text(paragraph, source, bold="strong" in classes(source))

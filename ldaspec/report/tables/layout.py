@@ -134,7 +134,9 @@ def _panel(columns: list[GridColumn], full: bool) -> TablePanel:
 
     def kind(column: GridColumn, row: int = -1) -> str:
         side = ["text"] if column is columns[0] else ["text", "apart"]
-        return " ".join([*(side if column.text else []), *(["strong"] if row in column.strong else [])])
+        return " ".join(
+            [*(side if column.text else ["centred"] * column.centred), *["strong"] * (row in column.strong)]
+        )
 
     def lines(row: list[FittedCell]) -> int:
         return max(math.ceil(ems(cell.text) / (width - PADDING)) or 1 for cell, width in zip(row, widths, strict=True))

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Sequence
 
-from ldaspec.report.findings import Matrix
+from ldaspec.report.findings import Findings, Matrix
 from ldaspec.report.tables.layout import MEASURE, ems, narrowest
-from ldaspec.report.tables.model import GridColumn, numeric, words
+from ldaspec.report.tables.model import Grid, GridColumn, leading_predictors, numeric, words
 
 # The most predictors or groups in a square table that is to be read whole.
 MOST_COLUMNS = 12
@@ -33,6 +33,14 @@ def triangles(head: str, labels: Sequence[str], below: Half, above: Half | None 
 
     columns = [numeric(label, (cell(row, at) for row in range(len(labels)))) for at, label in enumerate(labels)]
     return keyed(words(head, labels), columns if above else columns[:-1])
+
+
+def predictors_square(f: Findings, result: str, caption: str) -> Grid:
+    """A result that has a row and a column for each predictor, each cell in a unit of its own."""
+    names, _, matrix = f.table(result)
+    shown, cut = leading_predictors(f, names, result, MOST_COLUMNS)
+    columns = [numeric(f.label(names[at]), (f.style.number(matrix[row][at]) for row in shown)) for at in shown]
+    return Grid(caption, keyed(words("Predictor", (column.head for column in columns)), columns), [], cut, result)
 
 
 def groups_down(groups: int, predictors: int) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import NamedTuple, TypeVar
 
 from ldaspec.report.findings import Findings, Row
-from ldaspec.report.text.markup import DF, F, P, abridged, code, subscript
+from ldaspec.report.text.markup import DF, F, P, abridged, subscript
 from ldaspec.report.text.numbers import UNDEFINED, aligned, count, percent
 from ldaspec.results.catalogue import CONSTANT
 from ldaspec.results.tables import Entry
@@ -24,6 +24,7 @@ class GridColumn(NamedTuple):
     text: bool = False
     over: str = ""
     strong: Collection[int] = ()
+    centred: bool = False
 
 
 class Grid(NamedTuple):
@@ -78,7 +79,7 @@ def validity_note(f: Findings, result: str) -> str:
 
 
 def whole_in(result: str) -> str:
-    return result and f"The Excel and JSON reports have the whole table, as {code(result)}."
+    return result and "The Excel and JSON reports have the whole table."
 
 
 def first_rows(items: Sequence[Item], noun: str, result: str, most: int = _MOST_ROWS) -> tuple[Sequence[Item], str]:

@@ -3,6 +3,7 @@
 import os
 import re
 import tomllib
+from collections.abc import Sequence
 from importlib.resources import files
 from importlib.util import find_spec
 from pathlib import Path
@@ -13,10 +14,10 @@ from ldaspec.syntax.kinds import holds_template
 from ldaspec.wording import did_you_mean, quoted
 
 ENTRY_POINTS = "ldaspec.templates.v1"
-BUILT_IN = ("default", "summary", "apa", "teaching")
+BUILT_IN = ("default", "full", "summary", "apa", "teaching")
 MANIFEST = "template.toml"
 BUILT_IN_FOLDER = Path(str(files("ldaspec.templates")))
-_SETTINGS = {"description": str, "extends": str, "sections": list, "apa": bool}
+_SETTINGS = {"description": str, "extends": str, "sections": list, "apa": bool, "everything": bool}
 
 
 class TemplateInfo(NamedTuple):
@@ -61,11 +62,6 @@ def new_template(folder: Path) -> None:
         raise mistake(f"can't write {folder}: {error.strerror}") from error
 
 
-def template_files(template: str | Path) -> list[Path]:
-    """Every file that a report with this template may depend on."""
-    return [path for layer in layers_of(template) for path in files_in(layer.folder)]
-
-
 def layers_of(template: str | Path) -> list[Layer]:
     layers = [_layer(template)]
     while layers[-1].folder != BUILT_IN_FOLDER / "default":
@@ -86,6 +82,11 @@ def layers_of(template: str | Path) -> list[Layer]:
             if not any(other.find(file) for other in layers):
                 raise mistake(f"the template has no file `{file}`", _setting_span(layer.folder, "sections"))
     return layers
+
+
+def setting_of(layers: Sequence[Layer], key: str) -> Any:
+    """From the first layer that has it."""
+    return next((layer.settings[key] for layer in layers if key in layer.settings), None)
 
 
 def read_text(path: Path) -> str:

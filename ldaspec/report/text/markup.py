@@ -20,6 +20,8 @@ _LEFTWARD, _UPRIGHT = "[\u0590-\u08ff\ufb1d-\ufdcf\ufe70-\ufefc]", "[\u0900-\u1c
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufdd0-\ufdef\ufffe\uffff]")
 _MINOR_WORDS = {"an", "and", "as", "at", "but", "by", "for", "if", "in", "nor", "of", "on", "or", "per", "the", "to"}
 NO_BREAK = "\u00a0"
+# Such as `22–36%` and `10-fold`, at whose dashes a line could break. One that is marked already is passed over.
+_HYPHENATED_NUMBER = re.compile(r"(?<![\w.,\ufdd8-])\d[\d.,]{0,15}%?(?:–\d(?:[\d.,]{0,15}\d)?%?|-fold)(?![\w\ufdd9])")
 
 
 def abridged(label: str) -> str:
@@ -49,6 +51,10 @@ def subscript(text: str) -> str:
 def unbroken(text: str) -> str:
     """Kept on one line, even at a dash."""
     return f"\ufdd8{text}\ufdd9"
+
+
+def with_numbers_unbroken(text: str) -> str:
+    return _HYPHENATED_NUMBER.sub(lambda match: unbroken(match[0]), text)
 
 
 def see(*name: str) -> str:
@@ -92,10 +98,10 @@ def to_html(text: str) -> str:
     text = escape(text)
     if text.isascii() and text.isprintable():
         return text
+    text = _UNBROKEN.sub(r'<span class="whole">\1</span>', text)
     text = _PAIR.sub(lambda match: f"<{_TAGS[match[1]]}>{match[2]}</{_TAGS[match[1]]}>", text)
     # WeasyPrint breaks a line after its first word when a space before italics falls just past the margin.
     text = text.replace(" <i>", "<i> ")
-    text = _UNBROKEN.sub(r'<span class="whole">\1</span>', text)
     return _UNPRINTABLE.sub("", _REFERENCE.sub(r'<a data-see="\1"></a>', text))
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 UNDEFINED = "—"
 MINUS = "−"
-THIN_SPACE = "\u202f"
+THIN_SPACE, FIGURE_SPACE = "\u202f", "\u2007"
 _SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 # Outside this range, a run of zeros is harder to read than a power of ten.
 _SMALLEST_PLAIN, _LARGEST_PLAIN = 1e-4, 1e7
@@ -159,6 +159,10 @@ class Style:
         if value is not None and value > 1 - step:
             return ">" + self._bounded(fixed(1 - step, decimals))
         return self._bounded(fixed(value, decimals))
+
+    def limit(self, value: float) -> str:
+        """A probability from the spec, as it was typed."""
+        return self._bounded(setting(value))
 
     def interval(self, low: float, high: float) -> str:
         first, last = (fixed(100 * end, interval_decimals(low, high)) for end in (low, high))

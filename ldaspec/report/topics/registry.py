@@ -17,6 +17,7 @@ TOPICS = (
     *("rules.selection", "rules.classifiers", "rules.logistic", "rules.decision", "rules.confidence"),
     *("rules.equation", "rules.functions", "rules.regions"),
     *("validation.accuracy", "validation.confusion", "validation.coverage", "validation.roc", "validation.comparison"),
+    "validation.cases",
     *("unknowns.predictions", "unknowns.drift"),
     *("separation.canonical", "separation.distances", "separation.clustering"),
     *("data.outliers", "data.assumptions", "rules.worked", "overview.verdict", "overview.summary"),
@@ -35,11 +36,15 @@ class ReportPart(Generic[Product]):
     make: Callable[..., Product | None]
     needs: str
     runs: Collection[RunKind]
+    tells: Callable[..., object] | None
 
-    def __call__(self, f: Findings, *arguments: object) -> Product | None:
+    def applies(self, f: Findings, *arguments: object) -> bool:
         result, run = self.needs.format(*arguments), "use" if f.spec.use else "fit" if f.groups else "ungrouped"
         available = not result or f.table(result) or f.value(result) is not None
-        return self.make(f, *arguments) if available and (not self.runs or run in self.runs) else None
+        return bool(available) and (not self.runs or run in self.runs)
+
+    def __call__(self, f: Findings, *arguments: object) -> Product | None:
+        return self.make(f, *arguments) if self.applies(f, *arguments) else None
 
 
 class PartRegistry(Generic[Product]):
@@ -48,12 +53,17 @@ class PartRegistry(Generic[Product]):
     def __init__(self) -> None:
         self._parts: dict[str, ReportPart[Product]] = {}
 
-    def add(self, name: str, needs: str = "", runs: Collection[RunKind] = ()) -> Callable[[Maker], Maker]:
-        """The part is left out in other `runs`, or without the result that it `needs`, where `{}` is an argument."""
+    def add(
+        self, name: str, needs: str = "", runs: Collection[RunKind] = (), tells: Callable[..., object] | None = None
+    ) -> Callable[[Maker], Maker]:
+        """The part is left out in other `runs`, or without the result that it `needs`, where `{}` is an argument.
+
+        `tells` takes what the part takes, and says whether it adds anything to the rest of the default report.
+        """
 
         def declare(make: Maker) -> Maker:
             assert name not in self._parts and make.__module__ in _MODULES, "a name is taken, or a topic isn't listed"
-            self._parts[name] = ReportPart(cast(Callable[..., Product], make), needs, runs)
+            self._parts[name] = ReportPart(cast(Callable[..., Product], make), needs, runs, tells)
             return make
 
         return declare
@@ -64,6 +74,13 @@ class PartRegistry(Generic[Product]):
         for module in _MODULES:
             import_module(module)
         return dict(sorted(self._parts.items(), key=lambda item: _MODULES.index(item[1].make.__module__)))
+
+    def wanted(self, f: Findings, name: str, *arguments: object) -> bool:
+        """Whether the part tells the reader something, or is asked for all the same."""
+        part = self.by_name[name]
+        if name in f.choice.dropped or not part.applies(f, *arguments):
+            return False
+        return f.choice.asks_for(name) or not part.tells or bool(part.tells(f, *arguments))
 
     def made(self, f: Findings) -> dict[str, Product]:
         """Those that have something to show."""
@@ -76,6 +93,11 @@ FACTS = PartRegistry[str]()
 # The two paragraphs of Methods: on the data, the rule and its validation; and on everything else.
 RULE_METHODS, OTHER_METHODS = PartRegistry[str](), PartRegistry[str]()
 WORKS: set[Work] = set()
+
+
+def on_request(*_: object) -> bool:
+    """The `tells` of a part that the default report has only with `also`."""
+    return False
 
 
 def cite(work: Work) -> str:

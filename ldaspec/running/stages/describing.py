@@ -63,7 +63,7 @@ def rule_stages(spec: Spec) -> Iterator[Stage]:
             "Classifying unlabelled rows", "Classify any rows that could not be fitted", _list_unlabelled, passes
         )
         passes = Passes.of_fit(spec.methods[0].passes).times("plane of two predictors")
-        yield Stage("Tracing regions", "Find the decision regions for the figures", _trace_regions, passes)
+        yield Stage("Tracing regions", "Find the decision regions that `plot` asks for", _trace_regions, passes)
 
 
 def _fit_screen(run: Run, advance: Advance) -> None:
@@ -94,6 +94,8 @@ def _describe(run: Run, advance: Advance) -> None:
     record.exhibits.sample = sample = sampling.exhibit(main, functions, run.spec.plots, plotted, dataset.rows.used)
     for plot in (plot for plot in run.spec.plots if plot.kind != "regions"):
         axes_of(plot, functions.names if functions else [], list(sample.columns))
+    if run.classifiers:
+        record.exhibits.classified = sampling.classified_rows(run.classifiers[0], plotted["x"])
     final = run.classifiers[0].model.features if run.classifiers else main.features
     descriptives.record_data(dataset, main, final, run.scored.subjects, record)
     descriptives.record_descriptives(main, dataset.group_cases, record)
@@ -146,4 +148,4 @@ def _list_unlabelled(run: Run, advance: Advance) -> None:
 def _trace_regions(run: Run, advance: Advance) -> None:
     assert run.rule
     planes = planes_of(run.fit.prepared(), run.classifiers[0], run.canonical, run.rule.functions, run.spec.plots)
-    run.results.exhibits.planes.update(planes)
+    run.results.exhibits.planes = planes

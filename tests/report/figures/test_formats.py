@@ -88,7 +88,7 @@ def pdf_of(figure):
 
 @pytest.mark.skipif(not shutil.which("pdftoppm"), reason="needs Poppler to show a PDF")
 def test_every_png_looks_like_its_svg_in_a_pdf():
-    figures = drawn(generated(groups=2), "method lda, qda", "assign posterior = 0.9") | drawn(generated(groups=12))
+    figures = {**drawn(generated(groups=2), "method lda, qda", "assign posterior = 0.9"), **drawn(generated(groups=12))}
     for name, figure in figures.items():
         shown = subprocess.check_output(["pdftoppm", "-r", "288", "-png"], input=pdf_of(figure))
         images = [Image.open(BytesIO(png)).filter(ImageFilter.BoxBlur(8)) for png in (shown, figure.png(288))]

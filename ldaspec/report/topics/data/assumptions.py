@@ -3,9 +3,9 @@
 from ldaspec.citations import Work
 from ldaspec.report.findings import LEVEL, Findings
 from ldaspec.report.tables.model import Grid, f_tests, field_of, first_rows, p_heading, p_values, stub, validity_note
-from ldaspec.report.text.markup import NO_BREAK, F, N, P, code, italic, see
+from ldaspec.report.text.markup import NO_BREAK, F, N, P, italic, see
 from ldaspec.report.text.numbers import count
-from ldaspec.report.text.phrases import chi2_test, equals, p_value, sentences
+from ldaspec.report.text.phrases import chi2_test, equals, f_test, p_value, sentences
 from ldaspec.report.topics.registry import OTHER_METHODS, PASSAGES, TABLES, cite
 from ldaspec.wording import listed, some, spelled, verb
 
@@ -18,7 +18,7 @@ _ZHANG = Work("Zhang & Xiao", "Zhang, J.-T., & Xiao, S.", 2012,
     "A note on the modified two-way MANOVA tests", "Statistics & Probability Letters, 82", "519–527")
 # fmt: on
 # The customary variance inflation factor past which coefficients are called unstable.
-INFLATED = 10
+_INFLATED = 10
 _MANOVA = {
     "wilks": "Wilks’ lambda",
     "pillai": "Pillai’s trace",
@@ -87,8 +87,7 @@ def box_m_passage(f: Findings) -> str:
         invalid,
         f"Box’s test rejects equal covariance matrices, {test}.",
         "In large samples it also finds differences too small to affect classification.",
-        f"To see whether it matters here, compare the rules with {code('method lda, qda')}."
-        * ("lda" in kinds and "qda" not in kinds),
+        "A quadratic rule, which allows for them, was not tried." * ("lda" in kinds and not kinds & {"qda", "rda"}),
     )
 
 
@@ -113,7 +112,7 @@ def mardia_passage(f: Findings) -> str:
     )
 
 
-@TABLES.add("mardia")
+@TABLES.add("mardia", tells=lambda f: not f.why_not_valid("mardia"))
 def mardia_table(f: Findings) -> Grid | None:
     rows, cut = first_rows(f.rows("mardia"), "groups", "mardia")
     if all(untested := [row.skewness_p is None for row in rows]):
@@ -140,11 +139,12 @@ def manova_passage(f: Findings) -> str:
     if why := f.why_not_valid("manova"):
         return f"The multivariate tests of equal means{see('manova')} are not valid here, because {why}."
     rejecting, every = sum(row.p < LEVEL for row in rows), spelled(len(rows))
-    means = f"equal group means at the 5% level{see('manova')}."
+    test = f", {f_test(f.style, rows[0])}" if _equivalent(f) else ""
+    means = f"equal group means at the 5% level{test}{see('manova')}."
     if rows[0].p < LEVEL and not f.value("verdict.groups_differ"):
         means += f" But they assume equal spreads, and the verdict rests on {groups_test(f)}."
-    if len({(row.df1, row.df2) for row in rows}) == 1:
-        return f"Here the {every} multivariate tests are equivalent, and {'' if rejecting else 'do not '}reject {means}"
+    if test:
+        return f"The multivariate analysis of variance {'rejects' if rejecting else 'does not reject'} {means}"
     if rejecting == len(rows):
         return f"All {every} multivariate tests reject {means}"
     if not rejecting:
@@ -155,7 +155,12 @@ def manova_passage(f: Findings) -> str:
     )
 
 
-@TABLES.add("manova", needs="manova")
+def _equivalent(f: Findings) -> bool:
+    """Whether the four multivariate tests are one, as they are for two groups or one predictor."""
+    return len({(row.df1, row.df2) for row in f.rows("manova", having="p")}) == 1
+
+
+@TABLES.add("manova", needs="manova", tells=lambda f: not _equivalent(f) and not f.why_not_valid("manova"))
 def manova_table(f: Findings) -> Grid:
     rows = f.rows("manova")
     columns = [stub("Test", rows, _MANOVA.__getitem__), field_of("Statistic", rows, "statistic", f.style.number)]
@@ -170,16 +175,22 @@ def collinearity_passage(f: Findings) -> str:
     if len(rows) < 2:
         return ""
     largest = f.style.number(rows[0].vif) + see("collinearity")
-    if inflated := [row.label for row in rows if row.vif > INFLATED]:
+    if inflated := inflated_predictors(f):
         return (
-            f"The variance inflation factor exceeds {INFLATED} for {f.columns(inflated, 4)}, and reaches {largest}. "
+            f"The variance inflation factor exceeds {_INFLATED} for {f.columns(inflated, 4)}, and reaches {largest}. "
             "Coefficients of such predictors are unstable, and should not be read one by one."
         )
     which = "predictor that was kept" if len(f.candidates) > len(rows) else "predictor"
     return f"No {which} is close to a combination of the others: the largest variance inflation factor is {largest}."
 
 
-@TABLES.add("collinearity", runs=["fit"])
+def inflated_predictors(f: Findings) -> list[str]:
+    """The most inflated first."""
+    rows = sorted(f.rows("collinearity", having="vif"), key=lambda row: -row.vif)
+    return [row.label for row in rows if row.vif > _INFLATED]
+
+
+@TABLES.add("collinearity", runs=["fit"], tells=inflated_predictors)
 def collinearity_table(f: Findings) -> Grid | None:
     worst_first = sorted(f.rows("collinearity"), key=lambda row: row.tolerance or 0)
     rows, cut = first_rows(worst_first, "predictors", "collinearity", 15)

@@ -38,7 +38,7 @@ def groups_passage(f: Findings) -> str:
     return f"{sizes}{see('groups')}.{caution if f.spec.priors.kind == 'equal' and large.n >= 3 * small.n else ''}"
 
 
-@TABLES.add("groups")
+@TABLES.add("groups", tells=lambda f: len(f.groups) > 2)
 def groups_table(f: Findings) -> Grid | None:
     if groups_alike(f):
         return None

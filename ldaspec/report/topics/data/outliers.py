@@ -59,7 +59,7 @@ def _influence(f: Findings) -> str:
     rule = "LDA" if notices[0].arguments.get("by_lda") else "the rule"
     effect = f". Without them, {rule} would put {percent(moved) if moved else 'none'} of the others in another group"
     cause = f". Most lie in the long upper {verb(len(skewed), 'tail', 'tails')} of {f.columns(skewed, 4)}"
-    return (effect if moved is not None else "; check them against the original records") + (cause if skewed else "")
+    return (effect if moved is not None else "; they may be errors of recording") + (cause if skewed else "")
 
 
 def outlier_count(f: Findings) -> str:
@@ -111,10 +111,17 @@ def outlier_methods(f: Findings) -> str:
     )
 
 
-@TABLES.add("outliers", needs="outliers.largest")
+def _any_flagged(f: Findings) -> bool:
+    return bool(f.value("outliers.count"))
+
+
+@TABLES.add("outliers", needs="outliers.largest", tells=lambda f: (f.value("outliers.count") or 0) > 1)
 def outliers_table(f: Findings) -> Grid:
-    rows, cut = first_rows(f.rows("outliers.largest"), "rows listed", "outliers.largest", 25)
-    flagged = [index for index, row in enumerate(rows) if row.outlier]
+    """The flagged rows, if there are any and no more is asked for."""
+    only_flagged = _any_flagged(f) and not f.choice.asks_for("outliers")
+    every = [row for row in f.rows("outliers.largest") if row.outlier or not only_flagged]
+    rows, cut = first_rows(every, "rows listed", "outliers.largest", 25)
+    flagged = [index for index, row in enumerate(rows) if row.outlier and not only_flagged]
     place = min(f.style.place(row.d2 for row in rows), f.style.place(row.cutoff for row in rows))
     robust = f.spec.outliers.estimator == "mcd"
     columns = [
@@ -129,10 +136,12 @@ def outliers_table(f: Findings) -> Grid:
         f"{P} is the {'approximate' if robust else 'exact'} tail probability of one row’s {D2} under normality, "
         "not adjusted for the number of rows."
     )
-    return Grid(f"Rows with the largest {D2}", columns, ["Flagged rows are in bold." if flagged else "", tail], cut)
+    caption = f"{'Flagged rows' if only_flagged else 'Rows'} with the largest {D2}"
+    caption = "Rows flagged as outliers" if only_flagged and len(rows) == f.value("outliers.count") else caption
+    return Grid(caption, columns, ["Flagged rows are in bold." if flagged else "", tail], cut)
 
 
-@FIGURES.add("outliers")
+@FIGURES.add("outliers", tells=_any_flagged)
 def outliers_figure(f: Findings) -> Picture | None:
     """Without groups or a dendrogram, page 1 has it."""
     return distance_plots(f) if f.groups or dendrogram(f, page_one=True) else None

@@ -1,16 +1,16 @@
 """The predictors, one at a time and in pairs."""
 
 from ldaspec.report.charts.histograms import histogram_panels
-from ldaspec.report.charts.sample import SampleView
+from ldaspec.report.charts.sample import SampleView, is_plotted
 from ldaspec.report.charts.scatters import scatter, scatter_matrix
 from ldaspec.report.drawing.figure import Picture
 from ldaspec.report.findings import LEVEL, Findings, Matrix
-from ldaspec.report.tables.matrices import MOST_COLUMNS, triangles
+from ldaspec.report.tables.matrices import MOST_COLUMNS, predictors_square, triangles
 from ldaspec.report.tables.model import WILKS, Grid, f_tests, field_of, leading_predictors, stub, validity_note
-from ldaspec.report.text.markup import F, R, see, see_figure
+from ldaspec.report.text.markup import F, R, italic, see, see_figure
 from ldaspec.report.text.phrases import equals, f_test, in_two_lines, part_of, sentences
 from ldaspec.report.topics.data.assumptions import doubt_on_tests, groups_test
-from ldaspec.report.topics.registry import FACTS, FIGURES, PASSAGES, TABLES
+from ldaspec.report.topics.registry import FACTS, FIGURES, PASSAGES, TABLES, on_request
 from ldaspec.wording import counted, some, verb
 
 # The customary least correlation that is worth interpreting.
@@ -57,7 +57,7 @@ def anova_passage(f: Findings) -> str:
     )
 
 
-@TABLES.add("anova", needs="anova")
+@TABLES.add("anova", needs="anova", tells=lambda f: len(f.rows("anova")) > 1)
 def anova_table(f: Findings) -> Grid:
     every, (shown, cut) = f.rows("anova"), leading_predictors(f, f.table("anova").rows, "anova")
     rows = [every[position] for position in shown]
@@ -66,7 +66,14 @@ def anova_table(f: Findings) -> Grid:
     return Grid("Tests of equal group means, one predictor at a time", columns, [validity_note(f, "anova")], cut)
 
 
-@FIGURES.add("histograms", needs="data.candidates")
+def _histograms_tell(f: Findings) -> bool:
+    """Those of a lone predictor are the ones on page 1, and the spec may plot them all itself."""
+    view = SampleView(f)
+    lone = len(view.candidates) == 1 and view.functions
+    return not lone and not all(is_plotted(f, ["histogram"], name) for name in view.candidates)
+
+
+@FIGURES.add("histograms", needs="data.candidates", tells=_histograms_tell)
 def histograms_figure(f: Findings) -> Picture:
     return histogram_panels(SampleView(f))
 
@@ -90,6 +97,12 @@ def correlation_passage(f: Findings) -> str:
     return f"The strongest correlation{where} is between {pair}, {equals(R, r)}{shown}.{overlap}"
 
 
+@TABLES.add("covariance", needs="covariance", tells=on_request)
+def covariance_table(f: Findings) -> Grid:
+    caption = f"{'Pooled within-group covariances' if f.groups else 'Covariances'}, {italic('S')}"
+    return predictors_square(f, "covariance", caption)
+
+
 @TABLES.add("correlation")
 def correlation_table(f: Findings) -> Grid | None:
     names, _, matrix = f.table("correlation")
@@ -103,7 +116,16 @@ def correlation_table(f: Findings) -> Grid | None:
     return Grid(caption, columns, cut=cut, result="correlation")
 
 
-@FIGURES.add("scatter", needs="data.candidates")
+def _scatter_tells(f: Findings) -> bool:
+    """The points of two predictors are also under their decision regions."""
+    names = SampleView(f).candidates
+    if len(names) != 2:
+        return True
+    under_regions = f.predictors == names and FIGURES.wanted(f, "regions")
+    return not under_regions and not is_plotted(f, ["scatter", "regions"], *names)
+
+
+@FIGURES.add("scatter", needs="data.candidates", tells=_scatter_tells)
 def scatter_figure(f: Findings) -> Picture | None:
     view = SampleView(f)
     variables, which = view.leading(view.candidates, _MATRIX_VARIABLES)

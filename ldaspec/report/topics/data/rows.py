@@ -2,7 +2,6 @@
 
 from ldaspec.report.findings import Findings
 from ldaspec.report.tables.model import Grid, stub, words
-from ldaspec.report.text.markup import code
 from ldaspec.report.text.numbers import count
 from ldaspec.report.text.phrases import sentences
 from ldaspec.report.topics.registry import FACTS, RULE_METHODS, TABLES
@@ -40,16 +39,20 @@ def data_methods(f: Findings) -> str:
     cases += f" ({counted(f.data.rows_used, 'row')} weighted by {f.column(spec.weights.text)})" if spec.weights else ""
     cases += f" from {counted(f.data.subjects, 'subject')}" if f.data.subjects else ""
     groups = f" in {some(len(f.groups), 'group')}, defined by {f.column(f.group_column)}," if f.groups else ""
-    conditions = listed(code(node.span.text) for node in spec.filters)
-    filtered = f"that did not meet {conditions}" if conditions else "with a weight of 0"
+    joint = "and" if len(spec.filters) > 1 else ""
+    conditions = " and ".join(f.in_words.condition(node, within=joint) for node in spec.filters)
+    unqualified = "that did not qualify" + " or had a weight of 0" * bool(spec.weights)
+    filtered = unqualified if conditions else "with a weight of 0"
     reasons = {"filtered": filtered, "incomplete": "with a missing value", "unlabelled": "with no group label"}
     left_out = [f"{counted(n, 'row')} {reasons[why]}" for why, n in _left_out(f).items()]
-    derived = [f"{f.column(derive.name.text)} as {code(derive.expression.span.text)}" for derive in spec.derives]
+    derived = [f"{f.column(derive.name.text)} as {f.in_words.formula(derive.expression)}" for derive in spec.derives]
+    more = f"; and {some(len(derived) - 6, 'more variable')}" if len(derived) > 6 else ""
     redundant = f.notices("collinear") or f.notices("constant_column")
     return sentences(
         f"We analysed {cases}{groups} on {measured}.",
+        f"Rows qualified if {conditions}." if conditions else "",
         f"We left out {listed(left_out)}." if left_out else "",
-        f"We computed {listed(derived, most=6)}." if derived else "",
+        f"We computed {'; '.join(derived[:6])}{more}." if derived else "",
         "Predictors that were constant, or a linear combination of others, were dropped." if redundant else "",
     )
 

@@ -35,8 +35,8 @@ def transform_methods(f: Findings) -> str:
 
 
 def transform_note(f: Findings) -> str:
-    steps = [step.kind for step in f.spec.transforms if step.kind != "pca"]
-    return f"Values are after the transformation ({', then '.join(steps)})." if steps else ""
+    steps = [_PRODUCTS[step.kind].partition(" (")[0] for step in f.spec.transforms if step.kind != "pca"]
+    return f"The measurements were first converted to {', and then to '.join(steps)}." if steps else ""
 
 
 @PASSAGES.add("components", needs="pca.variance")

@@ -1,5 +1,8 @@
 """The figures of a run: the topics' own, and those that the spec asks for with `plot`."""
 
+from collections.abc import Iterator, Mapping
+from functools import cache
+
 from ldaspec.analyses.result_set import ResultSet
 from ldaspec.language.statements.outputs import Plot
 from ldaspec.report.charts.histograms import histogram
@@ -7,17 +10,43 @@ from ldaspec.report.charts.sample import SampleView, Variable
 from ldaspec.report.charts.scatters import scatter
 from ldaspec.report.drawing.figure import Figure
 from ldaspec.report.findings import Findings
+from ldaspec.report.text.numbers import Style
 from ldaspec.report.text.phrases import sentences
 from ldaspec.report.topics.registry import FIGURES
 from ldaspec.report.topics.rules.regions import regions
 
 
-def figures_for(results: ResultSet) -> dict[str, Figure]:
-    """Those that have something to show, by name."""
-    f = Findings(results)
-    plots = {f"plot{number}": _plotted(SampleView(f), plot) for number, plot in enumerate(f.spec.plots, start=1)}
-    figures = {name: Figure(picture) for name, picture in FIGURES.made(f).items()}
-    return figures | {name: figure for name, figure in plots.items() if figure}
+class Figures(Mapping[str, Figure]):
+    """Those that have something to show, by name. None is made until it is asked for."""
+
+    def __init__(self, f: Findings) -> None:
+        self._findings = f
+        self._plots = {f"plot{number}": plot for number, plot in enumerate(f.spec.plots, start=1)}
+        self._figure = cache(self._made)
+
+    def __getitem__(self, name: str) -> Figure:
+        if not (figure := self._figure(name)):
+            raise KeyError(name)
+        return figure
+
+    def __iter__(self) -> Iterator[str]:
+        return filter(self._figure, [*FIGURES.by_name, *self._plots])
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+    def plots(self) -> dict[str, Figure]:
+        return {name: self[name] for name in self._plots if name in self}
+
+    def _made(self, name: str) -> Figure | None:
+        if name in self._plots:
+            return _plotted(SampleView(self._findings), self._plots[name])
+        picture = FIGURES.by_name[name](self._findings) if name in FIGURES.by_name else None
+        return Figure(picture) if picture else None
+
+
+def figures_for(results: ResultSet, style: Style | None = None) -> Figures:
+    return Figures(Findings(results, style))
 
 
 def _plotted(view: SampleView, plot: Plot) -> Figure | None:

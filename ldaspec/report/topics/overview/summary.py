@@ -17,12 +17,11 @@ from ldaspec.report.topics.registry import FACTS, FIGURES, PASSAGES, TABLES
 from ldaspec.report.topics.separation.clustering import dendrogram
 from ldaspec.report.topics.separation.distances import distance_tables, nearest_table
 from ldaspec.report.topics.unknowns.predictions import batch_figure, batch_table
-from ldaspec.report.topics.validation.confusion import confusion_table, weakest_table
-from ldaspec.results.notices import Notice
+from ldaspec.report.topics.validation.confusion import PAGE_ONE_GROUPS, confusion_table, weakest_table
+from ldaspec.results.notices import Notice, unavailable
 from ldaspec.results.tables import Value
 from ldaspec.wording import listed, some
 
-PAGE_ONE_GROUPS = 7
 # Those that can overturn the conclusion come first.
 _URGENCY = (
     "chance_level", "nothing_selected", "separation", "repeated_id", "drift", "unseen_label", "atypical",
@@ -87,6 +86,11 @@ def more_warnings(f: Findings) -> str:
 def notice_text(notice: Notice) -> str:
     # Apostrophes are curled, but not inside a name or a line of a spec.
     return ticks_as_code(re.sub(r"(`[^`]*`)|(?<=\w)'", lambda match: match[1] or "’", notice.message.strip()))
+
+
+def reason_text(notice: Notice) -> str:
+    """Why a result is unavailable. What to change in the spec is left to the appendix."""
+    return notice_text(unavailable(notice.arguments["what"], notice.arguments["reason"]))
 
 
 @FACTS.add("Checks")

@@ -1,5 +1,7 @@
 """The answer in a sentence or two: whether the groups differ, and whether single cases can be assigned."""
 
+import math
+
 from ldaspec.analyses.result_set import ResultSet
 from ldaspec.report.findings import Findings, Row
 from ldaspec.report.text.markup import capitalized, plain
@@ -8,12 +10,12 @@ from ldaspec.report.text.phrases import equals, p_value, part_of, sentence, sent
 from ldaspec.report.topics.data.assumptions import groups_test
 from ldaspec.report.topics.data.outliers import outlier_count
 from ldaspec.report.topics.registry import PASSAGES
-from ldaspec.report.topics.separation.distances import closest_and_farthest
+from ldaspec.report.topics.separation.distances import alike_pairs, closest_and_farthest
 from ldaspec.report.topics.unknowns.drift import drift_outcome
 from ldaspec.report.topics.unknowns.predictions import batch_outcome
 from ldaspec.report.topics.validation.accuracy import accuracy_and_interval, quoted_score, typed_priors
 from ldaspec.report.topics.validation.confusion import weakest_groups
-from ldaspec.wording import counted, some
+from ldaspec.wording import counted, listed, some
 
 # A rule that is wrong this often, or closes less of the gap between chance and certainty, can't be trusted with a case.
 _RELIABLE_ACCURACY, _RELIABLE_KAPPA = 0.7, 0.4
@@ -51,7 +53,16 @@ def _separation(f: Findings) -> str:
         return f"The means of the {groups} do not differ detectably {evidence}."
     along = "one function that" if claims.functions == 1 else f"{some(round(claims.functions), 'function')}; the first"
     share = f", along {along} carries {percent(functions[0].proportion, 0)} of the separation" if functions[1:] else ""
-    return f"The {groups} differ {evidence}{share}."
+    return sentences(f"The {groups} differ {evidence}{share}.", _alike(f))
+
+
+def _alike(f: Findings) -> str:
+    pairs = alike_pairs(f) if len(f.groups) > 2 and not f.why_not_valid("distances.p") else []
+    if len(pairs) > 2:
+        among = part_of(len(pairs), math.comb(len(f.groups), 2), "pair")
+        return f"In {among}, such as {listed(pairs[0])}, the means cannot be told apart."
+    rest = "".join(f", nor can those of {listed(pair)}" for pair in pairs[1:])
+    return f"The means of {listed(pairs[0])} cannot be told apart{rest}." if pairs else ""
 
 
 def _assignment(f: Findings) -> str:

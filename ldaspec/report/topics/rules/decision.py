@@ -48,7 +48,7 @@ def decision_methods(f: Findings) -> str:
     )
 
 
-@TABLES.add("costs")
+@TABLES.add("costs", tells=lambda f: len(f.spec.costs) > 2)
 def costs_table(f: Findings) -> Grid | None:
     columns = [
         words("Actual group", (cost.actual.text for cost in f.spec.costs)),

@@ -6,7 +6,7 @@ from ldaspec.arrays import Floats
 from ldaspec.report.findings import Findings, Matrix, Row
 from ldaspec.report.tables.matrices import groups_down
 from ldaspec.report.tables.model import Grid, first_rows, leading_predictors, numeric, words
-from ldaspec.report.text.markup import code, see
+from ldaspec.report.text.markup import see
 from ldaspec.report.text.numbers import FLOAT_DIGITS, magnitude, on_score_axis, to_place
 from ldaspec.report.text.phrases import sentences
 from ldaspec.report.topics.registry import PASSAGES, TABLES
@@ -19,8 +19,8 @@ _SCORE_ERROR = 0.005
 _LARGEST_TERMS = 1e11
 _REPRODUCING = "The digits shown reproduce the classification of every row used."
 _CANCELLING = (
-    "The predictors lie so far from zero that these terms cancel beyond ordinary precision; "
-    f"classify new cases with {code('predict')}, which centres them first."
+    "The predictors lie so far from zero that these terms cancel beyond ordinary precision, "
+    "so they can’t be applied by hand."
 )
 
 
@@ -59,7 +59,7 @@ def _cutoffs(f: Findings, rule: Row) -> str:
     return text
 
 
-@TABLES.add("functions", needs="{}.functions")
+@TABLES.add("functions", needs="{}.functions", tells=lambda f, method: method == f.main)
 def functions_table(f: Findings, method: str) -> Grid | None:
     table = f.table(result := f"{method}.functions")
     if any(None in row for row in table.values):

@@ -1,6 +1,6 @@
 """Where in a plane the main method assigns each group."""
 
-from ldaspec.report.charts.sample import SampleView, Variable
+from ldaspec.report.charts.sample import SampleView, Variable, is_plotted
 from ldaspec.report.charts.scatters import scatter_parts
 from ldaspec.report.drawing.figure import Picture
 from ldaspec.report.drawing.style import NAMED_GROUPS
@@ -13,7 +13,21 @@ from ldaspec.report.topics.registry import FIGURES
 _IN_PLANE = 0.8
 
 
-@FIGURES.add("regions", runs=["fit"])
+def _whole_rule(view: SampleView) -> bool:
+    """Whether the plane of LD1 and LD2 holds all that the main method goes by."""
+    main = view.f.spec.methods[0]
+    return len(view.predictors) <= 2 or (main.kind == "lda" and main.plain and len(view.functions) == 2)
+
+
+def _regions_tell(f: Findings) -> bool:
+    """Only those of the rule that is reported do, and only once."""
+    view = SampleView(f)
+    axes = view.predictors if len(view.predictors) == 2 else ["LD1", "LD2"]
+    drawable = len(view.predictors) >= 2 and len(f.groups) <= NAMED_GROUPS
+    return drawable and _whole_rule(view) and not is_plotted(f, ["regions"], *axes)
+
+
+@FIGURES.add("regions", runs=["fit"], tells=_regions_tell)
 def regions_figure(f: Findings) -> Picture | None:
     """In the predictors if there are just two; else in the first two functions, or the best two predictors."""
     view = SampleView(f)
@@ -33,7 +47,7 @@ def regions(view: SampleView, x: Variable, y: Variable, level: float | None = No
     whose = f" of {plain(view.f.method_name(main.name))}" if rivals or main.kind != "lda" else ""
     if x.is_score:
         caveat = "The plane passes through the overall mean, so a case that lies off it may be assigned otherwise."
-        exact = len(view.predictors) <= 2 or (main.kind == "lda" and main.plain and len(view.functions) == 2)
+        exact = _whole_rule(view)
     else:
         caveat = "The rule is fitted on these two alone, so it is not the one reported."
         exact = set(view.predictors) == {x.name, y.name}

@@ -9,7 +9,7 @@ from ldaspec.report.tables.model import WILKS, Grid, field_of, first_rows, stub,
 from ldaspec.report.text.markup import F, P, see, see_figure
 from ldaspec.report.text.numbers import count, percent, setting, significant
 from ldaspec.report.text.phrases import equals, sentences
-from ldaspec.report.topics.registry import FIGURES, PASSAGES, RULE_METHODS, TABLES
+from ldaspec.report.topics.registry import FIGURES, PASSAGES, RULE_METHODS, TABLES, on_request
 from ldaspec.wording import listed, some, verb
 
 
@@ -84,7 +84,7 @@ def frequency_passage(f: Findings) -> str:
     return f"The choice depends on the sample: {'; '.join(parts)}{shown}."
 
 
-@TABLES.add("frequency")
+@TABLES.add("frequency", tells=lambda f: any(0 < row.share < 1 for row in f.rows("selection.frequency")))
 def frequency_table(f: Findings) -> Grid | None:
     every, final = sorted(f.rows("selection.frequency"), key=lambda row: -row.share), _final_columns(f)
     chosen, never = [row for row in every if row.folds], sum(not row.folds for row in every)
@@ -100,7 +100,7 @@ def frequency_table(f: Findings) -> Grid | None:
     return Grid(caption, columns, [unchosen if never else ""], cut) if rows else None
 
 
-@FIGURES.add("selection", needs="selection.frequency")
+@FIGURES.add("selection", needs="selection.frequency", tells=on_request)
 def selection_figure(f: Findings) -> Picture | None:
     every = sorted(f.rows("selection.frequency"), key=lambda row: -row.share)
     top = every[:MOST_BARS]

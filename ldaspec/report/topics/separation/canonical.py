@@ -5,11 +5,11 @@ import numpy as np
 from ldaspec.report.charts.histograms import PAGE_ONE_STRIPS, histogram
 from ldaspec.report.charts.sample import SampleView
 from ldaspec.report.drawing.axis import Scale
-from ldaspec.report.drawing.bars import MOST_BARS, LabelledRows, top_note
+from ldaspec.report.drawing.bars import MOST_BARS, TAKEN_IN_AT_A_GLANCE, LabelledRows, top_note
 from ldaspec.report.drawing.figure import Picture
 from ldaspec.report.drawing.shapes import Drawing
 from ldaspec.report.findings import Findings, Row
-from ldaspec.report.tables.matrices import MOST_COLUMNS, keyed
+from ldaspec.report.tables.matrices import predictors_square
 from ldaspec.report.tables.model import (
     WILKS,
     Grid,
@@ -28,10 +28,10 @@ from ldaspec.report.tables.model import (
 from ldaspec.report.text.markup import DF, NO_BREAK, F, italic, see, see_figure
 from ldaspec.report.text.numbers import SCORE_NOISE, count, magnitude, percent
 from ldaspec.report.text.phrases import f_test, sentences
-from ldaspec.report.topics.data.assumptions import INFLATED, groups_test, groups_test_methods
+from ldaspec.report.topics.data.assumptions import groups_test, groups_test_methods, inflated_predictors
 from ldaspec.report.topics.data.predictors import NOTABLE
 from ldaspec.report.topics.data.transforms import transform_note
-from ldaspec.report.topics.registry import FIGURES, OTHER_METHODS, PASSAGES, TABLES
+from ldaspec.report.topics.registry import FIGURES, OTHER_METHODS, PASSAGES, TABLES, on_request
 from ldaspec.results.catalogue import CONSTANT
 from ldaspec.wording import listed, some, spelled, verb
 
@@ -107,16 +107,12 @@ def eigenvalues_table(f: Findings) -> Grid:
     return Grid("Canonical discriminant functions and their tests", columns, notes, cut)
 
 
-@TABLES.add("sums_of_products", needs="canonical.{}")
+@TABLES.add("sums_of_products", needs="canonical.{}", tells=on_request)
 def sums_of_products_table(f: Findings, part: str) -> Grid | None:
     """W or B, as `part` is `within` or `between`."""
-    names, heads, matrix = f.table(result := f"canonical.{part}")
-    if names != heads:
-        return None
-    shown, cut = leading_predictors(f, names, result, MOST_COLUMNS)
-    columns = [numeric(f.label(names[at]), (f.style.number(matrix[row][at]) for row in shown)) for at in shown]
+    table = f.table(result := f"canonical.{part}")
     caption = f"{part.capitalize()}-group sums of squares and products, {italic(part[0].upper())}"
-    return Grid(caption, keyed(words("Predictor", (column.head for column in columns)), columns), [], cut, result)
+    return predictors_square(f, result, caption) if table.rows == table.columns else None
 
 
 @PASSAGES.add("coefficients")
@@ -134,7 +130,7 @@ def coefficients_passage(f: Findings) -> str:
         lead = "{} correlates most with" if notable else "No single predictor stands for {}: the closest is"
         shown = "" if parts else see("coefficients") + see_figure("structure")
         parts.append(f"{lead.format(function)} {named}{shown}.")
-    if any(row.vif > INFLATED for row in f.rows("collinearity", having="vif")):
+    if inflated_predictors(f):
         parts.append("The predictors overlap so much that the standardized coefficients are unstable;")
         parts.append("read the structure coefficients instead.")
     return sentences(*parts)
@@ -179,7 +175,7 @@ def _functions_cut(functions: list[str], result: str) -> str:
     return note if len(functions) > _MOST_FUNCTIONS else ""
 
 
-@FIGURES.add("structure", needs="canonical.structure")
+@FIGURES.add("structure", needs="canonical.structure", tells=lambda f: len(f.predictors) > TAKEN_IN_AT_A_GLANCE)
 def structure_figure(f: Findings) -> Picture | None:
     names, every, matrix = f.table("canonical.structure")
     functions, values = every[:3], np.array(matrix, dtype=float)[:, :3]
@@ -215,13 +211,13 @@ def centroids_passage(f: Findings) -> str:
     # A group at one end, whose gap from its neighbour is wide and most of the whole span.
     gaps = {group: abs(end - neighbour) for (end, group), (neighbour, _) in (order[:2], order[:-3:-1])}
     apart = [group for group, gap in gaps.items() if gap > max(2, 2 * span / 3)]
-    in_order = len(order) > 3 and scores in (sorted(scores), sorted(scores, reverse=True))
+    trend = "rise" if scores == sorted(scores) else "fall" if scores == sorted(scores, reverse=True) else ""
     shown = see("centroids") + see_figure("score_histograms")
     return sentences(
         f"On LD1 the centroids span {f.style.score(span)} within-group SDs, from {ends}{shown}.",
         "At that distance, even these two overlap widely." if span < 2 < len(order) else "",
         f"LD1 mainly sets {f.group(apart[0])} apart from the other groups." if apart and len(order) > 2 else "",
-        "The centroids fall in the order in which the groups are listed." if in_order else "",
+        f"The centroids {trend} from each group to the next." if trend and len(order) > 3 else "",
     )
 
 
@@ -235,7 +231,12 @@ def centroids_table(f: Findings) -> Grid | None:
     return Grid(caption, columns, cut=cut or _functions_cut(functions, result)) if len(rows) > 2 else None
 
 
-@FIGURES.add("score_histograms", runs=["fit"])
+def _one_dimension(f: Findings) -> bool:
+    """Where later functions matter too, page 1's plot of two says more."""
+    return f.value("verdict.functions") == 1 or len(SampleView(f).functions) == 1
+
+
+@FIGURES.add("score_histograms", runs=["fit"], tells=_one_dimension)
 def score_histograms(f: Findings) -> Picture | None:
     """Page 1 has those of a single function, unless the groups are too many for it."""
     view = SampleView(f)

@@ -33,7 +33,13 @@ class Branches(NamedTuple):
     branches: list[Floats]  # each ⊓ as 4 × (position among the leaves, height)
 
 
-@FIGURES.add("dendrogram")
+def _clusters(f: Findings) -> bool:
+    """Three leaves can join in only one way, which the closest pair gives."""
+    tree = f.results.exhibits.dendrogram
+    return bool(tree and len(tree.labels) > 3)
+
+
+@FIGURES.add("dendrogram", tells=_clusters)
 def dendrogram_figure(f: Findings) -> Picture | None:
     """Without groups page 1 has one, so this is wanted only if it shows more leaves."""
     tree = f.results.exhibits.dendrogram

@@ -14,7 +14,7 @@ from ldaspec.report.text.markup import D2, F, P, R, capitalized, italic, see, se
 from ldaspec.report.text.numbers import count, to_place
 from ldaspec.report.text.phrases import equals, p_value, part_of, sentences
 from ldaspec.report.topics.data.assumptions import doubt_on_tests, groups_test
-from ldaspec.report.topics.registry import OTHER_METHODS, PASSAGES, TABLES, cite
+from ldaspec.report.topics.registry import FIGURES, OTHER_METHODS, PASSAGES, TABLES, cite
 from ldaspec.syntax.values import File
 from ldaspec.wording import listed, some, spelled, verb
 
@@ -131,14 +131,20 @@ def nearest_table(f: Findings) -> Grid | None:
     return Grid(f"Nearest and farthest neighbours, from the {_PLURALS[measure]}", columns, cut=cut)
 
 
+def alike_pairs(f: Findings) -> list[tuple[str, str]]:
+    """The groups whose means Hotelling's test can't tell apart, named for a sentence, the most alike first."""
+    pairs = sorted(f.table("distances.p").pairs(), key=lambda pair: -pair[0])
+    return [(f.group(f.groups[first]), f.group(f.groups[second])) for p, second, first in pairs if p >= LEVEL]
+
+
 @PASSAGES.add("pairwise")
 def pairwise_passage(f: Findings) -> str:
-    groups, pairs = f.groups, f.table("distances.p").pairs()
+    pairs = f.table("distances.p").pairs()
     if not pairs:
         return ""
     if why := f.why_not_valid("distances.p"):
         return f"Hotelling’s tests between groups{see('pairwise')} are not valid, because {why}."
-    alike = [f"{f.group(groups[first])} from {f.group(groups[second])}" for p, second, first in pairs if p >= LEVEL]
+    alike = [" from ".join(pair) for pair in alike_pairs(f)]
     if len(pairs) == 1:
         more = not alike and f.value("verdict.groups_differ") is not False
         test = p_value(f.style, pairs[0][0]) if f.value("verdict.groups_p") is None else groups_test(f)
@@ -155,7 +161,13 @@ def pairwise_passage(f: Findings) -> str:
     )
 
 
-@TABLES.add("pairwise", needs="distances.f")
+def _pairs_tell(f: Findings) -> bool:
+    """Not if the tests are not valid, or if every p-value would be printed alike."""
+    printed = {f.style.probability(p) for p, _, _ in f.table("distances.p").pairs()}
+    return len(printed) > 1 and not f.why_not_valid("distances.p")
+
+
+@TABLES.add("pairwise", needs="distances.f", tells=_pairs_tell)
 def pairwise_table(f: Findings) -> Grid | None:
     statistics, p = f.table("distances.f"), f.table(result := "distances.p")
     if not 2 < len(p.rows) <= MOST_COLUMNS:
@@ -191,7 +203,7 @@ def distance_methods(f: Findings) -> str:
     }
     measures = [names[measure] for measure, _ in distance_tables(f)]
     compared = f"{'Cases' if f.spec.distances.between == 'rows' else 'Group means'} were compared by {listed(measures)}"
-    if len(f.rows("distances.linkage")) > 1:
+    if len(f.rows("distances.linkage")) > 1 and (not f.groups or FIGURES.wanted(f, "dendrogram")):
         basis = " on the first" if len(measures) > 1 else ""
         compared += f", and clustered{basis} by {LINKAGES[f.spec.distances.linkage]}"
     tested = "Pairs of groups were" if len(f.groups) > 2 else "Their difference was"

@@ -1,7 +1,7 @@
 """Whether new cases resemble the training data."""
 
 from ldaspec.report.drawing.axis import Scale, extent
-from ldaspec.report.drawing.bars import MOST_BARS, LabelledRows, top_note
+from ldaspec.report.drawing.bars import MOST_BARS, TAKEN_IN_AT_A_GLANCE, LabelledRows, top_note
 from ldaspec.report.drawing.figure import Picture
 from ldaspec.report.drawing.shapes import Drawing
 from ldaspec.report.findings import Findings, Row
@@ -9,6 +9,7 @@ from ldaspec.report.tables.model import Grid, field_of, first_rows, numeric, stu
 from ldaspec.report.text.markup import N, see, see_figure
 from ldaspec.report.text.numbers import count, significant, to_place
 from ldaspec.report.text.phrases import sentence, sentences
+from ldaspec.report.topics.data.transforms import transform_note
 from ldaspec.report.topics.registry import FIGURES, PASSAGES, RULE_METHODS, TABLES
 from ldaspec.wording import counted
 
@@ -61,10 +62,14 @@ def drift_table(f: Findings) -> Grid:
         "The overall shift also moves when the mix of groups changes; the shift within groups allows for the mix. The "
         "ratio of new to training SD takes each case from the training mean of its predicted group."
     )
-    return Grid("Drift of the new cases from the training data, largest first", columns, [note], cut)
+    return Grid("Drift of the new cases from the training data, largest first", columns, [note, transform_note(f)], cut)
 
 
-@FIGURES.add("drift", needs="drift.largest")
+def _bars_tell(f: Findings) -> bool:
+    return bool(f.notices("drift")) or len(f.rows("drift.predictors")) > TAKEN_IN_AT_A_GLANCE
+
+
+@FIGURES.add("drift", needs="drift.largest", tells=_bars_tell)
 def drift_figure(f: Findings) -> Picture:
     every = _largest_first(f)
     shifts = [row.within_shift for row in every[:MOST_BARS]]

@@ -15,11 +15,12 @@ from ldaspec.report.drawing.shapes import Drawing, Paint
 from ldaspec.report.drawing.style import GREY, WIDTH, look_of, tint
 from ldaspec.report.findings import Findings, Row
 from ldaspec.report.tables.model import Grid, GridColumn, field_of, first_rows, numeric, stub, words
-from ldaspec.report.text.markup import NO_BREAK, code, see
+from ldaspec.report.text.markup import NO_BREAK, see
 from ldaspec.report.text.numbers import count
 from ldaspec.report.text.phrases import in_two_lines, sentence, sentences
 from ldaspec.report.topics.registry import FACTS, PASSAGES, TABLES
-from ldaspec.report.topics.rules.confidence import confidence_columns, confidence_note, confidence_term
+from ldaspec.report.topics.rules.confidence import confidence_columns, confidence_note, confidence_term, is_checked
+from ldaspec.rules.decision import TIE
 from ldaspec.wording import counted, listed, some, verb
 
 _OUTCOMES = {
@@ -43,6 +44,27 @@ def _runner_up(f: Findings, case: Row) -> str:
     return max(others, key=ranks.__getitem__, default="")
 
 
+def _overruled(f: Findings, case: Row) -> bool:
+    """Whether costs or a threshold sent it to a group that is less likely than another."""
+    own, rival = (getattr(case, f"posterior_{group}") for group in (case.text("predicted"), _runner_up(f, case)))
+    return own is not None and rival is not None and own < rival - TIE
+
+
+def _overruler(f: Findings) -> str:
+    return "the costs" if f.spec.costs else "the threshold"
+
+
+def _reason(f: Findings, method: str, case: Row) -> str:
+    """Why a case needs a decision, with the limit that applied. Empty if it needs none."""
+    measure, assign = "confidence" if is_checked(f, method) else "posterior", f.spec.assign
+    reason = {
+        "undetermined": f"{measure} below{NO_BREAK}{f.style.limit(assign.posterior)}",
+        "atypical": f"typicality below{NO_BREAK}{f.style.limit(assign.typicality)}",
+        "incomplete": "measurements missing",
+    }.get(case.text("status"), "")
+    return "; ".join(filter(None, [reason, f"less likely group, by {_overruler(f)}" * _overruled(f, case)]))
+
+
 def batch_outcome(f: Findings) -> str:
     """A sentence without its full stop."""
     if (batch := f.values(f.main, "new")).n == 1:
@@ -64,6 +86,11 @@ def _one_case(f: Findings, case: Row, name: str) -> str:
     if not case.text("predicted"):
         return f"{name} lacks the measurements to be classified"
     group, sure = f.group(case.text("predicted")), f.style.probability(case.confidence)
+    if _overruled(f, case) and case.text("status") != "atypical":
+        rival = _runner_up(f, case)
+        outcome = "is assigned to" if case.text("status") == "assigned" else "is undetermined: it would go to"
+        likelier = f"{f.group(rival)} is more likely (posterior {_posterior(f, case, rival)})"
+        return f"{name} {outcome} {group} because of {_overruler(f)}, although {likelier}"
     return {
         "atypical": f"{name} is nearest to {group}, but atypical of every group, so it may belong to none of them",
         "undetermined": f"{name} is undetermined: it leans to {group}, but its {confidence_term(f)} is only {sure}",
@@ -92,6 +119,11 @@ def predictions_passage(f: Findings) -> str:
         text += (
             " An atypical case still has a nearest group, and often a high posterior for it, but may belong to none."
         )
+    if len(cases) > 1 and (overruled := sum(_overruled(f, case) for case in cases)):
+        among = f" of the first {len(cases):,}" if len(cases) >= LISTED_CASES else ""
+        text += (
+            f" Because of {_overruler(f)}, {some(overruled, 'case')}{among} went to a group other than the most likely."
+        )
     if text and f.notices("chance_level") and not f.spec.use:
         text += " The rule has not been shown to beat chance, so its assignments carry little weight."
     return text
@@ -111,37 +143,43 @@ def unlabelled_passage(f: Findings) -> str:
 
 @TABLES.add("predictions", needs="{}.predictions")
 def predictions_table(f: Findings, method: str) -> Grid:
-    return _cases_table(f, method, "predictions", "New cases", "Case", 'predict …, to = "file.csv"')
+    return _cases_table(f, method, "predictions", "New cases", "Case")
 
 
 @TABLES.add("unlabelled", needs="{}.unlabelled")
 def unlabelled_table(f: Findings, method: str) -> Grid:
     kind = "Unlabelled and incomplete rows" if f.spec.missing == "available" else "Unlabelled rows"
-    return _cases_table(f, method, "unlabelled", f"{kind}, classified but not used in the fit", f.id_heading, "export")
+    return _cases_table(f, method, "unlabelled", f"{kind}, classified but not used in the fit", f.id_heading)
 
 
-def _cases_table(f: Findings, method: str, name: str, caption: str, head: str, listing: str) -> Grid:
-    """`listing` is the statement that writes all the cases."""
-    cases = every = f.rows(f"{method}.{name}")
+def _cases_table(f: Findings, method: str, name: str, caption: str, head: str) -> Grid:
+    """Those that need a decision come first."""
+    cases = every = sorted(f.rows(f"{method}.{name}"), key=lambda case: not _reason(f, method, case))
     cut, most = "", 200 if f.spec.use else 50
     if len(every) > most:
-        cases = sorted(every, key=lambda case: case.text("status") == "assigned")[: most // 2]
-        first = ", those not assigned first" if cases[0].text("status") != "assigned" else ""
+        cases = every[: most // 2]
         more = name == "predictions" and len(every) < f.values(method, "new").n
         among = f"the {'first ' if more else ''}{len(every):,}"
-        cut = f"{len(cases)} of {among} cases are shown{first}; {code(listing)} writes them all."
+        cut = f"{len(cases)} of {among} cases are shown."
     groups, runners_up = [case.text("predicted") for case in cases], [_runner_up(f, case) for case in cases]
-    columns = [stub(head, cases), *_predicted_columns(f, method, "Predicted group", cases, groups)]
-    columns += [words("Runner-up", runners_up), numeric("Posterior", map(partial(_posterior, f), cases, runners_up))]
-    note, statuses = "", [case.text("status") for case in cases]
+    reasons, note = [_reason(f, method, case) for case in cases], ""
+    doubtful = [row for row, case in enumerate(cases) if case.text("status") != "assigned"]
+    columns = [stub(head, cases), words("Status", (case.text("status") for case in cases), strong=doubtful)]
+    columns += _predicted_columns(f, method, "Predicted group", cases, groups)
+    if len(f.groups) > 2:
+        columns += [
+            words("Runner-up", runners_up),
+            numeric("Posterior", map(partial(_posterior, f), cases, runners_up)),
+        ]
     if any(case.typicality is not None for case in cases):
         columns.append(field_of("Typicality", cases, "typicality", f.style.probability))
         note = (
             "A posterior assumes that the case belongs to one of the groups. Typicality does not: it is the chance "
             "that a true member lies at least as far from the group’s mean, for the group that the case fits best."
         )
-    doubtful = [row for row, status in enumerate(statuses) if status != "assigned"]
-    columns.append(words("Status", statuses, strong=doubtful))
+    if any(reasons):
+        columns.append(GridColumn("Reason", reasons, text=True))
+        caption += ", those that need a decision first" * (not all(reasons))
     return Grid(caption + f.which_method(method, " ({})"), columns, [confidence_note(f, method), note], cut)
 
 

@@ -100,7 +100,7 @@ def accuracy_passage(f: Findings, method: str) -> str:
     if not first.honest:
         text = f"The only accuracy available is the apparent one, {rate}{shown}."
         return sentences(text, "It should not be quoted as the accuracy on new cases.", majority)
-    shown += see("confusion", method, "training") + see("confusion", method, first.name)
+    shown += see("confusion", method) + see("confusion", method, "training") + see("confusion", method, first.name)
     fitted = "the rows that it was fitted to"
     if apparent is None:
         text = f"{capitalized(first.source)}, the rule is right for {rate} of cases{shown}."

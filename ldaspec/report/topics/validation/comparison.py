@@ -1,5 +1,6 @@
 """Whether one method does better than another."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -10,13 +11,13 @@ from ldaspec.report.drawing.bars import LabelledRows
 from ldaspec.report.drawing.figure import Picture
 from ldaspec.report.drawing.shapes import Drawing, Paint
 from ldaspec.report.drawing.style import DASHED, GREY, INK
-from ldaspec.report.findings import Evaluation, Findings
+from ldaspec.report.findings import LEVEL, Evaluation, Findings, Row
 from ldaspec.report.tables.model import Grid, GridColumn, field_of, numeric, stub
 from ldaspec.report.text.markup import NO_BREAK, P, capitalized, see, see_figure
 from ldaspec.report.text.numbers import UNDEFINED, percent
 from ldaspec.report.text.phrases import sentences
 from ldaspec.report.topics.registry import FACTS, FIGURES, PASSAGES, TABLES, cite
-from ldaspec.wording import listed, verb
+from ldaspec.wording import listed, some, verb
 
 _MCNEMAR = Work("McNemar", "McNemar, Q.", 1947,
     "Note on the sampling error of the difference between correlated proportions or percentages",
@@ -30,29 +31,42 @@ def comparison_methods(f: Findings) -> str:
     return f"Each method was tested against the most accurate one by {test}." if len(f.methods) > 1 else ""
 
 
+def _ranked(f: Findings, evaluation: str) -> list[Row]:
+    """The most accurate first, as page 1 measures it. Of equals, the one that the others were tested against."""
+
+    def rank(row: Row) -> tuple[float, bool]:
+        return -round(_share(f.values(row.label, evaluation)), 12), row.adjusted_p is not None
+
+    return sorted(f.rows(f"comparison.{evaluation}"), key=rank)
+
+
+def _share(score: Row) -> float:
+    return (score.accuracy if score.expected_accuracy is None else score.expected_accuracy) or 0
+
+
 def _best_method(f: Findings, evaluation: Evaluation) -> str:
     """A method is called better only than those that it beats by more than noise."""
-    scores = {row.label: f.values(row.label, evaluation.name) for row in f.rows(f"comparison.{evaluation.name}")}
+    scores = {row.label: f.values(row.label, evaluation.name) for row in _ranked(f, evaluation.name)}
     if len(scores) < 2:
         return ""
     if not evaluation.honest:
         return "Apparent accuracy favours the most flexible method, so it cannot say which is best"
-    shares = {
-        name: one.accuracy if one.expected_accuracy is None else one.expected_accuracy for name, one in scores.items()
-    }
-    leader, *others = ranked = sorted(shares, key=lambda name: -shares[name])
+    leader, *others = scores
     beaten = [name for name in others if scores[name].text("standing") == "beaten"]
 
     def named(methods: list[str], conjunction: str = "and") -> str:
-        names = (f"{f.method_name(name)}{NO_BREAK}({percent(shares[name])})" for name in methods)
+        names = (f"{f.method_name(name)}{NO_BREAK}({percent(_share(scores[name]))})" for name in methods)
         return listed(names, conjunction, most=4)
 
+    level = named([name for name in others if name not in beaten], "or")
+    leads = "shares the top score, and" if math.isclose(*map(_share, [*scores.values()][:2])) else "scores highest, but"
     if not beaten:
-        return f"No method is clearly the most accurate: {named(ranked[:1])} is not shown to beat {named(others, 'or')}"
-    best, level = capitalized(named([leader])), named([name for name in others if name not in beaten], "or")
+        return f"No method is clearly the most accurate: {named([leader])} {leads} is not shown to beat {level}"
+    best = capitalized(named([leader]))
     if not level:
         return f"{best} is more accurate than {named(beaten)}, by more than noise"
-    return f"{best} cannot be told apart from {level}; {named(beaten)} {verb(len(beaten), 'is', 'are')} less accurate"
+    worse = f"{named(beaten)} {verb(len(beaten), 'is', 'are')} less accurate"
+    return f"{best} {leads} cannot be told apart from {level}; {worse}"
 
 
 @FACTS.add("Comparison")
@@ -73,7 +87,7 @@ def comparison_passage(f: Findings, name: str) -> str:
 
 @TABLES.add("comparison")
 def comparison_table(f: Findings, name: str) -> Grid | None:
-    rows, evaluation = f.rows(f"comparison.{name}"), f.evaluation(name)
+    rows, evaluation = _ranked(f, name), f.evaluation(name)
     if len(rows) < 2 or not evaluation:
         return None
 
@@ -96,17 +110,21 @@ def comparison_table(f: Findings, name: str) -> Grid | None:
     notes = []
     if evaluation.honest:
         columns.append(field_of(P, rows, "adjusted_p", f.style.probability))
-        shared = ", and allows for the training cases that the folds share" if evaluation.cross_validated else ""
+        shared = ", and is adjusted for the training cases that the folds share" if evaluation.cross_validated else ""
         notes.append(f"{P} tests each method against the most accurate one on the same cases{shared}.")
-        notes.append("It is not adjusted for the number of methods." if len(rows) > 2 else "")
+        pairs = math.comb(len(rows), 2)
+        strict = (
+            f"{P} is below {f.style.fraction(LEVEL / pairs)}, by Bonferroni’s correction for the {some(pairs, 'pair')}"
+        )
+        notes.append(f"Unless all differ from it, a method counts as less accurate only if {strict}." * (pairs > 1))
     return Grid(f"Methods compared {evaluation.source}", columns, notes)
 
 
-@FIGURES.add("comparison")
+@FIGURES.add("comparison", tells=lambda f: len(f.methods) > 3)
 def comparison_figure(f: Findings) -> Picture | None:
     if not (evaluation := next((one for one in f.honest_first if len(f.rows(f"comparison.{one.name}")) > 1), None)):
         return None
-    methods, chance = f.rows(f"comparison.{evaluation.name}"), f.value(f"{f.main}.{evaluation.name}.chance")
+    methods, chance = _ranked(f, evaluation.name), f.value(f"{f.main}.{evaluation.name}.chance")
 
     def draw() -> Drawing:
         rows = LabelledRows([f.method_heading(row.label) for row in methods])

@@ -5,13 +5,15 @@ from ldaspec.report.findings import Findings, Matrix, Row
 from ldaspec.report.tables.layout import MEASURE, narrowest
 from ldaspec.report.tables.matrices import keyed
 from ldaspec.report.tables.model import Grid, GridColumn, field_of, first_rows, numeric, stub, words
-from ldaspec.report.text.markup import NO_BREAK, N, capitalized, code, see
-from ldaspec.report.text.numbers import THIN_SPACE, aligned, count, percent, to_place
+from ldaspec.report.text.markup import NO_BREAK, N, capitalized, see
+from ldaspec.report.text.numbers import FIGURE_SPACE, THIN_SPACE, aligned, count, percent, to_place
 from ldaspec.report.topics.registry import FACTS, PASSAGES, TABLES
 from ldaspec.report.topics.rules.confidence import confidence_columns, confidence_note
 from ldaspec.wording import listed
 
 _MOST_GROUPS = 60
+PAGE_ONE_GROUPS = 7
+_AVERAGED = "Counts are averaged over the repeats."
 
 
 def weakest_groups(f: Findings, score: str) -> list[Row]:
@@ -42,38 +44,71 @@ def worst_group_fact(f: Findings) -> str:
     return f"{f.group(worst.label)}: {count(worst.correct)} of {count(worst.n)} correct ({rate}){mistaken}"
 
 
-@TABLES.add("confusion")
-def confusion_table(f: Findings, method: str, name: str) -> Grid | None:
+def _confusion_tells(f: Findings, method: str, name: str = "") -> bool:
+    """Page 1 has the main method's first honest counts, unless the groups are many or the rule was saved."""
+    if method != f.main or not f.headline:
+        return False
+    if name and name != f.headline.name:
+        return name != "training"
+    apparent, honest = (f.table(f"{method}.{one}.confusion") for one in ("training", f.headline.name))
+    return bool(f.spec.use) or len(f.groups) > PAGE_ONE_GROUPS or (not name and apparent != honest)
+
+
+@TABLES.add("confusion", tells=_confusion_tells)
+def confusion_table(f: Findings, method: str, name: str = "") -> Grid | None:
+    """Without the name of an evaluation, the apparent counts beside those of the one on page 1."""
+    if not name:
+        return _side_by_side(f, method) or (confusion_table(f, method, f.headline.name) if f.headline else None)
     table, evaluation = f.table(result := f"{method}.{name}.confusion"), f.evaluation(name)
     if not table or not evaluation or len(table.rows) > _MOST_GROUPS:
         return None
-    totals = [sum(row) for row in table.values]
-    hits = [table.column(label)[row] if label in table.columns else 0 for row, label in enumerate(table.rows)]
-    rates = (percent(hit / n if n else None) for hit, n in zip([*hits, sum(hits)], [*totals, sum(totals)], strict=True))
-    labels = words("Actual group", [*table.rows, "Total"])
-    margins = [numeric(N, map(count, [*totals, sum(totals)])), numeric("Correct", rates)]
-    shared = [_predicted(table, label, totals) for label in table.columns[:9]]
+    totals, labels = [sum(row) for row in table.values], words("Actual group", [*table.rows, "Total"])
+    margins = [numeric(N, map(count, [*totals, sum(totals)])), _correct(table)]
+    shared = [_predicted(table, label, shares=True) for label in table.columns[:9]]
     width = sum(map(narrowest, [labels, *margins, *(GridColumn("", column.cells) for column in shared)]))
     with_shares = len(shared) <= 8 and width <= MEASURE
-    columns = shared if with_shares else [_predicted(table, label, None) for label in table.columns]
+    columns = shared if with_shares else [_predicted(table, label, dots=True) for label in table.columns]
     caption = f"Classification{f.which_method(method)} {evaluation.source}: counts"
     caption += " and row percentages" if with_shares else ""
-    averaged = "Counts are averaged over the repeats." if evaluation.repeated else ""
-    notes = [averaged, "" if with_shares else "A dot stands for 0."]
+    notes = [_AVERAGED * evaluation.repeated, "" if with_shares else "A dot stands for 0."]
     return Grid(caption, keyed(labels, columns, margins), notes, result=result, total=True)
 
 
-def _predicted(table: Matrix, label: str, totals: list[float] | None) -> GridColumn:
+def _side_by_side(f: Findings, method: str) -> Grid | None:
+    if not f.headline or not f.headline.honest or len(f.groups) > PAGE_ONE_GROUPS:
+        return None
+    tables = {one.heading: f.table(f"{method}.{one.name}.confusion") for one in (f.evaluations[0], f.headline)}
+    if len(tables) < 2 or not all(table.rows == f.groups for table in tables.values()):
+        return None
+    columns = [words("Actual group", [*f.groups, "Total"])]
+    for over, table in tables.items():
+        block = [*(_predicted(table, label) for label in table.columns), _correct(table)]
+        columns += [column._replace(over=over) for column in block]
+    caption = f"Cases by actual and predicted group{f.which_method(method, ' ({})')}"
+    notes = [f"Apparent: the rows that the rule was fitted to. {f.headline.heading}: {f.headline.phrase}."]
+    return Grid(caption, columns, [*notes, _AVERAGED * f.headline.repeated], total=True)
+
+
+def _correct(table: Matrix) -> GridColumn:
+    totals = [sum(row) for row in table.values]
+    hits = [table.column(label)[row] if label in table.columns else 0 for row, label in enumerate(table.rows)]
+    pairs = zip([*hits, sum(hits)], [*totals, sum(totals)], strict=True)
+    return numeric("Correct", (percent(hit / n if n else None) for hit, n in pairs))
+
+
+def _predicted(table: Matrix, label: str, *, shares: bool = False, dots: bool = False) -> GridColumn:
+    """The counts in one predicted group, and their total. With `shares` they are padded alike, to be centred."""
     counts, whole = table.column(label), all(isinstance(n, int) for row in table.values for n in row)
-    cells = aligned([(count(n) if whole else to_place(n, -1)) if n or totals else "·" for n in [*counts, sum(counts)]])
-    if totals:
-        shares = [f"({percent(n / total, 0)})" if total else "" for n, total in zip(counts, totals, strict=True)]
+    cells = aligned(["·" if dots and not n else count(n) if whole else to_place(n, -1) for n in [*counts, sum(counts)]])
+    if shares:
+        totals = map(sum, table.values)
+        texts = [f"({percent(n / total, 0)})" if total else "" for n, total in zip(counts, totals, strict=True)]
         # Two brackets and a percent sign are as wide as three digits and a thin space.
-        widest = max(map(len, shares))
-        padded = [share.rjust(widest, "\u2007") + ("" if share else THIN_SPACE) for share in [*shares, ""]]
-        cells = list(map(NO_BREAK.join, zip(cells, padded, strict=True)))
+        widest, longest = max(map(len, texts)), max(map(len, cells))
+        padded = [text.rjust(widest, FIGURE_SPACE) + ("" if text else THIN_SPACE) for text in [*texts, ""]]
+        cells = [cell.rjust(longest, FIGURE_SPACE) + NO_BREAK + text for cell, text in zip(cells, padded, strict=True)]
     correct = [row for row, actual in enumerate(table.rows) if actual == label]
-    return GridColumn(label, cells, over="Predicted group", strong=correct)
+    return GridColumn(label, cells, over="Predicted group", strong=correct, centred=shares)
 
 
 def weakest_table(f: Findings, method: str, name: str) -> Grid | None:
@@ -106,7 +141,11 @@ def by_group_passage(f: Findings, method: str) -> str:
     )
 
 
-@TABLES.add("by_group")
+def _any_mistake(f: Findings, method: str) -> bool:
+    return bool(f.headline and f.value(f"{method}.{f.headline.name}.accuracy") != 1)
+
+
+@TABLES.add("by_group", tells=_any_mistake)
 def by_group_table(f: Findings, method: str) -> Grid | None:
     if not f.headline or not f.table(result := f"{method}.{f.headline.name}.by_group"):
         return None
@@ -131,8 +170,6 @@ def misclassified_table(f: Findings) -> Grid | None:
     rows = every if len(every) <= 25 else every[:15]
     among = "" if len(every) >= LISTED_MISTAKES else f" of all {len(every)}"
     cut = f"The {len(rows)} most confident{among} mistakes are shown."
-    if f.headline.name in (scheme.name for scheme in f.spec.schemes[:1]) or f.headline.name == "training":
-        cut += f" Add {code('export')} to list them all."
     columns = [
         stub(f.id_heading, rows),
         words("Actual group", (row.text("group") for row in rows)),

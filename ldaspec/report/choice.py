@@ -1,0 +1,16 @@
+"""Which parts a report is to have, beyond what its template would choose."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The names under `except` and `also`, and whether the template wants `everything`."""
+
+    dropped: frozenset[str] = frozenset()
+    added: frozenset[str] = frozenset()
+    everything: bool = False
+
+    def asks_for(self, name: str) -> bool:
+        """Whether the part is wanted in full, even if it tells the reader nothing new."""
+        return self.everything or name in self.added
