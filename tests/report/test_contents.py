@@ -91,11 +91,9 @@ def test_a_rule_on_two_predictors_is_fitted_only_for_a_report_that_draws_it(monk
 
 def test_apparent_and_cross_validated_counts_stand_together():
     # Manly's table for the earliest skulls.
-    first = cells(page(example(SKULLS)), "table-confusion-lda")[0]
-    assert (
-        first == ["4000 BC", *["12", "8", "4", "4", "2", "40.0%"], *["9", "10", "5", "4", "2", "30.0%"]][: len(first)]
-    )
-    assert "9 10 5 4 2 30.0%" in " ".join(page(example(SKULLS)).xpath("//td/text()"))
+    panels = page(example(SKULLS)).xpath("//table[@aria-labelledby='table-confusion-lda']")
+    first = [words(cell) for panel in panels for cell in panel.xpath("tbody/tr[1]/td")[1:]]
+    assert " ".join(first) == "12 8 4 4 2 40.0% 9 10 5 4 2 30.0%"
 
 
 def test_the_verdict_names_groups_that_cannot_be_told_apart():
@@ -129,7 +127,7 @@ def test_new_cases_that_need_a_decision_come_first_with_the_limit():
         ("3", "atypical", "typicality below 0.001"),
         ("1", "assigned", ""),
     ]
-    text = section(run(data, "cost 20, actual = b, predicted = a\npredict case(x = 1.7)"), "predictions")
+    text = section(run(data, "priors equal\ncost 20, actual = b, predicted = a\npredict case(x = 1.7)"), "predictions")
     assert "is assigned to b because of the costs, although a is more likely" in text
 
 
@@ -146,7 +144,7 @@ def test_new_cases_that_need_a_decision_come_first_with_the_limit():
     ],
 )
 def test_expressions_become_words(statement, wording):
-    spec, in_words = ldaspec.parse(f'data "a.csv"\ngroup g\n{statement}'), ExpressionWording(str)
+    spec, in_words = ldaspec.parse(f'data "a.csv"\ngroup g\npredictors y\n{statement}'), ExpressionWording(str)
     text = in_words.condition(spec.filters[0]) if spec.filters else in_words.formula(spec.derives[0].expression)
     assert text.replace("\u00a0", " ") == wording
 
@@ -175,4 +173,4 @@ def test_ratings_are_jittered_and_measurements_are_not():
 def test_a_table_that_runs_on_says_so(tmp_path, engine):
     body = '<style>{{ style_sheet }}</style>{{ table("cases", 70) }}<p style="break-before: page">End</p>'
     pages = pdf(example(IRIS), template=template(tmp_path, {"report.html": body}), engine=engine).pages
-    assert ["1, continued" in page.extract_text() for page in pages] == [False, True, False]
+    assert ["Table1,continued" in "".join(page.extract_text().split()) for page in pages] == [False, True, False]

@@ -77,7 +77,7 @@ def test_the_printed_functions_reproduce_every_classification(data):
 
 
 def test_a_wide_table_is_split_and_loses_no_column():
-    panels = page(extreme("40 groups")).xpath("//table[@aria-labelledby='table-confusion-lda-cv']")
+    panels = page(extreme("40 groups")).xpath("//table[@aria-labelledby='table-confusion-lda']")
     heads = [words(head) for panel in panels for head in panel.xpath("thead/tr[last()]/th")[1:]]
     assert len(panels) > 1
     assert heads == [*map(str, range(1, 41)), "n", "Correct"]
