@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import html
 import os
 import weakref
@@ -36,6 +37,7 @@ from ldaspec.report.formats.json_results import json_text
 from ldaspec.report.staging import Stage, staged_outputs
 from ldaspec.report.templating.inputs import template_inputs
 from ldaspec.report.writer import ReportWriter, render_html, write_reports
+from ldaspec.results.exhibits import Exhibits
 from ldaspec.results.tables import Value
 from ldaspec.rules.decision import Decision
 from ldaspec.running.inputs import check_inputs
@@ -182,15 +184,29 @@ class Results(ResultSet):
             del state["_fitted"]  # it fits an incomplete case's rule from the rows
         return state
 
+    def without_rows(self) -> Results:
+        """A copy without the training table and the rows that figures show. It predicts and saves."""
+        bare = copy.copy(self)
+        bare._again = None
+        vars(bare).pop("exhibits", None)
+        if self.groups:
+            bare._fitted = replace(self._fitted[0], refit=None), self._fitted[1]
+        return bare
+
     @cached_property
     def _run(self) -> Run:
         """Of results that were unpickled."""
         if not self._again:
-            raise mistake("these results were pickled without their data", help="fit or run them again")
+            raise mistake("these results were kept without their data", help="fit or run them again")
         again = self._again()
         if any(again.provenance.get(key) != self.provenance.get(key) for key in ("data", "rule", "version")):
             raise mistake("the data or ldaspec has changed since these results were pickled", help="run the spec again")
         return again._run
+
+    @cached_property
+    def exhibits(self) -> Exhibits:  # type: ignore[override]
+        """Of results `without_rows`, which refuse."""
+        return self._run.results.exhibits
 
     @cached_property
     def _fitted(self) -> tuple[FrozenRule, Decision]:

@@ -33,7 +33,11 @@ def load_spec(path: Path) -> Spec:
 
 def spec_from_text(text: str, *, folder: Path | None = None) -> Spec:
     """The spec in a string. Its paths start at `folder`, or at the working directory, and it has no default reports."""
-    return _draft(source_text("<spec>", text), (folder or Path()).absolute(), None, ()).finished()
+    return draft_of_text(text, folder).finished()
+
+
+def draft_of_text(text: str, folder: Path | None = None) -> Draft:
+    return _draft(source_text("<spec>", text), (folder or Path()).absolute(), None, ())
 
 
 def draft_of_file(path: Path, overrides: Sequence[str] = (), *, source: SourceText | None = None) -> Draft:
