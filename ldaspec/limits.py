@@ -19,7 +19,9 @@ HELD_ROWS = 1_000_000
 HELD_CELLS = 100_000_000
 # The groups' own p × p matrices, or their rows where those are fewer.
 MOMENT_CELLS = 250_000_000
-LOGISTIC_PARAMETERS = 5_000
+# A step costs the rows times the square of the coefficients, and Firth's penalty takes ten times the steps.
+LOGISTIC_PARAMETERS = 1_500
+FIRTH_PARAMETERS = 600
 # Refits in one validation scheme, before permutations.
 FOLDS = 50_000
 PERMUTATIONS = 1_000_000

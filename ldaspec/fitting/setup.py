@@ -93,21 +93,26 @@ def decision_for(method: Method, decision: Decision) -> Decision:
 def _priors(spec: Spec, groups: tuple[str, ...], shares: Floats) -> Floats:
     if spec.priors.kind != "given":
         return shares if spec.priors.kind == "proportional" else np.full(len(groups), 1 / len(groups))
-    priors = np.zeros(len(groups))
+    priors = np.full(len(groups), np.nan)
     for label, prior in spec.priors.given:
         group = find_label(label, groups)
-        if priors[group]:
+        if not np.isnan(priors[group]):
             raise mistake(f"`priors` gives `{groups[group]}` twice", label.span, help="remove one of them")
         priors[group] = prior
-    if not priors.all():
-        example = ", ".join(f"{format_label(name)} = {one or 1:g}" for name, one in zip(groups, priors, strict=True))
+    if (absent := np.isnan(priors)).any():
+        example = ", ".join(
+            f"{format_label(name)} = {one:g}" for name, one in zip(groups, np.where(absent, 1, priors), strict=True)
+        )
         raise mistake(
-            f"`priors` leaves out {quoted(groups[group] for group in np.flatnonzero(priors == 0))}",
+            f"`priors` leaves out {quoted(groups[group] for group in np.flatnonzero(absent))}",
             spec.priors.span,
             help=f"give every group a prior; they are rescaled to sum to 1: `priors {example}`",
         )
-    priors /= priors.max()
-    return np.maximum(priors / priors.sum(), np.finfo(float).tiny)
+    if np.count_nonzero(priors) < 2:
+        reason = "`priors` leaves fewer than two groups possible, so there is nothing to decide"
+        raise mistake(reason, spec.priors.span, help="give at least two groups a prior above 0")
+    scaled = priors / priors.max()
+    return np.maximum(scaled / scaled.sum(), np.finfo(float).tiny * (priors > 0))
 
 
 def _costs(spec: Spec, groups: tuple[str, ...]) -> Floats | None:

@@ -57,7 +57,7 @@ class View:
             features.summarize(self.summary),
             features.names,
             setup.groups,
-            setup.decision.priors,
+            np.maximum(setup.decision.priors, 1e-12),  # a learner loses a group that has no weight at all
             votes / votes.sum(),
             # Components are already on the scale that `standardize` chose.
             setup.standardize and features.matrix is None,

@@ -52,7 +52,12 @@ class Decision:
     calibration: Calibration | None = None
 
     def decide(self, log_likelihood: Floats, atypical: Flags, remoteness: Floats | None = None) -> Outcome:
-        posterior = log_likelihood + np.log(self.priors)[:, None]
+        with np.errstate(divide="ignore"):
+            log_priors = np.log(self.priors)[:, None]
+        posterior = log_likelihood + log_priors
+        if not self.priors.all():
+            # Where every vote went to a group that can't occur, only the priors are left to go by.
+            posterior = np.where(np.isneginf(posterior).all(axis=0), log_priors, posterior)
         log_odds = posterior[1] - posterior[0] if len(posterior) == 2 else None
         posterior -= posterior.max(axis=0)
         np.exp(posterior, out=posterior)

@@ -138,7 +138,8 @@ class LinearRule(GaussianRule):
 
     def record(self, terms: Terms, record: Recorder) -> None:
         whitened = self.covariance.whiten((self.means + terms.summary.origin).T)
-        constants = column_squares(whitened) / -2 + (np.log(terms.priors) if np.ptp(terms.priors) else 0)
+        priors = np.where(terms.priors > 0, terms.priors, np.nan)
+        constants = column_squares(whitened) / -2 + (np.log(priors) if np.ptp(terms.priors) else 0)
         functions = np.vstack([self.covariance.coefficients(whitened), constants])
         record.table("M.functions", [*terms.predictors, CONSTANT], functions, terms.groups)
 

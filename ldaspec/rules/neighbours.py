@@ -6,7 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from ldaspec.arrays import Floats
+from ldaspec.arrays import Flags, Floats
+
+# Memory holds so many neighbours at a time, whatever k is.
+_STRIP_NEIGHBOURS = 1_000_000
 
 
 class Neighbours:
@@ -29,10 +32,16 @@ class Neighbours:
         votes, waiting, reach = np.zeros((len(x), self.votes.shape[1])), np.arange(len(x)), self.neighbours + 2
         while len(waiting):
             reach = min(reach, len(self.points))
-            distances, nearest = self.index.kneighbors(x[waiting], reach)
-            last = (np.cumsum(self.votes.sum(axis=1)[nearest], axis=1) >= self.neighbours).argmax(axis=1)
-            within = distances <= distances[np.arange(len(waiting)), last][:, None] * (1 + 1e-9)
-            votes[waiting] = np.column_stack([(own[nearest] * within).sum(axis=1) for own in self.votes.T])
-            waiting = waiting[within[:, -1] & (reach < len(self.points))]
+            strips = np.array_split(waiting, min(len(waiting), len(waiting) * reach // _STRIP_NEIGHBOURS + 1))
+            counted, tied = zip(*(self._votes(x[strip], reach) for strip in strips), strict=True)
+            votes[waiting] = np.concatenate(counted)
+            waiting = waiting[np.concatenate(tied) & (reach < len(self.points))]
             reach *= 2
         return votes / votes.sum(axis=1, keepdims=True)
+
+    def _votes(self, x: Floats, reach: int) -> tuple[Floats, Flags]:
+        """Among the `reach` nearest points; and whether a tie may go on beyond them."""
+        distances, nearest = self.index.kneighbors(x, reach)
+        last = (np.cumsum(self.votes.sum(axis=1)[nearest], axis=1) >= self.neighbours).argmax(axis=1)
+        within = distances <= distances[np.arange(len(x)), last][:, None] * (1 + 1e-9)
+        return np.column_stack([(own[nearest] * within).sum(axis=1) for own in self.votes.T]), within[:, -1]

@@ -31,8 +31,9 @@ _LEAST_INFORMATION = 1e-11
 # In interquartile ranges from the median, and in log-odds.
 _GROSS = 1e4
 _CERTAIN = 100
-# A quasi-Newton step may promise so many times the gain of the scoring step.
-_TRUSTED = 100
+_FIRTH_ROUNDS = 12
+_FIRTH_ROUND = {"maxiter": 8, "gtol": 1e-7, "ftol": 0}
+_HOPELESS = 1e12
 
 
 @dataclass(frozen=True)
@@ -85,11 +86,17 @@ def fit_logistic(training: Training, as_fitted: bool) -> LogisticRule:
     summary = training.summary
     if (summary.groups - 1) * (summary.columns + 1) > limits.LOGISTIC_PARAMETERS:
         reason = f"`logistic` is limited to {limits.LOGISTIC_PARAMETERS:,} coefficients"
-        components = min(20, limits.LOGISTIC_PARAMETERS // (summary.groups - 1) - 1)
-        raise Undefined(reason, f"use fewer predictors, `transform pca({components})` or `method lda`", "method")
+        raise Undefined(reason, _fewer_coefficients(summary, limits.LOGISTIC_PARAMETERS), "method")
     design = _Design.of(training)
     rule = _maximum_likelihood(design) or _without_gross_rows(training) or _firth(design)
     return replace(rule, shares=np.sign(summary.counts) if as_fitted else summary.counts / summary.cases)
+
+
+def _fewer_coefficients(summary: Summary, most: int) -> str:
+    components = min(20, most // (summary.groups - 1) - 1)
+    return (
+        f"use fewer predictors, `transform pca({components})` or `method lda`" if components > 0 else "use `method lda`"
+    )
 
 
 def _without_gross_rows(training: Training) -> LogisticRule | None:
@@ -159,32 +166,36 @@ def _maximum_likelihood(design: _Design) -> LogisticRule | None:
 def _firth(design: _Design) -> LogisticRule:
     """Maximizes the log-likelihood plus ½·ln|I| (Firth, 1993), which always has a maximum.
 
-    Fisher's scoring alone crawls where the groups are separated, so the penalty's curvature is learned from the steps,
-    by symmetric rank-one updates.
+    Fisher's scoring crawls where the groups are separated, since it ignores the penalty's curvature. So L-BFGS takes
+    the steps, in rounds, each in the coordinates in which the information at its start is the identity.
     """
-
-    def penalized(at: tuple[float, Floats, Floats]) -> float:
-        sign, log_determinant = np.linalg.slogdet(at[2])
-        return at[0] + log_determinant / 2 if sign > 0 else -np.inf
+    from scipy.optimize import minimize
 
     beta = design.start()
-    here, curvature = design.at(beta), np.zeros((beta.size, beta.size))
-    step = pull = here[1] * 0
-    for _ in range(_MOST_STEPS):
-        before, pull = pull, design.rows.scan(partial(penalty_gradient, beta, np.linalg.inv(here[2])))
-        miss, gradient = before - pull - curvature @ step, here[1] + pull
-        if abs(miss @ step) > 1e-4 * np.linalg.norm(miss) * np.linalg.norm(step):
-            curvature += np.outer(miss, miss) / (miss @ step)
-        if (decrement := gradient @ _solved(here[2], gradient)) < _CONVERGED:
+    if beta.size > limits.FIRTH_PARAMETERS:
+        reason = f"the groups are separated, and `logistic` is then limited to {limits.FIRTH_PARAMETERS} coefficients"
+        raise Undefined(reason, _fewer_coefficients(design.training.summary, limits.FIRTH_PARAMETERS), "method")
+
+    def loss(step: Floats, origin: Floats, basis: Floats) -> tuple[float, Floats]:
+        trial = origin + (basis @ step).reshape(origin.shape)
+        log_likelihood, gradient, information = design.at(trial)
+        try:
+            root = np.linalg.cholesky(information)
+        except np.linalg.LinAlgError:  # so far out that the penalty is infinite
+            return _HOPELESS, 0 * step
+        gradient += design.rows.scan(partial(penalty_gradient, trial, np.linalg.inv(information)))
+        return -log_likelihood - np.log(root.diagonal()).sum(), -gradient @ basis
+
+    here = design.at(beta)
+    for _ in range(_FIRTH_ROUNDS):
+        basis = np.linalg.inv(np.linalg.cholesky(here[2])).T
+        best = minimize(loss, np.zeros(beta.size), (beta, basis), "L-BFGS-B", jac=True, options=_FIRTH_ROUND)
+        beta = beta + (basis @ best.x).reshape(beta.shape)
+        here = design.at(beta)
+        if best.jac @ best.jac < _CONVERGED:
             break
-        curvature *= decrement < 1
-        while not 0 < gradient @ (step := _solved(here[2] + curvature, gradient)) < _TRUSTED * decrement:
-            curvature *= 0.9
-        while penalized(trial := design.at(beta + step.reshape(beta.shape))) < _just_under(penalized(here)):
-            step = step / 2
-        beta, here = beta + step.reshape(beta.shape), trial
     # With no slopes, |I| is (nᴷ⁻¹·Ππ)ᵖ⁺¹ in these coordinates, which adds (p + 1)/2 cases to each group.
     counts, size = design.training.summary.counts, beta.shape[1]
     padded = counts[counts > 0] + size / 2
     null = padded @ np.log(padded / padded.sum()) + beta.size / 2 * np.log(counts.sum())
-    return design.rule(beta, here[0], here[2], penalized(here) - null, firth=True)
+    return design.rule(beta, here[0], here[2], -best.fun - null, firth=True)

@@ -216,6 +216,12 @@ def test_another_code_page_is_not_read_as_other_letters(folder, labels, encoding
     assert set(folder.read(content, options=f'encoding = "{encoding}"').labels) == set(labels.split())
 
 
+@pytest.mark.parametrize("labels", ["♂ ♀", "✓ ✗", "≥ ≤", "± ‰"])
+def test_utf8_is_read_as_such_however_odd_its_labels(folder, labels):
+    content = "g,x\n" + "".join(f"{label},{row}.5\n" for row, label in enumerate(labels.split() * 3))
+    assert set(folder.read(content.encode()).labels) == set(labels.split())
+
+
 def reading_of(folder, cell, line):
     try:
         return repr(folder.read(long_file(line, f"a,{cell},1,1", rows=400), "predictors x").x[line - 2, 0])

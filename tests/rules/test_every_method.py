@@ -89,3 +89,13 @@ def test_it_is_saved_whole_or_refused(method, results, tmp_path):
     used = ldaspec.run(ldaspec.parse('use "rule.json"\npredict case(x1 = 9, x2 = 10, x3 = 11)', folder=tmp_path))
     assert used.spec.methods == results.spec.methods
     pd.testing.assert_frame_equal(used.predict(FRAME), results.predict(FRAME), rtol=1e-9)
+
+
+def test_a_group_with_a_prior_of_zero_gets_no_posterior_and_no_case(method, tmp_path):
+    frame = gaussian_frame(9, (25, 25, 25), separation=8)
+    results = analyse(frame, f"method {method.kind}", "priors a = 1, b = 0, c = 1", "cv kfold(3)")
+    cases = results.predict(frame)
+    assert set(cases["predicted"]) == {"a", "c"} and not posteriors(cases)[:, 1].any()
+    assert posteriors(cases).sum(axis=1) == pytest.approx(1)
+    assert results[f"{method.kind}.cv.confusion"]["b"].sum() == 0
+    results.write(tmp_path / "report.html", tmp_path / "report.json")

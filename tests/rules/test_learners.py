@@ -52,3 +52,11 @@ def test_too_many_rows_are_refused_with_the_limit(monkeypatch):
     monkeypatch.setattr(METHODS["svm"], "most_rows", 50)
     with pytest.raises(LdaspecError, match="60 cases are past its limit of 50"):
         analyse(gaussian_frame(), "method lda, svm")
+
+
+def test_neighbours_vote_alike_in_strips(monkeypatch):
+    frame = gaussian_frame(3, (30, 30)).round(0)
+    results = analyse(frame, "method knn(9)", "cv none", "allow repeated_rows")
+    whole = posteriors(results.predict(frame))
+    monkeypatch.setattr("ldaspec.rules.neighbours._STRIP_NEIGHBOURS", 25)
+    np.testing.assert_array_equal(posteriors(results.predict(frame)), whole)

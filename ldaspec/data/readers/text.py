@@ -16,7 +16,6 @@ from ldaspec import limits
 from ldaspec.data.readers.table import Origin
 from ldaspec.errors import LdaspecError
 
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _ASCII = bytes(range(128))
 _SAMPLE_BYTES = 1 << 16
 _LINE = re.compile(rb"[^\r\n]*+(?:\r\n?|\n|$)")
@@ -117,12 +116,16 @@ class TextFile:
 
 
 def _encoding_of(sample: bytes) -> str:
+    # An even cut at a line end splits no character.
+    sample = sample[: last_line_end(sample) // 2 * 2 or None] if len(sample) == _SAMPLE_BYTES else sample
+    # The detector takes labels such as ♂ and ♀ for noise, and would then prefer a code page to sound UTF-8.
+    with suppress(UnicodeDecodeError):
+        sample.decode()
+        return "utf_8"
     from charset_normalizer import from_bytes
 
-    # An even cut at a line end splits no character.
-    end = last_line_end(sample) // 2 * 2 if len(sample) == _SAMPLE_BYTES else 0
-    plausible = (match.encoding for match in from_bytes(sample[: end or None], cp_isolation=_ENCODINGS))
-    return min(plausible, key=_ENCODINGS.index, default="ascii")
+    match = from_bytes(sample, cp_isolation=["utf_16", "cp1252"]).best()
+    return match.encoding if match else "ascii"
 
 
 def records(text: str, separator: str) -> Iterator[tuple[range, list[str]]]:

@@ -31,7 +31,7 @@ METHOD = statement_with(
 @dataclass(frozen=True)
 class Priors(Placed):
     kind: Literal["equal", "proportional", "given"] = "equal"
-    given: tuple[tuple[Word, float], ...] = ()  # positive, not yet rescaled
+    given: tuple[tuple[Word, float], ...] = ()  # not yet rescaled
 
     @staticmethod
     def read(bound: Bound) -> Priors:
@@ -44,16 +44,17 @@ class Priors(Placed):
         return Priors(bound["kind"], span=bound.span)
 
     def spelt(self) -> str:
-        pairs = (f"{kinds.LABEL.spelt(label)} = {kinds.POSITIVE.spelt(prior)}" for label, prior in self.given)
+        pairs = (f"{kinds.LABEL.spelt(label)} = {kinds.NON_NEGATIVE.spelt(prior)}" for label, prior in self.given)
         return ", ".join(pairs) or self.kind
 
 
 PRIORS = Statement(
     "priors",
-    "How likely each group is before anything is measured. Given by label, they are rescaled to sum to 1.",
+    "How likely each group is before anything is measured. Given by label, they are rescaled to sum to 1. "
+    "A group with 0 helps to fit the rule, and gets no posterior.",
     'priors car = 0.7, "on foot" = 0.3',
     (Parameter("kind", kinds.choice("equal", "proportional")),),
-    pairs=(kinds.LABEL, kinds.POSITIVE),
+    pairs=(kinds.LABEL, kinds.NON_NEGATIVE),
     default=f"`{Priors().kind}`",
     read=Priors.read,
     spell=Priors.spelt,

@@ -75,6 +75,8 @@ def functions_table(f: Findings, method: str) -> Grid | None:
         columns = [words("Predictor", names), *map(numeric, map(f.group_heading, labels), zip(*cells, strict=True))]
     equal = len({round(row.prior, 12) for row in f.rows("groups")}) == 1
     priors = "The priors are equal, so the constants leave them out." if equal else "Each constant includes ln(prior)."
+    if not all(row.prior for row in f.rows("groups")):
+        priors += " A group with a prior of 0 has none, and is never the likeliest."
     notes = [priors, "" if cut or groups_cut else remark]
     return Grid(f"Classification functions{f.which_method(method, ' ({})')}", columns, notes, cut or groups_cut, result)
 
