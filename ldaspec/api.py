@@ -222,8 +222,8 @@ class Results(ResultSet):
         return TypedLabels.of(self._rule("").layout, self._run.roles.tables) if self.groups else None
 
     @cached_property
-    def _figures(self) -> dict[str, Figure]:
-        return ReportWriter(self).figures
+    def _figures(self) -> Mapping[str, Figure]:
+        return ReportWriter(self).figures(self._first_report)
 
     def __getitem__(self, name: str) -> Any:
         if name in self.values:

@@ -43,8 +43,9 @@ class Parts:
         if not isinstance(name, str) or not (name in FIGURES.by_name or re.fullmatch(r"plot\d+", name)):
             raise TemplateMistake(f"there is no figure named `{name}`", str(name), FIGURES.by_name)
         self._placed.add(name)
-        if name in self._findings.choice.dropped or not (figure := self._figures.get(name)):
+        if name in self._findings.choice.dropped or name not in self._figures:
             return None
+        figure = self._figures[name]
         image = Markup(f'<img src="{FIGURE_URL}{name}" alt="{html.escape(figure.alt)}">')
         width, height = (round(side, 3) for side in figure.inches)
         return Record(id=anchor("figure", name), caption=figure.caption, image=image, width=width, height=height)

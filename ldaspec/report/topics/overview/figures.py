@@ -29,6 +29,9 @@ class Figures(Mapping[str, Figure]):
             raise KeyError(name)
         return figure
 
+    def __contains__(self, name: object) -> bool:
+        return isinstance(name, str) and self._figure(name) is not None
+
     def __iter__(self) -> Iterator[str]:
         return filter(self._figure, [*FIGURES.by_name, *self._plots])
 
