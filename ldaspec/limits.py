@@ -39,6 +39,8 @@ LISTED_CASES = 1_000
 MATRIX_PREDICTORS = 1_000
 # Measurements in an equation that page 1 writes out.
 WRITTEN_TERMS = 5
+# Groups between which D² gets its interval.
+INTERVAL_GROUPS = 50
 # Characters of a label or a name that a report prints in full.
 PRINTED_LABEL = 300
 # What a template may spend on one report: turns of loops, calls and filters; text that it copies or builds; and

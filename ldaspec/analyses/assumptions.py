@@ -16,13 +16,23 @@ from ldaspec.results.notices import notice
 from ldaspec.results.recorder import Recorder
 from ldaspec.rules.linear import LinearRule
 from ldaspec.stats.covariance import Covariance
-from ldaspec.stats.inference import hypotheses
+from ldaspec.stats.inference import effect_sizes, hypotheses
 from ldaspec.stats.inference.assumptions import BoxM, Mardia, excess_kurtosis, holm
 from ldaspec.stats.matrices import column_squares
 from ldaspec.stats.moments import Accumulation, moments_of
 from ldaspec.stats.rank import rank
 from ldaspec.stats.summary import Summary
 from ldaspec.wording import listed, quoted
+
+
+def _record_manova(eigenvalues: Floats, summary: Summary, record: Recorder) -> None:
+    """Only the η² of Wilks' lambda has an interval."""
+    tests, shape = hypotheses.manova(eigenvalues, summary), (summary.columns, summary.groups - 1)
+    sizes = effect_sizes.multivariate_eta2(eigenvalues, *shape)
+    _, f, _, df2, _ = tests["wilks"]
+    ends = {"wilks": effect_sizes.wilks_eta2_limits(f, df2, *shape, summary.df)}
+    rows = ([*tests[name], size, *ends.get(name, (None, None))] for name, size in zip(tests, sizes, strict=True))
+    record.table("manova", tests, rows)
 
 
 def record_assumptions(
@@ -32,8 +42,7 @@ def record_assumptions(
     p_values = {}
     with record.attempt("manova box_m mardia", "The multivariate tests"):
         model, summary = main.linear_fit()
-        tests = hypotheses.manova(model.rule.directions()[0], summary)
-        record.table("manova", tests, tests.values())
+        _record_manova(model.rule.directions()[0], summary, record)
         rows = [_fitted_rows(sample[group], group, exclusion) for group in range(len(group_rows))]
         sampled = [len(sample[group]["x"]) * (len(sample[group]["x"]) < size) for group, size in enumerate(group_rows)]
         with record.attempt("box_m", "Box's M"):

@@ -1,5 +1,7 @@
 """`data`, `groups`, the descriptive tables, `anova` and `pca`."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ldaspec import limits
@@ -9,8 +11,10 @@ from ldaspec.errors import Undefined
 from ldaspec.fitting.fit import Prepared
 from ldaspec.fitting.prepare.features import Features
 from ldaspec.results.recorder import Recorder
+from ldaspec.stats.inference import effect_sizes
 from ldaspec.stats.inference.hypotheses import univariate
 from ldaspec.stats.matrices import column_squares, ratio
+from ldaspec.stats.summary import Summary
 
 
 def record_data(dataset: Dataset, main: Prepared, final: Features, subjects: int, record: Recorder) -> None:
@@ -48,8 +52,7 @@ def record_descriptives(main: Prepared, group_cases: Ints, record: Recorder) -> 
         record.table("means", groups, summary.means + summary.origin, names)
         squares = np.array([column_squares(root) for root in summary.within_groups])
         record.table("sds", groups, np.sqrt(ratio(squares, summary.counts[:, None] - 1)), names)
-        wilks, f, p = univariate(summary)
-        record.table("anova", names, np.column_stack(np.broadcast_arrays(wilks, f, summary.groups - 1, summary.df, p)))
+        _record_anova(main, names, summary, record)
     with record.attempt("covariance correlation", "The covariance matrix"):
         if len(names) > limits.MATRIX_PREDICTORS:
             raise Undefined(f"it is listed for up to {limits.MATRIX_PREDICTORS:,} predictors")
@@ -68,3 +71,16 @@ def record_descriptives(main: Prepared, group_cases: Ints, record: Recorder) -> 
             offered.components.loadings,
             components,
         )
+
+
+def _record_anova(main: Prepared, names: Sequence[str], summary: Summary, record: Recorder) -> None:
+    """Only the predictors of plain LDA have an F to remove."""
+    (wilks, f, p), degrees = univariate(summary), (summary.groups - 1, summary.df)
+    removals = {}
+    if main.linear_model:
+        model, fitted = main.linear_fit()
+        removals = dict(zip(model.features.names, effect_sizes.f_to_remove(fitted), strict=True))
+    ends = effect_sizes.eta2_limits(f if len(names) <= limits.MATRIX_PREDICTORS else f * np.nan, *degrees)
+    given_others = np.array([removals.get(name, np.nan) for name in names])
+    sizes = (*effect_sizes.variance_explained(f, *degrees), given_others, *ends)
+    record.table("anova", names, np.column_stack(np.broadcast_arrays(wilks, f, *degrees, p, *sizes)))

@@ -14,6 +14,7 @@ from ldaspec.fitting.fit import Prepared
 from ldaspec.language.statements.distances import Distances, Mantel
 from ldaspec.results.exhibits import Dendrogram
 from ldaspec.results.recorder import Recorder
+from ldaspec.stats.inference.effect_sizes import d2_limits
 from ldaspec.stats.inference.hypotheses import hotelling
 from ldaspec.stats.inference.mantel import mantel_test
 from ldaspec.stats.linkage import linkage
@@ -71,6 +72,11 @@ def _record_measure(points: _Points, measure: str, record: Recorder) -> None:
         f, p = hotelling(distances, points.main.linear_fit()[1])
         record.table("distances.f", labels, f, labels)
         record.table("distances.p", labels, p, labels)
+        if len(labels) <= limits.INTERVAL_GROUPS:
+            pairs, ends = np.triu_indices(len(labels), 1), np.zeros((2, *f.shape))
+            ends[:, *pairs] = d2_limits(f[pairs], points.main.linear_fit()[1], distances[pairs])
+            for name, end in zip(("low", "high"), ends, strict=True):
+                record.table(f"distances.mahalanobis_{name}", labels, end + end.T, labels)
     if record.exhibits.dendrogram is None and len(labels) > 1:
         merges = linkage(np.sqrt(distances) if measure == "mahalanobis" else distances, settings.linkage)
         record.table("distances.linkage", range(1, len(labels)), merges[:, 2:])

@@ -50,6 +50,8 @@ class ResultSet:
     groups: Sequence[str] = ()
     positive: str | None = None  # of two groups
     column_labels: Mapping[str, str] = field(default_factory=dict)  # from `label`, and the file's variable labels
+    value_labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # from `label`, by column
+    group_labels: Mapping[str, str] = field(default_factory=dict)  # the same, by group
     exhibits: Exhibits = field(default_factory=Exhibits)
 
     def notices_about(self, name: str, code: str) -> list[Notice]:

@@ -40,7 +40,18 @@ class Layout:
     weights_column: str | None = None
     missing_codes: tuple[str | float, ...] = ()
     recoding: Recoding = field(default_factory=Recoding)
-    column_labels: Mapping[str, str] = field(default_factory=dict)
+    column_labels: Mapping[str, str] = field(default_factory=dict)  # and those of functions
+    value_labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # by column
+
+    @property
+    def values(self) -> dict[str, tuple[str, ...]]:
+        """The levels of each categorical predictor, and the groups, by column."""
+        return {**self.levels, self.group_column or "": self.groups}
+
+    @property
+    def group_labels(self) -> Mapping[str, str]:
+        """What a report calls the groups that it doesn't call by their own names."""
+        return self.value_labels.get(self.group_column or "", {})
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from ldaspec import limits
 from ldaspec.data.cells.labels import likeness
 from ldaspec.data.dataset import Column, Dataset, Layout
 from ldaspec.data.readers.table import Origin
+from ldaspec.data.schema.labelling import refuse_shared_labels, unmatched_labels
 from ldaspec.data.schema.needs import LabelColumn, Needs, Watch
 from ldaspec.data.schema.non_measurements import counts_time
 from ldaspec.data.schema.predictors import Choice
@@ -88,6 +89,7 @@ def _dataset(spec: Spec, roles: Roles, source: OpenSource) -> Dataset:
         missing_codes=spec.data.missing if spec.data else (),
         recoding=needs.recoding,
         column_labels=roles.column_labels,
+        value_labels=roles.value_labels,
     )
     dataset = replace(
         dataset_of(surveyed, layout, codings),
@@ -124,6 +126,9 @@ def _notices(spec: Spec, choice: Choice, surveyed: Survey, dataset: Dataset, gro
     yield from notices.rows_left_out(surveyed, groups, spec.missing == "available")
     yield from notices.unseen_levels(surveyed)
     yield from notices.mostly_undetected(dataset.nondetects, surveyed.census.cases)
+    layout, folds = dataset.layout, {column: dataset.fold_levels[scheme] for scheme, column in needs.folds.items()}
+    refuse_shared_labels(layout.value_labels, folds | layout.values, spec.places.get("label"))
+    yield from unmatched_labels(layout.value_labels, folds | layout.values, dataset.rows.filtered > 0)
     cases = dict(zip(dataset.labels, dataset.group_cases.tolist(), strict=False))
     yield from notices.small_groups(cases, spec.pca.components if spec.pca else len(dataset.predictors))
     if needs.id and needs.group and needs.id != needs.group and not needs.subject:

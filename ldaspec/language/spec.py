@@ -50,7 +50,7 @@ class Spec:
     weights: Word | None = _set_by(columns.WEIGHTS)
     derives: tuple[derive.Derive, ...] = _set_by(derive.DERIVE)  # each after those that it uses
     predictors: columns.Predictors = _set_by(columns.PREDICTORS)
-    labels: tuple[tuple[Word, str], ...] = _set_by(columns.LABEL)
+    labels: tuple[tuple[columns.Labelled, str], ...] = _set_by(columns.LABEL)
     filters: tuple[Node, ...] = _set_by(columns.WHERE)
     missing: Literal["drop", "error", "available"] = _set_by(columns.MISSING)
     blanks: tuple[values.Blank, ...] = _set_by(values.BLANK)

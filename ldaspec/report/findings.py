@@ -7,9 +7,11 @@ from pathlib import PurePath
 from typing import Literal, NamedTuple, cast
 
 from ldaspec.analyses.result_set import ResultSet
+from ldaspec.data.cells.fields import Names
 from ldaspec.language.statements.crossvalidation import Scheme
 from ldaspec.methods.registry import METHODS
 from ldaspec.report.choice import Choice
+from ldaspec.report.relabelling import relabelled
 from ldaspec.report.text.expressions import ExpressionWording
 from ldaspec.report.text.markup import NO_BREAK, abridged, capitalized, italic, plain
 from ldaspec.report.text.numbers import Style, setting
@@ -85,9 +87,13 @@ class Evaluation:
 
 
 class Findings:
-    """The results of one run, with a report's style of numbers and choice of parts. Topics call it `f`."""
+    """The results of one run, with a report's style of numbers and choice of parts. Topics call it `f`.
+
+    Its `results` have the groups under their labels; as they were `recorded`, they have the names of the data.
+    """
 
     def __init__(self, results: ResultSet, style: Style | None = None, choice: Choice | None = None) -> None:
+        self.recorded, results = results, relabelled(results)
         self.results, self.spec, self.style = results, results.spec, style or Style()
         self.choice = choice or Choice()
         self.groups = list(results.groups)
@@ -178,9 +184,23 @@ class Findings:
         """A column's display name."""
         labels = self.results.column_labels
         source, is_indicator, level = column.partition("=")
-        if column not in labels and is_indicator and source in labels:
-            return abridged(f"{labels[source]} = {level}")
+        if column not in labels and is_indicator and (source in labels or source in self.results.value_labels):
+            return abridged(f"{labels.get(source, source)} = {self.value_label(source, level)}")
         return "Constant" if column == CONSTANT else abridged(labels.get(column, column))
+
+    def value_label(self, column: str, value: str) -> str:
+        """The display name of one value of a column, which is spelt as the spec has it."""
+        labels = self.results.value_labels
+        return abridged(labels.get(Names(labels).find(column) or "", {}).get(value, value))
+
+    def level(self, column: str, value: str) -> str:
+        """One value of a column, named in a sentence."""
+        text = self.value_label(column, value)
+        return italic(text if any(map(str.isalpha, text)) else NO_BREAK.join([self.label(column), "=", text]))
+
+    def function(self, name: str) -> str:
+        """A discriminant function, named in a sentence."""
+        return name if self.label(name) == name else self.column(name)
 
     def column(self, name: str) -> str:
         """A column, named in a sentence."""

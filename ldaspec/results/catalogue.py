@@ -26,6 +26,7 @@ class ValueResult(NamedTuple):
     pattern: str
     title: str
     kind: Literal["number", "count", "truth", "text", "names"] = "number"
+    of_groups: bool = False  # its names are groups' labels
 
 
 class TableResult(NamedTuple):
@@ -79,9 +80,9 @@ CATALOGUE: tuple[Result, ...] = (
     TableResult("correlation", "Pooled within-group correlations", PREDICTORS, PREDICTORS),
     TableResult("collinearity", "Collinearity within groups", PREDICTORS, fixed("tolerance vif")),
     TableResult("anova", "Univariate tests of equal group means",
-        PREDICTORS, fixed("wilks f df1 df2 p", counts="df1 df2")),
+        PREDICTORS, fixed("wilks f df1 df2 p eta2 omega2 f_to_remove eta2_low eta2_high", counts="df1 df2")),
     TableResult("manova", "Multivariate tests of equal group means",
-        fixed("wilks pillai hotelling roy"), fixed("statistic f df1 df2 p", counts="df1 df2")),
+        fixed("wilks pillai hotelling roy"), fixed("statistic f df1 df2 p eta2 eta2_low eta2_high", counts="df1 df2")),
     ValueResult("box_m.statistic", "Box's M"),
     ValueResult("box_m.chi2", "Box's M, as χ²"),
     ValueResult("box_m.df", "Degrees of freedom of Box's M", "count"),
@@ -91,6 +92,8 @@ CATALOGUE: tuple[Result, ...] = (
     TableResult("pca.variance", "Principal components", COMPONENTS, fixed("variance proportion cumulative")),
     TableResult("pca.loadings", "Principal component loadings", PREDICTORS, COMPONENTS),
     TableResult("distances.mahalanobis", "Squared Mahalanobis distances (D²)", POINTS, POINTS),
+    TableResult("distances.mahalanobis_low", "Lower 95% limits of D² between groups", GROUPS, GROUPS),
+    TableResult("distances.mahalanobis_high", "Upper 95% limits of D² between groups", GROUPS, GROUPS),
     TableResult("distances.penrose", "Penrose distances", POINTS, POINTS),
     TableResult("distances.euclidean", "Euclidean distances", POINTS, POINTS),
     TableResult("distances.f", "Hotelling's tests between groups: F", GROUPS, GROUPS),
@@ -103,7 +106,8 @@ CATALOGUE: tuple[Result, ...] = (
     ValueResult("mantel.exact", "Whether Mantel's test tried every ordering", "truth"),
     ValueResult("outliers.count", "Outliers flagged", "count"),
     ValueResult("outliers.expected", "Outliers expected by chance"),
-    ValueResult("outliers.own_covariance", "Groups whose outliers are found by their own covariance matrix", "names"),
+    ValueResult("outliers.own_covariance", "Groups whose outliers are found by their own covariance matrix", "names",
+        of_groups=True),
     TableResult("outliers.largest", "Rows with the largest D²", IDS, fixed("d2 cutoff p leverage group outlier")),
     TableResult("canonical.eigenvalues", "Eigenvalues",
         FUNCTIONS, fixed("eigenvalue proportion cumulative correlation")),
@@ -134,7 +138,8 @@ CATALOGUE: tuple[Result, ...] = (
     ValueResult("M.shrinkage", "Shrinkage intensity"),
     ValueResult("M.temperature", "What the log-odds are divided by to give `confidence`"),
     ValueResult("M.typicality_tests", "What typicality rests on: `exact`, `residual` or `shrunk` distances", "names"),
-    ValueResult("M.own_covariance", "Groups whose typicality is measured by their own covariance matrix", "names"),
+    ValueResult("M.own_covariance", "Groups whose typicality is measured by their own covariance matrix", "names",
+        of_groups=True),
     ValueResult("M.cutoff", "LD1 score at which a linear rule for two groups changes its decision"),
     ValueResult("M.cutoff_low", "LD1 score at which the undetermined zone starts"),
     ValueResult("M.cutoff_high", "LD1 score at which the undetermined zone ends"),
@@ -168,6 +173,7 @@ CATALOGUE: tuple[Result, ...] = (
     ValueResult("M.E.standing", "Among the methods: `best`, `beaten` or `tied`", "text"),
     TableResult("M.E.by_group", "Accuracy by group",
         GROUPS, fixed("n correct sensitivity specificity precision", counts="n correct")),
+    TableResult("M.E.by_fold", "Accuracy in each fold of `cv by`", Axis("fold"), fixed("n accuracy", counts="n")),
     ValueResult("M.E.coverage", "Share with the status `assigned`"),
     ValueResult("M.E.assigned_accuracy", "Accuracy among the assigned"),
     ValueResult("M.E.permutation_p", "p-value of the permutation test"),
@@ -187,6 +193,13 @@ CATALOGUE: tuple[Result, ...] = (
 )
 # fmt: on
 BY_PATTERN = {result.pattern: result for result in CATALOGUE}
+
+
+def declaration_of(name: str) -> Result | None:
+    """Of a result by its full name, such as `lda.cv.accuracy`."""
+    first, *rest = name.split(".")
+    patterns = ([first, *rest], ["M", *rest], ["M", "E", *rest[1:]], [first, "E"])
+    return next(filter(None, (BY_PATTERN.get(".".join(parts)) for parts in patterns)), None)
 
 
 def is_p_value(name: str) -> bool:

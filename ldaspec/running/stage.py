@@ -9,7 +9,7 @@ from ldaspec.analyses.cases.drift import with_own_drift
 from ldaspec.analyses.classification.performance import Scoresheet
 from ldaspec.analyses.result_set import ResultSet
 from ldaspec.analyses.scoring import Scored
-from ldaspec.data.dataset import Dataset, InputFile
+from ldaspec.data.dataset import Dataset, InputFile, Layout
 from ldaspec.data.schema.roles import Roles
 from ldaspec.engine.rows import Advance, Rows
 from ldaspec.engine.sources import Executor
@@ -99,6 +99,11 @@ class Run:
         if self.rule and self.dataset and self.rule.baseline.offset is None:
             self.rule = with_own_drift(self.rule, self.scored.sample)
         return self.rule
+
+    def take_labels(self, layout: Layout) -> None:
+        results = self.results
+        results.column_labels, results.value_labels = layout.column_labels, layout.value_labels
+        results.group_labels = layout.group_labels
 
     def scoresheet(self, name: str, labels: Sequence[str]) -> Scoresheet:
         return Scoresheet(name, labels, self.decision, self.spec.priors.kind == "given")

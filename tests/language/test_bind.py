@@ -8,7 +8,7 @@ from ldaspec.language.load import load_spec, spec_from_text
 from ldaspec.language.resolve import resolved_text
 from ldaspec.language.spec import STATEMENTS
 from ldaspec.language.statements.classification import Assign, Canonical, Cost, Priors
-from ldaspec.language.statements.columns import Group, Predictors
+from ldaspec.language.statements.columns import Group, Labelled, Predictors
 from ldaspec.language.statements.crossvalidation import Scheme
 from ldaspec.language.statements.distances import Distances, Mantel, Outliers
 from ldaspec.language.statements.front_matter import Note
@@ -64,7 +64,7 @@ MEANINGS = [
     ("predictors ALL, a, except = b", "predictors", Predictors(True, (A,), (B,))),
     ("predictors `all`, b, categorical = [b]", "predictors", Predictors(False, (Word("all"), B), (), (B,))),
     ("predictors except = [a]", "predictors", Predictors(excepted=(A,))),
-    ('label a = "x", b = "y"', "labels", ((A, "x"), (B, "y"))),
+    ('label a = "x", b = "y"', "labels", ((Labelled(A), "x"), (Labelled(B), "y"))),
     ("where a > 1\nwhere b", "filters", (parse_expression("a > 1"), parse_expression("b"))),
     ("missing available", "missing", "available"),
     ("transform log10, pca(3)", "transforms", (Transform("log10"), Transform("pca", 3))),

@@ -35,6 +35,7 @@ class Scoresheet:
     repeats: int = 1
     apparent: Mapping[str, Tally] = field(default_factory=dict)
     paired_auc: Mapping[str, float | None] = field(default_factory=dict)
+    folds: Sequence[str] = ()  # of `cv by`
 
 
 def record_performance(
@@ -69,6 +70,9 @@ def _record_measures(tally: Tally, sheet: Scoresheet, record: Recorder) -> None:
         kappa=float(ratio(share - chance, 1 - chance)),
         chance=chance,
     )
+    if tally.by_fold is not None:
+        sizes = tally.by_fold.sum(axis=1)
+        record.table("M.E.by_fold", sheet.folds, np.column_stack([sizes, ratio(tally.by_fold[:, 1], sizes)]))
     if decision.costs is not None:
         record.value("M.E.expected_cost", accuracy.expected_loss(confusion, decision.priors, decision.costs))
 

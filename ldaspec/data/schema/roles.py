@@ -12,6 +12,7 @@ from ldaspec.data.cells.labels import clean
 from ldaspec.data.readers import find_files, open_memory, open_source
 from ldaspec.data.readers.table import DataTable
 from ldaspec.data.schema.columns import Columns, copied_columns, expression_mistakes, expressions_of
+from ldaspec.data.schema.labelling import stated_labels
 from ldaspec.data.schema.needs import Needs
 from ldaspec.data.schema.predictors import Choice, Reason, Resolver, choose_predictors
 from ldaspec.data.schema.recoding import recoding_of
@@ -37,6 +38,7 @@ class Roles:
     needs: Needs = field(default_factory=Needs)
     plots: tuple[Plot, ...] = ()
     column_labels: Mapping[str, str] = field(default_factory=dict)
+    value_labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
 
     def completed(self, spec: Spec) -> Spec:
         """The spec with the weights that its data file states."""
@@ -140,7 +142,7 @@ def _assign(spec: Spec, tables: list[DataTable], mistakes: list[Diagnostic]) -> 
     plots = tuple(replace(plot, axes=tuple(_axis(word, plot, resolver) for word in plot.axes)) for plot in spec.plots)
     axes = [word.text for plot in plots if plot.kind != "scores" for word in plot.axes]
     labels = {field.name: field.label for field in table.fields if field.label}
-    labels |= {name: text for word, text in spec.labels if (name := one(word))}
+    stated, value_labels = stated_labels(spec, columns.find, one, columns.labels_by_code)
     resolver.mistakes += expression_mistakes(spec, columns)
     for word in (derive.name for derive in spec.derives):
         if any(field.name == word.text for field in table.fields):
@@ -184,7 +186,7 @@ def _assign(spec: Spec, tables: list[DataTable], mistakes: list[Diagnostic]) -> 
             mistakes += filter(None, (its.problem(name, other.origin.span) for name in wanted))
             if mistakes:
                 break
-    return Roles((), tuple(tables), choice, needs, plots, labels)
+    return Roles((), tuple(tables), choice, needs, plots, labels | stated, value_labels)
 
 
 def _file_weights(tables: Sequence[DataTable], resolver: Resolver) -> str | None:

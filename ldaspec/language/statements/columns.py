@@ -8,8 +8,9 @@ from ldaspec.language.statements.statement import Statement, statement_of, state
 from ldaspec.syntax import kinds
 from ldaspec.syntax.expressions import CONDITION
 from ldaspec.syntax.settings import Setting, argument, option
-from ldaspec.syntax.signatures import Bound, Parameter, refuse_repeats
-from ldaspec.syntax.values import ColumnList, Word
+from ldaspec.syntax.signatures import Bound, Kind, Parameter, PathBase, Unfit, refuse_repeats
+from ldaspec.syntax.tree import Cell, Node
+from ldaspec.syntax.values import ColumnList, Placed, Word
 
 
 @dataclass(frozen=True)
@@ -120,14 +121,45 @@ PREDICTORS = Statement(
     spell=Predictors.spelt,
     absent=Predictors(),
 )
+
+
+@dataclass(frozen=True)
+class Labelled(Placed):
+    """What a `label` names: a column or a discriminant function, or one `value` of a column."""
+
+    name: Word
+    value: Word | None = None
+
+    @staticmethod
+    def read(node: Node, base: PathBase) -> "Labelled":
+        assert kinds.COLUMN.read and kinds.LABEL.read
+        if not isinstance(node, Cell):
+            return Labelled(kinds.COLUMN.read(node, base), span=node.span)
+        if len(node.labels) > 1:
+            raise Unfit('give each value its own, as in: label job[1] = "Sales", job[2] = "Dispatch"')
+        return Labelled(kinds.COLUMN.read(node.table, base), kinds.LABEL.read(node.labels[0], base), span=node.span)
+
+    @property
+    def text(self) -> str:
+        return kinds.COLUMN.spelt(self.name) + (f"[{kinds.LABEL.spelt(self.value)}]" if self.value else "")
+
+
+def _read_label(bound: Bound) -> tuple[Labelled, str]:
+    labelled, text = bound.pairs[0]
+    if labelled.value and not text.strip():
+        raise mistake(f"the label of `{labelled.text}` is empty", labelled.span, help="give it a name, or remove this")
+    return labelled, text
+
+
 LABEL = Statement(
     "label",
-    "What the report calls a column.",
+    'What the report calls a column; a group or another value of a column, as in `label job[3] = "Dispatch"`; '
+    'or a function, as in `label LD1 = "Sociability"`. Results keep the names of the data.',
     'label mass = "Body mass (g)"',
-    pairs=(kinds.COLUMN, kinds.TEXT),
+    pairs=(Kind("a column, or a column with one of its values", Labelled.read, names="columns"), kinds.TEXT),
     repeats="keyed",
-    read=lambda bound: bound.pairs[0],
-    spell=lambda pair: f"{kinds.COLUMN.spelt(pair[0])} = {kinds.TEXT.spelt(pair[1])}",
+    read=_read_label,
+    spell=lambda pair: f"{pair[0].text} = {kinds.TEXT.spelt(pair[1])}",
     beside_use=True,
 )
 WHERE = statement_with(

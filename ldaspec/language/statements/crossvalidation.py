@@ -16,6 +16,7 @@ from ldaspec.syntax.tree import Node
 from ldaspec.syntax.values import Word
 
 _LOO = Signature("loo", "Leaves out one row at a time.", "loo")
+_JACKKNIFE = Signature("jackknife", "Another name for `loo`.", "jackknife")
 _KFOLD = Signature(
     "kfold",
     "Leaves out each of several folds, stratified by group.",
@@ -60,7 +61,7 @@ class Scheme(Setting):
             rows = form["rows"]
             return cls.of(bound, kind=form.name, **{"condition" if isinstance(rows, Node) else "share": rows})
         if form.name != "kfold":
-            return cls.of(bound, kind=form.name, **form.values)
+            return cls.of(bound, kind="by" if form.values else "loo", **form.values)
         if (folds := form["folds"] * form["repeats"]) > limits.FOLDS:
             raise mistake(f"this makes {folds:,} folds: the limit is {limits.FOLDS:,}", form.span)
         return cls.of(bound, kind=form.name, folds=form["folds"], repeats=form["repeats"])
@@ -95,7 +96,7 @@ CV = Statement(
     "cv",
     "Cross-validation. Everything that is learned from the data is learned again in every fold.",
     "cv kfold(10, repeats = 5)",
-    (Parameter("scheme", Kind(forms=(_LOO, _KFOLD, _HOLDOUT, _BY), words=("none",))),),
+    (Parameter("scheme", Kind(forms=(_LOO, _JACKKNIFE, _KFOLD, _HOLDOUT, _BY), words=("none",))),),
     Scheme.options(),
     default="`loo` for plain `lda` and `qda` with no `select`, `pca` or excluded outliers; otherwise `kfold(10)`",
     repeats="several",

@@ -77,12 +77,13 @@ class SampleView:
 
     def score(self, name: str) -> Variable:
         shares = {row.label: row.proportion for row in self.f.rows("canonical.eigenvalues")}
-        title = f"{name} ({percent(shares[name])} of separation)" if len(shares) > 1 and name in shares else name
+        label = self.f.label(name)
+        title = f"{label} ({percent(shares[name])} of separation)" if len(shares) > 1 and name in shares else label
         scores, group, weight = self.sample.scores[:, self.functions.index(name)], self.sample.group, self.sample.weight
         if name in (centroids := self.f.table("canonical.centroids")).columns:
-            return Variable(name, name, title, scores, np.array(centroids.column(name), dtype=float))
+            return Variable(name, label, title, scores, np.array(centroids.column(name), dtype=float))
         # With more predictors than rows there are scores, but no canonical tables.
-        return Variable(name, name, title, scores, np.bincount(group, weight * scores) / np.bincount(group, weight))
+        return Variable(name, label, title, scores, np.bincount(group, weight * scores) / np.bincount(group, weight))
 
     def column(self, name: str) -> Variable:
         label = self.f.label(name)

@@ -11,7 +11,7 @@ from ldaspec.analyses.result_set import ResultSet
 from ldaspec.report.formats.json_results import results_document
 from ldaspec.report.formats.office import EXCEL_COLUMNS, EXCEL_NAME_LENGTH, FIXED_DATE, write_cell
 from ldaspec.report.topics.overview.verdict import verdict
-from ldaspec.results.catalogue import BY_PATTERN
+from ldaspec.results.catalogue import declaration_of
 
 _HEAD_ROW = 3
 # A table no wider than this is shrunk to one page's width when printed.
@@ -64,9 +64,7 @@ def _general_sheets(document: dict[str, Any]) -> dict[str, tuple[str, list[str],
 
 
 def _meaning(name: str) -> str:
-    parts = name.split(".")
-    patterns = (name, ".".join(["M", *parts[1:]]), ".".join(["M", "E", *parts[2:]]))
-    return next((BY_PATTERN[pattern].title for pattern in patterns if pattern in BY_PATTERN), "")
+    return declared.title if (declared := declaration_of(name)) else ""
 
 
 def _flattened(name: str, value: Any) -> list[list[Any]]:

@@ -33,7 +33,7 @@ _EMPTY_HEADING = re.compile(r"<h3\b[^<>]*>(?:(?!</?h3\b).)*+</h3>\s*+(?=<h3\b|\Z
 
 def template_context(f: Findings, figures: Figures, report: Report) -> dict[str, Any]:
     spec, paragraphs, parts = f.spec, method_paragraphs(f), Parts(f, figures)
-    results: dict[str, Any] = {**f.results.values, **f.results.tables}
+    results: dict[str, Any] = {**f.recorded.values, **f.recorded.tables}
     functions: dict[str, Callable[..., Any]] = {
         "text": parts.text,
         "get_table": parts.table,
@@ -53,7 +53,7 @@ def template_context(f: Findings, figures: Figures, report: Report) -> dict[str,
         "provenance": f.results.provenance,
         "grouped": bool(f.groups),
         "saved_rule": bool(spec.use),
-        "group_names": f.groups,
+        "group_names": list(f.recorded.groups),
         "many_groups": len(f.groups) > PAGE_ONE_GROUPS,
         "main": f.main,
         "methods": [Record(name=one.name, kind=one.kind, heading=f.method_heading(one.name)) for one in spec.methods],
@@ -81,6 +81,7 @@ def template_filters(f: Findings) -> dict[str, Callable[..., Any]]:
         "count": count,
         "probability": f.style.probability,
         "label": f.label,
+        "group_label": lambda group: f.recorded.group_labels.get(group, group),
         "plain": plain,
         "title_case": title_case,
         "without_empty_headings": lambda text: Markup(_EMPTY_HEADING.sub("", Markup.escape(text)).strip()),

@@ -17,9 +17,9 @@ TOPICS = (
     *("rules.selection", "rules.classifiers", "rules.logistic", "rules.decision", "rules.confidence"),
     *("rules.equation", "rules.functions", "rules.regions"),
     *("validation.accuracy", "validation.confusion", "validation.coverage", "validation.roc", "validation.comparison"),
-    "validation.cases",
+    *("validation.folds", "validation.cases"),
     *("unknowns.predictions", "unknowns.drift"),
-    *("separation.canonical", "separation.distances", "separation.clustering"),
+    *("separation.canonical", "separation.distances", "separation.clustering", "separation.effect_sizes"),
     *("data.outliers", "data.assumptions", "rules.worked", "overview.verdict", "overview.summary"),
 )
 _MODULES = [f"{__package__}.{topic}" for topic in TOPICS]

@@ -129,6 +129,7 @@ def _cross_validate(scheme: Scheme, run: Run, advance: Advance) -> None:
     if first:
         _learn_from(tallies, scheme.repeats, run)
     sheet = replace(run.scoresheet(scheme.name, setup.groups), repeats=scheme.repeats, paired_auc=aucs)
+    sheet = replace(sheet, folds=dataset.fold_levels.get(scheme.name, ()))
     sheet = sheet if scheme.kind == "holdout" else replace(sheet, apparent=run.scored.training)
     record_performance(tallies, sheet, run.classifiers, run.record)
     if first and main in tallies:

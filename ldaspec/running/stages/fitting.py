@@ -77,7 +77,7 @@ def _survey(run: Run, advance: Advance) -> None:
     run.dataset = run.dataset or open_training(run.spec, run.roles, run.executor, batch_rows=run.batch_rows)
     refusals.refuse_too_large(run.spec, run.dataset, run.executor.remote)
     run.files += run.dataset.files
-    run.results.column_labels = run.dataset.layout.column_labels
+    run.take_labels(run.dataset.layout)
 
 
 def _take_moments(run: Run, advance: Advance) -> None:

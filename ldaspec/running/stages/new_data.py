@@ -14,6 +14,7 @@ from ldaspec.analyses.expectations import check_expectations
 from ldaspec.analyses.verdict import record_accuracy
 from ldaspec.data.dataset import Dataset
 from ldaspec.data.new_cases import open_new
+from ldaspec.data.schema.labelling import with_labels
 from ldaspec.data.suspicions.fitted_rows import fitted_file, fitted_rows
 from ldaspec.data.suspicions.suspicion import settled
 from ldaspec.engine.rows import Advance
@@ -51,7 +52,7 @@ def stages(spec: Spec) -> Iterator[Stage]:
 def _load(file: File, run: Run, advance: Advance) -> None:
     saved, results, record = read_rule(file, run.spec), run.results, run.record
     run.rule, run.decision, baseline = saved.rule, saved.decision, saved.rule.baseline
-    results.column_labels = {**saved.rule.layout.column_labels, **{word.text: label for word, label in run.spec.labels}}
+    run.take_labels(with_labels(saved.rule.layout, run.spec))
     results.provenance = {"rule": saved.provenance}
     results.spec = saved.spec
     names, groups = saved.rule.classifiers[0].model.features.names, saved.rule.layout.groups

@@ -34,11 +34,15 @@ def univariate(summary: Summary) -> tuple[Floats, Floats, Floats]:
     return ratio(within, within + between), f, special.fdtrc(summary.groups - 1, summary.df, f)
 
 
+def rao_power(variables: float, hypothesis_df: float) -> float:
+    """Rao's F is a function of this root of Wilks' lambda."""
+    spread = variables**2 + hypothesis_df**2 - 5
+    return float(np.sqrt(((variables * hypothesis_df) ** 2 - 4) / spread)) if spread > 0 else 1.0
+
+
 def rao_f(log_wilks: float, variables: float, hypothesis_df: float, error_df: float) -> FTest:
     """Rao's F for Wilks' lambda, which is exact with at most two variables or two hypothesis df."""
-    df1 = variables * hypothesis_df
-    spread = variables**2 + hypothesis_df**2 - 5
-    power = np.sqrt((df1**2 - 4) / spread) if spread > 0 else 1.0
+    df1, power = variables * hypothesis_df, rao_power(variables, hypothesis_df)
     df2 = (error_df - (variables - hypothesis_df + 1) / 2) * power - df1 / 2 + 1
     return f_test(float(np.expm1(min(-log_wilks / power, 700)) * df2 / df1), df1, df2)
 

@@ -11,6 +11,7 @@ from ldaspec.report.text.markup import F, R, italic, see, see_figure
 from ldaspec.report.text.phrases import equals, f_test, in_two_lines, part_of, sentences
 from ldaspec.report.topics.data.assumptions import doubt_on_tests, groups_test
 from ldaspec.report.topics.registry import FACTS, FIGURES, PASSAGES, TABLES, on_request
+from ldaspec.report.topics.separation.effect_sizes import ETA2, eta2_columns
 from ldaspec.wording import counted, some, verb
 
 # The customary least correlation that is worth interpreting.
@@ -62,8 +63,13 @@ def anova_table(f: Findings) -> Grid:
     every, (shown, cut) = f.rows("anova"), leading_predictors(f, f.table("anova").rows, "anova")
     rows = [every[position] for position in shown]
     columns = [stub("Predictor", rows, f.label), field_of(WILKS, rows, "wilks", f.style.fraction)]
-    columns += f_tests(f, rows, "anova")
-    return Grid("Tests of equal group means, one predictor at a time", columns, [validity_note(f, "anova")], cut)
+    columns += [*f_tests(f, rows, "anova"), *eta2_columns(f, rows, "anova")]
+    notes = [f"{ETA2} is the share of a predictor’s variance that lies between groups."]
+    if sum(row.f_to_remove is not None for row in every) > 1:
+        columns.append(field_of(f"{F} to remove", rows, "f_to_remove", f.style.score))
+        notes.append(f"{F} to remove tests what it adds to the other predictors of the rule.")
+    notes.append(validity_note(f, "anova"))
+    return Grid("Tests of equal group means, one predictor at a time", columns, notes, cut)
 
 
 def _histograms_tell(f: Findings) -> bool:

@@ -52,7 +52,7 @@ def _cutoffs(f: Findings, rule: Row) -> str:
     upper = max(centroids, key=lambda row: (row.LD1, row.label)).label
     text = (
         f"{'With these costs' if f.spec.costs else 'Equivalently'}, a case is classified as {f.group(upper)} "
-        f"when its LD1 score exceeds {on_score_axis(rule.cutoff)}."
+        f"when its {f.function('LD1')} score exceeds {on_score_axis(rule.cutoff)}."
     )
     if None not in (rule.cutoff_low, rule.cutoff_high) and rule.cutoff_low < rule.cutoff_high:
         text += f" Scores between {listed(map(on_score_axis, (rule.cutoff_low, rule.cutoff_high)))} are undetermined."

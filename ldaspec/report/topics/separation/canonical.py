@@ -82,7 +82,7 @@ def eigenvalues_table(f: Findings) -> Grid:
     tests, several, largest = f.rows("canonical.tests")[: len(rows)], len(rows) > 1, magnitude(rows[0].eigenvalue)
     place = max(min(0, largest + 1), largest - 1) - f.style.digits
     columns = [
-        stub("Function", rows),
+        stub("Function", rows, lambda name: name if f.label(name) == name else f"{f.label(name)} ({name})"),
         numeric("Eigenvalue", f.style.column([row.eigenvalue for row in rows], place)),
         *(shares(rows) if several else []),
         field_of("Canonical correlation", rows, "correlation", f.style.correlation),
@@ -129,7 +129,7 @@ def coefficients_passage(f: Findings) -> str:
         named = listed(f"{f.column(name)}{NO_BREAK}({f.style.correlation(r)})" for name, r in notable or strongest[:1])
         lead = "{} correlates most with" if notable else "No single predictor stands for {}: the closest is"
         shown = "" if parts else see("coefficients") + see_figure("structure")
-        parts.append(f"{lead.format(function)} {named}{shown}.")
+        parts.append(f"{lead.format(f.function(function))} {named}{shown}.")
     if inflated_predictors(f):
         parts.append("The predictors overlap so much that the standardized coefficients are unstable;")
         parts.append("read the structure coefficients instead.")
@@ -153,7 +153,7 @@ def coefficients_table(f: Findings) -> Grid:
         rows = [list(map(show, values.get(name, []))) if show else _raw(f, name, values[name]) for name in names]
         for index, function in enumerate(functions[:_MOST_FUNCTIONS]):
             cells = (row[index] if row else "" for row in rows)
-            columns.append(numeric(function, cells, over) if len(functions) > 1 else numeric(over, cells))
+            columns.append(numeric(f.label(function), cells, over) if len(functions) > 1 else numeric(over, cells))
     note = (
         "Raw coefficients give scores with mean 0 and pooled within-group variance 1. Standardized coefficients are "
         "those times the predictor’s pooled within-group SD, or its total SD. "
@@ -189,11 +189,11 @@ def structure_figure(f: Findings) -> Picture | None:
         width = min(230, (rows.room + _GUTTER) / len(functions) - _GUTTER)
         reach = next((end for end in (0.1, 0.2) if np.abs(values).max() <= end), 1.0)  # wide data has only weak ones
         for index, function in enumerate(functions):
-            x = Scale(-reach, reach, width, f"Correlation with {function}", spacing=34)
+            x = Scale(-reach, reach, width, f"Correlation with {f.label(function)}", spacing=34)
             rows.bars(x, values[top, index], left=index * (width + _GUTTER))
         return rows.drawing
 
-    which = "each function" if len(every) > 1 else "LD1"
+    which = "each function" if len(every) > 1 else f.label("LD1")
     which = f"the first three of the {spelled(len(every))} functions" if len(every) > 3 else which
     caption = sentences(
         f"Structure coefficients: the pooled within-group correlation of each predictor with {which}.",
@@ -212,11 +212,11 @@ def centroids_passage(f: Findings) -> str:
     gaps = {group: abs(end - neighbour) for (end, group), (neighbour, _) in (order[:2], order[:-3:-1])}
     apart = [group for group, gap in gaps.items() if gap > max(2, 2 * span / 3)]
     trend = "rise" if scores == sorted(scores) else "fall" if scores == sorted(scores, reverse=True) else ""
-    shown = see("centroids") + see_figure("score_histograms")
+    first, shown = f.function("LD1"), see("centroids") + see_figure("score_histograms")
     return sentences(
-        f"On LD1 the centroids span {f.style.score(span)} within-group SDs, from {ends}{shown}.",
+        f"On {first} the centroids span {f.style.score(span)} within-group SDs, from {ends}{shown}.",
         "At that distance, even these two overlap widely." if span < 2 < len(order) else "",
-        f"LD1 mainly sets {f.group(apart[0])} apart from the other groups." if apart and len(order) > 2 else "",
+        f"{first} mainly sets {f.group(apart[0])} apart from the other groups." if apart and len(order) > 2 else "",
         f"The centroids {trend} from each group to the next." if trend and len(order) > 3 else "",
     )
 
@@ -226,7 +226,7 @@ def centroids_table(f: Findings) -> Grid | None:
     functions = f.table(result := "canonical.centroids").columns
     rows, cut = first_rows(f.rows(result), "groups", result)
     columns = [stub("Group", rows)]
-    columns += [field_of(name, rows, name, f.style.score) for name in functions[:_MOST_FUNCTIONS]]
+    columns += [field_of(f.label(name), rows, name, f.style.score) for name in functions[:_MOST_FUNCTIONS]]
     caption = "Group centroids: mean scores, in within-group SDs"
     return Grid(caption, columns, cut=cut or _functions_cut(functions, result)) if len(rows) > 2 else None
 

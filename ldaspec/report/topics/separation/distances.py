@@ -15,6 +15,7 @@ from ldaspec.report.text.numbers import count, to_place
 from ldaspec.report.text.phrases import equals, p_value, part_of, sentences
 from ldaspec.report.topics.data.assumptions import doubt_on_tests, groups_test
 from ldaspec.report.topics.registry import FIGURES, OTHER_METHODS, PASSAGES, TABLES, cite
+from ldaspec.report.topics.separation.effect_sizes import d2_interval
 from ldaspec.syntax.values import File
 from ldaspec.wording import listed, some, spelled, verb
 
@@ -68,14 +69,21 @@ def closest_and_farthest(f: Findings, reference: str = "") -> str:
         return ""
     (near, far, ties), (measure, table) = extremes, tables[0]
     name, noun = (f.row, "row") if f.spec.distances.between == "rows" else (f.group, "group")
+
+    def interval(pair: Pair, wording: str) -> str:
+        show = f.style.number if len(table.rows) == 2 else partial(to_place, place=_place(f, table))
+        text = d2_interval(f, *pair[1:], show) if measure == "mahalanobis" else ""
+        return text and wording.format(text)
+
     if len(table.rows) == 2:
         others = (f"the {_NAMES[other]} {f.style.number(matrix.values[1][0])}" for other, matrix in tables[1:])
-        sizes = listed([f"the {_NAMES[measure]} is {f.style.number(near[0])}", *others])
+        sizes = listed([f"the {_NAMES[measure]} is {f.style.number(near[0])}{interval(near, ' ({})')}", *others])
         return f"Between {name(near[1])} and {name(near[2])}, {sizes}."
     if near[0] == far[0]:
         return f"The {_NAMES[measure]} is {f.style.number(near[0])} between every two {noun}s{reference}."
     low, high = f.style.column([near[0], far[0]], _place(f, table))
     closest = equals(D2, low) if measure == "mahalanobis" else f"{_NAMES[measure]} {low}"
+    closest, high = closest + interval(near, ", {}"), high + interval(far, ", {}")
     tied = f", tied with {some(ties - 1, 'other pair')}" if ties > 1 else ""
     return (
         f"Of the {some(len(table.rows), noun)}, the closest are {name(near[1])} and {name(near[2])} ({closest}{tied}), "

@@ -30,7 +30,7 @@ def cases_table(f: Findings, most: int = 0) -> Grid | None:
     for name in view.predictors if len(view.predictors) <= _MOST_VALUES else ():
         columns.append(numeric(view.column(name).label, f.style.column(sample.columns[name][rows].tolist())))
     for name, scores in zip(view.functions[:_MOST_FUNCTIONS], sample.scores[rows].T.tolist(), strict=False):
-        columns.append(numeric(name, map(f.style.score, scores)))
+        columns.append(numeric(f.label(name), map(f.style.score, scores)))
     if len(f.groups) <= _MOST_POSTERIORS:
         for group, values in zip(f.groups, posterior.T.tolist(), strict=True):
             columns.append(numeric(group, map(f.style.probability, values), "Posterior probability"))
