@@ -3,6 +3,8 @@
 import json
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
+from itertools import combinations
 from pathlib import Path
 
 
@@ -61,6 +63,34 @@ def sklearn_folds(path, processes):
         x, (y, labels) = frame.drop(columns="group").to_numpy(), frame["group"].factorize()
         folds = RepeatedStratifiedKFold(n_splits=10, n_repeats=10, random_state=1)
         return float(cross_val_score(classifier(labels), x, y, cv=folds, n_jobs=int(processes)).mean())
+
+    return timed_on_frame(path, job)
+
+
+def ldaspec_subsets(path):
+    import ldaspec
+
+    spec = ldaspec.parse("group group\nselect subsets")
+    return timed_on_frame(path, lambda frame: ldaspec.run(spec, frame)["selection.subsets"].wilks["5"])
+
+
+def numpy_subsets(path):
+    """Every subset's determinants in batches, on all the rows and in ten folds. Its answer is the least lambda."""
+    import numpy as np
+
+    def job(frame):
+        x, (y, labels) = frame.drop(columns="group").to_numpy(), frame["group"].factorize()
+        subsets = [np.array(list(combinations(range(x.shape[1]), size + 1))) for size in range(5)]
+
+        def least(rows):
+            means = np.array([x[rows & (y == group)].mean(axis=0) for group in range(len(labels))])
+            within, total = (np.cov(one.T) for one in (x[rows] - means[y[rows]], x[rows]))
+            places = [(one[:, :, None], one[:, None]) for one in subsets]
+            return [float((np.linalg.det(within[at]) / np.linalg.det(total[at])).min()) for at in places]
+
+        with ThreadPoolExecutor(2) as pool:
+            whole, *_ = pool.map(least, [np.arange(len(y)) % 10 != fold for fold in range(-1, 10)])
+        return whole[-1]
 
     return timed_on_frame(path, job)
 

@@ -106,6 +106,25 @@ def csv_floor(folder):
     return bare, [partial(job, folder, "sklearn_csv", data)], None
 
 
+def best_subsets(folder):
+    data = generated(folder, 500, 35, 3, ".parquet")
+    return partial(job, folder, "ldaspec_subsets", data), [partial(job, folder, "numpy_subsets", data)], 1e-9
+
+
+def bootstrap(folder, rows, predictors):
+    """The answer is the width of the first structure coefficient's interval, which differs a little by chance."""
+    data = generated(folder, rows, predictors, 3, ".csv")
+    (folder / "bootstrap.lda").write_text(f'data "{data}"\ngroup group\nbootstrap 2000\nreport "bootstrap.json"\n')
+
+    def ours():
+        measured = whole_process(folder, LDASPEC, "run", "bootstrap.lda")
+        tables = json.loads((folder / "bootstrap.json").read_bytes())["tables"]
+        low, high = (tables[f"canonical.structure_{end}"]["values"][0][0] for end in ("low", "high"))
+        return replace(measured, answer=high - low)
+
+    return ours, [partial(whole_process, folder, "Rscript", HERE / "boot.R", data)], 0.05
+
+
 def start_up(folder, *arguments):
     own = small_folder(folder, "small")
     return (
@@ -126,6 +145,9 @@ RACES = [
     ("10 × 10-fold on 100,000 × 50, against scikit-learn", 20, False, repeated_folds),
     ("1M × 50 CSV → JSON, against pandas and scikit-learn", 3, False, large_csv),
     ("1M × 50 CSV, with bare library calls in place of ldaspec", 3, False, csv_floor),
+    ("`select subsets`, 5 of 35 in 10 folds, against NumPy", 5, False, best_subsets),
+    ("`bootstrap 2000` of 150 × 4, against boot and MASS", 5, False, partial(bootstrap, rows=150, predictors=4)),
+    ("`bootstrap 2000` of 1,000 × 12, against boot and MASS", 5, False, partial(bootstrap, rows=1000, predictors=12)),
     ("`check`, against importing pandas", 1, False, lambda folder: start_up(folder, "check", "small.lda")),
     ("`fmt`, against importing pandas", 1, False, lambda folder: start_up(folder, "fmt", "small.lda")),
     ("`--help`, against importing pandas", 1, False, lambda folder: start_up(folder, "--help")),

@@ -24,8 +24,15 @@ LOGISTIC_PARAMETERS = 1_500
 FIRTH_PARAMETERS = 600
 # Refits in one validation scheme, before permutations.
 FOLDS = 50_000
+# `select subsets`: the columns that it chooses among, and the subsets that it tries in one fit and in one scheme.
+SUBSET_COLUMNS = 2_000
+SUBSETS = 100_000_000
+SUBSETS_IN_A_SCHEME = 10_000_000_000
 PERMUTATIONS = 1_000_000
-# A permutation test holds one position for each case.
+BOOTSTRAP_SAMPLES = 100_000
+# Each sample's coefficients are kept, for their percentiles.
+BOOTSTRAP_COEFFICIENTS = 25_000_000
+# A permutation test, or a bootstrap, holds one position for each case.
 PERMUTED_CASES = 20_000_000
 # Random folds deal out each copy of a weighted row.
 DEALT_COPIES = 1_000_000_000

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ldaspec.arrays import Floats
 from ldaspec.errors import Undefined
 from ldaspec.fitting.fit import Prepared
 from ldaspec.fitting.functions import Functions, structure
@@ -10,6 +11,9 @@ from ldaspec.results.recorder import Recorder
 from ldaspec.stats.inference.hypotheses import dimension_tests
 
 _LISTED_PRODUCTS = 30
+INTERVALS = tuple(f"canonical.{kind}_{end}" for kind in ("standardized", "structure") for end in ("low", "high"))
+# Past this share of the bootstrap samples, those that are left are no fair picture of the rest.
+_MOST_SINGULAR = 0.2
 
 
 def record_canonical(main: Prepared, functions: Functions | None, record: Recorder) -> None:
@@ -38,3 +42,16 @@ def record_canonical(main: Prepared, functions: Functions | None, record: Record
         if len(predictors) <= _LISTED_PRODUCTS:
             record.table("canonical.within", predictors, summary.within.T @ summary.within, predictors)
             record.table("canonical.between", predictors, summary.between.T @ summary.between, predictors)
+
+
+def record_intervals(
+    standardized: Floats, structure: Floats, functions: Functions, drawn: int, record: Recorder
+) -> None:
+    """From the coefficients of the samples that were not singular, out of so many."""
+    if (singular := drawn - len(structure)) > drawn * _MOST_SINGULAR:
+        reason = f"{singular:,} of the {drawn:,} samples are singular"
+        raise Undefined(reason, "use fewer `predictors`, and none that differs in only a few rows")
+    record.value("canonical.samples", len(structure))
+    for kind, samples in (("standardized", standardized), ("structure", np.clip(structure, -1, 1))):
+        for end, limits in zip(("low", "high"), np.quantile(samples, [0.025, 0.975], axis=0), strict=True):
+            record.table(f"canonical.{kind}_{end}", functions.features.names, limits, functions.names)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ldaspec.analyses.canonical import INTERVALS
 from ldaspec.fitting.classifier import Classifier
 from ldaspec.fitting.fit import Prepared
 from ldaspec.results.notices import notice
@@ -27,7 +28,7 @@ def record_validity(
         )
     if setup.outliers.excludes:
         note(
-            ["anova", *joint],
+            ["anova", *joint, *INTERVALS],
             "outliers were excluded first",
             "Leaving out the rows that lie furthest from their groups makes the groups look tighter than they are, so "
             "the p-values are too small. The accuracy is measured on all the rows.",
@@ -40,7 +41,7 @@ def record_validity(
         )
     if setup.select:
         note(
-            ["selection.steps", *joint],
+            ["selection.steps", *joint, *INTERVALS],
             "the predictors were selected on these same data",
             "The predictors were chosen for separating these very groups, so the p-values of the selection and of the "
             "tests after it are not valid: they are too small.",

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import cast
 
@@ -16,6 +16,7 @@ from ldaspec.fitting.prepare.candidates import Candidates, TooWide, candidates, 
 from ldaspec.fitting.prepare.features import Features
 from ldaspec.fitting.prepare.screen import Screen, as_one_group, fit_screen, pooled_model
 from ldaspec.fitting.prepare.spread import groups_with_own_spread, with_own_spread
+from ldaspec.fitting.prepare.subsets import Subsets
 from ldaspec.fitting.setup import decision_for
 from ldaspec.fitting.typicality import Typicality
 from ldaspec.fitting.view import View
@@ -48,12 +49,22 @@ class Prepared:
     features: Features
     steps: list[tuple[str, Step]]
     linear: FullRank | Undefined
+    subsets: Subsets | None = None
 
     @staticmethod
     def of(view: View, found: Candidates, select: bool = True) -> Prepared:
         settings = view.setup.select if select else None
+        if settings and settings.direction == "subsets":
+            subsets = Subsets.of(view, found.features, settings)
+            return Prepared(view, found, chosen := subsets.chosen, [], _full_rank(view, chosen), subsets)
         features, steps = selected(view, found.features, settings) if settings else (found.features, [])
         return Prepared(view, found, features, steps, _full_rank(view, features))
+
+    def of_size(self, size: int) -> Prepared:
+        """With the best subset of this size, whatever its BIC."""
+        assert self.subsets
+        features = self.subsets.of_size(size)
+        return replace(self, features=features, linear=_full_rank(self.view, features))
 
     def require_linear(self) -> FullRank:
         if isinstance(self.linear, Undefined):
@@ -135,7 +146,8 @@ class Fit:
         predictors = setup.method_predictors[method.name] if method else setup.main_predictors
         if predictors not in self._prepared:
             self._prepared[predictors] = Prepared.of(self.view, candidates(self.view, predictors, self._fold))
-        return self._prepared[predictors]
+        size = setup.subset_sizes.get(method.name) if method else None
+        return self._prepared[predictors].of_size(size) if size else self._prepared[predictors]
 
     def own_spread(self, main: Prepared | None = None) -> Flags:
         if self._own_spread is None:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -40,6 +40,14 @@ class Setup:
     forced: frozenset[str]
     transform: RowTransform
     decision: Decision
+    subset_sizes: Mapping[str, int] = field(default_factory=dict)  # of the methods that are held to one, by name
+
+    def with_subset_sizes(self, sizes: Iterable[int]) -> Setup:
+        """With the main method again for each size, under a name that no spec can give."""
+        named = {f"size {size}": size for size in sizes}
+        methods = (*self.methods, *(replace(self.methods[0], alias=name) for name in named))
+        predictors = {**self.method_predictors, **dict.fromkeys(named, self.main_predictors)}
+        return replace(self, methods=methods, method_predictors=predictors, subset_sizes=named)
 
     @staticmethod
     def of(spec: Spec, dataset: Dataset, transform: RowTransform) -> Setup:

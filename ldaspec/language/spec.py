@@ -67,6 +67,7 @@ class Spec:
     select: preparation.Select | None = _set_by(preparation.SELECT)
     canonical: classification.Canonical | None = _set_by(classification.CANONICAL)
 
+    bootstrap: int | None = _set_by(classification.BOOTSTRAP)
     distances: Distances = _set_by(DISTANCES)
     mantel: Mantel | None = _set_by(MANTEL)
     outliers: Outliers = _set_by(OUTLIERS)
@@ -100,7 +101,7 @@ class Spec:
 
     @property
     def shuffles_rows(self) -> bool:
-        return any(scheme.deals_at_random or scheme.permutations for scheme in self.schemes)
+        return bool(self.bootstrap) or any(scheme.deals_at_random or scheme.permutations for scheme in self.schemes)
 
     @property
     def plain(self) -> bool:

@@ -84,6 +84,7 @@ class Exhibits:
     outliers: OutlierPoints | None = None
     dendrogram: Dendrogram | None = None
     equation: EquationTerms | None = None
+    subsets: list[list[str]] = field(default_factory=list)  # the names in each row of `selection.subsets`
     roc: dict[str, Curve] = field(default_factory=dict)
     tradeoff: dict[str, Curve] = field(default_factory=dict)
     planes: Mapping[tuple[str, str], Regions] = field(default_factory=dict)  # by the names of their two axes

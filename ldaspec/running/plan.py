@@ -10,7 +10,7 @@ from ldaspec.language.files import outputs_of
 from ldaspec.language.resolve import resolved_statements
 from ldaspec.language.spec import Spec
 from ldaspec.running.stage import Progress, Run, Stage
-from ldaspec.running.stages import crossvalidating, describing, fitting, new_data
+from ldaspec.running.stages import bootstrapping, crossvalidating, describing, fitting, new_data
 from ldaspec.wording import listed
 
 _MORE_PASSES = (
@@ -53,6 +53,7 @@ def _stages(spec: Spec, predictors: Sequence[str]) -> Iterator[Stage]:
     else:
         yield from fitting.stages(spec, predictors)
         yield from describing.stages(spec)
+        yield from bootstrapping.stages(spec)
         yield from crossvalidating.stages(spec)
         yield from describing.rule_stages(spec)
     yield from new_data.stages(spec)

@@ -1,5 +1,7 @@
 """What stops a study before it starts: sizes past the limits, and columns that nothing could be made of."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ldaspec import limits
@@ -10,9 +12,11 @@ from ldaspec.fitting.prepare.transforms import RowTransform
 from ldaspec.fitting.view import View
 from ldaspec.language.spec import Spec
 from ldaspec.language.statements.crossvalidation import Scheme
+from ldaspec.language.statements.preparation import Select
 from ldaspec.methods.registry import METHODS
+from ldaspec.stats.subsets import subsets_tried
 from ldaspec.syntax.spelling import format_name
-from ldaspec.wording import counted, quoted
+from ldaspec.wording import counted, listed, quoted
 
 
 def refuse_too_large(spec: Spec, dataset: Dataset, remote: bool) -> None:
@@ -34,6 +38,10 @@ def refuse_too_large(spec: Spec, dataset: Dataset, remote: bool) -> None:
             raise Undefined(reason, "run without a scheduler, or write `missing drop`", "missing")
     for scheme in spec.schemes:
         _refuse_large_scheme(spec, scheme, dataset)
+    if spec.bootstrap:
+        _refuse_large_bootstrap(spec.bootstrap, spec.components or len(dataset.predictors), dataset)
+    if spec.select:
+        _refuse_large_selection(spec, spec.select, dataset)
     if spec.outliers.estimator == "mcd" and spec.outliers.rule != "none":
         _refuse_too_many_rows("mcd", limits.HELD_ROWS, cases, spec.components or columns, remote, "outliers")
 
@@ -50,13 +58,53 @@ def _refuse_too_many_rows(what: str, most: int, cases: float, columns: int, remo
         raise Undefined(reason, f"keep fewer rows with `where`, or use {instead}", keyword)
 
 
+def _refuse_large_bootstrap(samples: int, predictors: int, dataset: Dataset) -> None:
+    if (cases := int(dataset.group_cases.sum())) > limits.PERMUTED_CASES:
+        reason = f"`bootstrap` is limited to {limits.PERMUTED_CASES:,} cases, and there are {cases:,}"
+        raise Undefined(reason, "remove it: with so many cases the intervals have next to no width", "bootstrap")
+    predictors = min(predictors, dataset.rows.used)  # with more, there are no intervals
+    coefficients = predictors * min(predictors, len(dataset.group_cases) - 1)
+    if samples * coefficients > (most := limits.BOOTSTRAP_COEFFICIENTS):
+        reason = f"{samples:,} samples of {coefficients:,} coefficients are past the limit of {most:,}"
+        raise Undefined(reason, f"write `bootstrap {most // coefficients}`", "bootstrap")
+
+
+def _refits(spec: Spec, scheme: Scheme, dataset: Dataset) -> int:
+    if scheme.kind == "loo":
+        return 0 if spec.has_closed_form(scheme) else dataset.subjects or dataset.rows.used
+    units = dataset.subjects or int(dataset.group_cases.sum())
+    return scheme.repeats * (min(scheme.folds, units) if scheme.kind == "kfold" else 1)
+
+
+def _refuse_large_selection(spec: Spec, select: Select, dataset: Dataset) -> None:
+    def terms(columns: Sequence[int]) -> int:
+        return len({dataset.layout.columns[column].source for column in columns})
+
+    kept = terms(dataset.kept_predictors)
+    if select.most and select.most < kept:
+        raise Undefined(
+            f"`keep` has {kept} predictors, but `most` is {select.most}", f"write `most = {kept}`", "select"
+        )
+    if select.direction != "subsets":
+        return
+    widest = max((dataset.predictors, *dataset.method_predictors.values()), key=len)
+    if (columns := spec.components or len(widest)) > limits.SUBSET_COLUMNS:
+        reason = f"`select subsets` chooses among up to {limits.SUBSET_COLUMNS:,} predictors, and there are {columns:,}"
+        raise Undefined(reason, "write `select forward, most = 5`", "select")
+    free, most = spec.components or terms(widest) - kept, select.largest_subset(kept)
+    fits = max([1, *(_refits(spec, scheme, dataset) * (1 + scheme.permutations) for scheme in spec.schemes)])
+    limit = min(limits.SUBSETS, limits.SUBSETS_IN_A_SCHEME // fits)
+    for size in range(kept + 1, min(most, kept + free) + 1):
+        if subsets_tried(free, size - kept) > limit:
+            each = f" for each of {fits:,} fits" if limit < limits.SUBSETS else ""
+            reason = f"{free + kept:,} predictors have too many subsets of up to {most}: the limit is {limit:,}{each}"
+            ways = [f"`most = {size - 1}`"] * (size > 1) + ["`cv kfold(10)`"] * bool(each) + ["`select stepwise`"]
+            raise Undefined(reason, f"write {listed(ways, 'or')}", "select")
+
+
 def _refuse_large_scheme(spec: Spec, scheme: Scheme, dataset: Dataset) -> None:
     cases, random = int(dataset.group_cases.sum()), scheme.deals_at_random
-    if scheme.kind == "loo":
-        refits = 0 if spec.has_closed_form(scheme) else dataset.subjects or dataset.rows.used
-    else:
-        refits = scheme.repeats * (min(scheme.folds, dataset.subjects or cases) if scheme.kind == "kfold" else 1)
-    if refits > limits.FOLDS:
+    if (refits := _refits(spec, scheme, dataset)) > limits.FOLDS:
         reason = f"this validation would refit the rule {refits:,} times, past the limit of {limits.FOLDS:,}"
         raise mistake(reason, scheme.span, help="write `cv kfold(10)`")
     if random and not dataset.subjects and cases > limits.DEALT_COPIES:

@@ -114,10 +114,12 @@ def select(
     forced: Collection[int],
     enters: Callable[[FTest], bool] | None,
     stays: Callable[[FTest], bool] | None,
+    most: int,
 ) -> tuple[Ints, list[Step]]:
     """The chosen columns and the steps. A term is a column, or the indicators of one categorical predictor.
 
     Without `enters` the search starts from all the terms and only removes; without `stays` it only enters.
+    Whatever the tests say, none enters once there are `most`, and while there are more the weakest leaves.
     """
     search = _Search(summary, terms, forced)
     for term in sorted(range(len(terms)) if enters is None else forced, key=lambda term: (term not in forced, term)):
@@ -127,7 +129,10 @@ def select(
     while search.chosen.tobytes() not in seen:
         seen.add(search.chosen.tobytes())
         for entering, passes in ((False, stays), (True, enters)):
-            if passes and (option := search.best(entering)) and passes(option[1]) == entering:
+            size = int(search.chosen.sum())
+            if not passes or (entering and size >= most) or not (option := search.best(entering)):
+                continue
+            if passes(option[1]) == entering or size > most:
                 before = np.flatnonzero(search.sweep.inside)
                 search.move(option[0])
                 # Wide data can go on until its columns fit the groups exactly, which is where the search has to end.

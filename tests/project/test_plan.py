@@ -43,6 +43,7 @@ def test_the_printed_plan_has_the_stages_their_passes_and_the_defaults():
         ("outliers adaptive, action = exclude\nselect forward\ncv kfold(3)", {}),
         ("method rda(shrinkage = auto)\ncv loo", {"fold": 60}),
         ("subject animal\ncv kfold(3), permutations = 5\ncv by(site), name = sites", {}),
+        ("subject animal\nselect subsets\nbootstrap 40", {}),
         ("method tree\ncv by(site)", {"fold": 3}),
         ('validate "new.csv"\npredict "new.csv"\npredict case(x1 = 1, x2 = 2, x3 = 3)\nallow fitted_rows', {}),
         ("nondetects 0.5, codes = [0]", {}),

@@ -50,6 +50,7 @@ STATEMENTS = [
     ],
     ["cv loo, permutations = 3", "cv kfold(2), permutations = 3"],
     ["select stepwise", "select backward", "select forward, enter = 0.9", "select stepwise, enter = 0.001"],
+    ["select subsets", "select subsets, most = 2, keep = [x1]", "select backward, most = 1"],
     [f"transform {one}" for one in ("log", "sqrt, pca(1)", "clr", "snv", "pca(2)")],
     [
         f"outliers {one}"
@@ -71,6 +72,7 @@ STATEMENTS = [
     ["subject site"],
     ["id site"],
     ["standardize no"],
+    ["bootstrap 40"],
     ["assign posterior = 0.9, typicality = 0.1"],
     ["mantel mahalanobis, penrose, permutations = 30"],
     ['validate "rows.csv"'],

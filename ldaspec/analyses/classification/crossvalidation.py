@@ -95,6 +95,15 @@ def record_frequency(terms: Sequence[str], folds: CrossValidated, record: Record
     )
 
 
+def record_subset_accuracy(sizes: Mapping[str, int], folds: CrossValidated, record: Recorder) -> None:
+    """Fills in `selection.subsets`, from the methods that were held to these sizes."""
+    for name, size in sizes.items():
+        table, tally = record.tables["selection.subsets"], folds.summary and folds.summary.tallies.get(name)
+        if tally and all(failed != name for failed, _ in folds.failures):
+            accuracy = float(tally.confusion.trace() / tally.confusion.sum())
+            table.values[table.rows.index(str(size))][table.columns.index("accuracy")] = accuracy
+
+
 @notice("few_folds", "info")
 def _few_folds(units: int, noun: str, folds: int) -> str:
     return f"With {counted(units, noun)} there are {units} folds, not {folds}: one {noun} in each."

@@ -8,6 +8,7 @@ from ldaspec.errors import Undefined
 from ldaspec.fitting.classifier import Classifier
 from ldaspec.fitting.fit import Fit, Prepared
 from ldaspec.fitting.functions import Functions
+from ldaspec.fitting.prepare.subsets import Subsets
 from ldaspec.language.statements.preparation import Criterion
 from ldaspec.results.notices import notice
 from ldaspec.results.recorder import Recorder
@@ -68,6 +69,23 @@ def record_cutoffs(main: Classifier, canonical: LinearRule, functions: Functions
 
 
 def record_selection(main: Prepared, record: Recorder) -> None:
+    if main.subsets:
+        _record_subsets(main.subsets, record)
+    else:
+        _record_steps(main, record)
+    if not len(main.features):
+        record.note(_nothing_selected())
+
+
+def _record_subsets(subsets: Subsets, record: Recorder) -> None:
+    """Their accuracy is left for cross-validation to fill in."""
+    terms, best = list(subsets.offered.by_term()), subsets.by_size.values()
+    record.exhibits.subsets = members = [[terms[term] for term in subset.terms] for subset in best]
+    cells = ([", ".join(names), subset.wilks, subset.bic, None] for names, subset in zip(members, best, strict=True))
+    record.table("selection.subsets", subsets.by_size, cells)
+
+
+def _record_steps(main: Prepared, record: Recorder) -> None:
     steps = [
         ["enter" if step.entered else "remove", name, step.test.f, step.test.p, step.wilks] for name, step in main.steps
     ]
@@ -75,8 +93,6 @@ def record_selection(main: Prepared, record: Recorder) -> None:
     setup = main.view.setup
     if setup.select and Criterion() in (setup.select.enter, setup.select.stay):
         record.value("selection.threshold", Criterion().for_data(len(main.candidates.features), setup.df).value)
-    if not len(main.features):
-        record.note(_nothing_selected())
 
 
 @notice("nothing_selected")

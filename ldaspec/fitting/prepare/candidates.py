@@ -89,16 +89,15 @@ def selected(view: View, features: Features, select: Select) -> tuple[Features, 
             raise Undefined(reason, f"write `select forward`, or {why.fix}", "select") from None
     if not len(features):
         return features, []
-    terms: dict[str, list[int]] = {}
-    for column, term in enumerate(features.terms):
-        terms.setdefault(term, []).append(column)
+    terms = features.by_term()
     names = list(terms)
     columns, steps = selection.select(
         features.summarize(view.summary),
-        [np.array(members) for members in terms.values()],
+        list(terms.values()),
         {index for index, name in enumerate(names) if name in view.setup.forced},
         enters=None if backward else _passes(select.enter.for_data(len(features), view.setup.df)),
         stays=None if select.direction == "forward" else _passes(select.stay.for_data(len(features), view.setup.df)),
+        most=select.most or len(names),
     )
     return features.take(columns), [(names[step.term], step) for step in steps]
 

@@ -32,6 +32,13 @@ class Features:
         """The features that are not indicators."""
         return np.flatnonzero([name == term for name, term in zip(self.names, self.terms, strict=True)])
 
+    def by_term(self) -> dict[str, Ints]:
+        """The features of each predictor."""
+        terms: dict[str, list[int]] = {}
+        for feature, term in enumerate(self.terms):
+            terms.setdefault(term, []).append(feature)
+        return {term: np.array(features) for term, features in terms.items()}
+
     def apply(self, x: Floats) -> Floats:
         if not np.array_equal(self.inputs, np.arange(x.shape[1])):
             x = take_rows(x.T, self.inputs).T

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal, Self
 
+from ldaspec import limits
 from ldaspec.errors import mistake
 from ldaspec.language.statements.statement import Statement, statement_of, statement_with
 from ldaspec.methods.method import Method
@@ -129,4 +130,14 @@ class Canonical(Setting):
 
 CANONICAL = statement_of(
     Canonical, "canonical", "Settings of the discriminant functions.", "canonical flip = [LD1]", needs_group=True
+)
+
+BOOTSTRAP = statement_with(
+    kinds.or_word(kinds.whole(40, limits.BOOTSTRAP_SAMPLES), "none"),
+    "bootstrap",
+    "How many samples to draw for 95% intervals of the functions' standardized and structure coefficients.",
+    "bootstrap 2000",
+    read=lambda bound: None if bound["value"] == "none" else bound["value"],
+    default="`none`",
+    needs_group=True,
 )

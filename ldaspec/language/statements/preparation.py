@@ -94,12 +94,13 @@ _ON_F = Signature(
     "f", "A threshold on F, in place of one on p.", "f(3.84)", (Parameter("value", kinds.NON_NEGATIVE, required=True),)
 )
 _CRITERION = replace(kinds.P_VALUE, forms=(_ON_F,), words=("auto",), spell=Criterion.spelt)
+_USUAL_SUBSET = 5
 
 
 @dataclass(frozen=True)
 class Select(Setting):
-    direction: Literal["stepwise", "forward", "backward"] = argument(
-        kinds.choice("stepwise", "forward", "backward", "none")
+    direction: Literal["stepwise", "forward", "backward", "subsets"] = argument(
+        kinds.choice("stepwise", "forward", "backward", "subsets", "none")
     )
     enter: Criterion = option(
         _CRITERION,
@@ -108,6 +109,17 @@ class Select(Setting):
     )
     stay: Criterion = option(_CRITERION, "What it must keep to stay.", Criterion())
     keep: ColumnList = option(kinds.COLUMNS, "Predictors that are always in.", ())
+    most: int | None = option(
+        kinds.whole(1, limits.PREDICTORS),
+        f"The most predictors to end with, counting `keep`. Without it, `subsets` goes up to {_USUAL_SUBSET}.",
+        None,
+    )
+
+    def largest_subset(self, kept: int) -> int:
+        return self.most or max(_USUAL_SUBSET, kept)
+
+    def spelt(self) -> str:
+        return Setting.spelt(replace(self, enter=None, stay=None) if self.direction == "subsets" else self)  # type: ignore[arg-type]
 
     @classmethod
     def read(cls, bound: Bound) -> Self | None:
@@ -116,6 +128,9 @@ class Select(Setting):
             bound.refuse_options_beside_none("direction")
             return None
         given: dict[str, Any] = {name: Criterion.of(value) for name, value in bound.given("enter", "stay").items()}
+        if direction == "subsets" and given:
+            idle, label = next(iter(given)), "it tries every subset, and keeps the size with the least BIC"
+            raise mistake(f"`select subsets` has no use for `{idle}`", bound.spans[idle], label=label, help="remove it")
         idle, used = ("stay", "enter") if direction == "forward" else ("enter", "stay")
         if direction != "stepwise" and list(given) == [idle]:
             message = f"`select {direction}` has no use for `{idle}`"
@@ -134,7 +149,8 @@ class Select(Setting):
 SELECT = statement_of(
     Select,
     "select",
-    "Chooses predictors by Wilks' lambda, afresh in every fold. If one threshold is given, the other follows it.",
+    "Chooses predictors by Wilks' lambda, afresh in every fold: step by step, or among all `subsets`. "
+    "If one threshold is given, the other follows it.",
     "select stepwise, enter = f(3.84), stay = f(2.71)",
     default="`none`",
     spelt_absent="none",

@@ -12,6 +12,7 @@ from ldaspec.analyses.classification.crossvalidation import (
     leave_pair_out,
     needs_pairs,
     record_frequency,
+    record_subset_accuracy,
     with_usual,
 )
 from ldaspec.analyses.classification.performance import record_performance
@@ -121,10 +122,17 @@ def _cross_validate(scheme: Scheme, run: Run, advance: Advance) -> None:
         aucs = {one.method.name: leave_pair_out(one, run.scored.sample) for one in run.classifiers if paired}
     else:
         learner = replace(fitter, learning=_learning(run)) if first and _first_scheme_covers(run.spec) else fitter
+        if first and (subsets := run.fit.prepared().subsets):
+            learner = replace(learner, setup=setup.with_subset_sizes(subsets.by_size))
         statistic = CrossValidation(learner, replace(summarize, folds=repeats.folds * paired))
         folds = resample(fitter.rows, repeats, statistic, rows, advance)
+        record_subset_accuracy(learner.setup.subset_sizes, folds, run.record)
         scores = folds.summary.scores if folds.summary else {}
-        aucs = {name: within_folds(*np.concatenate(pieces, axis=1)) for name, pieces in scores.items()}
+        aucs = {
+            name: within_folds(*np.concatenate(pieces, axis=1))
+            for name, pieces in scores.items()
+            if name not in learner.setup.subset_sizes
+        }
     tallies = complete_tallies(scheme, setup, units, folds, run.record)
     if first:
         _learn_from(tallies, scheme.repeats, run)

@@ -10,6 +10,7 @@ from ldaspec.report.text.phrases import equals, p_value, part_of, sentence, sent
 from ldaspec.report.topics.data.assumptions import groups_test
 from ldaspec.report.topics.data.outliers import outlier_count
 from ldaspec.report.topics.registry import PASSAGES
+from ldaspec.report.topics.rules.selection import selection_name
 from ldaspec.report.topics.separation.distances import alike_pairs, closest_and_farthest
 from ldaspec.report.topics.unknowns.drift import drift_outcome
 from ldaspec.report.topics.unknowns.predictions import batch_outcome
@@ -42,7 +43,7 @@ def _separation(f: Findings) -> str:
         return "No predictor was selected, so the rule rests on the priors alone."
     if f.spec.select:
         kept = part_of(len(f.predictors), len(f.candidates), "predictor")
-        return f"{f.spec.select.direction.capitalize()} selection kept {kept}."
+        return f"{selection_name(f.spec.select)} kept {kept}."
     claims, functions = f.values("verdict"), f.rows("canonical.eigenvalues")
     if not functions and any(row.label == "pillai" and row.statistic == 0 for row in f.rows("manova")):
         return f"The {groups} have the same means."

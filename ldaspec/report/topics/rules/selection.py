@@ -1,5 +1,6 @@
 """The selection of predictors, and how stable it is across folds."""
 
+from ldaspec.language.statements.preparation import Select
 from ldaspec.report.drawing.axis import Scale
 from ldaspec.report.drawing.bars import MOST_BARS, LabelledRows, top_note
 from ldaspec.report.drawing.figure import Picture
@@ -10,13 +11,17 @@ from ldaspec.report.text.markup import F, P, see, see_figure
 from ldaspec.report.text.numbers import count, percent, setting, significant
 from ldaspec.report.text.phrases import equals, sentences
 from ldaspec.report.topics.registry import FIGURES, PASSAGES, RULE_METHODS, TABLES, on_request
-from ldaspec.wording import listed, some, verb
+from ldaspec.wording import listed, some, spelled, verb
+
+
+def selection_name(select: Select) -> str:
+    return f"{'Best-subset' if select.direction == 'subsets' else select.direction.capitalize()} selection"
 
 
 @RULE_METHODS.add("selection", runs=["fit"])
 def selection_methods(f: Findings) -> str:
     select, kept = f.spec.select, len(f.predictors)
-    if not select:
+    if not select or select.direction == "subsets":
         return ""
     auto = significant(f.value("selection.threshold"), 2)
     enter, stay = (
@@ -26,6 +31,7 @@ def selection_methods(f: Findings) -> str:
     both = [f"{enter} to enter", f"{stay} to stay"]
     limits = {"forward": both[:1], "backward": both[1:]}.get(select.direction, both)
     forced = ", with some kept in throughout" if select.keep else ""
+    forced += f", up to a total of {spelled(select.most)}" if select.most else ""
     return (
         f"Predictors were chosen by {select.direction} selection on Wilks’ lambda ({listed(limits)}){forced}; "
         f"{some(kept, 'predictor')} {verb(kept, 'was', 'were')} retained."
@@ -36,7 +42,7 @@ def selection_methods(f: Findings) -> str:
 def selection_passage(f: Findings) -> str:
     if not f.spec.select:
         return ""
-    kept, offered = f"{f.spec.select.direction.capitalize()} selection kept", len(f.candidates)
+    kept, offered = f"{selection_name(f.spec.select)} kept", len(f.candidates)
     if not f.predictors:
         return f"{kept} none of the {some(offered, 'candidate')}{see('selection')}."
     return (

@@ -1,0 +1,90 @@
+"""The discriminant functions of each bootstrap sample, matched to the full fit's."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ldaspec.arrays import Floats
+from ldaspec.engine.rows import Advance, Rows
+from ldaspec.engine.sources import Executor
+from ldaspec.fitting.functions import Functions
+from ldaspec.fitting.view import View
+from ldaspec.resampling.bootstrap import Bootstrap
+from ldaspec.resampling.resample import Wave, resample
+from ldaspec.stats.covariance import Covariance
+
+# A sample that keeps less than this of the variance in some direction is singular.
+_LEAST_VARIANCE = 1e-9
+
+
+def resampled_coefficients(
+    view: View, functions: Functions, draws: Bootstrap, advance: Advance
+) -> tuple[Floats, Floats]:
+    """The standardized and the structure coefficients, as samples × predictors × functions. Singular samples have none.
+
+    The rows are first whitened by the full fit, so that their products keep their digits whatever the data.
+    """
+    features, summary = functions.features, functions.features.summarize(view.summary)
+    covariance = Covariance(summary.within / np.sqrt(summary.df))
+    whitening = covariance.coefficients(np.eye(len(features)))
+    white = view.rows.then(
+        lambda block: replace(block, x=(features.apply(block.x) - functions.centre) @ whitening)
+    ).held()
+    centres, directions = (summary.means - functions.centre) @ whitening, covariance.root @ functions.coefficients
+    statistic = _Coefficients(centres, covariance.root, directions, white.local)
+    pieces = resample(white, draws, statistic, int(draws.units.cases.sum()), advance)
+    standardized, structure = np.concatenate(pieces, axis=1)
+    return standardized, structure
+
+
+@dataclass(frozen=True)
+class _Coefficients:
+    """A `Statistic` of whitened rows, which `root` takes back. `directions` are the full fit's, of unit length."""
+
+    centres: Floats
+    root: Floats
+    directions: Floats
+    executor: Executor
+
+    @property
+    def numbers_for_a_sample(self) -> int:
+        groups, columns = self.centres.shape
+        return 6 * columns * (columns + groups) + groups**2
+
+    def __call__(self, wave: Wave, rows: Rows, done: Callable[[int], None]) -> list[Floats]:
+        stack = wave.stack(rows, self.centres, by_group=False)
+        usable = (stack.counts > 0).all(axis=1) & (stack.df[:, 0] > 0)
+        counts, means = stack.counts[usable, :, None], stack.means[usable]
+        covariance = stack.scatter[usable, 0] / stack.df[usable, None]
+        between = np.sqrt(counts) * (
+            means - (counts * means).sum(axis=1, keepdims=True) / counts.sum(axis=1, keepdims=True)
+        )
+        regular = np.linalg.eigvalsh(covariance)[:, 0] > _LEAST_VARIANCE
+        covariance, between = covariance[regular], between[regular]
+        # With B = G′G, the functions are S⁻¹G′u for the eigenvectors u of the small matrix GS⁻¹G′.
+        solved = np.linalg.solve(covariance, between.mT)
+        values, vectors = np.linalg.eigh(between @ solved)
+        leading = slice(-1, -1 - self.directions.shape[1], -1)
+        separating = values[:, leading][:, -1] > 1e-12 * values[:, -1]
+        covariance, values = covariance[separating], values[separating, None, leading]
+        coefficients = matched((solved @ vectors[..., leading])[separating] / np.sqrt(values), self.directions)
+        spread = covariance @ self.root
+        sd = np.sqrt(np.einsum("ij,sij->sj", self.root, spread))[..., None]
+        done(len(wave))
+        return [np.array([np.linalg.inv(self.root) @ coefficients * sd, spread.mT @ coefficients / sd])]
+
+
+def matched(coefficients: Floats, directions: Floats) -> Floats:
+    """Each sample's functions in the order and with the signs of these, pairing the most correlated first."""
+    samples, count = np.arange(len(coefficients)), directions.shape[1]
+    correlations = directions.T @ coefficients / np.linalg.norm(coefficients, axis=1, keepdims=True)
+    strength, paired = np.abs(correlations), np.empty_like(coefficients)
+    for _ in range(count):
+        full, drawn = np.divmod(strength.reshape(len(samples), count * count).argmax(axis=1), count)
+        signs = np.where(correlations[samples, full, drawn] < 0, -1, 1)
+        paired[samples, :, full] = coefficients[samples, :, drawn] * signs[:, None]
+        strength[samples, full] = strength[samples, :, drawn] = -1
+    return paired
