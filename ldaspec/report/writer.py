@@ -30,7 +30,7 @@ def write_reports(results: ResultSet, reports: Sequence[Report], stage: Stage) -
 
 
 def render_html(results: ResultSet, report: Report) -> str:
-    return ReportWriter(results).page(report).self_contained()
+    return ReportWriter(results).html(report)
 
 
 class ReportWriter:
@@ -58,12 +58,17 @@ class ReportWriter:
             self._pages[options] = render(self._results, self.figures(report), report)
         return self._pages[options]
 
+    def html(self, report: Report) -> str:
+        from ldaspec.report.formats.browser.html_file import to_html_file
+
+        return to_html_file(self.page(report))
+
     def content(self, report: Report) -> bytes:
         match report.file.path.suffix.lower():
             case ".json":
                 return results_json(self._results).encode()
             case ".html":
-                return self.page(report).self_contained().encode()
+                return self.html(report).encode()
             case ".pdf":
                 from ldaspec.report.formats.warm import warm_pdf
 

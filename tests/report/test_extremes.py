@@ -113,7 +113,7 @@ MEASURING = """<script>onload = () => document.body.textContent = JSON.stringify
     width: frame.width,
     sideways: page.documentElement.scrollWidth > page.documentElement.clientWidth,
     spilled: all("td, th, p, h1").filter(one => one.scrollWidth > one.clientWidth + 1).map(one => one.textContent),
-    sidebar: frame.contentWindow.getComputedStyle(all("nav")[0]).position == "fixed",
+    sidebar: frame.contentWindow.getComputedStyle(all("nav")[0]).display == "block",
   };
 }))</script>"""
 

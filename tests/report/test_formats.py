@@ -86,9 +86,9 @@ def test_html_is_self_contained_and_its_links_lead_somewhere():
     assert "ldaspec:" not in html.findtext(".//style") and not html.xpath("//@src | //link")
     ids = html.xpath("//@id")
     assert len(set(ids)) == len(ids)
-    assert {link[1:] for link in html.xpath("//@href")} <= set(ids)
+    assert {link[1:] for link in html.xpath("//a[not(@download)]/@href")} <= set(ids)
     assert all(figure.get("aria-label") for figure in html.iter("svg"))
-    for link in html.xpath("//p/a[@href]"):
+    for link in html.xpath("//p/a[@href and not(@download)]"):
         assert words(link) + "." in words(html.get_element_by_id(link.get("href")[1:]))
 
 

@@ -73,7 +73,9 @@ def test_bookmarks_and_contents_give_the_page_of_each_heading(engine):
 @each_engine
 def test_each_link_leads_to_the_page_of_its_section_table_or_figure(engine):
     reader = opened(SPEC, engine)
-    names = {link.get("href")[1:]: words(link) for link in html_page(example(SPEC)).xpath("//a[@href]")}
+    names = {
+        link.get("href")[1:]: words(link) for link in html_page(example(SPEC)).xpath("//a[@href and not(@download)]")
+    }
     assert {link.get_object()["/Dest"] for page in reader.pages for link in page.get("/Annots", [])} == set(names)
     names["summary"] = "Wilks"  # its heading isn't printed
     for target, name in names.items():

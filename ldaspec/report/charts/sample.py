@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ldaspec.arrays import Floats
+from ldaspec.arrays import Floats, Ints
 from ldaspec.report.findings import Findings
 from ldaspec.report.text.markup import abridged
-from ldaspec.report.text.numbers import percent
+from ldaspec.report.text.numbers import MINUS, percent
 from ldaspec.results.exhibits import Sample
 from ldaspec.wording import counted, listed, spelled, verb
 
@@ -92,6 +92,15 @@ class SampleView:
                 label = f"{_TRANSFORMS.get(step, step)}({label})"
         return Variable(name, label, label, self.sample.columns[name])
 
+    def hints(self, *variables: Variable) -> list[str]:
+        """Each row's id and group, its values of these variables, and its first two scores."""
+        shown = {one.label: [f"{value:z.6g}" for value in one.values.tolist()] for one in variables if not one.is_score}
+        functions = [one.name for one in variables if one.is_score] or self.functions[:2]
+        shown |= {name: [f"{value:z.2f}" for value in self.score(name).values.tolist()] for name in functions}
+        values = ([f"{label} {text.replace('-', MINUS)}" for text in texts] for label, texts in shown.items())
+        names = row_hints(self.f, self.sample.ids, self.sample.group)
+        return [f"{name}: {', '.join(texts)}" for name, *texts in zip(names, *values, strict=True)]
+
     def _is_indicator(self, name: str) -> bool:
         return "=" in name and bool(np.isin(self.sample.columns[name].round(9), (0, 1)).all())
 
@@ -131,6 +140,12 @@ def group_names(f: Findings) -> list[str]:
     """Labels for where no legend title explains them: codes such as 0 and 1 become `survived = 0`."""
     bare = len(f.group_column) > _LONGEST_PREFIX or any(character.isalpha() for character in "".join(f.groups))
     return [label if bare else f"{f.group_column} = {label}" for label in map(abridged, f.groups)]
+
+
+def row_hints(f: Findings, ids: Sequence[str], group: Ints) -> list[str]:
+    """`Row 17, setosa`."""
+    head, groups = f.id_heading, [f", {name}" for name in group_names(f)] or [""]
+    return [f"{head} {abridged(name)}{groups[index]}" for name, index in zip(ids, group.tolist(), strict=True)]
 
 
 def is_plotted(f: Findings, kinds: Sequence[str], *axes: str) -> bool:

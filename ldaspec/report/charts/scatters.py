@@ -9,7 +9,7 @@ import numpy as np
 from ldaspec.report.charts.sample import SampleView, Variable, group_names, jitter_note, jittered, missing_note
 from ldaspec.report.drawing.axis import Scale, extent
 from ldaspec.report.drawing.figure import Picture
-from ldaspec.report.drawing.geometry import ellipse, simplified
+from ldaspec.report.drawing.geometry import ellipse, simplified, strays
 from ldaspec.report.drawing.legend import group_keys, legend_beside, legend_under
 from ldaspec.report.drawing.panel import LEFT_AXIS_ROOM, Panel, tick_width
 from ldaspec.report.drawing.shading import shade_regions
@@ -22,6 +22,7 @@ _HEIGHT = 184.0
 _LEGEND_GAP = 12.0
 _LONGEST_TAG = 7  # characters
 _MATRIX_GAP = 7.0
+_MOST_STRAYS = 5
 
 
 def scatter(view: SampleView, x: Variable, y: Variable, level: float | None = 0.95) -> Picture:
@@ -54,6 +55,8 @@ def scatter_parts(
     if max(map(len, tags), default=0) > _LONGEST_TAG:
         tags = [str(group + 1) for group in range(len(groups))]
 
+    far, hints = strays(points, sample.group, 0 if crowded else _MOST_STRAYS), partial(view.hints, x, y)
+
     def draw() -> Drawing:
         drawing, keys = Drawing(), group_keys(groups, tags)
         widest = 195 if len(keys) > 20 else 150
@@ -75,7 +78,7 @@ def scatter_parts(
         elif scores:
             panel.vertical(0, Paint(stroke=FAINT))
             panel.horizontal(0, Paint(stroke=FAINT))
-        panel.points(spread[:, 0], spread[:, 1], sample.group, sample.weight, faint=bool(tags))
+        panel.points(spread[:, 0], spread[:, 1], sample.group, sample.weight, faint=bool(tags), hints=hints)
         for group, outline in ellipses.items():
             paint = Paint(stroke=look_of(group).colour, width=0.4 if crowded else 0.8)
             drawing.lines([simplified(panel.place(*outline.T), 0.05)], paint)
@@ -84,6 +87,7 @@ def scatter_parts(
             panel.centroid(place, group, 2.8 if crowded else 3.8)
         if tags:
             panel.annotate(panel.place(*centroids.T), tags, panel.place(*points.T), clearance=4.5)
+        panel.annotate(panel.place(*spread[far].T), [sample.ids[row] for row in far], panel.place(*held.T), 3.5)
         if legend:
             legend.draw(drawing, width + _LEGEND_GAP, 0)
         return drawing
@@ -92,6 +96,9 @@ def scatter_parts(
     fitted = f"{100 * (level or 0):.6g}% of a normal distribution fitted to {'each group' if groups else 'the cases'}"
     lacking = "; a group with too few distinct points has none" if len(ellipses) < len(groups) else ""
     notes = [marked if len(centroids) else "", f"An ellipse holds {fitted}{lacking}." if ellipses else ""]
+    notes.append(
+        f"Labels identify the {'cases farthest from their groups' if groups else 'farthest cases'}." * bool(len(far))
+    )
     return sentences(*notes, jitter_note(x, y), _symbol_notes(view), missing_note(x, y)), draw
 
 
@@ -124,7 +131,8 @@ def _draw_matrix(view: SampleView, variables: Sequence[Variable]) -> Drawing:
         for column in range(row)
     }
     for (row, column), panel in panels.items():
-        panel.points(spread[column], spread[row], sample.group, sample.weight, scale=0.75)
+        hints = partial(view.hints, variables[column], variables[row])
+        panel.points(spread[column], spread[row], sample.group, sample.weight, scale=0.75, hints=hints)
     indent = max(map(tick_width, up[1:]))
     for (row, column), panel in panels.items():
         panel.outline()

@@ -28,6 +28,18 @@ def ellipse(points: Floats, weight: Floats, level: float) -> Floats | None:
     return points[0] + spread * (mean + unit_circle(64) * radii @ directions.T)
 
 
+def strays(points: Floats, group: Ints, most: int) -> Ints:
+    """The rows outside their group's 99% ellipse, the farthest first."""
+    d2, known = np.zeros(len(points)), np.isfinite(points).all(axis=1)
+    for rows in (np.flatnonzero(known & (group == index)) for index in np.unique(group)):
+        if len(rows) > 2:
+            deviations = points[rows] - points[rows].mean(axis=0)
+            basis, sizes, _ = np.linalg.svd(deviations / np.abs(deviations).max(axis=0).clip(1e-300), False)
+            d2[rows] = (len(rows) - 1) * (basis[:, sizes > 1e-8] ** 2).sum(axis=1)  # D² is (n − 1) × leverage
+    farthest = np.argsort(-d2, kind="stable")[:most]
+    return farthest[d2[farthest] > -2 * math.log(0.01)]
+
+
 def _scott_width(values: Floats, group: Ints) -> float:
     """Scott's rule for a typical group, with 2.2 for his 3.5: his bins are smoother than a reader wants."""
     if not len(values):

@@ -1,6 +1,6 @@
 """One pair of axes on a drawing, and the marks that go in it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from ldaspec.arrays import Floats, Ints
 from ldaspec.report.drawing.axis import LONGEST_TICK, Scale
-from ldaspec.report.drawing.shapes import Box, Drawing, Label, Paint, block_height
+from ldaspec.report.drawing.shapes import Box, Drawing, Hints, Label, Paint, block_height
 from ldaspec.report.drawing.style import GREY, INK, SMALL, TINY, TITLE, WHITE, Look, look_of, tint
 from ldaspec.report.drawing.typeface import block_width, printable, shortened, text_width
 
@@ -94,6 +94,7 @@ class Panel(NamedTuple):
         scale: float = 1.0,
         *,
         faint: bool = False,
+        hints: Callable[[], Sequence[str]] | None = None,
     ) -> None:
         """Each row as its group's marker: smaller and fainter in a crowd, and larger where it stands for more cases.
 
@@ -101,6 +102,7 @@ class Panel(NamedTuple):
         """
         places = self.place(x, y)
         shown = np.isfinite(places).all(axis=1)
+        self.drawing.hints += [Hints(places, hints)] if hints else []
         crowd = np.log10(max(len(x), 1))
         radius = scale * float(np.interp(crowd, [1.3, 2.2, 3.5], [2.5, 2.0, 1.1]))
         opacity = float(np.interp(crowd, [1.3, 2.2, 3.5], [0.9, 0.75, 0.5])) * (0.6 if faint else 1)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -94,12 +94,20 @@ class Label(NamedTuple):
         return Box(self.x - before, self.y - above, self.x - before + width, self.y + below)
 
 
+class Hints(NamedTuple):
+    """What a browser shows on pointing at each of some places. `texts` is called only for a browser."""
+
+    places: Floats
+    texts: Callable[[], Sequence[str]]
+
+
 @dataclass
 class Drawing:
     """A figure's shapes, which are painted in order, and its labels, which go over them."""
 
     shapes: list[Lines | Symbols] = field(default_factory=list)
     labels: list[Label] = field(default_factory=list)
+    hints: list[Hints] = field(default_factory=list)
 
     def lines(self, parts: Sequence[ArrayLike], paint: Paint) -> None:
         if len(parts):

@@ -3,6 +3,7 @@
 WeasyPrint's time goes by the element and by the path command, so both are kept few.
 """
 
+import math
 from html import escape
 from itertools import groupby
 
@@ -10,8 +11,8 @@ import numpy as np
 
 from ldaspec.arrays import Floats
 from ldaspec.report.drawing.shapes import Drawing, Label, Lines, Paint, Symbols
-from ldaspec.report.drawing.style import INK, SMALL
-from ldaspec.report.drawing.typeface import FALLBACKS, FAMILY
+from ldaspec.report.drawing.style import INK, SMALL, WHITE
+from ldaspec.report.drawing.typeface import FALLBACKS, FAMILY, printable
 
 
 def to_svg(drawing: Drawing, description: str) -> str:
@@ -35,6 +36,19 @@ def to_svg(drawing: Drawing, description: str) -> str:
             "</svg>",
         ]
     )
+
+
+def for_browser(svg: str, drawing: Drawing) -> str:
+    """On a white ground, which a forced dark mode leaves alone, with each hint as the title of an unpainted disc."""
+    discs = [
+        f'<circle cx="{x:g}" cy="{y:g}" r="3"><title>{escape(printable(text), quote=False)}</title></circle>'
+        for places, texts in drawing.hints
+        for (x, y), text in zip((places - drawing.page[:2]).round(1).tolist(), texts(), strict=True)
+        if math.isfinite(x + y)
+    ]
+    layer = f'<g class="hints" fill="none" pointer-events="all">{"".join(discs)}</g>' if discs else ""
+    opening, _, shapes = svg.removesuffix("</svg>").partition("\n")
+    return f'{opening}<rect width="100%" height="100%" fill="{WHITE}"/>{shapes}{layer}</svg>'
 
 
 def _pairs(points: Floats, digits: int = 1) -> list[str]:

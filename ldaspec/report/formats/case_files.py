@@ -16,15 +16,19 @@ from ldaspec.data.cells.arrow import is_text, strings
 from ldaspec.engine.executors import Threads
 from ldaspec.errors import mistake
 from ldaspec.language.statements.outputs import TABLE_SUFFIXES
-from ldaspec.report.formats.office import EXCEL_CHARACTERS, EXCEL_COLUMNS, EXCEL_ROWS, FIXED_DATE, write_cell
+from ldaspec.report.formats.office import (
+    EXCEL_CHARACTERS,
+    EXCEL_COLUMNS,
+    EXCEL_ROWS,
+    FIXED_DATE,
+    FORMULA,
+    HARMLESS,
+    write_cell,
+)
 from ldaspec.report.staging import Stage
 from ldaspec.wording import listed
 
 _ROW_GROUP_BYTES = 32 << 20
-
-# A spreadsheet runs a CSV cell that starts so as a formula, even in quotes; a number or a bare sign is harmless.
-_FORMULA = r"^\s*[-+=@]"
-_HARMLESS = r"^(?:[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|[-+/]+|[=@])$"
 
 
 def write_cases(tables: Iterable[pa.Table], target: Path, stage: Stage, decimal: str = ".") -> None:
@@ -58,10 +62,10 @@ def _plain(table: pa.Table) -> pa.Table:
 
 def _defused(texts: Any) -> Any:
     """With an apostrophe before what a spreadsheet would take for a formula."""
-    suspect = pc.match_substring_regex(texts, _FORMULA)
+    suspect = pc.match_substring_regex(texts, FORMULA)
     if not pc.any(suspect).as_py():
         return texts
-    formula = pc.and_not(suspect, pc.match_substring_regex(texts, _HARMLESS))
+    formula = pc.and_not(suspect, pc.match_substring_regex(texts, HARMLESS))
     return pc.if_else(formula, pc.utf8_replace_slice(texts, 0, 0, "'"), texts)
 
 

@@ -1,4 +1,4 @@
-"""What the Word and Excel writers share."""
+"""What the writers of files for Word and for spreadsheets share."""
 
 import math
 from datetime import UTC, datetime
@@ -9,6 +9,9 @@ FIXED_DATE = datetime(2000, 1, 1, tzinfo=UTC)
 # Excel's own limits on a sheet, a cell's text and a sheet's name.
 EXCEL_ROWS, EXCEL_COLUMNS = 1_048_576, 16_384
 EXCEL_CHARACTERS, EXCEL_NAME_LENGTH = 32_767, 31
+# A spreadsheet runs a CSV cell that starts so as a formula, even in quotes; a number or a bare sign is harmless.
+FORMULA = r"^\s*[-+=@]"
+HARMLESS = r"^(?:[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|[-+/]+|[=@])$"
 
 
 class _ExactFloat(float):

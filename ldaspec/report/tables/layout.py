@@ -8,6 +8,7 @@ from typing import NamedTuple
 from ldaspec.report.drawing.typeface import text_width
 from ldaspec.report.tables.model import Grid, GridColumn, whole_in
 from ldaspec.report.text.markup import abridged, plain
+from ldaspec.report.text.numbers import FIGURE_SPACE
 
 # Lengths are in ems of the tables' type.
 MEASURE = 50.0
@@ -145,10 +146,16 @@ def _panel(columns: list[GridColumn], full: bool) -> TablePanel:
     spanners = [FittedCell(over, "", span) for over, span in runs] if len(runs) > 1 else []
     rows = [[FittedCell(one.cells[row], kind(one, row)) for one in columns] for row in range(len(columns[0].cells))]
     rows = [row for row in rows if not full or any(cell.text for cell in row[1:])]
-    head_cells = [FittedCell(column.head, kind(column)) for column in columns]
+    head_cells = [FittedCell(_over_its_numbers(column), kind(column)) for column in columns]
     height = bool(spanners) + sum(map(lines, [head_cells, *rows]))
     shares = [round(100 * width / sum(widths), 2) for width in widths]
     return TablePanel(round(min(sum(widths), MEASURE), 1), shares, spanners, head_cells, rows, height)
+
+
+def _over_its_numbers(column: GridColumn) -> str:
+    """The head, padded so that it stands over the middle of wider numbers that are set flush right."""
+    spare = 0 if column.text or column.centred else _widest_cell(column) - ems(column.head)
+    return column.head + FIGURE_SPACE * int(spare / 2 / ems("0") + 0.3)
 
 
 def _grown(widths: list[float], wanted: list[float]) -> list[float]:

@@ -31,8 +31,8 @@ from ldaspec.report.topics.validation.confusion import PAGE_ONE_GROUPS
 _EMPTY_HEADING = re.compile(r"<h3\b[^<>]*>(?:(?!</?h3\b).)*+</h3>\s*+(?=<h3\b|\Z)", re.DOTALL)
 
 
-def template_context(f: Findings, figures: Figures, report: Report) -> dict[str, Any]:
-    spec, paragraphs, parts = f.spec, method_paragraphs(f), Parts(f, figures)
+def template_context(f: Findings, figures: Figures, parts: Parts, report: Report) -> dict[str, Any]:
+    spec, paragraphs = f.spec, method_paragraphs(f)
     results: dict[str, Any] = {**f.recorded.values, **f.recorded.tables}
     functions: dict[str, Callable[..., Any]] = {
         "text": parts.text,

@@ -13,6 +13,7 @@ from markupsafe import Markup
 from ldaspec.report.drawing.figure import Figure
 from ldaspec.report.findings import Findings
 from ldaspec.report.tables.layout import FittedTable, fitted
+from ldaspec.report.tables.model import Grid
 from ldaspec.report.tables.undesigned import any_result
 from ldaspec.report.templating.budget import TemplateMistake
 from ldaspec.report.templating.page import FIGURE_URL
@@ -25,6 +26,7 @@ class Parts:
 
     def __init__(self, f: Findings, figures: Mapping[str, Figure]) -> None:
         self._findings, self._figures = f, figures
+        self.grids: dict[str, Grid] = {}  # by id
         self._placed: set[object] = set()
 
     def text(self, name: object = "", *arguments: object) -> str:
@@ -37,7 +39,10 @@ class Parts:
         else:
             grid = self._made(TABLES, "table", name, *arguments)
         self._placed.add(name)
-        return fitted(grid, anchor("table", *map(str, (name, *arguments)))) if grid else None
+        if not grid:
+            return None
+        self.grids[id := anchor("table", *map(str, (name, *arguments)))] = grid
+        return fitted(grid, id)
 
     def figure(self, name: object = "", *_: object) -> Record | None:
         if not isinstance(name, str) or not (name in FIGURES.by_name or re.fullmatch(r"plot\d+", name)):

@@ -13,6 +13,7 @@ from ldaspec.report.templating.assets import ATTRIBUTES, Assets
 from ldaspec.report.templating.contents import FURTHER, choice_of, sections_of
 from ldaspec.report.templating.context import template_context, template_filters
 from ldaspec.report.templating.page import Page
+from ldaspec.report.templating.parts import Parts
 from ldaspec.report.templating.sandbox import Sandbox
 from ldaspec.report.templating.store import layers_of, setting_of
 from ldaspec.report.text.numbers import Style
@@ -36,7 +37,8 @@ def style_of(report: Report) -> Style:
 def render(results: ResultSet, figures: Figures, report: Report) -> Page:
     layers = layers_of(report.template)
     findings = Findings(results, style_of(report), choice_of(report, layers, results.spec))
-    context = template_context(findings, figures, report)
+    parts = Parts(findings, figures)
+    context = template_context(findings, figures, parts, report)
     assets = Assets(layers)
     context["style_sheet"] = Markup(assets.style_sheet())
     context["macros"] = macros = Record()
@@ -59,7 +61,7 @@ def render(results: ResultSet, figures: Figures, report: Report) -> Page:
         made |= {FURTHER: section(FURTHER)} if report.added else {}
         sections = [made[name] for name in names if name in made and made[name].html]
         html = sandbox.get_template("report.html").render(context | {"sections": sections})
-    return Page(_with_policy(assets.gather(_numbered(html))) + "\n", assets.by_url, figures)
+    return Page(_with_policy(assets.gather(_numbered(html))) + "\n", assets.by_url, figures, parts.grids)
 
 
 def _numbered(html: str) -> str:

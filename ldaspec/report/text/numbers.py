@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 UNDEFINED = "—"
 MINUS = "−"
@@ -17,6 +18,18 @@ SCORE_NOISE = 1e-9
 FLOAT_DIGITS = 17
 
 Number = float | None
+
+
+class Bounded(str):
+    """A number that is printed as `<0.001` or `>99.9%`, with the value that a saved table needs."""
+
+    value: float
+
+    @classmethod
+    def of(cls, text: str, value: float) -> Self:
+        bounded = cls(text)
+        bounded.value = value
+        return bounded
 
 
 def magnitude(value: float) -> int:
@@ -83,9 +96,9 @@ def percent(share: Number, decimals: int = 1, sign: str = "%") -> str:
         return UNDEFINED
     text, step = fixed(100 * share, decimals), 10.0**-decimals
     if share > _NOISE and text == fixed(0, decimals):
-        text = "<" + fixed(step, decimals)
-    elif share < 1 - _NOISE and text == fixed(100, decimals):
-        text = ">" + fixed(100 - step, decimals)
+        return Bounded.of(f"<{fixed(step, decimals)}{sign}", 100 * share)
+    if share < 1 - _NOISE and text == fixed(100, decimals):
+        return Bounded.of(f">{fixed(100 - step, decimals)}{sign}", 100 * share)
     return text + sign
 
 
@@ -107,7 +120,12 @@ def aligned(cells: Sequence[str]) -> list[str]:
     plain = [cell for cell in cells if "×" not in cell]
     longest = max((len(tail(cell)) for cell in plain), default=0)
     blank = ("\u2008" + "\u2007" * longest)[:longest]
-    return [cell if "×" in cell or cell in ("", "–", UNDEFINED) else cell + blank[len(tail(cell)) :] for cell in cells]
+
+    def padded(cell: str) -> str:
+        text = cell if "×" in cell or cell in ("", "–", UNDEFINED) else cell + blank[len(tail(cell)) :]
+        return Bounded.of(text, cell.value) if isinstance(cell, Bounded) else text
+
+    return list(map(padded, cells))
 
 
 @dataclass(frozen=True)
@@ -155,9 +173,9 @@ class Style:
         decimals = max(self.digits, 3)
         step = 10.0**-decimals
         if value is not None and value < step:
-            return "<" + self._bounded(fixed(step, decimals))
+            return Bounded.of("<" + self._bounded(fixed(step, decimals)), value)
         if value is not None and value > 1 - step:
-            return ">" + self._bounded(fixed(1 - step, decimals))
+            return Bounded.of(">" + self._bounded(fixed(1 - step, decimals)), value)
         return self._bounded(fixed(value, decimals))
 
     def limit(self, value: float) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 from ldaspec.arrays import Flags
 from ldaspec.citations import Work
 from ldaspec.methods.lda import MCD
-from ldaspec.report.charts.sample import group_names
+from ldaspec.report.charts.sample import group_names, row_hints
 from ldaspec.report.drawing.axis import Scale, extent
 from ldaspec.report.drawing.figure import Picture
 from ldaspec.report.drawing.legend import group_keys, legend_under
@@ -169,11 +169,16 @@ def distance_plots(f: Findings) -> Picture | None:
         f"{sampled}: a random sample, and those with the largest D²." if len(points.d2) < points.total else "",
     )
     alt = "Two plots of the rows’ squared Mahalanobis distances: by row number, and as a χ² Q-Q plot."
-    return Picture(caption, alt, partial(_draw, points, sorted(cutoffs.values()), ringed, group_names(f)))
+    return Picture(caption, alt, partial(_draw, f, points, sorted(cutoffs.values()), ringed))
 
 
-def _draw(points: OutlierPoints, cutoffs: list[float], ringed: Flags, groups: list[str]) -> Drawing:
-    drawing, known = Drawing(), np.flatnonzero(np.isfinite(points.d2))
+def _hints(f: Findings, points: OutlierPoints) -> list[str]:
+    names = row_hints(f, points.ids, points.group)
+    return [f"{name}: D² {d2:.3g}" for name, d2 in zip(names, points.d2.tolist(), strict=True)]
+
+
+def _draw(f: Findings, points: OutlierPoints, cutoffs: list[float], ringed: Flags) -> Drawing:
+    drawing, groups, known = Drawing(), group_names(f), np.flatnonzero(np.isfinite(points.d2))
     labels = np.clip(points.flagged.sum(), _LEAST_LABELS, _MOST_LABELS)
     top = known[np.argsort(-points.d2[known], kind="stable")[:labels]]
     tallest, widest = extent(points.d2, cutoffs, 0, pad=0.1)[1], extent(points.chi2_quantile, 0)[1]
@@ -189,7 +194,7 @@ def _draw(points: OutlierPoints, cutoffs: list[float], ringed: Flags, groups: li
             panel.horizontal(cutoff, Paint(stroke=INK, width=0.6, dash=DASHED))
         if panel is qq:
             panel.line([0, min(widest, tallest)], [0, min(widest, tallest)], Paint(stroke=RULE, width=0.7))
-        panel.points(x, points.d2, points.group, scale=0.85)
+        panel.points(x, points.d2, points.group, scale=0.85, hints=partial(_hints, f, points))
         if len(x) < points.total:  # a crowd's symbols are faint
             panel.points(x[top], points.d2[top], points.group[top], scale=0.7)
         panel.frame(y_labels=panel is by_row)

@@ -1,0 +1,1 @@
+"""The HTML report, with what only a screen has use for."""
