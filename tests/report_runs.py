@@ -56,8 +56,8 @@ def pdf(results, **options):
 
 
 def words(element):
-    """An element's text with every kind of space made plain, and without its style sheet."""
-    texts = element.xpath(".//text()[not(ancestor::style)]")
+    """An element's text with every kind of space made plain, and without its style sheet or the hints of points."""
+    texts = element.xpath(".//text()[not(ancestor::style or ancestor::circle)]")
     return re.sub(r"\s+", " ", "".join(texts)).strip()
 
 

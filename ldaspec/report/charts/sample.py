@@ -9,7 +9,7 @@ import numpy as np
 from ldaspec.arrays import Floats, Ints
 from ldaspec.report.findings import Findings
 from ldaspec.report.text.markup import abridged
-from ldaspec.report.text.numbers import MINUS, percent
+from ldaspec.report.text.numbers import MINUS, fixed, percent, significant
 from ldaspec.results.exhibits import Sample
 from ldaspec.wording import counted, listed, spelled, verb
 
@@ -94,10 +94,10 @@ class SampleView:
 
     def hints(self, *variables: Variable) -> list[str]:
         """Each row's id and group, its values of these variables, and its first two scores."""
-        shown = {one.label: [f"{value:z.6g}" for value in one.values.tolist()] for one in variables if not one.is_score}
+        shown = {one.label: _in_hints(one.values) for one in variables if not one.is_score}
         functions = [one.name for one in variables if one.is_score] or self.functions[:2]
-        shown |= {name: [f"{value:z.2f}" for value in self.score(name).values.tolist()] for name in functions}
-        values = ([f"{label} {text.replace('-', MINUS)}" for text in texts] for label, texts in shown.items())
+        shown |= {one.label: [fixed(value, 2) for value in one.values.tolist()] for one in map(self.score, functions)}
+        values = ([f"{label} {text}" for text in texts] for label, texts in shown.items())
         names = row_hints(self.f, self.sample.ids, self.sample.group)
         return [f"{name}: {', '.join(texts)}" for name, *texts in zip(names, *values, strict=True)]
 
@@ -140,6 +140,16 @@ def group_names(f: Findings) -> list[str]:
     """Labels for where no legend title explains them: codes such as 0 and 1 become `survived = 0`."""
     bare = len(f.group_column) > _LONGEST_PREFIX or any(character.isalpha() for character in "".join(f.groups))
     return [label if bare else f"{f.group_column} = {label}" for label in map(abridged, f.groups)]
+
+
+def _in_hints(values: Floats) -> list[str]:
+    """With up to six digits, and without the rounding error that centring leaves in a zero."""
+    cleaned = np.where(np.abs(values) < 1e-12 * np.abs(np.nan_to_num(values)).max(), 0, values).tolist()
+    texts = (f"{value:z.6g}" for value in cleaned)
+    return [
+        significant(one, 6) if "e" in text else text.replace("-", MINUS)
+        for one, text in zip(cleaned, texts, strict=True)
+    ]
 
 
 def row_hints(f: Findings, ids: Sequence[str], group: Ints) -> list[str]:

@@ -174,7 +174,7 @@ def distance_plots(f: Findings) -> Picture | None:
 
 def _hints(f: Findings, points: OutlierPoints) -> list[str]:
     names = row_hints(f, points.ids, points.group)
-    return [f"{name}: D² {d2:.3g}" for name, d2 in zip(names, points.d2.tolist(), strict=True)]
+    return [f"{name}: D² {f.style.score(d2)}" for name, d2 in zip(names, points.d2.tolist(), strict=True)]
 
 
 def _draw(f: Findings, points: OutlierPoints, cutoffs: list[float], ringed: Flags) -> Drawing:
