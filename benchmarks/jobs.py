@@ -56,6 +56,41 @@ def sklearn_csv(path):
     return {"answer": fit_and_predict(pd.read_csv(path, engine="pyarrow"))}
 
 
+def sklearn_fit(path, model):
+    import pickle
+
+    import pandas as pd
+    from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+
+    frame = pd.read_csv(path)
+    groups = frame["group"].nunique()
+    fitted = LinearDiscriminantAnalysis(priors=[1 / groups] * groups)
+    Path(model).write_bytes(pickle.dumps(fitted.fit(frame.drop(columns="group").to_numpy(), frame["group"])))
+    return {}
+
+
+def polars_predict(model, path, target):
+    """The group, the posteriors and the scores of each row, with no checks and no distances."""
+    import pickle
+
+    import polars as pl
+
+    fitted = pickle.loads(Path(model).read_bytes())
+    x = pl.read_csv(path, columns=[f"x{j + 1}" for j in range(fitted.n_features_in_)]).to_numpy()
+    posterior, scores = fitted.predict_proba(x), fitted.transform(x)
+    columns = {"predicted": pl.Series(list(fitted.classes_)).gather(posterior.argmax(axis=1))}
+    columns |= {f"posterior_{label}": own for label, own in zip(fitted.classes_, posterior.T, strict=True)}
+    columns |= {f"LD{index + 1}": own for index, own in enumerate(scores.T)}
+    pl.DataFrame(columns).with_row_index("id", 1).write_csv(target)
+    return {}
+
+
+def mean_of(path, column):
+    import polars as pl
+
+    return {"answer": pl.scan_csv(path).select(pl.col(column).mean()).collect().item()}
+
+
 def sklearn_folds(path, processes):
     from sklearn.model_selection import RepeatedStratifiedKFold, cross_val_score
 

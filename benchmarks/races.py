@@ -100,6 +100,23 @@ def large_csv(folder):
     return ours, [partial(job, folder, "sklearn_csv", data)], 1e-4
 
 
+def scoring(folder, predictors, groups):
+    """Both sides load a rule that was fitted beforehand. The files of the last round are removed off the clock."""
+    training, data = (generated(folder, rows, predictors, groups, ".csv") for rows in (20_000, 1_000_000))
+    (folder / "fit.lda").write_text(f'data "{training}"\ngroup group\nsave "rule.json"\nreport "fit.json"\n')
+    whole_process(folder, LDASPEC, "run", "fit.lda")
+    job(folder, "sklearn_fit", training, "rule.pickle")
+
+    def side(run):
+        measured, answer = run(), job(folder, "mean_of", "scored.csv", "posterior_g1").answer
+        (folder / "scored.csv").unlink()
+        return replace(measured, answer=answer)
+
+    ours = partial(whole_process, folder, LDASPEC, "predict", "rule.json", data, "-o", "scored.csv")
+    theirs = partial(job, folder, "polars_predict", "rule.pickle", data, "scored.csv")
+    return partial(side, ours), [partial(side, theirs)], 1e-4
+
+
 def csv_floor(folder):
     data = generated(folder, 1_000_000, 50, 5, ".csv")
     bare = partial(whole_process, folder, sys.executable, HERE / "csv_floor.py", data)
@@ -148,6 +165,15 @@ RACES = [
     ("`select subsets`, 5 of 35 in 10 folds, against NumPy", 5, False, best_subsets),
     ("`bootstrap 2000` of 150 × 4, against boot and MASS", 5, False, partial(bootstrap, rows=150, predictors=4)),
     ("`bootstrap 2000` of 1,000 × 12, against boot and MASS", 5, False, partial(bootstrap, rows=1000, predictors=12)),
+    *(
+        (
+            f"`predict`, 1M × {predictors} CSV → CSV, {groups} groups, against Polars and scikit-learn",
+            2,
+            False,
+            partial(scoring, predictors=predictors, groups=groups),
+        )
+        for predictors, groups in ((10, 3), (50, 5))
+    ),
     ("`check`, against importing pandas", 1, False, lambda folder: start_up(folder, "check", "small.lda")),
     ("`fmt`, against importing pandas", 1, False, lambda folder: start_up(folder, "fmt", "small.lda")),
     ("`--help`, against importing pandas", 1, False, lambda folder: start_up(folder, "--help")),
