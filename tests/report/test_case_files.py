@@ -3,6 +3,7 @@ import csv
 import numpy as np
 import openpyxl
 import pyarrow as pa
+import pyarrow.csv
 import pyarrow.parquet as pq
 import pytest
 
@@ -77,3 +78,30 @@ def test_too_many_rows_for_excel_leave_the_earlier_file_whole(tmp_path):
     with pytest.raises(LdaspecError, match="1,048,576 rows"):
         write(path, half, half)
     assert (read(path), list(tmp_path.iterdir())) == ([["x"], [1]], [path])
+
+
+@pytest.mark.parametrize("separator", [",", "\t"])
+def test_text_reads_back_as_it_does_from_the_writer_of_arrow(tmp_path, separator):
+    rng, rows = np.random.default_rng(0), 9000
+    odd = [0.0, -0.0, 1.0, -20.0, 1e16, 1e300, 5e-324, 10.05, None]
+    columns = {
+        "text": rng.choice(np.array(["null", 'a "b"', "[1.0,2.0]", "", "x\ny", None, "é\t"], object), rows),
+        "bits": np.nan_to_num(rng.integers(0, 2**63, rows).view(float)),
+        "odd": rng.choice(np.array(odd, object), rows),
+        "whole": rng.integers(-5, 5, rows).astype(float),
+        "gaps": pa.nulls(rows, pa.float64()),
+        "endless": rng.choice([np.inf, -np.inf, 0.5], rows),
+        "single": rng.random(rows, np.float32),
+        "truth": rng.random(rows) < 0.5,
+        "day": rng.integers(0, 20_000, rows).astype("datetime64[D]"),
+        "last": rng.choice(np.array(odd, object), rows),
+    }
+    table, path = pa.table(columns), tmp_path / ("ours.csv" if separator == "," else "ours.tsv")
+    write(path, table[:5], table[5:5], table[5:])
+    pyarrow.csv.write_csv(table, tmp_path / "theirs", pyarrow.csv.WriteOptions(delimiter=separator))
+    parsing = pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=True)
+    nulls = pyarrow.csv.ConvertOptions(null_values=[""], strings_can_be_null=True, quoted_strings_can_be_null=False)
+    assert pyarrow.csv.read_csv(path, None, parsing, nulls) == pyarrow.csv.read_csv(
+        tmp_path / "theirs", None, parsing, nulls
+    )
+    assert f".0{separator}" not in path.read_text("utf-8").replace("[1.0,2.0]", "")

@@ -12,19 +12,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ldaspec.data.cells.arrow import is_text, strings
+from ldaspec.data.cells.arrow import is_text
 from ldaspec.engine.executors import Threads
 from ldaspec.errors import mistake
 from ldaspec.language.statements.outputs import TABLE_SUFFIXES
-from ldaspec.report.formats.office import (
-    EXCEL_CHARACTERS,
-    EXCEL_COLUMNS,
-    EXCEL_ROWS,
-    FIXED_DATE,
-    FORMULA,
-    HARMLESS,
-    write_cell,
-)
+from ldaspec.report.formats.csv_text import header_line, lines_of
+from ldaspec.report.formats.office import EXCEL_CHARACTERS, EXCEL_COLUMNS, EXCEL_ROWS, FIXED_DATE, write_cell
 from ldaspec.report.staging import Stage
 from ldaspec.wording import listed
 
@@ -60,36 +53,25 @@ def _plain(table: pa.Table) -> pa.Table:
     return pa.Table.from_arrays(columns, table.column_names)
 
 
-def _defused(texts: Any) -> Any:
-    """With an apostrophe before what a spreadsheet would take for a formula."""
-    suspect = pc.match_substring_regex(texts, FORMULA)
-    if not pc.any(suspect).as_py():
-        return texts
-    formula = pc.and_not(suspect, pc.match_substring_regex(texts, HARMLESS))
-    return pc.if_else(formula, pc.utf8_replace_slice(texts, 0, 0, "'"), texts)
-
-
-def _as_text(separator: str, numbered: tuple[int, pa.Table]) -> bytes:
-    import pyarrow.csv
-
+def _as_text(separator: str, decimal: str, numbered: tuple[int, pa.Table]) -> list[bytes | memoryview]:
     index, table = numbered
-    columns = [_defused(column) if is_text(column.type) else column for column in table.columns]
-    table = pa.Table.from_arrays(columns, _defused(strings(table.column_names)).to_pylist())
-    sink = pa.BufferOutputStream()
-    pyarrow.csv.write_csv(table, sink, pyarrow.csv.WriteOptions(include_header=index == 0, delimiter=separator))
-    return bytes(sink.getvalue())
+    pieces: list[bytes | memoryview] = [*lines_of(table, separator)]
+    if decimal != ".":
+        pieces = [_with_decimal_commas(piece) for piece in pieces]
+    if index:
+        return pieces
+    text = b"".join([header_line(table.column_names, separator), *pieces])
+    # Without this mark Excel garbles accents; plain ASCII is better off without it.
+    return [text] if text.isascii() else ["\ufeff".encode(), text]
 
 
 def _write_text(tables: Iterator[pa.Table], path: Path, separator: str, decimal: str) -> None:
     with path.open("wb") as file:
-        for text in Threads().map(partial(_as_text, separator), enumerate(tables)):
-            # Without this mark Excel garbles accents; plain ASCII is better off without it.
-            if not file.tell() and not text.isascii():
-                file.write("\ufeff".encode())
-            file.write(text if decimal == "." else _with_decimal_commas(text))
+        for pieces in Threads().map(partial(_as_text, separator, decimal), enumerate(tables)):
+            file.writelines(pieces)
 
 
-def _with_decimal_commas(text: bytes) -> bytes:
+def _with_decimal_commas(text: bytes | memoryview) -> bytes:
     """Every text is in quotes, so a point outside them is a number's."""
     characters = np.frombuffer(text, np.uint8).copy()
     quoted = np.logical_xor.accumulate(characters == ord('"'))

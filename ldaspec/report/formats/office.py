@@ -10,7 +10,8 @@ FIXED_DATE = datetime(2000, 1, 1, tzinfo=UTC)
 EXCEL_ROWS, EXCEL_COLUMNS = 1_048_576, 16_384
 EXCEL_CHARACTERS, EXCEL_NAME_LENGTH = 32_767, 31
 # A spreadsheet runs a CSV cell that starts so as a formula, even in quotes; a number or a bare sign is harmless.
-FORMULA = r"^\s*[-+=@]"
+FORMULA_SIGNS = "-+=@"
+FORMULA = rf"^\s*[{FORMULA_SIGNS}]"
 HARMLESS = r"^(?:[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|[-+/]+|[=@])$"
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from scipy import special
 
 from ldaspec.arrays import Flags, Floats, Ints
+from ldaspec.stats.inference.f_tail import f_tail
 from ldaspec.stats.matrices import ratio
 
 _LEAST_SPREAD = 1e-4
@@ -35,7 +36,8 @@ class Reference:
         """Groups × cases, for cases outside the fit: D²·n/(n + 1)·(ν − p + 1)/(νp) is F(p, ν − p + 1)."""
         df2 = self.df - self.variables + 1
         scale = self.counts / (self.counts + 1) * ratio(df2, self.df * self.variables)
-        return special.fdtrc(self.variables, df2[:, None], d2 * scale[:, None])
+        rows = np.broadcast_to(d2, (len(df2), d2.shape[1]))
+        return np.array([f_tail(self.variables, df2[k], row * scale[k]) for k, row in enumerate(rows)])
 
     def new_cutoffs(self, tail: float) -> Floats:
         distinct, place = np.unique(self.df, return_inverse=True)
