@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
+from functools import cached_property
 from itertools import permutations
 
 import numpy as np
@@ -13,9 +14,10 @@ from ldaspec.arrays import Flags, Floats, Ints
 from ldaspec.engine.blocks import Block
 from ldaspec.engine.picked import Picked, smallest
 from ldaspec.engine.rows import merge
-from ldaspec.rules.decision import Outcome
+from ldaspec.rules.decision import TIE, Outcome
+from ldaspec.stats.bands import PosteriorBands
 from ldaspec.stats.calibration import STEP_STARTS, step_of
-from ldaspec.stats.inference.roc import Scores
+from ldaspec.stats.inference.roc import Area, Scores
 from ldaspec.stats.inference.typicality import UsualDistances
 
 # Past this many cases the AUC comes from log-odds rounded to half precision, so that memory stays bounded.
@@ -66,11 +68,21 @@ class Tally:
     by_fold: Floats | None  # under `cv by`
     right_where_other_wrong: dict[str, Floats]  # by group
     log_odds: tuple[LogOdds, LogOdds] | None  # of the first of two groups, then of the second
+    bands: PosteriorBands | None
     remoteness: Floats | None
     mistakes: Picked
 
     def merge(self, other: Tally) -> Tally:
         return Tally(*(merge(getattr(self, part.name), getattr(other, part.name)) for part in fields(self)))
+
+    @cached_property
+    def scores(self) -> list[Scores]:
+        """The log-odds of each of two groups, in order."""
+        return [group.scores() for group in self.log_odds or ()]
+
+    @cached_property
+    def area(self) -> Area:
+        return self.scores[1].area_above(self.scores[0])
 
     @property
     def clusters(self) -> list[Floats]:
@@ -89,6 +101,7 @@ class Tallier:
     subjects: int
     cases: float
     keeps_certainties: bool
+    positive: int
     folds: tuple[str, int] | None = None
     prior_weights: Floats | None = None
 
@@ -126,11 +139,17 @@ class Tallier:
             log_odds=None
             if log_odds is None
             else self._split(block, log_odds.round(9), block.group == 0, block.group == 1),
+            bands=None if log_odds is None else self._bands(block, outcome.posterior[self.positive]),
             remoteness=None
             if remoteness is None
             else UsualDistances.sums(remoteness, block.group, block.weights, groups),
             mistakes=_mistakes(block, outcome, np.flatnonzero(~right & listed)),
         )
+
+    def _bands(self, block: Block, posterior: Floats) -> PosteriorBands:
+        """Cases with a label that the rule has never seen are in neither group."""
+        weight = block.weight if self.labels == 2 else block.weights * (block.group < 2)
+        return PosteriorBands.of(posterior, block.group == self.positive, weight, TIE)
 
     def _split(self, block: Block, log_odds: Floats, first: Flags, second: Flags) -> tuple[LogOdds, LogOdds]:
         rounded = self.cases > _EXACT_SCORES

@@ -18,7 +18,7 @@ from ldaspec.fitting.model import Model
 from ldaspec.fitting.prepare.features import Features
 from ldaspec.fitting.prepare.residual import Residual
 from ldaspec.fitting.prepare.transforms import RowTransform
-from ldaspec.fitting.setup import decision_for, refuse_threshold
+from ldaspec.fitting.setup import decision_for, require_two_groups
 from ldaspec.fitting.typicality import Typicality
 from ldaspec.language.consistency import threshold_conflicts
 from ldaspec.language.spec import Spec
@@ -163,7 +163,7 @@ def read_rule(file: File, spec: Spec) -> SavedRule:
     if saved.rule.available and (saved.spec.pca or saved.rule.transform.mixes_columns):
         reason = f"`missing available` can't go with {file.written}, whose `transform` needs every predictor"
         raise mistake(reason, spec.places.get("missing"), help="write `missing drop`")
-    refuse_threshold(saved.spec, saved.rule.layout.groups)
+    require_two_groups(saved.spec, saved.rule.layout.groups)
     if conflicts := list(threshold_conflicts(saved.spec)):
         raise LdaspecError(*conflicts)
     return saved

@@ -59,7 +59,7 @@ class Setup:
             if method.probability_cutoff is not None and len(groups) != 2:
                 reason = f"`cutoff` decides between two groups, and there are {len(groups)}"
                 raise mistake(reason, method.span, help="write `logistic` alone, and set `priors` or `cost`")
-        refuse_threshold(spec, groups)
+        require_two_groups(spec, groups)
         if spec.pca and any(layout.columns[column].level is None for column in dataset.kept_predictors):
             reason = "`keep` can't hold on to a numeric column, since `pca` replaces those with components"
             raise mistake(reason, spec.places.get("select"), help="remove `keep`, or remove `pca`")
@@ -83,10 +83,14 @@ class Setup:
         )
 
 
-def refuse_threshold(spec: Spec, groups: tuple[str, ...]) -> None:
+def require_two_groups(spec: Spec, groups: tuple[str, ...]) -> None:
+    """If any statement is for two groups alone."""
     if spec.threshold is not None and len(groups) != 2:
         reason = f"`threshold` decides between two groups, and there are {len(groups)}"
         raise mistake(reason, spec.places.get("threshold"), help="remove it; `cost` says which mistakes matter most")
+    for plot in (plot for plot in spec.plots if plot.of_posteriors and len(groups) != 2):
+        reason = f"`plot {plot.kind}` is for two groups, and there are {len(groups)}"
+        raise mistake(reason, plot.span, help="remove it, or keep two groups with `where`")
 
 
 def decision_for(method: Method, decision: Decision) -> Decision:

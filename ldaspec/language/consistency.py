@@ -40,6 +40,13 @@ def _beside_use(spec: Spec) -> Iterator[Diagnostic]:
             if keyword in ("data", "export"):
                 help = 'to classify a file with the saved rule, write: predict "new.csv", to = "scored.csv"'
             yield Diagnostic(f"`{keyword}` can't go with `use`", span, help=help)
+    for plot in spec.plots:
+        if not plot.of_posteriors:
+            help = "put this in the spec that has `save`"
+            yield Diagnostic(f"`plot {plot.kind}` can't go with `use`", plot.span, "a saved rule holds no rows", help)
+        elif not spec.validations:
+            help = 'add `validate "controls.csv"`'
+            yield Diagnostic(f"beside `use`, `plot {plot.kind}` needs cases of known groups", plot.span, help=help)
     if spec.group and spec.group != Group(spec.group.column, similar=spec.group.similar):
         label = "the saved rule has its groups already"
         yield Diagnostic("beside `use`, `group` only names the column of labels", spec.group.span, label)
@@ -62,7 +69,7 @@ def _without_group(spec: Spec) -> Iterator[Diagnostic]:
         for keyword, span in spec.places.items()
         if STATEMENTS[keyword].needs_group and span.text.lower().split()[1:] != ["none"]
     ]
-    needs += [(f"plot {plot.kind}", plot.span) for plot in spec.plots if plot.kind in ("scores", "regions")]
+    needs += [(f"plot {plot.kind}", plot.span) for plot in spec.plots if plot.kind not in ("scatter", "histogram")]
     if spec.distances.between == "groups":
         needs.append(("between = groups", spec.distances.span))
     if spec.outliers.centre == "group":

@@ -43,6 +43,9 @@ GROUPS, CONTRASTS = Axis("group", "labels"), Axis("group after the first", "labe
 PREDICTORS, TERMS = Axis("predictor", "columns"), Axis(f"predictor, {CONSTANT}", "columns")
 IDS, POINTS, STEPS, FUNCTIONS, COMPONENTS = map(Axis, ("id", "group or id", "step", "LD1…", "PC1…"))
 CASE_COLUMNS = Axis("predicted status posterior_LABEL d2_LABEL typicality_LABEL typicality LD1… confidence")
+THRESHOLDS = Axis("0.05, 0.1 … 0.95", labels=tuple(f"{step / 20:g}" for step in range(1, 20)))
+TENTHS = Axis("1 … 10", labels=tuple(map(str, range(1, 11))))
+POSTERIOR_BANDS = Axis("0, 0.1 … 0.9", labels=tuple(f"{step / 10:g}" for step in range(10)))
 
 # fmt: off
 CATALOGUE: tuple[Result, ...] = (
@@ -174,11 +177,21 @@ CATALOGUE: tuple[Result, ...] = (
     ValueResult("M.E.balanced_accuracy", "Mean of the groups' sensitivities"),
     ValueResult("M.E.prior_weighted_error", "Error rate, weighted by the priors"),
     ValueResult("M.E.expected_cost", "Cost for each case, weighted by the priors (with `cost`)"),
+    TableResult("M.E.constant_costs", "The same for always giving one answer", GROUPS, fixed("cost")),
     ValueResult("M.E.kappa", "Cohen's kappa"),
     ValueResult("M.E.chance", "Agreement expected by chance"),
     ValueResult("M.E.chance_p", "One-sided p-value of kappa"),
     ValueResult("M.E.auc", "Area under the ROC curve, for two groups"),
+    ValueResult("M.E.auc_low", "Its lower 95% limit, by DeLong's method"),
+    ValueResult("M.E.auc_high", "Its upper 95% limit"),
     ValueResult("M.E.auc_paired", "Whether it is from pairs of cases that one rule scored", "truth"),
+    ValueResult("M.E.brier", "Brier score: the mean squared error of the positive group's posterior"),
+    TableResult("M.E.thresholds", "What each threshold on the positive group's posterior would give",
+        THRESHOLDS, fixed("sensitivity specificity precision share")),
+    TableResult("M.E.gains", "Share of the positive group in so many tenths of the cases, by falling posterior",
+        TENTHS, fixed("captured lift")),
+    TableResult("M.E.calibration", "Positive cases in each band of the posterior, named by its start",
+        POSTERIOR_BANDS, fixed("n posterior observed low high", counts="n")),
     ValueResult("M.E.standing", "Among the methods: `best`, `beaten` or `tied`", "text"),
     TableResult("M.E.by_group", "Accuracy by group",
         GROUPS, fixed("n correct sensitivity specificity precision", counts="n correct")),

@@ -86,5 +86,6 @@ class Exhibits:
     equation: EquationTerms | None = None
     subsets: list[list[str]] = field(default_factory=list)  # the names in each row of `selection.subsets`
     roc: dict[str, Curve] = field(default_factory=dict)
+    gains: dict[str, Curve] = field(default_factory=dict)  # x is the share of cases, and y the share captured
     tradeoff: dict[str, Curve] = field(default_factory=dict)
     planes: Mapping[tuple[str, str], Regions] = field(default_factory=dict)  # by the names of their two axes

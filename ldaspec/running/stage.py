@@ -110,7 +110,13 @@ class Run:
 
     def tallier(self, repeats: int = 1) -> Tallier:
         dataset, cases = self.training, float(self.training.group_cases.sum()) * repeats
-        return Tallier(len(self.view.setup.groups), dataset.subjects, cases, bool(self.decision.least_posterior))
+        return Tallier(
+            len(self.view.setup.groups),
+            dataset.subjects,
+            cases,
+            bool(self.decision.least_posterior),
+            self.decision.positive,
+        )
 
     @property
     def record(self) -> Recorder:

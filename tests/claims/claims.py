@@ -53,6 +53,12 @@ def auc(text, population, rng):
     return fitted(text, population, rng)["lda.cv.auc"]
 
 
+def auc_interval_misses(text, population, rng):
+    results, new = fitted(text, population, rng), population.strangers(rng, (2000, 2000))
+    ranks = results.predict(new).posterior_b.rank().to_numpy()
+    return not results["lda.cv.auc_low"] <= (ranks[2000:].mean() - 1000.5) / 2000 <= results["lda.cv.auc_high"]
+
+
 def flagged(text, population, rng):
     return fitted(text, population, rng)["outliers.count"] / sum(population.sizes)
 
@@ -137,6 +143,10 @@ CLAIMS = [
     Claim("The same, at a new site", interval_misses, replace(SITES, gap=2), "cv by(unit)", 0.05, runs=500, quick=15),
     Claim("Mean AUC on noise, at 16 rows", auc, P((8, 8), 2), at_most=0.5, at_least=0.5, runs=3000, quick=60),
     Claim("The same, under `kfold(4)`", auc, P((8, 8), 2), "cv kfold(4)", 0.5, 0.5, runs=3000, quick=20),
+    Claim("The AUC’s 95% interval misses the rule’s true AUC, on noise", auc_interval_misses, P((40, 40), 4), at_most=0.05, runs=500, quick=10),
+    Claim("The same, for a fair rule", auc_interval_misses, P((150, 50), 4, 1.2), at_most=0.05, runs=500, quick=10),
+    Claim("The same, for a good rule on 50 rows", auc_interval_misses, P((25, 25), 3, 2.8), at_most=0.05, runs=500, quick=10),
+    Claim("The same, with `subject`", auc_interval_misses, replace(SUBJECTS, gap=2), "subject unit", 0.05, runs=500, quick=0),
     Claim("A winner among two equally good methods", WINNER, P((40, 40), 2, 1.2, 2), RIVALS, 0.05),
     Claim("A winner where `qda` is far better", WINNER, P((60, 60), 4, spread=3), "method lda, qda", at_least=0.8, runs=300, quick=10),
     Claim("“Unequal spreads”, of equal ones", SPREAD, P((25, 25), 10, 2), at_most=0.05),

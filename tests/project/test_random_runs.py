@@ -67,6 +67,7 @@ STATEMENTS = [
     ["missing available", "missing error"],
     ["where x1 > 10", 'where site != "p"', "where x1 > 1e9"],
     ["plot regions(LD1, LD2)", "plot regions(x1, x2)", "plot scatter(x1, count)", "plot histogram(x1)"],
+    ["plot gains", "plot calibration"],
     ["threshold 0.2", "threshold 0.999"],
     ["weights count"],
     ["subject site"],

@@ -24,7 +24,7 @@ def test_the_auc_with_ties_and_weights_is_scikit_learns():
     score = np.round(rng.normal(size=300) + y)
     negative, positive = (roc.Scores(score[y == k], weight[y == k]) for k in (0, 1))
     expected = metrics.roc_auc_score(y, score, sample_weight=weight)
-    assert positive.area_above(negative) == pytest.approx(expected)
+    assert positive.area_above(negative).value == pytest.approx(expected)
     assert metrics.auc(*roc.roc(negative, positive)) == pytest.approx(expected)
 
 

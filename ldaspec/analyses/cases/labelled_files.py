@@ -18,7 +18,13 @@ from ldaspec.results.recorder import Recorder
 def record_validation(
     sheet: Scoresheet, dataset: Dataset, rule: FrozenRule, executor: Executor, record: Recorder
 ) -> None:
-    tallier = Tallier(len(dataset.labels), dataset.subjects, dataset.rows.read, bool(sheet.decision.least_posterior))
+    tallier = Tallier(
+        len(dataset.labels),
+        dataset.subjects,
+        dataset.rows.read,
+        bool(sheet.decision.least_posterior),
+        sheet.decision.positive,
+    )
 
     def score(block: Block) -> tuple[Mapping[str, Tally], int] | None:
         batch = block.batches[0]

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy import special
 
+from ldaspec.analyses.classification import two_groups
 from ldaspec.analyses.classification.comparison import record_comparison
 from ldaspec.arrays import Floats
 from ldaspec.evaluation.tally import Tally
@@ -16,7 +17,7 @@ from ldaspec.results.exhibits import Curve
 from ldaspec.results.recorder import Recorder, labelled
 from ldaspec.rules.decision import Decision
 from ldaspec.stats.calibration import STEP_STARTS
-from ldaspec.stats.inference import accuracy, roc
+from ldaspec.stats.inference import accuracy
 from ldaspec.stats.matrices import ratio
 
 
@@ -46,7 +47,7 @@ def record_performance(
         _record_measures(tally, sheet, own)
         _record_uncertainty(tally, sheet, own)
         _record_assignment(tally, classifier.decision, own)
-        _record_roc(tally, sheet, own)
+        _record_two_groups(tally, sheet, own)
         _record_mistakes(tally, sheet.labels, classifier.decision, own)
     if len(tallies) > 1:
         weights = _group_weights(next(iter(tallies.values())).confusion, sheet)
@@ -75,6 +76,9 @@ def _record_measures(tally: Tally, sheet: Scoresheet, record: Recorder) -> None:
         record.table("M.E.by_fold", sheet.folds, np.column_stack([sizes, ratio(tally.by_fold[:, 1], sizes)]))
     if decision.costs is not None:
         record.value("M.E.expected_cost", accuracy.expected_loss(confusion, decision.priors, decision.costs))
+        answers = (np.outer(confusion.sum(axis=1), answer) for answer in np.eye(groups))
+        constant = [[accuracy.expected_loss(always, decision.priors, decision.costs)] for always in answers]
+        record.table("M.E.constant_costs", sheet.labels[:groups], constant)
 
 
 def _group_weights(confusion: Floats, sheet: Scoresheet) -> Floats:
@@ -84,13 +88,18 @@ def _group_weights(confusion: Floats, sheet: Scoresheet) -> Floats:
     return np.nan_to_num(ratio(shares, sizes))
 
 
+def _design(tally: Tally, repeats: int) -> tuple[float, float]:
+    """The design effect and its df. Of subjects and folds, those that leave more in doubt count."""
+    clusters = (one / repeats for one in tally.clusters)
+    designs = [accuracy.design_effect(one[:, 1], one.sum(axis=1)) for one in clusters]
+    return max(designs, key=lambda design: accuracy.for_few_clusters(*design), default=(1.0, np.inf))
+
+
 def _record_uncertainty(tally: Tally, sheet: Scoresheet, record: Recorder) -> None:
-    """The intervals, and the test against chance. Of subjects and folds, those that leave more in doubt count."""
+    """The intervals, and the test against chance."""
     confusion, apparent = tally.confusion / sheet.repeats, sheet.apparent.get(record.method)
     (sizes, correct), cases = accuracy.by_group(confusion)[:, :2].T, float(confusion.sum())
-    clusters = (one / sheet.repeats for one in tally.clusters)
-    designs = [accuracy.design_effect(one[:, 1], one.sum(axis=1)) for one in clusters]
-    effect, df = max(designs, key=lambda design: accuracy.for_few_clusters(*design), default=(1.0, np.inf))
+    effect, df = _design(tally, sheet.repeats)
     widening = accuracy.for_few_clusters(effect, df)
 
     def interval(shares: Floats, centre: float, variance: Callable[[float], float]) -> tuple[float, float]:
@@ -137,15 +146,13 @@ def _record_assignment(tally: Tally, decision: Decision, record: Recorder) -> No
         record.exhibits.tradeoff[record.name("M.E")] = curve
 
 
-def _record_roc(tally: Tally, sheet: Scoresheet, record: Recorder) -> None:
-    if tally.log_odds and tally.confusion[:2].sum(axis=1).all():
-        first, second = (own.scores() for own in tally.log_odds)
-        paired = sheet.paired_auc.get(record.method)
-        record.value("M.E.auc", second.area_above(first) if paired is None else paired)
-        record.value("M.E.auc_paired", paired is not None)
-        x, y = roc.roc(first, second)
-        curve = Curve(x, y) if sheet.decision.positive else Curve(1 - y[::-1], 1 - x[::-1])
-        record.exhibits.roc[record.name("M.E")] = curve
+def _record_two_groups(tally: Tally, sheet: Scoresheet, record: Recorder) -> None:
+    if tally.bands and tally.confusion[:2].sum(axis=1).all():
+        apparent, paired = sheet.apparent.get(record.method), sheet.paired_auc.get(record.method)
+        widening = accuracy.for_few_clusters(*_design(tally, sheet.repeats))
+        two_groups.record_area(tally, apparent, paired, sheet.repeats, widening, record)
+        two_groups.record_curves(tally, sheet.decision.positive, record)
+        two_groups.record_bands(tally.bands, sheet.repeats, widening, record)
 
 
 def _record_mistakes(tally: Tally, labels: Sequence[str], decision: Decision, record: Recorder) -> None:

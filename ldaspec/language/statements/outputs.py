@@ -36,7 +36,7 @@ EXPECT = statement_with(
 class Plot(Setting):
     """One `plot` statement. `axes` are columns, or for `scores` functions such as `LD1`; `regions` takes either."""
 
-    kind: Literal["scatter", "scores", "histogram", "regions"]
+    kind: Literal["scatter", "scores", "histogram", "regions", "gains", "calibration"]
     axes: tuple[Word, ...]
     ellipse: float | Literal["none"] = option(
         kinds.or_word(kinds.PROBABILITY, "none"), "The share that each group's ellipse holds.", 0.95
@@ -59,6 +59,11 @@ class Plot(Setting):
         return ", ".join([format_call(self.kind, kinds.COLUMN.spelt(self.axes)), *self.spelt_options()])
 
     @property
+    def of_posteriors(self) -> bool:
+        """Whether it shows how the rule for two groups did, and not the rows."""
+        return not self.axes
+
+    @property
     def ellipse_share(self) -> float | None:
         return None if self.ellipse == "none" else self.ellipse
 
@@ -74,6 +79,8 @@ _FIGURES = (
     _figure(
         "regions", "Decision regions over two predictors or two functions.", "regions(LD1, LD2)", kinds.COLUMN, "x", "y"
     ),
+    Signature("gains", "For two groups: how much of the positive one the highest posteriors capture.", "gains"),
+    Signature("calibration", "For two groups: the observed share against the posterior.", "calibration"),
 )
 PLOT = Statement(
     "plot",
@@ -84,6 +91,7 @@ PLOT = Statement(
     repeats="additive",
     read=Plot.read,
     spell=Plot.spelt,
+    beside_use=True,
 )
 
 

@@ -17,7 +17,7 @@ TOPICS = (
     *("rules.selection", "rules.subsets", "rules.classifiers", "rules.logistic", "rules.decision", "rules.confidence"),
     *("rules.equation", "rules.functions", "rules.regions"),
     *("validation.accuracy", "validation.confusion", "validation.coverage", "validation.roc", "validation.comparison"),
-    *("validation.folds", "validation.cases"),
+    *("validation.thresholds", "validation.folds", "validation.cases"),
     *("unknowns.predictions", "unknowns.drift"),
     *(
         "separation.canonical",

@@ -66,6 +66,12 @@ def score_interval(least: float, most: float, variance: Callable[[float], float]
     return limit(least, 0.0), limit(most, 1.0)
 
 
+def wilson(shares: Floats, cases: Floats) -> Floats:
+    """The lower and the upper 95% limits of these shares."""
+    reach = _Z * np.sqrt(cases * shares * (1 - shares) + _Z**2 / 4)
+    return np.clip((cases * shares + _Z**2 / 2 + np.outer([-1, 1], reach)) / (cases + _Z**2), 0, 1)
+
+
 def price_bonett(correct: Floats, sizes: Floats, priors: Floats) -> tuple[float, float]:
     """The centre and variance of Price and Bonett's (2004) interval for Σ prior × sensitivity."""
     padded = sizes + 4 / len(sizes)
@@ -73,14 +79,14 @@ def price_bonett(correct: Floats, sizes: Floats, priors: Floats) -> tuple[float,
     return float(priors @ shares), float(priors**2 @ (shares * (1 - shares) / padded))
 
 
-def inflation(true: float, held_out: float, apparent: float, chance: float) -> float:
+def inflation(true: float, held_out: float, apparent: float, chance: float, most: float = SHARED_TRAINING) -> float:
     """Of the variance of a cross-validated accuracy, were this the true one.
 
-    A rule that is all noise has the whole of `SHARED_TRAINING`. Any other has the share of its gain over chance on
+    A rule that is all noise has the whole of `most`. Any other has the share of its gain over chance on
     its own training rows that is only optimism.
     """
     optimism = max(apparent - min(true, held_out), 0)
-    return 1 + SHARED_TRAINING * (1 if true <= chance else optimism / (optimism + true - chance))
+    return 1 + most * (1 if true <= chance else optimism / (optimism + true - chance))
 
 
 def _clustered_variance(totals: Floats, sizes: Floats) -> float:

@@ -10,6 +10,7 @@ from ldaspec.report.drawing.style import look_of
 from ldaspec.report.topics.overview.figures import figures_for
 
 USUAL = {"summary", "histograms", "scatter", "structure", "regions", "outliers"}
+TWO = {"roc", "gains", "calibration"}
 
 
 def long_names(count):
@@ -72,9 +73,9 @@ def assert_well_laid_out(figures):
     ("shape", "lines", "expected"),
     [
         ({}, [], USUAL | {"dendrogram", "score_histograms"}),
-        ({"groups": 2}, [], USUAL | {"roc"}),
-        ({"groups": 2}, ["outliers none", "assign posterior = 0.9"], USUAL - {"outliers"} | {"roc", "tradeoff"}),
-        ({"groups": 2}, ["method lda, qda", "select forward"], USUAL | {"roc", "comparison", "selection"}),
+        ({"groups": 2}, [], USUAL | TWO),
+        ({"groups": 2}, ["outliers none", "assign posterior = 0.9"], USUAL - {"outliers"} | TWO | {"tradeoff"}),
+        ({"groups": 2}, ["method lda, qda", "select forward"], USUAL | TWO | {"comparison", "selection"}),
         ({"predictors": 1}, ["distances none"], {"summary", "histograms", "outliers"}),
     ],
 )

@@ -43,13 +43,23 @@ class Figures(Mapping[str, Figure]):
 
     def _made(self, name: str) -> Figure | None:
         if name in self._plots:
-            return _plotted(SampleView(self._findings), self._plots[name])
+            plot = self._plots[name]
+            return (
+                _of_posteriors(self._findings, plot)
+                if plot.of_posteriors
+                else _plotted(SampleView(self._findings), plot)
+            )
         picture = FIGURES.by_name[name](self._findings) if name in FIGURES.by_name else None
         return Figure(picture) if picture else None
 
 
 def figures_for(results: ResultSet, style: Style | None = None) -> Figures:
     return Figures(Findings(results, style))
+
+
+def _of_posteriors(f: Findings, plot: Plot) -> Figure | None:
+    picture = FIGURES.by_name[plot.kind](f)
+    return picture and Figure(picture._replace(caption=plot.caption or picture.caption), "classification")
 
 
 def _plotted(view: SampleView, plot: Plot) -> Figure | None:

@@ -10,6 +10,7 @@ from ldaspec.report.text.phrases import equals, p_value, part_of, sentence, sent
 from ldaspec.report.topics.data.assumptions import groups_test
 from ldaspec.report.topics.data.outliers import outlier_count
 from ldaspec.report.topics.registry import PASSAGES
+from ldaspec.report.topics.rules.decision import cost_outcome
 from ldaspec.report.topics.rules.selection import selection_name
 from ldaspec.report.topics.separation.distances import alike_pairs, closest_and_farthest
 from ldaspec.report.topics.unknowns.drift import drift_outcome
@@ -29,12 +30,12 @@ def verdict(results: ResultSet) -> str:
 @PASSAGES.add("verdict")
 def marked_verdict(f: Findings) -> str:
     if f.spec.use:
-        text = sentences(sentence(batch_outcome(f)), _controls(f), sentence(drift_outcome(f)))
+        text = sentences(sentence(batch_outcome(f)), cost_outcome(f), _controls(f), sentence(drift_outcome(f)))
         return text or "The saved rule was given no cases."
     if not f.groups:
         text, rows = sentences(closest_and_farthest(f), outlier_count(f)), counted(f.data.rows_used, "row")
         return text or f"The {rows} have no groups, and neither distances nor outliers were computed."
-    return sentences(_separation(f), _assignment(f))
+    return sentences(cost_outcome(f), _separation(f), _assignment(f))
 
 
 def _separation(f: Findings) -> str:

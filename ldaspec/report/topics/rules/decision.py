@@ -1,15 +1,19 @@
 """How posteriors become decisions: priors, costs and thresholds."""
 
+import math
+
 from ldaspec.language.statements.classification import Cost
 from ldaspec.report.findings import Findings
 from ldaspec.report.tables.model import Grid, numeric, words
 from ldaspec.report.text.markup import NO_BREAK, capitalized
-from ldaspec.report.text.numbers import setting
+from ldaspec.report.text.numbers import percent, setting, significant
 from ldaspec.report.text.phrases import in_two_lines, sentences
 from ldaspec.report.topics.registry import FACTS, RULE_METHODS, TABLES
 from ldaspec.wording import listed
 
 _PRIORS = {"equal": "equal", "proportional": "proportional to group size"}
+# Priors that multiply the odds between two groups by this much are worth a sentence.
+_FAR_FROM_SHARES = 3
 
 
 def _mistake(f: Findings, cost: Cost) -> str:
@@ -28,10 +32,41 @@ def priors_fact(f: Findings) -> str:
     given = [f"{f.group(row.label)}{NO_BREAK}{f.style.fraction(row.prior)}" for row in f.rows("groups")]
     text, costs = capitalized(_PRIORS.get(f.spec.priors.kind, "")) or in_two_lines(given), f.spec.costs
     if rule := threshold_rule(f):
-        return f"{text}; a case is classified as {rule}"
-    if len(costs) == 1:
-        return f"{text}; {_mistake(f, costs[0])} costs {setting(costs[0].amount)}, and any other mistake 1"
-    return text + ("; mistakes have unequal costs" if costs else "")
+        text += f"; a case is classified as {rule}"
+    elif len(costs) == 1:
+        text += f"; {_mistake(f, costs[0])} costs {setting(costs[0].amount)}, and any other mistake 1"
+    elif costs:
+        text += "; mistakes have unequal costs"
+    return ". ".join(filter(None, [text, tilt_of_priors(f)]))
+
+
+def tilt_of_priors(f: Findings) -> str:
+    """What priors that are far from the sample's shares do to the posteriors. It has no full stop."""
+    groups = sorted((row for row in f.rows("groups") if row.prior), key=lambda row: row.prior / row.n)
+    least, most, main = groups[0], groups[-1], f.spec.methods[0]
+    factor = most.prior / most.n / (least.prior / least.n)
+    if not _FAR_FROM_SHARES <= factor < math.inf or main.probability_cutoff is not None:
+        return ""
+    raised = f.group(most.label)
+    if len(f.groups) > 2:
+        odds = f"the odds of {raised} over {f.group(least.label)} by {significant(factor, 2)}"
+        return f"Against the sample’s shares, these priors multiply {odds}"
+    return (
+        f"As {raised} is {percent(most.n / (most.n + least.n), 0)} of the sample, these priors raise its posteriors: "
+        f"one of {f.style.probability(0.5)} would be {f.style.probability(1 / (1 + factor))} at the sample’s shares"
+    )
+
+
+def cost_outcome(f: Findings) -> str:
+    """The expected cost against that of the cheapest constant answer; nothing without `cost`."""
+    if not f.headline or not (answers := f.rows(f"{f.main}.{f.headline.name}.constant_costs")):
+        return ""
+    cost, best = f.values(f.main, f.headline.name).expected_cost, min(answers, key=lambda row: row.cost)
+    relation = "against" if cost < best.cost * (1 - 1e-9) else "which is no less than the"
+    return (
+        f"{capitalized(f.headline.source)}, the rule’s expected cost is {f.style.number(cost)} a case, {relation} "
+        f"{f.style.number(best.cost)} for always answering {f.group(best.label)}, the cheapest constant answer."
+    )
 
 
 @RULE_METHODS.add("decision", needs="groups")

@@ -16,7 +16,7 @@ from ldaspec.report.drawing.panel import Panel
 from ldaspec.report.drawing.shapes import Drawing, Paint
 from ldaspec.report.drawing.style import DASHED, DOTTED, INK, RULE
 from ldaspec.report.findings import Findings
-from ldaspec.report.text.markup import see_figure
+from ldaspec.report.text.markup import NO_BREAK, see_figure
 from ldaspec.report.text.phrases import sentences
 from ldaspec.report.topics.registry import FIGURES, PASSAGES, RULE_METHODS, cite
 from ldaspec.results.exhibits import Curve
@@ -25,6 +25,9 @@ from ldaspec.wording import verb
 _AIROLA = Work("Airola et al.", "Airola, A., Pahikkala, T., Waegeman, W., De Baets, B., & Salakoski, T.", 2011,
     "An experimental comparison of cross-validation techniques for estimating the area under the ROC curve",
     "Computational Statistics & Data Analysis, 55", "1828–1844")  # fmt: skip
+_DELONG = Work("DeLong et al.", "DeLong, E. R., DeLong, D. M., & Clarke-Pearson, D. L.", 1988,
+    "Comparing the areas under two or more correlated receiver operating characteristic curves: "
+    "A nonparametric approach", "Biometrics, 44", "837–845")  # fmt: skip
 # Methods are told apart by dash and by grey, since colour means a group.
 _METHOD_LINES = [
     Paint(stroke=colour, width=width, dash=dash)
@@ -41,19 +44,23 @@ def roc_passage(f: Findings) -> str:
     other, positive = sorted(f.groups, key=lambda group: group == f.results.positive)
     score = f.values(f.main, f.headline.name)
     caution = " Scores from different folds can give less than 0.5 when there is nothing to learn."
+    low, high = f.style.fraction(score.auc_low), f.style.fraction(score.auc_high)
+    limits = f"[{low}, {high}]" if f.style.apa else f"{low}–{high}"
+    interval = "" if score.auc_low is None else f" (95%{NO_BREAK}CI{NO_BREAK}{limits})"
     return (
-        f"The area under the ROC curve is {f.style.fraction(auc)}{see_figure('roc')}: the chance that a case "
+        f"The area under the ROC curve is {f.style.fraction(auc)}{interval}{see_figure('roc')}: the chance that a case "
         f"from {f.group(positive)} is ranked above one from {f.group(other)}, where guessing gives 0.5."
     ) + (caution if auc < 0.5 and f.headline.cross_validated and not score.auc_paired else "")
 
 
-@RULE_METHODS.add("auc", runs=["fit"])
+@RULE_METHODS.add("auc")
 def auc_methods(f: Findings) -> str:
-    if not any(f.values(f.main, one.name).auc_paired and one.cross_validated for one in f.evaluations):
-        return ""
-    return (
-        f"The area under the ROC curve was estimated from pairs of cases that were left out together {cite(_AIROLA)}."
-    )
+    paired = any(f.values(f.main, one.name).auc_paired and one.cross_validated for one in f.evaluations)
+    estimate = f"was estimated from pairs of cases that were left out together {cite(_AIROLA)}" * paired
+    limited = f.headline and f.value(f"{f.main}.{f.headline.name}.auc_low") is not None
+    interval = f"was given an interval based on DeLong’s variance {cite(_DELONG)}" if limited else ""
+    said = ", and ".join(filter(None, [estimate, interval]))
+    return said and f"The area under the ROC curve {said}."
 
 
 @FIGURES.add("roc")
