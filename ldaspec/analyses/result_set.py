@@ -52,6 +52,7 @@ class ResultSet:
     column_labels: Mapping[str, str] = field(default_factory=dict)  # from `label`, and the file's variable labels
     value_labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # from `label`, by column
     group_labels: Mapping[str, str] = field(default_factory=dict)  # the same, by group
+    factors: Mapping[str, Sequence[str]] = field(default_factory=dict)  # each group's level of each crossed column
     exhibits: Exhibits = field(default_factory=Exhibits)
 
     def notices_about(self, name: str, code: str) -> list[Notice]:

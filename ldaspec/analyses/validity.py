@@ -14,6 +14,7 @@ def record_validity(
 ) -> None:
     of_rules = [record.of(one.method.name).name(test) for one in classifiers for test in one.model.rule.tests]
     joint, setup = ["manova", "canonical.tests", "distances.f", "distances.p", *of_rules], main.view.setup
+    joint += ["effects", "factorial"] * ("effects" in record.tables)
 
     def note(names: list[str], cause: str, effect: str, reassurance: str = "") -> None:
         record.note(_not_valid(cause, effect, reassurance if cross_validated else "").on(*names))

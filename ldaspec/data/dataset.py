@@ -10,6 +10,9 @@ from ldaspec.engine.sources import Partition
 from ldaspec.language.statements.derive import Derive
 from ldaspec.results.notices import Notice
 
+# Between the levels in the label of a crossed group.
+CROSSING = " / "
+
 
 @dataclass(frozen=True)
 class Column:
@@ -42,16 +45,26 @@ class Layout:
     recoding: Recoding = field(default_factory=Recoding)
     column_labels: Mapping[str, str] = field(default_factory=dict)  # and those of functions
     value_labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # by column
+    # Of crossed groups: for each column, of which `group_column` is the first, each group's level.
+    factors: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+
+    @property
+    def group_columns(self) -> tuple[str, ...]:
+        return tuple(self.factors or filter(None, [self.group_column]))
 
     @property
     def values(self) -> dict[str, tuple[str, ...]]:
         """The levels of each categorical predictor, and the groups, by column."""
-        return {**self.levels, self.group_column or "": self.groups}
+        factors = {column: tuple(dict.fromkeys(levels)) for column, levels in self.factors.items()}
+        return {**self.levels, self.group_column or "": self.groups, **factors}
 
     @property
     def group_labels(self) -> Mapping[str, str]:
         """What a report calls the groups that it doesn't call by their own names."""
-        return self.value_labels.get(self.group_column or "", {})
+        factors = self.factors or {self.group_column or "": self.groups}
+        named = ([self.value_labels.get(column, {}).get(one, one) for one in factors[column]] for column in factors)
+        labels = zip(self.groups, map(CROSSING.join, zip(*named, strict=True)), strict=True)
+        return {group: label for group, label in labels if label != group}
 
 
 @dataclass(frozen=True)

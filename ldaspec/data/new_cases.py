@@ -3,9 +3,11 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 
 from ldaspec.data.cells.labels import clean
 from ldaspec.data.dataset import Dataset, Layout
+from ldaspec.data.factors import with_new_cells
 from ldaspec.data.readers import open_memory, open_source
 from ldaspec.data.readers.table import DataTable, Origin
 from ldaspec.data.schema.columns import Columns, copied_columns
@@ -20,10 +22,12 @@ from ldaspec.data.survey.subsets import Parts, divide, open_parts
 from ldaspec.data.suspicions.missing_codes import missing_codes
 from ldaspec.data.suspicions.suspicion import settled
 from ldaspec.engine.sources import Executor
+from ldaspec.errors import mistake
 from ldaspec.language.spec import Spec
 from ldaspec.language.statements.sources import Predict, Source
 from ldaspec.results.notices import Notice
 from ldaspec.syntax.values import Word
+from ldaspec.wording import counted, quoted
 
 # These rows are read only a few times, and the training data has the larger share of the memory.
 _CACHE_BYTES = 100_000_000
@@ -105,7 +109,11 @@ def _dataset(spec: Spec, layout: Layout, source: OpenSource, needs: Needs, remar
     surveyed, name = survey(source, needs), source.name
     codings = {LabelColumn("level", column): Coding.of(layout.levels[column], {}) for column in needs.categorical}
     if needs.group:
-        codings[needs.group_column] = with_new_labels(surveyed, layout.groups, spec.group)
+        codings[needs.group_column] = (
+            with_new_cells(surveyed, layout, spec.group)
+            if needs.crossed
+            else with_new_labels(surveyed, layout.groups, spec.group)
+        )
     codings |= {one: coding_of(surveyed, one, spec.group) for one in needs.label_columns if one.role == "subject"}
     dataset = replace(dataset_of(surveyed, layout, codings), is_batch=source.tables[0].origin.unit != "case")
     remarks = [*notices.reader_remarks(surveyed), *remarks]
@@ -125,7 +133,7 @@ def _with_predictors(needs: Needs, layout: Layout, needed: Collection[int]) -> N
         numeric=tuple(name for name in sources if name not in layout.levels),
         categorical=tuple(name for name in sources if name in layout.levels),
         levels=layout.levels,
-        stated=frozenset(layout.groups if needs.group else ()),
+        stated=frozenset(chain(*layout.factors.values() or [layout.groups]) if needs.group else ()),
     )
 
 
@@ -142,11 +150,16 @@ def _needs(spec: Spec, layout: Layout, labelled: bool) -> Needs:
     )
     if not labelled:
         return needs
+    factors = tuple(word.text for word in spec.group.columns) if spec.group else layout.group_columns
+    if len(factors) != len(layout.group_columns):
+        message = f"the rule's groups come from {counted(len(layout.group_columns), 'column')}, not {len(factors)}"
+        raise mistake(message, spec.places.get("group"), help=f"name those for {quoted(layout.group_columns)}")
     unknown = (clean(word.text) for word in (spec.group.unknown if spec.group else ()))
     return replace(
         needs,
         filters=spec.filters,
-        group=spec.group.column.text if spec.group else layout.group_column,
+        group=factors[0],
+        crossed=factors[1:],
         subject=spec.subject.text if spec.subject else layout.subject_column,
         weights=spec.weights.text if spec.weights else layout.weights_column,
         unknown=frozenset([*layout.unknown, *unknown]),

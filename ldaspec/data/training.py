@@ -8,6 +8,7 @@ from itertools import islice
 from ldaspec import limits
 from ldaspec.data.cells.labels import likeness
 from ldaspec.data.dataset import Column, Dataset, Layout
+from ldaspec.data.factors import crossed_coding
 from ldaspec.data.readers.table import Origin
 from ldaspec.data.schema.labelling import refuse_shared_labels, unmatched_labels
 from ldaspec.data.schema.needs import LabelColumn, Needs, Watch
@@ -66,7 +67,12 @@ def _dataset(spec: Spec, roles: Roles, source: OpenSource) -> Dataset:
         surveyed = survey(source, _needs(roles, choice))
     _check_rows(spec, table.origin, surveyed)
     needs, vocabularies = surveyed.needs, surveyed.vocabularies
-    codings = {one: coding_of(surveyed, one, spec.group, roles.stored_order(one.name)) for one in vocabularies}
+    codings = {
+        one: crossed_coding(surveyed, spec.group, roles.stored_order)
+        if spec.group and needs.crossed and one.role == "group"
+        else coding_of(surveyed, one, spec.group, roles.stored_order(one.name))
+        for one in vocabularies
+    }
     by_level = [LabelColumn("level", name) for name in needs.categorical]
     levels = {column.name: codings[column].labels for column in by_level}
     if any(label not in codings[column].codes for column in by_level for label in vocabularies[column].numbers):
@@ -80,6 +86,7 @@ def _dataset(spec: Spec, roles: Roles, source: OpenSource) -> Dataset:
         derives=spec.derives,
         group_column=needs.group,
         groups=codings[needs.group_column].labels if spec.group else (),
+        factors=codings[needs.group_column].factors if spec.group else {},
         text_labels=any(field.stored_as_text for field in table.fields if field.name == needs.group),
         unknown=tuple(sorted(needs.unknown)),
         merge_similar=needs.merge_similar,
@@ -131,7 +138,7 @@ def _notices(spec: Spec, choice: Choice, surveyed: Survey, dataset: Dataset, gro
     yield from unmatched_labels(layout.value_labels, folds | layout.values, dataset.rows.filtered > 0)
     cases = dict(zip(dataset.labels, dataset.group_cases.tolist(), strict=False))
     yield from notices.small_groups(cases, spec.pca.components if spec.pca else len(dataset.predictors))
-    if needs.id and needs.group and needs.id != needs.group and not needs.subject:
+    if needs.id and needs.group and needs.id not in needs.factors and not needs.subject:
         yield from notices.repeated_ids(dataset.partitions, needs.id)
 
 

@@ -70,6 +70,7 @@ def rule_document(rule: FrozenRule, spec: Spec, decision: Decision, provenance: 
             "text_labels": layout.text_labels,
             "levels": dict(layout.levels),
             "value_labels": layout.value_labels,
+            "factors": layout.factors,
             "derived": {derive.name.text: format_expression(derive.expression) for derive in layout.derives},
             "transforms": [{"kind": step.kind, "components": step.components} for step in spec.transforms],
             "origin": rule.transform.origin,
@@ -189,6 +190,7 @@ def _restored(document: Json, spec: Spec, origin: Json) -> SavedRule:
         text_labels=data.get("text_labels", False),
         columns=tuple(Column(**column) for column in data["columns"]),
         levels={name: tuple(levels) for name, levels in data["levels"].items()},
+        factors={column: tuple(levels) for column, levels in data.get("factors", {}).items()},
         value_labels=data.get("value_labels", {}),
         derives=tuple(Derive(Word(name), parse_expression(text)) for name, text in data["derived"].items()),
         recoding=Recoding(**data.get("recoding", {})),
@@ -205,7 +207,7 @@ def _restored(document: Json, spec: Spec, origin: Json) -> SavedRule:
     unusual = [] if costs is None else np.argwhere(costs != 1 - np.eye(len(labels))).tolist()
     spec = replace(
         spec,
-        group=spec.group or Group(Word(str(layout.group_column))),
+        group=spec.group or Group(Word(str(layout.group_column)), crossed=tuple(map(Word, layout.group_columns[1:]))),
         methods=tuple(classifier.method for classifier in classifiers),
         transforms=tuple(Transform(**step) for step in data["transforms"]),
         priors=Priors(saved["priors_kind"], tuple(zip(labels, saved["priors"], strict=True))),

@@ -112,7 +112,7 @@ class _Composer:
             what, span = f"`{signature.name} {entry.bound.pairs[0][0].text}` is", entry.bound.pairs[0][0].span
         elif signature.name == "cost":
             what = "the cost of this mistake is"
-        elif signature.positional and signature.positional[0].kind.many:
+        elif signature.positional and signature.positional[0].kind.many and not signature.usually_one:
             help = f"list them all in one statement, {signature.for_example}"
         self.mistakes.add(f"{what} given twice", span, f"first given on {place_of(first.keyword_span, span)}", help)
 

@@ -47,7 +47,7 @@ def _beside_use(spec: Spec) -> Iterator[Diagnostic]:
         elif not spec.validations:
             help = 'add `validate "controls.csv"`'
             yield Diagnostic(f"beside `use`, `plot {plot.kind}` needs cases of known groups", plot.span, help=help)
-    if spec.group and spec.group != Group(spec.group.column, similar=spec.group.similar):
+    if spec.group and spec.group != Group(spec.group.column, similar=spec.group.similar, crossed=spec.group.crossed):
         label = "the saved rule has its groups already"
         yield Diagnostic("beside `use`, `group` only names the column of labels", spec.group.span, label)
     if spec.nondetects and (spec.nondetects.codes or spec.nondetects.columns):

@@ -25,6 +25,10 @@ def resolved_statements(spec: Spec) -> Iterator[tuple[str, str]]:
         if value is None or value == ():
             yield from [(keyword, statement.spelt_absent)] if statement.spelt_absent else ()
         elif spec.use and keyword == "group":
-            yield keyword, format_name(value.column.text) + (f", similar = {value.similar}" if value.similar else "")
+            yield (
+                keyword,
+                ", ".join(format_name(column.text) for column in value.columns)
+                + (f", similar = {value.similar}" if value.similar else ""),
+            )
         else:
             yield from ((keyword, statement.spell(one)) for one in ([value] if statement.repeats == "once" else value))

@@ -177,8 +177,12 @@ class Findings:
         return f"a {setting(100 * (scheme.share or 0))}% holdout"
 
     @property
+    def group_columns(self) -> list[str]:
+        return list(self.results.factors) or [word.text for word in self.spec.group.columns] if self.spec.group else []
+
+    @property
     def group_column(self) -> str:
-        return self.label(self.spec.group.column.text) if self.spec.group else "group"
+        return " × ".join(map(self.label, self.group_columns)) or "group"
 
     def label(self, column: str) -> str:
         """A column's display name."""
@@ -208,7 +212,7 @@ class Findings:
 
     @property
     def in_words(self) -> ExpressionWording:
-        return ExpressionWording(self.column)
+        return ExpressionWording(self.column, self.value_label)
 
     def columns(self, names: list[str], most: int = 5) -> str:
         return listed(map(self.column, names), most=most)

@@ -42,6 +42,7 @@ Result = ValueResult | TableResult
 GROUPS, CONTRASTS = Axis("group", "labels"), Axis("group after the first", "labels")
 PREDICTORS, TERMS = Axis("predictor", "columns"), Axis(f"predictor, {CONSTANT}", "columns")
 IDS, POINTS, STEPS, FUNCTIONS, COMPONENTS = map(Axis, ("id", "group or id", "step", "LD1…", "PC1…"))
+EFFECTS = Axis("column or interaction, such as sex:diet")
 CASE_COLUMNS = Axis("predicted status posterior_LABEL d2_LABEL typicality_LABEL typicality LD1… confidence")
 THRESHOLDS = Axis("0.05, 0.1 … 0.95", labels=tuple(f"{step / 20:g}" for step in range(1, 20)))
 TENTHS = Axis("1 … 10", labels=tuple(map(str, range(1, 11))))
@@ -86,6 +87,12 @@ CATALOGUE: tuple[Result, ...] = (
         PREDICTORS, fixed("wilks f df1 df2 p eta2 omega2 f_to_remove eta2_low eta2_high", counts="df1 df2")),
     TableResult("manova", "Multivariate tests of equal group means",
         fixed("wilks pillai hotelling roy"), fixed("statistic f df1 df2 p eta2 eta2_low eta2_high", counts="df1 df2")),
+    TableResult("effects", "Multivariate Type III tests of crossed groups",
+        EFFECTS, fixed("wilks f df1 df2 p eta2 eta2_low eta2_high", counts="df1 df2")),
+    TableResult("factorial.f", "Type III tests of each predictor: F", PREDICTORS, EFFECTS),
+    TableResult("factorial.p", "Type III tests of each predictor: p-values", PREDICTORS, EFFECTS),
+    TableResult("factorial.eta2", "Type III tests of each predictor: partial η²", PREDICTORS, EFFECTS),
+    ValueResult("factorial.error_df", "Their degrees of freedom for error", "count"),
     ValueResult("box_m.statistic", "Box's M"),
     ValueResult("box_m.chi2", "Box's M, as χ²"),
     ValueResult("box_m.df", "Degrees of freedom of Box's M", "count"),

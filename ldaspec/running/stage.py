@@ -103,7 +103,7 @@ class Run:
     def take_labels(self, layout: Layout) -> None:
         results = self.results
         results.column_labels, results.value_labels = layout.column_labels, layout.value_labels
-        results.group_labels = layout.group_labels
+        results.group_labels, results.factors = layout.group_labels, layout.factors
 
     def scoresheet(self, name: str, labels: Sequence[str]) -> Scoresheet:
         return Scoresheet(name, labels, self.decision, self.spec.priors.kind == "given")

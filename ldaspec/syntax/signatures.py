@@ -93,6 +93,7 @@ class Signature:
     default: str = ""  # what holds without the statement, for people to read
     repeats: Literal["once", "keyed", "several", "additive"] = "once"
     takes_expression: bool = False
+    usually_one: bool = False  # it takes a list, but two words side by side are more likely one name
 
     @property
     def for_example(self) -> str:

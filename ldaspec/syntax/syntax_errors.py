@@ -281,7 +281,7 @@ def _run_together(failure: _Failure) -> Diagnostic | None:
         return None if token.type == "STRAY" else missing_comma
     words = failure.span(*_one_name(failure))
     as_column = backticked(shown(words))
-    lists = signature and signature.positional and signature.positional[0].kind.many
+    lists = signature and signature.positional and signature.positional[0].kind.many and not signature.usually_one
     if not lists or not gap.text or token.type == "STRAY":
         help = f'as one column it is written {as_column}, and as a label "{shown(words)}"'
         return Diagnostic("a name with spaces or symbols in it needs quoting", words, help=help)

@@ -20,6 +20,8 @@ from ldaspec.data.cells.notation import TRUTHS, MissingCodes, Notation, tidy
 UNREADABLE_VALUES = (UnicodeError, OverflowError, pa.ArrowNotImplementedError, pa.ArrowInvalid)
 # The cells from which a stretch of a file gets its notation.
 _EVIDENCE = 2_000
+# Between the labels of crossed columns, until they are told apart again. No cleaned label has it.
+JOINT = "\x1f"
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,14 @@ class Coded:
         if len(positions) < len(spellings):
             codes = np.array([*lookup, -1], np.int32)[codes]
         return cls(codes, list(positions))
+
+    def crossed(self, other: Coded, joint: str = JOINT) -> Coded:
+        """The combinations that occur. A row that lacks either label has none."""
+        both = (self.codes >= 0) & (other.codes >= 0)
+        pairs = np.where(both, self.codes.astype(np.int64) * len(other.labels) + other.codes, -1)
+        present, codes = np.unique(pairs, return_inverse=True)
+        places = (divmod(pair, len(other.labels)) if pair >= 0 else None for pair in present.tolist())
+        return Coded.of(codes, [f"{self.labels[at[0]]}{joint}{other.labels[at[1]]}" if at else "" for at in places])
 
     def texts(self) -> np.ndarray:
         return np.array([*self.labels, ""], object)[self.codes]

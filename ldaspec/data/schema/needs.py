@@ -71,6 +71,7 @@ class Needs:
     filters: tuple[Node, ...] = ()
     id: str | None = None
     group: str | None = None
+    crossed: tuple[str, ...] = ()  # with `group`, whose name then stands for the combinations
     subject: str | None = None
     weights: str | None = None
     split: str | None = None  # the column that divides the rows into parts
@@ -101,6 +102,11 @@ class Needs:
         return LabelColumn("group", self.group or "")
 
     @property
+    def factors(self) -> tuple[str, ...]:
+        """The columns that make the groups."""
+        return (self.group, *self.crossed) if self.group else ()
+
+    @property
     def label_columns(self) -> list[LabelColumn]:
         levels = [LabelColumn("level", name) for name in self.categorical]
         folds = [LabelColumn("fold", name) for name in dict.fromkeys(self.folds.values())]
@@ -113,7 +119,8 @@ class Needs:
 
     @property
     def as_labels(self) -> list[str]:
-        return [*(name for _, name in self.label_columns), *filter(None, [self.id, self.split]), *self.maybe_numeric]
+        named = [name for _, name in self.label_columns]
+        return [*named, *self.crossed, *filter(None, [self.id, self.split]), *self.maybe_numeric]
 
     @property
     def conditions(self) -> list[Node]:

@@ -1,7 +1,7 @@
 """Checks a spec against the header and first rows of its data, and gives each column its role."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -97,7 +97,7 @@ def inspect(spec: Spec, table: object = None) -> Roles:
 def _column_names(spec: Spec) -> Iterator[str]:
     """The names by which the header is recognized."""
     predictors = spec.predictors
-    items = [spec.id, spec.group and spec.group.column, spec.subject, spec.weights]
+    items = [spec.id, *(spec.group.columns if spec.group else ()), spec.subject, spec.weights]
     for item in (*items, *predictors.columns, *predictors.excepted, *predictors.categorical):
         if item:
             yield from [item.text] if isinstance(item, Word) else [item.first.text, item.last.text]
@@ -114,24 +114,27 @@ def _assign(spec: Spec, tables: list[DataTable], mistakes: list[Diagnostic]) -> 
     one = resolver.one
     id, subject, weights = one(spec.id), one(spec.subject), one(spec.weights or None)
     weights = _file_weights(tables, resolver) if spec.weights is None else weights
-    group = one(spec.group.column) if spec.group else None
+    factors = list(filter(None, map(one, spec.group.columns if spec.group else ())))
+    group = next(iter(factors), None)
     folds = {scheme.name: name for scheme in spec.schemes if (name := one(scheme.column))}
     holdouts = {scheme.name: scheme.condition for scheme in spec.schemes if scheme.condition}
     if weights and spec.weights:
         resolver.need_numbers(weights, spec.weights.span, "a weight is how many times its row counts")
     taken_by = dict.fromkeys(folds.values(), "cv")
-    for keyword, column in (("id", id), ("subject", subject), ("weights", weights), ("group", group)):
+    for keyword, column in (("id", id), ("subject", subject), ("weights", weights)):
         if column:
             taken_by[column] = keyword
-    if group and group in (subject, weights):
-        keyword = "subject" if group == subject else "weights"
-        message = f"`{group}` is the `group` column, so it can't be the `{keyword}` column too"
-        resolver.mistakes.append(Diagnostic(message, spec.places.get(keyword)))
+    for column in factors:
+        if (keyword := taken_by.get(column, "")) in ("subject", "weights", "group"):
+            message = f"`{column}` is the `group` column, so it can't be the `{keyword}` column too"
+            message = f"`{column}` stands twice in `group`" if keyword == "group" else message
+            resolver.mistakes.append(Diagnostic(message, spec.places.get(keyword)))
+        taken_by[column] = "group"
 
     # A predictor that defines the groups would give them away, and one that defines the holdout wouldn't vary in it.
     held = columns.behind(name.text for condition in holdouts.values() for name in names_in(condition))
     splitting: dict[str, Reason] = dict.fromkeys(held, "split")
-    splitting |= dict.fromkeys(columns.behind(filter(None, [group])), "grouping")
+    splitting |= dict.fromkeys(columns.behind(factors), "grouping")
     choice = choose_predictors(spec, table, resolver, taken_by, splitting, table.more or len(tables) > 1)
     if spec.predictors.everything:
         others = (field.name for other in tables for field in other.fields if field.named and field.kind == "number")
@@ -161,13 +164,14 @@ def _assign(spec: Spec, tables: list[DataTable], mistakes: list[Diagnostic]) -> 
         filters=spec.filters,
         id=id,
         group=group,
+        crossed=tuple(factors[1:]),
         subject=subject,
         weights=weights,
         folds=folds,
         holdouts=holdouts,
         plotted=tuple(name for name in dict.fromkeys(axes) if name in columns.names.exact),
         copied=copied,
-        unknown=_unknown_labels(spec.group.unknown if spec.group else (), columns.fields.get(group or "")),
+        unknown=_unknown_labels(spec.group.unknown if spec.group else (), map(columns.fields.get, factors)),
         stated=frozenset(clean(word.text) for word in spec.group.stated_order) if spec.group else frozenset(),
         recoding=recoding,
         fitted=True,
@@ -196,11 +200,11 @@ def _file_weights(tables: Sequence[DataTable], resolver: Resolver) -> str | None
     return tables[0].weights
 
 
-def _unknown_labels(words: Sequence[Word], group: Field | None) -> frozenset[str]:
+def _unknown_labels(words: Sequence[Word], factors: Iterable[Field | None]) -> frozenset[str]:
     """A value label may be named by its code."""
     typed = frozenset(clean(word.text) for word in words)
-    pairs = zip(group.codes, group.order, strict=False) if group else ()
-    return typed | {label for code, label in pairs if code in typed and group and code not in group.order}
+    coded = ((one, *pair) for one in factors if one for pair in zip(one.codes, one.order, strict=False))
+    return typed | {label for one, code, label in coded if code in typed and code not in one.order}
 
 
 def _axis(word: Word, plot: Plot, resolver: Resolver) -> Word:

@@ -9,7 +9,7 @@ from operator import add
 
 import numpy as np
 
-from ldaspec.arrays import Ints
+from ldaspec.arrays import Flags, Ints
 from ldaspec.data.cells.chunks import Coded
 from ldaspec.data.survey.segments import ParsedChunk, Segment
 from ldaspec.wording import listed
@@ -30,12 +30,12 @@ class Census:
     gaps: Counter[str] = field(default_factory=Counter)  # rows by column
     sole_gaps: Counter[str] = field(default_factory=Counter)  # labelled rows that lack nothing else
     unseen_levels: Counter[tuple[str, str]] = field(default_factory=Counter)  # rows by column and level
-    non_labels: Counter[str] = field(default_factory=Counter)  # unlabelled rows by what stands for their label
+    non_labels: Counter[tuple[str, str]] = field(default_factory=Counter)  # by column, and what stands for a label
     nondetects: Counter[tuple[str, str]] = field(default_factory=Counter)  # cases by column and group label
 
     @staticmethod
     def of(parsed: ParsedChunk) -> Census:
-        segment, incomplete, unseen, group = parsed.segment, parsed.incomplete, parsed.unseen, parsed.needs.group
+        segment, incomplete, unseen = parsed.segment, parsed.incomplete, parsed.unseen
         unlabelled = segment.kept & ~incomplete & ~segment.used
         gaps = {name: missing & incomplete for name, missing in parsed.gaps.items()}
         levels = {name: coded.texts()[segment.kept & (coded.codes >= 0)] for name, coded in unseen.items()}
@@ -51,7 +51,7 @@ class Census:
             Counter({name: int(np.count_nonzero(missing)) for name, missing in gaps.items()}),
             Counter({name: int(np.count_nonzero(missing & sole)) for name, missing in gaps.items()}),
             Counter((name, level) for name in levels for level in levels[name]),
-            Counter(parsed.scope.cells(group).coded().texts()[unlabelled] if group and unlabelled.any() else ()),
+            _non_labels(parsed, unlabelled) if unlabelled.any() else Counter(),
             _nondetects(parsed),
         )
 
@@ -60,6 +60,13 @@ class Census:
 
     def ranked_gaps(self) -> dict[str, int]:
         return dict(sorted(self.gaps.items(), key=lambda gap: (-gap[1], gap[0])))
+
+
+def _non_labels(parsed: ParsedChunk, unlabelled: Flags) -> Counter[tuple[str, str]]:
+    lacking = {name: unlabelled & (coded.codes < 0) for name, coded in parsed.factors.items()}
+    return Counter(
+        (name, cell) for name, rows in lacking.items() for cell in parsed.scope.cells(name).coded().texts()[rows]
+    )
 
 
 def _nondetects(parsed: ParsedChunk) -> Counter[tuple[str, str]]:

@@ -1,15 +1,17 @@
 """From the labels that a survey met to groups, levels, subjects and folds, each in its order."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from ldaspec.data.cells.labels import clean, find_label, likeness, look_alikes, natural_key
+from ldaspec.data.dataset import CROSSING
 from ldaspec.data.schema.codes import means_unknown
 from ldaspec.data.schema.needs import LabelColumn
 from ldaspec.data.survey.gaps import gap_advice
 from ldaspec.data.survey.reading import Survey
 from ldaspec.errors import Diagnostic, LdaspecError, collected, mistake
 from ldaspec.language.statements.columns import Group
+from ldaspec.syntax.kinds import COLUMN
 from ldaspec.syntax.spelling import format_name, format_text
 from ldaspec.wording import counted, listed, quoted, verb
 
@@ -20,6 +22,7 @@ class Coding:
 
     labels: tuple[str, ...]
     codes: Mapping[str, int]
+    factors: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # of crossed groups, as in `Layout`
 
     @staticmethod
     def of(labels: Iterable[str], spellings: Mapping[str, str]) -> "Coding":
@@ -32,7 +35,7 @@ def _look_alikes_mistake(
     column: str, families: Sequence[Sequence[str]], group: Group | None, where: str = ""
 ) -> LdaspecError:
     pairs = "; ".join(quoted(family) for family in families[:10]) + ("; and more" if len(families) > 10 else "")
-    line = f"group {format_name(group.column.text if group else column)}, similar = merge"
+    line = f"group {COLUMN.spelt(group.columns) if group else format_name(column)}, similar = merge"
     return mistake(
         f"`{column}` has labels that differ only in case or spelling{where}: {pairs}",
         group.column.span if group else None,
@@ -65,13 +68,13 @@ def coding_of(survey: Survey, column: LabelColumn, group: Group | None, stored: 
     labels = list(dict.fromkeys(spellings.values()))
     if column.role == "group" and group:
         occurring = {label for name, label in survey.profile.matches if name == column.name}
-        labels = _groups(column.name, spellings, occurring, group, stored)
+        labels = ordered_groups(column.name, spellings, occurring, group, stored)
     elif column.role != "subject":
         labels = in_order((spellings[label] for label, rows in vocabulary.rows(used=True).items() if rows), stored)
     return Coding.of(labels, spellings)
 
 
-def _groups(
+def ordered_groups(
     column: str, spellings: Mapping[str, str], occurring: Collection[str], group: Group, stored: Sequence[str]
 ) -> list[str]:
     """`occurring` has the labels of `order` that any row has, kept or not."""
@@ -113,7 +116,8 @@ def _refuse_unknowns(column: str, labels: Sequence[str], group: Group) -> None:
 
 
 def check_sizes(survey: Survey, group: Group, coding: Coding) -> None:
-    labels, span, column, filters = coding.labels, group.column.span, survey.needs.group or "", survey.needs.filters
+    labels, span, filters = coding.labels, group.column.span, survey.needs.filters
+    column = CROSSING.join(survey.needs.factors)
     kept, used, cases = survey.vocabularies[survey.needs.group_column].totals(coding.codes, len(labels))
     incomplete = kept - used
     if len(labels) < 2:
@@ -129,9 +133,7 @@ def check_sizes(survey: Survey, group: Group, coding: Coding) -> None:
             f"`{labels[at]}` has {cases[at]:,}" + (f" (and {incomplete[at]:,} incomplete)" if incomplete[at] else "")
             for at in small
         ]
-        names = [format_text(labels[at]) for at in small]
-        others = f"!= {names[0]}" if len(names) == 1 else f"not in [{', '.join(names)}]"
-        help = f"correct a mistyped label, or leave out such rows with `where {format_name(column)} {others}`"
+        help = f"correct a mistyped label, or leave out such rows with `where {_all_but(column, coding, small)}`"
         if 2 * len(small) > len(labels) > 20:
             help = f"`{column}` has {len(labels):,} different values: check that it is the column of the groups"
         elif len(labels) - len(small) < 2:
@@ -143,14 +145,26 @@ def check_sizes(survey: Survey, group: Group, coding: Coding) -> None:
         raise mistake(f"a group needs {counted(group.minimum, 'row')} or more, but {listed(sizes)}", span, help=help)
 
 
-def with_new_labels(survey: Survey, groups: Sequence[str], group: Group | None) -> Coding:
+def _all_but(column: str, coding: Coding, groups: Sequence[int]) -> str:
+    """The condition that leaves these groups out."""
+    if factors := coding.factors.items():
+        tests = ([f"{format_name(name)} == {format_text(levels[at])}" for name, levels in factors] for at in groups)
+        return " and ".join(f"not ({' and '.join(cell)})" for cell in tests)
+    names = [format_text(coding.labels[at]) for at in groups]
+    return f"{format_name(column)} " + (f"!= {names[0]}" if len(names) == 1 else f"not in [{', '.join(names)}]")
+
+
+def with_new_labels(
+    survey: Survey, groups: Sequence[str], group: Group | None, label_of: Callable[[str], str] = str
+) -> Coding:
     """The training data's `groups`, and then any other label that new cases have."""
     alike, column = {likeness(label): label for label in reversed(groups)}, survey.needs.group_column
-    spellings = {label: label for label in survey.vocabularies[column].numbers}
-    strange = [label for label in spellings if label not in groups]
+    spellings = {spelling: label_of(spelling) for spelling in survey.vocabularies[column].numbers}
+    strange = [label for label in spellings.values() if label not in groups]
     families = [[label, alike[likeness(label)]] for label in strange if likeness(label) in alike]
     if survey.needs.merge_similar:
-        spellings |= {label: alike.setdefault(likeness(label), label) for label in strange}
+        merged = {label: alike.setdefault(likeness(label), label) for label in strange}
+        spellings = {spelling: merged.get(label, label) for spelling, label in spellings.items()}
     elif families and not (group and group.similar):
         raise _look_alikes_mistake(column.name, families, group, f" between {survey.source.name} and the training data")
     return Coding.of([*groups, *in_order(set(spellings.values()).difference(groups), ())], spellings)

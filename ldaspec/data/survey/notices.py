@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
 
 import numpy as np
 
@@ -89,11 +90,10 @@ def rows_left_out(survey: Survey, groups: Coding | None, available: bool) -> Ite
         gain = (spare, gains[spare]) if spare else None
         yield _dropped(census.with_gaps, gaps, by_group, file, available, many, gain).warning_if(many)
     if census.unlabelled and needs.group:
-        words = (cell for cell in sorted(census.non_labels) if cell in _MAY_BE_GROUPS and cell not in needs.unknown)
-        doubtful = None if file or needs.group in needs.recoding.blanks else next(words, None)
-        yield _unlabelled(census.unlabelled, needs.group, sorted(census.non_labels), file, doubtful).warning_if(
-            doubtful
-        )
+        cells = sorted(census.non_labels)
+        words = (cell for name, cell in cells if name not in needs.recoding.blanks and cell not in needs.unknown)
+        doubtful = None if file else next((word for word in words if word in _MAY_BE_GROUPS), None)
+        yield _unlabelled(census.unlabelled, cells, file, doubtful).warning_if(doubtful)
 
 
 def _rows_were(count: int, file: str) -> str:
@@ -124,11 +124,15 @@ def _dropped(
 
 
 @notice("unlabelled_rows")
-def _unlabelled(rows: int, column: str, cells: Sequence[str], file: str, doubtful: str | None) -> str:
+def _unlabelled(rows: int, cells: Sequence[tuple[str, str]], file: str, doubtful: str | None) -> str:
+    """`cells` are what stands for a label, each after its column."""
     fate = "not scored" if file else "classified, but not fitted"
-    holds = listed((f"`{cell}`" if cell else "empty" for cell in cells), "or")
+    holds = ", or ".join(
+        f"`{column}` is " + listed((f"`{cell}`" if cell else "empty" for _, cell in its), "or")
+        for column, its in groupby(cells, lambda cell: cell[0])
+    )
     fix = f' If `{doubtful}` is a group, add `order = ["{doubtful}"]` to `group`.' if doubtful else ""
-    return f"{_rows_were(rows, file)} {fate}, for lack of a label: `{column}` is {holds} there.{fix}"
+    return f"{_rows_were(rows, file)} {fate}, for lack of a label: {holds} there.{fix}"
 
 
 def unseen_levels(survey: Survey) -> Iterator[Notice]:
@@ -159,7 +163,7 @@ def unmatched_texts(survey: Survey) -> Iterator[Notice]:
     needs, matches = survey.needs, sorted(survey.profile.matches)
     for name, text in dict.fromkeys(compared_texts(needs.conditions)):
         labels = [label for column, label in matches if column == name and likeness(label) == likeness(text)]
-        loose = needs.merge_similar and name.casefold() == (needs.group or "").casefold()
+        loose = needs.merge_similar and name.casefold() in map(str.casefold, needs.factors)
         if not labels or (labels != [text] and not loose):
             yield _unmatched(name, text, [label for label in labels if label != text])
 

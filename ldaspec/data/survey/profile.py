@@ -45,7 +45,7 @@ class Profile:
                 cells = filterfalse(scope.missing(name).no_number, scope.cells(name).spellings(_PROBED_CELLS))
                 probes.update((name, numeric(cell) or needs.recoding.is_nondetect(cell)) for cell in cells)
         sought = {(name, likeness(text)) for name, text in compared_texts(needs.conditions)}
-        sought |= {(needs.group_column.name, likeness(text)) for text in needs.stated}
+        sought |= {(name, likeness(text)) for name in needs.factors for text in needs.stated}
         labels = ((name, label) for name in dict(sought) for label in scope.labels(name).labels)
         coded = (
             (name, text, scope.columns.labels_by_code(name).get(text))

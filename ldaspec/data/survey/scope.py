@@ -102,7 +102,7 @@ class ChunkScope:
         return self._derived.get(self.columns[text])
 
     def _is_group(self, text: str) -> bool:
-        return self.needs.group is not None and self.columns[text] == self.columns[self.needs.group]
+        return any(self.columns[text] == self.columns[name] for name in self.needs.factors)
 
     def types(self, node: Name | Cell) -> Types:
         return self.columns.types(node)

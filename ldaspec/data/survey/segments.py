@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from ldaspec.arrays import Flags, Floats, Ints
 from ldaspec.data.cells.chunks import Cells, Chunk, Coded
 from ldaspec.data.cells.labels import likeness
 from ldaspec.data.cells.notation import MissingCodes
+from ldaspec.data.dataset import CROSSING
 from ldaspec.data.readers.table import DataTable, Origin, Request
 from ldaspec.data.schema.codes import means_unknown
 from ldaspec.data.schema.columns import Columns
@@ -147,8 +148,10 @@ class ParsedChunk:
         self._filter()
         weight = self._weights()
         numbers, self.sums = self._numbers(recipe.borrowed)
-        group_as_read = scope.labels(needs.group) if needs.group else None
-        labels = {column: self._labels(column, group_as_read) for column in needs.label_columns}
+        factors = {name: scope.labels(name) for name in needs.factors}
+        group_as_read = reduce(partial(Coded.crossed, joint=CROSSING), factors.values()) if factors else None
+        self.factors = {name: self._without_unknown(as_read) for name, as_read in factors.items()}
+        labels = {column: self._labels(column) for column in needs.label_columns}
         unseen_level = np.any([np.zeros(scope.rows, bool), *(one.codes >= 0 for one in self.unseen.values())], axis=0)
         complete = ~(self._with_gaps() | unseen_level)
 
@@ -257,17 +260,22 @@ class ParsedChunk:
             matrix = np.array(columns, float).reshape(len(columns), self.scope.rows).T
         return columns if matrix is None else matrix, sums
 
-    def _labels(self, column: LabelColumn, group_as_read: Coded | None) -> Coded:
+    def _without_unknown(self, as_read: Coded) -> Coded:
+        needs = self.needs
+        same = likeness if needs.merge_similar else str
+        unknown = set(map(same, needs.unknown))
+        if not needs.fitted:  # The rule has no such group, so there is no doubt what such a label means.
+            others = set(as_read.labels) - needs.stated
+            unknown |= {same(label) for label in others if means_unknown(label, needs.stated)}
+        return Coded.of(as_read.codes, as_read.labels, lambda label: same(label) in unknown)
+
+    def _labels(self, column: LabelColumn) -> Coded:
         needs, name = self.needs, column.name
-        if derived := self.scope.derived(name):
-            self._check(name, derived.broken)
-        if column.role == "group" and group_as_read:
-            same = likeness if needs.merge_similar else str
-            unknown = set(map(same, needs.unknown))
-            if not needs.fitted:  # The rule has no such group, so there is no doubt what such a label means.
-                others = set(group_as_read.labels) - needs.stated
-                unknown |= {same(label) for label in others if means_unknown(label, needs.stated)}
-            return Coded.of(group_as_read.codes, group_as_read.labels, lambda label: same(label) in unknown)
+        for source in self.factors if column.role == "group" else [name]:
+            if derived := self.scope.derived(source):
+                self._check(source, derived.broken)
+        if column.role == "group":
+            return reduce(Coded.crossed, self.factors.values())
         coded = self.scope.labels(name)
         if column.role == "level":
             self._note_gaps(name, coded.codes < 0)

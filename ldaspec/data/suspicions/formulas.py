@@ -29,9 +29,9 @@ def derived_from_group(survey: Survey, sample: RowSample, columns: Columns) -> I
     """Groups that are too small to judge take no part."""
     needs, group = survey.needs, sample.group
     derived = (name for name in (*needs.numeric, *needs.categorical) if name in columns.derives)
-    from_group = [name for name in derived if needs.group in columns.behind([name])]
+    from_group = [name for name in derived if {*needs.factors} & {*columns.behind([name])}]
     members = [rows for one in np.unique(group) if len(rows := np.flatnonzero(group == one)) >= _enough_rows(1)]
-    finds = [(name, [needs.group or ""]) for name in from_group]
+    finds = [(name, [one for one in needs.factors if one in columns.behind([name])]) for name in from_group]
     judged = not finds and len(members) > 1 and 1 < len(needs.numeric) <= _MOST_COLUMNS
     if judged and (relation := _relation([sample.x[rows, : len(needs.numeric)] for rows in members])):
         *terms, column = (needs.numeric[at] for at in relation)

@@ -15,10 +15,13 @@ from ldaspec.syntax.values import ColumnList, Placed, Word
 
 @dataclass(frozen=True)
 class Group(Setting):
-    column: Word = argument(kinds.COLUMN)
+    """The `group` statement. With columns that are `crossed` with the first, the groups are the combinations."""
+
+    column: Word = argument(kinds.many(kinds.COLUMN))
     order: tuple[Word, ...] | Literal["appearance"] | None = option(
         kinds.or_word(kinds.LABELS, "appearance"),
-        "The order of the groups. Without it: the file's own order of categories, or else sorted.",
+        "The order of the groups, or of crossed columns' levels. "
+        "Without it: the file's own order of categories, or else sorted.",
         None,
     )
     unknown: tuple[Word, ...] = option(
@@ -31,16 +34,28 @@ class Group(Setting):
         None,
     )
     minimum: int = option(kinds.whole(1, 1_000_000_000), "A group with fewer rows stops the run.", 2)
+    crossed: tuple[Word, ...] = ()
 
     @classmethod
     def read(cls, bound: Bound) -> Self:
-        group = cls.of(bound, order="appearance") if bound["order"] == ("appearance",) else cls.of(bound)
+        refuse_repeats(columns := bound["column"])
+        order = "appearance" if bound["order"] == ("appearance",) else bound["order"]
+        group = cls.of(bound, column=columns[0], crossed=columns[1:], order=order)
+        if group.crossed and group.positive:
+            raise mistake("crossed groups have no positive one", bound.spans["positive"], label="remove this")
         refuse_repeats(group.stated_order)
         unknown = {label.text for label in group.unknown}
         for label in filter(None, [*group.stated_order, group.positive]):
             if label.text in unknown:
                 raise mistake(f"`{label.text}` can't be both a group and `unknown`", label.span)
         return group
+
+    def spelt(self) -> str:
+        return ", ".join([kinds.COLUMN.spelt(self.columns), *self.spelt_options()])
+
+    @property
+    def columns(self) -> tuple[Word, ...]:
+        return (self.column, *self.crossed)
 
     @property
     def stated_order(self) -> tuple[Word, ...]:
@@ -50,8 +65,10 @@ class Group(Setting):
 GROUP = statement_of(
     Group,
     "group",
-    "The column of group labels. Without it, only outliers and distances between rows are computed.",
+    "The column of group labels; or several, whose combinations are then the groups, as in `group sex, diet`. "
+    "Without it, only outliers and distances between rows are computed.",
     "group species",
+    usually_one=True,
     beside_use=True,
 )
 ID = statement_with(

@@ -25,10 +25,10 @@ _POWERS = {"2": "²", "3": "³"}
 
 
 class ExpressionWording:
-    """Expressions in the past tense, with each column as `column` names it."""
+    """Expressions in the past tense, with each column as `column` names it, and each of its values as `value` does."""
 
-    def __init__(self, column: Callable[[str], str]) -> None:
-        self._column = column
+    def __init__(self, column: Callable[[str], str], value: Callable[[str, str], str] = lambda _, value: value) -> None:
+        self._column, self._value = column, value
 
     def condition(self, node: Node, negated: bool = False, within: str = "") -> str:
         """`species was Adelie and mass was above 3000`. `within` is the conjunction that it is a part of."""
@@ -41,8 +41,8 @@ class ExpressionWording:
                     text = f" {operator} ".join(self.condition(side, negated, operator) for side in (left, right))
                     return f"({text})" if within not in ("", operator) else text
                 if not isinstance(right, Items):
-                    return f"{self._term(left)} {_RELATIONS[operator]} {self._term(right)}"
-                values = listed(map(self._term, right.items), "or")
+                    return f"{self._term(left)} {_RELATIONS[operator]} {self._compared(left, right)}"
+                values = listed((self._compared(left, item) for item in right.items), "or")
                 return f"{self._term(left)} was {'not ' * (operator == 'not in')}{values}"
             case Call("is_missing", (value,)):
                 return f"{self._term(value.value)} was {'recorded' if negated else 'missing'}"
@@ -72,6 +72,10 @@ class ExpressionWording:
             case Call(function, (value,)) if function in _FUNCTIONS:
                 return _FUNCTIONS[function].format(self.formula(value.value))
         return f"whether {self.condition(node)}"
+
+    def _compared(self, column: Node, node: Node) -> str:
+        text = self._term(node)
+        return self._value(column.text, text) if isinstance(column, Name) and isinstance(node, Number | Text) else text
 
     def _term(self, node: Node, least: int = 1) -> str:
         """In brackets if it binds less tightly than `least`. What is put in words binds least of all."""

@@ -20,6 +20,7 @@ TOPICS = (
     *("validation.thresholds", "validation.folds", "validation.cases"),
     *("unknowns.predictions", "unknowns.drift"),
     *(
+        "separation.factorial",
         "separation.canonical",
         "separation.bootstrap",
         "separation.distances",

@@ -12,6 +12,7 @@ from ldaspec.analyses.classification.performance import record_performance
 from ldaspec.analyses.classification.regions import axes_of, planes_of
 from ldaspec.analyses.collinearity import record_collinearity
 from ldaspec.analyses.distances import record_distances
+from ldaspec.analyses.factorial import record_effects
 from ldaspec.analyses.outliers.listing import record_outliers
 from ldaspec.analyses.scoring import Scoring
 from ldaspec.analyses.validity import record_validity
@@ -122,6 +123,8 @@ def _test(run: Run, advance: Advance) -> None:
     if spec.select:
         rules.record_selection(main, record)
     record_canonical(main, run.rule.functions if run.rule else None, record)
+    if factors := run.training.layout.factors:
+        record_effects(main, factors, record)
     assumed = record_assumptions(main, run.fit.exclusion, run.scored.sample, run.training.group_rows, record)
     record_validity(main, run.classifiers, bool(spec.subject), bool(spec.schemes), record)
     if not run.results.notices_about("manova", "not_valid"):

@@ -38,7 +38,8 @@ def data_methods(f: Findings) -> str:
     cases = some(round(f.data.cases), "case")
     cases += f" ({counted(f.data.rows_used, 'row')} weighted by {f.column(spec.weights.text)})" if spec.weights else ""
     cases += f" from {counted(f.data.subjects, 'subject')}" if f.data.subjects else ""
-    groups = f" in {some(len(f.groups), 'group')}, defined by {f.column(f.group_column)}," if f.groups else ""
+    by = "the combinations of" if f.group_columns[1:] else "defined by"
+    groups = f" in {some(len(f.groups), 'group')}, {by} {f.columns(f.group_columns, 9)}," if f.groups else ""
     joint = "and" if len(spec.filters) > 1 else ""
     conditions = " and ".join(f.in_words.condition(node, within=joint) for node in spec.filters)
     unqualified = "that did not qualify" + " or had a weight of 0" * bool(spec.weights)

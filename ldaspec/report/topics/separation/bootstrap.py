@@ -49,10 +49,11 @@ def bootstrap_passage(f: Findings) -> str:
         limits = _limits(f, "structure", function)
         clear = [name for name, (low, high) in zip(names, limits, strict=True) if low > 0 or high < 0]
         which = f.columns(clear) if 0 < len(clear) < len(names) else part_of(len(names), len(names), "predictor")
-        lead = f"For {function}, it" if parts else f"The 95% interval of the correlation with {function}"
+        named = f.function(function)
+        lead = f"For {named}, it" if parts else f"The 95% interval of the correlation with {named}"
         parts.append(f"{lead} excludes 0 for {which if clear else 'no predictor'}{'' if parts else see('bootstrap')}.")
     if f.value("verdict.functions") is not None and len(real) < min(len(functions), _MOST_FUNCTIONS):
-        noise = functions[len(real)]
+        noise = f.function(functions[len(real)])
         parts.append(
             f"{noise} may be noise, so its intervals{'' if parts else see('bootstrap')} should not be interpreted."
         )
@@ -66,7 +67,7 @@ def bootstrap_table(f: Findings) -> Grid:
     tabled = functions[:_MOST_FUNCTIONS]
     columns = [words("Predictor", (f.label(names[row]) for _ in tabled for row in shown))]
     if tabled[1:]:
-        columns.append(words("Function", (function for function in tabled for _ in shown)))
+        columns.append(words("Function", (f.label(function) for function in tabled for _ in shown)))
     for kind, show in (("standardized", f.style.score), ("structure", f.style.correlation)):
         estimates = [f.table(f"canonical.{kind}").column(function)[row] for function in tabled for row in shown]
         limits = (_limits(f, kind, function)[row] for function in tabled for row in shown)
