@@ -75,7 +75,7 @@ class ReportWriter:
                 page = self.page(report)
                 return warm_pdf(page.html, page.resources(), report.engine)
             case ".docx":
-                from ldaspec.report.formats.word import to_docx
+                from ldaspec.report.formats.word.document import to_docx
 
                 return to_docx(self.page(report), report.paper)
             case ".xlsx":

@@ -26,6 +26,7 @@ def test_the_built_ins_are_listed():
         "full",
         "summary",
         "apa",
+        "manuscript",
         "teaching",
     ]
 

@@ -1,6 +1,7 @@
 """A numeric axis: its range, round ticks that don't collide, and short exact labels at any scale."""
 
 import math
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
@@ -40,6 +41,7 @@ class Scale:
     most: float = math.inf  # no ticks above this
     overhang: float = 8.0
     spacing: float = 42.0  # the best distance between ticks
+    leading_zero: bool = True  # which APA drops from what can't exceed 1
 
     def along(self, values: ArrayLike) -> Floats:
         """Points from the low end."""
@@ -73,7 +75,7 @@ class Scale:
             return Ticks([], [])
         ticks = _labelled([count * step for count in range(first, last + 1)], step)
         kept = [
-            (value, label)
+            (value, label if self.leading_zero else re.sub(r"\b0\.", ".", label))
             for value, label, place in zip(ticks.values, ticks.labels, self.along(ticks.values), strict=True)
             if min(place, self.length - place) + self.overhang >= self._extent(label) / 2
         ]

@@ -78,7 +78,9 @@ def _numbered(html: str) -> str:
         return f' (<a href="#{match[1]}">{names[match[1]]}</a>)' if match[1] in names else ""
 
     def continued(match: re.Match[str]) -> str:
-        return f"{match[1]}{names.get(match[2], 'Table')}, continued{match[3]}"
+        name = names.get(match[2], "Table")
+        linked = f'<a href="#{match[2]}">{name}</a>' if match[3] == "</p>" else name
+        return f"{match[1]}{linked}, continued{match[3]}"
 
     html = _CONTINUED.sub(continued, _REFERENCE.sub(reference, _NUMBER.sub(number, html)))
     # A reference that follows a bracket joins it: `(p = 0.01; Table 3)`.

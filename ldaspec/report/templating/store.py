@@ -14,10 +14,10 @@ from ldaspec.syntax.kinds import holds_template
 from ldaspec.wording import did_you_mean, quoted
 
 ENTRY_POINTS = "ldaspec.templates.v1"
-BUILT_IN = ("default", "full", "summary", "apa", "teaching")
+BUILT_IN = ("default", "full", "summary", "apa", "manuscript", "teaching")
 MANIFEST = "template.toml"
 BUILT_IN_FOLDER = Path(str(files("ldaspec.templates")))
-_SETTINGS = {"description": str, "extends": str, "sections": list, "apa": bool, "everything": bool}
+_SETTINGS = {"description": str, "extends": str, "sections": list, "except": list, "apa": bool, "everything": bool}
 
 
 class TemplateInfo(NamedTuple):

@@ -179,12 +179,16 @@ class Style:
         return self._bounded(fixed(value, decimals))
 
     def limit(self, value: float) -> str:
-        """A probability from the spec, as it was typed."""
-        return self._bounded(setting(value))
+        """A probability from the spec, with no more digits than it was typed with."""
+        return self._bounded(significant(value, 2) if 0 < value < _SMALLEST_PLAIN else setting(value))
 
     def interval(self, low: float, high: float) -> str:
         first, last = (fixed(100 * end, interval_decimals(low, high)) for end in (low, high))
         return f"[{first}%, {last}%]" if self.apa else f"{first}–{last}%"
+
+    def span(self, low: str, high: str) -> str:
+        """An interval between two printed numbers."""
+        return f"[{low}, {high}]" if self.apa else f"{low}–{high}"
 
     def _bounded(self, text: str) -> str:
         return text.replace("0.", ".", 1) if self.apa and text.lstrip(MINUS).startswith("0.") else text

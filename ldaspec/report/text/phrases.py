@@ -27,7 +27,9 @@ def chi2_test(style: Style, test: Row) -> str:
 
 def f_test(style: Style, test: Row) -> str:
     """`F(2, 147) = 3.10, p = 0.048`, from a result's `f`, `df1`, `df2` and `p`."""
-    symbol = f"{F}({count(test.df1)},{NO_BREAK}{count(test.df2)})"
+    # A comma among the digits would seem to start a third number.
+    first, second = (count(df).replace(",", "") for df in (test.df1, test.df2))
+    symbol = f"{F}({first},{NO_BREAK}{second})"
     return f"{equals(symbol, style.score(test.f))}, {p_value(style, test.p)}"
 
 

@@ -2,7 +2,17 @@
 
 from ldaspec.citations import Work
 from ldaspec.report.findings import LEVEL, Findings
-from ldaspec.report.tables.model import Grid, f_tests, field_of, first_rows, p_heading, p_values, stub, validity_note
+from ldaspec.report.tables.model import (
+    Grid,
+    f_tests,
+    field_of,
+    first_rows,
+    numeric,
+    p_heading,
+    p_values,
+    stub,
+    validity_note,
+)
 from ldaspec.report.text.markup import NO_BREAK, F, N, P, italic, see
 from ldaspec.report.text.numbers import count
 from ldaspec.report.text.phrases import chi2_test, equals, f_test, p_value, sentences
@@ -27,7 +37,7 @@ _MANOVA = {
 }
 
 
-def _spread_matters(f: Findings) -> bool:
+def spread_matters(f: Findings) -> bool:
     """Whether allowing for unequal spreads changes the p-value of Wilks' lambda as it is printed."""
     p = f.value("verdict.groups_p")
     return p is not None and f.style.probability(p) != f.style.probability(f.rows("manova")[0].p)
@@ -35,7 +45,7 @@ def _spread_matters(f: Findings) -> bool:
 
 def groups_test(f: Findings) -> str:
     """The p-value that the verdict on the groups rests on."""
-    return p_value(f.style, f.values("verdict").groups_p) + " allowing for unequal spreads" * _spread_matters(f)
+    return p_value(f.style, f.values("verdict").groups_p) + " allowing for unequal spreads" * spread_matters(f)
 
 
 def groups_test_methods(f: Findings) -> str:
@@ -163,7 +173,8 @@ def _equivalent(f: Findings) -> bool:
 @TABLES.add("manova", needs="manova", tells=lambda f: not _equivalent(f) and not f.why_not_valid("manova"))
 def manova_table(f: Findings) -> Grid:
     rows = f.rows("manova")
-    columns = [stub("Test", rows, _MANOVA.__getitem__), field_of("Statistic", rows, "statistic", f.style.number)]
+    statistics = ((f.style.fraction if row.label == "wilks" else f.style.number)(row.statistic) for row in rows)
+    columns = [stub("Test", rows, _MANOVA.__getitem__), numeric("Statistic", statistics)]
     roy = f"For Roy’s root, {F} is an upper bound and {P} a lower bound." if rows[0].df1 != rows[-1].df1 else ""
     notes = [roy, validity_note(f, "manova")]
     return Grid("Multivariate tests of equal group means", [*columns, *f_tests(f, rows, "manova")], notes)

@@ -6,7 +6,6 @@ from typing import cast
 from ldaspec.citations import Work
 from ldaspec.report.findings import Findings
 from ldaspec.report.tables.model import GridColumn, numeric
-from ldaspec.report.text.numbers import setting
 from ldaspec.report.text.phrases import sentences
 from ldaspec.report.topics.registry import RULE_METHODS, cite
 from ldaspec.report.topics.validation.coverage import sets_cases_aside
@@ -65,7 +64,7 @@ def _typicality(f: Findings) -> str:
         "residual": "its residual from the components, set against those of held-out cases",
         "shrunk": "its Mahalanobis distance under shrunk covariances, set against those of held-out cases",
     }
-    level = setting(f.spec.assign.typicality)
+    level = f.style.limit(f.spec.assign.typicality)
     text = f"A case was reported as atypical if its typicality was below {level} for every group."
     return f"{text} Typicality came from {' and '.join(map(measures.__getitem__, tests))}." if tests else ""
 
@@ -82,7 +81,7 @@ def confidence_methods(f: Findings) -> str:
     measure = "confidence" if checked else "posterior probability"
     return sentences(
         (scaled if checked else "Posterior probabilities were not checked on held-out cases.") * has_unknowns,
-        f"A case was reported as undetermined if its {measure} was below {setting(assign.posterior)}."
+        f"A case was reported as undetermined if its {measure} was below {f.style.limit(assign.posterior)}."
         * bool(assign.posterior),
         _typicality(f) if reported and assign.typicality else "",
     )

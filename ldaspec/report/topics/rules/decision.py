@@ -24,7 +24,7 @@ def threshold_rule(f: Findings) -> str:
     """`late from a posterior probability of 0.2 upwards`, or nothing without `threshold`."""
     if f.spec.threshold is None or not f.results.positive:
         return ""
-    return f"{f.group(f.results.positive)} from a posterior probability of {setting(f.spec.threshold)} upwards"
+    return f"{f.group(f.results.positive)} from a posterior probability of {f.style.limit(f.spec.threshold)} upwards"
 
 
 @FACTS.add("Priors", needs="groups")

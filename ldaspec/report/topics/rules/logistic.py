@@ -7,7 +7,7 @@ from ldaspec.citations import Work
 from ldaspec.report.findings import LEVEL, Findings
 from ldaspec.report.tables.model import Grid, GridColumn, leading_predictors, numeric, p_heading, validity_note, words
 from ldaspec.report.text.markup import P, italic, see
-from ldaspec.report.text.numbers import UNDEFINED, magnitude, setting, to_place
+from ldaspec.report.text.numbers import UNDEFINED, magnitude, to_place
 from ldaspec.report.text.phrases import chi2_test, sentences
 from ldaspec.report.topics.data.groups import groups_alike
 from ldaspec.report.topics.registry import PASSAGES, RULE_METHODS, TABLES, cite
@@ -41,7 +41,9 @@ def logistic_passage(f: Findings, method: str) -> str:
         parts.append(f"Given the others, {which} significant at the 5% level{contrast}{shown}.")
     if (cutoff := f.methods[method].probability_cutoff) is not None:
         positive = f.group(f.results.positive or f.groups[-1])
-        parts.append(f"The cutoff for classifying a case as {positive} is a fitted probability of {setting(cutoff)}.")
+        parts.append(
+            f"The cutoff for classifying a case as {positive} is a fitted probability of {f.style.limit(cutoff)}."
+        )
     elif f.spec.priors.kind != "proportional" and not groups_alike(f):
         parts.append("To classify a case, each group’s fitted probability is multiplied by the ratio of its prior")
         parts.append("to its share of the rows.")
@@ -60,7 +62,10 @@ def logistic_table(f: Findings, method: str) -> Grid:
         columns.append(numeric(italic("b"), map(f.style.number, estimates), over))
         if errors:
             ratios, limits = zip(*map(partial(_odds, f), (terms[row] for row in shown), estimates, errors), strict=True)
-            columns += [numeric("SE", map(f.style.number, errors), over), numeric("Odds ratio", ratios, over)]
+            columns += [
+                numeric(italic("SE") if f.style.apa else "SE", map(f.style.number, errors), over),
+                numeric("Odds ratio", ratios, over),
+            ]
             columns += [] if invalid else [GridColumn("95% CI", list(limits), over=over)]
         if p:
             columns.append(numeric(p_heading(f, f"{method}.p"), map(f.style.probability, p), over))
@@ -84,4 +89,4 @@ def _odds(f: Findings, term: str, coefficient: float | None, error: float | None
         to_place(value, max(magnitude(reach) - 1, -8)) if reach < 0.1 else f.style.number(value)
         for value in (math.exp(coefficient + side * _Z_95 * error) for side in (0, -1, 1))
     )
-    return ratio, f"[{low}, {high}]" if f.style.apa else f"{low}–{high}"
+    return ratio, f.style.span(low, high)

@@ -8,7 +8,7 @@ from ldaspec.report.drawing.shapes import Drawing
 from ldaspec.report.findings import Findings
 from ldaspec.report.tables.model import WILKS, Grid, field_of, first_rows, stub, words
 from ldaspec.report.text.markup import F, P, see, see_figure
-from ldaspec.report.text.numbers import count, percent, setting, significant
+from ldaspec.report.text.numbers import count, percent, setting
 from ldaspec.report.text.phrases import equals, sentences
 from ldaspec.report.topics.registry import FIGURES, PASSAGES, RULE_METHODS, TABLES, on_request
 from ldaspec.wording import listed, some, spelled, verb
@@ -23,9 +23,11 @@ def selection_methods(f: Findings) -> str:
     select, kept = f.spec.select, len(f.predictors)
     if not select or select.direction == "subsets":
         return ""
-    auto = significant(f.value("selection.threshold"), 2)
+    auto = f.style.limit(float(f"{f.value('selection.threshold') or 0:.2g}"))
     enter, stay = (
-        equals(F if one.scale == "f" else P, auto if one.scale == "auto" else setting(one.value))
+        equals(F, setting(one.value))
+        if one.scale == "f"
+        else equals(P, auto if one.scale == "auto" else f.style.limit(one.value))
         for one in (select.enter, select.stay)
     )
     both = [f"{enter} to enter", f"{stay} to stay"]

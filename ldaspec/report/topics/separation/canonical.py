@@ -120,13 +120,8 @@ def coefficients_passage(f: Findings) -> str:
     structure, parts = f.table("canonical.structure"), list[str]()
     if len(structure.rows) < 2:
         return ""
-    for function in structure.columns[
-        : min(max(round(f.value("verdict.functions") or 2 * bool(f.why_not_valid("manova"))), 1), 2)
-    ]:
-        loadings = sorted(f.rows("canonical.structure"), key=lambda row: -abs(getattr(row, function) or 0))[:3]
-        strongest = [(row.label, getattr(row, function)) for row in loadings]
-        notable = [(name, r) for name, r in strongest if abs(r or 0) >= NOTABLE]
-        named = listed(f"{f.column(name)}{NO_BREAK}({f.style.correlation(r)})" for name, r in notable or strongest[:1])
+    for function in interpreted_functions(f)[:2]:
+        named, notable = strongest_loadings(f, function)
         lead = "{} correlates most with" if notable else "No single predictor stands for {}: the closest is"
         shown = "" if parts else see("coefficients") + see_figure("structure")
         parts.append(f"{lead.format(f.function(function))} {named}{shown}.")
@@ -140,7 +135,7 @@ def coefficients_passage(f: Findings) -> str:
 def coefficients_table(f: Findings) -> Grid:
     terms, functions, _ = f.table(result := "canonical.coefficients")
     shown, cut = leading_predictors(f, terms, result)
-    names = [terms[position] for position in shown]
+    names, most = [terms[position] for position in shown], _tabled_functions(f, "coefficients")
     columns = [words("Predictor", map(f.label, names))]
     for over, kind, show in [
         ("Raw", "coefficients", None),
@@ -149,9 +144,9 @@ def coefficients_table(f: Findings) -> Grid:
         ("Structure", "structure", f.style.correlation),
     ]:
         table = f.table(f"canonical.{kind}")
-        values = {name: row[:_MOST_FUNCTIONS] for name, row in zip(table.rows, table.values, strict=True)}
+        values = {name: row[:most] for name, row in zip(table.rows, table.values, strict=True)}
         rows = [list(map(show, values.get(name, []))) if show else _raw(f, name, values[name]) for name in names]
-        for index, function in enumerate(functions[:_MOST_FUNCTIONS]):
+        for index, function in enumerate(functions[:most]):
             cells = (row[index] if row else "" for row in rows)
             columns.append(numeric(f.label(function), cells, over) if len(functions) > 1 else numeric(over, cells))
     note = (
@@ -160,7 +155,22 @@ def coefficients_table(f: Findings) -> Grid:
         "Structure coefficients are pooled within-group correlations with the scores."
     )
     caption = f"Coefficients of the canonical {verb(len(functions), 'function', 'functions')}"
-    return Grid(caption, columns, [note, transform_note(f)], cut or _functions_cut(functions, result), result)
+    return Grid(caption, columns, [note, transform_note(f)], cut or _functions_cut(functions, most, result), result)
+
+
+def interpreted_functions(f: Findings) -> list[str]:
+    """The significant ones, to a few, and at least the first. Where the tests are not valid, the first two."""
+    wanted = f.value("verdict.functions") or 2 * bool(f.why_not_valid("manova"))
+    return f.table("canonical.structure").columns[: min(max(round(wanted), 1), _MOST_FUNCTIONS - 1)]
+
+
+def strongest_loadings(f: Findings, function: str) -> tuple[str, bool]:
+    """Up to three predictors with their structure coefficients, and whether those are worth interpreting."""
+    loadings = sorted(f.rows("canonical.structure"), key=lambda row: -abs(getattr(row, function) or 0))[:3]
+    strongest = [(row.label, getattr(row, function)) for row in loadings]
+    notable = [(name, r) for name, r in strongest if abs(r or 0) >= NOTABLE]
+    named = (f"{f.column(name)}{NO_BREAK}({f.style.correlation(r)})" for name, r in notable or strongest[:1])
+    return listed(named), bool(notable)
 
 
 def _raw(f: Findings, term: str, values: list[float]) -> list[str]:
@@ -170,9 +180,15 @@ def _raw(f: Findings, term: str, values: list[float]) -> list[str]:
     return f.style.column(values, magnitude(max(abs(value or 0) for value in values)) - f.style.digits)
 
 
-def _functions_cut(functions: list[str], result: str) -> str:
-    note = f"The first {_MOST_FUNCTIONS} of {len(functions)} functions are shown. {whole_in(result)}"
-    return note if len(functions) > _MOST_FUNCTIONS else ""
+def _tabled_functions(f: Findings, table: str) -> int:
+    """How many a table shows: the two of page 1's plot, and any other that is significant or asked for."""
+    real = f.value("verdict.functions")
+    return _MOST_FUNCTIONS if real is None or f.choice.asks_for(table) else min(max(round(real), 2), _MOST_FUNCTIONS)
+
+
+def _functions_cut(functions: list[str], shown: int, result: str) -> str:
+    note = f"The first {spelled(shown)} of the {some(len(functions), 'function')} are shown. {whole_in(result)}"
+    return note if len(functions) > shown else ""
 
 
 @FIGURES.add("structure", needs="canonical.structure", tells=lambda f: len(f.predictors) > TAKEN_IN_AT_A_GLANCE)
@@ -189,7 +205,9 @@ def structure_figure(f: Findings) -> Picture | None:
         width = min(230, (rows.room + _GUTTER) / len(functions) - _GUTTER)
         reach = next((end for end in (0.1, 0.2) if np.abs(values).max() <= end), 1.0)  # wide data has only weak ones
         for index, function in enumerate(functions):
-            x = Scale(-reach, reach, width, f"Correlation with {f.label(function)}", spacing=34)
+            x = Scale(
+                -reach, reach, width, f"Correlation with {f.label(function)}", spacing=34, leading_zero=not f.style.apa
+            )
             rows.bars(x, values[top, index], left=index * (width + _GUTTER))
         return rows.drawing
 
@@ -225,10 +243,10 @@ def centroids_passage(f: Findings) -> str:
 def centroids_table(f: Findings) -> Grid | None:
     functions = f.table(result := "canonical.centroids").columns
     rows, cut = first_rows(f.rows(result), "groups", result)
-    columns = [stub("Group", rows)]
-    columns += [field_of(f.label(name), rows, name, f.style.score) for name in functions[:_MOST_FUNCTIONS]]
+    columns, most = [stub("Group", rows)], _tabled_functions(f, "centroids")
+    columns += [field_of(f.label(name), rows, name, f.style.score) for name in functions[:most]]
     caption = "Group centroids: mean scores, in within-group SDs"
-    return Grid(caption, columns, cut=cut or _functions_cut(functions, result)) if len(rows) > 2 else None
+    return Grid(caption, columns, cut=cut or _functions_cut(functions, most, result)) if len(rows) > 2 else None
 
 
 def _one_dimension(f: Findings) -> bool:

@@ -93,11 +93,18 @@ def closest_and_farthest(f: Findings, reference: str = "") -> str:
 
 @PASSAGES.add("distances")
 def distances_passage(f: Findings) -> str:
-    text, tables = closest_and_farthest(f, see("distances", "0") + see_figure("dendrogram")), distance_tables(f)
+    text, tables = (
+        closest_and_farthest(f, see("distances", "0") + see("nearest") + see_figure("dendrogram")),
+        distance_tables(f),
+    )
     if len(tables) < 2 or len(tables[0][1].rows) < 3:
         return text
-    pairs = {(ends[0][1:], ends[1][1:]) for _, table in tables if (ends := _extremes(table))}
-    return sentences(text, f"The measures {'agree' if len(pairs) == 1 else 'do not agree'} on which pairs these are.")
+    return sentences(text, f"The measures {'agree' if measures_agree(f) else 'do not agree'} on which pairs these are.")
+
+
+def measures_agree(f: Findings) -> bool:
+    """On the closest pair and the farthest."""
+    return len({(ends[0][1:], ends[1][1:]) for _, table in distance_tables(f) if (ends := _extremes(table))}) == 1
 
 
 @TABLES.add("distances")

@@ -19,7 +19,7 @@ _CI = f"95%{NO_BREAK}CI"
 
 
 def _limits(f: Findings, low: float, high: float, show: Callable[[float], str]) -> str:
-    return f"[{show(low)}, {show(high)}]" if f.style.apa else f"{show(low)}–{show(high)}"
+    return f.style.span(show(low), show(high))
 
 
 def eta2_interval(f: Findings, row: Row, result: str) -> str:

@@ -54,7 +54,7 @@ def _scores(f: Findings, method: str) -> dict[Evaluation, Row]:
     return {one: f.values(method, one.name) for one in f.evaluations if f.scored(method, one)}
 
 
-def _commonest_answer(f: Findings, score: Row, at_priors: bool = False) -> str:
+def commonest_answer(f: Findings, score: Row, at_priors: bool = False) -> str:
     """Naming the largest group every time can do far better than chance. Empty unless it comes near the rule."""
     sizes = {
         row.label: row.prior if at_priors else row.n
@@ -73,7 +73,7 @@ def accuracy_fact(f: Findings) -> str:
     scores = _scores(f, f.main)
     plain, at_priors = scores.pop(f.headline), f.headline.honest and typed_priors(f)
     score = quoted_score(f) if f.headline.honest else plain
-    baselines = filter(None, [f"chance {percent(score.chance)}", _commonest_answer(f, score, at_priors)])
+    baselines = filter(None, [f"chance {percent(score.chance)}", commonest_answer(f, score, at_priors)])
     if not f.headline.honest:
         return "; ".join([f"{percent(score.accuracy)} apparent, not validated", *baselines])
     outside = "on the controls" if f.spec.use else "on cases outside the fit"
@@ -96,7 +96,7 @@ def accuracy_passage(f: Findings, method: str) -> str:
         return ""
     first, *others = [one for one in scores if one.honest] or scores
     score, shown = scores[first], see("accuracy", method)
-    rate, majority = percent(score.accuracy), (answer := _commonest_answer(f, score)) and f"For comparison, {answer}."
+    rate, majority = percent(score.accuracy), (answer := commonest_answer(f, score)) and f"For comparison, {answer}."
     if not first.honest:
         text = f"The only accuracy available is the apparent one, {rate}{shown}."
         return sentences(text, "It should not be quoted as the accuracy on new cases.", majority)

@@ -44,22 +44,26 @@ def _share(score: Row) -> float:
     return (score.accuracy if score.expected_accuracy is None else score.expected_accuracy) or 0
 
 
+def ranked_methods(f: Findings, evaluation: str) -> dict[str, float]:
+    """Each method's accuracy, the highest first."""
+    return {row.label: _share(f.values(row.label, evaluation)) for row in _ranked(f, evaluation)}
+
+
 def _best_method(f: Findings, evaluation: Evaluation) -> str:
     """A method is called better only than those that it beats by more than noise."""
-    scores = {row.label: f.values(row.label, evaluation.name) for row in _ranked(f, evaluation.name)}
-    if len(scores) < 2:
+    if len(shares := ranked_methods(f, evaluation.name)) < 2:
         return ""
     if not evaluation.honest:
         return "Apparent accuracy favours the most flexible method, so it cannot say which is best"
-    leader, *others = scores
-    beaten = [name for name in others if scores[name].text("standing") == "beaten"]
+    leader, *others = shares
+    beaten = [name for name in others if f.values(name, evaluation.name).text("standing") == "beaten"]
 
     def named(methods: list[str], conjunction: str = "and") -> str:
-        names = (f"{f.method_name(name)}{NO_BREAK}({percent(_share(scores[name]))})" for name in methods)
+        names = (f"{f.method_name(name)}{NO_BREAK}({percent(shares[name])})" for name in methods)
         return listed(names, conjunction, most=4)
 
     level = named([name for name in others if name not in beaten], "or")
-    leads = "shares the top score, and" if math.isclose(*map(_share, [*scores.values()][:2])) else "scores highest, but"
+    leads = "shares the top score, and" if math.isclose(shares[leader], shares[others[0]]) else "scores highest, but"
     if not beaten:
         return f"No method is clearly the most accurate: {named([leader])} {leads} is not shown to beat {level}"
     best = capitalized(named([leader]))

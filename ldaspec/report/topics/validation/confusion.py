@@ -11,7 +11,7 @@ from ldaspec.report.topics.registry import FACTS, PASSAGES, TABLES
 from ldaspec.report.topics.rules.confidence import confidence_columns, confidence_note
 from ldaspec.wording import listed
 
-_MOST_GROUPS = 60
+_MOST_GROUPS, _FEW_MISTAKES, _CONFIDENT = 60, 25, 0.9
 PAGE_ONE_GROUPS = 7
 _AVERAGED = "Counts are averaged over the repeats."
 
@@ -163,11 +163,17 @@ def by_group_table(f: Findings, method: str) -> Grid | None:
     return Grid("Accuracy by group", columns, [note], cut)
 
 
-@TABLES.add("misclassified")
+def _mistakes_tell(f: Findings) -> bool:
+    """A few can be looked into one by one. Of many, only confident ones suggest a wrong label."""
+    rows = f.rows(f"{f.main}.{f.headline.name}.misclassified") if f.headline else []
+    return len(rows) <= _FEW_MISTAKES or (rows[0].confidence or 0) >= _CONFIDENT
+
+
+@TABLES.add("misclassified", tells=_mistakes_tell)
 def misclassified_table(f: Findings) -> Grid | None:
     if not f.headline or not (every := f.rows(f"{f.main}.{f.headline.name}.misclassified")):
         return None
-    rows = every if len(every) <= 25 else every[:15]
+    rows = every if len(every) <= _FEW_MISTAKES else every[:15]
     among = "" if len(every) >= LISTED_MISTAKES else f" of all {len(every)}"
     cut = f"The {len(rows)} most confident{among} mistakes are shown."
     columns = [

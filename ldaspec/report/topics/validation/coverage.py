@@ -15,7 +15,7 @@ from ldaspec.report.drawing.shapes import Drawing, Paint
 from ldaspec.report.drawing.style import GREY, INK, WHITE
 from ldaspec.report.findings import Findings, Row
 from ldaspec.report.text.markup import see_figure
-from ldaspec.report.text.numbers import percent
+from ldaspec.report.text.numbers import Style, percent
 from ldaspec.report.text.phrases import sentences
 from ldaspec.report.topics.registry import FIGURES
 from ldaspec.results.exhibits import Curve
@@ -53,18 +53,18 @@ def tradeoff_figure(f: Findings) -> Picture | None:
     chosen = [] if score.assigned_accuracy is None else [score.coverage, score.assigned_accuracy]
     assigned, correct = percent(score.coverage), percent(score.assigned_accuracy)
     outcome = f"{assigned} of the cases are assigned, {correct} of them correctly"
-    ring = f"The ring marks this analysis: at {threshold:g}, {outcome}."
+    ring = f"The ring marks this analysis: at {f.style.limit(threshold)}, {outcome}."
     caption = sentences(
         f"Accuracy among the assigned cases against the share assigned, {evaluation.figure_source},",
         "as the confidence needed to assign a case rises from right to left.",
         "Labels give that confidence." if curve.thresholds is not None else "",
-        ring if chosen else f"At this analysis’s {threshold:g}, no case is assigned.",
+        ring if chosen else f"At this analysis’s {f.style.limit(threshold)}, no case is assigned.",
     )
     alt = "Line chart of accuracy against the share of cases that are assigned."
-    return Picture(caption, alt, partial(_draw, curve, 100 * np.reshape(chosen, (-1, 2)), threshold))
+    return Picture(caption, alt, partial(_draw, curve, 100 * np.reshape(chosen, (-1, 2)), threshold, f.style))
 
 
-def _draw(curve: Curve, marked: Floats, threshold: float) -> Drawing:
+def _draw(curve: Curve, marked: Floats, threshold: float, style: Style) -> Drawing:
     drawing, known = Drawing(), np.isfinite(curve.y)
     coverage, accuracy = 100 * curve.x[known], 100 * curve.y[known]
     x = Scale(*extent(coverage, marked[:, 0], [90, 100], pad=0.06), 270, "Cases assigned (%)", most=100)
@@ -73,7 +73,7 @@ def _draw(curve: Curve, marked: Floats, threshold: float) -> Drawing:
     line = simplified(panel.place(coverage, accuracy))
     drawing.lines([line if len(line) > 1 else line[[0, 0]]], Paint(stroke=INK, width=1.1))
     panel.frame()
-    places, texts = list(panel.place(*marked.T)), [f"{threshold:g}"] * len(marked)
+    places, texts = list(panel.place(*marked.T)), [style.limit(threshold)] * len(marked)
     thresholds = np.zeros(0) if curve.thresholds is None else curve.thresholds[known]
     for landmark in _LANDMARKS:
         # The cases at or above a threshold are those at or above the next one on the curve.
@@ -82,7 +82,7 @@ def _draw(curve: Curve, marked: Floats, threshold: float) -> Drawing:
             (place,) = panel.place(coverage[at], accuracy[at])
             if all(np.hypot(*(place - other)) > 14 for other in places):
                 places.append(place)
-                texts.append(f"{landmark:g}")
+                texts.append(style.limit(landmark))
     drawing.symbols(places[len(marked) :], None, 1.8, Paint(fill=GREY))
     drawing.symbols(places[: len(marked)], None, 3.6, Paint(fill=WHITE, stroke=INK, width=1.0))
     drawing.symbols(places[: len(marked)], None, 1.4, Paint(fill=INK))

@@ -15,7 +15,7 @@ from ldaspec.report.drawing.legend import legend_beside, line_key
 from ldaspec.report.drawing.panel import Panel
 from ldaspec.report.drawing.shapes import Drawing, Paint
 from ldaspec.report.drawing.style import DASHED, DOTTED, INK, RULE
-from ldaspec.report.findings import Findings
+from ldaspec.report.findings import Findings, Row
 from ldaspec.report.text.markup import NO_BREAK, see_figure
 from ldaspec.report.text.phrases import sentences
 from ldaspec.report.topics.registry import FIGURES, PASSAGES, RULE_METHODS, cite
@@ -37,19 +37,23 @@ _METHOD_LINES = [
 _SIDE = 165.0
 
 
+def auc_interval(f: Findings, score: Row) -> str:
+    limits = f.style.span(f.style.fraction(score.auc_low), f.style.fraction(score.auc_high))
+    return "" if score.auc_low is None else f"95%{NO_BREAK}CI{NO_BREAK}{limits}"
+
+
 @PASSAGES.add("roc")
 def roc_passage(f: Findings) -> str:
     if not f.headline or (auc := f.value(f"{f.main}.{f.headline.name}.auc")) is None:
         return ""
     other, positive = sorted(f.groups, key=lambda group: group == f.results.positive)
     score = f.values(f.main, f.headline.name)
-    caution = " Scores from different folds can give less than 0.5 when there is nothing to learn."
-    low, high = f.style.fraction(score.auc_low), f.style.fraction(score.auc_high)
-    limits = f"[{low}, {high}]" if f.style.apa else f"{low}–{high}"
-    interval = "" if score.auc_low is None else f" (95%{NO_BREAK}CI{NO_BREAK}{limits})"
+    guess = f.style.limit(0.5)
+    caution = f" Scores from different folds can give less than {guess} when there is nothing to learn."
+    interval = (limits := auc_interval(f, score)) and f" ({limits})"
     return (
         f"The area under the ROC curve is {f.style.fraction(auc)}{interval}{see_figure('roc')}: the chance that a case "
-        f"from {f.group(positive)} is ranked above one from {f.group(other)}, where guessing gives 0.5."
+        f"from {f.group(positive)} is ranked above one from {f.group(other)}, where guessing gives {guess}."
     ) + (caution if auc < 0.5 and f.headline.cross_validated and not score.auc_paired else "")
 
 
@@ -73,7 +77,7 @@ def roc_figure(f: Findings) -> Picture | None:
     curves = {}
     for method in methods[: len(_METHOD_LINES)]:
         score = f.values(method, evaluation.name)
-        area = "" if score.auc is None else f" (AUC {score.auc:.3f})"
+        area = "" if score.auc is None else f" (AUC {f.style.fraction(score.auc)})"
         curves[f.method_heading(method) + area] = f.results.exhibits.roc[score.label]
     positive = group_names(f)[f.groups.index(f.results.positive or f.groups[-1])]
     caption = sentences(
@@ -83,11 +87,11 @@ def roc_figure(f: Findings) -> Picture | None:
         * bool(f.values(methods[0], evaluation.name).auc_paired and evaluation.cross_validated),
         f"The first {len(curves)} of the {len(methods)} methods are shown." if len(curves) < len(methods) else "",
     )
-    return Picture(caption, f"ROC curve of {'; '.join(curves)}.", partial(_draw, curves))
+    return Picture(caption, f"ROC curve of {'; '.join(curves)}.", partial(_draw, curves, f.style.apa))
 
 
-def _draw(curves: Mapping[str, Curve]) -> Drawing:
-    drawing, x = Drawing(), Scale(-0.02, 1.02, _SIDE, "1 − specificity", spacing=32)
+def _draw(curves: Mapping[str, Curve], apa: bool) -> Drawing:
+    drawing, x = Drawing(), Scale(-0.02, 1.02, _SIDE, "1 − specificity", spacing=32, leading_zero=not apa)
     panel = Panel(drawing, x, replace(x, title="Sensitivity", upright=True))
     panel.line([0, 1], [0, 1], Paint(stroke=RULE, width=0.5))
     for curve, paint in reversed(list(zip(curves.values(), _METHOD_LINES, strict=False))):

@@ -8,12 +8,13 @@ from docx.enum.text import WD_ALIGN_PARAGRAPH
 from docx.shared import Inches, Pt
 from docx.table import _Cell
 
-from ldaspec.report.formats.word_text import add_text, child, classes
+from ldaspec.report.formats.word.text import add_text, child, classes
 from ldaspec.report.tables.layout import MEASURE, SHORT_ROWS
 
 MEASURE_INCHES = 6.3
 # In eighths of a point.
 _HEAVY, _LIGHT = 8, 4
+_MARGIN = Pt(3)  # of a cell
 
 
 def add_table(document: Any, element: Any) -> None:
@@ -26,7 +27,9 @@ def add_table(document: Any, element: Any) -> None:
     shares = [_width(column, "%") or 100 / count for column in element.iter("col")]
     widths = [inches * share / 100 for share in (shares if len(shares) == count else [100 / count] * count)]
     table = _empty_table(document, len(rows), widths)
-    style = document.styles["Table Text"].style_id
+    text_style, number_style = (document.styles[f"Table {name}"].style_id for name in ("Text", "Number"))
+    following = element.getparent().getnext()
+    has_notes = following is not None and "notes" in classes(following)
     for index, (row, sources) in enumerate(zip(table.rows, rows, strict=True)):
         settings = row._tr.get_or_add_trPr()
         child(settings, "cantSplit")
@@ -45,17 +48,17 @@ def add_table(document: Any, element: Any) -> None:
             if index < heads:
                 child(cell._tc.tcPr, "vAlign", val="bottom")
             paragraph = cell.paragraphs[0]
-            paragraph._p.style = style
-            if "text" not in classes(source):
-                centred = spanner or "centred" in classes(source)
-                paragraph.alignment = WD_ALIGN_PARAGRAPH.CENTER if centred else WD_ALIGN_PARAGRAPH.RIGHT
+            centred = spanner or "centred" in classes(source)
+            paragraph._p.style = text_style if centred or "text" in classes(source) else number_style
+            if centred:
+                paragraph.alignment = WD_ALIGN_PARAGRAPH.CENTER
+                paragraph.paragraph_format.left_indent = paragraph.paragraph_format.right_indent = -_MARGIN
             elif "apart" in classes(source):
                 paragraph.paragraph_format.left_indent = Pt(8)
-            if not last and (len(rows) <= SHORT_ROWS or index <= heads):
+            if has_notes if last else len(rows) <= SHORT_ROWS or index <= heads:
                 paragraph.paragraph_format.keep_with_next = True
             add_text(paragraph, source, bold="strong" in classes(source))
-    following = element.getparent().getnext()
-    if following is None or "notes" not in classes(following):
+    if not has_notes:
         _gap(document)
 
 
@@ -76,7 +79,7 @@ def _empty_table(document: Any, rows: int, widths: Sequence[float]) -> Any:
         column.width = Inches(width)
     margins = child(table._tbl.tblPr, "tblCellMar")
     for side in ("left", "right"):
-        child(margins, side, w=60, type="dxa")
+        child(margins, side, w=_MARGIN.twips, type="dxa")
     # Word wants its settings in the schema's order, in which `tblLook` is last.
     table._tbl.tblPr.extend(table._tbl.tblPr.xpath("w:tblLook"))
     for _ in range(rows):
