@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Choice:
-    """The names under `except` and `also`, and whether the template wants `everything`."""
+    """The names under the spec's `except` and `also`, and those that the template wants `always`, or `everything`."""
 
     dropped: frozenset[str] = frozenset()
     added: frozenset[str] = frozenset()
+    always: frozenset[str] = frozenset()
     everything: bool = False
 
     def asks_for(self, name: str) -> bool:
         """Whether the part is wanted in full, even if it tells the reader nothing new."""
-        return self.everything or name in self.added
+        return self.everything or name in self.added or name in self.always

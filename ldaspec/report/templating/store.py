@@ -17,7 +17,15 @@ ENTRY_POINTS = "ldaspec.templates.v1"
 BUILT_IN = ("default", "full", "summary", "apa", "manuscript", "teaching")
 MANIFEST = "template.toml"
 BUILT_IN_FOLDER = Path(str(files("ldaspec.templates")))
-_SETTINGS = {"description": str, "extends": str, "sections": list, "except": list, "apa": bool, "everything": bool}
+_SETTINGS = {
+    "description": str,
+    "extends": str,
+    "sections": list,
+    "except": list,
+    "also": list,
+    "apa": bool,
+    "everything": bool,
+}
 
 
 class TemplateInfo(NamedTuple):

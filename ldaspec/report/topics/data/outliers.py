@@ -1,6 +1,7 @@
 """Rows that lie far from their centre."""
 
 from functools import partial
+from typing import cast
 
 import numpy as np
 
@@ -23,7 +24,7 @@ from ldaspec.report.topics.registry import FIGURES, OTHER_METHODS, PASSAGES, TAB
 from ldaspec.report.topics.rules.confidence import own_matrices
 from ldaspec.report.topics.separation.clustering import dendrogram
 from ldaspec.results.exhibits import OutlierPoints
-from ldaspec.wording import counted, some, verb
+from ldaspec.wording import counted, listed, some, verb
 
 _FILZMOSER = Work("Filzmoser et al.", "Filzmoser, P., Garrett, R. G., & Reimann, C.", 2005,
     "Multivariate outlier detection in exploration geochemistry", "Computers & Geosciences, 31", "579–587")  # fmt: skip
@@ -93,6 +94,25 @@ def outliers_passage(f: Findings) -> str:
         f"The most distant is {f.row(top.label)}{group}, with {distance}{see('outliers')}.",
         "Flagged rows were left out of the fit, but are still classified and scored." if f.data.rows_excluded else fate,
     )
+
+
+@PASSAGES.add("most_distant", needs="outliers.largest")
+def most_distant_passage(f: Findings) -> str:
+    """What sets that row apart, if it is among those drawn."""
+    top, sample = max(f.rows("outliers.largest"), key=lambda row: row.d2 or 0), f.results.exhibits.sample
+    if not sample or sample.ids.count(top.label) != 1 or len(f.predictors) < 2:
+        return ""
+    row, own = sample.ids.index(top.label), bool(f.groups) and f.spec.outliers.centre == "group"
+    moments = {one.label: (one.mean, one.sd) for one in f.rows("overall")}
+    if own:
+        means, sds = (f.rows(name)[sample.group[row]].cells for name in ("means", "sds"))
+        moments = {name: (cast(float, means[name]), cast(float, sds[name])) for name in means}
+    known = (name for name in f.predictors if name in sample.columns and name in moments and moments[name][1])
+    z = {name: float(sample.columns[name][row] - moments[name][0]) / moments[name][1] for name in known}
+    farthest = sorted(z, key=lambda name: -abs(z[name]))[:2]
+    gaps = (f"{f.column(name)} ({f.style.score(z[name])})" for name in farthest)
+    centre = "its group’s mean" if own else "the mean"
+    return f"In standard deviations from {centre}, {f.row(top.label)} lies farthest out on {listed(gaps)}." * bool(z)
 
 
 @OTHER_METHODS.add("outliers", needs="outliers.count")
