@@ -39,7 +39,7 @@ def _figure_source(f: Findings) -> str:
 
 
 def _weighs_mistakes(f: Findings) -> bool:
-    return bool(f.spec.threshold or f.spec.costs or f.spec.methods[0].probability_cutoff)
+    return bool(f.spec.threshold or f.spec.costs or any(one.probability_cutoff for one in f.spec.methods[:1]))
 
 
 def _discussed(f: Findings, name: str) -> bool:
