@@ -42,6 +42,8 @@ LARGEST_VALUE = 1e70
 LISTED_MISTAKES = 100
 LISTED_OUTLIERS = 100
 LISTED_CASES = 1_000
+# Past this many posteriors, the shares of a batch come from a sample of its rows.
+MIXTURE_POSTERIORS = 10_000_000
 # Predictor × predictor tables in the results.
 MATRIX_PREDICTORS = 1_000
 # Measurements in an equation that page 1 writes out.

@@ -1,6 +1,6 @@
 """A fitted classifier: a rule with its features, what judges typicality, and the decision layer."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ldaspec.arrays import Flags, Ints
 from ldaspec.fitting.model import Model, Scorer
@@ -20,6 +20,8 @@ class Classifier:
     metric: Model[GaussianRule] | None
     typicality: Typicality
     decision: Decision
+    # It is plain LDA or QDA on predictors that the labels didn't choose, so normal theory can stand in for its rows.
+    textbook: bool = field(default=False, kw_only=True)
 
     @property
     def inputs(self) -> Ints:

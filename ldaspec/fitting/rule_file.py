@@ -120,6 +120,7 @@ def _classifier_json(classifier: Classifier) -> Json:
         **{name: getattr(method, name) for name in _options_of(type(method))},
         "models": list(map(_model_json, models)),
         "metric": places["metric"],
+        "textbook": classifier.textbook,
         "calibration": calibration and _fields(calibration),
         "typicality": {
             "exact": places["exact"],
@@ -252,7 +253,9 @@ def _classifier(entry: Json, decision: Decision) -> Classifier:
         tests["held_out_share"],
     )
     decision = replace(decision_for(method, decision), calibration=calibration and Calibration(**calibration))
-    return Classifier(method, models[0], models[entry["metric"]], typicality, decision)
+    return Classifier(
+        method, models[0], models[entry["metric"]], typicality, decision, textbook=entry.get("textbook", False)
+    )
 
 
 def _model(entry: Json) -> Model[Any]:

@@ -116,6 +116,12 @@ def threshold_conflicts(spec: Spec) -> Iterator[Diagnostic]:
         yield Diagnostic(f"`threshold` and `{rival}` both say where to decide", spec.places.get("threshold"), help=help)
 
 
+def _one_mixture(spec: Spec) -> Iterator[Diagnostic]:
+    for second in [one for one in spec.predictions if one.mixture][1:]:
+        help = "give each batch a spec of its own, or read several files as one with `*`"
+        yield Diagnostic("only one `predict` can have `mixture = yes`", second.span, help=help)
+
+
 def _methods_suit(spec: Spec) -> Iterator[Diagnostic]:
     for method in spec.methods:
         if method.probability_cutoff is not None and spec.costs:
@@ -151,6 +157,7 @@ _RULES: tuple[tuple[Callable[[Spec], Iterator[Diagnostic]], str], ...] = (
     (_names, ""),
     (_costs_have_priors, "priors"),
     (threshold_conflicts, ""),
+    (_one_mixture, ""),
     (_methods_suit, ""),
     (_available_suits, ""),
     (_derived_are_used, "derive predictors group id subject weights where method cv plot export predict"),

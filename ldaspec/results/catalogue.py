@@ -148,6 +148,8 @@ CATALOGUE: tuple[Result, ...] = (
     TableResult("drift.predictors", "Drift of the new cases from the training data",
         PREDICTORS, fixed("n training_mean mean shift within_shift sd_ratio", counts="n")),
     ValueResult("drift.largest", "Largest absolute `within_shift` of any predictor, in pooled SDs"),
+    TableResult("mixture", "The groups' shares of a batch: by counting, and by maximum likelihood with 95% limits",
+        GROUPS, fixed("assigned estimate low high")),
     ValueResult("M.predictors", "Predictors in this method's final model", "names"),
     TableResult("M.functions", "Classification functions", TERMS, GROUPS),
     TableResult("M.equation", "A linear rule for two groups as a score, which is above 0 for the positive group",

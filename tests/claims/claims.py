@@ -59,6 +59,15 @@ def auc_interval_misses(text, population, rng):
     return not results["lda.cv.auc_low"] <= (ranks[2000:].mean() - 1000.5) / 2000 <= results["lda.cv.auc_high"]
 
 
+def share_is_missed(text, population, rng):
+    """The first group is a tenth of the population that the batch is drawn from."""
+    others = len(population.sizes) - 1
+    batch = population.sample(rng, tuple(rng.multinomial(400, [0.1, *[0.9 / others] * others])))
+    mixed = spec(f'{text}\npredict "batch.csv", mixture = yes')
+    shares = ldaspec.run(mixed, population.sample(rng), predict=batch, threads=1)["mixture"].loc["a"]
+    return not shares.low <= 0.1 <= shares.high
+
+
 def flagged(text, population, rng):
     return fitted(text, population, rng)["outliers.count"] / sum(population.sizes)
 
@@ -166,6 +175,10 @@ CLAIMS = [
     Claim("A warning of drift, for members of a small group", partial(batch_warns, "drift", (0, 0, 80), 0), P((80, 80, 8), 6, 4), at_most=0.05, runs=500, quick=15),
     Claim("The same, for another mix of overlapping groups", partial(batch_warns, "drift", (60, 540), 0), P((200, 200), 3, 1.5), at_most=0.05, runs=300, quick=5),
     Claim("The same, for a shift of 0.8 SD towards a rare group", partial(batch_warns, "drift", (760, 40), 0.8), P((950, 50), 3, 2), at_least=0.8, runs=300, quick=5),
+    Claim("The 95% interval misses a group’s share of a batch", share_is_missed, P((60, 60), 3, 2), at_most=0.05, runs=500, quick=15),
+    Claim("The same, with three groups and 12 predictors for 90 rows", share_is_missed, P((30, 30, 30), 12, 2.5), at_most=0.05, runs=500, quick=10),
+    Claim("The same, for `knn`", share_is_missed, P((60, 60), 3, 2), "method knn", 0.05, runs=200, quick=0),
+    Claim("The same, by theory, as under `use`", share_is_missed, P((30, 30), 8, 2), "cv none", 0.05, runs=500, quick=10, **NORMAL),
     Claim("A case with a confidence of 0.95 or more is wrong: `lda`", partial(confident, 0.95), P((20, 20), 12, 2.5), at_most=0.05, runs=500, quick=20),
     Claim("The same, `qda`", partial(confident, 0.95), P((60, 60), 8, 2.5), "method qda", 0.05, runs=300, quick=10),
     Claim("The same, `qda` with 20 rows in a group for 8 predictors", partial(confident, 0.95), P((20, 20), 8, 2.5), "method qda", 0.05, runs=500, quick=0),

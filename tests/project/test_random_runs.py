@@ -78,7 +78,7 @@ STATEMENTS = [
     ["mantel mahalanobis, penrose, permutations = 30"],
     ['validate "rows.csv"'],
     [
-        'predict "rows.csv", to = "scored.csv"',
+        'predict "rows.csv", to = "scored.csv", mixture = yes',
         'predict "rows.csv", to = "s.tsv", keep = [site, count], write_decimal = ","',
     ],
     ['save "rule.json"'],

@@ -113,12 +113,15 @@ class Predict(Placed):
     source: Source | None = None
     case: tuple[tuple[Word, float | str], ...] = ()
     to: CaseFile | None = None
+    mixture: bool = False
 
     @staticmethod
     def read(bound: Bound) -> Predict:
         to = next(iter(case_files(bound, [bound["to"]] if bound["to"] else [])), None)
         if isinstance(bound["file"], File):
-            return Predict(Source.read(bound), to=to, span=bound.span)
+            return Predict(Source.read(bound), to=to, mixture=bound["mixture"] == "yes", span=bound.span)
+        if bound["mixture"] == "yes":
+            raise mistake("`mixture` is for a file of cases, and this is a single one", bound.spans["mixture"])
         if reading := next((one.name for one in Source.options() if one.name in bound), None):
             raise mistake(f"`{reading}` is for reading a file, and this is a single case", bound.spans[reading])
         refuse_repeats(column for column, _ in bound["file"].pairs)
@@ -126,7 +129,8 @@ class Predict(Placed):
 
     def spelt(self) -> str:
         values = (f"{kinds.COLUMN.spelt(column)} = {kinds.DATUM.spelt(value)}" for column, value in self.case)
-        return self.source.spelt() if self.source else format_call("case", ", ".join(values))
+        cases = self.source.spelt() if self.source else format_call("case", ", ".join(values))
+        return cases + ", mixture = yes" * self.mixture
 
 
 _CASE = Signature("case", "One case, by its values.", "case(age = 26, income = 47)", pairs=(kinds.COLUMN, kinds.DATUM))
@@ -138,6 +142,7 @@ PREDICT = Statement(
     (
         Parameter("to", kinds.file_ending(*TABLE_SUFFIXES), "Writes every case with its group and posteriors."),
         *CASE_FILE_OPTIONS,
+        Parameter("mixture", kinds.choice("yes", "no"), "Estimates the groups' shares of this file's cases.", "no"),
         *Source.options(),
     ),
     repeats="several",

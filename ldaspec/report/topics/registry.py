@@ -18,7 +18,7 @@ TOPICS = (
     *("rules.equation", "rules.functions", "rules.regions"),
     *("validation.accuracy", "validation.confusion", "validation.coverage", "validation.roc", "validation.comparison"),
     *("validation.thresholds", "validation.folds", "validation.cases"),
-    *("unknowns.predictions", "unknowns.drift"),
+    *("unknowns.predictions", "unknowns.mixture", "unknowns.drift"),
     *(
         "separation.factorial",
         "separation.canonical",

@@ -119,7 +119,7 @@ def _compare_spreads(run: Run, advance: Advance) -> None:
 
 
 def _fit(method: Method, run: Run, advance: Advance) -> None:
-    run.classifiers += (run.fit.classifier(method),)
+    run.classifiers += (replace(run.fit.classifier(method), textbook=method.plain and not run.spec.select),)
 
 
 def _freeze(run: Run, advance: Advance) -> None:

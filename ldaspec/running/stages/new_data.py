@@ -6,6 +6,7 @@ from itertools import groupby
 
 import numpy as np
 
+from ldaspec.analyses.cases import mixture
 from ldaspec.analyses.cases.labelled_files import record_validation
 from ldaspec.analyses.cases.predictions import record_predictions
 from ldaspec.analyses.classification.equation import record_equations
@@ -18,12 +19,14 @@ from ldaspec.data.schema.labelling import with_labels
 from ldaspec.data.suspicions.fitted_rows import fitted_file, fitted_rows
 from ldaspec.data.suspicions.suspicion import settled
 from ldaspec.engine.rows import Advance
+from ldaspec.errors import Undefined
 from ldaspec.fitting.rule_file import read_rule
 from ldaspec.language.resolve import resolved_text
 from ldaspec.language.spec import Spec
 from ldaspec.language.statements.outputs import CaseFile
 from ldaspec.language.statements.sources import Predict, Source, Validate
 from ldaspec.running.stage import Passes, Run, Stage
+from ldaspec.stats.inference.shares import KnownCases
 from ldaspec.syntax.values import File
 from ldaspec.version import VERSION
 from ldaspec.wording import counted, listed
@@ -40,11 +43,15 @@ def stages(spec: Spec) -> Iterator[Stage]:
     for validate in spec.validations:
         action = f"Survey {validate.source.file.written}, and validate on it"
         yield Stage("Validating", action, partial(_validate, validate), Passes(2 if spec.use else 4))
-    grouped = groupby(spec.predictions, lambda predict: (predict.source, predict.to))
-    if sources := [(source or list(statements), to) for (source, to), statements in grouped]:
+    grouped = groupby(spec.predictions, lambda predict: (predict.source, predict.to, predict.mixture))
+    if sources := [(source or list(statements), to) for (source, to, _), statements in grouped]:
         names = [one.file.written if isinstance(one, Source) else counted(len(one), "case") for one, _ in sources]
         action = f"Survey and classify {listed(names)}"
         yield Stage("Classifying new data", action, partial(_predict, sources), Passes(2 * len(sources)))
+    for place, (source, _) in enumerate(sources):
+        if isinstance(source, Source) and any(one.mixture and one.source is source for one in spec.predictions):
+            action = f"Estimate the groups' shares of {source.file.written}"
+            yield Stage("Estimating shares", action, partial(_estimate_shares, place), Passes(1 + bool(spec.schemes)))
     checks = f" and check {counted(len(spec.expectations), 'expectation')}" if spec.expectations else ""
     yield Stage("Finishing", f"Give the verdict on the accuracy{checks}", partial(_finish, spec))
 
@@ -97,6 +104,20 @@ def _predict(sources: Sequence[_NewCases], run: Run, advance: Advance) -> None:
     rule = run.complete_rule() if any(dataset.is_batch for dataset in datasets) else run.rule
     assert rule
     record_predictions(datasets, rule, run.executor, run.spec.seed, run.record)
+
+
+def _estimate_shares(place: int, run: Run, advance: Advance) -> None:
+    rule, seed = run.rule, run.spec.seed
+    assert rule
+
+    def known() -> KnownCases:
+        if rule.layout.subject_column:
+            raise Undefined("they take each row for a case of its own, and these are repeated measures")
+        if run.held_out:
+            return mixture.held_out_cases(rule, run.held_out(), run.training, run.executor, seed, True)
+        return mixture.simulated_cases(rule, seed)
+
+    mixture.record_mixture(run.predicted[place][1], rule, known, run.executor, seed, run.record)
 
 
 def _finish(spec: Spec, run: Run, advance: Advance) -> None:

@@ -14,6 +14,7 @@ from ldaspec.report.topics.rules.decision import cost_outcome
 from ldaspec.report.topics.rules.selection import selection_name
 from ldaspec.report.topics.separation.distances import alike_pairs, closest_and_farthest
 from ldaspec.report.topics.unknowns.drift import drift_outcome
+from ldaspec.report.topics.unknowns.mixture import mixture_outcome
 from ldaspec.report.topics.unknowns.predictions import batch_outcome
 from ldaspec.report.topics.validation.accuracy import accuracy_and_interval, quoted_score, typed_priors
 from ldaspec.report.topics.validation.confusion import weakest_groups
@@ -30,12 +31,14 @@ def verdict(results: ResultSet) -> str:
 @PASSAGES.add("verdict")
 def marked_verdict(f: Findings) -> str:
     if f.spec.use:
-        text = sentences(sentence(batch_outcome(f)), cost_outcome(f), _controls(f), sentence(drift_outcome(f)))
+        text = sentences(
+            sentence(batch_outcome(f)), mixture_outcome(f), cost_outcome(f), _controls(f), sentence(drift_outcome(f))
+        )
         return text or "The saved rule was given no cases."
     if not f.groups:
         text, rows = sentences(closest_and_farthest(f), outlier_count(f)), counted(f.data.rows_used, "row")
         return text or f"The {rows} have no groups, and neither distances nor outliers were computed."
-    return sentences(cost_outcome(f), _separation(f), _assignment(f))
+    return sentences(cost_outcome(f), _separation(f), _assignment(f), mixture_outcome(f))
 
 
 def _separation(f: Findings) -> str:
