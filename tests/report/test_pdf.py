@@ -120,8 +120,8 @@ def test_only_a_word_too_long_for_a_line_is_broken(tmp_path, engine):
 @each_engine
 @pytest.mark.parametrize("css", ["", "html { font-size: 10.5pt }"], ids=["default", "larger type"])
 def test_page_one_stays_one_page_whatever_its_type(tmp_path, css, engine):
-    results = run(generated(7, 4, 12), 'note "' + "These are words that take up room. " * 12 + '", section = summary')
-    unshrinking = "\n.picture { width: var(--width) }"
+    results = run(generated(7, 4, 12), 'note "' + "These are words that take up room. " * 24 + '", section = summary')
+    unshrinking = "\n.picture { width: calc(var(--width) * 1.1) }"
     for name, rules, pages in ("fitted", css, 1), ("fixed", css + unshrinking, 2):
         folder = template(tmp_path / name, {"style.css": rules})
         assert len(pdf(results, template=folder, sections=("summary",), engine=engine).pages) == pages

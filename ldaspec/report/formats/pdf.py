@@ -22,8 +22,8 @@ _REMEDIES = {
 # Two threads that redirected the output at once would not put it back.
 _LOADING = threading.Lock()
 _SUMMARY = '<section id="summary"'
-# Smaller than this, a figure's lettering is hard to read.
-_PAGE_ONE_SCALES = (1, 0.9, 0.8, 0.7)
+# The scale of its figure, and the class of the summary. Smaller than this, a figure's lettering is hard to read.
+_PAGE_ONE_FITS = ((1, ""), (0.85, ""), (0.85, "tight"), (0.7, "tight"))
 
 
 class PdfEngine(Protocol):
@@ -59,11 +59,14 @@ def to_pdf(html: str, resources: Resources, engine_name: str | None = None) -> b
 
 
 def _with_page_one_fitted(html: str, resources: Resources, engine: PdfEngine) -> str:
-    """The summary's figure shrinks if that keeps it to one page. The engine lays out that much alone to tell."""
+    """The summary shrinks if that keeps it to one page. The engine lays out that much alone to tell."""
     before, _, after = html.partition(_SUMMARY)
-    summary = after.partition("</section>")[0]
-    for scale in _PAGE_ONE_SCALES if "<figure" in summary else ():
-        start = f'{before}{_SUMMARY} style="--scale:{scale}"'
-        if (pages := engine.page_count(start + summary, resources)) != 2:
-            return start + after if pages == 1 else html
-    return html
+    if "<figure" not in (summary := after.partition("</section>")[0]):
+        return html
+    for scale, kind in _PAGE_ONE_FITS:
+        start = f'{before}{_SUMMARY} class="{kind}" style="--scale:{scale}"'
+        if (pages := engine.page_count(start + summary, resources)) == 1:
+            return start + after
+        if pages > 2:
+            break
+    return f'{before}{_SUMMARY} class="overflowing"{after}'

@@ -6,6 +6,7 @@ string, and no label in it can be taken for markup.
 
 import re
 import zlib
+from collections.abc import Callable
 from html import escape
 
 from ldaspec.limits import PRINTED_LABEL
@@ -70,8 +71,9 @@ def anchor(*parts: str) -> str:
     return re.sub(r"[^\w.]", "-", "-".join(parts))
 
 
-def ticks_as_code(message: str) -> str:
-    return re.sub(r"``(.+?)``|`([^`]+)`", lambda match: code(match[1] or match[2]), message)
+def ticks_as(emphasis: Callable[[str], str], message: str) -> str:
+    """With what stands in backticks as `code` or `italic`."""
+    return re.sub(r"``(.+?)``|`([^`]+)`", lambda match: emphasis(match[1] or match[2]), message)
 
 
 def capitalized(text: str) -> str:

@@ -1,6 +1,7 @@
 """Page 1: its subtitle, table and figure, and what most needs the reader's attention."""
 
 import re
+from collections.abc import Callable
 
 from ldaspec.analyses.result_set import Check
 from ldaspec.report.charts.histograms import PAGE_ONE_STRIPS, histogram
@@ -9,7 +10,7 @@ from ldaspec.report.charts.scatters import scatter
 from ldaspec.report.drawing.figure import Picture
 from ldaspec.report.findings import Findings
 from ldaspec.report.tables.model import Grid
-from ldaspec.report.text.markup import capitalized, code, ticks_as_code
+from ldaspec.report.text.markup import capitalized, code, italic, ticks_as
 from ldaspec.report.text.numbers import MINUS, count
 from ldaspec.report.text.phrases import sentences
 from ldaspec.report.topics.data.outliers import distance_plots
@@ -83,14 +84,14 @@ def more_warnings(f: Findings) -> str:
     return f"The full report’s appendix has {some(more, 'more warning')}." if more > 0 else ""
 
 
-def notice_text(notice: Notice) -> str:
+def notice_text(notice: Notice, emphasis: Callable[[str], str] = code) -> str:
     # Apostrophes are curled, but not inside a name or a line of a spec.
-    return ticks_as_code(re.sub(r"(`[^`]*`)|(?<=\w)'", lambda match: match[1] or "’", notice.message.strip()))
+    return ticks_as(emphasis, re.sub(r"(`[^`]*`)|(?<=\w)'", lambda match: match[1] or "’", notice.message.strip()))
 
 
 def reason_text(notice: Notice) -> str:
     """Why a result is unavailable. What to change in the spec is left to the appendix."""
-    return notice_text(unavailable(notice.arguments["what"], notice.arguments["reason"]))
+    return notice_text(unavailable(notice.arguments["what"], notice.arguments["reason"]), italic)
 
 
 @FACTS.add("Checks")
