@@ -49,7 +49,8 @@ def record_assumptions(
             box = _box_m(main.view, model.features)
             record.several("box_m", **box.textbook())
             if isinstance(numeric := main.pooled, Model):
-                box = box if numeric is model else _box_m(main.view, numeric.features)
+                tested = main.view.at_effective_sizes()
+                box = box if numeric is model and tested is main.view else _box_m(tested, numeric.features)
                 p_values["spread_p"] = box.p(_kurtosis(numeric, rows))
         with record.attempt("mardia", "Mardia's test"):
             features = model.features.take(model.features.numeric)
@@ -89,6 +90,8 @@ def _record_mardia(
 
     def test(group: int) -> Mardia | None:
         x, weight = features.apply(rows[group][0]), rows[group][1]
+        if view.setup.design_effects is not None:  # weighted third and fourth moments have no such distribution
+            weight = np.ones(len(x))
         moments = (
             moments_of(x, np.zeros(len(x), dtype=int), weight, 1, Accumulation(by_group=False, precise=precise))
             for precise in (False, True)

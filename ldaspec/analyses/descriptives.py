@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ldaspec import limits
-from ldaspec.arrays import Ints
+from ldaspec.arrays import Floats
 from ldaspec.data.dataset import Dataset
 from ldaspec.errors import Undefined
 from ldaspec.fitting.fit import Prepared
@@ -40,7 +40,7 @@ def record_data(dataset: Dataset, main: Prepared, final: Features, subjects: int
     record.note(*dataset.notices)
 
 
-def record_descriptives(main: Prepared, group_cases: Ints, record: Recorder) -> None:
+def record_descriptives(main: Prepared, group_cases: Floats, record: Recorder) -> None:
     offered, groups = main.candidates, main.view.setup.groups
     names, summary = offered.features.names, offered.features.summarize(main.view.summary)
     mean = summary.mean + summary.origin

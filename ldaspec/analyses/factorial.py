@@ -24,7 +24,8 @@ def record_effects(main: Prepared, factors: Mapping[str, Sequence[str]], record:
     """`factors` has each group's level of each crossed column."""
     with record.attempt("effects factorial", "The factorial tests", "warning"):
         levels, columns = _complete_design(factors), list(factors)
-        model, summary = main.linear_fit()
+        model = main.require_linear().model
+        summary = model.features.summarize(main.view.at_effective_sizes().summary)
         within, squares = Covariance(summary.within), column_squares(summary.within)
         names, tests, alone = [], [], []
         for involved, root in hypothesis_roots(summary, levels):

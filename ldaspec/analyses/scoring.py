@@ -73,7 +73,9 @@ class Scoring:
                 "weight": block.weights[top],
                 "x": block.x[top],
             }
-            outliers = (float(block.weights @ flagged), int(flagged.sum()), Picked.of(limits.LISTED_OUTLIERS, columns))
+            outliers = (float(block.copies @ flagged), int(flagged.sum()), Picked.of(limits.LISTED_OUTLIERS, columns))
+        if block.whole_rows:  # a light row has next to no part in the fit
+            fitted_group = np.full(len(block), -1)
         training = self.tallier(
             block, {one.method.name: one.classify(scorer, block.group, fitted_group) for one in self.classifiers}
         )

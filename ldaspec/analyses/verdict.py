@@ -16,6 +16,7 @@ def groups_p(main: Prepared) -> float:
     """The larger of Rao's p, which is exact for equal spreads, and that of the test which allows unequal ones."""
     model, summary = main.linear_fit()
     rao = hypotheses.manova(model.rule.directions()[0], summary)["wilks"][-1]
+    summary = model.features.summarize(main.view.at_effective_sizes().summary)
     return max(rao, hypotheses.wilks_under_unequal_spread(summary).p)
 
 

@@ -3,8 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from ldaspec.arrays import Ints
+from ldaspec.arrays import Floats, Ints
 from ldaspec.data.schema.recoding import Recoding
+from ldaspec.data.survey.weights import Rescaling
 from ldaspec.data.versions import Version
 from ldaspec.engine.sources import Partition
 from ldaspec.language.statements.derive import Derive
@@ -41,6 +42,7 @@ class Layout:
     id_column: str | None = None
     subject_column: str | None = None
     weights_column: str | None = None
+    sampling_weights: bool = False
     missing_codes: tuple[str | float, ...] = ()
     recoding: Recoding = field(default_factory=Recoding)
     column_labels: Mapping[str, str] = field(default_factory=dict)  # and those of functions
@@ -97,7 +99,8 @@ class Dataset:
     rows: RowCounts
     labels: tuple[str, ...]  # `Layout.groups`, then any label that the training data lacks
     group_rows: Ints  # used rows for each label; one entry without `group`
-    group_cases: Ints  # the same, weighted
+    group_units: Ints  # the same, counting each copy under frequency weights
+    rescaling: Rescaling | None = None  # of sampling weights
     files: tuple[InputFile, ...] = ()
     is_batch: bool = True  # not cases that are typed in the spec
     notices: tuple[Notice, ...] = ()
@@ -109,3 +112,8 @@ class Dataset:
     predictors: tuple[int, ...] = ()
     method_predictors: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
     kept_predictors: tuple[int, ...] = ()
+
+    @property
+    def group_cases(self) -> Floats:
+        """The sum of each label's weights."""
+        return self.rescaling.cases if self.rescaling else self.group_units.astype(float)

@@ -162,5 +162,6 @@ def _needs(spec: Spec, layout: Layout, labelled: bool) -> Needs:
         crossed=factors[1:],
         subject=spec.subject.text if spec.subject else layout.subject_column,
         weights=spec.weights.text if spec.weights else layout.weights_column,
+        sampling_weights=spec.has_sampling_weights if spec.weights else layout.sampling_weights,
         unknown=frozenset([*layout.unknown, *unknown]),
     )

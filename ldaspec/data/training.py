@@ -93,6 +93,7 @@ def _dataset(spec: Spec, roles: Roles, source: OpenSource) -> Dataset:
         id_column=needs.id,
         subject_column=needs.subject,
         weights_column=needs.weights,
+        sampling_weights=needs.sampling_weights,
         missing_codes=spec.data.missing if spec.data else (),
         recoding=needs.recoding,
         column_labels=roles.column_labels,
@@ -136,7 +137,9 @@ def _notices(spec: Spec, choice: Choice, surveyed: Survey, dataset: Dataset, gro
     layout, folds = dataset.layout, {column: dataset.fold_levels[scheme] for scheme, column in needs.folds.items()}
     refuse_shared_labels(layout.value_labels, folds | layout.values, spec.places.get("label"))
     yield from unmatched_labels(layout.value_labels, folds | layout.values, dataset.rows.filtered > 0)
-    cases = dict(zip(dataset.labels, dataset.group_cases.tolist(), strict=False))
+    cases = dict(zip(dataset.labels, dataset.group_units.tolist(), strict=False))
+    if dataset.rescaling:
+        yield from dataset.rescaling.remarks(dataset.labels or ["all rows"], spec.places.get("weights"))
     yield from notices.small_groups(cases, spec.pca.components if spec.pca else len(dataset.predictors))
     if needs.id and needs.group and needs.id not in needs.factors and not needs.subject:
         yield from notices.repeated_ids(dataset.partitions, needs.id)

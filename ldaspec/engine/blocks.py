@@ -26,10 +26,13 @@ class Block:
     subject: Ints | None = None
     position: Ints | None = None  # among the cases of its group; of a weighted row, that of its first copy
     fold_keys: Mapping[str, Ints] = field(default_factory=dict)
+    whole_rows: bool = False  # under sampling weights, where a row is one case and has no copies
 
     @staticmethod
     def of(batch: Batch, x: Floats) -> Block:
-        return Block(x, batch.group, batch.row, (batch,), batch.weight, batch.subject, None, batch.fold_keys)
+        return Block(
+            x, batch.group, batch.row, (batch,), batch.weight, batch.subject, None, batch.fold_keys, batch.whole_rows
+        )
 
     @staticmethod
     def joined(blocks: Sequence[Block], executor: Executor) -> Block:
@@ -41,7 +44,7 @@ class Block:
         arrays = {name: np.concatenate([getattr(block, name) for block in blocks]) for name in first._arrays()}
         keys = {name: np.concatenate([block.fold_keys[name] for block in blocks]) for name in first.fold_keys}
         batches = tuple(batch for block in blocks for batch in block.batches)
-        return Block(x, batches=batches, fold_keys=keys, **arrays)
+        return Block(x, batches=batches, fold_keys=keys, whole_rows=first.whole_rows, **arrays)
 
     def __len__(self) -> int:
         return len(self.group)
@@ -54,10 +57,21 @@ class Block:
     def weights(self) -> Floats:
         return np.ones(len(self)) if self.weight is None else self.weight
 
+    @property
+    def frequency(self) -> Floats | None:
+        """The weights, if they count copies."""
+        return None if self.whole_rows else self.weight
+
+    @property
+    def copies(self) -> Floats:
+        return np.ones(len(self)) if self.whole_rows else self.weights
+
     def take(self, rows: Ints) -> Block:
         arrays = {name: array[rows] for name, array in self._arrays().items()}
         keys = {name: array[rows] for name, array in self.fold_keys.items()}
-        return Block(take_rows(self.x, rows), batches=self.batches, fold_keys=keys, **arrays)
+        return Block(
+            take_rows(self.x, rows), batches=self.batches, fold_keys=keys, whole_rows=self.whole_rows, **arrays
+        )
 
     def without_numbers(self) -> Block:
         return replace(self, x=self.x[:, :0])
@@ -69,17 +83,18 @@ class Block:
         """For all the used rows of one batch."""
         before = self.batches[0].cases_before
         order = stable_order(self.group)
-        totals = np.bincount(self.group, self.weight, len(before)).astype(np.int64)
+        totals = np.bincount(self.group, self.frequency, len(before)).astype(np.int64)
         position = np.empty(len(self), dtype=np.int64)
-        if self.weight is None:
+        if self.frequency is None:
             position[order] = np.arange(len(self))
         else:
-            copies = self.weight[order].astype(np.int64)
+            copies = self.frequency[order].astype(np.int64)
             position[order] = np.cumsum(copies) - copies
         return replace(self, position=position + (before - (np.cumsum(totals) - totals))[self.group])
 
     def repeated(self) -> Block:
         """Each row as many times as its weight."""
+        assert not self.whole_rows
         if self.weight is None:
             return self
         copies = self.weight.astype(np.int64)

@@ -33,6 +33,7 @@ class Batch(Protocol):
     used: Flags  # kept, complete and labelled, and with its weight, subject and fold keys where the spec has them
     group: Ints  # positions in `Dataset.labels`, or −1 for no label; all 0 for training data without `group`
     weight: Floats | None
+    whole_rows: bool  # the weights are sampling weights, so a row is one case and has no copies
     subject: Ints | None  # codes below `Dataset.subjects`, in order of first appearance among kept rows
     fold_keys: Mapping[str, Ints]  # by scheme: positions in `Dataset.fold_levels`, or 1 where a holdout's test is true
     plotted: Mapping[str, Floats]  # the columns that `plot` names and that are not among the predictors

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import cast
 
 import numpy as np
 
@@ -12,9 +13,10 @@ from ldaspec.engine.rows import Advance, Rows
 from ldaspec.engine.sources import Executor
 from ldaspec.fitting.functions import Functions
 from ldaspec.fitting.view import View
-from ldaspec.resampling.bootstrap import Bootstrap
+from ldaspec.resampling.bootstrap import Bootstrap, Drawn
 from ldaspec.resampling.resample import Wave, resample
 from ldaspec.stats.covariance import Covariance
+from ldaspec.stats.stacks import Stack, Sums
 
 # A sample that keeps less than this of the variance in some direction is singular.
 _LEAST_VARIANCE = 1e-9
@@ -55,7 +57,9 @@ class _Coefficients:
         return 6 * columns * (columns + groups) + groups**2
 
     def __call__(self, wave: Wave, rows: Rows, done: Callable[[int], None]) -> list[Floats]:
-        stack = wave.stack(rows, self.centres, by_group=False)
+        drawn, centres = cast(Drawn, wave.dealer), self.centres
+        sums = rows.scan(lambda block: Sums.under_weights(block.x, block.group, drawn.weights(block), centres))
+        stack = Stack.of(sums, np.diagonal(sums.products, 0, -2, -1), centres)
         usable = (stack.counts > 0).all(axis=1) & (stack.df[:, 0] > 0)
         counts, means = stack.counts[usable, :, None], stack.means[usable]
         covariance = stack.scatter[usable, 0] / stack.df[usable, None]

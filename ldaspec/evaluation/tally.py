@@ -66,6 +66,7 @@ class Tally:
     certainties: tuple[LogOdds, LogOdds] | None
     by_subject: Floats | None
     by_fold: Floats | None  # under `cv by`
+    squared_weights: Floats | None  # under sampling weights, a pair for each label
     right_where_other_wrong: dict[str, Floats]  # by group
     log_odds: tuple[LogOdds, LogOdds] | None  # of the first of two groups, then of the second
     bands: PosteriorBands | None
@@ -83,6 +84,13 @@ class Tally:
     @cached_property
     def area(self) -> Area:
         return self.scores[1].area_above(self.scores[0])
+
+    @property
+    def design_effects(self) -> Floats:
+        """For each label, how many times the cases that it counts for are more than its rows are worth."""
+        cases = self.confusion.sum(axis=1)
+        squares = cases if self.squared_weights is None else self.squared_weights.sum(axis=1)
+        return np.divide(squares, cases, np.ones(len(cases)), where=cases > 0)
 
     @property
     def clusters(self) -> list[Floats]:
@@ -134,6 +142,9 @@ class Tallier:
             certainties=certainties,
             by_subject=None if block.subject is None else count(block.subject * 2 + right, self.subjects),
             by_fold=self.folds and count(block.fold_keys[self.folds[0]].astype(np.intp) * 2 + right, self.folds[1]),
+            squared_weights=count(block.group * 2 + right, self.labels, 2, block.weights**2)
+            if block.whole_rows
+            else None,
             right_where_other_wrong={},
             # Nine decimals, so that cases that tie but for rounding error do tie.
             log_odds=None

@@ -69,6 +69,7 @@ def rule_document(rule: FrozenRule, spec: Spec, decision: Decision, provenance: 
             "columns": [{"source": column.source, "level": column.level} for column in layout.columns],
             "text_labels": layout.text_labels,
             "levels": dict(layout.levels),
+            "sampling_weights": layout.sampling_weights,
             "value_labels": layout.value_labels,
             "factors": layout.factors,
             "derived": {derive.name.text: format_expression(derive.expression) for derive in layout.derives},
@@ -195,6 +196,7 @@ def _restored(document: Json, spec: Spec, origin: Json) -> SavedRule:
         value_labels=data.get("value_labels", {}),
         derives=tuple(Derive(Word(name), parse_expression(text)) for name, text in data["derived"].items()),
         recoding=Recoding(**data.get("recoding", {})),
+        sampling_weights=data.get("sampling_weights", False),
         **{name: data[name] for name in _LAYOUT_NAMES},
         **{name: tuple(data[name]) for name in _LAYOUT_LISTS},  # type: ignore[arg-type]
     )

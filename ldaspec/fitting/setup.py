@@ -40,6 +40,7 @@ class Setup:
     forced: frozenset[str]
     transform: RowTransform
     decision: Decision
+    design_effects: Floats | None = None  # by group, under sampling weights
     subset_sizes: Mapping[str, int] = field(default_factory=dict)  # of the methods that are held to one, by name
 
     def with_subset_sizes(self, sizes: Iterable[int]) -> Setup:
@@ -80,6 +81,7 @@ class Setup:
             frozenset(terms[column] for column in dataset.kept_predictors),
             transform,
             Decision(priors, costs, spec.assign.posterior, spec.assign.typicality, spec.threshold, positive),
+            design_effects=dataset.rescaling.design_effects if dataset.rescaling else None,
         )
 
 

@@ -49,6 +49,11 @@ class View:
         view = View.read(self.setup, self.rows.then(lambda block: block.where(keep(block))), self.accumulation)
         return replace(view, whole_counts=self.whole_counts)
 
+    def at_effective_sizes(self) -> View:
+        """For tests. Under sampling weights, each group then counts for what its own rows are worth."""
+        effects = self.setup.design_effects
+        return self if effects is None else replace(self, summary=self.summary.deflated(effects))
+
     def training(self, features: Features) -> Training:
         setup, counts = self.setup, self.summary.counts
         votes = counts if self.whole_counts is None else self.whole_counts * (counts > 0)

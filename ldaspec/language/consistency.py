@@ -144,6 +144,24 @@ def _available_suits(spec: Spec) -> Iterator[Diagnostic]:
             yield Diagnostic(f"`missing available` can't go with `{step.kind}`", step.span, label, help)
 
 
+def _sampling_weights_suit(spec: Spec) -> Iterator[Diagnostic]:
+    if not spec.has_sampling_weights:
+        return
+    counting = [
+        (method.kind if method.library else "estimator = mcd", method.span)
+        for method in spec.methods
+        if method.most_rows
+    ]
+    counting += [("estimator = mcd", spec.outliers.span)] * (spec.outliers.estimator == "mcd")
+    for what, span in counting:
+        help = "remove it, or write `weights none` to count each row once"
+        yield Diagnostic(f"`{what}` can't go with sampling weights", span, "this counts whole rows", help)
+    for scheme in (scheme for scheme in spec.schemes if scheme.permutations):
+        label = "rows with different weights can't trade labels fairly"
+        help = "remove `permutations`: the test of κ against chance allows for the weights"
+        yield Diagnostic("`permutations` can't go with sampling weights", scheme.span, label, help)
+
+
 def _derived_are_used(spec: Spec) -> Iterator[Diagnostic]:
     if not spec.use:
         yield from unused_columns(spec)
@@ -160,6 +178,7 @@ _RULES: tuple[tuple[Callable[[Spec], Iterator[Diagnostic]], str], ...] = (
     (_one_mixture, ""),
     (_methods_suit, ""),
     (_available_suits, ""),
+    (_sampling_weights_suit, ""),
     (_derived_are_used, "derive predictors group id subject weights where method cv plot export predict"),
     (expectation_mistakes, "group use method cv validate"),
 )

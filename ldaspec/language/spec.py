@@ -100,6 +100,10 @@ class Spec:
         return self.pca.components if self.pca else 0
 
     @property
+    def has_sampling_weights(self) -> bool:
+        return isinstance(self.weights, columns.SamplingWeights)
+
+    @property
     def shuffles_rows(self) -> bool:
         return bool(self.bootstrap) or any(scheme.deals_at_random or scheme.permutations for scheme in self.schemes)
 
@@ -110,7 +114,7 @@ class Spec:
 
     def has_closed_form(self, scheme: crossvalidation.Scheme) -> bool:
         """Whether the scheme is a leave-one-out that needs no refitting."""
-        return scheme.kind == "loo" and self.plain and not self.subject
+        return scheme.kind == "loo" and self.plain and not (self.subject or self.has_sampling_weights)
 
 
 # Each statement by the name of its field, and then every statement by its keyword.

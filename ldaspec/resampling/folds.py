@@ -98,7 +98,7 @@ def single_rows(rows: Ints) -> Folds:
     def deal(deal: Deal) -> Deal:
         place = np.minimum(np.searchsorted(rows, deal.cases.row), len(rows) - 1)
         deal = replace(deal, fold=np.where(rows[place] == deal.cases.row, place, -1), tested=deal.cases.weight)
-        if (weight := deal.cases.weight) is None:
+        if (weight := deal.cases.frequency) is None:
             return deal
         split = np.flatnonzero((deal.fold >= 0) & (weight > 1))
         staying = replace(deal.take(split), fold=np.full(len(split), -1)).weighted(weight[split] - 1)
@@ -165,7 +165,7 @@ def _deal_cases(deal: Deal, count: int, folds_in: Callable[[int, Ints], Ints]) -
 
     block = deal.cases
     assert block.position is not None
-    if block.weight is None or not len(block):
+    if block.weight is None or block.whole_rows or not len(block):
         return replace(deal, fold=folds_of(block.group, block.position))
     ends, cells, copies = np.cumsum(block.weight).astype(np.int64), [], []
     for start in range(0, ends[-1], _COPIES_AT_ONCE):

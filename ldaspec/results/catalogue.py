@@ -70,7 +70,7 @@ CATALOGUE: tuple[Result, ...] = (
     ValueResult("data.rows_incomplete", "Rows with a missing value", "count"),
     ValueResult("data.rows_unlabelled", "Complete rows with no group label", "count"),
     ValueResult("data.rows_excluded", "Outliers left out of the fit", "count"),
-    ValueResult("data.cases", "Cases used: the rows, or the sum of their weights", "count"),
+    ValueResult("data.cases", "Cases used: the rows, the sum of their frequencies, or their effective size", "count"),
     ValueResult("data.subjects", "Subjects", "count"),
     ValueResult("data.predictors", "Predictors in the main method's final model", "names"),
     ValueResult("data.candidates", "Predictors before selection and the removal of redundant ones", "names"),

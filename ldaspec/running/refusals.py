@@ -59,7 +59,7 @@ def _refuse_too_many_rows(what: str, most: int, cases: float, columns: int, remo
 
 
 def _refuse_large_bootstrap(samples: int, predictors: int, dataset: Dataset) -> None:
-    if (cases := int(dataset.group_cases.sum())) > limits.PERMUTED_CASES:
+    if (cases := int(dataset.group_units.sum())) > limits.PERMUTED_CASES:
         reason = f"`bootstrap` is limited to {limits.PERMUTED_CASES:,} cases, and there are {cases:,}"
         raise Undefined(reason, "remove it: with so many cases the intervals have next to no width", "bootstrap")
     predictors = min(predictors, dataset.rows.used)  # with more, there are no intervals
@@ -72,7 +72,7 @@ def _refuse_large_bootstrap(samples: int, predictors: int, dataset: Dataset) -> 
 def _refits(spec: Spec, scheme: Scheme, dataset: Dataset) -> int:
     if scheme.kind == "loo":
         return 0 if spec.has_closed_form(scheme) else dataset.subjects or dataset.rows.used
-    units = dataset.subjects or int(dataset.group_cases.sum())
+    units = dataset.subjects or int(dataset.group_units.sum())
     return scheme.repeats * (min(scheme.folds, units) if scheme.kind == "kfold" else 1)
 
 
@@ -103,7 +103,7 @@ def _refuse_large_selection(spec: Spec, select: Select, dataset: Dataset) -> Non
 
 
 def _refuse_large_scheme(spec: Spec, scheme: Scheme, dataset: Dataset) -> None:
-    cases, random = int(dataset.group_cases.sum()), scheme.deals_at_random
+    cases, random = int(dataset.group_units.sum()), scheme.deals_at_random
     if (refits := _refits(spec, scheme, dataset)) > limits.FOLDS:
         reason = f"this validation would refit the rule {refits:,} times, past the limit of {limits.FOLDS:,}"
         raise mistake(reason, scheme.span, help="write `cv kfold(10)`")

@@ -91,7 +91,7 @@ class Moments:
         total = counts.sum(axis=0)
         anchor = means[present.argmax(axis=0), np.arange(len(total))]
         means -= anchor
-        offset = np.einsum("ik,ikp->kp", counts / np.maximum(total, 1), means)
+        offset = np.einsum("ik,ikp->kp", counts / np.where(total > 0, total, 1), means)
         # The scatter of the parts' means about the merged mean (Chan, Golub and LeVeque).
         means -= offset
         means *= np.sqrt(counts)[:, :, None]

@@ -72,6 +72,21 @@ class Sums:
             products.reshape(samples, matrices, columns, columns),
         )
 
+    @staticmethod
+    def under_weights(x: Floats, group: Ints, weights: Floats, centres: Floats) -> Sums:
+        """Of samples that each have all the rows, with a row of `weights`. They have one matrix each."""
+        (samples, _), (groups, columns) = weights.shape, centres.shape
+        residuals = x - centres[group]
+        members, products = np.eye(groups)[group], np.zeros((samples, columns, columns + groups))
+        with_members, step = np.hstack([residuals, members]), max(_NUMBERS_AT_ONCE // columns, 256)
+        for rows in (slice(start, start + step) for start in range(0, len(x), step)):
+            across = np.ascontiguousarray(residuals[rows].T)
+            at_once = max(_NUMBERS_AT_ONCE // across.size, 1)
+            for some in (slice(start, start + at_once) for start in range(0, samples, at_once)):
+                weighted = (weights[some, None, rows] * across).reshape(-1, across.shape[1])
+                products[some] += (weighted @ with_members[rows]).reshape(-1, columns, columns + groups)
+        return Sums(weights @ members, products[..., columns:].mT, products[:, None, :, :columns])
+
     def merge(self, other: Sums) -> Sums:
         return Sums(self.counts + other.counts, self.sums + other.sums, self.products + other.products)
 

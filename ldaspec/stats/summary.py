@@ -89,6 +89,11 @@ class Summary:
         means = (self.means - centre) @ matrix
         return Summary(self.counts, means, self.within @ matrix, roots, np.zeros(matrix.shape[1]))
 
+    def deflated(self, design_effects: Floats) -> Summary:
+        """With each group's weights divided by its design effect, so that its count is its effective size."""
+        roots = tuple(root / np.sqrt(effect) for root, effect in zip(self.within_groups, design_effects, strict=True))
+        return Summary(self.counts / design_effects, self.means, np.concatenate(roots), roots, self.origin)
+
     def as_one_group(self) -> Summary:
         if len(self.counts) == 1:
             return self

@@ -131,6 +131,8 @@ UNEQUAL, WIDE, COMPONENTS = P((70, 25), 4, 4, spread=2), P((18, 18), 80, 3, 4), 
 RIVALS = "method lda(predictors = [x1]), lda(predictors = [x2], name = rival)"
 MCD = "outliers exact(0.999), estimator = mcd\ncv none"
 SHRUNK = "method lda(shrinkage = auto)"
+SAMPLING = "weights w, kind = sampling"
+SURVEY, LOPSIDED = P((100, 100), 4, weighting=(0.8, 0.8)), P((60, 240), 4, weighting=(1.1, 0.2))
 NORMAL = {"needs_normality": True}
 
 # fmt: off
@@ -150,6 +152,12 @@ CLAIMS = [
     Claim("The same, at typed priors", interval_misses, P((40, 40), 3, 1.5), "priors a = 0.85, b = 0.15", 0.05, runs=500, quick=10),
     Claim("The same, with `subject`", interval_misses, replace(SUBJECTS, gap=2), "subject unit", 0.05, runs=500, quick=15),
     Claim("The same, at a new site", interval_misses, replace(SITES, gap=2), "cv by(unit)", 0.05, runs=500, quick=15),
+    Claim("With sampling weights that vary most in the smaller group: “the groups differ”, on noise", DIFFER, LOPSIDED, SAMPLING, 0.05, runs=500, quick=20),
+    Claim("With those weights, “beats chance”, on noise", BEATS, LOPSIDED, SAMPLING, 0.05, runs=500, quick=20),
+    Claim("With those weights, “unequal spreads”, of equal ones", SPREAD, LOPSIDED, SAMPLING, 0.05, runs=500, quick=10),
+    Claim("With those weights, “not normal”", partial(says, "verdict.non_normal"), LOPSIDED, SAMPLING, 0.05, runs=500, quick=15, **NORMAL),
+    Claim("With those weights, the interval misses", interval_misses, replace(LOPSIDED, gap=1.5), SAMPLING, 0.05, runs=500, quick=10),
+    Claim("With sampling weights, “beats chance”, of groups 1.2 SDs apart", BEATS, replace(SURVEY, gap=1.2), SAMPLING, at_least=0.8, runs=300, quick=5),
     Claim("Mean AUC on noise, at 16 rows", auc, P((8, 8), 2), at_most=0.5, at_least=0.5, runs=3000, quick=60),
     Claim("The same, under `kfold(4)`", auc, P((8, 8), 2), "cv kfold(4)", 0.5, 0.5, runs=3000, quick=20),
     Claim("The AUC’s 95% interval misses the rule’s true AUC, on noise", auc_interval_misses, P((40, 40), 4), at_most=0.05, runs=500, quick=10),

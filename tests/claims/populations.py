@@ -33,6 +33,7 @@ class Population:
     nested: bool = False
     unit_sd: float = 0.8
     shape: str = "normal"
+    weighting: tuple[float, ...] = ()  # for each group, the SD of the logarithm of its sampling weights `w`
 
     def sample(self, rng, sizes=None):
         parts = []
@@ -46,6 +47,9 @@ class Population:
             parts.append((x, [label] * size, names))
         x, group, unit = (np.concatenate(part) for part in zip(*parts, strict=True))
         frame = pd.DataFrame(x, columns=[f"x{column + 1}" for column in range(self.columns)]).assign(group=group)
+        if self.weighting:
+            spread = np.repeat(self.weighting, sizes or self.sizes)
+            frame["w"] = np.exp(spread * rng.normal(size=len(frame)) - spread**2 / 2)
         return frame.assign(unit=unit) if self.units else frame
 
     def strangers(self, rng, sizes):

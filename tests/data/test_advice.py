@@ -83,13 +83,7 @@ CASES = [
         worded={"with `where`": "where x1 > 0", "with `if(": "derive l = if(x1 > 0, log(x1), 2)"},
     ),
     Case("is missing in line", cells("x2", [None]), "missing error"),
-    Case(
-        "is not a count",
-        FRAME.assign(w=[1.5] + [2] * 59),
-        "weights w",
-        offers=0,
-        worded={"a whole number": FRAME.assign(w=2)},
-    ),
+    Case("is not a count", FRAME.assign(w=[1.5] + [2] * 59), "weights w"),
     Case("too large to compute", spec='predict "new.csv"', new=cells("x1", [1e90])),
     Case(
         "too large to compute",

@@ -69,7 +69,7 @@ STATEMENTS = [
     ["plot regions(LD1, LD2)", "plot regions(x1, x2)", "plot scatter(x1, count)", "plot histogram(x1)"],
     ["plot gains", "plot calibration"],
     ["threshold 0.2", "threshold 0.999"],
-    ["weights count"],
+    ["weights count", "weights count, kind = sampling", "derive w = exp(count) / 7\nweights w, kind = sampling"],
     ["subject site"],
     ["id site"],
     ["standardize no"],

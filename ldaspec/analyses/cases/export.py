@@ -37,7 +37,7 @@ class Export:
         flagged = self.screen.flagged(d2, group) if self.screen else np.zeros(len(used), dtype=bool)
         if rule:
             fitted_group = np.full(len(block), -1)
-            fitted_group[used] = np.where(flagged & self.excludes, -1, group)
+            fitted_group[used] = np.where((flagged & self.excludes) | block.whole_rows, -1, group)
             classify_into(cases, rule, rule.classifiers[0], x, able, fitted_group)
             self._add_held_out(cases, rule.layout.groups, block.row, fitted, scorer)
         else:

@@ -52,6 +52,7 @@ def record_performance(
     if len(tallies) > 1:
         weights = _group_weights(next(iter(tallies.values())).confusion, sheet)
         effect = 1 + accuracy.SHARED_TRAINING * bool(sheet.apparent)
+        effect *= next(iter(tallies.values())).design_effects.max()
         record_comparison(tallies, sheet.repeats, weights, effect, record.of(evaluation=sheet.name))
 
 
@@ -88,10 +89,17 @@ def _group_weights(confusion: Floats, sheet: Scoresheet) -> Floats:
     return np.nan_to_num(ratio(shares, sizes))
 
 
-def _design(tally: Tally, repeats: int) -> tuple[float, float]:
-    """The design effect and its df. Of subjects and folds, those that leave more in doubt count."""
+def _design(tally: Tally, repeats: int, of_kappa: bool = False) -> tuple[float, float]:
+    """The design effect and its df. Of subjects, folds and sampling weights, those that leave more in doubt count."""
     clusters = (one / repeats for one in tally.clusters)
     designs = [accuracy.design_effect(one[:, 1], one.sum(axis=1)) for one in clusters]
+    if tally.squared_weights is not None:
+        sizes = tally.confusion.sum(axis=1)
+        if of_kappa:
+            effect = accuracy.weighting_effect_on_kappa(sizes, tally.design_effects)
+        else:
+            effect = accuracy.weighting_effect(tally.confusion, tally.squared_weights)
+        designs.append((effect, max(sizes.sum() / repeats, 2) - 1))
     return max(designs, key=lambda design: accuracy.for_few_clusters(*design), default=(1.0, np.inf))
 
 
@@ -99,7 +107,7 @@ def _record_uncertainty(tally: Tally, sheet: Scoresheet, record: Recorder) -> No
     """The intervals, and the test against chance."""
     confusion, apparent = tally.confusion / sheet.repeats, sheet.apparent.get(record.method)
     (sizes, correct), cases = accuracy.by_group(confusion)[:, :2].T, float(confusion.sum())
-    effect, df = _design(tally, sheet.repeats)
+    effects, (effect, df) = tally.design_effects, _design(tally, sheet.repeats)
     widening = accuracy.for_few_clusters(effect, df)
 
     def interval(shares: Floats, centre: float, variance: Callable[[float], float]) -> tuple[float, float]:
@@ -119,11 +127,14 @@ def _record_uncertainty(tally: Tally, sheet: Scoresheet, record: Recorder) -> No
     record.several("M.E", accuracy_low=low, accuracy_high=high)
     if sheet.typed_priors:
         shares, present = accuracy.shares_under(confusion, sheet.decision.priors), sizes > 0
-        centre, variance = accuracy.price_bonett(correct[present], sizes[present], shares[present])
+        centre, variance = accuracy.price_bonett(
+            (correct / effects)[present], (sizes / effects)[present], shares[present]
+        )
         (low, high), share = interval(shares, centre, lambda _: variance), 1 - record.number("M.E.prior_weighted_error")
         record.several("M.E", expected_accuracy=share, expected_low=min(low, share), expected_high=max(high, share))
         record.value("M.E.expected_chance", accuracy.chance_agreement(confusion, shares))
     if sheet.name != "training" and np.count_nonzero(sizes) > 1:
+        effect, df = _design(tally, sheet.repeats, of_kappa=True)
         z = accuracy.agreement_z(confusion, bool(apparent)) / np.sqrt(effect)
         record.value("M.E.chance_p", special.stdtr(df, -z) if df < np.inf else special.ndtr(-z))
 

@@ -59,10 +59,10 @@ def _miniature(view: View, scored: Scored) -> Block:
     for group, sample in scored.sample.items():
         rest = np.flatnonzero(~np.isin(sample["row"], scored.largest["row"]))
         cases = view.summary.counts[group] - scored.largest["weight"] @ (scored.largest["group"] == group)
-        weight = sample["weight"][rest] * (cases / max(sample["weight"][rest].sum(), 1))
+        weight = sample["weight"][rest] * (cases / (sample["weight"][rest].sum() or 1))
         parts.append([sample["x"][rest], np.full(len(rest), group), sample["row"][rest], weight])
     x, groups, row, weights = map(np.concatenate, zip(*parts, strict=True))
-    return Block(x, groups, row, (), weights)
+    return Block(x, groups, row, (), weights, whole_rows=view.setup.design_effects is not None)
 
 
 def _refitted(view: View, rows: Block, scored: Block) -> tuple[Ints, Fit]:

@@ -31,6 +31,7 @@ def record_outliers(
     rule, centres = screen.model.rule, np.flatnonzero(screen.model.rule.counts > 1)
     finite = centres[np.isfinite(screen.cutoffs[centres])]
     expected = float(rule.counts[finite] @ screen.tail(screen.cutoffs[finite], finite))
+    expected *= 1 if setup.design_effects is None else rows / view.summary.cases
     record.several("outliers", count=scored.flagged)
     record.value("outliers.expected", expected)
     record.value("outliers.own_covariance", [setup.groups[group] for group in np.flatnonzero(rule.has_own)])
@@ -40,7 +41,9 @@ def record_outliers(
     record.exhibits.outliers = _points(rows, screen, largest, plotted)
     _note_unreachable(setup.groups, screen, record)
     # A few flags are what chance gives; only an excess, or a row far past the cutoff, is worth a word.
-    extreme = screen.tail(largest["d2"][:1], screen.centre(largest["group"][:1]))[0] * rule.counts.sum() < 0.01
+    extreme = (
+        screen.tail(largest["d2"][:1], screen.centre(largest["group"][:1]))[0] * max(rule.counts.sum(), rows) < 0.01
+    )
     if scored.flagged and not excludes and (extreme or special.pdtrc(scored.flagged - 1, expected) < 0.01):
         leading = list(map(str, largest["id"][: min(scored.flagged_rows, 5)]))
         record.note(outliers_notice(view, screen, scored, leading, record.values.get("verdict.groups_p")))
@@ -51,8 +54,8 @@ def _record_largest(groups: Sequence[str], screen: Screen, largest: Picked, coun
     rows = rows[np.argsort(-largest["d2"][rows], kind="stable")]
     d2, group, rule = largest["d2"][rows], largest["group"][rows], screen.model.rule
     centre = screen.centre(group)
-    # Leverage belongs to least squares, so a robust distance has none.
-    leverage = np.full(len(d2), np.nan) if screen.robust else d2 / screen.reference.df[centre] + 1 / rule.counts[centre]
+    # Leverage belongs to least squares with each case counted once.
+    leverage = np.full(len(d2), np.nan) if screen.as_new else d2 / screen.reference.df[centre] + 1 / rule.counts[centre]
     labels = labelled(group if len(groups) > 1 else group - 1, groups)
     columns = (d2, screen.cutoffs[centre], screen.tail(d2, centre), leverage, labels, screen.flagged(d2, group))
     record.table("outliers.largest", largest["id"][rows], zip(*columns, strict=True))
@@ -61,7 +64,7 @@ def _record_largest(groups: Sequence[str], screen: Screen, largest: Picked, coun
 def _note_unreachable(groups: Sequence[str], screen: Screen, record: Recorder) -> None:
     rule = screen.model.rule
     beyond = (screen.cutoffs > rule.reference.largest) & (rule.counts > 1) & np.isfinite(screen.cutoffs)
-    if screen.robust or not beyond.any():
+    if screen.as_new or not beyond.any():
         return
     some = [] if beyond[rule.counts > 1].all() else [groups[k] for k in np.flatnonzero(beyond).tolist()]
     largest, cutoff = float(rule.reference.largest[beyond].max()), float(screen.cutoffs[beyond].max())

@@ -74,6 +74,7 @@ class Needs:
     crossed: tuple[str, ...] = ()  # with `group`, whose name then stands for the combinations
     subject: str | None = None
     weights: str | None = None
+    sampling_weights: bool = False
     split: str | None = None  # the column that divides the rows into parts
     folds: Mapping[str, str] = field(default_factory=dict)  # scheme → column
     holdouts: Mapping[str, Node] = field(default_factory=dict)

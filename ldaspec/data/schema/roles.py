@@ -167,6 +167,7 @@ def _assign(spec: Spec, tables: list[DataTable], mistakes: list[Diagnostic]) -> 
         crossed=tuple(factors[1:]),
         subject=subject,
         weights=weights,
+        sampling_weights=spec.has_sampling_weights,
         folds=folds,
         holdouts=holdouts,
         plotted=tuple(name for name in dict.fromkeys(axes) if name in columns.names.exact),

@@ -15,12 +15,14 @@ from ldaspec.data.survey.groups import Coding
 from ldaspec.data.survey.reading import Placement, Survey, default_batch_rows
 from ldaspec.data.survey.segments import Segment
 from ldaspec.data.survey.storage import Loader
+from ldaspec.data.survey.weights import Rescaling
 
 
 class Assembly:
     """How a segment's columns make up `Batch.x`. They are `plain` if they are its columns as they stand."""
 
-    def __init__(self, survey: Survey, layout: Layout, batch_rows: int) -> None:
+    def __init__(self, survey: Survey, layout: Layout, batch_rows: int, weight_scale: float) -> None:
+        self.weight_scale = weight_scale
         self.needs, self.levels, self.batch_rows = survey.needs, layout.levels, batch_rows
         self.copy_types = survey.copy_types
         self.places = {(column.source, column.level): place for place, column in enumerate(layout.columns)}
@@ -40,6 +42,9 @@ class SegmentBatch:
         self.used: Flags = segment.used[rows]
         self.unseen_level: Flags = segment.unseen_level[rows]
         self.weight: Floats | None = None if segment.weight is None else segment.weight[rows]
+        self.whole_rows = segment.sampling_weight is not None
+        if segment.sampling_weight is not None:
+            self.weight = segment.sampling_weight[rows] * assembly.weight_scale
         self.plotted: Mapping[str, Floats] = {name: column[rows] for name, column in segment.plotted.items()}
         needs = assembly.needs
         ungrouped = -1 if needs.to_classify else 0
@@ -113,7 +118,7 @@ class SegmentPartition:
                 batch = SegmentBatch(self.assembly, segment, placement, slice(start, start + size), before)
                 yield batch
                 used = slice(None) if batch.used.all() else batch.used
-                weight = None if batch.weight is None else batch.weight[used]
+                weight = None if batch.weight is None or batch.whole_rows else batch.weight[used]
                 before = before + np.bincount(batch.group[used], weight, len(before)).astype(np.int64)
 
 
@@ -125,7 +130,10 @@ def dataset_of(survey: Survey, layout: Layout, codings: Mapping[LabelColumn, Cod
     if needs.group:
         _, group_rows, group_cases = survey.vocabularies[group].totals(codings[group].codes, len(labels))
     width = max(len(layout.columns), len(labels))
-    assembly = Assembly(survey, layout, survey.source.batch_rows or default_batch_rows(width))
+    codes = codings[group].codes if needs.group else {"": 0}
+    rescaling = Rescaling.of(census.sampling_weights, codes, len(group_rows)) if census.sampling_weights else None
+    batch_rows = survey.source.batch_rows or default_batch_rows(width)
+    assembly = Assembly(survey, layout, batch_rows, rescaling.scale if rescaling else 1.0)
     final = {column: met.final_numbers(codings[column].codes) for column, met in survey.vocabularies.items()}
     before, partitions = np.zeros(len(group_rows), np.int64), []
     for load, provisional in survey.shares:
@@ -143,9 +151,10 @@ def dataset_of(survey: Survey, layout: Layout, codings: Mapping[LabelColumn, Cod
         labels,
         group_rows,
         group_cases,
+        rescaling,
         files=survey.source.hashes.files(file.rows for file in survey.files),
         left_out=tuple(survey.left_out),
-        nondetects=_nondetects(survey, codings[group].codes if needs.group else {"": 0}, len(group_rows)),
+        nondetects=_nondetects(survey, codes, len(group_rows)),
         subjects=len(codings[LabelColumn("subject", needs.subject)].labels) if needs.subject else 0,
         fold_levels={scheme: codings[LabelColumn("fold", name)].labels for scheme, name in needs.folds.items()},
     )

@@ -12,6 +12,7 @@ import numpy as np
 from ldaspec.arrays import Flags, Ints
 from ldaspec.data.cells.chunks import Coded
 from ldaspec.data.survey.segments import ParsedChunk, Segment
+from ldaspec.data.survey.weights import weight_sums
 from ldaspec.wording import listed
 
 LEFT_OUT = 100
@@ -32,6 +33,7 @@ class Census:
     unseen_levels: Counter[tuple[str, str]] = field(default_factory=Counter)  # rows by column and level
     non_labels: Counter[tuple[str, str]] = field(default_factory=Counter)  # by column, and what stands for a label
     nondetects: Counter[tuple[str, str]] = field(default_factory=Counter)  # cases by column and group label
+    sampling_weights: Counter[tuple[str, int]] = field(default_factory=Counter)  # sums by group label and power
 
     @staticmethod
     def of(parsed: ParsedChunk) -> Census:
@@ -53,6 +55,7 @@ class Census:
             Counter((name, level) for name in levels for level in levels[name]),
             _non_labels(parsed, unlabelled) if unlabelled.any() else Counter(),
             _nondetects(parsed),
+            _sampling_weights(parsed),
         )
 
     def __add__(self, other: Census) -> Census:
@@ -69,11 +72,21 @@ def _non_labels(parsed: ParsedChunk, unlabelled: Flags) -> Counter[tuple[str, st
     )
 
 
+def _groups(parsed: ParsedChunk) -> Coded:
+    return parsed.segment.labels.get(parsed.needs.group_column) or Coded(np.zeros(len(parsed.segment), int), [""])
+
+
+def _sampling_weights(parsed: ParsedChunk) -> Counter[tuple[str, int]]:
+    if (weight := parsed.segment.sampling_weight) is None:
+        return Counter()
+    group, used = _groups(parsed), parsed.segment.used
+    return weight_sums(weight[used], Coded(group.codes[used], group.labels))
+
+
 def _nondetects(parsed: ParsedChunk) -> Counter[tuple[str, str]]:
     segment, cases = parsed.segment, Counter[tuple[str, str]]()
     for name, below in parsed.scope.nondetects.items():
-        group = segment.labels.get(parsed.needs.group_column) or Coded(np.zeros(len(segment), int), [""])
-        rows = below & segment.used
+        group, rows = _groups(parsed), below & segment.used
         counts = np.bincount(group.codes[rows], None if segment.weight is None else segment.weight[rows])
         cases.update({(name, label): int(count) for label, count in zip(group.labels, counts, strict=False)})
     return cases

@@ -22,7 +22,7 @@ from ldaspec.data.survey import faults
 from ldaspec.data.survey.copies import Copy
 from ldaspec.data.survey.scope import ChunkScope, Excerpt
 from ldaspec.errors import LdaspecError, mistake
-from ldaspec.syntax.spelling import format_expression
+from ldaspec.syntax.spelling import format_expression, format_name
 from ldaspec.syntax.tree import Node, Text, names_in, operands_in
 
 
@@ -43,7 +43,8 @@ class Segment:
     complete: Flags
     used: Flags
     unseen_level: Flags
-    weight: Floats | None
+    weight: Floats | None  # a frequency
+    sampling_weight: Floats | None
     holdouts: Mapping[str, Ints]
     plotted: Mapping[str, Floats]
     id: Cells | None
@@ -180,7 +181,8 @@ class ParsedChunk:
             complete=complete,
             used=self.kept & ~incomplete & labelled,
             unseen_level=unseen_level,
-            weight=weight,
+            weight=None if needs.sampling_weights else weight,
+            sampling_weight=weight if needs.sampling_weights else None,
             holdouts=holdouts,
             plotted=plotted,
             id=scope.cells(needs.id) if needs.id else None,
@@ -226,18 +228,21 @@ class ParsedChunk:
         if name is None:
             return None
         weight = self._finite(name)
-        wrong = (weight < 0) | (weight > np.floor(weight)) | (weight > limits.WEIGHT)
+        no_weight = (weight < 0) | (weight > limits.WEIGHT) | ((weight > 0) & (weight < 1 / limits.LARGEST_VALUE))
+        wrong = no_weight if self.needs.sampling_weights else no_weight | (weight > np.floor(weight))
 
         def explain(row: int) -> LdaspecError:
-            fault = f"`{name}` is {self.scope.cells(name).text(row)} in {self.scope.locate(row)}, which is not a count"
+            fault = f"`{name}` is {self.scope.cells(name).text(row)} in {self.scope.locate(row)}, which is not a "
+            fault += "weight" if no_weight[row] else "count"
+            sampling = f"if they are a survey's weights, write `weights {format_name(name)}, kind = sampling`"
             if "weights" not in self.needs.places and self.scope.columns.aside(name) == "weights":
-                help = "only whole numbers of cases can be weights: to count each row once, write `weights none`"
+                help = f"{sampling}; " * (not no_weight[row]) + "to count each row once, write `weights none`"
                 return self.scope.origin.fault(f"the cases are weighted by the file's WEIGHT BY, but {fault}", help)
-            return mistake(
-                fault,
-                self.needs.places.get("weights"),
-                help=f"a weight is how many times its row counts: a whole number from 0 to {limits.WEIGHT:,}",
+            help = f"a weight is a number from 0 to {limits.WEIGHT:,}"
+            help = (
+                help if no_weight[row] else f"weights count whole cases, unless they are declared otherwise: {sampling}"
             )
+            return mistake(fault, self.needs.places.get("weights"), help=help)
 
         self._fault(self.kept & wrong, explain)
         self.kept &= weight != 0

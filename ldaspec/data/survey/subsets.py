@@ -85,7 +85,14 @@ def open_parts(
     source: OpenSource, needs: Needs, subsets: Mapping[str, Subset], open_part: Callable[[OpenSource, str], Dataset]
 ) -> Parts:
     """The rows that are in no part are only listed: their dataset has ids and `kept`, but no columns."""
-    listing = Needs(derives=needs.derives, filters=needs.filters, id=needs.id, weights=needs.weights, to_classify=True)
+    listing = Needs(
+        derives=needs.derives,
+        filters=needs.filters,
+        id=needs.id,
+        weights=needs.weights,
+        sampling_weights=needs.sampling_weights,
+        to_classify=True,
+    )
     listing = replace(listing, copied=needs.copied)
     parts: Parts = {}
     for value, subset in subsets.items():

@@ -26,12 +26,13 @@ from ldaspec.wording import counted
 class Screen:
     """Flags rows that lie far from their centre, a group's mean or the overall one. Each centre has a cutoff.
 
-    A `robust` model rests on only the rows that it kept, and its `reference` counts those.
+    A robust model rests on only the rows that it kept, and its `reference` counts those. Its rows are judged `as_new`,
+    since an outlier has no part in it; so are rows with sampling weights, since a light one has next to none.
     """
 
     model: Model[GaussianRule]
     reference: Reference
-    robust: bool
+    as_new: bool
     cutoffs: Floats
 
     def centre(self, group: Ints) -> Ints:
@@ -51,8 +52,8 @@ class Screen:
         return ~self.flagged(self.d2(Scorer(x), group), group)
 
     def tail(self, d2: Floats, centre: Ints) -> Floats:
-        """The chance of so large a D² in normal data. An outlier has no part in a robust fit, so it counts as new."""
-        if self.robust:
+        """The chance of so large a D² in normal data."""
+        if self.as_new:
             return own_entries(self.reference.new_tail(d2[None]), centre)
         return self.reference.fitted_tail(d2, centre)
 
@@ -83,11 +84,12 @@ def fit_screen(view: View, classical: Model[GaussianRule]) -> Screen:
     if df.max() <= p:
         reason = f"{counted(counts.sum(), 'row')} leave no room for an outlier among {counted(p, 'predictor')}"
         raise Undefined(reason, "use fewer `predictors`", "outliers")
-    screen, tail = Screen(model, reference, robust, np.zeros(len(counts))), 1 - settings.level
+    as_new = robust or view.setup.design_effects is not None
+    screen, tail = Screen(model, reference, as_new, np.zeros(len(counts))), 1 - settings.level
     cutoff: Floats | float
     match settings.rule:
         case "exact":
-            cutoff = reference.new_cutoffs(tail) if robust else reference.fitted_cutoffs(tail)
+            cutoff = reference.new_cutoffs(tail) if as_new else reference.fitted_cutoffs(tail)
         case "chi2":
             cutoff = special.chdtri(p, tail)
         case "f":
@@ -122,7 +124,7 @@ def _adaptive(view: View, screen: Screen) -> Floats | float:
     variables, reference = screen.reference.variables, screen.reference
 
     def on_own_scale(chi2: float) -> Floats | float:
-        return reference.new_cutoffs(float(special.chdtrc(variables, chi2))) if screen.robust else chi2
+        return reference.new_cutoffs(float(special.chdtrc(variables, chi2))) if screen.as_new else chi2
 
     start = on_own_scale(adaptive_start(variables)) + screen.cutoffs
 
@@ -131,7 +133,7 @@ def _adaptive(view: View, screen: Screen) -> Floats | float:
         rows = np.flatnonzero(d2 >= start[centre])
         chi2 = (
             special.chdtri(variables, np.maximum(screen.tail(d2[rows], centre[rows]), 1e-300))
-            if screen.robust
+            if screen.as_new
             else d2[rows]
         )
         return [np.array([chi2, block.weights[rows]])]

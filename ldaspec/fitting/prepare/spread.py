@@ -28,7 +28,7 @@ _MOST_RETESTED = 20_000
 
 def groups_with_own_spread(view: View, pooled: Model[LinearRule]) -> Flags:
     """By `outliers …, covariance`. One gross outlier makes the spreads differ, so `auto` tests again without it."""
-    training, wanted = view.training(pooled.features), view.setup.outliers.covariance
+    training, wanted = view.at_effective_sizes().training(pooled.features), view.setup.outliers.covariance
     spare, invertible = training.summary.counts - training.summary.columns, _invertible(training)
     if wanted != "auto":
         return invertible & (spare > 1) & (wanted == "own")
@@ -45,11 +45,13 @@ def groups_with_own_spread(view: View, pooled: Model[LinearRule]) -> Flags:
 
     def without(block: Block) -> Block:
         """One copy of it, as if its weight were written out."""
-        weight = block.weights - (block.row == row)
+        weight = block.weights - (block.row == row) * block.weights / block.copies
         return replace(block, weight=weight).where(weight > 0)
 
     [row] = view.rows.scan(furthest)["row"]
-    rest = View.read(view.setup, view.rows.then(without), view.accumulation).training(pooled.features)
+    rest = (
+        View.read(view.setup, view.rows.then(without), view.accumulation).at_effective_sizes().training(pooled.features)
+    )
     return large & _plainly_differ(rest.summary, _invertible(rest))
 
 

@@ -95,13 +95,38 @@ class _NoWeights(Word):
         return False
 
 
-WEIGHTS = statement_with(
-    kinds.or_word(kinds.COLUMN, "none"),
+class SamplingWeights(Word):
+    """A column of weights whose rows are each one case, however many of the population they stand for."""
+
+
+def _read_weights(bound: Bound) -> Word:
+    if (column := bound["value"]) == "none":
+        bound.refuse_options_beside_none("value")
+        return _NoWeights("none")
+    return SamplingWeights(column.text, span=column.span) if bound["kind"] == "sampling" else column
+
+
+def _spell_weights(column: Word) -> str:
+    name = "`none`" if column and column.text.lower() == "none" else kinds.COLUMN.spelt(column)
+    return name + ", kind = sampling" * isinstance(column, SamplingWeights)
+
+
+WEIGHTS = Statement(
     "weights",
-    "A column of whole numbers that say how many cases each row stands for. `none` turns off an SPSS file's WEIGHT BY.",
+    "A column that says how much each row counts. `none` turns off an SPSS file's WEIGHT BY.",
     "weights count",
-    read=lambda bound: _NoWeights("none") if bound["value"] == "none" else bound["value"],
-    spell=lambda column: "`none`" if column and column.text.lower() == "none" else kinds.COLUMN.spelt(column),
+    (Parameter("value", kinds.or_word(kinds.COLUMN, "none"), required=True),),
+    (
+        Parameter(
+            "kind",
+            kinds.choice("frequency", "sampling"),
+            "A `frequency` is a whole number of cases. `sampling` weights, as of a survey, are any positive numbers, "
+            "and are rescaled to sum to the effective sample size.",
+            "frequency",
+        ),
+    ),
+    read=_read_weights,
+    spell=_spell_weights,
     default="the WEIGHT BY of an SPSS file, if it has one",
     beside_use=True,
 )

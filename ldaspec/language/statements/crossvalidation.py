@@ -98,12 +98,13 @@ CV = Statement(
     "cv kfold(10, repeats = 5)",
     (Parameter("scheme", Kind(forms=(_LOO, _JACKKNIFE, _KFOLD, _HOLDOUT, _BY), words=("none",))),),
     Scheme.options(),
-    default="`loo` for plain `lda` and `qda` with no `select`, `pca` or excluded outliers; otherwise `kfold(10)`",
+    default="`loo` for plain `lda` and `qda` with no `select`, `pca`, sampling weights or excluded outliers; "
+    "otherwise `kfold(10)`",
     repeats="several",
     read=Scheme.read,
     spell=Scheme.spelt,
     spelt_absent="none",
-    implied=lambda spec: {"scheme": Bound.bare(_LOO if spec.plain else _KFOLD)},
+    implied=lambda spec: {"scheme": Bound.bare(_LOO if spec.plain and not spec.has_sampling_weights else _KFOLD)},
     combine=_none_stands_alone,
     needs_group=True,
 )

@@ -21,6 +21,9 @@ class SpecSoFar(Protocol):
     @property
     def plain(self) -> bool: ...
 
+    @property
+    def has_sampling_weights(self) -> bool: ...
+
 
 @dataclass(frozen=True, kw_only=True)
 class Statement(Signature):

@@ -26,7 +26,7 @@ def _bootstrap(run: Run, advance: Advance) -> None:
         if not functions or not functions.names:
             raise Undefined("no function separates the groups")
         assert run.spec.bootstrap
-        draws = Bootstrap(run.spec.bootstrap, Units.of(view.rows, dataset.group_cases, dataset.subjects, run.spec.seed))
+        draws = Bootstrap(run.spec.bootstrap, Units.of(view.rows, dataset.group_units, dataset.subjects, run.spec.seed))
         if draws.units.sizes.max() < 2:
             raise Undefined("each group has a single subject, so every sample would be the same")
         coefficients = resampled_coefficients(view, functions, draws, advance)

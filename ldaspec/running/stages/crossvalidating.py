@@ -104,7 +104,7 @@ def summarizer(run: Run, scheme: Scheme) -> FoldSummarizer:
 
 def _draws(run: Run, scheme: Scheme) -> tuple[Units, Repeats | None]:
     dataset = run.training
-    units = Units.of(run.fold_rows, dataset.group_cases, dataset.subjects, run.spec.seed)
+    units = Units.of(run.fold_rows, dataset.group_units, dataset.subjects, run.spec.seed)
     if run.spec.has_closed_form(scheme):
         return units, None
     return units, repeats_of(scheme, units, run.fold_rows, len(dataset.fold_levels.get(scheme.name, ())))
@@ -113,7 +113,7 @@ def _draws(run: Run, scheme: Scheme) -> tuple[Units, Repeats | None]:
 def _cross_validate(scheme: Scheme, run: Run, advance: Advance) -> None:
     dataset, setup, fitter = run.training, run.view.setup, _fitter(run, scheme)
     (units, repeats), main, rows = _draws(run, scheme), setup.methods[0].name, dataset.rows.used
-    first, paired = scheme is run.spec.schemes[0], needs_pairs(dataset.group_cases, rows)
+    first, paired = scheme is run.spec.schemes[0], needs_pairs(dataset.group_units, rows)
     keeps_rows = repeats is None or rows * len(setup.groups) <= _KEPT_POSTERIORS
     summarize = replace(summarizer(run, scheme), kept=main if first and keeps_rows else None)
     if repeats is None:

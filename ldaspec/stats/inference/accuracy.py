@@ -104,6 +104,20 @@ def design_effect(correct: Floats, sizes: Floats) -> tuple[float, float]:
     return max(_clustered_variance(correct, sizes) * sizes.sum() / (share * (1 - share)), 1.0), len(sizes) - 1
 
 
+def weighting_effect(confusion: Floats, squared_weights: Floats) -> float:
+    """The same for sampling weights, from their squares over the wrong and the right cases. It is at least Kish's."""
+    cases, (wrong, right) = confusion.sum(), squared_weights.sum(axis=0)
+    share = confusion.trace() / cases
+    linearized = (wrong * share / (1 - share) + right * (1 - share) / share) if 0 < share < 1 and wrong else 0
+    return float(max(linearized, wrong + right) / cases)
+
+
+def weighting_effect_on_kappa(sizes: Floats, design_effects: Floats) -> float:
+    """A group's part in the variance of κ under independence is about its share s times (1 − s)²."""
+    shares = sizes / sizes.sum()
+    return float(np.average(design_effects, weights=shares * (1 - shares) ** 2))
+
+
 def for_few_clusters(effect: float, df: float) -> float:
     """A design effect that also allows for its own error, as Korn and Graubard's (1998) does."""
     return effect * (float(special.stdtrit(df, 0.975)) / _Z) ** 2 if df < np.inf else effect

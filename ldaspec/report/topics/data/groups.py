@@ -8,7 +8,7 @@ from ldaspec.report.text.numbers import count, magnitude, percent, to_place
 from ldaspec.report.text.phrases import in_two_lines, sentences
 from ldaspec.report.topics.data.transforms import transform_note
 from ldaspec.report.topics.registry import FACTS, PASSAGES, TABLES
-from ldaspec.wording import counted, some
+from ldaspec.wording import some, verb
 
 
 def groups_alike(f: Findings) -> bool:
@@ -25,15 +25,20 @@ def groups_fact(f: Findings) -> str:
     return f"{len(sizes)} groups of {' to '.join(map(count, sorted({min(sizes), max(sizes)})))} cases"
 
 
+def _cases(size: float) -> str:
+    """With the fraction that sampling weights leave."""
+    return f"{count(size)} {verb(size, 'case', 'cases')}"
+
+
 @PASSAGES.add("groups", needs="groups")
 def groups_passage(f: Findings) -> str:
     small, *between, large = sorted(f.rows("groups"), key=lambda row: row.n)
     if small.n == large.n:
-        return f"Each of the {some(len(f.groups), 'group')} has {counted(small.n, 'case')}{see('groups')}."
+        return f"Each of the {some(len(f.groups), 'group')} has {_cases(small.n)}{see('groups')}."
     least, most = f.group(small.label), f.group(large.label)
-    sizes = f"There are {counted(large.n, 'case')} in {most} and {count(small.n)} in {least}"
+    sizes = f"There are {_cases(large.n)} in {most} and {count(small.n)} in {least}"
     if between:
-        sizes = f"The groups range in size from {counted(small.n, 'case')} ({least}) to {count(large.n)} ({most})"
+        sizes = f"The groups range in size from {_cases(small.n)} ({least}) to {count(large.n)} ({most})"
     caution = " Equal priors treat them as equally common, which favours the smaller groups."
     return f"{sizes}{see('groups')}.{caution if f.spec.priors.kind == 'equal' and large.n >= 3 * small.n else ''}"
 

@@ -34,7 +34,7 @@ _MOST_LABELS, _LEAST_LABELS, _MOST_RINGS, _LEGEND_GROUPS = 8, 3, 30, 12
 
 def _cutoff(f: Findings) -> str:
     rule, level = f.spec.outliers, f"{setting(100 * f.spec.outliers.level)}% point"
-    exact = f"approximate ({F})" if rule.estimator == "mcd" else "exact (beta)"
+    exact = f"approximate ({F})" if rule.estimator == "mcd" or f.spec.has_sampling_weights else "exact (beta)"
     return {
         "exact": f"the {level} of its {exact} distribution",
         "chi2": f"the {level} of the χ² distribution",
@@ -69,7 +69,7 @@ def outlier_count(f: Findings) -> str:
         return "With so few rows, some or all could not have reached the cutoff for outliers, so none is ruled out."
     if not flagged:
         return "" if flagged is None else "No row reaches the cutoff for outliers."
-    noun = "case" if f.spec.weights else "row"
+    noun = "case" if f.spec.weights and not f.spec.has_sampling_weights else "row"
     # A sentence doesn't start with a numeral.
     many = f"Of {counted(f.data.cases, noun)}, {count(flagged)}"
     rows = some(round(flagged), noun).capitalize() if flagged < 10 else many

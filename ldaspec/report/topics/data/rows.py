@@ -21,10 +21,13 @@ def rows_fact(f: Findings) -> str:
     left_out = f"{count(read - used)} left out ({reasons})" if reasons else "none left out"
     implied = None if "weights" in f.spec.places else f.spec.weights
     by_file = f" by {f.column(implied.text)}, the file’s WEIGHT BY" if implied else ""
+    weighted = f"{counted(f.data.cases, 'case')} after weighting{by_file}"
+    if f.spec.has_sampling_weights:
+        weighted = f"weighted to an effective sample size of {count(f.data.cases)}"
     parts = [
         f"{count(read)} read, {left_out}, {count(used)} used",
         f"{counted(excluded, 'outlier')} among them scored but not fitted" if excluded else "",
-        f"{counted(f.data.cases, 'case')} after weighting{by_file}" if f.spec.weights else "",
+        weighted if f.spec.weights else "",
         counted(f.data.subjects, "subject") if f.data.subjects else "",
     ]
     return "; ".join(filter(None, parts))
@@ -35,8 +38,9 @@ def data_methods(f: Findings) -> str:
     spec, names = f.spec, f.table("pca.loadings").rows or f.candidates
     measured = some(len(names), "predictor" if f.groups else "variable")
     measured += f" ({f.columns(names, 12)})" if 0 < len(names) <= 12 else ""
-    cases = some(round(f.data.cases), "case")
-    cases += f" ({counted(f.data.rows_used, 'row')} weighted by {f.column(spec.weights.text)})" if spec.weights else ""
+    cases = some(round(f.data.rows_used if spec.has_sampling_weights else f.data.cases), "case")
+    if spec.weights and not spec.has_sampling_weights:
+        cases += f" ({counted(f.data.rows_used, 'row')} weighted by {f.column(spec.weights.text)})"
     cases += f" from {counted(f.data.subjects, 'subject')}" if f.data.subjects else ""
     by = "the combinations of" if f.group_columns[1:] else "defined by"
     groups = f" in {some(len(f.groups), 'group')}, {by} {f.columns(f.group_columns, 9)}," if f.groups else ""
