@@ -56,8 +56,8 @@ def pdf(results, **options):
 
 
 def words(element):
-    """An element's text with every kind of space made plain, and without its style sheet or the hints of points."""
-    texts = element.xpath(".//text()[not(ancestor::style or ancestor::circle)]")
+    """An element's text with plain spaces, less its style sheet, its points' hints and a phone's own drawing."""
+    texts = element.xpath(".//text()[not(ancestor::style or ancestor::circle or ancestor::*[@hidden])]")
     return re.sub(r"\s+", " ", "".join(texts)).strip()
 
 

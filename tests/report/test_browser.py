@@ -86,8 +86,10 @@ def test_strays_are_labelled_on_paper_where_nothing_else_of_the_screen_goes():
 def test_on_a_phone_text_is_legible_and_what_matters_stays_in_sight(opened):
     tab = opened(example(IRIS + CASES), PHONE, is_mobile=True)
     size = "parseFloat(getComputedStyle(one).fontSize) * (one.ownerSVGElement?.getScreenCTM().a ?? 1)"
-    assert min(tab.eval_on_selector_all("svg text, td, th, p", f"all => all.map(one => {size})")) >= 10
+    assert min(tab.eval_on_selector_all("svg:visible text, td, th, p", f"all => all.map(one => {size})")) >= 10
     assert tab.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+    first = tab.locator("#figure-summary svg:visible")
+    assert first.bounding_box()["width"] < PHONE["width"] and "virginica" in first.text_content()
     status = tab.get_by_role("columnheader", name="Status").bounding_box()
     assert status["x"] + status["width"] < PHONE["width"]
     wide = tab.locator("table[aria-labelledby=table-coefficients]")
@@ -103,7 +105,7 @@ def test_axes_and_legends_survive_a_forced_dark_mode(opened, mode):
         return np.asarray(Image.open(io.BytesIO(picture)).convert("L"), dtype=float)
 
     tab = opened(example(IRIS))
-    figure = tab.locator("#figure-summary svg")
+    figure = tab.locator("#figure-summary svg:visible")
     light = grey(figure.screenshot())
     if mode == "darkened":
         tab.context.new_cdp_session(tab).send("Emulation.setAutoDarkModeOverride", {"enabled": True})

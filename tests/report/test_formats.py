@@ -98,7 +98,7 @@ def test_word_has_the_same_wording_and_real_tables(written):
     assert {words(paragraph) for paragraph in html.xpath("//p | //figcaption")} <= paragraphs
     tables = [[[" ".join(cell.text.split()) for cell in row.cells] for row in table.rows] for table in document.tables]
     assert cells(html, "table-anova") in [table[1:] for table in tables]
-    assert len(document.inline_shapes) == len(html.xpath("//svg"))
+    assert len(document.inline_shapes) == len(html.xpath("//figure"))
     assert "Methods" in [paragraph.text for paragraph in document.paragraphs if paragraph.style.name == "Heading 1"]
 
 

@@ -12,6 +12,7 @@ from ldaspec.report.charts.sample import SampleView, Variable, group_names, miss
 from ldaspec.report.drawing.axis import Scale, extent
 from ldaspec.report.drawing.figure import Picture
 from ldaspec.report.drawing.geometry import bin_edges
+from ldaspec.report.drawing.legend import group_keys, legend_under
 from ldaspec.report.drawing.panel import AXIS_LINE, Panel, mark, tick_width
 from ldaspec.report.drawing.shapes import Drawing, Paint
 from ldaspec.report.drawing.style import (
@@ -19,6 +20,7 @@ from ldaspec.report.drawing.style import (
     DOTTED,
     INK,
     NAMED_GROUPS,
+    PHONE_WIDTH,
     RULE,
     SMALL,
     TINY,
@@ -56,7 +58,7 @@ def histogram(view: SampleView, variable: Variable, most: int = NAMED_GROUPS) ->
     notes = sentences(heights, centroids, rule.words, left_out, view.sample_note, missing_note(variable))
     draw = partial(_draw_histogram, view, variable, groups, rule, pitch)
     alt = f"Histogram{'s' if view.groups else ''} of {what}."
-    return Picture(sentences(f"Distribution of {what}.", notes), alt, draw)
+    return Picture(sentences(f"Distribution of {what}.", notes), alt, draw, partial(draw, narrow=True))
 
 
 def histogram_panels(view: SampleView) -> Picture:
@@ -133,10 +135,12 @@ def _name_strips(strips: Sequence[Panel], groups: Sequence[int], names: Sequence
         strip.drawing.text(lines, right + 17, (top + bottom) / 2, size)
 
 
-def _draw_histogram(view: SampleView, variable: Variable, groups: Sequence[int], rule: _Rule, pitch: float) -> Drawing:
+def _draw_histogram(
+    view: SampleView, variable: Variable, groups: Sequence[int], rule: _Rule, pitch: float, narrow: bool = False
+) -> Drawing:
     drawing = Drawing()
     names, size = _names(view, groups, pitch, 130 if pitch >= 20 else 190)
-    width = min(320, WIDTH - 58 - block_width(names, size))
+    width = PHONE_WIDTH - 40 if narrow else min(320, WIDTH - 58 - block_width(names, size))
     edges = bin_edges(variable.values, view.sample.group, 40, rule.cutoff)
     shares = _shares(view, variable, groups, edges)
     cutoff = [] if rule.cutoff is None else [rule.cutoff]
@@ -165,7 +169,10 @@ def _draw_histogram(view: SampleView, variable: Variable, groups: Sequence[int],
     if variable.centroids is not None:
         for strip, group in zip(strips, groups, strict=True):
             strip.centroid(strip.place(variable.centroids[group], 0), group, min(3, pitch / 5))
-    _name_strips(strips, groups, names, size)
+    if not narrow:
+        _name_strips(strips, groups, names, size)
+    elif keys := group_keys(group_names(view.f)):
+        legend_under([keys[group] for group in groups], PHONE_WIDTH - 10).draw_under(drawing, width / 2)
     return drawing
 
 

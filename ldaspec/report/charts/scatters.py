@@ -14,7 +14,7 @@ from ldaspec.report.drawing.legend import group_keys, legend_beside, legend_unde
 from ldaspec.report.drawing.panel import LEFT_AXIS_ROOM, Panel, tick_width
 from ldaspec.report.drawing.shading import shade_regions
 from ldaspec.report.drawing.shapes import Drawing, Paint
-from ldaspec.report.drawing.style import COLOURS, FAINT, NAMED_GROUPS, SMALL, WIDTH, look_of
+from ldaspec.report.drawing.style import COLOURS, FAINT, NAMED_GROUPS, PHONE_WIDTH, SMALL, WIDTH, look_of
 from ldaspec.report.text.phrases import sentences
 from ldaspec.results.exhibits import Regions
 
@@ -29,7 +29,9 @@ def scatter(view: SampleView, x: Variable, y: Variable, level: float | None = 0.
     notes, draw = scatter_parts(view, x, y, level)
     alt = f"Scatter plot of {y.label} against {x.label}{view.by_group}."
     scores = f"Discriminant scores on {x.label} and {y.label}{view.by_group}, on equal scales."
-    return Picture(sentences(scores if x.is_score and y.is_score else alt, notes), alt, draw)
+    return Picture(
+        sentences(scores if x.is_score and y.is_score else alt, notes), alt, draw, partial(draw, narrow=True)
+    )
 
 
 def scatter_matrix(view: SampleView, names: Sequence[str], which: str) -> Picture:
@@ -42,7 +44,7 @@ def scatter_matrix(view: SampleView, names: Sequence[str], which: str) -> Pictur
 
 def scatter_parts(
     view: SampleView, x: Variable, y: Variable, level: float | None, regions: Regions | None = None
-) -> tuple[str, Callable[[], Drawing]]:
+) -> tuple[str, Callable[..., Drawing]]:
     """What a caption says of a scatter plot's symbols, and how to draw it. Each ellipse holds the share `level`."""
     sample, groups, points = view.sample, view.groups, np.column_stack([x.values, y.values])
     few, scores, crowded = len(groups) <= NAMED_GROUPS, x.is_score and y.is_score, len(groups) > len(COLOURS)
@@ -57,11 +59,14 @@ def scatter_parts(
 
     far, hints = strays(points, sample.group, 0 if crowded else _MOST_STRAYS), partial(view.hints, x, y)
 
-    def draw() -> Drawing:
+    def draw(narrow: bool = False) -> Drawing:
         drawing, keys = Drawing(), group_keys(groups, tags)
         widest = 195 if len(keys) > 20 else 150
-        legend = legend_beside(keys, view.f.group_column, widest, _HEIGHT + 22) if keys else None
-        room = min(330, WIDTH - LEFT_AXIS_ROOM - (legend.width + _LEGEND_GAP if legend else 0))
+        legend = legend_beside(keys, view.f.group_column, widest, _HEIGHT + 22) if keys and not narrow else None
+        room = min(
+            330,
+            (PHONE_WIDTH + 18 if narrow else WIDTH) - LEFT_AXIS_ROOM - (legend.width + _LEGEND_GAP if legend else 0),
+        )
         spread = np.column_stack([jittered(x).values, jittered(y).values])
         held = np.concatenate([spread, *ellipses.values(), centroids])
         across, up = (extent(values, pad=0.05) for values in held.T)
@@ -90,6 +95,8 @@ def scatter_parts(
         panel.annotate(panel.place(*spread[far].T), [sample.ids[row] for row in far], panel.place(*held.T), 3.5)
         if legend:
             legend.draw(drawing, width + _LEGEND_GAP, 0)
+        elif keys:
+            legend_under(keys, PHONE_WIDTH - 10).draw_under(drawing, width / 2)
         return drawing
 
     marked = f"Outlined symbols mark the group centroids{', labelled where there is room' if tags else ''}."

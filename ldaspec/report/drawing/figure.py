@@ -11,11 +11,12 @@ from ldaspec.report.drawing.typeface import printable
 
 
 class Picture(NamedTuple):
-    """What a topic says of a figure: its words, and how to draw it."""
+    """What a topic says of a figure: its words, and how to draw it, and perhaps how within `PHONE_WIDTH`."""
 
     caption: str
     alt: str
     draw: Callable[[], Drawing]
+    draw_narrow: Callable[[], Drawing] | None = None
 
 
 class Figure:
@@ -23,7 +24,7 @@ class Figure:
 
     def __init__(self, picture: Picture, section: str = "") -> None:
         self.caption, self.alt, self.section = printable(picture.caption), printable(picture.alt), section
-        self.drawing = cache(picture.draw)
+        self.drawing, self.narrow = cache(picture.draw), picture.draw_narrow
         self.svg = cache(lambda: to_svg(self.drawing(), self.alt))
         self.png = cache(self._png)
 

@@ -7,6 +7,7 @@ import numpy as np
 from ldaspec.arrays import Floats
 
 WIDTH = 448.0  # with its margins, within 6.3 inches
+PHONE_WIDTH = 212.0
 TITLE, SMALL, TINY = 8.5, 7.5, 6.5
 INK, GREY, RULE, FAINT, WHITE = "#1a1a1a", "#666666", "#999999", "#dddddd", "#ffffff"
 DASHED, DOTTED = (3.5, 2.0), (1.0, 1.8)

@@ -112,9 +112,10 @@ def _proofed(html: str, landmarks: dict[int, Landmark]) -> tuple[str, dict[int, 
             heads = [landmarks[n].continued for n in painted if n in places and landmarks[n].continued]
             continued += [f'@page :nth({page + 1}) {{ @top-center {{ content: "{head}" }} }}' for head in heads[:1]]
             places, page = places | here, page + 1
-    # One that takes no room, as page 1's heading doesn't, is where the one before it is.
-    for number in landmarks:
-        places.setdefault(number, places.get(number - 1, Place(0, 0, 0)))
+    # A section that its contents cover is where they start. What takes no room is where the one before it is.
+    for number, landmark in landmarks.items():
+        start = places.get(number + 1) if landmark.tag == "section" else None
+        places.setdefault(number, start or places.get(number - 1, Place(0, 0, 0)))
     return "".join([*pushes.values(), *continued]), places
 
 

@@ -63,6 +63,14 @@ def narrowest(column: GridColumn) -> float:
     return widest + PADDING + _indent(column) + 0.15
 
 
+def in_one_panel(columns: list[GridColumn], spare: list[GridColumn]) -> list[GridColumn]:
+    """The columns, less as few of the `spare` ones, in their order, as keep the table from being split."""
+    for one in spare:
+        if sum(map(narrowest, columns)) > MEASURE:
+            columns = [column for column in columns if column is not one]
+    return columns
+
+
 def fitted(grid: Grid, anchor: str) -> FittedTable:
     first, *rest = (one._replace(head=abridged(one.head), over=abridged(one.over)) for one in grid.columns)
     parts = _split(rest, MEASURE - narrowest(first))

@@ -2,8 +2,10 @@
 
 import re
 from base64 import b64encode
+from dataclasses import replace
 
-from ldaspec.report.drawing.svg import for_browser
+from ldaspec.report.drawing.shapes import Drawing
+from ldaspec.report.drawing.svg import for_browser, to_svg
 from ldaspec.report.formats.browser.table_files import table_csv
 from ldaspec.report.templating.page import ASSET, FIGURE, Page
 
@@ -27,14 +29,26 @@ def to_html_file(page: Page) -> str:
         if match[1] not in page.figures:
             return ""
         figure = page.figures[match[1]]
-        least, svg = 72 * _PIXELS_IN_A_POINT * figure.inches[0], for_browser(figure.svg(), figure.drawing())
         link = _download(f"figure-{match[1]}.svg", "image/svg+xml", figure.svg().encode())
-        return (
-            f'<div class="drawing{" wide" * (least > _PHONE_PIXELS)}" style="--least:{least:.0f}px">{svg}</div>{link}'
-        )
+        usual = _scrolling(figure.drawing(), figure.svg())
+        # Page 1's figure is the one that must be seen whole, so a phone gets its own.
+        if match[1] != "summary" or not figure.narrow:
+            return usual + link
+        narrow = replace(figure.narrow(), hints=[])
+        return _scrolling(narrow, to_svg(narrow, figure.alt), "narrow") + usual + link
 
     html = page.html.replace("<html ", "<html data-browser ", 1)
     return FIGURE.sub(drawing, _CAPTION.sub(caption, ASSET.sub(asset, html)))
+
+
+def _scrolling(drawing: Drawing, svg: str, kind: str = "") -> str:
+    """In a box that scrolls where the drawing would be too small to read."""
+    least = _PIXELS_IN_A_POINT * (drawing.page.right - drawing.page.left)
+    # A template without the default's styles would show both drawings.
+    opening = (
+        f'<div class="drawing {kind}" hidden' if kind else f'<div class="drawing{" wide" * (least > _PHONE_PIXELS)}"'
+    )
+    return f'{opening} style="--least:{least:.0f}px">{for_browser(svg, drawing)}</div>'
 
 
 def _data_url(media_type: str, content: bytes) -> str:

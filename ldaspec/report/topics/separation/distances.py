@@ -107,7 +107,12 @@ def measures_agree(f: Findings) -> bool:
     return len({(ends[0][1:], ends[1][1:]) for _, table in distance_tables(f) if (ends := _extremes(table))}) == 1
 
 
-@TABLES.add("distances")
+def _shown_whole(f: Findings, first: int = 0) -> bool:
+    """The corner of a matrix of many rows tells nothing."""
+    return f.spec.distances.between == "groups" or all(len(table.rows) <= _MOST_ROWS for _, table in distance_tables(f))
+
+
+@TABLES.add("distances", tells=_shown_whole)
 def distances_table(f: Findings, first: int = 0) -> Grid | None:
     """Two of the spec's measures from the `first` on, below and above the diagonal."""
     tables = dict(distance_tables(f)[first : first + 2])

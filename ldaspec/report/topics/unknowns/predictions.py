@@ -14,6 +14,7 @@ from ldaspec.report.drawing.panel import AXIS_LINE
 from ldaspec.report.drawing.shapes import Drawing, Paint
 from ldaspec.report.drawing.style import GREY, WIDTH, look_of, tint
 from ldaspec.report.findings import Findings, Row
+from ldaspec.report.tables.layout import in_one_panel
 from ldaspec.report.tables.model import Grid, GridColumn, field_of, first_rows, numeric, stub, words
 from ldaspec.report.text.markup import NO_BREAK, see
 from ldaspec.report.text.numbers import count
@@ -165,12 +166,14 @@ def _cases_table(f: Findings, method: str, name: str, caption: str, head: str) -
     reasons, note = [_reason(f, method, case) for case in cases], ""
     doubtful = [row for row, case in enumerate(cases) if case.text("status") != "assigned"]
     columns = [stub(head, cases), words("Status", (case.text("status") for case in cases), strong=doubtful)]
-    columns += _predicted_columns(f, method, "Predicted group", cases, groups)
+    predicted, sureness, *spare = _predicted_columns(f, method, "Predicted group", cases, groups)
+    columns += [predicted, sureness, *spare]
     if len(f.groups) > 2:
-        columns += [
+        rival, posterior = (
             words("Runner-up", runners_up),
             numeric("Posterior", map(partial(_posterior, f), cases, runners_up)),
-        ]
+        )
+        columns, spare = [*columns, rival, posterior], [rival, posterior, *spare]
     if any(case.typicality is not None for case in cases):
         columns.append(field_of("Typicality", cases, "typicality", f.style.probability))
         note = (
@@ -180,6 +183,8 @@ def _cases_table(f: Findings, method: str, name: str, caption: str, head: str) -
     if any(reasons):
         columns.append(GridColumn("Reason", reasons, text=True))
         caption += ", those that need a decision first" * (not all(reasons))
+    # A long list is of no use with each case's reason on another page than its group.
+    columns = columns if f.choice.asks_for(name) else in_one_panel(columns, spare[::-1])
     return Grid(caption + f.which_method(method, " ({})"), columns, [confidence_note(f, method), note], cut)
 
 
