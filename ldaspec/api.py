@@ -23,17 +23,15 @@ from ldaspec.data.readers.memory import snapshot_of
 from ldaspec.data.versions import Version, refuse_changed
 from ldaspec.engine.executors import Cluster, Threads
 from ldaspec.engine.process import one_blas_thread
-from ldaspec.errors import LdaspecError, Undefined, mistake
+from ldaspec.errors import Undefined, mistake
 from ldaspec.fitting.frozen import FrozenRule
-from ldaspec.fitting.rule_file import rule_document
-from ldaspec.language.consistency import cannot_be_saved
 from ldaspec.language.files import outputs_of, refuse_overwrite
 from ldaspec.language.load import load_spec, spec_from_text
 from ldaspec.language.spec import Spec
 from ldaspec.language.statements.outputs import CaseFile, Report
 from ldaspec.language.statements.sources import Predict, Source
 from ldaspec.language.tables import with_new_cases, with_validations
-from ldaspec.report.formats.json_results import json_text
+from ldaspec.report.rule_writer import write_rules
 from ldaspec.report.staging import Stage, staged_outputs
 from ldaspec.report.templating.inputs import template_inputs
 from ldaspec.report.writer import ReportWriter, render_html, write_reports
@@ -310,9 +308,9 @@ class Results(ResultSet):
         """Writes `cases` as CSV, TSV, Excel or Parquet, without holding it in memory."""
         self._write(replace(self._no_outputs(), exports=(CaseFile(Path(path).absolute(), os.fspath(path)),)))
 
-    def save(self, path: PathLike) -> None:
-        """Writes the fitted rule, for `use` and `ldaspec predict`."""
-        self._write(replace(self._no_outputs(), save=_file(path)))
+    def save(self, *paths: PathLike) -> None:
+        """Writes the fitted rule as JSON, for `use` and `load`; as a workbook; or as SQL, by each extension."""
+        self._write(replace(self._no_outputs(), save=tuple(map(_file, paths))))
 
     def write_outputs(self, progress: Progress = _unseen) -> list[Path]:
         """Writes what the spec asks for, or on any error nothing."""
@@ -328,7 +326,7 @@ class Results(ResultSet):
         return self.spec.reports[0] if self.spec.reports else Report(_file(""))
 
     def _no_outputs(self) -> Spec:
-        return replace(self.spec, reports=(), exports=(), save=None, predictions=())
+        return replace(self.spec, reports=(), exports=(), save=(), predictions=())
 
     def _write(self, wanted: Spec, progress: Progress = _unseen) -> list[Path]:
         outputs, staged = outputs_of(wanted), set()
@@ -354,13 +352,7 @@ class Results(ResultSet):
             write_cases(_counted(tables, rows, file.path, progress), file.path, stage, file.decimal)
         if wanted.save:
             self._rule("save")
-            (rule, decision), main = self._fitted, self.spec.methods[0]
-            if self.spec.use:
-                raise mistake(f"this rule is already saved, as {self.spec.use.written}", help="copy that file")
-            if not main.can_be_saved:
-                raise LdaspecError(cannot_be_saved(main))
-            document = rule_document(rule, self.spec, decision, self.provenance)
-            stage(wanted.save.path).write_bytes((json_text(document) + "\n").encode())
+            write_rules(replace(self.spec, save=wanted.save), *self._fitted, self.provenance, stage)
 
     def _case_files(self, wanted: Spec) -> Iterator[tuple[CaseFile, Iterator[pa.Table], int]]:
         for to, dataset in self._run.predicted if wanted.predictions else ():

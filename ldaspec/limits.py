@@ -38,6 +38,8 @@ PERMUTED_CASES = 20_000_000
 DEALT_COPIES = 1_000_000_000
 # Squares of ratios of such numbers stay within the range of a float.
 LARGEST_VALUE = 1e70
+# Columns of the data that a rule in SQL or in a workbook reads.
+FORMULA_COLUMNS = 600
 # Rows in a table of misclassified cases, of outliers, and of new cases.
 LISTED_MISTAKES = 100
 LISTED_OUTLIERS = 100

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ldaspec.arrays import Floats, Ints
+from ldaspec.data.cells.fields import Kind
 from ldaspec.data.schema.recoding import Recoding
 from ldaspec.data.survey.weights import Rescaling
 from ldaspec.data.versions import Version
@@ -34,6 +35,7 @@ class Layout:
     columns: tuple[Column, ...]  # those of `predictors` in the spec's order, then any that only a method names
     levels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # the first has no indicator
     derives: tuple[Derive, ...] = ()
+    kinds: Mapping[str, Kind] = field(default_factory=dict)  # what the file's columns behind the predictors held
     group_column: str | None = None
     groups: tuple[str, ...] = ()
     text_labels: bool = False  # they were stored as text, even if they look like numbers

@@ -84,6 +84,7 @@ def _dataset(spec: Spec, roles: Roles, source: OpenSource) -> Dataset:
         columns=_columns(spec, choice, levels),
         levels=levels,
         derives=spec.derives,
+        kinds=roles.columns.kinds_behind(choice.everything),
         group_column=needs.group,
         groups=codings[needs.group_column].labels if spec.group else (),
         factors=codings[needs.group_column].factors if spec.group else {},

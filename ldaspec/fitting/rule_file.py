@@ -67,6 +67,7 @@ def rule_document(rule: FrozenRule, spec: Spec, decision: Decision, provenance: 
         "data": {
             **{name: getattr(layout, name) for name in (*_LAYOUT_NAMES, *_LAYOUT_LISTS)},
             "columns": [{"source": column.source, "level": column.level} for column in layout.columns],
+            "kinds": dict(layout.kinds),
             "text_labels": layout.text_labels,
             "levels": dict(layout.levels),
             "sampling_weights": layout.sampling_weights,
@@ -189,6 +190,7 @@ def _from_format_1(document: Json) -> Json:
 def _restored(document: Json, spec: Spec, origin: Json) -> SavedRule:
     data, saved = document["data"], document["decision"]
     layout = Layout(
+        kinds=data.get("kinds", {}),
         text_labels=data.get("text_labels", False),
         columns=tuple(Column(**column) for column in data["columns"]),
         levels={name: tuple(levels) for name, levels in data["levels"].items()},

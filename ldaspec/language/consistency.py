@@ -6,14 +6,13 @@ from ldaspec import limits
 from ldaspec.errors import Diagnostic, Span
 from ldaspec.language.derived import unused_columns
 from ldaspec.language.expectations import TAKEN_BY_METHOD_RESULTS, TAKEN_BY_RESULTS, expectation_mistakes
+from ldaspec.language.saving import obstacles_to_saving
 from ldaspec.language.spec import STATEMENTS, Spec
 from ldaspec.language.statements.columns import Group
 from ldaspec.language.statements.crossvalidation import Scheme
 from ldaspec.language.statements.sources import Validate
 from ldaspec.methods.method import Method
-from ldaspec.methods.registry import METHODS
 from ldaspec.syntax.hints import place_of
-from ldaspec.wording import quoted
 
 
 def inconsistencies(spec: Spec, broken: set[str]) -> Iterator[Diagnostic]:
@@ -56,7 +55,7 @@ def _beside_use(spec: Spec) -> Iterator[Diagnostic]:
 
 
 def _use_has_work(spec: Spec) -> Iterator[Diagnostic]:
-    if spec.use and not (spec.validations or spec.predictions or spec.data):
+    if spec.use and not (spec.validations or spec.predictions or spec.data or spec.save):
         help = 'add `predict "new.csv"` or `validate "controls.csv"`'
         yield Diagnostic("`use` has nothing to apply the rule to", spec.places["use"], help=help)
 
@@ -127,13 +126,6 @@ def _methods_suit(spec: Spec) -> Iterator[Diagnostic]:
         if method.probability_cutoff is not None and spec.costs:
             help = "remove `cutoff`, and the costs set it; or remove `cost`"
             yield Diagnostic("`cutoff` and `cost` both say where to decide", method.span, help=help)
-    if spec.save and spec.methods and not spec.methods[0].can_be_saved:
-        yield cannot_be_saved(spec.methods[0], spec.places["save"])
-
-
-def cannot_be_saved(main: Method, span: Span | None = None) -> Diagnostic:
-    help = f"put {quoted((kind for kind, one in METHODS.items() if one.can_be_saved), 'or')} first in `method`"
-    return Diagnostic(f"a `{main.kind}` rule can't be saved", span, help=help)
 
 
 def _available_suits(spec: Spec) -> Iterator[Diagnostic]:
@@ -170,13 +162,14 @@ def _derived_are_used(spec: Spec) -> Iterator[Diagnostic]:
 # Each rule, with the keywords of the statements that it relies on.
 _RULES: tuple[tuple[Callable[[Spec], Iterator[Diagnostic]], str], ...] = (
     (_beside_use, ""),
-    (_use_has_work, "validate predict"),
+    (_use_has_work, "validate predict save"),
     (_without_group, "group use"),
     (_names, ""),
     (_costs_have_priors, "priors"),
     (threshold_conflicts, ""),
     (_one_mixture, ""),
     (_methods_suit, ""),
+    (obstacles_to_saving, ""),
     (_available_suits, ""),
     (_sampling_weights_suit, ""),
     (_derived_are_used, "derive predictors group id subject weights where method cv plot export predict"),

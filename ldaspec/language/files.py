@@ -45,7 +45,7 @@ def with_inputs(spec: Spec, change: Callable[[File], File]) -> Spec:
 
 
 def outputs_of(spec: Spec) -> tuple[File, ...]:
-    files = [*(one.to for one in spec.predictions), spec.save, *spec.exports, *(one.file for one in spec.reports)]
+    files = [*(one.to for one in spec.predictions), *spec.save, *spec.exports, *(one.file for one in spec.reports)]
     return tuple(file for file in files if file)
 
 

@@ -74,7 +74,7 @@ class Spec:
     schemes: tuple[crossvalidation.Scheme, ...] = _set_by(crossvalidation.CV)  # empty for `cv none`
     validations: tuple[sources.Validate, ...] = _set_by(sources.VALIDATE)
     predictions: tuple[sources.Predict, ...] = _set_by(sources.PREDICT)
-    save: File | None = _set_by(outputs.SAVE)
+    save: tuple[File, ...] = _set_by(outputs.SAVE)
     seed: int = _set_by(front_matter.SEED)
 
     expectations: tuple[Node, ...] = _set_by(outputs.EXPECT)

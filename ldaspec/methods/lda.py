@@ -24,6 +24,7 @@ ESTIMATOR = kinds.choice("classical", "mcd")
 @dataclass(frozen=True, kw_only=True)
 class Lda(Shrinkable):
     kind = "lda"
+    is_linear = True
     doc = "Linear discriminant analysis: the groups share one covariance matrix."
     example = "lda(shrinkage = auto)"
     title, short_title = "linear discriminant analysis", "LDA"

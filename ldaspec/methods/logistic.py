@@ -13,7 +13,7 @@ class Logistic(Method):
     doc = "Logistic regression, binary or multinomial."
     example = "logistic(cutoff = 0.43)"
     title = short_title = "logistic regression"
-    can_be_saved = needs_full_rank = True
+    can_be_saved = is_linear = needs_full_rank = True
     passes = None
 
     cutoff: float | None = option(

@@ -33,6 +33,7 @@ class Method(Setting, ABC):
     other_works: ClassVar[tuple[Work, ...]] = ()  # those that `details` may cite
 
     can_be_saved: ClassVar[bool] = False
+    is_linear: ClassVar[bool] = False  # its rule has a `log_odds_line`, and so can be saved as formulas
     # It has a normal distribution for each group, and so can classify a case on just some of its predictors.
     gaussian: ClassVar[bool] = False
     needs_group_covariances: ClassVar[bool] = False

@@ -77,9 +77,9 @@ class LinearRule(GaussianRule):
         """Of the log-likelihoods, as groups × predictors."""
         return self.covariance.coefficients(self.points).T
 
-    def log_odds_line(self) -> tuple[Floats, float]:
-        slopes = self.slopes[1] - self.slopes[0]
-        return slopes, float(-self.means.mean(axis=0) @ slopes)
+    def log_odds_line(self, group: int = 1) -> tuple[Floats, float]:
+        slopes = self.covariance.coefficients(self.points[:, [group]] - self.points[:, :1])[:, 0]
+        return slopes, float(-self.means[[0, group]].mean(axis=0) @ slopes)
 
     def directions(self) -> tuple[Floats, Floats]:
         """The eigenvalues of W⁻¹B that are not 0, and their unit directions in whitened space."""

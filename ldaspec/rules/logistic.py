@@ -45,9 +45,9 @@ class LogisticRule(Rule):
         log_odds[1:] = self.coefficients[1:].T @ (x - self.centre).T + self.coefficients[0][:, None]
         return Evidence(likelihood_from_shares(log_odds, self.shares))
 
-    def log_odds_line(self) -> tuple[Floats, float]:
-        slopes = self.coefficients[1:, 0]
-        return slopes, float(self.coefficients[0, 0] - self.centre @ slopes - np.log(self.shares[1] / self.shares[0]))
+    def log_odds_line(self, group: int = 1) -> tuple[Floats, float]:
+        at_centre, slopes = self.coefficients[0, group - 1], self.coefficients[1:, group - 1]
+        return slopes, float(at_centre - self.centre @ slopes - np.log(self.shares[group] / self.shares[0]))
 
     def record(self, terms: Terms, record: Recorder) -> None:
         assert self.inference

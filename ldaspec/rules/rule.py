@@ -54,8 +54,8 @@ class Rule(ABC):
         """The intensity that was used, which `auto` learns from the data."""
         return 0.0
 
-    def log_odds_line(self) -> tuple[Floats, float] | None:
-        """If the second of two groups' log-likelihood less the first's is linear: its slopes and its constant."""
+    def log_odds_line(self, group: int = 1) -> tuple[Floats, float] | None:
+        """If this group's log-likelihood less the first's is linear: its slopes and its constant."""
         return None
 
     def record(self, terms: Terms, record: Recorder) -> None:  # noqa: B027

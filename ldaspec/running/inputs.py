@@ -42,6 +42,7 @@ def check_inputs(spec: Spec, table: object = None) -> Inputs:
         mistakes.append(Diagnostic(f"no such file: {spec.use.written}", spec.use.span, help=help))
     try:
         roles = inspect(spec, table)
+        mistakes += _obstacles_to_formulas(spec, roles)
     except LdaspecError as error:
         mistakes += error.diagnostics
     inputs = input_paths(spec)
@@ -49,6 +50,15 @@ def check_inputs(spec: Spec, table: object = None) -> Inputs:
     if mistakes:
         raise LdaspecError(*in_reading_order(mistakes))
     return Inputs(roles, inputs)
+
+
+def _obstacles_to_formulas(spec: Spec, roles: Roles) -> Iterator[Diagnostic]:
+    """Only the fit tells which predictors are selected."""
+    if spec.save and roles.tables and spec.methods and not spec.select:
+        from ldaspec.running.written_out import column_obstacles
+
+        predictors = roles.choice.by_method.get(spec.methods[0].name, roles.predictors)
+        yield from column_obstacles(spec, roles.columns, predictors)
 
 
 def input_paths(spec: Spec) -> tuple[Path, ...]:

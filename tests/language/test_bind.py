@@ -116,7 +116,7 @@ MEANINGS = [
 ]
 OUTPUTS = [
     ('predict "n.csv", to = "s.xlsx"', "predictions", (Predict(Source(file("n.csv")), to=case_file("s.xlsx")),)),
-    ('save "m.json"', "save", file("m.json")),
+    ('save "m.json"', "save", (file("m.json"),)),
     ('export "a.csv", "a.parquet"', "exports", (case_file("a.csv"), case_file("a.parquet"))),
     (
         'report "a.pdf", template = apa, sections = [summary], paper = letter, digits = 3, figures = "f"',

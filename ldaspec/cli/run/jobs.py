@@ -13,6 +13,7 @@ from ldaspec.errors import Diagnostic, LdaspecError, SourceText, Span, mistake
 from ldaspec.language.compose import OVERRIDES
 from ldaspec.language.files import file_identity, outputs_of, overwritten_inputs
 from ldaspec.language.load import Draft, draft_of_file
+from ldaspec.language.saving import json_files
 from ldaspec.language.spec import Spec
 from ldaspec.language.statements.outputs import REPORT_SUFFIXES, Report
 from ldaspec.language.statements.sources import DATA_SUFFIXES
@@ -61,8 +62,8 @@ class Job:
         if self.options.out_dir is not None:
             spec = _with_outputs(spec, partial(_moved, self.options.out_dir / self.subfolder))
         # It gets the rule that this run saves, and not an older one that lies where the spec says.
-        if spec.use and self.producer and (rule := self.producer.draft.spec.save):
-            spec = replace(spec, use=replace(spec.use, path=rule.path))
+        if spec.use and self.producer and (rules := json_files(self.producer.draft.spec)):
+            spec = replace(spec, use=replace(spec.use, path=rules[0].path))
         return replace(draft, spec=spec, diagnostics=(*draft.diagnostics, *_template_mistakes(spec)))
 
     def inputs(self) -> list[Path]:
@@ -109,7 +110,7 @@ def _with_outputs(spec: Spec, change: Callable[[Any], Any]) -> Spec:
         reports=tuple(replace(report, file=file, figures=figures) for report, file, figures in reports if file),
         predictions=tuple(replace(one, to=one.to and change(one.to)) for one in spec.predictions),
         exports=tuple(filter(None, map(change, spec.exports))),
-        save=spec.save and change(spec.save),
+        save=tuple(filter(None, map(change, spec.save))),
     )
 
 
@@ -176,8 +177,10 @@ def find_jobs(paths: Sequence[Path], options: Options) -> list[Job]:
     runnable = [job for job in jobs if _stands_alone(job.draft) or file_identity(job.path) not in included] or jobs
     if options.outputs and len(runnable) > 1:
         raise mistake("`-o` names the report of one spec, and there are several", help="use `--out-dir DIR` instead")
-    saved = ((job, draft.spec.save) for job in runnable for draft in (job.draft, job.as_written))
-    savers = {file_identity(rule.path): job for job, rule in saved if rule and not job.draft.spec.use}
+    saved = (
+        (job, rule) for job in runnable for draft in (job.draft, job.as_written) for rule in json_files(draft.spec)
+    )
+    savers = {file_identity(rule.path): job for job, rule in saved if not job.draft.spec.use}
     return [
         replace(job, producer=savers.get(file_identity(rule.path))) if (rule := job.draft.spec.use) else job
         for job in runnable

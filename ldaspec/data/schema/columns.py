@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from ldaspec.data.cells.fields import Aside, Field, Names
+from ldaspec.data.cells.fields import Aside, Field, Kind, Names
 from ldaspec.data.cells.notation import NO_NUMBER
 from ldaspec.data.readers.table import Origin
 from ldaspec.data.schema.expression_types import ANY, NUMBER, TEXT, Type, Types, has_condition, type_mistakes, types_of
@@ -74,6 +74,9 @@ class Columns:
         if name in self.fields:
             return _TYPES.get(self.fields[name].kind, ANY)
         return self._derived_types.get(name or "", ANY)
+
+    def kinds_behind(self, texts: Iterable[str]) -> dict[str, Kind]:
+        return {name: self.fields[name].kind for name in self.behind(texts) if name in self.fields}
 
     def behind(self, texts: Iterable[str]) -> list[str]:
         """These columns and all that they are derived from. A name that is not found stays as it was written."""

@@ -183,10 +183,12 @@ EXPORT = Statement(
     names_output=lambda _: True,
 )
 SAVE = statement_with(
-    kinds.file_ending(".json"),
+    kinds.many(kinds.file_ending(".json", ".xlsx", ".sql")),
     "save",
-    "Writes the fitted rule, for `use` and `ldaspec predict`.",
-    'save "model.json"',
+    "Writes the fitted rule: as JSON, for `use` and `ldaspec predict`; as a workbook with live formulas; or as SQL.",
+    'save "rule.json", "rule.xlsx", "rule.sql"',
+    absent=(),
+    beside_use=True,
     spell=None,
     names_output=lambda _: True,
     needs_group=True,
