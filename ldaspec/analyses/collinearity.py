@@ -31,7 +31,8 @@ def record_collinearity(fit: Fit, record: Recorder) -> None:
 def _note_collinear(prepared: Prepared, linear: FullRank, dropped: bool, record: Recorder) -> None:
     names, transform = prepared.features.names, prepared.view.setup.transform
     determined = {names[column]: [names[part] for part in parts] for column, parts in linear.rank.collinear.items()}
-    cause = transform.steps[-1].kind if transform.mixes_columns and len(determined) == 1 else None
+    cause = next((step.kind for step in transform.steps[::-1] if step.kind in ("clr", "snv")), None)
+    cause = cause if len(determined) == 1 else None
     record.note(_collinear(determined, dropped, cause).warning_if(not cause))
 
 

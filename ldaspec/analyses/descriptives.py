@@ -1,4 +1,4 @@
-"""`data`, `groups`, the descriptive tables, `anova` and `pca`."""
+"""`data`, `groups`, the descriptive tables, `anova`, `pca` and `pls`."""
 
 from collections.abc import Sequence
 
@@ -11,9 +11,11 @@ from ldaspec.errors import Undefined
 from ldaspec.fitting.fit import Prepared
 from ldaspec.fitting.prepare.features import Features
 from ldaspec.results.recorder import Recorder
+from ldaspec.stats.components import Components
 from ldaspec.stats.inference import effect_sizes
 from ldaspec.stats.inference.hypotheses import univariate
 from ldaspec.stats.matrices import column_squares, ratio
+from ldaspec.stats.pls import PlsComponents
 from ldaspec.stats.summary import Summary
 
 
@@ -62,15 +64,7 @@ def record_descriptives(main: Prepared, group_cases: Floats, record: Recorder) -
         record.table("covariance", names, covariance, names)
         record.table("correlation", names, correlation, names)
     if offered.components:
-        variances = offered.components.variances
-        shares, components = variances / offered.components.total_variance, names[: len(variances)]
-        record.table("pca.variance", components, np.column_stack([variances, shares, np.cumsum(shares)]))
-        record.table(
-            "pca.loadings",
-            offered.measured.take(offered.measured.numeric).names,
-            offered.components.loadings,
-            components,
-        )
+        _record_components(offered.components, names, offered.measured.take(offered.measured.numeric).names, record)
 
 
 def _record_anova(main: Prepared, names: Sequence[str], summary: Summary, record: Recorder) -> None:
@@ -84,3 +78,16 @@ def _record_anova(main: Prepared, names: Sequence[str], summary: Summary, record
     given_others = np.array([removals.get(name, np.nan) for name in names])
     sizes = (*effect_sizes.variance_explained(f, *degrees), given_others, *ends)
     record.table("anova", names, np.column_stack(np.broadcast_arrays(wilks, f, *degrees, p, *sizes)))
+
+
+def _record_components(components: Components, names: Sequence[str], measured: Sequence[str], record: Recorder) -> None:
+    shares, names = components.variances / components.total_variance, names[: len(components.variances)]
+    variance = [components.variances, shares, np.cumsum(shares)]
+    if isinstance(components, PlsComponents):
+        variance += [components.group_shares, np.cumsum(components.group_shares)]
+        record.table("pls.variance", names, np.column_stack(variance))
+        record.table("pls.weights", measured, components.weights, names)
+        record.table("pls.vip", measured, components.vip[:, None])
+    else:
+        record.table("pca.variance", names, np.column_stack(variance))
+        record.table("pca.loadings", measured, components.loadings, names)

@@ -40,6 +40,14 @@ def record_validity(
             "categorical predictors cannot be normally distributed",
             "Box's test assumes normal predictors, which indicators can't be. Mardia's tests leave them out.",
         )
+    if setup.projection and setup.projection.kind == "pls":
+        note(
+            ["anova", "box_m", "mardia", *joint],
+            "the components were fitted to these same groups",
+            "PLS components are made to separate these very groups, and with many predictors they do so even in noise. "
+            "So tests on them are not valid, and the plots of their scores flatter the separation.",
+            "The cross-validated accuracy allows for that.",
+        )
     if setup.select:
         note(
             ["selection.steps", *joint, *INTERVALS],

@@ -141,7 +141,7 @@ def _notices(spec: Spec, choice: Choice, surveyed: Survey, dataset: Dataset, gro
     cases = dict(zip(dataset.labels, dataset.group_units.tolist(), strict=False))
     if dataset.rescaling:
         yield from dataset.rescaling.remarks(dataset.labels or ["all rows"], spec.places.get("weights"))
-    yield from notices.small_groups(cases, spec.pca.components if spec.pca else len(dataset.predictors))
+    yield from notices.small_groups(cases, (spec.components or 1) if spec.projection else len(dataset.predictors))
     if needs.id and needs.group and needs.id not in needs.factors and not needs.subject:
         yield from notices.repeated_ids(dataset.partitions, needs.id)
 

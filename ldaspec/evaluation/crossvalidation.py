@@ -9,7 +9,7 @@ from typing import Any
 
 from ldaspec.engine.rows import Rows, merge, merge_all
 from ldaspec.engine.sources import Executor
-from ldaspec.evaluation.fold_rules import Failures, FoldFitter
+from ldaspec.evaluation.fold_rules import Failures, FoldFitter, Tuned
 from ldaspec.resampling.draws import Deal
 from ldaspec.resampling.resample import Wave
 from ldaspec.rules.decision import Outcome
@@ -26,11 +26,14 @@ class CrossValidated:
     failures: Failures = field(default_factory=dict)
     chosen: Counter[str] = field(default_factory=Counter)
     fitted: int = 0
+    tuned: Tuned = field(default_factory=Counter)
 
     def merge(self, later: CrossValidated) -> CrossValidated:
         failures = self.failures | later.failures | self.failures
         summary = merge(self.summary, later.summary)
-        return CrossValidated(summary, failures, self.chosen + later.chosen, self.fitted + later.fitted)
+        return CrossValidated(
+            summary, failures, self.chosen + later.chosen, self.fitted + later.fitted, self.tuned + later.tuned
+        )
 
 
 @dataclass(frozen=True)
@@ -51,4 +54,4 @@ class CrossValidation:
     def __call__(self, wave: Wave, rows: Rows, done: Callable[[int], None]) -> CrossValidated:
         rules, summarize = self.fitter.fit(wave, done), self.summarize
         summary = rows.scan(lambda block: merge_all(summarize(*held) for held in rules.outcomes(block)))
-        return CrossValidated(summary, rules.failures, rules.chosen, rules.fitted)
+        return CrossValidated(summary, rules.failures, rules.chosen, rules.fitted, rules.tuned)

@@ -17,6 +17,7 @@ from ldaspec.fitting.classifier import Classifier
 from ldaspec.fitting.fit import Fit
 from ldaspec.fitting.model import Scorer
 from ldaspec.fitting.setup import Setup, decision_for
+from ldaspec.fitting.typicality import LEARNED
 from ldaspec.fitting.view import View
 from ldaspec.resampling.draws import Deal
 from ldaspec.resampling.resample import Resample, Wave
@@ -26,6 +27,8 @@ from ldaspec.stats.moments import Accumulation
 
 # By method and draw, why a fold could not be fitted.
 Failures = dict[tuple[str, int], Undefined]
+# By method and option, how many folds chose each value.
+Tuned = Counter[tuple[str, str, float]]
 _CELLS_WORTH_THREADS = 200_000
 # Past this many predictors, the calls that stacking saves are nothing beside the arithmetic.
 _MOST_STACKED = 100
@@ -40,6 +43,7 @@ class FoldRules:
     failures: Failures = field(default_factory=dict)
     chosen: Counter[str] = field(default_factory=Counter)
     fitted: int = 0
+    tuned: Tuned = field(default_factory=Counter)
 
     def outcomes(self, block: Block) -> Iterator[tuple[Deal, dict[str, Outcome]]]:
         """The rows that are held out, each under its own fold's rules. Those of a fit that failed mean nothing."""
@@ -129,7 +133,7 @@ class FoldFitter:
             cases, ends = len(held.source), np.cumsum(sizes)
             log_likelihood = {name: np.zeros((groups, cases)) for name in decisions}
             atypical = {name: np.zeros(cases, dtype=bool) for name in decisions}
-            remoteness = {name: np.full(cases, np.nan) for name in learning}
+            remoteness = {name: np.full((len(LEARNED), cases), np.nan) for name in learning}
 
             def score_sample(index: int) -> None:
                 rows = slice(ends[index] - sizes[index], ends[index])
@@ -137,7 +141,7 @@ class FoldFitter:
                 for name, classifier in classifiers[index].items():
                     atypical[name][rows] = classifier.atypical(scorer, group)
                     if name in remoteness and classifier.typicality.learns_what_is_usual:
-                        remoteness[name][rows] = classifier.typicality.own_remoteness(scorer, group)
+                        remoteness[name][:, rows] = classifier.typicality.own_remoteness(scorer, group)
                     log_likelihood[name][:, rows] = scorer.log_likelihood(classifier.model)
 
             list(executor.map(score_sample, np.flatnonzero(sizes).tolist()))
@@ -152,4 +156,6 @@ class FoldFitter:
 
         main = [own[methods[0].name] for own in classifiers.values() if methods[0].name in own]
         chosen = Counter(term for classifier in main for term in set(classifier.model.features.terms))
-        return FoldRules(wave, score, failures, chosen, len(main))
+        searches = [(name, search) for own in classifiers.values() for name in own for search in own[name].searches]
+        tuned = Counter((name, *setting) for name, search in searches for setting in search.chosen.items())
+        return FoldRules(wave, score, failures, chosen, len(main), tuned)

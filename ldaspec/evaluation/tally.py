@@ -153,7 +153,7 @@ class Tallier:
             bands=None if log_odds is None else self._bands(block, outcome.posterior[self.positive]),
             remoteness=None
             if remoteness is None
-            else UsualDistances.sums(remoteness, block.group, block.weights, groups),
+            else np.array([UsualDistances.sums(one, block.group, block.weights, groups) for one in remoteness]),
             mistakes=_mistakes(block, outcome, np.flatnonzero(~right & listed)),
         )
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from ldaspec.arrays import Flags, Ints
 from ldaspec.fitting.model import Model, Scorer
+from ldaspec.fitting.tuning.search import Search
 from ldaspec.fitting.typicality import Typicality
 from ldaspec.methods.method import Method
 from ldaspec.rules.decision import Decision, Outcome
@@ -13,7 +14,10 @@ from ldaspec.rules.rule import Rule
 
 @dataclass(frozen=True)
 class Classifier:
-    """A fitted method. `metric` gives its D²: its own model if that is Gaussian, or else plain LDA if there is one."""
+    """A fitted method, with every option settled.
+
+    `metric` gives its D²: its own model if that is Gaussian, or else plain LDA if there is one.
+    """
 
     method: Method
     model: Model[Rule]
@@ -22,6 +26,7 @@ class Classifier:
     decision: Decision
     # It is plain LDA or QDA on predictors that the labels didn't choose, so normal theory can stand in for its rows.
     textbook: bool = field(default=False, kw_only=True)
+    searches: tuple[Search, ...] = ()  # those that settled its number of components, and then its method's options
 
     @property
     def inputs(self) -> Ints:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import cast
@@ -17,7 +18,9 @@ from ldaspec.fitting.prepare.features import Features
 from ldaspec.fitting.prepare.screen import Screen, as_one_group, fit_screen, pooled_model
 from ldaspec.fitting.prepare.spread import groups_with_own_spread, with_own_spread
 from ldaspec.fitting.prepare.subsets import Subsets
-from ldaspec.fitting.setup import decision_for
+from ldaspec.fitting.setup import Setup, decision_for
+from ldaspec.fitting.tuning.methods import search_options
+from ldaspec.fitting.tuning.search import Search
 from ldaspec.fitting.typicality import Typicality
 from ldaspec.fitting.view import View
 from ldaspec.methods.method import Method
@@ -88,21 +91,31 @@ class Prepared:
         except Undefined as why:
             return why.with_traceback(None)
 
+    def tuned(self, method: Method) -> tuple[Method, Search | None]:
+        """The method with its open options settled, and the search that settled them."""
+        if not method.open_options or not len(self.features):
+            return method, None
+        search = search_options(self.view, self._features_for(method), method)
+        return replace(method, **search.chosen), search
+
+    def _features_for(self, method: Method) -> Features:
+        if not method.needs_full_rank:
+            return self.features
+        if isinstance(why := self.linear, TooWide):
+            raise Undefined(
+                why.reason, f"write `method lda(shrinkage = auto)`, `method rda` or `select forward`, or {why.fix}"
+            )
+        return self.require_linear().model.features
+
     def model(self, method: Method) -> Model[Rule]:
         features = self.features
         if not len(features):
             # A logistic cutoff applies to the fitted probability, which is then the group's share.
             counts = self.view.summary.counts
             return Model(features, PriorRule(np.sign(counts) if method.probability_cutoff is None else counts))
-        if method.needs_full_rank:
-            if isinstance(why := self.linear, TooWide):
-                raise Undefined(
-                    why.reason, f"write `method lda(shrinkage = auto)`, `method rda` or `select forward`, or {why.fix}"
-                )
-            linear = self.require_linear().model
-            if method.plain and not method.needs_group_covariances:
-                return linear
-            features = linear.features
+        method, features = self.tuned(method)[0], self._features_for(method)
+        if method.plain and not method.needs_group_covariances:
+            return self.require_linear().model
         training = self.view.training(features)
         if method.gaussian and not method.needs_full_rank:
             refuse_giveaways(features, training.summary)
@@ -128,7 +141,7 @@ class Fit:
 
     def __init__(self, view: View, own_spread: Flags | None = None) -> None:
         self.view, self._fold, self._own_spread = view, own_spread is not None, own_spread
-        self._prepared: dict[tuple[int, ...], Prepared] = {}
+        self._prepared: dict[tuple[tuple[int, ...], int, float], Prepared] = {}
         self._distances: dict[Model[LinearRule], Model[GaussianRule]] = {}
         self.exclusion: Screen | None = None
         if view.setup.outliers.excludes:
@@ -144,10 +157,19 @@ class Fit:
         """For a method's predictors, or else the main ones."""
         setup = self.view.setup
         predictors = setup.method_predictors[method.name] if method else setup.main_predictors
-        if predictors not in self._prepared:
-            self._prepared[predictors] = Prepared.of(self.view, candidates(self.view, predictors, self._fold))
         size = setup.subset_sizes.get(method.name) if method else None
-        return self._prepared[predictors].of_size(size) if size else self._prepared[predictors]
+        method, key = method or next(iter(setup.methods), None), (predictors, 0, 1.0)
+        if method and setup.projection and setup.projection.components == "auto":
+            key = predictors, setup.settled_counts.get(method.name, 0), method.judging_pooling
+        if key not in self._prepared:
+            self._prepared[key] = Prepared.of(self.view, candidates(self.view, predictors, self._fold, method))
+        return self._prepared[key].of_size(size) if size else self._prepared[key]
+
+    def settled(self, classifiers: Sequence[Classifier]) -> Setup:
+        """For further fits that take over whatever tuning chose for these."""
+        searches = {one.method.name: self.prepared(one.method).candidates.search for one in classifiers}
+        counts = {name: search.chosen["components"] for name, search in searches.items() if search}
+        return replace(self.view.setup, methods=tuple(one.method for one in classifiers), settled_counts=counts)
 
     def own_spread(self, main: Prepared | None = None) -> Flags:
         if self._own_spread is None:
@@ -173,17 +195,24 @@ class Fit:
 
     def classifier(self, method: Method) -> Classifier:
         prepared, decision = self.prepared(method), decision_for(method, self.view.setup.decision)
+        method, search = prepared.tuned(method)
+        searches = prepared.candidates.search, search
         model = prepared.model(method)
         gaussian = cast("Model[GaussianRule]", model) if isinstance(model.rule, GaussianRule) else None
         wanted = decision.least_typicality or not self._fold
         typicality = self._typicality(prepared, method, gaussian) if wanted else Typicality()
-        return Classifier(method, model, gaussian or prepared.linear_model, typicality, decision)
+        return Classifier(
+            method, model, gaussian or prepared.linear_model, typicality, decision, tuple(filter(None, searches))
+        )
 
     def _typicality(self, prepared: Prepared, method: Method, gaussian: Model[GaussianRule] | None) -> Typicality:
         """On the numeric features, where there are any: a rare level would be many SDs from its indicator's mean."""
         features, view = prepared.features, prepared.view
         residual = prepared.candidates.residual(features)
         pooled = prepared.linear_model if isinstance(prepared.pooled, Undefined) else prepared.pooled
+        if pooled and view.setup.projection and view.setup.projection.kind == "pls":
+            # The components were fitted to bring each row near its group, so a new member lies further out.
+            return Typicality(residual=residual, scores=pooled)
         if pooled is None:
             return Typicality(None, residual, None if residual else _shrunk(view, features, gaussian))
         if not (method.plain and method.needs_group_covariances) or view.setup.outliers.covariance == "pooled":

@@ -19,7 +19,7 @@ from ldaspec.fitting.prepare.features import Features
 from ldaspec.fitting.prepare.residual import Residual
 from ldaspec.fitting.prepare.transforms import RowTransform
 from ldaspec.fitting.setup import decision_for, require_two_groups
-from ldaspec.fitting.typicality import Typicality
+from ldaspec.fitting.typicality import LEARNED, Typicality
 from ldaspec.language.consistency import threshold_conflicts
 from ldaspec.language.spec import Spec
 from ldaspec.language.statements.classification import Assign, Cost, Priors
@@ -74,7 +74,10 @@ def rule_document(rule: FrozenRule, spec: Spec, decision: Decision, provenance: 
             "value_labels": layout.value_labels,
             "factors": layout.factors,
             "derived": {derive.name.text: format_expression(derive.expression) for derive in layout.derives},
-            "transforms": [{"kind": step.kind, "components": step.components} for step in spec.transforms],
+            "transforms": [
+                {name: value for name, value in vars(step).items() if value and name != "span"}
+                for step in spec.transforms
+            ],
             "origin": rule.transform.origin,
             "missing": spec.missing,
             **({} if layout.recoding == Recoding() else {"recoding": _fields(layout.recoding)}),
@@ -113,6 +116,7 @@ def _classifier_json(classifier: Classifier) -> Json:
         "metric": classifier.metric,
         "exact": typicality.exact,
         "shrunk": typicality.shrunk,
+        "scores": typicality.scores,
     }
     models = list(dict.fromkeys(filter(None, parts.values())))
     places = {part: model and models.index(model) for part, model in parts.items()}
@@ -127,8 +131,9 @@ def _classifier_json(classifier: Classifier) -> Json:
         "typicality": {
             "exact": places["exact"],
             "shrunk": places["shrunk"],
+            "scores": places["scores"],
             "residual": typicality.residual and _fields(typicality.residual),
-            "usual": typicality.usual and _fields(typicality.usual),
+            "usual": {name: _fields(usual) for name, usual in typicality.usual.items()},
             "held_out_share": typicality.held_out_share,
         },
     }
@@ -164,7 +169,7 @@ def read_rule(file: File, spec: Spec) -> SavedRule:
         saved = _restored(_from_format_1(document) if document["format"] == 1 else document, spec, origin)
     except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, LdaspecError) as error:
         raise refuse("it is damaged: its parts don't fit together") from error
-    if saved.rule.available and (saved.spec.pca or saved.rule.transform.mixes_columns):
+    if saved.rule.available and (saved.spec.projection or saved.rule.transform.mixes_columns):
         reason = f"`missing available` can't go with {file.written}, whose `transform` needs every predictor"
         raise mistake(reason, spec.places.get("missing"), help="write `missing drop`")
     require_two_groups(saved.spec, saved.rule.layout.groups)
@@ -180,7 +185,7 @@ def _from_format_1(document: Json) -> Json:
         typical = entry["typicality"]
         models = [entry["model"], *([typical] if isinstance(typical, dict) else [])]
         exact = len(models) - 1 if typical else None
-        typicality = {"exact": exact, "shrunk": None, "residual": None, "usual": None, "held_out_share": 0.0}
+        typicality: Json = {"exact": exact, **dict.fromkeys(LEARNED), "usual": {}, "held_out_share": 0.0}
         metric = 0 if entry["model"]["type"] in (LinearRule.saved_as, QuadraticRule.saved_as) else exact
         return entry | {"models": models, "metric": metric, "calibration": None, "typicality": typicality}
 
@@ -253,8 +258,9 @@ def _classifier(entry: Json, decision: Decision) -> Classifier:
         models[tests["exact"]],
         tests["residual"] and Residual(**_arrays(tests["residual"])),
         models[tests["shrunk"]],
-        tests["usual"] and UsualDistances(**_arrays(tests["usual"])),
+        {name: UsualDistances(**_arrays(usual)) for name, usual in tests["usual"].items()},
         tests["held_out_share"],
+        models[tests["scores"]],
     )
     decision = replace(decision_for(method, decision), calibration=calibration and Calibration(**calibration))
     return Classifier(

@@ -15,7 +15,7 @@ from ldaspec.fitting.prepare.features import Features
 from ldaspec.fitting.prepare.transforms import RowTransform
 from ldaspec.language.spec import Spec
 from ldaspec.language.statements.distances import Outliers
-from ldaspec.language.statements.preparation import Select
+from ldaspec.language.statements.preparation import Select, Transform
 from ldaspec.methods.method import Method
 from ldaspec.rules.decision import Decision
 from ldaspec.syntax.spelling import format_label
@@ -27,7 +27,7 @@ class Setup:
     """How every fit of a run is made. `columns` has all the data's, and `main_predictors` the main method's places."""
 
     methods: tuple[Method, ...]
-    components: int
+    projection: Transform | None
     select: Select | None
     outliers: Outliers
     standardize: bool
@@ -40,6 +40,9 @@ class Setup:
     forced: frozenset[str]
     transform: RowTransform
     decision: Decision
+    subjects: int
+    # By method, the number of components that tuning settled on, for fits that are not to tune it again.
+    settled_counts: Mapping[str, int] = field(default_factory=dict)
     design_effects: Floats | None = None  # by group, under sampling weights
     subset_sizes: Mapping[str, int] = field(default_factory=dict)  # of the methods that are held to one, by name
 
@@ -61,14 +64,15 @@ class Setup:
                 reason = f"`cutoff` decides between two groups, and there are {len(groups)}"
                 raise mistake(reason, method.span, help="write `logistic` alone, and set `priors` or `cost`")
         require_two_groups(spec, groups)
-        if spec.pca and any(layout.columns[column].level is None for column in dataset.kept_predictors):
-            reason = "`keep` can't hold on to a numeric column, since `pca` replaces those with components"
-            raise mistake(reason, spec.places.get("select"), help="remove `keep`, or remove `pca`")
+        if spec.projection and any(layout.columns[column].level is None for column in dataset.kept_predictors):
+            kind = spec.projection.kind
+            reason = f"`keep` can't hold on to a numeric column, since `{kind}` replaces those with components"
+            raise mistake(reason, spec.places.get("select"), help=f"remove `keep`, or remove `{kind}`")
         priors, costs = _priors(spec, groups, dataset.group_cases / dataset.group_cases.sum()), _costs(spec, groups)
         predictors = {one.name: dataset.method_predictors.get(one.name, dataset.predictors) for one in spec.methods}
         return Setup(
             spec.methods,
-            spec.components,
+            spec.projection,
             spec.select,
             spec.outliers,
             spec.standardize,
@@ -81,6 +85,7 @@ class Setup:
             frozenset(terms[column] for column in dataset.kept_predictors),
             transform,
             Decision(priors, costs, spec.assign.posterior, spec.assign.typicality, spec.threshold, positive),
+            dataset.subjects,
             design_effects=dataset.rescaling.design_effects if dataset.rescaling else None,
         )
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import reduce
 
 import numpy as np
 from scipy import special
@@ -14,40 +16,51 @@ from ldaspec.rules.gaussian import GaussianRule
 from ldaspec.stats.inference.typicality import UsualDistances
 from ldaspec.stats.matrices import own_entries
 
+# The distances whose distribution is learned from held-out cases, by the names of their fields.
+LEARNED = ("residual", "shrunk", "scores")
+
 
 @dataclass(frozen=True)
 class Typicality:
     """Up to two tests of a case. D² under the model `exact` has a known distribution.
 
-    Its *remoteness* is its `residual` off the components or, in wide data, its D² under a `shrunk` model. That is
-    tested once held-out cases have shown what is `usual`, and only for new cases: a fitted row has drawn the model to
-    itself. Where theory is in doubt, held-out rows show that up to `held_out_share` of members may be atypical.
+    Its *remoteness* is its `residual` off the components, in wide data its D² under a `shrunk` model, and after `pls`
+    the D² of its `scores`. Each is tested once held-out cases have shown what is `usual`, and only for new cases: a
+    fitted row has drawn the model to itself. Where theory is in doubt, held-out rows show that up to `held_out_share`
+    of members may be atypical.
     """
 
     exact: Model[GaussianRule] | None = None
     residual: Residual | None = None
     shrunk: Model[GaussianRule] | None = None
-    usual: UsualDistances | None = None
+    usual: Mapping[str, UsualDistances] = field(default_factory=dict)
     held_out_share: float = 0.0
+    scores: Model[GaussianRule] | None = None
 
     @property
     def learns_what_is_usual(self) -> bool:
-        return bool(self.residual or self.shrunk)
+        return any(getattr(self, name) for name in LEARNED)
 
     @property
     def exists(self) -> bool:
         return bool(self.exact or self.usual)
 
-    def _remoteness(self, scorer: Scorer) -> Floats:
+    def _remoteness(self, name: str, scorer: Scorer) -> Floats:
         """A row for each group, or one for all."""
-        if self.residual:
-            return self.residual.of(scorer.x)[None]
-        assert self.shrunk
-        return scorer.d2(self.shrunk) / len(self.shrunk.features)
+        measure = getattr(self, name)
+        if isinstance(measure, Model):
+            return scorer.d2(measure) / len(measure.features)
+        return measure.of(scorer.x)[None] if measure else np.full((1, len(scorer.x)), np.nan)
 
     def own_remoteness(self, scorer: Scorer, group: Ints) -> Floats:
-        remoteness = self._remoteness(scorer)
-        return remoteness[0] if len(remoteness) == 1 else own_entries(remoteness, group)
+        """A row for each of `LEARNED`, which is NaN where it has no such measure."""
+        measures = (self._remoteness(name, scorer) for name in LEARNED)
+        return np.array([one[0] if len(one) == 1 else own_entries(one, group) for one in measures])
+
+    def with_usual(self, sums: Floats) -> Typicality:
+        """Given the sums of held-out cases' `own_remoteness`."""
+        learned = {name: UsualDistances.of(own) for name, own in zip(LEARNED, sums, strict=True)}
+        return replace(self, usual={name: usual for name, usual in learned.items() if usual and getattr(self, name)})
 
     def tails(self, scorer: Scorer, fitted_group: Ints | None = None) -> Floats | float:
         """Groups × cases, and NaN where there is no test. Two tests are joined by Šidák's rule."""
@@ -61,8 +74,8 @@ class Typicality:
                 tails[own, rows] = reference.fitted_tail(d2[own, rows], own)
         if not self.usual:
             return tails
-        least = np.fmin(tails, self.usual.tail(self._remoteness(scorer)))
-        joined = least * (2 - least) if self.exact else least
+        least = reduce(np.fmin, (one.tail(self._remoteness(name, scorer)) for name, one in self.usual.items()), tails)
+        joined = least * (2 - least) if bool(self.exact) + len(self.usual) > 1 else least
         return joined if fitted_group is None else np.where(fitted_group >= 0, tails, joined)
 
     def atypical(self, scorer: Scorer, likely: Ints, tail: float, fitted_group: Ints | None = None) -> Flags:
@@ -94,7 +107,9 @@ class Typicality:
             cutoffs = np.minimum(reference.new_cutoffs(tail), reference.fitted_cutoffs(tail) if fitted else np.inf)
             far |= scorer.own_d2(self.exact, group) >= (cutoffs * (1 - 1e-9))[group]
         if self.usual and tail:
-            far |= self.own_remoteness(scorer, group) >= self.usual.cutoffs(tail)[group]
+            remoteness = dict(zip(LEARNED, self.own_remoteness(scorer, group), strict=True))
+            for name, usual in self.usual.items():
+                far |= remoteness[name] >= usual.cutoffs(tail)[group]
         return far
 
     def most_atypical(self, tail: float) -> float:
@@ -105,15 +120,15 @@ class Typicality:
             # The 2.5% point of the estimate of the overall spread, relative to the truth.
             low = special.chdtri(squares := np.maximum(reference.df, 1) * reference.variables, 0.975) / squares
             shares += reference.new_tail((reference.new_cutoffs(tail) * low)[:, None]).ravel().tolist()
-        if self.usual:
-            low_spread = np.sqrt(special.chdtri(self.usual.df, 0.975) / self.usual.df)
-            shares.append(special.stdtr(self.usual.df, special.stdtrit(self.usual.df, tail) * low_spread))
+        for df in (usual.df for usual in self.usual.values()):
+            low_spread = np.sqrt(special.chdtri(df, 0.975) / df)
+            shares.append(special.stdtr(df, special.stdtrit(df, tail) * low_spread))
         return float(np.nanmax(shares))
 
     def marginal(self, inputs: Ints) -> Typicality:
         """For cases that have only these columns. A mean over fewer of them varies more."""
-        shrunk, usual = self.shrunk and marginal(self.shrunk, inputs), None
-        if shrunk and self.shrunk and self.usual:
+        shrunk, usual = self.shrunk and marginal(self.shrunk, inputs), {}
+        if shrunk and self.shrunk and (whole := self.usual.get("shrunk")):
             fewer = len(self.shrunk.features) / len(shrunk.features)
-            usual = replace(self.usual, spread=self.usual.spread * fewer**0.5)
+            usual = {"shrunk": replace(whole, spread=whole.spread * fewer**0.5)}
         return replace(self, exact=self.exact and marginal(self.exact, inputs), shrunk=shrunk, usual=usual)

@@ -69,6 +69,8 @@ def _without_group(spec: Spec) -> Iterator[Diagnostic]:
         if STATEMENTS[keyword].needs_group and span.text.lower().split()[1:] != ["none"]
     ]
     needs += [(f"plot {plot.kind}", plot.span) for plot in spec.plots if plot.kind not in ("scatter", "histogram")]
+    if (step := spec.projection) and (step.kind == "pls" or spec.tunes_components):
+        needs.append((step.spelt(), step.span))
     if spec.distances.between == "groups":
         needs.append(("between = groups", spec.distances.span))
     if spec.outliers.centre == "group":
@@ -130,7 +132,7 @@ def _methods_suit(spec: Spec) -> Iterator[Diagnostic]:
 
 def _available_suits(spec: Spec) -> Iterator[Diagnostic]:
     for step in spec.transforms:
-        if spec.missing == "available" and step.kind in ("clr", "snv", "pca"):
+        if spec.missing == "available" and step.mixes_columns:
             label = "this needs every predictor of a row"
             help = "write `missing drop`, or remove the transform"
             yield Diagnostic(f"`missing available` can't go with `{step.kind}`", step.span, label, help)

@@ -87,17 +87,27 @@ class Spec:
         return self.group is not None
 
     @property
-    def pca(self) -> preparation.Transform | None:
-        return next((step for step in self.transforms if step.kind == "pca"), None)
-
-    @property
     def row_transforms(self) -> tuple[preparation.Transform, ...]:
         """Those that look at one row at a time, and so learn nothing from the data."""
-        return tuple(step for step in self.transforms if step is not self.pca)
+        return tuple(step for step in self.transforms if not step.projects)
+
+    @property
+    def projection(self) -> preparation.Transform | None:
+        """The step that replaces the predictors with components."""
+        return next((step for step in self.transforms if step.projects), None)
 
     @property
     def components(self) -> int:
-        return self.pca.components if self.pca else 0
+        """How many the spec asks for, if it gives a number."""
+        return 0 if not self.projection or self.projection.components == "auto" else self.projection.components
+
+    @property
+    def tunes_components(self) -> bool:
+        return bool(self.projection) and not self.components
+
+    @property
+    def tunes(self) -> bool:
+        return self.tunes_components or any(method.open_options for method in self.methods)
 
     @property
     def has_sampling_weights(self) -> bool:
@@ -110,7 +120,9 @@ class Spec:
     @property
     def plain(self) -> bool:
         """Whether every method is textbook LDA or QDA, on predictors and rows that the data didn't choose."""
-        return all(method.plain for method in self.methods) and not (self.select or self.pca or self.outliers.excludes)
+        return all(method.plain for method in self.methods) and not (
+            self.select or self.projection or self.outliers.excludes
+        )
 
     def has_closed_form(self, scheme: crossvalidation.Scheme) -> bool:
         """Whether the scheme is a leave-one-out that needs no refitting."""

@@ -1,8 +1,9 @@
 """What a method declares about itself. Everything else asks these questions, and never which method it is."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from ldaspec import limits
 from ldaspec.citations import Work
@@ -13,10 +14,14 @@ from ldaspec.syntax.spelling import format_call
 from ldaspec.syntax.values import ColumnList
 
 if TYPE_CHECKING:
+    from ldaspec.arrays import Floats
     from ldaspec.rules.rule import Rule
     from ldaspec.rules.training import Training
 else:  # the methods name these in annotations, and `check` must not import NumPy for that
-    Rule = Training = object
+    Floats = Rule = Training = object
+
+# One of the settings that tuning chooses among: a value for each option that is left open.
+Candidate = Mapping[str, Any]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,6 +64,24 @@ class Method(Setting, ABC):
 
     @abstractmethod
     def fit(self, training: Training) -> Rule: ...
+
+    @property
+    def open_options(self) -> tuple[str, ...]:
+        """Those that tuning has to settle before `fit`. A method that has any also has `candidates` and `try_out`."""
+        return ()
+
+    def candidates(self, training: Training) -> Sequence[Candidate]:
+        """The settings to choose among, simplest first."""
+        raise NotImplementedError
+
+    def try_out(self, candidates: Sequence[Candidate], training: Training, x: Floats) -> Floats:
+        """The log-likelihoods of these rows, as candidates × groups × rows; NaN for one that can't be fitted."""
+        raise NotImplementedError
+
+    @property
+    def judging_pooling(self) -> float:
+        """A Gaussian rule chooses its number of components. This is that rule's weight on the pooled matrix."""
+        return 1.0
 
     @property
     def plain(self) -> bool:
@@ -109,6 +132,7 @@ class Learner(Method):
 
     library = SCIKIT_LEARN
     uses_seed = True
+    judging_pooling = 0.5  # it may go by the groups' spreads as well as by their means
 
     @property
     def most_rows(self) -> int:

@@ -8,6 +8,7 @@ class Qda(Method):
     doc = "Quadratic discriminant analysis: each group has its own covariance matrix."
     title, short_title = "quadratic discriminant analysis", "QDA"
     can_be_saved = gaussian = needs_group_covariances = plain = needs_full_rank = True
+    judging_pooling = 0.0
 
     def fit(self, training: Training) -> Rule:
         from ldaspec.rules.quadratic import QuadraticRule

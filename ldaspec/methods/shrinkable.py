@@ -13,9 +13,9 @@ _SCHAFER = Work("Schäfer & Strimmer", "Schäfer, J., & Strimmer, K.", 2005,
     "Statistical Applications in Genetics and Molecular Biology, 4", "Article 32")  # fmt: skip
 
 
-def shrinkage_option(default: float, quiet: bool = False) -> Any:
+def shrinkage_option(default: float | None, quiet: bool = False, more: str = "") -> Any:
     doc = "How far the covariances are drawn towards 0; `auto` estimates it from the data."
-    return option(kinds.or_word(kinds.SHARE, "auto"), doc, default, quiet=quiet)
+    return option(kinds.or_word(kinds.SHARE, "auto"), f"{doc} {more}".strip(), default, quiet=quiet)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,14 +26,14 @@ class Shrinkable(Method):
     can_be_saved = gaussian = True
 
     if TYPE_CHECKING:  # a subclass declares the option, in its own place and with its own default
-        shrinkage: float | Literal["auto"]
+        shrinkage: float | Literal["auto"] | None
 
     def intensity(self, training: Training) -> float:
-        return training.estimated_shrinkage() if self.shrinkage == "auto" else self.shrinkage
+        return training.estimated_shrinkage() if self.shrinkage == "auto" else self.shrinkage or 0.0
 
     @property
     def needs_full_rank(self) -> bool:
-        return not self.shrinkage
+        return self.shrinkage == 0
 
     @property
     def passes(self) -> int:
@@ -44,5 +44,7 @@ class Shrinkable(Method):
         return ("the shrinkage",) if self.shrinkage == "auto" else ()
 
     def details(self) -> list[str]:
+        if not self.shrinkage:
+            return []
         amount = f"an estimated amount {_SCHAFER.citation}" if self.shrinkage == "auto" else f"{self.shrinkage:.10g}"
-        return [f"covariances shrunk towards their diagonal by {amount}"] if self.shrinkage else []
+        return [f"covariances shrunk towards their diagonal by {amount}"]

@@ -181,6 +181,15 @@ class Findings:
         return list(self.results.factors) or [word.text for word in self.spec.group.columns] if self.spec.group else []
 
     @property
+    def component_noun(self) -> str:
+        return "PLS component" if self.spec.projection and self.spec.projection.kind == "pls" else "principal component"
+
+    @property
+    def projected(self) -> list[str]:
+        """The predictors that components were made of."""
+        return self.table("pca.loadings").rows or self.table("pls.weights").rows
+
+    @property
     def group_column(self) -> str:
         return " × ".join(map(self.label, self.group_columns)) or "group"
 

@@ -43,6 +43,7 @@ GROUPS, CONTRASTS = Axis("group", "labels"), Axis("group after the first", "labe
 PREDICTORS, TERMS = Axis("predictor", "columns"), Axis(f"predictor, {CONSTANT}", "columns")
 IDS, POINTS, STEPS, FUNCTIONS, COMPONENTS = map(Axis, ("id", "group or id", "step", "LD1…", "PC1…"))
 EFFECTS = Axis("column or interaction, such as sex:diet")
+PLS_COMPONENTS = Axis("PLS1…")
 CASE_COLUMNS = Axis("predicted status posterior_LABEL d2_LABEL typicality_LABEL typicality LD1… confidence")
 THRESHOLDS = Axis("0.05, 0.1 … 0.95", labels=tuple(f"{step / 20:g}" for step in range(1, 20)))
 TENTHS = Axis("1 … 10", labels=tuple(map(str, range(1, 11))))
@@ -101,6 +102,17 @@ CATALOGUE: tuple[Result, ...] = (
         GROUPS, fixed("skewness skewness_p kurtosis kurtosis_p n adjusted_p", counts="n")),
     TableResult("pca.variance", "Principal components", COMPONENTS, fixed("variance proportion cumulative")),
     TableResult("pca.loadings", "Principal component loadings", PREDICTORS, COMPONENTS),
+    TableResult("pls.variance", "PLS components, with their shares of the predictors' and of the groups' variance",
+        PLS_COMPONENTS, fixed("variance proportion cumulative groups groups_cumulative")),
+    TableResult("pls.weights", "PLS weights", PREDICTORS, PLS_COMPONENTS),
+    TableResult("pls.vip", "Variable importance in projection", PREDICTORS, fixed("vip")),
+    ValueResult("tuning.components", "Components that `auto` chose for the main method", "count"),
+    TableResult("tuning.scores", "Inner cross-validation of each number of components, for the main method",
+        Axis("number of components"), fixed("accuracy loss")),
+    TableResult("tuning.choices", "How many folds of the first `cv` chose each value of whatever is tuned",
+        Axis("method"), fixed("option value folds share", counts="value folds")),
+    ValueResult("tuning.folds", "Folds of the inner cross-validation that were scored", "count"),
+    ValueResult("tuning.repeats", "Repeats of the inner cross-validation", "count"),
     TableResult("distances.mahalanobis", "Squared Mahalanobis distances (D²)", POINTS, POINTS),
     TableResult("distances.mahalanobis_low", "Lower 95% limits of D² between groups", GROUPS, GROUPS),
     TableResult("distances.mahalanobis_high", "Upper 95% limits of D² between groups", GROUPS, GROUPS),
@@ -134,6 +146,7 @@ CATALOGUE: tuple[Result, ...] = (
     TableResult("canonical.structure_low", "Lower 95% limits of the structure coefficients", PREDICTORS, FUNCTIONS),
     TableResult("canonical.structure_high", "Upper 95% limits of the structure coefficients", PREDICTORS, FUNCTIONS),
     ValueResult("canonical.samples", "Samples of `bootstrap` that those limits come from", "count"),
+    TableResult("canonical.contributions", "Each original predictor's share of a function", PREDICTORS, FUNCTIONS),
     TableResult("canonical.centroids", "Group centroids", GROUPS, FUNCTIONS),
     TableResult("canonical.within", "Within-group sums of squares and products, W", PREDICTORS, PREDICTORS),
     TableResult("canonical.between", "Between-group sums of squares and products, B", PREDICTORS, PREDICTORS),
@@ -157,8 +170,14 @@ CATALOGUE: tuple[Result, ...] = (
     ValueResult("M.equation_low", "That score where the undetermined zone starts"),
     ValueResult("M.equation_high", "That score where the undetermined zone ends"),
     ValueResult("M.shrinkage", "Shrinkage intensity"),
+    ValueResult("M.pooling", "The pooling that tuning chose for `rda`"),
+    ValueResult("M.k", "The neighbours that tuning chose for `knn`", "count"),
+    ValueResult("M.pruning", "The pruning that tuning chose for `tree`"),
+    ValueResult("M.components", "Components that `auto` chose for this method", "count"),
+    TableResult("M.tuning", "Inner cross-validation of each setting of the method",
+        Axis("setting"), Axis("tuned option, accuracy, loss", counts=("k",))),
     ValueResult("M.temperature", "What the log-odds are divided by to give `confidence`"),
-    ValueResult("M.typicality_tests", "What typicality rests on: `exact`, `residual` or `shrunk` distances", "names"),
+    ValueResult("M.typicality_tests", "What typicality rests on: `exact`, `residual`, `shrunk` or `scores`", "names"),
     ValueResult("M.own_covariance", "Groups whose typicality is measured by their own covariance matrix", "names",
         of_groups=True),
     ValueResult("M.cutoff", "LD1 score at which a linear rule for two groups changes its decision"),

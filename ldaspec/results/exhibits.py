@@ -77,6 +77,15 @@ class EquationTerms:
     kinds: list[str]  # `transformed`, by any transforms of single rows, or `indicator`
 
 
+@dataclass(frozen=True)
+class Spectra:
+    """The groups' means along predictors whose `names` are numbers, in the rising order of those `positions`."""
+
+    names: list[str]
+    positions: Floats
+    means: Floats  # groups × predictors, after `transform` but before any components
+
+
 class Regions(Protocol):
     """The main method's decision over a plane."""
 
@@ -94,6 +103,7 @@ class Exhibits:
     dendrogram: Dendrogram | None = None
     equation: EquationTerms | None = None
     subsets: list[list[str]] = field(default_factory=list)  # the names in each row of `selection.subsets`
+    spectra: Spectra | None = None
     roc: dict[str, Curve] = field(default_factory=dict)
     gains: dict[str, Curve] = field(default_factory=dict)  # x is the share of cases, and y the share captured
     tradeoff: dict[str, Curve] = field(default_factory=dict)

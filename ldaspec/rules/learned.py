@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -34,6 +35,15 @@ class LearnedRule(Rule):
         return LearnedRule(estimator, summary.mean, scale, summary.counts / summary.cases if shares is None else shares)
 
     def evidence(self, x: Floats) -> Evidence:
+        return Evidence(self._from_probability(self.estimator.predict_proba(self._scaled(x))))
+
+    def variants(self, probabilities: Callable[[Floats], Floats], x: Floats) -> Floats:
+        """The log-likelihoods of several rules that are read off its one estimator, given their probabilities."""
+        return np.array([self._from_probability(one) for one in probabilities(self._scaled(x))])
+
+    def _scaled(self, x: Floats) -> Floats:
         # Trees work in single precision, and squared distances must not overflow.
-        probability = self.estimator.predict_proba(np.clip((x - self.centre) / self.scale, -1e30, 1e30))
-        return Evidence(likelihood_from_shares(log_of(np.ascontiguousarray(probability.T)), self.shares))
+        return np.clip((x - self.centre) / self.scale, -1e30, 1e30)
+
+    def _from_probability(self, probability: Floats) -> Floats:
+        return likelihood_from_shares(log_of(np.ascontiguousarray(probability.T)), self.shares)

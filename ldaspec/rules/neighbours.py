@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -29,19 +30,25 @@ class Neighbours:
         return self
 
     def predict_proba(self, x: Floats) -> Floats:
-        votes, waiting, reach = np.zeros((len(x), self.votes.shape[1])), np.arange(len(x)), self.neighbours + 2
+        return self.shares_of_votes([self.neighbours], x)[0]
+
+    def shares_of_votes(self, sizes: Sequence[int], x: Floats) -> Floats:
+        """Sizes × rows × groups, from one search, for these numbers of neighbours."""
+        votes, waiting, reach = np.zeros((len(sizes), len(x), self.votes.shape[1])), np.arange(len(x)), max(sizes) + 2
         while len(waiting):
             reach = min(reach, len(self.points))
             strips = np.array_split(waiting, min(len(waiting), len(waiting) * reach // _STRIP_NEIGHBOURS + 1))
-            counted, tied = zip(*(self._votes(x[strip], reach) for strip in strips), strict=True)
-            votes[waiting] = np.concatenate(counted)
+            counted, tied = zip(*(self._votes(sizes, x[strip], reach) for strip in strips), strict=True)
+            votes[:, waiting] = np.concatenate(counted, axis=1)
             waiting = waiting[np.concatenate(tied) & (reach < len(self.points))]
             reach *= 2
-        return votes / votes.sum(axis=1, keepdims=True)
+        return votes / votes.sum(axis=2, keepdims=True)
 
-    def _votes(self, x: Floats, reach: int) -> tuple[Floats, Flags]:
+    def _votes(self, sizes: Sequence[int], x: Floats, reach: int) -> tuple[Floats, Flags]:
         """Among the `reach` nearest points; and whether a tie may go on beyond them."""
         distances, nearest = self.index.kneighbors(x, reach)
-        last = (np.cumsum(self.votes.sum(axis=1)[nearest], axis=1) >= self.neighbours).argmax(axis=1)
-        within = distances <= distances[np.arange(len(x)), last][:, None] * (1 + 1e-9)
-        return np.column_stack([(own[nearest] * within).sum(axis=1) for own in self.votes.T]), within[:, -1]
+        voters, votes = np.cumsum(self.votes.sum(axis=1)[nearest], axis=1), []
+        furthest = [distances[np.arange(len(x)), (voters >= size).argmax(axis=1)] * (1 + 1e-9) for size in sizes]
+        for within in (distances <= limit[:, None] for limit in furthest):
+            votes.append(np.column_stack([(own[nearest] * within).sum(axis=1) for own in self.votes.T]))
+        return np.array(votes), distances[:, -1] <= np.max(furthest, axis=0)

@@ -39,12 +39,10 @@ class QuadraticRule(GaussianRule):
                 "borrow from the other groups with `method rda(pooling = 0.5, shrinkage = 0.1)`, or use `method lda`",
                 "method",
             )
-        pooled = [summary.within * np.sqrt(pooling / summary.df)] if pooling else []
         covariances: list[Covariance | None] = []
-        for count, root in zip(summary.counts, summary.within_groups, strict=True):
+        for group, count in enumerate(summary.counts):
             if count > 1:
-                own = root * np.sqrt((1 - pooling) / (count - 1))
-                covariances.append(Covariance(np.concatenate([*pooled, own]), shrinkage))
+                covariances.append(Covariance(summary.blended(group, pooling), shrinkage))
             else:  # one case says nothing about its group's spread
                 covariances.append(Covariance(summary.within / np.sqrt(summary.df), shrinkage) if count else None)
         return QuadraticRule(summary.counts, summary.means, covariances)

@@ -127,7 +127,8 @@ def refuse_constants_only(found: Candidates) -> None:
 def refuse_predictors_outside_the_mix(spec: Spec, dataset: Dataset, transform: RowTransform) -> None:
     outside = [transform.names[column] for column in np.setdiff1d(transform.numeric, dataset.predictors)]
     if transform.mixes_columns and outside:
-        reason = f"`clr` and `snv` work across the spec's `predictors`, but a method also has {quoted(outside, most=8)}"
+        kind = next(step.kind for step in transform.steps if step.mixes_columns)
+        reason = f"`{kind}` works across the spec's `predictors`, but a method also has {quoted(outside, most=8)}"
         raise Undefined(reason, "list every method's numeric predictors in `predictors`", "transform")
 
 

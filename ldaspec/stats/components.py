@@ -16,13 +16,18 @@ class Components:
     variances: Floats
     total_variance: float
 
+    @property
+    def basis(self) -> Floats:
+        """Orthonormal columns that span what the first one, two… components account for."""
+        return self.loadings
 
-def principal_components(root: Floats, most: int, noise: float) -> Components:
+
+def principal_components(root: Floats, most: int, noise: float, rough: bool = False) -> Components:
     """The first components of the covariance matrix with this root: fewer if the rest have an SD under `noise`."""
     wide = len(root) < root.shape[1]
     variances, vectors = np.linalg.eigh(root @ root.T if wide else root.T @ root)
     variances, vectors = variances[::-1][:most], vectors[:, ::-1][:, :most]
-    if variances[-1] > max(1e-6 * variances[0], noise**2):
+    if variances[-1] > max((1e-12 if rough else 1e-6) * variances[0], noise**2):
         loadings = root.T @ vectors / np.sqrt(variances) if wide else vectors
     else:  # the products lose small components, which the slower SVD keeps
         _, singular, directions = np.linalg.svd(root, full_matrices=False)

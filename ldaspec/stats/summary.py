@@ -77,6 +77,11 @@ class Summary:
     def total_sd(self) -> Floats:
         return np.sqrt(ratio(column_squares(self.within) + column_squares(self.between), self.cases - 1))
 
+    def blended(self, group: int, pooling: float) -> Floats:
+        """A root of pooling·S + (1 − pooling)·S_k, for a group of two cases or more."""
+        own = self.within_groups[group] * np.sqrt((1 - pooling) / (self.counts[group] - 1))
+        return np.concatenate([self.within * np.sqrt(pooling / self.df), own]) if pooling else own
+
     def take(self, columns: Ints) -> Summary:
         if np.array_equal(columns, np.arange(self.columns)):
             return self

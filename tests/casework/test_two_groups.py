@@ -27,7 +27,8 @@ def captured(posterior, positive, share):
 
 @pytest.mark.parametrize(("method", "label"), [("lda", "b"), ("lda", "a"), ("knn", "b"), ("tree", "a")])
 def test_the_measures_are_those_of_the_posteriors(method, label):
-    results = analyse(FRAME, f"group group, positive = {label}", f"method {method}", "priors proportional", "cv none")
+    line = f"method {method}" + "(pruning = 0.002)" * (method == "tree")
+    results = analyse(FRAME, f"group group, positive = {label}", line, "priors proportional", "cv none")
     posterior, positive = results.cases[f"posterior_{label}"].to_numpy().round(12), (FRAME.group == label).to_numpy()
     own = {name.split(".")[-1]: results[name] for name in results if name.startswith(f"{method}.training.")}
     auc, error = delong(posterior, positive)

@@ -52,7 +52,9 @@ def test_costs_choose_the_least_expected_cost():
     ]
 
 
-@pytest.mark.parametrize("method", ["lda", "qda", "rda", "lda(shrinkage = 0.4)", "logistic", "knn"])
+@pytest.mark.parametrize(
+    "method", ["lda", "qda", "rda(pooling = 0.5, shrinkage = 0.1)", "lda(shrinkage = 0.4)", "logistic", "knn"]
+)
 def test_an_incomplete_case_gets_the_rule_for_the_predictors_that_it_has(method):
     frame = gaussian_frame(3, separation=0.5)
     new = pd.DataFrame({"x1": [10.5, np.nan, np.nan], "x2": [np.nan, 9.0, np.nan], "x3": [11.0, np.nan, np.nan]})

@@ -74,7 +74,7 @@ MEANINGS = [
         "methods",
         (
             Lda(shrinkage="auto", dimensions=2, estimator="mcd"),
-            Rda(shrinkage=0.1, pooling=0.5),
+            Rda(shrinkage=None, pooling=None),
             Knn(k=3),
             Logistic(cutoff=0.4),
         ),
@@ -222,8 +222,9 @@ def test_each_documented_default_is_the_real_one(signature):
         assert meaning(f"{spelt} {option.name} = {option.spelt_default}") == meaning(short or "")
     for form in (form for first in signature.positional for form in first.kind.forms):
         for option in (option for option in (*form.positional, *form.options) if option.spelt_default):
-            short = f"{signature.name} {form.name}"
-            assert meaning(f"{short}({option.name} = {option.spelt_default})") == meaning(short)
+            short, needed = f"{signature.name} {form.name}", ["9"] * (form.name == "savgol")
+            spelt = ", ".join([*needed, f"{option.name} = {option.spelt_default}"])
+            assert meaning(f"{short}({spelt})") == meaning(short + "(9)" * len(needed))
 
 
 def test_a_folder_of_other_things_hides_no_template(tmp_path):

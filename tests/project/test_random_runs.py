@@ -53,6 +53,11 @@ STATEMENTS = [
     ["select subsets", "select subsets, most = 2, keep = [x1]", "select backward, most = 1"],
     [f"transform {one}" for one in ("log", "sqrt, pca(1)", "clr", "snv", "pca(2)")],
     [
+        f"transform {one}"
+        for one in ("pls(2)", "pls(auto)", "pca(auto)", "savgol(3, derivative = 1)", "savgol(5), pls(1)")
+    ],
+    [f"method {one}" for one in ("knn(auto), qda", "rda(pooling = 0)", "rda(shrinkage = 0)", "tree(pruning = 0.01)")],
+    [
         f"outliers {one}"
         for one in (
             "none",

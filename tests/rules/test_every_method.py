@@ -2,6 +2,7 @@
 
 import json
 import pickle
+from dataclasses import replace
 
 import docx
 import numpy as np
@@ -87,7 +88,9 @@ def test_it_is_saved_whole_or_refused(method, results, tmp_path):
         return
     results.save(tmp_path / "rule.json")
     used = ldaspec.run(ldaspec.parse('use "rule.json"\npredict case(x1 = 9, x2 = 10, x3 = 11)', folder=tmp_path))
-    assert used.spec.methods == results.spec.methods
+    [fitted] = results.spec.methods
+    tuned = {name: results[f"{method.kind}.{name}"] for name in fitted.open_options}
+    assert used.spec.methods == (replace(fitted, **tuned),)
     pd.testing.assert_frame_equal(used.predict(FRAME), results.predict(FRAME), rtol=1e-9)
 
 

@@ -19,7 +19,6 @@ from ldaspec.results.notices import notice
 from ldaspec.results.recorder import Recorder
 from ldaspec.stats.calibration import MOST_CERTAIN, Calibration
 from ldaspec.stats.inference.roc import share_of_pairs
-from ldaspec.stats.inference.typicality import UsualDistances
 from ldaspec.wording import counted
 
 # While the smaller group has no more cases than this, and the data no more rows than that, the AUC comes from pairs.
@@ -83,9 +82,7 @@ def calibrated(classifier: Classifier, tally: Tally, repeats: int, normal: bool)
 def with_usual(classifier: Classifier, tally: Tally | None, repeats: int) -> Classifier:
     if tally is None or tally.remoteness is None:
         return classifier
-    return replace(
-        classifier, typicality=replace(classifier.typicality, usual=UsualDistances.of(tally.remoteness / repeats))
-    )
+    return replace(classifier, typicality=classifier.typicality.with_usual(tally.remoteness / repeats))
 
 
 def record_frequency(terms: Sequence[str], folds: CrossValidated, record: Recorder) -> None:

@@ -26,8 +26,8 @@ def record_rules(fit: Fit, classifiers: Sequence[Classifier], record: Recorder) 
         rule.record(Terms(features.names, fit.view.setup.groups, classifier.decision.priors, summary), own)
         if not classifier.typicality.exists and len(features):
             why = fit.prepared(classifier.method).linear
-            assert isinstance(why, Undefined)
-            reason = f"{why.reason}, and no held-out rows show how far a member lies. So no case is called atypical"
+            cause = why.reason if isinstance(why, Undefined) else "the components were fitted to the groups"
+            reason = f"{cause}, and no held-out rows show how far a member lies. So no case is called atypical"
             own.unavailable("M.typicality", "Typicality", Undefined(reason))
 
 
@@ -38,12 +38,7 @@ def record_checks(classifiers: Sequence[Classifier], groups: Sequence[str], reco
         if calibration := classifier.decision.calibration:
             own.value("M.temperature", calibration.temperature)
         has_own = np.flatnonzero(typicality.exact.rule.has_own).tolist() if typicality.exact else []
-        tests = {
-            "exact": typicality.exact,
-            "residual": typicality.usual and typicality.residual,
-            "shrunk": typicality.usual and typicality.shrunk,
-        }
-        own.value("M.typicality_tests", [name for name, test in tests.items() if test])
+        own.value("M.typicality_tests", [*["exact"] * bool(typicality.exact), *typicality.usual])
         own.value("M.own_covariance", [groups[group] for group in has_own])
 
 

@@ -8,6 +8,7 @@ from ldaspec.data.cells.fields import Aside, Field
 from ldaspec.data.readers.table import DataTable
 from ldaspec.data.schema.columns import Columns
 from ldaspec.data.schema.non_measurements import could_be_levels, holds_dates, holds_ids, sample_pattern
+from ldaspec.data.schema.wavelengths import by_wavelength, wavelength
 from ldaspec.errors import Diagnostic, Span
 from ldaspec.language.spec import Spec
 from ldaspec.syntax.spelling import format_name
@@ -70,6 +71,8 @@ class Resolver:
         return places
 
     def _between(self, item: ColumnRange) -> list[Field]:
+        if (by_value := self._by_value(item)) is not None:
+            return by_value
         first, last, fields = self.one(item.first), self.one(item.last), self.columns.fields
         if first is None or last is None:
             return []
@@ -81,6 +84,22 @@ class Resolver:
             message = f"`{first}` comes after `{last}` in {self.columns.origin.name}"
             self.mistakes.append(Diagnostic(message, item.span, f"write `{format_name(last)}..{format_name(first)}`"))
         return [field for field in fields.values() if fields[first].position <= field.position <= fields[last].position]
+
+    def _by_value(self, item: ColumnRange) -> list[Field] | None:
+        """Where the ends are numbers, unless they name two columns in the file's order."""
+        ends, fields = [wavelength(end.text) for end in (item.first, item.last)], self.columns.fields
+        if None in ends or not (values := by_wavelength(fields.values())):
+            return None
+        first, last = (fields.get(self.columns.find(end.text) or "") for end in (item.first, item.last))
+        if first and last and first.position <= last.position:
+            return None
+        low, high = sorted(end for end in ends if end is not None)
+        inside = [fields[name] for name, value in values.items() if low <= value <= high]
+        if not inside:
+            message = f"no column of {self.columns.origin.name} is named by a number from {low:g} to {high:g}"
+            label = f"its numbers run from {min(values.values()):g} to {max(values.values()):g}"
+            self.mistakes.append(Diagnostic(message, item.span, label))
+        return inside
 
     def need_numbers(self, name: str, span: Span | None, help: str = "") -> None:
         if "number" not in self.columns.types(name):

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ldaspec.arrays import Floats
+from ldaspec.arrays import Flags, Floats
 from ldaspec.data.schema.columns import Columns
 from ldaspec.data.survey.reading import Survey
 from ldaspec.data.survey.sample import RowSample
@@ -18,6 +18,8 @@ _RESIDUAL = 0.04
 # One formula for all the groups has to do this many times worse.
 _WORSE_OVERALL = 8
 _MOST_TERMS, _MOST_SUSPECTS, _MOST_COLUMNS = 6, 10, 500
+# A curve has at least so many columns that correlate this well with the next one.
+_LEAST_NEIGHBOURS, _NEIGHBOURLY = 12, 0.95
 _EXACT, _RIDGE = 1e-7, 1e-10
 
 
@@ -65,11 +67,18 @@ def _suspects(groups: Sequence[Floats]) -> list[int]:
     largest = max(groups, key=len)
     jointly = len(largest) > largest.shape[1] + _enough_rows(0)
     within = _unexplained(largest, jointly)
-    determined = np.flatnonzero(within <= 2 * _RESIDUAL**2 * largest.var(axis=0)).tolist()
+    determined = np.flatnonzero((within <= 2 * _RESIDUAL**2 * largest.var(axis=0)) & ~_on_a_curve(largest)).tolist()
     if not (suspects := [column for column in determined if _values(groups, column) >= _enough_rows(1)]):
         return []
     worse = np.nan_to_num(_unexplained(np.concatenate(groups), jointly) / within)
     return sorted(suspects, key=lambda column: -worse[column])[:_MOST_SUSPECTS]
+
+
+def _on_a_curve(x: Floats) -> Flags:
+    """The columns of a spectrum or the like. Its neighbours follow from each other, and differently in each group."""
+    z = (x - x.mean(axis=0)) / x.std(axis=0)
+    close = (z[:, 1:] * z[:, :-1]).mean(axis=0) > _NEIGHBOURLY
+    return (np.append(close, False) | np.append(False, close)) & (close.sum() >= _LEAST_NEIGHBOURS)
 
 
 def _values(groups: Sequence[Floats], column: int) -> int:

@@ -1,4 +1,4 @@
-"""Choosing a fit's features: constants out, then principal components, selection and full rank."""
+"""Choosing a fit's features: constants out, then components, selection and full rank."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -8,13 +8,17 @@ import numpy as np
 from ldaspec.arrays import Ints
 from ldaspec.errors import Undefined
 from ldaspec.fitting.prepare.features import Features
+from ldaspec.fitting.prepare.projection import Projection
 from ldaspec.fitting.prepare.residual import Residual
+from ldaspec.fitting.tuning.components import search_components
+from ldaspec.fitting.tuning.search import Search
 from ldaspec.fitting.view import View
 from ldaspec.language.statements.preparation import Criterion, Select
+from ldaspec.methods.method import Method
 from ldaspec.stats import selection
-from ldaspec.stats.components import Components, principal_components
+from ldaspec.stats.components import Components
 from ldaspec.stats.inference.hypotheses import FTest
-from ldaspec.stats.rank import Rank, constancy, rank, rounding_noise
+from ldaspec.stats.rank import Rank, constancy, rank
 from ldaspec.stats.summary import Summary
 from ldaspec.syntax.spelling import format_name
 from ldaspec.wording import counted, quoted
@@ -29,6 +33,7 @@ class Candidates:
     constant: tuple[str, ...]
     components: Components | None = None
     off_components: Residual | None = None
+    search: Search | None = None  # for the number of components
 
     def residual(self, features: Features) -> Residual | None:
         """Off those of the components that are among these features, if they leave anything out."""
@@ -38,8 +43,11 @@ class Candidates:
         return replace(residual, basis=residual.basis[:, used]) if used.sum() < len(residual.inputs) else None
 
 
-def candidates(view: View, predictors: tuple[int, ...], fold: bool) -> Candidates:
-    """A column that gives the group away stops the full fit. In a fold, only a method that can't use it stops."""
+def candidates(view: View, predictors: tuple[int, ...], fold: bool, method: Method | None = None) -> Candidates:
+    """A column that gives the group away stops the full fit. In a fold, only a method that can't use it stops.
+
+    The number of components is tuned for the `method`, or else for the main one.
+    """
     columns, inputs = view.setup.columns, np.array(predictors, dtype=int)
     features = Features(
         tuple(columns.names[i] for i in predictors), tuple(columns.terms[i] for i in predictors), inputs
@@ -50,32 +58,30 @@ def candidates(view: View, predictors: tuple[int, ...], fold: bool) -> Candidate
         refuse_giveaways(features, summary)
     measured = features.take(np.flatnonzero(~constant))
     names = tuple(features.names[column] for column in np.flatnonzero(constant))
-    if not view.setup.components:
+    if not view.setup.projection:
         return Candidates(measured, measured, names)
-    return _with_components(view, measured, names, view.setup.components)
+    return _with_components(view, measured, names, method or next(iter(view.setup.methods), None))
 
 
-def _with_components(view: View, measured: Features, constant: tuple[str, ...], count: int) -> Candidates:
-    """Components of the numeric columns, followed by any indicators as they are."""
-    summary, numeric = measured.summarize(view.summary), measured.numeric
-    part = summary.take(numeric)
-    scale = part.total_sd if view.setup.standardize else np.ones(len(numeric))
-    divisor = scale * np.sqrt(part.cases - 1)
-    noise = float((rounding_noise(part) / divisor).max(initial=0))
-    found = principal_components(part.total / divisor, count, noise) if len(numeric) else None
-    if found is None or len(found.variances) < count:
-        source = quoted(measured.take(numeric).names, most=4) or "the data"
-        most = len(found.variances) if found else 0
-        fix = f"write `pca({min(most, _safe_components(summary))})`, say" if most else "remove `pca`"
-        raise Undefined(f"`pca({count})` asks for more components than the {most} in {source}", fix, "transform")
-    indicators = np.setdiff1d(np.arange(len(measured)), numeric)
-    matrix, centre = np.zeros((len(measured), count + len(indicators))), np.zeros(len(measured))
-    matrix[numeric, :count], centre[numeric] = found.loadings / scale[:, None], part.mean
-    matrix[indicators, count + np.arange(len(indicators))] = 1
-    names, rest = tuple(f"PC{index + 1}" for index in range(count)), measured.take(indicators)
-    features = Features(names + rest.names, names + rest.terms, measured.inputs, centre, matrix)
-    residual = Residual(measured.inputs[numeric], part.mean, scale, found.loadings, 1e-12 * found.total_variance)
-    return Candidates(features, measured, constant, found, residual)
+def _with_components(view: View, measured: Features, constant: tuple[str, ...], method: Method | None) -> Candidates:
+    step, search, varies = view.setup.projection, None, len(measured.numeric) > 0
+    assert step
+    if step.components != "auto":
+        count = least = step.components
+    else:
+        assert method
+        count, least = view.setup.settled_counts.get(method.name, 0), 1
+        if varies and not count:
+            search = search_components(view, measured, method.judging_pooling)
+            count = search.chosen["components"]
+    projection = Projection.of(view, measured, count) if varies else None
+    if projection is None or len(projection) < least:
+        source = quoted(measured.take(measured.numeric).names, most=4) or "the data"
+        most = len(projection) if projection else 0
+        fewer = replace(step, components=min(most, _safe_components(view.summary)))
+        fix = f"write `{fewer.spelt()}`, say" if most else f"remove `{step.kind}`"
+        raise Undefined(f"`{step.spelt()}` asks for more components than the {most} in {source}", fix, "transform")
+    return Candidates(projection.features, measured, constant, projection.components, projection.residual, search)
 
 
 def selected(view: View, features: Features, select: Select) -> tuple[Features, list[tuple[str, selection.Step]]]:
@@ -149,7 +155,7 @@ def refuse_giveaways(features: Features, summary: Summary) -> None:
 
 def _except(features: Features, columns: Ints) -> str:
     if features.matrix is not None:
-        return "ask `pca` for fewer components, or use `method lda(shrinkage = auto)`"
+        return "ask for fewer components, or for `auto`, or use `method lda(shrinkage = auto)`"
     names = ", ".join(format_name(term) for term in dict.fromkeys(features.terms[column] for column in columns))
     return f"add `except = [{names}]` to `predictors`, and take it out of any method's own `predictors`"
 

@@ -12,10 +12,10 @@ from ldaspec.engine.blocks import Block
 from ldaspec.engine.sources import Batch
 from ldaspec.errors import LdaspecError, mistake
 from ldaspec.language.statements.preparation import Transform
+from ldaspec.stats.savgol import savitzky_golay
 from ldaspec.syntax.spelling import format_name, format_number
 from ldaspec.wording import counted
 
-_MIXING = ("clr", "snv")
 _POINTWISE = {"log": np.log, "log10": np.log10, "sqrt": np.sqrt, "clr": np.log}
 
 
@@ -30,17 +30,21 @@ class RowTransform:
 
     @staticmethod
     def of(transforms: tuple[Transform, ...], layout: Layout) -> RowTransform:
-        steps = tuple(step for step in transforms if step.kind != "pca")
+        steps = tuple(step for step in transforms if not step.projects)
         numeric = np.flatnonzero([column.level is None for column in layout.columns])
         for step in steps:
-            if len(numeric) < (least := 2 if step.kind in _MIXING else 1):
+            if len(numeric) < (least := step.window or 1 + step.mixes_columns):
                 reason = f"`{step.kind}` needs at least {counted(least, 'numeric predictor')}"
-                raise mistake(reason, step.span, help="remove it, or list more `predictors`")
+                raise mistake(
+                    reason,
+                    step.span,
+                    help=f"{'narrow its window' if step.window else 'remove it'}, or list more `predictors`",
+                )
         return RowTransform(steps, tuple(one.name for one in layout.columns), numeric, np.zeros(len(layout.columns)))
 
     @property
     def mixes_columns(self) -> bool:
-        return any(step.kind in _MIXING for step in self.steps)
+        return any(step.mixes_columns for step in self.steps)
 
     def centred_on(self, x: Floats) -> RowTransform:
         """Takes out any offset that dwarfs the spread of these rows: means could not be held exactly enough."""
@@ -64,6 +68,8 @@ class RowTransform:
         return x - self.origin if self.origin.any() else x
 
     def _step(self, step: Transform, values: Floats, batch: Batch, wanted: Flags) -> Floats:
+        if step.kind == "savgol":
+            return savitzky_golay(values, step.window, step.derivative)
         if step.kind == "snv":
             flat = wanted & (values.min(axis=1) == values.max(axis=1))
             if flat.any():

@@ -98,7 +98,7 @@ CV = Statement(
     "cv kfold(10, repeats = 5)",
     (Parameter("scheme", Kind(forms=(_LOO, _JACKKNIFE, _KFOLD, _HOLDOUT, _BY), words=("none",))),),
     Scheme.options(),
-    default="`loo` for plain `lda` and `qda` with no `select`, `pca`, sampling weights or excluded outliers; "
+    default="`loo` for plain `lda` and `qda` with no `select`, components, sampling weights or excluded outliers; "
     "otherwise `kfold(10)`",
     repeats="several",
     read=Scheme.read,

@@ -18,23 +18,45 @@ from ldaspec.syntax.values import ColumnList, Placed
 
 @dataclass(frozen=True)
 class Transform(Placed):
-    """One step of `transform`. `pca` comes last, if at all, and is the only one with `components`."""
+    """One step of `transform`. `pca` or `pls` comes last, if at all, and only those have `components`."""
 
-    kind: Literal["log", "log10", "sqrt", "clr", "snv", "pca"]
-    components: int = 0
+    kind: Literal["log", "log10", "sqrt", "clr", "snv", "savgol", "pca", "pls"]
+    components: int | Literal["auto"] = 0
+    window: int = 0
+    derivative: int = 0
+
+    @property
+    def projects(self) -> bool:
+        return self.kind in ("pca", "pls")
+
+    @property
+    def mixes_columns(self) -> bool:
+        return self.projects or self.kind in ("clr", "snv", "savgol")
 
     def spelt(self) -> str:
-        return format_call(self.kind, str(self.components or ""))
+        derivative = f", derivative = {self.derivative}" if self.derivative else ""
+        return format_call(self.kind, f"{self.components or self.window or ''}{derivative}")
 
 
 def _read_transforms(bound: Bound) -> tuple[Transform, ...]:
-    for step in bound["value"][:-1]:
-        if step.name == "pca":
+    steps = tuple(Transform(step.name, **step.values, span=step.span) for step in bound["value"])
+    for step in steps:
+        if step.projects and step is not steps[-1]:
             help = "move it to the end: components are centred, so no other transform suits them"
-            raise mistake("`pca` must be the last transform", step.span, help=help)
-    return tuple(Transform(step.name, **step.values, span=step.span) for step in bound["value"])
+            help = "keep one of them" if steps[-1].projects else help
+            raise mistake(f"`{step.kind}` must be the last transform", step.span, help=help)
+        if step.window and step.window % 2 == 0:
+            help = f"write `{replace(step, window=step.window + 1).spelt()}`"
+            raise mistake("the window of `savgol` has a middle column, so its width is odd", step.span, help=help)
+    return steps
 
 
+_COMPONENTS = Parameter(
+    "components",
+    kinds.or_word(kinds.whole(1, limits.PREDICTORS), "auto"),
+    "How many to keep; `auto` tunes it in every fold.",
+    required=True,
+)
 _TRANSFORMS = (
     Signature("log", "The natural logarithm.", "log"),
     Signature("log10", "The logarithm to base 10.", "log10"),
@@ -42,10 +64,27 @@ _TRANSFORMS = (
     Signature("clr", "Centred log-ratios, for compositions.", "clr"),
     Signature("snv", "Standard normal variates: each row is centred and scaled, as for spectra.", "snv"),
     Signature(
+        "savgol",
+        "The Savitzky–Golay filter along each row, for spectra: a parabola fitted to a moving window.",
+        "savgol(9, derivative = 1)",
+        (
+            Parameter(
+                "window", kinds.whole(3, limits.PREDICTORS), "How many columns it spans: an odd number.", required=True
+            ),
+        ),
+        (Parameter("derivative", kinds.whole(0, 2), "The parabola's value (0), slope (1) or curvature (2).", 0),),
+    ),
+    Signature(
         "pca",
         "The first principal components, named `PC1`, `PC2` and so on. It comes last.",
         "pca(10)",
-        (Parameter("components", kinds.whole(1, limits.PREDICTORS), "How many to keep.", required=True),),
+        (_COMPONENTS,),
+    ),
+    Signature(
+        "pls",
+        "Partial least squares components, named `PLS1` and so on: with `lda`, PLS-DA. It comes last.",
+        "pls(auto)",
+        (_COMPONENTS,),
     ),
 )
 TRANSFORM = statement_with(
@@ -59,7 +98,7 @@ TRANSFORM = statement_with(
 STANDARDIZE = statement_with(
     kinds.choice("yes", "no"),
     "standardize",
-    "Whether Euclidean distances, `pca`, `knn`, `svm` and `neural` work on z-scores. "
+    "Whether Euclidean distances, `pca`, `pls`, `knn`, `svm` and `neural` work on z-scores. "
     "Coefficients stay in the original units.",
     "standardize no",
     read=lambda bound: bound["value"] == "yes",

@@ -87,8 +87,8 @@ class SampleView:
 
     def column(self, name: str) -> Variable:
         label = self.f.label(name)
-        if name in (self.f.table("pca.loadings").rows or self.candidates) and not self._is_indicator(name):
-            for step in (step.kind for step in self.f.spec.transforms if step.kind != "pca"):
+        if name in (self.f.projected or self.candidates) and not self._is_indicator(name):
+            for step in (step.kind for step in self.f.spec.row_transforms):
                 label = f"{_TRANSFORMS.get(step, step)}({label})"
         return Variable(name, label, label, self.sample.columns[name])
 
@@ -114,7 +114,7 @@ class SampleView:
         pool = measured if len(measured) >= 2 else names
         best = set(sorted(pool, key=lambda name: -strength.get(name, 0))[:most])
         chosen = [self.column(name) for name in pool if name in best]
-        noun = "components" if self.f.spec.pca else "predictors" if self.groups else "variables"
+        noun = "components" if self.f.spec.projection else "predictors" if self.groups else "variables"
         noun = noun if len(pool) == len(names) else f"numeric {noun}"
         if len(chosen) == len(pool):
             return chosen, chosen[0].label if len(chosen) == 1 else f"the {spelled(len(chosen))} {noun}"

@@ -14,7 +14,8 @@ from ldaspec.report.tables.model import Grid
 # Page 1's facts and the sentences of Methods come in this order.
 TOPICS = (
     *("rules.saved", "data.rows", "data.weights", "data.values", "data.groups", "data.predictors", "data.transforms"),
-    *("rules.selection", "rules.subsets", "rules.classifiers", "rules.logistic", "rules.decision", "rules.confidence"),
+    *("rules.selection", "rules.subsets", "rules.classifiers", "rules.tuning"),
+    *("rules.logistic", "rules.decision", "rules.confidence"),
     *("rules.equation", "rules.functions", "rules.regions"),
     *("validation.accuracy", "validation.confusion", "validation.coverage", "validation.roc", "validation.comparison"),
     *("validation.thresholds", "validation.folds", "validation.cases"),
@@ -23,6 +24,7 @@ TOPICS = (
         "separation.factorial",
         "separation.canonical",
         "separation.bootstrap",
+        "separation.contributions",
         "separation.distances",
         "separation.clustering",
         "separation.effect_sizes",

@@ -16,6 +16,7 @@ from ldaspec.analyses.classification.crossvalidation import (
     with_usual,
 )
 from ldaspec.analyses.classification.performance import record_performance
+from ldaspec.analyses.classification.tuning import record_tuned_in_folds
 from ldaspec.analyses.verdict import LEVEL
 from ldaspec.engine.rows import Advance
 from ldaspec.evaluation.crossvalidation import CrossValidation
@@ -32,7 +33,7 @@ from ldaspec.methods.method import Unfitted
 from ldaspec.resampling.folds import Repeats, Units, repeats_of, scattered_folds
 from ldaspec.resampling.resample import resample, waves
 from ldaspec.running.stage import Passes, Run, Stage
-from ldaspec.running.stages.fitting import preparation_passes
+from ldaspec.running.stages.fitting import method_passes, preparation_passes
 from ldaspec.stats.inference.roc import within_folds
 from ldaspec.wording import counted
 
@@ -56,13 +57,14 @@ def stages(spec: Spec) -> Iterator[Stage]:
                 passes += _fit_passes(spec, scheme, count)
             action = f"Repeat that with shuffled labels, {counted(count, 'time')}"
             yield Stage("Permuting labels", action, partial(_permute, scheme), passes)
-    if not _first_scheme_covers(spec) and (spec.pca or not all(method.needs_full_rank for method in spec.methods)):
-        action = "After `pca` or in wide data, learn from ten folds how far a member lies from its group"
+    if not _first_scheme_covers(spec) and (spec.projection or not all(one.needs_full_rank for one in spec.methods)):
+        action = "With components or in wide data, learn from ten folds how far a member lies from its group"
         yield Stage("Learning what is typical", action, _learn_usual, Passes(for_each=(("set of ten folds", 2),)))
 
 
 def _first_scheme_covers(spec: Spec) -> bool:
-    return bool(spec.schemes) and spec.schemes[0].kind != "holdout"
+    """Whether its folds show how far a member lies. Those that tune for themselves measure it in different ways."""
+    return bool(spec.schemes) and spec.schemes[0].kind != "holdout" and not spec.tunes
 
 
 def _dealing_passes(spec: Spec, scheme: Scheme) -> Passes:
@@ -73,7 +75,7 @@ def _dealing_passes(spec: Spec, scheme: Scheme) -> Passes:
 
 
 def _fit_passes(spec: Spec, scheme: Scheme, draws: int) -> Passes:
-    one_fit = sum((Passes.of_fit(method.passes) for method in spec.methods), preparation_passes(spec))
+    one_fit = sum((method_passes(method) for method in spec.methods), preparation_passes(spec))
     folds = {"kfold": scheme.folds * scheme.repeats, "holdout": 1}.get(scheme.kind)
     return one_fit.times("fold" if folds is None else folds * draws)
 
@@ -140,6 +142,8 @@ def _cross_validate(scheme: Scheme, run: Run, advance: Advance) -> None:
     sheet = replace(sheet, folds=dataset.fold_levels.get(scheme.name, ()))
     sheet = sheet if scheme.kind == "holdout" else replace(sheet, apparent=run.scored.training)
     record_performance(tallies, sheet, run.classifiers, run.record)
+    if first:
+        record_tuned_in_folds(folds.tuned, list(tallies), run.record)
     if first and main in tallies:
         if setup.select:
             record_frequency(run.fit.prepared().candidates.features.terms, folds, run.record)
@@ -178,7 +182,7 @@ def _learn_usual(run: Run, advance: Advance) -> None:
     """Only a Gaussian method's own fit has a part in its typicality."""
     if not (names := _learning(run)):
         return
-    setup, rows = run.view.setup, run.fold_rows if run.fold_rows.in_memory else run.fold_rows.held()
+    setup, rows = run.fit.settled(run.classifiers), run.fold_rows if run.fold_rows.in_memory else run.fold_rows.held()
     methods = tuple(one if one.gaussian else Unfitted(alias=one.name) for one in setup.methods if one.name in names)
     fitter = FoldFitter(
         replace(setup, methods=methods),

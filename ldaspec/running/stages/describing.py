@@ -1,6 +1,7 @@
 """The scoring pass, and the results that follow from it and from the full fit."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from ldaspec.analyses import descriptives, sampling, verdict
 from ldaspec.analyses.assumptions import record_assumptions
@@ -10,7 +11,9 @@ from ldaspec.analyses.classification import rules
 from ldaspec.analyses.classification.equation import record_equations
 from ldaspec.analyses.classification.performance import record_performance
 from ldaspec.analyses.classification.regions import axes_of, planes_of
+from ldaspec.analyses.classification.tuning import record_tuning
 from ldaspec.analyses.collinearity import record_collinearity
+from ldaspec.analyses.contributions import mean_spectra, record_contributions
 from ldaspec.analyses.distances import record_distances
 from ldaspec.analyses.factorial import record_effects
 from ldaspec.analyses.outliers.listing import record_outliers
@@ -93,6 +96,7 @@ def _describe(run: Run, advance: Advance) -> None:
     functions = run.rule.functions if run.rule else None
     plotted = sampling.plotted_rows(dataset.group_rows, run.scored.sample)
     record.exhibits.sample = sample = sampling.exhibit(main, functions, run.spec.plots, plotted, dataset.rows.used)
+    record.exhibits.spectra = mean_spectra(main)
     for plot in (plot for plot in run.spec.plots if plot.kind != "regions"):
         axes_of(plot, functions.names if functions else [], list(sample.columns))
     if run.classifiers:
@@ -112,7 +116,8 @@ def _list_outliers(run: Run, advance: Advance) -> None:
     dataset = run.training
     if run.screen:
         plotted = sampling.plotted_rows(dataset.group_rows, run.scored.sample)
-        record_outliers(run.screen, run.view, run.scored, plotted, dataset.rows.used, run.record)
+        view = replace(run.view, setup=run.fit.settled(run.classifiers))
+        record_outliers(run.screen, view, run.scored, plotted, dataset.rows.used, run.record)
     elif run.no_screen:
         level: Level = "warning" if "outliers" in run.spec.places else "info"
         run.record.unavailable("outliers", "The outlier screen", run.no_screen, level)
@@ -125,17 +130,20 @@ def _test(run: Run, advance: Advance) -> None:
     record_canonical(main, run.rule.functions if run.rule else None, record)
     if factors := run.training.layout.factors:
         record_effects(main, factors, record)
+    if run.rule and run.rule.functions:
+        record_contributions(main, run.rule.functions, record)
     assumed = record_assumptions(main, run.fit.exclusion, run.scored.sample, run.training.group_rows, record)
     record_validity(main, run.classifiers, bool(spec.subject), bool(spec.schemes), record)
     if not run.results.notices_about("manova", "not_valid"):
         verdict.record_differences(main, record)
-    if not spec.subject:
+    if not run.results.notices_about("mardia", "not_valid"):
         verdict.record_assumed(assumed, record)
 
 
 def _describe_rules(run: Run, advance: Advance) -> None:
     record, groups, main = run.record, run.view.setup.groups, run.classifiers[0]
     rules.record_rules(run.fit, run.classifiers, record)
+    record_tuning(run.classifiers, record)
     rules.record_checks(run.classifiers, groups, record)
     record_equations(run.classifiers, run.view.setup.transform, run.scored.sample, record)
     if run.rule and run.rule.functions and run.canonical:

@@ -19,6 +19,7 @@ from ldaspec.fitting.setup import Setup
 from ldaspec.fitting.view import View
 from ldaspec.language.spec import Spec
 from ldaspec.language.statements.distances import Outliers
+from ldaspec.language.statements.preparation import Transform
 from ldaspec.methods.method import Method
 from ldaspec.rules.linear import LinearRule
 from ldaspec.running import refusals
@@ -29,6 +30,7 @@ from ldaspec.wording import counted, listed, quoted
 _SMALL_CELLS = 200_000
 _ROWS_FOR_ORIGIN = 256
 _RETEST = Passes(for_each=(("retest without the furthest row", 2),))
+_SEARCH = Passes(for_each=(("tuning", 2), ("tuning on few rows or on subjects", 1)))
 
 
 def stages(spec: Spec, predictors: Sequence[str]) -> Iterator[Stage]:
@@ -36,11 +38,11 @@ def stages(spec: Spec, predictors: Sequence[str]) -> Iterator[Stage]:
     surveys = 2 if spec.nondetects and spec.nondetects.codes else 1  # the first finds the smallest detected values
     yield Stage("Reading the data", f"Survey {source}: parse, count and cache its rows", _survey, Passes(surveys))
     named = f"{counted(len(predictors), 'predictor')} ({listed(predictors, most=8)})"
-    after = [step.kind for step in spec.transforms if step is not spec.pca]
+    after = [step.kind for step in spec.transforms if not step.projects]
     action = f"Take the moments of {named}" + (f", after {listed(after)}" if after else "")
     yield Stage("Taking moments", action, _take_moments, Passes(1))
     steps = [
-        *([f"take {counted(spec.pca.components, 'principal component')}"] if spec.pca else []),
+        *([_projecting(spec.projection)] if spec.projection else []),
         *(["exclude the outliers"] if spec.outliers.excludes else []),
         *([f"select {spec.select.direction}"] if spec.select else []),
         "set aside constant and redundant columns",
@@ -55,10 +57,26 @@ def stages(spec: Spec, predictors: Sequence[str]) -> Iterator[Stage]:
         action = "Test whether the spreads plainly differ"
         yield Stage("Comparing spreads", action, _compare_spreads, _RETEST)
     for method in spec.methods:
-        action = f"Fit {method.spelt()}" + (", holding every row in memory" if method.most_rows else "")
-        yield Stage(f"Fitting {method.name}", action, partial(_fit, method), Passes.of_fit(method.passes))
+        tuning = f", tuning its {listed(method.open_options)} in inner folds" if method.open_options else ""
+        action = f"Fit {method.spelt()}{tuning}" + (", holding every row in memory" if method.most_rows else "")
+        yield Stage(f"Fitting {method.name}", action, partial(_fit, method), method_passes(method))
     if spec.methods:
         yield Stage("Finding the functions", "Find the discriminant functions", _freeze)
+
+
+def _projecting(step: Transform) -> str:
+    noun = "principal component" if step.kind == "pca" else "PLS component"
+    return (
+        f"tune the number of {noun}s in inner folds"
+        if step.components == "auto"
+        else f"take {counted(step.components, noun)}"
+    )
+
+
+def method_passes(method: Method) -> Passes:
+    if not method.open_options:
+        return Passes.of_fit(method.passes)
+    return Passes.of_fit(method.passes) + _SEARCH + Passes.of_fit(method.passes).times("inner fold")
 
 
 def screen_passes(outliers: Outliers) -> Passes:
@@ -69,7 +87,8 @@ def screen_passes(outliers: Outliers) -> Passes:
 
 def preparation_passes(spec: Spec) -> Passes:
     """Excluding outliers means finding them, and taking the moments again."""
-    return screen_passes(spec.outliers) + Passes(1) if spec.outliers.excludes else Passes()
+    exclusion = screen_passes(spec.outliers) + Passes(1) if spec.outliers.excludes else Passes()
+    return exclusion + _SEARCH if spec.tunes_components else exclusion
 
 
 def _survey(run: Run, advance: Advance) -> None:

@@ -81,7 +81,7 @@ def _spreads(f: Findings) -> str:
     least, *_, most = rows
     ends = (f"{to_place(row.sd, _place(f, [row.mean], [row.sd]))} ({f.column(row.label)})" for row in (least, most))
     text = f"The standard deviations run from {' to '.join(ends)}{see('means')}{see_figure('histograms')}."
-    if "euclidean" not in f.spec.distances.measures or f.spec.pca or most.sd < 2 * least.sd:
+    if "euclidean" not in f.spec.distances.measures or f.spec.projection or most.sd < 2 * least.sd:
         return text
     if f.spec.standardize:
         return f"{text} Standardizing gives each variable the same weight in the Euclidean distances."

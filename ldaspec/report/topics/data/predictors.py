@@ -7,7 +7,7 @@ from ldaspec.report.drawing.figure import Picture
 from ldaspec.report.findings import LEVEL, Findings, Matrix
 from ldaspec.report.tables.matrices import MOST_COLUMNS, predictors_square, triangles
 from ldaspec.report.tables.model import WILKS, Grid, f_tests, field_of, leading_predictors, stub, validity_note
-from ldaspec.report.text.markup import F, R, italic, see, see_figure
+from ldaspec.report.text.markup import F, R, capitalized, italic, see, see_figure
 from ldaspec.report.text.phrases import equals, f_test, in_two_lines, part_of, sentences
 from ldaspec.report.topics.data.assumptions import doubt_on_tests, groups_test
 from ldaspec.report.topics.registry import FACTS, FIGURES, PASSAGES, TABLES, on_request
@@ -23,9 +23,9 @@ _MATRIX_VARIABLES, _MATRIX_ROWS = 4, 600
 @FACTS.add("Variables", runs=["ungrouped"])
 def predictors_fact(f: Findings) -> str:
     kept, offered = len(f.predictors), len(f.candidates)
-    if f.spec.pca:
-        variables = len(f.table("pca.loadings").rows)
-        components = some(kept, "principal component").capitalize()
+    if f.spec.projection:
+        variables = len(f.projected)
+        components = capitalized(some(kept, f.component_noun))
         return f"{components} of {counted(variables, 'variable')}" if variables else components
     text = in_two_lines([f.column(name) for name in f.predictors]) or "None"
     if f.spec.select:
@@ -74,6 +74,8 @@ def anova_table(f: Findings) -> Grid:
 
 def _histograms_tell(f: Findings) -> bool:
     """Those of a lone predictor are the ones on page 1, and the spec may plot them all itself."""
+    if f.results.exhibits.spectra:
+        return False
     view = SampleView(f)
     lone = len(view.candidates) == 1 and view.functions
     return not lone and not all(is_plotted(f, ["histogram"], name) for name in view.candidates)

@@ -35,7 +35,7 @@ def rows_fact(f: Findings) -> str:
 
 @RULE_METHODS.add("data", needs="data.cases")
 def data_methods(f: Findings) -> str:
-    spec, names = f.spec, f.table("pca.loadings").rows or f.candidates
+    spec, names = f.spec, f.projected or f.candidates
     measured = some(len(names), "predictor" if f.groups else "variable")
     measured += f" ({f.columns(names, 12)})" if 0 < len(names) <= 12 else ""
     cases = some(round(f.data.rows_used if spec.has_sampling_weights else f.data.cases), "case")

@@ -6,12 +6,13 @@ from ldaspec.methods.method import Method
 from ldaspec.report.findings import Findings
 from ldaspec.report.text.phrases import sentences
 from ldaspec.report.topics.registry import RULE_METHODS
+from ldaspec.report.topics.rules.tuning import as_tuned
 from ldaspec.wording import listed, verb
 
 
 def described(f: Findings, method: Method) -> tuple[str, bool]:
     """A method with its source and settings, and whether that is a list in itself."""
-    text, details = method.title_for(len(f.groups)), method.details()
+    text, details = method.title_for(len(f.groups)), as_tuned(f, method).details()
     if method.source and method is next(one for one in f.spec.methods if one.kind == method.kind):
         text += f" {method.source.citation}"
     chosen = cast(list[str], f.values(method.name).predictors or []) if method.predictors is not None else []
@@ -27,7 +28,7 @@ def classifier_methods(f: Findings) -> str:
     (main, *others), (_, *compound) = zip(*(described(f, method) for method in f.spec.methods), strict=True)
     rivals = f"{'; '.join(others[:-1])}; and {others[-1]}" if len(others) > 1 and any(compound) else listed(others)
     library = next((method.library.citation for method in f.spec.methods if method.library), "")
-    scaled = f.spec.standardize and not f.spec.pca and any(method.depends_on_scale for method in f.spec.methods)
+    scaled = f.spec.standardize and not f.spec.projection and any(method.depends_on_scale for method in f.spec.methods)
     scaling = ", on standardized predictors where scale matters" if scaled else ""
     return sentences(
         f"Cases were classified by {main}.",

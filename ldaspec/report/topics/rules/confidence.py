@@ -62,6 +62,7 @@ def _typicality(f: Findings) -> str:
     measures = {
         "exact": "its Mahalanobis distance" + (own and f" under {own}"),
         "residual": "its residual from the components, set against those of held-out cases",
+        "scores": "the Mahalanobis distance of its components’ scores, set against those of held-out cases",
         "shrunk": "its Mahalanobis distance under shrunk covariances, set against those of held-out cases",
     }
     level = f.style.limit(f.spec.assign.typicality)

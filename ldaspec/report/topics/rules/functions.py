@@ -33,7 +33,7 @@ def functions_passage(f: Findings, method: str) -> str:
     elif rule := threshold_rule(f):
         outcome = f"The difference between the totals is the log-odds, and a case is classified as {rule}."
     shown, shrinkage = see("functions", method), f.value(f"{method}.shrinkage")
-    units = "principal component scores" if f.spec.pca else units
+    units = f"{f.component_noun} scores" if f.spec.projection else units
     text = sentences(
         f"To classify a case{f.which_method(method)}, multiply its {units} by each group’s coefficients",
         f"and add the constant{shown}.",

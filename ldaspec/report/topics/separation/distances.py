@@ -44,7 +44,7 @@ def distance_tables(f: Findings) -> list[tuple[str, Matrix]]:
 def distance_scale(f: Findings) -> str:
     """What Euclidean distances are measured on. Components are not scaled again."""
     values = "standardized values" if f.spec.standardize else "unstandardized values"
-    return f"principal components of {values}" if f.spec.pca else values
+    return f"{f.component_noun}s of {values}" if f.spec.projection else values
 
 
 def _place(f: Findings, table: Matrix) -> int:

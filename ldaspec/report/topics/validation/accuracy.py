@@ -166,7 +166,8 @@ def validation_methods(f: Findings) -> str:
     if not ways:
         return "" if spec.use else "Accuracy was not validated on cases outside the fit."
     steps = {
-        "the principal components": spec.pca,
+        f"the {f.component_noun}s": spec.projection,
+        "the tuning": spec.tunes,
         "the selection": spec.select,
         **{setting: True for method in spec.methods for setting in method.learned_settings},
         "the exclusion of outliers": spec.outliers.excludes,

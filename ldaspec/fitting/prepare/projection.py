@@ -1,0 +1,59 @@
+"""`pca` and `pls`: components of the numeric features, followed by any indicators as they are."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ldaspec.arrays import Floats
+from ldaspec.fitting.prepare.features import Features
+from ldaspec.fitting.prepare.residual import Residual
+from ldaspec.fitting.view import View
+from ldaspec.stats.components import Components, principal_components
+from ldaspec.stats.pls import pls_components
+from ldaspec.stats.rank import constancy, rounding_noise
+
+
+@dataclass(frozen=True)
+class Projection:
+    """The `components` of `(measured − centre)/scale`, over those of the features that are numeric."""
+
+    measured: Features
+    prefix: str
+    centre: Floats
+    scale: Floats
+    components: Components
+
+    @staticmethod
+    def of(view: View, measured: Features, most: int, rough: bool = False) -> Projection:
+        """Fewer than `most` if the data has no more. Small components that are only `rough` cost less."""
+        assert view.setup.projection
+        part = measured.summarize(view.summary).take(measured.numeric)
+        scale = part.total_sd if view.setup.standardize else np.ones(part.columns)
+        # A column may be constant in an inner fold alone.
+        scale[constancy(part)[0]] = np.inf
+        divisor = scale * np.sqrt(part.cases - 1)
+        root, noise = part.total, float((rounding_noise(part) / divisor).max())
+        root /= divisor
+        if view.setup.projection.kind == "pls":
+            return Projection(measured, "PLS", part.mean, scale, pls_components(root, part.counts, most, noise))
+        return Projection(measured, "PC", part.mean, scale, principal_components(root, most, noise, rough))
+
+    def __len__(self) -> int:
+        return len(self.components.variances)
+
+    @property
+    def features(self) -> Features:
+        measured, numeric, count = self.measured, self.measured.numeric, len(self)
+        indicators = np.delete(np.arange(len(measured)), numeric)
+        matrix, centre = np.zeros((len(measured), count + len(indicators))), np.zeros(len(measured))
+        matrix[numeric, :count], centre[numeric] = self.components.loadings / self.scale[:, None], self.centre
+        matrix[indicators, count + np.arange(len(indicators))] = 1
+        names, rest = tuple(f"{self.prefix}{index + 1}" for index in range(count)), measured.take(indicators)
+        return Features(names + rest.names, names + rest.terms, measured.inputs, centre, matrix)
+
+    @property
+    def residual(self) -> Residual:
+        inputs, components = self.measured.inputs[self.measured.numeric], self.components
+        return Residual(inputs, self.centre, self.scale, components.basis, 1e-12 * components.total_variance)

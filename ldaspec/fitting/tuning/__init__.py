@@ -1,0 +1,1 @@
+"""Choosing what a spec leaves open, by a cross-validation inside each fit."""

@@ -1,0 +1,67 @@
+"""Partial least squares components of the groups, from their summary alone."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ldaspec.arrays import Floats
+from ldaspec.stats.components import Components, leading_signs
+from ldaspec.stats.matrices import column_squares
+
+_EXHAUSTED = 1e-12
+
+
+@dataclass(frozen=True)
+class PlsComponents(Components):
+    """Scores are the variables times `loadings`. NIPALS applies its unit `weights` to what earlier components left.
+
+    A component's `pattern` is the regression of the variables on its scores. It accounts for its `variances` of
+    them, and for its `group_shares` of the variance of the groups' indicators.
+    """
+
+    weights: Floats
+    pattern: Floats
+    group_shares: Floats
+
+    @property
+    def basis(self) -> Floats:
+        return np.linalg.qr(self.pattern)[0]
+
+    @property
+    def vip(self) -> Floats:
+        """Each variable's importance in projection. Their mean square is 1."""
+        return np.sqrt(len(self.weights) * self.weights**2 @ (self.group_shares / self.group_shares.sum()))
+
+
+def pls_components(root: Floats, counts: Floats, most: int, noise: float) -> PlsComponents:
+    """PLS2 by Dayal and MacGregor's (1997) kernel algorithm: fewer if the rest have an SD under `noise`.
+
+    `root` is of the covariance matrix, and its last rows are those of the groups' means.
+    """
+    shares = counts / counts.sum()
+    # The centred indicators' rows in the same root, turned so that their one dependence drops out.
+    left, singular, _ = np.linalg.svd(np.sqrt(shares)[:, None] * (np.eye(len(counts)) - shares))
+    indicators = (left * singular)[:, : np.count_nonzero(counts) - 1]
+    # What is left of the covariances with the indicators dwindles fast, so it is held as a `size` times a unit matrix.
+    cross, size = root[-len(counts) :].T @ indicators, 1.0
+    total, most = float(column_squares(root).sum()), min(most, *root.shape)
+    weights, loadings, pattern = np.zeros((3, most, root.shape[1]))
+    spreads, explained, count = np.zeros(most), np.zeros(most), 0
+    while count < most and (length := float(np.linalg.norm(cross))) > (_EXHAUSTED if count else noise):
+        cross, size = cross / length, size * length
+        weight = cross @ np.linalg.eigh(cross.T @ cross)[1][:, -1]
+        weight /= np.linalg.norm(weight)
+        loading = weight - (pattern[:count] @ weight) @ loadings[:count]
+        scores = root @ loading
+        if (spread := scores @ scores) <= max(noise**2, _EXHAUSTED**2 * total):
+            break
+        weights[count], loadings[count], pattern[count] = weight, loading, scores @ root / spread
+        covariance = weight @ cross
+        spreads[count], explained[count] = spread, size**2 * (covariance @ covariance) / spread
+        cross -= np.outer(pattern[count], covariance)
+        count += 1
+        cross -= weights[:count].T @ (weights[:count] @ cross)  # which is 0 but for rounding
+    signs = leading_signs(weights[:count].T)
+    weights, loadings, pattern = (part[:count].T * signs for part in (weights, loadings, pattern))
+    group_shares = explained[:count] / column_squares(indicators).sum()
+    return PlsComponents(loadings, spreads[:count] * column_squares(pattern), total, weights, pattern, group_shares)
