@@ -92,13 +92,13 @@ class SampleView:
                 label = f"{_TRANSFORMS.get(step, step)}({label})"
         return Variable(name, label, label, self.sample.columns[name])
 
-    def hints(self, *variables: Variable) -> list[str]:
-        """Each row's id and group, its values of these variables, and its first two scores."""
-        shown = {one.label: _in_hints(one.values) for one in variables if not one.is_score}
-        functions = [one.name for one in variables if one.is_score] or self.functions[:2]
-        shown |= {one.label: [fixed(value, 2) for value in one.values.tolist()] for one in map(self.score, functions)}
+    def hints(self, x: Variable, y: Variable, rows: Ints) -> list[str]:
+        """Each row's id and group, its values of two variables, and its first two scores."""
+        shown = {one.label: _in_hints(one.values[rows]) for one in (x, y) if not one.is_score}
+        scores = [one for one in (x, y) if one.is_score] or map(self.score, self.functions[:2])
+        shown |= {one.label: [fixed(value, 2) for value in one.values[rows].tolist()] for one in scores}
         values = ([f"{label} {text}" for text in texts] for label, texts in shown.items())
-        names = row_hints(self.f, self.sample.ids, self.sample.group)
+        names = row_hints(self.f, [self.sample.ids[row] for row in rows], self.sample.group[rows])
         return [f"{name}: {', '.join(texts)}" for name, *texts in zip(names, *values, strict=True)]
 
     def _is_indicator(self, name: str) -> bool:
@@ -144,7 +144,7 @@ def group_names(f: Findings) -> list[str]:
 
 def _in_hints(values: Floats) -> list[str]:
     """With up to six digits, and without the rounding error that centring leaves in a zero."""
-    cleaned = np.where(np.abs(values) < 1e-12 * np.abs(np.nan_to_num(values)).max(), 0, values).tolist()
+    cleaned = np.where(np.abs(values) < 1e-12 * np.abs(values).max(initial=0), 0, values).tolist()
     texts = (f"{value:z.6g}" for value in cleaned)
     return [
         significant(one, 6) if "e" in text else text.replace("-", MINUS)

@@ -94,7 +94,7 @@ class Panel(NamedTuple):
         scale: float = 1.0,
         *,
         faint: bool = False,
-        hints: Callable[[], Sequence[str]] | None = None,
+        hints: Callable[[Ints], Sequence[str]] | None = None,
     ) -> None:
         """Each row as its group's marker: smaller and fainter in a crowd, and larger where it stands for more cases.
 

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ldaspec.arrays import Floats
+from ldaspec.arrays import Floats, Ints
 from ldaspec.report.drawing.style import INK, SMALL
 from ldaspec.report.drawing.typeface import ASCENT, DESCENT, LEADING, text_width
 
@@ -95,10 +95,10 @@ class Label(NamedTuple):
 
 
 class Hints(NamedTuple):
-    """What a browser shows on pointing at each of some places. `texts` is called only for a browser."""
+    """What a browser shows on pointing at each of some places. `texts` words those at the positions given."""
 
     places: Floats
-    texts: Callable[[], Sequence[str]]
+    texts: Callable[[Ints], Sequence[str]]
 
 
 @dataclass

@@ -3,16 +3,17 @@
 WeasyPrint's time goes by the element and by the path command, so both are kept few.
 """
 
-import math
 from html import escape
 from itertools import groupby
 
 import numpy as np
 
-from ldaspec.arrays import Floats
+from ldaspec.arrays import Floats, Ints
 from ldaspec.report.drawing.shapes import Drawing, Label, Lines, Paint, Symbols
 from ldaspec.report.drawing.style import INK, SMALL, WHITE
 from ldaspec.report.drawing.typeface import FALLBACKS, FAMILY, printable
+
+_CROWD, _REACH = 500, 8.0  # points in a panel, and the side of a cell that the pointer can tell apart
 
 
 def to_svg(drawing: Drawing, description: str) -> str:
@@ -40,15 +41,25 @@ def to_svg(drawing: Drawing, description: str) -> str:
 
 def for_browser(svg: str, drawing: Drawing) -> str:
     """On a white ground, which a forced dark mode leaves alone, with each hint as the title of an unpainted disc."""
-    discs = [
-        f'<circle cx="{x:g}" cy="{y:g}" r="3"><title>{escape(printable(text), quote=False)}</title></circle>'
-        for places, texts in drawing.hints
-        for (x, y), text in zip((places - drawing.page[:2]).round(1).tolist(), texts(), strict=True)
-        if math.isfinite(x + y)
-    ]
+    discs, origin = [], drawing.page[:2]
+    for places, texts in drawing.hints:
+        rows = _within_reach(places)
+        discs += [
+            f'<circle cx="{x:g}" cy="{y:g}" r="3"><title>{escape(printable(text), quote=False)}</title></circle>'
+            for (x, y), text in zip((places[rows] - origin).round(1).tolist(), texts(rows), strict=True)
+        ]
     layer = f'<g class="hints" fill="none" pointer-events="all">{"".join(discs)}</g>' if discs else ""
     opening, _, shapes = svg.removesuffix("</svg>").partition("\n")
     return f'{opening}<rect width="100%" height="100%" fill="{WHITE}"/>{shapes}{layer}</svg>'
+
+
+def _within_reach(places: Floats) -> Ints:
+    """The points that can be pointed at. In a crowd, those are the ones with room around them."""
+    rows = np.flatnonzero(np.isfinite(places).all(axis=1))
+    if len(rows) <= _CROWD:
+        return rows
+    _, cell, counts = np.unique((places[rows] // _REACH) @ [1, 1000], return_inverse=True, return_counts=True)
+    return rows[counts[cell] <= 2]
 
 
 def _pairs(points: Floats, digits: int = 1) -> list[str]:

@@ -43,7 +43,8 @@ def to_html_file(page: Page) -> str:
 
 def _scrolling(drawing: Drawing, svg: str, kind: str = "") -> str:
     """In a box that scrolls where the drawing would be too small to read."""
-    least = _PIXELS_IN_A_POINT * (drawing.page.right - drawing.page.left)
+    left, _, right, _ = drawing.page
+    least = _PIXELS_IN_A_POINT * (right - left)
     # A template without the default's styles would show both drawings.
     opening = (
         f'<div class="drawing {kind}" hidden' if kind else f'<div class="drawing{" wide" * (least > _PHONE_PIXELS)}"'

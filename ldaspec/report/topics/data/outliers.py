@@ -5,7 +5,7 @@ from typing import cast
 
 import numpy as np
 
-from ldaspec.arrays import Flags
+from ldaspec.arrays import Flags, Ints
 from ldaspec.citations import Work
 from ldaspec.methods.lda import MCD
 from ldaspec.report.charts.sample import group_names, row_hints
@@ -192,9 +192,9 @@ def distance_plots(f: Findings) -> Picture | None:
     return Picture(caption, alt, partial(_draw, f, points, sorted(cutoffs.values()), ringed))
 
 
-def _hints(f: Findings, points: OutlierPoints) -> list[str]:
-    names = row_hints(f, points.ids, points.group)
-    return [f"{name}: D² {f.style.score(d2)}" for name, d2 in zip(names, points.d2.tolist(), strict=True)]
+def _hints(f: Findings, points: OutlierPoints, rows: Ints) -> list[str]:
+    names = row_hints(f, [points.ids[row] for row in rows], points.group[rows])
+    return [f"{name}: D² {f.style.score(d2)}" for name, d2 in zip(names, points.d2[rows].tolist(), strict=True)]
 
 
 def _draw(f: Findings, points: OutlierPoints, cutoffs: list[float], ringed: Flags) -> Drawing:
