@@ -16,18 +16,22 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 
 from ldaspec.analyses.cases.export import Export
+from ldaspec.analyses.cases.interleaving import interleaved
 from ldaspec.analyses.cases.tables import all_rows, predicted_tables
 from ldaspec.analyses.result_set import ResultSet
-from ldaspec.data.new_cases import open_new
+from ldaspec.data.dataset import Dataset
+from ldaspec.data.new_cases import open_new, open_new_parts
 from ldaspec.data.readers.memory import snapshot_of
 from ldaspec.data.versions import Version, refuse_changed
 from ldaspec.engine.executors import Cluster, Threads
 from ldaspec.engine.process import one_blas_thread
-from ldaspec.errors import Undefined, mistake
+from ldaspec.engine.sources import Executor
+from ldaspec.errors import LdaspecError, Undefined, mistake
 from ldaspec.fitting.frozen import FrozenRule
 from ldaspec.language.files import outputs_of, refuse_overwrite
 from ldaspec.language.load import load_spec, spec_from_text
 from ldaspec.language.spec import Spec
+from ldaspec.language.split import file_names, is_for_each_part, output_mistakes, outputs_for, shared_outputs
 from ldaspec.language.statements.outputs import CaseFile, Report
 from ldaspec.language.statements.sources import Predict, Source
 from ldaspec.language.tables import with_new_cases, with_validations
@@ -40,7 +44,7 @@ from ldaspec.results.tables import Value
 from ldaspec.rules.decision import Decision
 from ldaspec.running.inputs import check_inputs
 from ldaspec.running.plan import Plan
-from ldaspec.running.stage import Progress, Run
+from ldaspec.running.stage import Progress, Run, blamed
 from ldaspec.syntax.kinds import template_named
 from ldaspec.syntax.values import File
 from ldaspec.wording import did_you_mean, quoted
@@ -146,8 +150,7 @@ def _computing(spec: Spec, versions: Sequence[Version] = ()) -> Iterator[None]:
         with one_blas_thread():
             yield
     except Undefined as why:
-        span = next((spec.places[word] for word in (why.keyword, "data", "group") if word in spec.places), None)
-        raise mistake(why.reason, span, help=why.fix) from None
+        raise blamed(why, spec) from None
     finally:
         refuse_changed(versions)
 
@@ -165,12 +168,26 @@ def _counted(tables: Iterator[pa.Table], rows: int, path: Path, progress: Progre
     progress("Writing the outputs", 0, 0)
 
 
+def _part_of(whole: Callable[[], Results], value: str) -> Results:
+    if not (part := whole().parts.get(value)):
+        raise mistake("the data has changed since these results were pickled", help="run the spec again")
+    return part
+
+
 class Results(ResultSet):
-    """What a run found. `results[name]` is a value, or a table as a DataFrame; iterating gives the names."""
+    """What a run found. `results[name]` is a value, or a table as a DataFrame; iterating gives the names.
+
+    Under `split`, `parts` has the results of each part that could be fitted.
+    """
+
+    parts: Mapping[str, Results]
 
     def __init__(self, run: Run, inputs: Sequence[Path], again: Callable[[], Results] | None = None) -> None:
         super().__init__(**vars(run.results))
         self._run, self._executor, self._inputs, self._again = run, run.executor, inputs, again
+        self.parts = {
+            value: Results(part, inputs, again and partial(_part_of, again, value)) for value, part in run.parts.items()
+        }
 
     def __getstate__(self) -> dict[str, Any]:
         """A run's caches of rows don't pickle. The way to run it `_again` does, for whatever needs them."""
@@ -185,7 +202,7 @@ class Results(ResultSet):
     def without_rows(self) -> Results:
         """A copy without the training table and the rows that figures show. It predicts and saves."""
         bare = copy.copy(self)
-        bare._again = None
+        bare._again, bare.parts = None, {value: part.without_rows() for value, part in self.parts.items()}
         vars(bare).pop("exhibits", None)
         if self.groups:
             bare._fitted = replace(self._fitted[0], refit=None), self._fitted[1]
@@ -217,6 +234,9 @@ class Results(ResultSet):
     def _labels(self) -> TypedLabels | None:
         from ldaspec.frames import TypedLabels
 
+        if layouts := [part._rule("").layout for part in self.parts.values()]:
+            groups = tuple(dict.fromkeys(group for layout in layouts for group in layout.groups))
+            return TypedLabels.of(replace(layouts[0], groups=groups), self._run.roles.tables)
         return TypedLabels.of(self._rule("").layout, self._run.roles.tables) if self.groups else None
 
     @cached_property
@@ -266,7 +286,7 @@ class Results(ResultSet):
 
         with _computing(self.spec, self._reread):
             tables, source = list(self._exported()), getattr(self._run.roles.tables[0], "snapshot", None)
-            rows = all_rows(self._run.training, self._executor).stream(lambda block: block.row)
+            rows = None if self.parts else all_rows(self._run.training, self._executor).stream(lambda block: block.row)
             return case_frame(tables, self._labels, index_of(source, rows))
 
     @property
@@ -286,14 +306,19 @@ class Results(ResultSet):
     def predict(self, data: Any) -> pd.DataFrame:
         """The main method's case columns for each row of a pandas, Polars or Arrow table, in order.
 
-        They have a DataFrame's index, and `predicted` has the type of the training labels.
+        They have a DataFrame's index, and `predicted` has the type of the training labels. Under `split`, each row
+        goes to the rule of its own part.
         """
         from ldaspec.frames import case_frame, index_of
 
-        rule, executor = self._rule("classify with"), Threads() if self._executor.remote else self._executor
-        rule = replace(rule, classifiers=rule.classifiers[:1])
-        with _computing(self.spec):
-            dataset = open_new(self.spec, data, rule.layout, rule.needed, executor, labelled=False)
+        spec, executor = self.spec, Threads() if self._executor.remote else self._executor
+        with _computing(spec):
+            if spec.split:
+                rules = {value: (part._main_rule.layout, part._main_rule.needed) for value, part in self.parts.items()}
+                divided = open_new_parts(spec, data, spec.split.text, rules, executor, labelled=False)
+                return case_frame(self._predicted_by_part(divided), self._labels, index_of(data))
+            rule = self._main_rule
+            dataset = open_new(spec, data, rule.layout, rule.needed, executor, labelled=False)
             return case_frame(predicted_tables(rule, dataset, executor), self._labels, index_of(data))
 
     def write(self, *paths: PathLike, template: PathLike | None = None) -> list[Path]:
@@ -329,21 +354,35 @@ class Results(ResultSet):
         return replace(self.spec, reports=(), exports=(), save=(), predictions=())
 
     def _write(self, wanted: Spec, progress: Progress = _unseen) -> list[Path]:
-        outputs, staged = outputs_of(wanted), set()
+        shares = self._shares_of(wanted)
+        outputs, staged = [file for _, its in shares for file in outputs_of(its)], set()
+        named = {file.path for file in outputs}
         templates = template_inputs([*wanted.reports, *self.spec.reports])
         refuse_overwrite(outputs, [*self._inputs, *templates])
         lists_cases = wanted.exports or any(one.to for one in wanted.predictions)
         with staged_outputs() as stage, _computing(self.spec, self._reread if lists_cases else ()):
 
             def noting(path: Path) -> Path:
-                if path not in {file.path for file in outputs}:  # a figure, whose name is known only now
+                if path not in named:  # a figure, whose name is known only now
                     refuse_overwrite([File(path, str(path), span=self.spec.places.get("report"))], templates)
                 staged.add(path)
                 return stage(path)
 
-            self._write_cases_and_rule(wanted, noting, progress)
-            write_reports(self, wanted.reports, noting)
+            for results, its in shares:
+                results._write_cases_and_rule(its, noting, progress)
+            cores = self._executor.count if isinstance(self._executor, Threads) else Threads().count
+            write_reports([(results, its.reports) for results, its in shares], noting, cores)
         return [file.path for file in outputs if file.path in staged]
+
+    def _shares_of(self, wanted: Spec) -> list[tuple[Results, Spec]]:
+        """Which of the outputs these results write, and which each of their parts does."""
+        if not self.parts:
+            return [(self, wanted)]
+        if mistakes := list(output_mistakes(wanted)):
+            raise LdaspecError(*mistakes)
+        names = file_names(self.tables["split.summary"].rows)
+        own = [(part, outputs_for(wanted, names[value])) for value, part in self.parts.items()]
+        return [(self, shared_outputs(wanted)), *own]
 
     def _write_cases_and_rule(self, wanted: Spec, stage: Stage, progress: Progress) -> None:
         for file, tables, rows in self._case_files(wanted):
@@ -358,16 +397,30 @@ class Results(ResultSet):
         for to, dataset in self._run.predicted if wanted.predictions else ():
             if to:
                 yield to, predicted_tables(self._rule("classify with"), dataset, self._executor), dataset.rows.read
+        for to, divided in self._run.divided_cases if wanted.predictions else ():
+            if to and not is_for_each_part(to):
+                yield to, self._predicted_by_part(divided), next(iter(divided.values())).rows.read
         for file in wanted.exports:
-            yield file, self._exported(), self._run.training.rows.read
+            yield file, self._exported(), self["data.rows_read"]
 
-    def _exported(self) -> Iterator[pa.Table]:
+    def _predicted_by_part(self, divided: Mapping[str, Dataset]) -> Iterator[pa.Table]:
+        rules = {value: part._main_rule for value, part in self.parts.items() if value in divided}
+        return interleaved(divided, {value: partial(predicted_tables, rules[value], divided[value]) for value in rules})
+
+    def _exported(self, executor: Executor | None = None) -> Iterator[pa.Table]:
         run = self._run
+        if self.parts:
+            return interleaved(run.divided, {value: part._exported for value, part in self.parts.items()})
         if run.dataset is None:
             raise mistake("a spec with `use` has no data of its own to list", help="call `predict` with a table")
         held_out = run.held_out() if run.held_out else None
         export = Export(run.rule, run.view.setup.transform, run.screen, self.spec.outliers.excludes, held_out)
-        return all_rows(run.dataset, run.executor).stream(export)
+        return all_rows(run.dataset, executor or run.executor).stream(export)
+
+    @property
+    def _main_rule(self) -> FrozenRule:
+        rule = self._rule("classify with")
+        return replace(rule, classifiers=rule.classifiers[:1])
 
     def _rule(self, purpose: str) -> FrozenRule:
         if not self.groups:

@@ -10,6 +10,7 @@ from ldaspec.data.schema.expression_types import ANY, LIST, NUMBER, TEXT, TRUTH,
 from ldaspec.data.schema.expressions import Value as Column
 from ldaspec.data.schema.expressions import evaluate
 from ldaspec.errors import Diagnostic, LdaspecError
+from ldaspec.language.split import names_the_whole
 from ldaspec.results.tables import Value
 from ldaspec.syntax.kinds import spelling_of
 from ldaspec.syntax.spelling import format_expression, format_label, format_text
@@ -23,6 +24,30 @@ def check_expectations(results: ResultSet) -> list[Check]:
     if mistakes := [mistake for scope in scopes for mistake in scope.mistakes]:
         raise LdaspecError(*mistakes)
     return [scope.check() for scope in scopes]
+
+
+def check_parts(whole: ResultSet) -> list[Check]:
+    """Each check in every part, unless it names only `split.summary`. It fails in a part that has no results."""
+    checks = []
+    for expression in whole.spec.expectations:
+        if all(names_the_whole(expression)):
+            checks += check_expectations(replace(whole, spec=replace(whole.spec, expectations=(expression,))))
+            continue
+        summary, text = {"split.summary": whole.tables["split.summary"]}, format_expression(expression)
+        parts = {value: replace(part, tables=part.tables | summary) for value, part in whole.parts.items()}
+        scopes = {value: _Results(part, expression) for value, part in parts.items()}
+        if all(scope.mistakes for scope in scopes.values()):
+            raise LdaspecError(*next(iter(scopes.values())).mistakes)
+        for value in whole.tables["split.summary"].rows:
+            why = (
+                "this part can't be fitted"
+                if value not in parts
+                else "".join(one.message for one in scopes[value].mistakes[:1])
+            )
+            check = Check(text, False, {}, Diagnostic("", expression.span, why)) if why else scopes[value].check()
+            diagnostic = check.diagnostic and replace(check.diagnostic, message=f"check failed in `{value}`: {text}")
+            checks.append(replace(check, diagnostic=diagnostic, part=value))
+    return checks
 
 
 class _Results:

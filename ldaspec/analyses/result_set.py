@@ -21,6 +21,7 @@ class Check:
     passed: bool
     values: Mapping[str, Value | None]
     diagnostic: Diagnostic | None = None  # for a failure
+    part: str | None = None  # of a `split`
 
     def spelt(self, value: float) -> str:
         """Seven digits, or all of them where rounding could make a near miss look like a hit."""
@@ -53,6 +54,8 @@ class ResultSet:
     value_labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # from `label`, by column
     group_labels: Mapping[str, str] = field(default_factory=dict)  # the same, by group
     factors: Mapping[str, Sequence[str]] = field(default_factory=dict)  # each group's level of each crossed column
+    parts: Mapping[str, "ResultSet"] = field(default_factory=dict)  # those of a `split` that could be fitted, by value
+    part: str = ""  # in one of those, what a report calls it
     exhibits: Exhibits = field(default_factory=Exhibits)
 
     def notices_about(self, name: str, code: str) -> list[Notice]:

@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from ldaspec.arrays import Floats, Ints
 from ldaspec.data.cells.fields import Kind
 from ldaspec.data.schema.recoding import Recoding
@@ -119,3 +121,8 @@ class Dataset:
     def group_cases(self) -> Floats:
         """The sum of each label's weights."""
         return self.rescaling.cases if self.rescaling else self.group_units.astype(float)
+
+    def without_rows(self, layout: Layout) -> "Dataset":
+        """The same source, for a part that has none of its rows."""
+        rows, none = RowCounts(self.rows.read, self.rows.read, 0, 0, 0), np.zeros(len(layout.groups), np.int64)
+        return Dataset(layout, (), rows, layout.groups, none, none, files=self.files)

@@ -18,11 +18,11 @@ from ldaspec.data.survey.batches import dataset_of
 from ldaspec.data.survey.groups import Coding, coding_of, with_new_labels
 from ldaspec.data.survey.reading import OpenSource, survey
 from ldaspec.data.survey.segments import known_label
-from ldaspec.data.survey.subsets import Parts, divide, open_parts
+from ldaspec.data.survey.subsets import FailedPart, divide, open_parts
 from ldaspec.data.suspicions.missing_codes import missing_codes
 from ldaspec.data.suspicions.suspicion import settled
 from ldaspec.engine.sources import Executor
-from ldaspec.errors import mistake
+from ldaspec.errors import LdaspecError, mistake
 from ldaspec.language.spec import Spec
 from ldaspec.language.statements.sources import Predict, Source
 from ldaspec.results.notices import Notice
@@ -62,8 +62,11 @@ def open_new_parts(
     labelled: bool,
     batch_rows: int | None = None,
     keep: Sequence[Word | str] = (),
-) -> Parts:
-    """`rules` has the layout and the needed columns for each value of `column`. A value with no rows has no part."""
+) -> dict[str, Dataset]:
+    """`rules` has the layout and the needed columns for each value of `column`. A value with no rows has no part.
+
+    A fault in any part's rows stops them all, as it would stop a source that is not divided.
+    """
     layouts = [layout for layout, _ in rules.values()]
     columns = dict.fromkeys(layout.columns[at] for layout, needed in rules.values() for at in needed)
     joint = replace(layouts[0], columns=tuple(columns))
@@ -74,7 +77,10 @@ def open_new_parts(
     def open_part(part: OpenSource, value: str) -> Dataset:
         return _dataset(spec, rules[value][0], part, _with_predictors(needs, *rules[value]), remarks)
 
-    return open_parts(source, needs, {value: subsets[value] for value in (*rules, "") if value in subsets}, open_part)
+    parts = open_parts(source, needs, {value: subsets[value] for value in (*rules, "") if value in subsets}, open_part)
+    if failed := next((part for part in parts.values() if isinstance(part, FailedPart)), None):
+        raise LdaspecError(*failed.diagnostics)
+    return {value: part for value, part in parts.items() if isinstance(part, Dataset)}
 
 
 def _opened(

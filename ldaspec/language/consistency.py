@@ -8,6 +8,7 @@ from ldaspec.language.derived import unused_columns
 from ldaspec.language.expectations import TAKEN_BY_METHOD_RESULTS, TAKEN_BY_RESULTS, expectation_mistakes
 from ldaspec.language.saving import obstacles_to_saving
 from ldaspec.language.spec import STATEMENTS, Spec
+from ldaspec.language.split import output_mistakes
 from ldaspec.language.statements.columns import Group
 from ldaspec.language.statements.crossvalidation import Scheme
 from ldaspec.language.statements.sources import Validate
@@ -166,6 +167,7 @@ _RULES: tuple[tuple[Callable[[Spec], Iterator[Diagnostic]], str], ...] = (
     (_beside_use, ""),
     (_use_has_work, "validate predict save"),
     (_without_group, "group use"),
+    (output_mistakes, "split"),
     (_names, ""),
     (_costs_have_priors, "priors"),
     (threshold_conflicts, ""),
@@ -174,6 +176,6 @@ _RULES: tuple[tuple[Callable[[Spec], Iterator[Diagnostic]], str], ...] = (
     (obstacles_to_saving, ""),
     (_available_suits, ""),
     (_sampling_weights_suit, ""),
-    (_derived_are_used, "derive predictors group id subject weights where method cv plot export predict"),
+    (_derived_are_used, "derive predictors group split id subject weights where method cv plot export predict"),
     (expectation_mistakes, "group use method cv validate"),
 )

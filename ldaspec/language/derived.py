@@ -11,7 +11,7 @@ from ldaspec.syntax.values import ColumnRange, Word
 
 def _mentions(spec: Spec) -> Iterator[str | ColumnRange]:
     """The columns that take part in the analysis, but for those that only `derive` names."""
-    listed: list[Word | ColumnRange | None] = [spec.id, spec.subject, spec.weights]
+    listed: list[Word | ColumnRange | None] = [spec.id, spec.split, spec.subject, spec.weights]
     listed += spec.group.columns if spec.group else []
     listed += [*spec.predictors.columns, *spec.predictors.categorical, *(scheme.column for scheme in spec.schemes)]
     listed += [column for method in spec.methods for column in method.predictors or ()]

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from ldaspec.errors import Diagnostic, LdaspecError, Span
 from ldaspec.language.spec import Spec
@@ -47,6 +48,18 @@ def with_inputs(spec: Spec, change: Callable[[File], File]) -> Spec:
 def outputs_of(spec: Spec) -> tuple[File, ...]:
     files = [*(one.to for one in spec.predictions), *spec.save, *spec.exports, *(one.file for one in spec.reports)]
     return tuple(file for file in files if file)
+
+
+def with_outputs(spec: Spec, change: Callable[[Any], Any]) -> Spec:
+    """The spec with each of its outputs changed, or dropped where `change` gives None. A file keeps its class."""
+    reports = ((one, change(one.file), one.figures and change(one.figures)) for one in spec.reports)
+    return replace(
+        spec,
+        reports=tuple(replace(report, file=file, figures=figures) for report, file, figures in reports if file),
+        predictions=tuple(replace(one, to=one.to and change(one.to)) for one in spec.predictions),
+        exports=tuple(filter(None, map(change, spec.exports))),
+        save=tuple(filter(None, map(change, spec.save))),
+    )
 
 
 def not_utf8(path: str, span: Span | None = None) -> Iterator[Diagnostic]:

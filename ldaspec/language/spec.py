@@ -45,6 +45,7 @@ class Spec:
     use: File | None = _set_by(sources.USE)
     data: sources.Source | None = _set_by(sources.DATA)
     group: columns.Group | None = _set_by(columns.GROUP)
+    split: Word | None = _set_by(columns.SPLIT)
     id: Word | None = _set_by(columns.ID)
     subject: Word | None = _set_by(columns.SUBJECT)
     weights: Word | None = _set_by(columns.WEIGHTS)

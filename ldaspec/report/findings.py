@@ -1,6 +1,6 @@
 """A run's results as every topic of the report reads them, and the names that its groups, columns and methods go by."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePath
@@ -90,18 +90,26 @@ class Findings:
     """The results of one run, with a report's style of numbers and choice of parts. Topics call it `f`.
 
     Its `results` have the groups under their labels; as they were `recorded`, they have the names of the data.
+    For a part inside the report of a whole `split`, `said` has the pieces of Methods that stand there for all.
     """
 
-    def __init__(self, results: ResultSet, style: Style | None = None, choice: Choice | None = None) -> None:
+    def __init__(
+        self, results: ResultSet, style: Style | None = None, choice: Choice | None = None, said: Set[str] | None = None
+    ) -> None:
         self.recorded, results = results, relabelled(results)
         self.results, self.spec, self.style = results, results.spec, style or Style()
         self.choice = choice or Choice()
+        self.said = said
         self.groups = list(results.groups)
         self.methods = {method.name: method for method in self.spec.methods}
         self.main = next(iter(self.methods), "")
         self.data = self.values("data")
         self.predictors = cast(list[str], self.data.cells.get("predictors", []))
         self.candidates = cast(list[str], self.data.cells.get("candidates", []))
+
+    @cached_property
+    def parts(self) -> dict[str, "Findings"]:
+        return {value: Findings(part, self.style, self.choice) for value, part in self.results.parts.items()}
 
     def value(self, name: str) -> float | None:
         return cast(float | None, self.results.values.get(name))

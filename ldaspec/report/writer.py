@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import closing
 from typing import TYPE_CHECKING
 
 from ldaspec.analyses.result_set import ResultSet
 from ldaspec.errors import mistake
+from ldaspec.language.split import file_names, folder_for, is_for_each_part
 from ldaspec.language.statements.outputs import REPORT_SUFFIXES, Report
 from ldaspec.report.formats.json_results import results_json
 from ldaspec.report.staging import Stage
+from ldaspec.syntax.values import File
 from ldaspec.wording import listed
 
 if TYPE_CHECKING:
@@ -18,15 +22,42 @@ if TYPE_CHECKING:
     from ldaspec.report.topics.overview.figures import Figures
 
 
-def write_reports(results: ResultSet, reports: Sequence[Report], stage: Stage) -> None:
-    writer = ReportWriter(results)
-    for report in reports:
-        content = writer.content(report)
-        stage(report.file.path).write_bytes(content)
-    for folder, report in {report.figures.path: report for report in reports if report.figures}.items():
-        for name, figure in writer.figures(report).items():
-            stage(folder / f"{name}.svg").write_bytes(figure.svg().encode())
-            stage(folder / f"{name}.png").write_bytes(figure.png())
+def write_reports(wanted: Sequence[tuple[ResultSet, Sequence[Report]]], stage: Stage, cores: int = 1) -> None:
+    """Each set of results has its own reports. Several PDFs are laid out side by side, on so many `cores`."""
+    pdfs = [report for _, reports in wanted for report in reports if report.is_pdf]
+    if not pdfs:
+        deque(_all_but_pdfs(wanted, stage), maxlen=0)
+        return
+    from ldaspec.report.formats.warm import warm_pdfs
+
+    # The writing of everything else goes on as the pages are asked for, and so while others are being laid out.
+    pages = ((page.html, page.resources(), report.engine) for page, report in _all_but_pdfs(wanted, stage))
+    with closing(warm_pdfs(pages, pdfs[0].engine, min(cores, len(pdfs)))) as contents:
+        for report, content in zip(pdfs, contents, strict=True):
+            stage(report.file.path).write_bytes(content)
+
+
+def _all_but_pdfs(wanted: Sequence[tuple[ResultSet, Sequence[Report]]], stage: Stage) -> Iterator[tuple[Page, Report]]:
+    """Writes the other reports and the figures, and gives the page of each PDF."""
+    for results, reports in wanted:
+        writer = ReportWriter(results)
+        for report in reports:
+            if report.is_pdf:
+                yield writer.page(report), report
+            else:
+                content = writer.content(report)
+                stage(report.file.path).write_bytes(content)
+        for folder, report in {report.figures: report for report in reports if report.figures}.items():
+            _write_figures(results, writer, report, folder, stage)
+
+
+def _write_figures(results: ResultSet, writer: ReportWriter, report: Report, folder: File, stage: Stage) -> None:
+    for name, figure in writer.figures(report).items() if not (results.parts and is_for_each_part(folder)) else ():
+        stage(folder.path / f"{name}.svg").write_bytes(figure.svg().encode())
+        stage(folder.path / f"{name}.png").write_bytes(figure.png())
+    names = file_names(results.tables["split.summary"].rows) if results.parts else {}
+    for value, part in results.parts.items():
+        _write_figures(part, ReportWriter(part), report, folder_for(folder, names[value]), stage)
 
 
 def render_html(results: ResultSet, report: Report) -> str:
@@ -70,10 +101,10 @@ class ReportWriter:
             case ".html":
                 return self.html(report).encode()
             case ".pdf":
-                from ldaspec.report.formats.warm import warm_pdf
+                from ldaspec.report.formats.pdf import to_pdf
 
                 page = self.page(report)
-                return warm_pdf(page.html, page.resources(), report.engine)
+                return to_pdf(page.html, page.resources(), report.engine)
             case ".docx":
                 from ldaspec.report.formats.word.document import to_docx
 

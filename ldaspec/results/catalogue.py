@@ -65,6 +65,8 @@ CATALOGUE: tuple[Result, ...] = (
     ValueResult("verdict.spread_p", "Its p-value, which allows for small groups and heavy tails"),
     ValueResult("verdict.non_normal", "Whether any group is not normal, at 5%", "truth"),
     ValueResult("verdict.normality_p", "Its p-value, over all of Mardia's tests"),
+    TableResult("split.summary", "The parts of a `split`, each with its verdict's figures",
+        Axis("part"), fixed("n accuracy accuracy_low accuracy_high groups_p", counts="n")),
     ValueResult("data.rows_read", "Rows read", "count"),
     ValueResult("data.rows_used", "Rows used, excluded outliers among them", "count"),
     ValueResult("data.rows_filtered", "Rows left out by `where` or a weight of 0", "count"),

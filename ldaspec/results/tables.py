@@ -1,10 +1,13 @@
 """The forms that a result takes: a value, or a table."""
 
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 # Built-in types only, and None where a number is undefined: these go to JSON and to sandboxed templates as they are.
 Entry = float | int | str | bool | None
 Value = float | int | str | bool | list[str]
+Label = tuple[str, int]  # of a row or a column, which may repeat, so it goes with how many times it has come up
 
 
 @dataclass(frozen=True)
@@ -22,3 +25,12 @@ class Table:
     def column(self, name: str) -> list[Entry]:
         index = self.columns.index(name)
         return [row[index] for row in self.values]
+
+
+def numbered(labels: Iterable[str]) -> list[Label]:
+    seen: Counter[str] = Counter()
+    keys = []
+    for label in labels:
+        seen[label] += 1
+        keys.append((label, seen[label]))
+    return keys

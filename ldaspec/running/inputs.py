@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from ldaspec.data.schema.roles import Roles
 
 # Without any one of these, what is left of a spec would be blamed for the wrong columns.
-_SHAPE_THE_COLUMNS = {"data", "use", "derive", "group", "id", "subject", "weights", "predictors"}
+_SHAPE_THE_COLUMNS = {"data", "use", "derive", "group", "split", "id", "subject", "weights", "predictors"}
 
 
 @dataclass(frozen=True)

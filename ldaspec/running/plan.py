@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 
 from ldaspec.language.files import outputs_of
 from ldaspec.language.resolve import resolved_statements
 from ldaspec.language.spec import Spec
 from ldaspec.running.stage import Progress, Run, Stage
-from ldaspec.running.stages import bootstrapping, crossvalidating, describing, fitting, new_data
+from ldaspec.running.stages import bootstrapping, crossvalidating, describing, fitting, new_data, splitting
 from ldaspec.wording import listed
 
 _MORE_PASSES = (
@@ -48,12 +49,13 @@ class Plan:
 
 
 def _stages(spec: Spec, predictors: Sequence[str]) -> Iterator[Stage]:
-    if spec.use:
-        yield new_data.load_rule(spec.use)
-    else:
-        yield from fitting.stages(spec, predictors)
-        yield from describing.stages(spec)
-        yield from bootstrapping.stages(spec)
-        yield from crossvalidating.stages(spec)
-        yield from describing.rule_stages(spec)
-    yield from new_data.stages(spec)
+    to_rule = [new_data.load_rule(spec.use)] if spec.use else _fitting_stages(spec, predictors)
+    return splitting.stages(spec, to_rule) if spec.split else chain(to_rule, new_data.stages(spec))
+
+
+def _fitting_stages(spec: Spec, predictors: Sequence[str]) -> Iterator[Stage]:
+    yield from fitting.stages(spec, predictors)
+    yield from describing.stages(spec)
+    yield from bootstrapping.stages(spec)
+    yield from crossvalidating.stages(spec)
+    yield from describing.rule_stages(spec)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
@@ -13,7 +14,7 @@ from ldaspec.data.dataset import Dataset, InputFile, Layout
 from ldaspec.data.schema.roles import Roles
 from ldaspec.engine.rows import Advance, Rows
 from ldaspec.engine.sources import Executor
-from ldaspec.errors import Undefined
+from ldaspec.errors import Diagnostic, LdaspecError, Undefined, mistake
 from ldaspec.evaluation.held_out import HeldOutRows
 from ldaspec.evaluation.tally import Tallier
 from ldaspec.fitting.classifier import Classifier
@@ -85,6 +86,14 @@ class Run:
     held_out: Callable[[], HeldOutRows] | None = None
     predicted: list[tuple[CaseFile | None, Dataset]] = field(default_factory=list)
 
+    # Under `split`. The rows of each source are by their part's value, and under "" if they are in none.
+    parts: dict[str, Run] = field(default_factory=dict)
+    failures: dict[str, tuple[Diagnostic, ...]] = field(default_factory=dict)
+    divided: dict[str, Dataset] = field(default_factory=dict)
+    divided_cases: list[tuple[CaseFile | None, dict[str, Dataset]]] = field(default_factory=list)
+    # In a part: its rows of each source of new cases, in the order in which the stages come to them.
+    new_rows: deque[Dataset] = field(default_factory=deque)
+
     @property
     def spec(self) -> Spec:
         return self.results.spec
@@ -132,3 +141,9 @@ class Stage:
     action: str
     work: Callable[[Run, Advance], None]
     passes: Passes = Passes()
+
+
+def blamed(why: Undefined, spec: Spec) -> LdaspecError:
+    """What the data can't support, as a mistake at the statement that asked for it."""
+    span = next((spec.places[word] for word in (why.keyword, "data", "group") if word in spec.places), None)
+    return mistake(why.reason, span, help=why.fix)

@@ -1,16 +1,16 @@
 """A part of one survey is held to the same spec with a `where`."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from hypothesis import given
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
-from support import Pickling, assert_same_results, gaussian_frame
+from support import Pickling, assert_same_results, gaussian_frame, notices
 
 import ldaspec
-from ldaspec.analyses.result_set import ResultSet
-from ldaspec.api import Results
 from ldaspec.data import training
 from ldaspec.data.dataset import Dataset
 from ldaspec.data.new_cases import open_new_parts
@@ -18,9 +18,7 @@ from ldaspec.data.readers import parquet
 from ldaspec.data.schema.roles import inspect
 from ldaspec.data.training import open_training_parts
 from ldaspec.engine.executors import Threads
-from ldaspec.errors import LdaspecError, Undefined
-from ldaspec.running.plan import Plan
-from ldaspec.running.stage import Run
+from ldaspec.errors import LdaspecError
 
 STATEMENTS = [
     "id name",
@@ -34,6 +32,8 @@ STATEMENTS = [
     "cv holdout(x3 > 10.5), name = high",
     "method lda, lda(name = second, predictors = [x1])",
     "plot scatter(x1, w)",
+    "select forward",
+    "bootstrap 100",
 ]
 GROUPS = ["group group", "group group, order = appearance", "group group, order = [c, a]", "group group, unknown = [c]"]
 
@@ -56,17 +56,6 @@ def survey_frame(seed):
     return frame
 
 
-def run_part(spec, roles, dataset):
-    if isinstance(dataset, LdaspecError):
-        raise dataset
-    run = Run(ResultSet(spec), roles, Threads(2), dataset=dataset)
-    try:
-        Plan.of(spec, roles.predictors).execute(run, lambda *_: None)
-    except Undefined as why:
-        raise ldaspec.errors.mistake(why.reason) from None
-    return Results(run, ())
-
-
 def outcome(work, *arguments):
     try:
         return work(*arguments)
@@ -74,6 +63,7 @@ def outcome(work, *arguments):
         return error.diagnostics[0].message
 
 
+@settings(phases=[Phase.generate])  # each example is four analyses, so shrinking one would take minutes
 @given(
     seed=st.integers(0, 1000),
     statements=st.lists(st.sampled_from(STATEMENTS), unique=True, max_size=5),
@@ -88,24 +78,26 @@ def test_a_part_gives_the_results_of_where(tmp_path_factory, seed, statements, g
     for name, rows in {"d": frame, "d1": frame[:100], "d2": frame[100:]}.items():
         rows.to_csv(folder / f"{name}.csv", index=False)
     table = {"pandas": frame, "polars": pl.from_pandas(frame)}.get(source)
-    predictors = "predictors all, except = [w]" + ", categorical = [colour]" * categorical
+    predictors = "predictors all, except = [w, site]" + ", categorical = [colour]" * categorical
     text = "\n".join([f'data "{source}"' * (table is None), group, predictors, *statements])
-    spec = ldaspec.parse(text, folder=folder)
-    roles = inspect(spec, table)
-    parts = open_training_parts(spec, roles, "site", Threads(2), batch_rows=batch_rows)
-    assert [value for value in parts if value] == ["s1", "s2", "s10"]
+    whole = outcome(
+        partial(ldaspec.run, batch_rows=batch_rows), ldaspec.parse(f"{text}\nsplit site", folder=folder), table
+    )
+    assert isinstance(whole, str) or list(whole["split.summary"].index) == ["s1", "s2", "s10"]
     for value in ("s1", "s2", "s10"):
         expected = outcome(ldaspec.run, ldaspec.parse(f'{text}\nwhere site == "{value}"', folder=folder), table)
-        actual = outcome(run_part, spec, roles, parts[value])
         if isinstance(expected, str):
-            assert actual == expected
+            assert isinstance(whole, str) or any(expected in reason for reason in notices(whole, "part_failed"))
             continue
+        actual = whole.parts[value]
         assert (list(actual), actual.notices) == (list(expected), expected.notices)
         assert_same_results(actual, expected)
         assert actual.provenance["data"] == expected.provenance["data"]
         assert actual.exhibits.sample.ids == expected.exhibits.sample.ids
         cases = expected.cases
-        pd.testing.assert_frame_equal(actual.cases, cases[cases.status != "filtered"].reset_index(drop=True))
+        pd.testing.assert_frame_equal(
+            *(one.reset_index(drop=True) for one in (actual.cases, cases[cases.status != "filtered"]))
+        )
 
 
 def parts_of(folder, content, *lines, executor=None, **options):

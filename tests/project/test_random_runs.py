@@ -22,6 +22,8 @@ STATEMENTS = [
         "group group, minimum = 1",
         "group group, order = appearance, positive = a",
         'group group, unknown = ["c"]',
+        "group group, site, minimum = 1",
+        "group site, group",
     ],
     [
         "predictors x1",
@@ -46,7 +48,16 @@ STATEMENTS = [
     ],
     [
         f"cv {one}"
-        for one in ("loo", "none", "kfold(3, repeats = 2)", "holdout(0.5)", "holdout(x1 > 10)", "by(site)", "by(group)")
+        for one in (
+            "loo",
+            "jackknife",
+            "none",
+            "kfold(3, repeats = 2)",
+            "holdout(0.5)",
+            "holdout(x1 > 10)",
+            "by(site)",
+            "by(group)",
+        )
     ],
     ["cv loo, permutations = 3", "cv kfold(2), permutations = 3"],
     ["select stepwise", "select backward", "select forward, enter = 0.9", "select stepwise, enter = 0.001"],
@@ -77,6 +88,8 @@ STATEMENTS = [
     ["weights count", "weights count, kind = sampling", "derive w = exp(count) / 7\nweights w, kind = sampling"],
     ["subject site"],
     ["id site"],
+    ["split site", "split count"],
+    ['label group[a] = "b"', 'label group[a] = "<A>", site[p] = "P", LD1 = "Size"'],
     ["standardize no"],
     ["bootstrap 40"],
     ["assign posterior = 0.9, typicality = 0.1"],
@@ -86,7 +99,7 @@ STATEMENTS = [
         'predict "rows.csv", to = "scored.csv", mixture = yes',
         'predict "rows.csv", to = "s.tsv", keep = [site, count], write_decimal = ","',
     ],
-    ['save "rule.json"'],
+    ['save "rule.json"', 'save "rule{split}.json"'],
 ]
 DAMAGE = {
     "constant": lambda frame, rng: frame.assign(x1=0.1),
@@ -147,8 +160,9 @@ def test_a_run_ends_in_clean_outputs_or_in_a_message(spec, table):
             return
         for path in written:
             assert not PRINTED_NAN.search(re.sub(r"base64,[^\"')]*", "", path.read_text("utf-8"))), path.name
-        values = json.loads((folder / "a.json").read_bytes())["values"]
-        parts = [values[f"data.rows_{part}"] for part in ("used", "filtered", "incomplete", "unlabelled")]
-        assert sum(parts) == values["data.rows_read"] == len((folder / "cases.csv").read_bytes().splitlines()) - 1
+        document = json.loads((folder / "a.json").read_bytes())
+        for values in (one["values"] for one in document.get("parts", {"": document}).values()):
+            rows = [values[f"data.rows_{fate}"] for fate in ("used", "filtered", "incomplete", "unlabelled")]
+            assert sum(rows) == values["data.rows_read"] == len((folder / "cases.csv").read_bytes().splitlines()) - 1
         if (folder / "rule.json").exists():
             assert ldaspec.run(ldaspec.parse('use "rule.json"\nvalidate "rows.csv"', folder=folder)).groups

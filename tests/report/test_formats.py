@@ -21,7 +21,7 @@ KINDS = ("html", "pdf", "json", "docx", "xlsx")
 
 def write(results, *reports):
     with staged_outputs() as stage:
-        write_reports(results, reports, stage)
+        write_reports([(results, reports)], stage)
 
 
 @pytest.fixture(scope="module")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -30,14 +31,16 @@ def record_predictions(
     datasets: Sequence[Dataset], rule: FrozenRule, executor: Executor, seed: int, record: Recorder
 ) -> None:
     summary: dict[str, Any] = {}
-    read, drift = 0, DriftSurvey.of(rule, sum(dataset.rows.read for dataset in datasets), seed)
-    for dataset in datasets:
+    sizes = [dataset.rows.read - dataset.rows.filtered for dataset in datasets]  # fewer than were read, in a part
+    read, earlier, drift = 0, 0, DriftSurvey.of(rule, sum(sizes), seed)
+    for dataset, size in zip(datasets, sizes, strict=True):
         record.note(*dataset.notices)
-        summary = merge(
-            summary,
-            all_rows(dataset, executor).scan(partial(_summarize, rule, read, drift if dataset.is_batch else None)),
-        )
-        read += dataset.rows.read - dataset.rows.filtered
+        unlisted = _row_after(dataset, LISTED_CASES - read)
+        summarize = partial(_summarize, rule, earlier, unlisted, drift if dataset.is_batch else None)
+        summary = merge(summary, all_rows(dataset, executor).scan(summarize))
+        read, earlier = read + size, earlier + dataset.rows.read
+    if not read:
+        return
     for classifier in rule.classifiers:
         own = record.of(classifier.method.name)
         counts, listed = summary[own.method]
@@ -60,11 +63,21 @@ def record_predictions(
         record_drift(summary["(drift)"], rule, record)
 
 
-def _summarize(rule: FrozenRule, earlier: int, drift: DriftSurvey | None, block: Block) -> dict[str, Any]:
+def _row_after(dataset: Dataset, count: int) -> int:
+    """The number in the source of the row that follows the dataset's first so many."""
+    if not dataset.rows.filtered or count <= 0:
+        return count
+    rows = (row for partition in dataset.partitions for batch in partition.batches() for row in batch.row.tolist())
+    return next(islice(rows, count, None), dataset.rows.read)
+
+
+def _summarize(
+    rule: FrozenRule, earlier: int, unlisted: int, drift: DriftSurvey | None, block: Block
+) -> dict[str, Any]:
     """For each method, its counts by group and status, and its first cases. `earlier` rows came from other sources."""
     batch, groups = block.batches[0], len(rule.layout.groups)
     x = rule.numbers(batch, np.ones(len(block), dtype=bool))
-    to_list = np.flatnonzero(block.row + earlier < LISTED_CASES)
+    to_list = np.flatnonzero(block.row < unlisted)
     summary: dict[str, Any] = {}
     for classifier in rule.classifiers:
         able = rule.can_classify(classifier, batch)

@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from ldaspec import limits
-from ldaspec.cli.diff.changes import Document, Label, cells_by_row, numbered, statements
+from ldaspec.cli.diff.changes import Document, cells_by_row, statements
 from ldaspec.cli.diff.sides import Side
+from ldaspec.results.tables import Label, numbered
 
 # A case's key, the column or table that it was results in, and its group before and after.
 _Change = tuple[Label, str, str, str]

@@ -1,13 +1,13 @@
 """Finds what differs between two results documents."""
 
 import math
-from collections import Counter
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Iterator, Set
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from typing import Any, Literal, TypeGuard
 
 from ldaspec.results.catalogue import is_p_value
+from ldaspec.results.tables import Label, numbered
 from ldaspec.syntax.spelling import format_label
 from ldaspec.syntax.tokens import end_of, logical_lines, start_of
 from ldaspec.wording import counted, listed
@@ -16,7 +16,6 @@ from ldaspec.wording import counted, listed
 _RELATIVE_NOISE = 1e-8
 _NOISE_BESIDE = 1e-12
 Document = dict[str, Any]  # a JSON object of a results file
-Label = tuple[str, int]  # of a row or a column, which may repeat, so it goes with how many times it has come up
 
 
 @dataclass(frozen=True)
@@ -42,15 +41,6 @@ def _size(old: object, new: object, scale: float) -> float:
     if old == new or (not exact and math.isclose(old, new, rel_tol=_RELATIVE_NOISE, abs_tol=_NOISE_BESIDE * scale)):
         return 0.0
     return abs(new - old) / max(scale, abs(old), abs(new))
-
-
-def numbered(labels: Iterable[str]) -> list[Label]:
-    seen: Counter[str] = Counter()
-    keys = []
-    for label in labels:
-        seen[label] += 1
-        keys.append((label, seen[label]))
-    return keys
 
 
 def _came_and_went(noun: str, old: Set[Label], new: Set[Label]) -> Iterator[str]:
@@ -98,6 +88,19 @@ def moved(kind: Literal["values", "tables"], old: Document, new: Document) -> li
     return sorted(filter(None, moves), key=lambda move: -move.size)
 
 
+def in_part(value: str | None, name: str) -> str:
+    return f"{value}: {name}" if value else name
+
+
+def flattened(document: Document) -> Document:
+    """With the results of a `split`'s parts among its own, each named after its part."""
+    parts = document.get("parts", {}).items()
+    return document | {
+        kind: document[kind] | {in_part(value, name): one for value, part in parts for name, one in part[kind].items()}
+        for kind in ("values", "tables")
+    }
+
+
 def results_only_in(document: Document, other: Document) -> list[str]:
     return [name for kind in ("values", "tables") for name in document[kind] if name not in other[kind]]
 
@@ -139,7 +142,10 @@ def changed_files(old: Document, new: Document) -> Iterator[tuple[str, str, str]
 
 def changed_checks(old: Document, new: Document) -> Iterator[tuple[str, str, str]]:
     before, after = (
-        {check["expression"]: "passed" if check["passed"] else "failed" for check in one["checks"]}
+        {
+            in_part(check.get("part"), check["expression"]): "passed" if check["passed"] else "failed"
+            for check in one["checks"]
+        }
         for one in (old, new)
     )
     for expression, outcome in after.items():

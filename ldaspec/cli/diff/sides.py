@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from ldaspec.cli.diff.changes import Document
+from ldaspec.cli.diff.changes import Document, flattened
 from ldaspec.cli.progress import progress_bar
 from ldaspec.cli.wildcards import one_match
 from ldaspec.errors import LdaspecError, mistake
@@ -50,7 +50,7 @@ def _is_results(path: Path) -> bool:
 
 def _of_results(path: Path, name: str) -> Side:
     try:
-        return Side(read_results(path))
+        return Side(flattened(read_results(path)))
     except LdaspecError as error:
         renamed = (replace(one, message=one.message.replace(str(path), name)) for one in error.diagnostics)
         raise LdaspecError(*renamed) from None
@@ -67,4 +67,4 @@ def _of_spec(draft: Draft) -> Side:
             frame = results.cases
             wanted = [column for column in ("id", "group", "predicted", "cv_predicted") if column in frame]
             cases = {column: frame[column].astype("string").fillna("").tolist() for column in wanted}
-    return Side(results_document(results), cases)
+    return Side(flattened(results_document(results)), cases)

@@ -1,20 +1,20 @@
 """From the command line's paths and options to the specs that are to be run."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
 
 from ldaspec.cli.terminal import shell_word
 from ldaspec.cli.wildcards import matches
 from ldaspec.errors import Diagnostic, LdaspecError, SourceText, Span, mistake
 from ldaspec.language.compose import OVERRIDES
-from ldaspec.language.files import file_identity, outputs_of, overwritten_inputs
+from ldaspec.language.files import file_identity, outputs_of, overwritten_inputs, with_outputs
 from ldaspec.language.load import Draft, draft_of_file
 from ldaspec.language.saving import json_files
 from ldaspec.language.spec import Spec
+from ldaspec.language.split import split_at_placeholder
 from ldaspec.language.statements.outputs import REPORT_SUFFIXES, Report
 from ldaspec.language.statements.sources import DATA_SUFFIXES
 from ldaspec.running.inputs import input_paths
@@ -60,7 +60,7 @@ class Job:
         if self.options.overrides and self.options.outputs:
             spec = _as_trial(spec, draft.spec.reports)
         if self.options.out_dir is not None:
-            spec = _with_outputs(spec, partial(_moved, self.options.out_dir / self.subfolder))
+            spec = with_outputs(spec, partial(_moved, self.options.out_dir / self.subfolder))
         # It gets the rule that this run saves, and not an older one that lies where the spec says.
         if spec.use and self.producer and (rules := json_files(self.producer.draft.spec)):
             spec = replace(spec, use=replace(spec.use, path=rules[0].path))
@@ -95,23 +95,12 @@ def _as_trial(spec: Spec, stated_reports: Sequence[Report]) -> Spec:
     named = {report.file.path for report in spec.reports}
     reports = (*spec.reports, *(report for report in stated_reports if report.file.path not in named))
     spec = replace(spec, reports=reports)
-    return _with_outputs(spec, lambda file: file if file.span and file.span.source.name in (OVERRIDES, "-o") else None)
+    return with_outputs(spec, lambda file: file if file.span and file.span.source.name in (OVERRIDES, "-o") else None)
 
 
 def _moved(folder: Path, file: File) -> File:
-    return replace(file, path=(folder / file.path.name).absolute(), written=str(folder / file.path.name))
-
-
-def _with_outputs(spec: Spec, change: Callable[[Any], Any]) -> Spec:
-    """The spec with each of its outputs changed, or dropped where `change` gives None. A file keeps its class."""
-    reports = ((one, change(one.file), one.figures and change(one.figures)) for one in spec.reports)
-    return replace(
-        spec,
-        reports=tuple(replace(report, file=file, figures=figures) for report, file, figures in reports if file),
-        predictions=tuple(replace(one, to=one.to and change(one.to)) for one in spec.predictions),
-        exports=tuple(filter(None, map(change, spec.exports))),
-        save=tuple(filter(None, map(change, spec.save))),
-    )
+    moved = folder / split_at_placeholder(file)[1]
+    return replace(file, path=moved.absolute(), written=str(moved))
 
 
 def _template_inputs(spec: Spec) -> set[Path]:

@@ -106,6 +106,8 @@ def _extent(results: ResultSet) -> str:
     if not isinstance(read, int) or not isinstance(used, int):
         return ""
     parts = [counted(used, "row") if used == read else f"{used:,} of {counted(read, 'row')}"]
+    if results.parts:
+        parts.append(counted(len(results.tables["split.summary"].rows), "part"))
     if results.groups:
         parts.append(counted(len(results.groups), "group"))
     if isinstance(predictors, list):

@@ -193,7 +193,7 @@ def _reason(table: DataTable, field: Field, pattern: str | None) -> Reason | Non
 def _check_predictor(
     name: str, span: Span | None, resolver: Resolver, roles: Mapping[str, str], categorical: bool
 ) -> None:
-    if roles.get(name) in ("group", "subject", "weights"):
+    if roles.get(name) in ("group", "subject", "weights", "split"):
         message = f"`{name}` is the `{roles[name]}` column, so it can't be a predictor too"
         by_file = resolver.columns.aside(name) == "weights"
         help = "the file has it as its WEIGHT BY; to turn that off, write `weights none`" if by_file else ""

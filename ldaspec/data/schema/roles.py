@@ -39,9 +39,11 @@ class Roles:
     plots: tuple[Plot, ...] = ()
     column_labels: Mapping[str, str] = field(default_factory=dict)
     value_labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    split: str | None = None
 
     def completed(self, spec: Spec) -> Spec:
-        """The spec with the weights that its data file states."""
+        """The spec with the weights that its data file states, and its `split` spelt as the column is."""
+        spec = replace(spec, split=replace(spec.split, text=self.split)) if spec.split and self.split else spec
         return replace(spec, weights=Word(self.needs.weights)) if self.needs.weights and not spec.weights else spec
 
     @property
@@ -97,7 +99,7 @@ def inspect(spec: Spec, table: object = None) -> Roles:
 def _column_names(spec: Spec) -> Iterator[str]:
     """The names by which the header is recognized."""
     predictors = spec.predictors
-    items = [spec.id, *(spec.group.columns if spec.group else ()), spec.subject, spec.weights]
+    items = [spec.id, spec.split, *(spec.group.columns if spec.group else ()), spec.subject, spec.weights]
     for item in (*items, *predictors.columns, *predictors.excepted, *predictors.categorical):
         if item:
             yield from [item.text] if isinstance(item, Word) else [item.first.text, item.last.text]
@@ -130,6 +132,11 @@ def _assign(spec: Spec, tables: list[DataTable], mistakes: list[Diagnostic]) -> 
             message = f"`{column}` stands twice in `group`" if keyword == "group" else message
             resolver.mistakes.append(Diagnostic(message, spec.places.get(keyword)))
         taken_by[column] = "group"
+    if split := one(spec.split):
+        if (keyword := taken_by.get(split, "id")) != "id":
+            message = f"`{split}` has one value in each part of the `split`, so it can't be the `{keyword}` column too"
+            resolver.mistakes.append(Diagnostic(message, spec.places.get(keyword)))
+        taken_by[split] = "split"
 
     # A predictor that defines the groups would give them away, and one that defines the holdout wouldn't vary in it.
     held = columns.behind(name.text for condition in holdouts.values() for name in names_in(condition))
@@ -191,7 +198,7 @@ def _assign(spec: Spec, tables: list[DataTable], mistakes: list[Diagnostic]) -> 
             mistakes += filter(None, (its.problem(name, other.origin.span) for name in wanted))
             if mistakes:
                 break
-    return Roles((), tuple(tables), choice, needs, plots, labels | stated, value_labels)
+    return Roles((), tuple(tables), choice, needs, plots, labels | stated, value_labels, split)
 
 
 def _file_weights(tables: Sequence[DataTable], resolver: Resolver) -> str | None:

@@ -20,8 +20,15 @@ from ldaspec.data.survey.storage import Store
 from ldaspec.engine.executors import Threads
 from ldaspec.errors import LdaspecError
 
+
+class FailedPart(LdaspecError):
+    """The mistake that stops a part, with a `listing` of its rows."""
+
+    listing: Dataset
+
+
 # A dataset for each value, or the mistake that stops it. Last, under "", come any rows that are in no part.
-Parts = dict[str, Dataset | LdaspecError]
+Parts = dict[str, Dataset | FailedPart]
 # What the labels of one part have in common.
 PartKey = Callable[[str], Hashable]
 # A chunk's profile, its rows for each label, and its excerpt for each key.
@@ -100,5 +107,6 @@ def open_parts(
         try:
             parts[value] = open_part(part, value) if value else dataset_of(survey(part, listing), Layout(()), {})
         except LdaspecError as error:
-            parts[value] = LdaspecError(*error.diagnostics)  # without the traceback, which holds the rows
+            parts[value] = failed = FailedPart(*error.diagnostics)  # without the traceback, which holds the rows
+            failed.listing = dataset_of(survey(part, replace(listing, filters=(), weights=None)), Layout(()), {})
     return parts

@@ -71,6 +71,13 @@ GROUP = statement_of(
     usually_one=True,
     beside_use=True,
 )
+SPLIT = statement_with(
+    kinds.COLUMN,
+    "split",
+    "Runs the whole analysis for each value of a column. `{split}` in an output's name gives a file for each.",
+    "split species",
+    needs_group=True,
+)
 ID = statement_with(
     kinds.COLUMN,
     "id",

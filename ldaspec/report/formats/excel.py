@@ -2,17 +2,23 @@
 
 import io
 import re
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from itertools import chain
 from typing import Any
 
 import xlsxwriter
 
 from ldaspec.analyses.result_set import ResultSet
+from ldaspec.errors import mistake
 from ldaspec.report.formats.json_results import results_document
-from ldaspec.report.formats.office import EXCEL_COLUMNS, EXCEL_NAME_LENGTH, FIXED_DATE, write_cell
+from ldaspec.report.formats.office import EXCEL_COLUMNS, EXCEL_NAME_LENGTH, EXCEL_ROWS, FIXED_DATE, write_cell
 from ldaspec.report.topics.overview.verdict import verdict
 from ldaspec.results.catalogue import declaration_of
+from ldaspec.results.tables import numbered
 
+# A sheet's title, its heads and its rows.
+_Sheet = tuple[str, list[str], list[list[Any]]]
 _HEAD_ROW = 3
 # A table no wider than this is shrunk to one page's width when printed.
 _PRINTED_COLUMNS = 12
@@ -31,34 +37,68 @@ def to_xlsx(results: ResultSet) -> bytes:
         index.merge_range(1, 0, 1, 1, "", wrapped)
         index.write_string(1, 0, text, wrapped)
         index.set_row(1, 15 * (len(text) // 90 + 1))
-        entries = []
-        for name, (title, heads, rows) in _general_sheets(document).items():
+        entries, general = [], _general_sheets(document)
+        stacked = _stacked(document, _general_sheets)
+        general |= {f"{name} by part": stacked[name] for name in ("Values", "Notices") if stacked}
+        for name, (title, heads, rows) in general.items():
             if rows:
                 entries.append((writer.sheet(name, title, heads, rows).name, name, title))
-        for name, table in document["tables"].items():
-            heads = ["", *table["columns"]]
-            rows = [[label, *row] for label, row in zip(table["rows"], table["values"], strict=True)]
+        for name, (title, heads, rows) in (_table_sheets(document) | _stacked(document, _table_sheets)).items():
             if len(heads) > EXCEL_COLUMNS:
                 heads, *rows = map(list, zip(heads, *rows, strict=True))
-            entries.append((writer.sheet(name, table["title"], heads, rows, name).name, name, table["title"]))
+            entries.append((writer.sheet(name, title, heads, rows, name).name, name, title))
         for row, (sheet, name, title) in enumerate(entries, _HEAD_ROW + 1):
             index.write_url(row, 0, f"internal:'{sheet}'!A1", string=name)
             index.write_string(row, 1, title)
     return stream.getvalue()
 
 
-def _general_sheets(document: dict[str, Any]) -> dict[str, tuple[str, list[str], list[list[Any]]]]:
+def _table_sheets(document: dict[str, Any]) -> dict[str, _Sheet]:
+    return {
+        name: (
+            one["title"],
+            ["", *one["columns"]],
+            [[label, *row] for label, row in zip(one["rows"], one["values"], strict=True)],
+        )
+        for name, one in document["tables"].items()
+    }
+
+
+def _stacked(document: dict[str, Any], sheets_of: Callable[[dict[str, Any]], dict[str, _Sheet]]) -> dict[str, _Sheet]:
+    """The sheets of a `split`'s parts, one part under another. A part is empty in the columns that only others have."""
+    by_name: dict[str, dict[str, _Sheet]] = defaultdict(dict)
+    for value, part in document.get("parts", {}).items():
+        for name, sheet in sheets_of(part).items():
+            by_name[name][value] = sheet
+    stacked = {}
+    for name, sheets in by_name.items():
+        keys = {value: numbered(heads) for value, (_, heads, _) in sheets.items()}
+        joint = list(dict.fromkeys(chain(*keys.values())))
+        records = ((value, dict(zip(keys[value], row, strict=True))) for value in sheets for row in sheets[value][2])
+        rows = [[value, *map(record.get, joint)] for value, record in records]
+        if len(rows) + _HEAD_ROW >= EXCEL_ROWS:
+            message = f"the parts of `{name}` have more rows than the {EXCEL_ROWS:,} of an Excel sheet"
+            raise mistake(message, help="put `{split}` in the report's name, for a workbook of each part")
+        stacked[name] = (next(iter(sheets.values()))[0], ["Part", *(head for head, _ in joint)], rows)
+    return stacked
+
+
+def _general_sheets(document: dict[str, Any]) -> dict[str, _Sheet]:
     values = [
         [name, item, _meaning(name)]
         for name, value in document["values"].items()
         for item in ((value or [None]) if isinstance(value, list) else [value])
     ]
     notices = [[notice["code"], notice["level"], notice["message"]] for notice in document["notices"]]
-    checks = [[check["expression"], "passed" if check["passed"] else "failed"] for check in document["checks"]]
+    by_part = ["Part"] * ("parts" in document)
+    checks = [
+        [check["expression"], "passed" if check["passed"] else "failed", *(check.get("part") for _ in by_part)]
+        for check in document["checks"]
+    ]
     return {
         "Values": ("Results that are values or lists", ["Name", "Value", "Meaning"], values),
         "Notices": ("Warnings and notes", ["Code", "Level", "Message"], notices),
-        "Checks": ("The spec’s checks", ["Check", "Outcome"], checks),
+        "Checks": ("The spec’s checks", ["Check", "Outcome", *by_part], checks),
         "Provenance": ("Version, seed, data and spec", ["Item", "Value"], _flattened("", document["provenance"])),
     }
 

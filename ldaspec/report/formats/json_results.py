@@ -33,9 +33,15 @@ def results_document(results: ResultSet) -> dict[str, Any]:
         | ({"about": ", ".join(notice.about)} if notice.about else {})
         for notice in results.notices
     ]
-    checks = [{"expression": one.expression, "passed": one.passed, "values": {**one.values}} for one in results.checks]
+    checks = [
+        {"expression": one.expression, "passed": one.passed, "values": {**one.values}}
+        | ({"part": one.part} if one.part else {})
+        for one in results.checks
+    ]
     about = {"format": FORMAT, "title": results.spec.title, "provenance": results.provenance}
-    return _strict({**about, "values": results.values, "tables": tables, "notices": notices, "checks": checks})
+    document = _strict({**about, "values": results.values, "tables": tables, "notices": notices, "checks": checks})
+    parts = {value: results_document(part) for value, part in results.parts.items()}
+    return document | ({"parts": parts} if parts else {})
 
 
 def results_json(results: ResultSet) -> str:
@@ -104,3 +110,8 @@ def _damaged_parts(document: dict[str, Any]) -> Iterator[str]:
     for name, table in document["tables"].items():
         if not _fits(table, _TABLE) or list(map(len, table["values"])) != [len(table["columns"])] * len(table["rows"]):
             yield name
+    if not isinstance(parts := document.get("parts", {}), dict):
+        yield "parts"
+    for value, part in parts.items():
+        whole = isinstance(part, dict) and "parts" not in part
+        yield from (f"{value}: {name}" for name in (_damaged_parts(part) if whole else ["parts"]))

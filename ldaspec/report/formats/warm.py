@@ -1,4 +1,4 @@
-"""A second process that loads a PDF engine while the analysis runs, and then lays out the PDF."""
+"""Processes that lay out PDFs: one that loads its engine while the analysis runs, and more where there are several."""
 
 import atexit
 import gc
@@ -7,7 +7,9 @@ import pickle
 import string
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Generator, Iterable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from queue import SimpleQueue
@@ -25,6 +27,8 @@ _REHEARSAL = f"""
 <div class="table"><b>A</b><table><td>a <i>a</i><sub>1</sub></table><p class="notes">A <i>a</i></p></div>
 <svg viewBox="0 0 9 9"><path d="M0 0h9"/><text>a</text></svg>
 """
+# A page's HTML, its resources and its engine.
+_Request = tuple[str, Resources, str | None]
 # By the id of the process that started it: a forked child must not talk on its parent's pipes.
 _workers: dict[int, "_Worker"] = {}
 
@@ -49,34 +53,68 @@ def warm_up(engines: Sequence[str | None]) -> None:
     if (worker := _workers.get(os.getpid())) and worker.engine in engines[:1]:
         return
     _dismiss()
-    if engines and (os.cpu_count() or 1) > 1:
-        # -P keeps the working directory, which holds users' files, off the import path.
-        command = [sys.executable, "-P", "-c", f"from {__name__} import serve; serve({engines[0]!r})"]
-        with suppress(OSError):
-            process = subprocess.Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL)
-            _workers[os.getpid()] = _Worker(engines[0], process)
-            atexit.register(_dismiss)
+    if engines and (os.cpu_count() or 1) > 1 and (process := _started(engines[0])):
+        _workers[os.getpid()] = _Worker(engines[0], process)
+        atexit.register(_dismiss)
 
 
-def warm_pdf(html: str, resources: Resources, engine: str | None) -> bytes:
-    """From the worker, once. If it failed, the work is done here, where the error can be reported."""
-    worker = _workers.get(os.getpid())
-    if worker and (requests := worker.process.stdin) and (replies := worker.process.stdout):
+def _started(engine: str | None) -> "subprocess.Popen[bytes] | None":
+    # -P keeps the working directory, which holds users' files, off the import path.
+    command = [sys.executable, "-P", "-c", f"from {__name__} import serve; serve({engine!r})"]
+    with suppress(OSError):
+        return subprocess.Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL)
+    return None
+
+
+def warm_pdfs(pages: Iterable[_Request], engine: str | None, side_by_side: int) -> Generator[bytes, None, None]:
+    """From the worker that is ready, and as many more as it takes to lay out so many `side_by_side`.
+
+    A page that no worker gives is laid out here, where an error can be reported.
+    """
+    ready = [worker.process] if (worker := _workers.pop(os.getpid(), None)) else []
+    more = (_started(engine) for _ in range(side_by_side - len(ready) if side_by_side > 1 else 0))
+    processes = [*ready, *filter(None, more)]
+    idle: SimpleQueue[subprocess.Popen[bytes]] = SimpleQueue()
+    for process in processes:
+        idle.put(process)
+
+    def asked(page: _Request) -> bytes | None:
+        process = idle.get()
+        assert process.stdin and process.stdout
         try:
-            pickle.dump((html, {url: tuple(resource) for url, resource in resources.items()}, engine), requests)
-            requests.flush()
-            return pickle.load(replies)
-        except (OSError, EOFError, pickle.UnpicklingError):
-            pass
+            pickle.dump((page[0], {url: tuple(resource) for url, resource in page[1].items()}, page[2]), process.stdin)
+            process.stdin.flush()
+            return pickle.load(process.stdout)
+        except (OSError, EOFError, ValueError, pickle.UnpicklingError):
+            return None
         finally:
-            _dismiss()
-    return to_pdf(html, resources, engine)
+            idle.put(process)
+
+    pool, waiting = ThreadPoolExecutor(len(processes) or 1), deque[tuple[_Request, Future[bytes | None] | None]]()
+
+    def next_done() -> bytes:
+        page, future = waiting.popleft()
+        return (future and future.result()) or to_pdf(*page)
+
+    try:
+        for page in pages:
+            waiting.append((page, pool.submit(asked, page) if processes else None))
+            if len(waiting) > 2 * len(processes):
+                yield next_done()
+        while waiting:
+            yield next_done()
+    finally:
+        for process in processes:
+            process.kill()
+        pool.shutdown(cancel_futures=True)
+        for process in processes:
+            _end(process)
 
 
 def serve(engine: str | None) -> None:
     gc.disable()
     replies, sys.stdout = sys.stdout.buffer, sys.stderr
-    page: SimpleQueue[tuple[str, Resources, str | None]] = SimpleQueue()
+    pages: SimpleQueue[_Request] = SimpleQueue()
     # On Windows, a library that is loaded would wait for as long as a thread is reading standard input itself.
     requests = os.fdopen(os.dup(0), "rb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
@@ -84,15 +122,18 @@ def serve(engine: str | None) -> None:
     def listen() -> None:
         """The pipe closes when the parent ends, however it does, and this process ends with it."""
         try:
-            page.put(pickle.load(requests))
-            requests.read()
+            while True:
+                pages.put(pickle.load(requests))
         finally:
             os._exit(0)
 
     Thread(target=listen, daemon=True).start()
     _rehearse(engine)
-    pickle.dump(to_pdf(*page.get()), replies)
-    replies.flush()
+    gc.freeze()
+    while True:
+        pickle.dump(to_pdf(*pages.get()), replies)
+        replies.flush()
+        gc.collect()
 
 
 def _rehearse(engine: str | None) -> None:
@@ -106,5 +147,9 @@ def _rehearse(engine: str | None) -> None:
 
 def _dismiss() -> None:
     if worker := _workers.pop(os.getpid(), None):
-        with suppress(OSError), worker.process:
-            worker.process.kill()
+        _end(worker.process)
+
+
+def _end(process: "subprocess.Popen[bytes]") -> None:
+    with suppress(OSError), process:
+        process.kill()

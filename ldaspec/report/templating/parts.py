@@ -17,7 +17,7 @@ from ldaspec.report.tables.model import Grid
 from ldaspec.report.tables.undesigned import any_result
 from ldaspec.report.templating.budget import TemplateMistake
 from ldaspec.report.templating.page import FIGURE_URL
-from ldaspec.report.text.markup import anchor, with_numbers_unbroken
+from ldaspec.report.text.markup import abridged, anchor, with_numbers_unbroken
 from ldaspec.report.topics.registry import FIGURES, PASSAGES, TABLES, PartRegistry, Product
 
 
@@ -41,6 +41,7 @@ class Parts:
         self._placed.add(name)
         if not grid:
             return None
+        grid = grid._replace(caption=self._captioned(grid.caption))
         self.grids[id := anchor("table", *map(str, (name, *arguments)))] = grid
         return fitted(grid, id)
 
@@ -53,7 +54,9 @@ class Parts:
         figure = self._figures[name]
         image = Markup(f'<img src="{FIGURE_URL}{name}" alt="{html.escape(figure.alt)}">')
         width, height = (round(side, 3) for side in figure.inches)
-        return Record(id=anchor("figure", name), caption=figure.caption, image=image, width=width, height=height)
+        return Record(
+            id=anchor("figure", name), caption=self._captioned(figure.caption), image=image, width=width, height=height
+        )
 
     def table_tells(self, name: object = "", *arguments: object) -> bool:
         return TABLES.wanted(self._findings, _checked(TABLES, "table", name, *arguments), *arguments)
@@ -67,6 +70,11 @@ class Parts:
         names = sorted(f.choice.added - self._placed)
         tables = [(name, *arguments) for name in names for arguments in self._every_use(name)]
         return Record(tables=tables, figures=[name for name in names if name in self._figures])
+
+    def _captioned(self, caption: str) -> str:
+        """Among the parts of a `split`, a caption says whose it is."""
+        f = self._findings
+        return caption if f.said is None else f"{abridged(f.results.part)}: {caption}"
 
     def _every_use(self, name: str) -> Iterator[tuple[str, ...]]:
         f = self._findings

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import cached_property
 from importlib import import_module
-from typing import Generic, Literal, TypeVar, cast
+from typing import Generic, Literal, TypeVar, cast, get_args
 
 from ldaspec.citations import Work
 from ldaspec.report.drawing.figure import Picture
@@ -13,6 +13,7 @@ from ldaspec.report.tables.model import Grid
 
 # Page 1's facts and the sentences of Methods come in this order.
 TOPICS = (
+    "overview.parts",
     *("rules.saved", "data.rows", "data.weights", "data.values", "data.groups", "data.predictors", "data.transforms"),
     *("rules.selection", "rules.subsets", "rules.classifiers", "rules.tuning"),
     *("rules.logistic", "rules.decision", "rules.confidence"),
@@ -33,8 +34,9 @@ TOPICS = (
     "overview.manuscript",
 )
 _MODULES = [f"{__package__}.{topic}" for topic in TOPICS]
-# A run fits rules to groups, or applies a saved rule, or has no groups.
-RunKind = Literal["fit", "use", "ungrouped"]
+# A run fits rules to groups, or applies a saved rule, or has no groups, or compares the parts of a `split`.
+RunKind = Literal["fit", "use", "ungrouped", "split"]
+EVERY_RUN = get_args(RunKind)
 Product = TypeVar("Product")
 Maker = TypeVar("Maker", bound=Callable[..., object])
 
@@ -50,6 +52,8 @@ class ReportPart(Generic[Product]):
 
     def applies(self, f: Findings, *arguments: object) -> bool:
         result, run = self.needs.format(*arguments), "use" if f.spec.use else "fit" if f.groups else "ungrouped"
+        if f.spec.split:
+            return "split" in self.runs
         available = not result or f.table(result) or f.value(result) is not None
         return bool(available) and (not self.runs or run in self.runs)
 
@@ -67,6 +71,8 @@ class PartRegistry(Generic[Product]):
         self, name: str, needs: str = "", runs: Collection[RunKind] = (), tells: Callable[..., object] | None = None
     ) -> Callable[[Maker], Maker]:
         """The part is left out in other `runs`, or without the result that it `needs`, where `{}` is an argument.
+
+        Without `runs`, it is for any run but the whole of a `split`.
 
         `tells` takes what the part takes, and says whether it adds anything to the rest of the default report.
         """

@@ -1,8 +1,9 @@
 """What a rule is put to once it is fitted or loaded: `validate`, `predict`, and at last `expect`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import groupby
+from typing import Any
 
 import numpy as np
 
@@ -12,12 +13,13 @@ from ldaspec.analyses.cases.predictions import record_predictions
 from ldaspec.analyses.classification.equation import record_equations
 from ldaspec.analyses.classification.rules import record_checks
 from ldaspec.analyses.expectations import check_expectations
+from ldaspec.analyses.parts import rows_in_no_part
 from ldaspec.analyses.verdict import record_accuracy
 from ldaspec.data.dataset import Dataset
-from ldaspec.data.new_cases import open_new
+from ldaspec.data.new_cases import open_new, open_new_parts
 from ldaspec.data.schema.labelling import with_labels
 from ldaspec.data.suspicions.fitted_rows import fitted_file, fitted_rows
-from ldaspec.data.suspicions.suspicion import settled
+from ldaspec.data.suspicions.suspicion import Suspicion, settled
 from ldaspec.engine.rows import Advance
 from ldaspec.errors import Undefined
 from ldaspec.fitting.rule_file import read_rule
@@ -39,12 +41,16 @@ def load_rule(file: File) -> Stage:
     return Stage("Loading the rule", f"Load the rule in {file.written}", partial(_load, file))
 
 
+def sources_of(spec: Spec) -> list[_NewCases]:
+    grouped = groupby(spec.predictions, lambda predict: (predict.source, predict.to, predict.mixture))
+    return [(source or list(statements), to) for (source, to, _), statements in grouped]
+
+
 def stages(spec: Spec) -> Iterator[Stage]:
     for validate in spec.validations:
         action = f"Survey {validate.source.file.written}, and validate on it"
         yield Stage("Validating", action, partial(_validate, validate), Passes(2 if spec.use else 4))
-    grouped = groupby(spec.predictions, lambda predict: (predict.source, predict.to, predict.mixture))
-    if sources := [(source or list(statements), to) for (source, to, _), statements in grouped]:
+    if sources := sources_of(spec):
         names = [one.file.written if isinstance(one, Source) else counted(len(one), "case") for one, _ in sources]
         action = f"Survey and classify {listed(names)}"
         yield Stage("Classifying new data", action, partial(_predict, sources), Passes(2 * len(sources)))
@@ -73,24 +79,55 @@ def _load(file: File, run: Run, advance: Advance) -> None:
 def _open(run: Run, source: Source | Sequence[Predict], labelled: bool, to: CaseFile | None = None) -> Dataset:
     assert run.rule
     layout, needed = run.rule.layout, run.rule.needed
-    dataset = open_new(
-        run.spec,
-        source,
-        layout,
-        needed,
-        run.executor,
-        labelled=labelled,
-        batch_rows=run.batch_rows,
-        keep=to.keep if to else (),
+    dataset = (
+        run.new_rows.popleft()
+        if run.new_rows
+        else open_new(
+            run.spec,
+            source,
+            layout,
+            needed,
+            run.executor,
+            labelled=labelled,
+            batch_rows=run.batch_rows,
+            keep=to.keep if to else (),
+        )
     )
     run.files += dataset.files
     return dataset
 
 
+def divide_new_cases(run: Run, advance: Advance) -> None:
+    """For the parts of a `split`. One that has no rows in a source gets a dataset with none."""
+    assert run.spec.split
+    rules = {value: (part.rule.layout, part.rule.needed) for value, part in run.parts.items() if part.rule}
+    labelled = [(validate.source, None, True) for validate in run.spec.validations]
+    for source, to, has_labels in [*labelled, *((*new, False) for new in sources_of(run.spec))]:
+        divided = open_new_parts(
+            run.spec,
+            source,
+            run.spec.split.text,
+            rules,
+            run.executor,
+            labelled=has_labels,
+            batch_rows=run.batch_rows,
+            keep=to.keep if to else (),
+        )
+        some = next(iter(divided.values()))
+        run.files += some.files
+        name = source.file.written if isinstance(source, Source) else "`predict`"
+        run.record.note(*rows_in_no_part(divided.get(""), run.spec.split.text, name))
+        for value, part in run.parts.items():
+            part.new_rows.append(divided.get(value) or some.without_rows(part.training.layout))
+        run.divided_cases += [] if has_labels else [(to, divided)]
+
+
 def _validate(validate: Validate, run: Run, advance: Advance) -> None:
     assert run.rule
     dataset = _open(run, validate.source, True)
-    if run.dataset:
+    if not dataset.partitions:
+        overlap: Iterable[Suspicion] = ()
+    elif run.dataset:
         overlap = fitted_rows(validate, dataset, run.dataset, run.rule.needed, run.executor)
     else:
         overlap = fitted_file(validate, dataset, run.results.provenance["rule"]["training"]["data"])
@@ -117,7 +154,8 @@ def _estimate_shares(place: int, run: Run, advance: Advance) -> None:
             return mixture.held_out_cases(rule, run.held_out(), run.training, run.executor, seed, True)
         return mixture.simulated_cases(rule, seed)
 
-    mixture.record_mixture(run.predicted[place][1], rule, known, run.executor, seed, run.record)
+    if (batch := run.predicted[place][1]).partitions:  # a part of a `split` may have no rows in it
+        mixture.record_mixture(batch, rule, known, run.executor, seed, run.record)
 
 
 def _finish(spec: Spec, run: Run, advance: Advance) -> None:
@@ -126,13 +164,12 @@ def _finish(spec: Spec, run: Run, advance: Advance) -> None:
     if run.rule:
         results.groups = run.rule.layout.groups
         results.positive = results.groups[run.decision.positive] if len(results.groups) == 2 else None
-    files = dict.fromkeys((file.version.written, file.sha256, file.rows) for file in run.files)
-    inputs = [{"file": name, "sha256": sha256, "rows": rows} for name, sha256, rows in files]
-    results.provenance = {
-        "version": VERSION,
-        "seed": spec.seed,
-        "spec": resolved_text(spec),
-        "data": inputs,
-    } | results.provenance
+    results.provenance = provenance(spec, run) | results.provenance
     record_accuracy(results, run.record)
     results.checks = check_expectations(results)
+
+
+def provenance(spec: Spec, run: Run) -> dict[str, Any]:
+    files = dict.fromkeys((file.version.written, file.sha256, file.rows) for file in run.files)
+    inputs = [{"file": name, "sha256": sha256, "rows": rows} for name, sha256, rows in files]
+    return {"version": VERSION, "seed": spec.seed, "spec": resolved_text(spec), "data": inputs}

@@ -9,13 +9,18 @@ from ldaspec.wording import counted, listed, some
 
 
 def _left_out(f: Findings) -> dict[str, float]:
-    """How many rows were left out for each reason that applies."""
-    return {why: n for why in ("filtered", "incomplete", "unlabelled") if (n := f.value(f"data.rows_{why}"))}
+    """How many rows were left out for each reason that applies. Those outside a part are none of its own."""
+    return {
+        why: n
+        for why in ("filtered", "incomplete", "unlabelled")[bool(f.results.part) :]
+        if (n := f.value(f"data.rows_{why}"))
+    }
 
 
 @FACTS.add("Rows", needs="data.rows_used")
 def rows_fact(f: Findings) -> str:
     read, used, excluded = f.data.rows_read, f.data.rows_used, f.data.rows_excluded
+    read -= f.data.rows_filtered if f.results.part else 0
     names = {} if f.spec.filters else {"filtered": "of weight 0"}
     reasons = ", ".join(f"{count(n)} {names.get(why, why)}" for why, n in _left_out(f).items())
     left_out = f"{count(read - used)} left out ({reasons})" if reasons else "none left out"
@@ -25,7 +30,7 @@ def rows_fact(f: Findings) -> str:
     if f.spec.has_sampling_weights:
         weighted = f"weighted to an effective sample size of {count(f.data.cases)}"
     parts = [
-        f"{count(read)} read, {left_out}, {count(used)} used",
+        f"{count(read)} {'in this part' if f.results.part else 'read'}, {left_out}, {count(used)} used",
         f"{counted(excluded, 'outlier')} among them scored but not fitted" if excluded else "",
         weighted if f.spec.weights else "",
         counted(f.data.subjects, "subject") if f.data.subjects else "",

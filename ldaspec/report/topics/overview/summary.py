@@ -14,7 +14,8 @@ from ldaspec.report.text.markup import capitalized, code, italic, ticks_as
 from ldaspec.report.text.numbers import MINUS, count
 from ldaspec.report.text.phrases import sentences
 from ldaspec.report.topics.data.outliers import distance_plots
-from ldaspec.report.topics.registry import FACTS, FIGURES, PASSAGES, TABLES
+from ldaspec.report.topics.overview.parts import parts_figure, parts_subtitle, parts_table, too_many_for_page_one
+from ldaspec.report.topics.registry import EVERY_RUN, FACTS, FIGURES, PASSAGES, TABLES
 from ldaspec.report.topics.separation.clustering import dendrogram
 from ldaspec.report.topics.separation.distances import distance_tables, nearest_table
 from ldaspec.report.topics.unknowns.predictions import batch_figure, batch_table
@@ -25,7 +26,7 @@ from ldaspec.wording import listed, some
 
 # Those that can overturn the conclusion come first.
 _URGENCY = (
-    "chance_level", "nothing_selected", "separation", "repeated_id", "drift", "unseen_label", "atypical",
+    "part_failed", "chance_level", "nothing_selected", "separation", "repeated_id", "drift", "unseen_label", "atypical",
     "unseen_level", "dropped_rows", "collinear", "small_group", "near_collinear", "outliers_flagged",
 )  # fmt: skip
 MOST_WARNINGS = 3
@@ -34,8 +35,10 @@ _OPTIMISM = 0.15
 _CAUTION = "These are the rows that the rule was fitted to, so the groups look better separated than new cases would."
 
 
-@PASSAGES.add("subtitle")
+@PASSAGES.add("subtitle", runs=EVERY_RUN)
 def subtitle(f: Findings) -> str:
+    if f.parts:
+        return parts_subtitle(f)
     if f.spec.use:
         return f"Cases classified by the rule in {f.spec.use.written}"
     if not f.groups:
@@ -47,16 +50,20 @@ def subtitle(f: Findings) -> str:
     return f"{lead}, compared with {rivals}" if others else lead
 
 
-@TABLES.add("summary")
+@TABLES.add("summary", runs=EVERY_RUN)
 def summary_table(f: Findings) -> Grid | None:
+    if f.parts:
+        return None if too_many_for_page_one(f) else parts_table(f)
     if f.spec.use and (batch := batch_table(f, PAGE_ONE_GROUPS)):
         return batch
     mistakes = confusion_table if len(f.groups) <= PAGE_ONE_GROUPS else weakest_table
     return mistakes(f, f.main, f.headline.name) if f.headline else nearest_table(f)
 
 
-@FIGURES.add("summary")
+@FIGURES.add("summary", runs=EVERY_RUN)
 def summary_figure(f: Findings) -> Picture | None:
+    if f.parts:
+        return None if too_many_for_page_one(f) else parts_figure(f)
     if f.spec.use:
         return batch_figure(f)
     if not f.groups:
@@ -78,7 +85,7 @@ def warnings(f: Findings) -> list[str]:
     return list(map(notice_text, serious))
 
 
-@PASSAGES.add("more_warnings")
+@PASSAGES.add("more_warnings", runs=EVERY_RUN)
 def more_warnings(f: Findings) -> str:
     more = len(warnings(f)) - MOST_WARNINGS
     return f"The full report’s appendix has {some(more, 'more warning')}." if more > 0 else ""
@@ -94,7 +101,7 @@ def reason_text(notice: Notice) -> str:
     return notice_text(unavailable(notice.arguments["what"], notice.arguments["reason"]), italic)
 
 
-@FACTS.add("Checks")
+@FACTS.add("Checks", runs=EVERY_RUN)
 def checks_fact(f: Findings) -> str:
     checks = f.results.checks
     return f"{sum(check.passed for check in checks)} of {len(checks)} passed" if checks else ""
@@ -109,4 +116,5 @@ def check_text(check: Check) -> str:
         return listed(value, most=5) if isinstance(value, list) else count(value) if type(value) is int else str(value)
 
     values = [f"{code(name)} is {shown(value)}" for name, value in check.values.items()]
-    return code(check.expression) + (f", where {listed(values)}." if values else ".")
+    part = f"In {code(check.part)}: " if check.part else ""
+    return part + code(check.expression) + (f", where {listed(values)}." if values else ".")

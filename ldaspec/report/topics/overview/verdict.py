@@ -9,7 +9,8 @@ from ldaspec.report.text.numbers import count, percent
 from ldaspec.report.text.phrases import equals, p_value, part_of, sentence, sentences
 from ldaspec.report.topics.data.assumptions import groups_test
 from ldaspec.report.topics.data.outliers import outlier_count
-from ldaspec.report.topics.registry import PASSAGES
+from ldaspec.report.topics.overview.parts import parts_verdict
+from ldaspec.report.topics.registry import EVERY_RUN, PASSAGES
 from ldaspec.report.topics.rules.decision import cost_outcome
 from ldaspec.report.topics.rules.selection import selection_name
 from ldaspec.report.topics.separation.distances import alike_pairs, closest_and_farthest
@@ -28,8 +29,10 @@ def verdict(results: ResultSet) -> str:
     return plain(marked_verdict(Findings(results))).replace("\u00a0", " ").replace("\u202f", " ")
 
 
-@PASSAGES.add("verdict")
+@PASSAGES.add("verdict", runs=EVERY_RUN)
 def marked_verdict(f: Findings) -> str:
+    if f.parts:
+        return parts_verdict(f)
     if f.spec.use:
         text = sentences(
             sentence(batch_outcome(f)), mixture_outcome(f), cost_outcome(f), _controls(f), sentence(drift_outcome(f))

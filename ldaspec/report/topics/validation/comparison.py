@@ -6,11 +6,9 @@ from collections.abc import Callable
 import numpy as np
 
 from ldaspec.citations import Work
-from ldaspec.report.drawing.axis import Scale, extent
-from ldaspec.report.drawing.bars import LabelledRows
+from ldaspec.report.charts.intervals import accuracy_intervals
 from ldaspec.report.drawing.figure import Picture
-from ldaspec.report.drawing.shapes import Drawing, Paint
-from ldaspec.report.drawing.style import DASHED, GREY, INK
+from ldaspec.report.drawing.shapes import Drawing
 from ldaspec.report.findings import LEVEL, Evaluation, Findings, Row
 from ldaspec.report.tables.model import Grid, GridColumn, field_of, numeric, stub
 from ldaspec.report.text.markup import NO_BREAK, P, capitalized, see, see_figure
@@ -131,17 +129,8 @@ def comparison_figure(f: Findings) -> Picture | None:
     methods, chance = _ranked(f, evaluation.name), f.value(f"{f.main}.{evaluation.name}.chance")
 
     def draw() -> Drawing:
-        rows = LabelledRows([f.method_heading(row.label) for row in methods])
-        limits = 100 * np.array([[row.accuracy, row.accuracy_low, row.accuracy_high] for row in methods], dtype=float)
-        low, high = extent(limits, [] if chance is None else [100 * chance])
-        panel = rows.panel(Scale(max(low, 0), min(high, 100), min(300, rows.room - 35), "Classified correctly (%)"))
-        if chance is not None:
-            panel.vertical(100 * chance, Paint(stroke=GREY, width=0.7, dash=DASHED))
-        for row in np.flatnonzero(np.isfinite(limits).all(axis=1)):
-            panel.line(limits[row, 1:], row, Paint(stroke=INK, width=0.9))
-        known = np.flatnonzero(np.isfinite(limits[:, 0]))
-        rows.drawing.symbols(panel.place(limits[known, 0], known), None, 2.6, Paint(fill=INK))
-        return rows.finish(panel, [percent(row.accuracy) for row in methods])
+        limits = np.array([[row.accuracy, row.accuracy_low, row.accuracy_high] for row in methods], dtype=float)
+        return accuracy_intervals([f.method_heading(row.label) for row in methods], limits, chance)
 
     caption = f"Accuracy of each method {evaluation.figure_source}, with its 95% confidence interval."
     caption += "" if chance is None else f" The dashed line is chance, {percent(chance)}."
