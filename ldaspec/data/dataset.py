@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Literal
 
 import numpy as np
 
@@ -24,6 +25,7 @@ class Column:
 
     source: str
     level: str | None = None
+    role: Literal["predictor", "answer"] = "predictor"  # or an equation's answer, which is never transformed
 
     @property
     def name(self) -> str:

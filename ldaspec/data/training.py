@@ -83,7 +83,7 @@ def _dataset(spec: Spec, roles: Roles, source: OpenSource) -> Dataset:
     layout = Layout(
         columns=_columns(spec, choice, levels),
         levels=levels,
-        derives=spec.derives,
+        derives=spec.computed,
         kinds=roles.columns.kinds_behind(choice.everything),
         group_column=needs.group,
         groups=codings[needs.group_column].labels if spec.group else (),
@@ -148,7 +148,10 @@ def _notices(spec: Spec, choice: Choice, surveyed: Survey, dataset: Dataset, gro
 
 def _needs(roles: Roles, choice: Choice) -> Needs:
     numeric = tuple(name for name in choice.everything if name not in choice.categorical)
-    recoding, watch = roles.needs.recoding, Watch.of(numeric, leading(roles.tables), roles.columns)
+    recoding, watch = (
+        roles.needs.recoding,
+        Watch.of([name for name in numeric if name not in choice.answers], leading(roles.tables), roles.columns),
+    )
     if recoding.codes:
         read = roles.columns.behind([*numeric, *choice.maybe_numeric, *roles.needs.names()])
         coded = recoding.columns or {*watch.measured, *choice.maybe_numeric}
@@ -226,7 +229,11 @@ def _columns(spec: Spec, choice: Choice, levels: Mapping[str, Sequence[str]]) ->
         )
     columns: list[Column] = []
     for name in choice.everything:
-        columns += [Column(name, level) for level in levels[name][1:]] if name in levels else [Column(name)]
+        columns += (
+            [Column(name, level) for level in levels[name][1:]]
+            if name in levels
+            else [Column(name, role="answer" if name in choice.answers else "predictor")]
+        )
     if len(columns) > limits.PREDICTORS:
         message = f"with their levels, the predictors make {len(columns):,} columns; the limit is {limits.PREDICTORS:,}"
         raise mistake(message, span, help="use fewer categorical predictors, or join their rare levels")

@@ -37,6 +37,8 @@ def left_out_outcomes(
             log_likelihood = model.rule.left_out(d2, deletion).log_likelihood
             outcomes[classifier.method.name] = classifier.decision.decide(log_likelihood, atypical)
             to_refit |= deletion.refit | unsure
+        elif not classifier.method.fitted:
+            outcomes[classifier.method.name] = classifier.classify(scorer, group)
     return outcomes, to_refit
 
 

@@ -35,6 +35,7 @@ class Stacking:
         }
         judges = {one.method.name: one.typicality.exact for one in self.classifiers if one.typicality.exact and tail}
         judges = {name: judge for name, judge in judges.items() if name in models}
+        equations = [one for one in self.classifiers if not one.method.fitted and one.method.name in decisions]
         rules: dict[Model[GaussianRule], StackedRules] = {}
         for model in {*models.values(), *judges.values()}:
             if not (stacked := StackedRules.of(stack.take(model.features.inputs).with_own(model.rule.has_own))):
@@ -45,6 +46,7 @@ class Stacking:
         def score(block: Block, deals: Iterator[tuple[Deal, Ints]]) -> Iterator[tuple[Deal, dict[str, Outcome]]]:
             x = {model: np.ascontiguousarray(model.features.apply(block.x)) for model in rules}
             far = {one: Scorer(block.x).own_d2(one, block.group) >= limit[block.group] for one, limit in safe.items()}
+            stated = {one.method.name: one.classify(Scorer(block.x), block.group) for one in equations}
             for held, sizes in deals:
                 outcomes = {}
                 for name, model in models.items():
@@ -54,6 +56,8 @@ class Stacking:
                         atypical[rows] = rules[judge].atypical(x[judge][held.source[rows]], sample, tail)
                     log_likelihood = rules[model].log_likelihood(x[model], held.source, sizes)
                     outcomes[name] = decisions[name].decide(log_likelihood, atypical)
+                for name, outcome in stated.items():
+                    outcomes[name] = outcome.take(held.source)
                 yield held, outcomes
 
         return score

@@ -194,6 +194,8 @@ class Fit:
         return fit_screen(main.view, self._distance_model(main, main.pooled))
 
     def classifier(self, method: Method) -> Classifier:
+        if stated := self.view.setup.stated.get(method.name):
+            return Classifier(method, stated, None, Typicality(), decision_for(method, self.view.setup.decision))
         prepared, decision = self.prepared(method), decision_for(method, self.view.setup.decision)
         method, search = prepared.tuned(method)
         searches = prepared.candidates.search, search

@@ -66,7 +66,7 @@ def rule_document(rule: FrozenRule, spec: Spec, decision: Decision, provenance: 
         "training": dict(provenance),
         "data": {
             **{name: getattr(layout, name) for name in (*_LAYOUT_NAMES, *_LAYOUT_LISTS)},
-            "columns": [{"source": column.source, "level": column.level} for column in layout.columns],
+            "columns": [_fields(column) for column in layout.columns],
             "kinds": dict(layout.kinds),
             "text_labels": layout.text_labels,
             "levels": dict(layout.levels),

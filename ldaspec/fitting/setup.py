@@ -11,13 +11,17 @@ from ldaspec.arrays import Floats
 from ldaspec.data.cells.labels import find_label
 from ldaspec.data.dataset import Dataset
 from ldaspec.errors import mistake
+from ldaspec.fitting.model import Model
 from ldaspec.fitting.prepare.features import Features
 from ldaspec.fitting.prepare.transforms import RowTransform
 from ldaspec.language.spec import Spec
 from ldaspec.language.statements.distances import Outliers
 from ldaspec.language.statements.preparation import Select, Transform
+from ldaspec.methods.equation import Equation
 from ldaspec.methods.method import Method
 from ldaspec.rules.decision import Decision
+from ldaspec.rules.rule import Rule
+from ldaspec.rules.stated import StatedRule
 from ldaspec.syntax.spelling import format_label
 from ldaspec.wording import quoted
 
@@ -43,6 +47,7 @@ class Setup:
     subjects: int
     # By method, the number of components that tuning settled on, for fits that are not to tune it again.
     settled_counts: Mapping[str, int] = field(default_factory=dict)
+    stated: Mapping[str, Model[Rule]] = field(default_factory=dict)  # the equations, by name
     design_effects: Floats | None = None  # by group, under sampling weights
     subset_sizes: Mapping[str, int] = field(default_factory=dict)  # of the methods that are held to one, by name
 
@@ -86,6 +91,7 @@ class Setup:
             transform,
             Decision(priors, costs, spec.assign.posterior, spec.assign.typicality, spec.threshold, positive),
             dataset.subjects,
+            stated={one.name: _stated(one, terms, groups) for one in spec.equations},
             design_effects=dataset.rescaling.design_effects if dataset.rescaling else None,
         )
 
@@ -100,8 +106,17 @@ def require_two_groups(spec: Spec, groups: tuple[str, ...]) -> None:
         raise mistake(reason, plot.span, help="remove it, or keep two groups with `where`")
 
 
+def _stated(equation: Equation, columns: tuple[str, ...], groups: tuple[str, ...]) -> Model[Rule]:
+    answers, name = np.array([find_label(label, groups) for label in equation.labels]), (equation.column,)
+    return Model(Features(name, name, np.array([columns.index(equation.column)])), StatedRule(answers, len(groups)))
+
+
 def decision_for(method: Method, decision: Decision) -> Decision:
-    """A cutoff applies to the probability as it was fitted, so the priors then play no part."""
+    """A cutoff applies to the fitted probability, so the priors then play no part. Nothing sways an equation."""
+    if not method.fitted:
+        return Decision(
+            np.full(len(decision.priors), 1 / len(decision.priors)), least_typicality=0, positive=decision.positive
+        )
     return (
         decision
         if method.probability_cutoff is None

@@ -139,6 +139,16 @@ def _available_suits(spec: Spec) -> Iterator[Diagnostic]:
             yield Diagnostic(f"`missing available` can't go with `{step.kind}`", step.span, label, help)
 
 
+def _equation_is_not_first(spec: Spec) -> Iterator[Diagnostic]:
+    """Only a comparison may be had without saying which fitted method it is with."""
+    if not spec.equations or not (stated := spec.equations[0].span):
+        return
+    main, uses = spec.methods[0], [keyword for keyword in ("predict", "export", "save") if keyword in spec.places]
+    if uses and not (main.span and main.span.start < stated.start):
+        help = f"put `{main.kind}` first in `method`; for the equation's own answers, `derive` and `keep` them"
+        yield Diagnostic(f"`{uses[0]}` goes by the main method, which an equation can't be", stated, help=help)
+
+
 def _sampling_weights_suit(spec: Spec) -> Iterator[Diagnostic]:
     if not spec.has_sampling_weights:
         return
@@ -177,5 +187,7 @@ _RULES: tuple[tuple[Callable[[Spec], Iterator[Diagnostic]], str], ...] = (
     (_available_suits, ""),
     (_sampling_weights_suit, ""),
     (_derived_are_used, "derive predictors group split id subject weights where method cv plot export predict"),
+    (_equation_is_not_first, ""),
+    (_derived_are_used, "derive predictors group id subject weights where method cv plot export predict"),
     (expectation_mistakes, "group use method cv validate"),
 )

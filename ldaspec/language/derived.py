@@ -33,7 +33,7 @@ def unused_columns(spec: Spec) -> Iterator[Diagnostic]:
             used |= set(list(position)[position.get(mention.first.text.casefold(), 0) : last + 1])
     used |= {
         name.text.casefold()
-        for derive in spec.derives
+        for derive in spec.computed
         for name in names_in(derive.expression)
         if name.text.casefold() != derive.name.text.casefold()
     }

@@ -19,6 +19,7 @@ from ldaspec.language.statements import (
 )
 from ldaspec.language.statements.distances import DISTANCES, MANTEL, OUTLIERS, Distances, Mantel, Outliers
 from ldaspec.language.statements.statement import Statement
+from ldaspec.methods.equation import Equation
 from ldaspec.methods.method import Method
 from ldaspec.syntax.tree import Node
 from ldaspec.syntax.values import File, Word
@@ -109,6 +110,16 @@ class Spec:
     @property
     def tunes(self) -> bool:
         return self.tunes_components or any(method.open_options for method in self.methods)
+
+    @property
+    def equations(self) -> list[Equation]:
+        return [method for method in self.methods if isinstance(method, Equation)]
+
+    @property
+    def computed(self) -> tuple[derive.Derive, ...]:
+        """The derived columns, and then one for each equation's answer."""
+        answers = (derive.Derive(Word(one.column, span=one.span), one.numbered) for one in self.equations)
+        return (*self.derives, *answers)
 
     @property
     def has_sampling_weights(self) -> bool:

@@ -37,6 +37,7 @@ class Method(Setting, ABC):
     library: ClassVar[Work | None] = None  # if scikit-learn fits it
     other_works: ClassVar[tuple[Work, ...]] = ()  # those that `details` may cite
 
+    fitted: ClassVar[bool] = True  # or else the spec states its rule, which has no posteriors
     can_be_saved: ClassVar[bool] = False
     is_linear: ClassVar[bool] = False  # its rule has a `log_odds_line`, and so can be saved as formulas
     # It has a normal distribution for each group, and so can classify a case on just some of its predictors.

@@ -9,7 +9,6 @@ from typing import Literal, NamedTuple, cast
 from ldaspec.analyses.result_set import ResultSet
 from ldaspec.data.cells.fields import Names
 from ldaspec.language.statements.crossvalidation import Scheme
-from ldaspec.methods.registry import METHODS
 from ldaspec.report.choice import Choice
 from ldaspec.report.relabelling import relabelled
 from ldaspec.report.text.expressions import ExpressionWording
@@ -256,7 +255,11 @@ class Findings:
         return italic(name) if not method or method.kind != name else method.short_title
 
     def method_heading(self, name: str) -> str:
-        return capitalized(self.method_name(name).removeprefix("the ")) if name in METHODS else name
+        return (
+            capitalized(self.method_name(name).removeprefix("the "))
+            if name in {one.kind for one in self.spec.methods}
+            else name
+        )
 
     def which_method(self, name: str, wording: str = " by {}") -> str:
         """The wording with the method's name in it, or nothing where there is no other method."""

@@ -59,6 +59,7 @@ STATEMENTS = [
             "by(group)",
         )
     ],
+    ['method lda, equation(if(x1 > 10, "a", "b"))', 'method qda, equation(if(site == "p", "b", "a"), name = old), rda'],
     ["cv loo, permutations = 3", "cv kfold(2), permutations = 3"],
     ["select stepwise", "select backward", "select forward, enter = 0.9", "select stepwise, enter = 0.001"],
     ["select subsets", "select subsets, most = 2, keep = [x1]", "select backward, most = 1"],

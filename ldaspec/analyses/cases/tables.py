@@ -81,14 +81,15 @@ def classify_into(
     cases.put("predicted", rows, found.outcome.predicted, groups)
     cases.put("status", ~able, STATUSES.index("incomplete"), STATUSES)
     cases.put("status", rows, status_of(found.outcome, classifier.decision), STATUSES)
-    cases.put_by_group("posterior", rows, found.outcome.posterior, groups)
+    defined = 1 if classifier.method.fitted else np.nan
+    cases.put_by_group("posterior", rows, found.outcome.posterior * defined, groups)
     cases.put_by_group("d2", rows, found.d2, groups)
     cases.put_by_group("typicality", rows, found.typicality, groups)
     cases.put("typicality", rows, np.fmax.reduce(found.typicality, axis=0))
     if rule.functions:
         for name, scores in zip(rule.functions.names, rule.functions.scores(x).T, strict=True):
             cases.put(name, rows, scores)
-    cases.put("confidence", rows, classifier.decision.scale.confidence(found.outcome.certainty))
+    cases.put("confidence", rows, classifier.decision.scale.confidence(found.outcome.certainty * defined))
 
 
 def new_cases(rule: FrozenRule, classifier: Classifier, batch: Batch, rows: Ints) -> Cases:

@@ -53,7 +53,8 @@ def needs_pairs(group_cases: Ints, rows: int) -> bool:
 
 def leave_pair_out(classifier: Classifier, sample: Mapping[int, Picked]) -> float | None:
     """The AUC of Airola et al. (2011), in closed form. The sample has every row."""
-    assert classifier.metric
+    if not classifier.metric:
+        return None
     features, rule = classifier.metric.features, classifier.metric.rule
     if rule.counts.min() < 2:
         return None

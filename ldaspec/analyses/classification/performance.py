@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy import special
@@ -45,10 +45,12 @@ def record_performance(
     for classifier in (one for one in classifiers if one.method.name in tallies):
         own, tally = record.of(classifier.method.name, sheet.name), tallies[classifier.method.name]
         _record_measures(tally, sheet, own)
-        _record_uncertainty(tally, sheet, own)
-        _record_assignment(tally, classifier.decision, own)
-        _record_two_groups(tally, sheet, own)
-        _record_mistakes(tally, sheet.labels, classifier.decision, own)
+        # No case had a part in an equation, so its folds share nothing.
+        _record_uncertainty(tally, sheet if classifier.method.fitted else replace(sheet, apparent={}), own)
+        _record_mistakes(tally, sheet.labels, classifier, own)
+        if classifier.method.fitted:
+            _record_assignment(tally, classifier.decision, own)
+            _record_two_groups(tally, sheet, own)
     if len(tallies) > 1:
         weights = _group_weights(next(iter(tallies.values())).confusion, sheet)
         effect = 1 + accuracy.SHARED_TRAINING * bool(sheet.apparent)
@@ -166,12 +168,12 @@ def _record_two_groups(tally: Tally, sheet: Scoresheet, record: Recorder) -> Non
         two_groups.record_bands(tally.bands, sheet.repeats, widening, record)
 
 
-def _record_mistakes(tally: Tally, labels: Sequence[str], decision: Decision, record: Recorder) -> None:
+def _record_mistakes(tally: Tally, labels: Sequence[str], classifier: Classifier, record: Recorder) -> None:
     mistakes = tally.mistakes
     once = np.sort(np.unique(mistakes["row"], return_index=True)[1])  # a weighted row can be in several folds
     groups, certainty = (
         (labelled(mistakes[part][once], labels) for part in ("group", "predicted")),
-        mistakes["certainty"][once],
+        mistakes["certainty"][once] * (1 if classifier.method.fitted else np.nan),
     )
-    cells = zip(*groups, special.expit(certainty), decision.scale.confidence(certainty), strict=True)
+    cells = zip(*groups, special.expit(certainty), classifier.decision.scale.confidence(certainty), strict=True)
     record.table("M.E.misclassified", mistakes["id"][once], cells)

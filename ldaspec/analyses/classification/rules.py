@@ -17,7 +17,7 @@ from ldaspec.rules.rule import Terms
 
 
 def record_rules(fit: Fit, classifiers: Sequence[Classifier], record: Recorder) -> None:
-    for classifier in classifiers:
+    for classifier in (one for one in classifiers if one.method.fitted):
         own, features, rule = record.of(classifier.method.name), classifier.model.features, classifier.model.rule
         own.value("M.predictors", features.names)
         if rule.shrinkage:

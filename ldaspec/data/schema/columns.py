@@ -99,7 +99,7 @@ class Columns:
 
 
 def expressions_of(spec: Spec) -> Iterator[tuple[Node, Type | None]]:
-    yield from ((derive.expression, None) for derive in spec.derives)
+    yield from ((derive.expression, None) for derive in spec.computed)
     yield from ((condition, "truth") for condition in spec.filters)
     yield from ((scheme.condition, "truth") for scheme in spec.schemes if scheme.condition)
 

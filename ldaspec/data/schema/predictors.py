@@ -30,6 +30,7 @@ class Choice:
     categorical: frozenset[str] = frozenset()
     by_method: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     kept: tuple[str, ...] = ()
+    answers: tuple[str, ...] = ()  # the columns of equations
     maybe_running: tuple[str, ...] = ()
     maybe_numeric: tuple[str, ...] = ()
 
@@ -39,8 +40,9 @@ class Choice:
 
     @property
     def everything(self) -> tuple[str, ...]:
-        """The predictors, then those that only a method names."""
-        return tuple(dict.fromkeys([*self.predictors, *(name for names in self.by_method.values() for name in names)]))
+        """The predictors, then those that only a method names, and the equations' answers."""
+        of_methods = (name for names in self.by_method.values() for name in names)
+        return tuple(dict.fromkeys([*self.predictors, *of_methods, *self.answers]))
 
 
 class Resolver:
@@ -165,6 +167,7 @@ def choose_predictors(
         categorical=frozenset(categorical),
         by_method={method: tuple(names) for method, names in by_method.items()},
         kept=tuple(kept),
+        answers=tuple(equation.column for equation in spec.equations),
         maybe_running=tuple(
             name
             for name, pattern in patterns.items()

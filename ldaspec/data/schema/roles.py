@@ -108,10 +108,10 @@ def _column_names(spec: Spec) -> Iterator[str]:
 
 def _assign(spec: Spec, tables: list[DataTable], mistakes: list[Diagnostic]) -> Roles:
     table = leading(tables)
-    recoding = recoding_of(spec, Resolver(Columns(table.origin, table.fields, spec.derives), mistakes))
+    recoding = recoding_of(spec, Resolver(Columns(table.origin, table.fields, spec.computed), mistakes))
     for file in tables:
         file.fields = [recoding.judged_again(one, file) for one in file.fields]
-    columns = Columns(table.origin, table.fields, spec.derives)
+    columns = Columns(table.origin, table.fields, spec.computed)
     resolver = Resolver(columns, [])
     one = resolver.one
     id, subject, weights = one(spec.id), one(spec.subject), one(spec.weights or None)
@@ -142,6 +142,10 @@ def _assign(spec: Spec, tables: list[DataTable], mistakes: list[Diagnostic]) -> 
     held = columns.behind(name.text for condition in holdouts.values() for name in names_in(condition))
     splitting: dict[str, Reason] = dict.fromkeys(held, "split")
     splitting |= dict.fromkeys(columns.behind(factors), "grouping")
+    for equation in spec.equations:
+        if group in columns.behind([equation.column]):
+            message = f"the equation uses `{group}`, which it is meant to predict"
+            resolver.mistakes.append(Diagnostic(message, equation.formula.span, help="write it in the measurements"))
     choice = choose_predictors(spec, table, resolver, taken_by, splitting, table.more or len(tables) > 1)
     if spec.predictors.everything:
         others = (field.name for other in tables for field in other.fields if field.named and field.kind == "number")
@@ -154,7 +158,7 @@ def _assign(spec: Spec, tables: list[DataTable], mistakes: list[Diagnostic]) -> 
     labels = {field.name: field.label for field in table.fields if field.label}
     stated, value_labels = stated_labels(spec, columns.find, one, columns.labels_by_code)
     resolver.mistakes += expression_mistakes(spec, columns)
-    for word in (derive.name for derive in spec.derives):
+    for word in (derive.name for derive in spec.computed):
         if any(field.name == word.text for field in table.fields):
             message = f"{table.origin.name} already has a column named `{word.text}`"
             resolver.mistakes.append(Diagnostic(message, word.span, "give the derived column a new name"))
@@ -164,10 +168,10 @@ def _assign(spec: Spec, tables: list[DataTable], mistakes: list[Diagnostic]) -> 
     copied: tuple[str, ...] = ()
     if keep := spec.exports and spec.exports[0].keep:
         with collected(resolver.mistakes):
-            copied = copied_columns(keep, [Columns(each.origin, each.fields, spec.derives) for each in tables])
+            copied = copied_columns(keep, [Columns(each.origin, each.fields, spec.computed) for each in tables])
 
     needs = Needs(
-        derives=spec.derives,
+        derives=spec.computed,
         filters=spec.filters,
         id=id,
         group=group,
@@ -194,7 +198,7 @@ def _assign(spec: Spec, tables: list[DataTable], mistakes: list[Diagnostic]) -> 
         for other in tables:
             if other is table:
                 continue
-            its = Columns(other.origin, other.fields, spec.derives)
+            its = Columns(other.origin, other.fields, spec.computed)
             mistakes += filter(None, (its.problem(name, other.origin.span) for name in wanted))
             if mistakes:
                 break

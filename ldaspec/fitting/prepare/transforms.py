@@ -31,7 +31,7 @@ class RowTransform:
     @staticmethod
     def of(transforms: tuple[Transform, ...], layout: Layout) -> RowTransform:
         steps = tuple(step for step in transforms if not step.projects)
-        numeric = np.flatnonzero([column.level is None for column in layout.columns])
+        numeric = np.flatnonzero([column.level is None and column.role == "predictor" for column in layout.columns])
         for step in steps:
             if len(numeric) < (least := step.window or 1 + step.mixes_columns):
                 reason = f"`{step.kind}` needs at least {counted(least, 'numeric predictor')}"

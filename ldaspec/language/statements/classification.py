@@ -8,6 +8,7 @@ from typing import Literal, Self
 from ldaspec import limits
 from ldaspec.errors import mistake
 from ldaspec.language.statements.statement import Statement, statement_of, statement_with
+from ldaspec.methods.equation import Equation
 from ldaspec.methods.method import Method
 from ldaspec.methods.registry import METHODS
 from ldaspec.syntax import kinds
@@ -15,14 +16,24 @@ from ldaspec.syntax.settings import Setting, argument, option
 from ldaspec.syntax.signatures import Bound, Kind, Parameter, refuse_repeats
 from ldaspec.syntax.values import Placed, Word
 
-_FORMS = tuple(method.signature() for method in METHODS.values())
+_KINDS: dict[str, type[Method]] = {**METHODS, Equation.kind: Equation}
+_FORMS = tuple(method.signature() for method in _KINDS.values())
+
+
+def _read_methods(bound: Bound) -> tuple[Method, ...]:
+    """An equation is never the main method: the first fitted one goes before it, or else the default."""
+    methods = [method for form in bound["value"] if (method := _KINDS[form.name].read(form))]
+    main = next((method for method in methods if method.fitted), None) or _KINDS[_FORMS[0].name]()
+    return (main, *(method for method in methods if method is not main))
+
+
 METHOD = statement_with(
     Kind(spell=Method.spelt, forms=_FORMS, many=True),
     "method",
-    "The classifiers. The first is the main one, and all are compared on the same folds.",
+    "The classifiers. The first that is fitted is the main one, and all are compared on the same folds.",
     "method lda, qda, knn(5)",
     default=f"`{_FORMS[0].name}`",
-    read=lambda bound: tuple(METHODS[form.name].of(form) for form in bound["value"]),
+    read=_read_methods,
     absent=(),
     implied=lambda _: {"value": (Bound.bare(_FORMS[0]),)},
     needs_group=True,

@@ -167,7 +167,9 @@ def _learn_from(tallies: Mapping[str, Tally], repeats: int, run: Run) -> None:
 
     def learned(one: Classifier) -> Classifier:
         tally = tallies.get(one.method.name)
-        return with_usual(calibrated(one, tally, repeats, normal), tally, repeats) if tally else one
+        return (
+            with_usual(calibrated(one, tally, repeats, normal), tally, repeats) if tally and one.method.fitted else one
+        )
 
     _revise(run, map(learned, run.classifiers))
 

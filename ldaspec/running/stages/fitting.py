@@ -59,6 +59,7 @@ def stages(spec: Spec, predictors: Sequence[str]) -> Iterator[Stage]:
     for method in spec.methods:
         tuning = f", tuning its {listed(method.open_options)} in inner folds" if method.open_options else ""
         action = f"Fit {method.spelt()}{tuning}" + (", holding every row in memory" if method.most_rows else "")
+        action = action if method.fitted else f"Take {method.spelt()} as it stands"
         yield Stage(f"Fitting {method.name}", action, partial(_fit, method), method_passes(method))
     if spec.methods:
         yield Stage("Finding the functions", "Find the discriminant functions", _freeze)

@@ -2,6 +2,7 @@
 
 from typing import cast
 
+from ldaspec.methods.equation import Equation
 from ldaspec.methods.method import Method
 from ldaspec.report.findings import Findings
 from ldaspec.report.text.phrases import sentences
@@ -23,6 +24,11 @@ def described(f: Findings, method: Method) -> tuple[str, bool]:
     return text, "," in text or len(details) > 1 or len(chosen) > 1
 
 
+def _as_given(f: Findings, equation: Equation) -> str:
+    name = "The equation" + f" {f.method_name(equation.name)}" * (equation.name != equation.kind)
+    return f"{name}, which was never refitted, answered {f.in_words.formula(equation.formula)}."
+
+
 @RULE_METHODS.add("classifiers", runs=["fit"])
 def classifier_methods(f: Findings) -> str:
     (main, *others), (_, *compound) = zip(*(described(f, method) for method in f.spec.methods), strict=True)
@@ -33,5 +39,6 @@ def classifier_methods(f: Findings) -> str:
     return sentences(
         f"Cases were classified by {main}.",
         f"This was compared with {rivals}." if others else "",
+        *(_as_given(f, equation) for equation in f.spec.equations),
         f"Machine-learning classifiers were fitted with scikit-learn {library}{scaling}." if library else "",
     )

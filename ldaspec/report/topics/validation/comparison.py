@@ -83,6 +83,8 @@ def comparison_passage(f: Findings, name: str) -> str:
     return sentences(
         f"{capitalized(evaluation.source)}, every method was scored on the same cases.",
         f"{outcome}{see('comparison', name)}{see_figure('comparison') if evaluation == f.headline else ''}.",
+        "An equation is scored as it stands, which flatters it if it was derived from any of these cases."
+        * bool(f.spec.equations),
         "With unequal costs, expected cost is a better guide than accuracy." if f.spec.costs else "",
     )
 

@@ -1,0 +1,22 @@
+"""The rule of an equation that the spec states."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ldaspec.arrays import Floats, Ints
+from ldaspec.rules.rule import Evidence, Rule
+
+# Against every group but the one that is answered. It is finite, so that differences of log-likelihoods are too.
+_EVIDENCE = -50.0
+
+
+@dataclass(frozen=True, eq=False)
+class StatedRule(Rule):
+    """Its one feature numbers the equation's answer, and `answers` has the group that each number stands for."""
+
+    answers: Ints
+    groups: int
+
+    def evidence(self, x: Floats) -> Evidence:
+        return Evidence(_EVIDENCE * (np.arange(self.groups)[:, None] != self.answers[x[:, 0].astype(np.intp)]))
