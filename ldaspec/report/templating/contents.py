@@ -14,7 +14,7 @@ from ldaspec.wording import did_you_mean, quoted
 
 # The section for what `also` names and no other section has a place for.
 FURTHER = "further"
-_CALL = re.compile(r"""\b(?:table|figure|say|show)(?:_if_telling)?\(\s*["']([\w.]+)["']""")
+_CALL = re.compile(r"""\b(?:table|figure|say|show|all)(?:_if_telling)?\(\s*["']([\w.]+)["']""")
 
 
 def choice_of(report: Report, layers: Sequence[Layer], spec: Spec) -> Choice:

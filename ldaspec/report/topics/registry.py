@@ -116,6 +116,11 @@ def on_request(*_: object) -> bool:
     return False
 
 
+def on_measurements(f: Findings, *_: object) -> bool:
+    """The `tells` of a part about the predictors one by one, which means little if they are components."""
+    return not (f.spec.projection and f.groups)
+
+
 def cite(work: Work) -> str:
     """Its citation. A report lists the work among its references if the Methods hold that."""
     WORKS.add(work)

@@ -7,7 +7,7 @@ from ldaspec.report.text.markup import NO_BREAK, N, italic, see, see_figure
 from ldaspec.report.text.numbers import count, magnitude, percent, to_place
 from ldaspec.report.text.phrases import in_two_lines, sentences
 from ldaspec.report.topics.data.transforms import transform_note
-from ldaspec.report.topics.registry import FACTS, PASSAGES, TABLES
+from ldaspec.report.topics.registry import FACTS, PASSAGES, TABLES, on_measurements
 from ldaspec.wording import some, verb
 
 
@@ -88,7 +88,7 @@ def _spreads(f: Findings) -> str:
     return f"{text} They are not standardized, so those with the largest spread dominate the Euclidean distances."
 
 
-@TABLES.add("means")
+@TABLES.add("means", tells=on_measurements)
 def means_table(f: Findings) -> Grid | None:
     if not f.groups:
         return _overall_table(f)

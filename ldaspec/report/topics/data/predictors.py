@@ -10,7 +10,7 @@ from ldaspec.report.tables.model import WILKS, Grid, f_tests, field_of, leading_
 from ldaspec.report.text.markup import F, R, capitalized, italic, see, see_figure
 from ldaspec.report.text.phrases import equals, f_test, in_two_lines, part_of, sentences
 from ldaspec.report.topics.data.assumptions import doubt_on_tests, groups_test
-from ldaspec.report.topics.registry import FACTS, FIGURES, PASSAGES, TABLES, on_request
+from ldaspec.report.topics.registry import FACTS, FIGURES, PASSAGES, TABLES, on_measurements, on_request
 from ldaspec.report.topics.separation.effect_sizes import ETA2, eta2_columns
 from ldaspec.wording import counted, some, verb
 
@@ -74,7 +74,7 @@ def anova_table(f: Findings) -> Grid:
 
 def _histograms_tell(f: Findings) -> bool:
     """Those of a lone predictor are the ones on page 1, and the spec may plot them all itself."""
-    if f.results.exhibits.spectra:
+    if f.results.exhibits.spectra or not on_measurements(f):
         return False
     view = SampleView(f)
     lone = len(view.candidates) == 1 and view.functions
@@ -111,7 +111,7 @@ def covariance_table(f: Findings) -> Grid:
     return predictors_square(f, "covariance", caption)
 
 
-@TABLES.add("correlation")
+@TABLES.add("correlation", tells=on_measurements)
 def correlation_table(f: Findings) -> Grid | None:
     names, _, matrix = f.table("correlation")
     if len(names) < 3:
@@ -127,8 +127,8 @@ def correlation_table(f: Findings) -> Grid | None:
 def _scatter_tells(f: Findings) -> bool:
     """The points of two predictors are also under their decision regions."""
     names = SampleView(f).candidates
-    if len(names) != 2:
-        return True
+    if len(names) != 2 or not on_measurements(f):
+        return on_measurements(f)
     under_regions = f.predictors == names and FIGURES.wanted(f, "regions")
     return not under_regions and not is_plotted(f, ["scatter", "regions"], *names)
 

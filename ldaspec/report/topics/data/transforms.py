@@ -21,6 +21,7 @@ _SAVITZKY = Work("Savitzky & Golay", "Savitzky, A., & Golay, M. J. E.", 1964,
 _BARKER = Work("Barker & Rayens", "Barker, M., & Rayens, W.", 2003, "Partial least squares for discrimination",
     "Journal of Chemometrics, 17", "166–173")
 # fmt: on
+_FEW_COMPONENTS = 10
 _PRODUCTS = {
     "log": "natural logarithms",
     "log10": "base-10 logarithms",
@@ -79,7 +80,7 @@ def components_passage(f: Findings) -> str:
     )
 
 
-@TABLES.add("components")
+@TABLES.add("components", tells=lambda f: 1 < len(_components(f)) <= _FEW_COMPONENTS)
 def components_table(f: Findings) -> Grid | None:
     pls = bool(f.table("pls.variance"))
     rows, cut = first_rows(_components(f), "components", "pls.variance" if pls else "pca.variance")

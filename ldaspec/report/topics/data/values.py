@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from ldaspec.report.findings import Findings
 from ldaspec.report.tables.model import Grid, first_rows, numeric, words
-from ldaspec.report.text.markup import code, see
+from ldaspec.report.text.markup import italic, see
 from ldaspec.report.text.numbers import count
 from ldaspec.report.text.phrases import sentences
 from ldaspec.report.topics.registry import PASSAGES, RULE_METHODS, TABLES
@@ -14,7 +14,9 @@ from ldaspec.wording import counted, listed, some
 
 
 def _codes(codes: Iterable[str | float], conjunction: str) -> str:
-    cells = (code(one) if isinstance(one, str) else format_number(one).replace("-", "−") for one in codes if one != "")
+    cells = (
+        italic(one) if isinstance(one, str) else format_number(one).replace("-", "−") for one in codes if one != ""
+    )
     return listed([*cells, *["an empty cell"] * ("" in codes)], conjunction)
 
 

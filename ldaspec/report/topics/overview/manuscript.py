@@ -5,8 +5,8 @@ from ldaspec.report.tables.model import Grid, leading_predictors, numeric, words
 from ldaspec.report.text.markup import D2, NO_BREAK, N, capitalized, italic, see, see_figure
 from ldaspec.report.text.numbers import count, percent
 from ldaspec.report.text.phrases import equals, f_test, p_value, part_of, sentence, sentences
-from ldaspec.report.topics.data.assumptions import groups_test, inflated_predictors, spread_matters
-from ldaspec.report.topics.registry import PASSAGES, TABLES
+from ldaspec.report.topics.data.assumptions import doubt_on_tests, groups_test, inflated_predictors, spread_matters
+from ldaspec.report.topics.registry import PASSAGES, TABLES, on_measurements
 from ldaspec.report.topics.rules.equation import equation_fact
 from ldaspec.report.topics.separation.canonical import interpreted_functions, strongest_loadings
 from ldaspec.report.topics.separation.distances import closest_and_farthest, distance_tables, measures_agree
@@ -33,7 +33,8 @@ def screening_passage(f: Findings) -> str:
         shown = see("means") + see_figure("summary")
         return f"We described {some(round(f.data.cases), 'case')} on {some(len(f.predictors), 'variable')}{shown}."
     sizes = listed((f"{f.group(row.label)} ({equals(N, count(row.n))})" for row in f.rows("groups")), most=8)
-    described = f"The groups were {sizes}. Means and standard deviations were computed for each{see('means')}."
+    means = f" Means and standard deviations were computed for each{see('means')}." * TABLES.wanted(f, "means")
+    described = f"The groups were {sizes}.{means}"
     inflated = inflated_predictors(f)
     collinear = f"The variance inflation factor exceeded 10 for {f.columns(inflated, 4)}." if inflated else ""
     return sentences(described, _outliers(f), _spreads(f), _normality(f), collinear)
@@ -75,7 +76,10 @@ def _normality(f: Findings) -> str:
 
 @PASSAGES.add("paper_differences", runs=["fit"])
 def differences_passage(f: Findings) -> str:
-    return sentences(_overall(f), _one_at_a_time(f), _pairs(f), _other_distances(f))
+    tests = [row.p for row in f.rows("anova", having="p")] + [p for p, _, _ in f.table("distances.p").pairs()]
+    follow_ups = len(f.predictors) > 1 or len(f.groups) > 2
+    doubt = doubt_on_tests(f) if follow_ups and min(tests, default=1) < LEVEL and not f.why_not_valid("anova") else ""
+    return sentences(_overall(f), _one_at_a_time(f), _pairs(f), doubt, _other_distances(f))
 
 
 def _overall(f: Findings) -> str:
@@ -161,7 +165,7 @@ def functions_passage(f: Findings) -> str:
         )
         share = f"accounted for {percent(row.proportion)} of the between-groups variance, with" if rows[1:] else "had"
         parts.append(f"{name} {share} a canonical correlation of {f.style.correlation(row.correlation)}.")
-        if len(f.predictors) > 1:
+        if len(f.predictors) > 1 and on_measurements(f):
             first = see("loadings") * (row is rows[0])
             parts.append(f"It correlated most with {strongest_loadings(f, row.label)[0]}{first}.")
         centroids = sorted(zip(f.table("canonical.centroids").column(row.label), f.groups, strict=True))
@@ -171,7 +175,7 @@ def functions_passage(f: Findings) -> str:
     return sentences(*parts)
 
 
-@TABLES.add("loadings", needs="canonical.structure")
+@TABLES.add("loadings", needs="canonical.structure", tells=on_measurements)
 def loadings_table(f: Findings) -> Grid | None:
     """The coefficients that a paper interprets."""
     names = f.table(result := "canonical.structure").rows

@@ -9,7 +9,7 @@ from ldaspec.report.tables.model import Grid, first_rows, leading_predictors, nu
 from ldaspec.report.text.markup import see
 from ldaspec.report.text.numbers import FLOAT_DIGITS, magnitude, on_score_axis, to_place
 from ldaspec.report.text.phrases import sentences
-from ldaspec.report.topics.registry import PASSAGES, TABLES
+from ldaspec.report.topics.registry import PASSAGES, TABLES, on_measurements
 from ldaspec.report.topics.rules.decision import threshold_rule
 from ldaspec.results.catalogue import CONSTANT
 from ldaspec.wording import listed
@@ -59,7 +59,7 @@ def _cutoffs(f: Findings, rule: Row) -> str:
     return text
 
 
-@TABLES.add("functions", needs="{}.functions", tells=lambda f, method: method == f.main)
+@TABLES.add("functions", needs="{}.functions", tells=lambda f, method: method == f.main and on_measurements(f))
 def functions_table(f: Findings, method: str) -> Grid | None:
     table = f.table(result := f"{method}.functions")
     if any(None in row for row in table.values):

@@ -31,7 +31,7 @@ from ldaspec.report.text.phrases import f_test, sentences
 from ldaspec.report.topics.data.assumptions import groups_test, groups_test_methods, inflated_predictors
 from ldaspec.report.topics.data.predictors import NOTABLE
 from ldaspec.report.topics.data.transforms import transform_note
-from ldaspec.report.topics.registry import FIGURES, OTHER_METHODS, PASSAGES, TABLES, on_request
+from ldaspec.report.topics.registry import FIGURES, OTHER_METHODS, PASSAGES, TABLES, on_measurements, on_request
 from ldaspec.results.catalogue import CONSTANT
 from ldaspec.wording import listed, some, spelled, verb
 
@@ -131,7 +131,7 @@ def coefficients_passage(f: Findings) -> str:
     return sentences(*parts)
 
 
-@TABLES.add("coefficients", needs="canonical.coefficients")
+@TABLES.add("coefficients", needs="canonical.coefficients", tells=on_measurements)
 def coefficients_table(f: Findings) -> Grid:
     terms, functions, _ = f.table(result := "canonical.coefficients")
     shown, cut = leading_predictors(f, terms, result)
@@ -191,7 +191,11 @@ def _functions_cut(functions: list[str], shown: int, result: str) -> str:
     return note if len(functions) > shown else ""
 
 
-@FIGURES.add("structure", needs="canonical.structure", tells=lambda f: len(f.predictors) > TAKEN_IN_AT_A_GLANCE)
+def _bars_tell(f: Findings) -> bool:
+    return on_measurements(f) and len(f.predictors) > TAKEN_IN_AT_A_GLANCE
+
+
+@FIGURES.add("structure", needs="canonical.structure", tells=_bars_tell)
 def structure_figure(f: Findings) -> Picture | None:
     names, every, matrix = f.table("canonical.structure")
     functions, values = every[:3], np.array(matrix, dtype=float)[:, :3]
