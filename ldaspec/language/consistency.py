@@ -188,6 +188,5 @@ _RULES: tuple[tuple[Callable[[Spec], Iterator[Diagnostic]], str], ...] = (
     (_sampling_weights_suit, ""),
     (_derived_are_used, "derive predictors group split id subject weights where method cv plot export predict"),
     (_equation_is_not_first, ""),
-    (_derived_are_used, "derive predictors group id subject weights where method cv plot export predict"),
     (expectation_mistakes, "group use method cv validate"),
 )
