@@ -42,7 +42,7 @@ def record_assumptions(
     p_values = {}
     with record.attempt("manova box_m mardia", "The multivariate tests"):
         model, summary = main.linear_fit()
-        _record_manova(model.rule.directions()[0], summary, record)
+        _record_manova(main.tested_eigenvalues(), summary, record)
         rows = [_fitted_rows(sample[group], group, exclusion) for group in range(len(group_rows))]
         sampled = [len(sample[group]["x"]) * (len(sample[group]["x"]) < size) for group, size in enumerate(group_rows)]
         with record.attempt("box_m", "Box's M"):

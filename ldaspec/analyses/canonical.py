@@ -31,7 +31,7 @@ def record_canonical(main: Prepared, functions: Functions | None, record: Record
             names,
             np.column_stack([kept, shares, np.cumsum(shares), np.sqrt(kept / (1 + kept))]),
         )
-        record.table("canonical.tests", names, dimension_tests(eigenvalues, summary)[: len(names)])
+        record.table("canonical.tests", names, dimension_tests(main.tested_eigenvalues(), summary)[: len(names)])
         constant = -(functions.centre + summary.origin) @ coefficients
         record.table("canonical.coefficients", [*predictors, CONSTANT], np.vstack([coefficients, constant]), names)
         record.table("canonical.standardized", predictors, coefficients * summary.pooled_sd[:, None], names)

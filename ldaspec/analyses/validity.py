@@ -14,6 +14,7 @@ def record_validity(
 ) -> None:
     of_rules = [record.of(one.method.name).name(test) for one in classifiers for test in one.model.rule.tests]
     joint, setup = ["manova", "canonical.tests", "distances.f", "distances.p", *of_rules], main.view.setup
+    joint += ["adjust.parallel"] * bool(setup.covariates)
     joint += ["effects", "factorial"] * ("effects" in record.tables)
 
     def note(names: list[str], cause: str, effect: str, reassurance: str = "") -> None:
@@ -47,6 +48,13 @@ def record_validity(
             "PLS components are made to separate these very groups, and with many predictors they do so even in noise. "
             "So tests on them are not valid, and the plots of their scores flatter the separation.",
             "The cross-validated accuracy allows for that.",
+        )
+    if setup.covariates and of_rules:
+        note(
+            of_rules,
+            "the slopes on the covariates were estimated first",
+            "The standard errors and tests of a logistic model take the adjusted values for measurements, so they "
+            "don't allow for the error of the slopes. For tests that do, make the covariates predictors.",
         )
     if setup.select:
         note(

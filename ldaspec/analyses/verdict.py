@@ -15,7 +15,7 @@ LEVEL = 0.05
 def groups_p(main: Prepared) -> float:
     """The larger of Rao's p, which is exact for equal spreads, and that of the test which allows unequal ones."""
     model, summary = main.linear_fit()
-    rao = hypotheses.manova(model.rule.directions()[0], summary)["wilks"][-1]
+    rao = hypotheses.manova(main.tested_eigenvalues(), summary)["wilks"][-1]
     summary = model.features.summarize(main.view.at_effective_sizes().summary)
     return max(rao, hypotheses.wilks_under_unequal_spread(summary).p)
 
@@ -27,7 +27,7 @@ def record_differences(main: Prepared, record: Recorder) -> None:
     p = groups_p(main)
     record.several("verdict", groups_p=p, groups_differ=p < LEVEL)
     model, summary = main.linear_fit()
-    eigenvalues, directions = model.rule.directions()
+    eigenvalues, directions = main.tested_eigenvalues(), model.rule.directions()[1]
     # The tests are nested, so the first one that fails ends the count.
     later = [test[-1] for test in hypotheses.dimension_tests(eigenvalues, summary)[1 : directions.shape[1]]]
     record.value("verdict.functions", next(index for index, own in enumerate([p, *later, 1]) if not own < LEVEL))

@@ -25,7 +25,7 @@ class Column:
 
     source: str
     level: str | None = None
-    role: Literal["predictor", "answer"] = "predictor"  # or an equation's answer, which is never transformed
+    role: Literal["predictor", "covariate", "answer"] = "predictor"  # an answer is an equation's
 
     @property
     def name(self) -> str:

@@ -229,11 +229,8 @@ def _columns(spec: Spec, choice: Choice, levels: Mapping[str, Sequence[str]]) ->
         )
     columns: list[Column] = []
     for name in choice.everything:
-        columns += (
-            [Column(name, level) for level in levels[name][1:]]
-            if name in levels
-            else [Column(name, role="answer" if name in choice.answers else "predictor")]
-        )
+        its_levels = levels[name][1:] if name in levels else [None]
+        columns += [Column(name, level, choice.role(name)) for level in its_levels]
     if len(columns) > limits.PREDICTORS:
         message = f"with their levels, the predictors make {len(columns):,} columns; the limit is {limits.PREDICTORS:,}"
         raise mistake(message, span, help="use fewer categorical predictors, or join their rare levels")

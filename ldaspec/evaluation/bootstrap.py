@@ -16,6 +16,7 @@ from ldaspec.fitting.view import View
 from ldaspec.resampling.bootstrap import Bootstrap, Drawn
 from ldaspec.resampling.resample import Wave, resample
 from ldaspec.stats.covariance import Covariance
+from ldaspec.stats.matrices import triangular
 from ldaspec.stats.stacks import Stack, Sums
 
 # A sample that keeps less than this of the variance in some direction is singular.
@@ -32,10 +33,17 @@ def resampled_coefficients(
     features, summary = functions.features, functions.features.summarize(view.summary)
     covariance = Covariance(summary.within / np.sqrt(summary.df))
     whitening = covariance.coefficients(np.eye(len(features)))
-    white = view.rows.then(
-        lambda block: replace(block, x=(features.apply(block.x) - functions.centre) @ whitening)
-    ).held()
-    centres, directions = (summary.means - functions.centre) @ whitening, covariance.root @ functions.coefficients
+    covariates = view.summary.take(features.covariates)
+    centre, of_covariates = covariates.mean, np.linalg.inv(triangular(covariates.within / np.sqrt(summary.df)))
+
+    def whitened(x: Floats) -> Floats:
+        """Any covariates follow the features, since each sample has its own slopes."""
+        return np.hstack(
+            [(features.apply(x) - functions.centre) @ whitening, (x[:, features.covariates] - centre) @ of_covariates]
+        )
+
+    white = view.rows.then(lambda block: replace(block, x=whitened(block.x))).held()
+    centres, directions = whitened(view.summary.means), covariance.root @ functions.coefficients
     statistic = _Coefficients(centres, covariance.root, directions, white.local)
     pieces = resample(white, draws, statistic, int(draws.units.cases.sum()), advance)
     standardized, structure = np.concatenate(pieces, axis=1)
@@ -68,6 +76,9 @@ class _Coefficients:
         )
         regular = np.linalg.eigvalsh(covariance)[:, 0] > _LEAST_VARIANCE
         covariance, between = covariance[regular], between[regular]
+        if (own := len(self.root)) < covariance.shape[1]:
+            slopes = np.linalg.solve(covariance[:, own:, own:], covariance[:, own:, :own])
+            covariance, between = (one[..., :own] - one[..., own:] @ slopes for one in (covariance[:, :own], between))
         # With B = G′G, the functions are S⁻¹G′u for the eigenvectors u of the small matrix GS⁻¹G′.
         solved = np.linalg.solve(covariance, between.mT)
         values, vectors = np.linalg.eigh(between @ solved)

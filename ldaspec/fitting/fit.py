@@ -9,7 +9,7 @@ from typing import cast
 
 import numpy as np
 
-from ldaspec.arrays import Flags
+from ldaspec.arrays import Flags, Floats
 from ldaspec.errors import Undefined
 from ldaspec.fitting.classifier import Classifier
 from ldaspec.fitting.model import Model
@@ -78,6 +78,11 @@ class Prepared:
         """Plain LDA, with the summary of its predictors."""
         model = self.require_linear().model
         return model, model.features.summarize(self.view.summary)
+
+    def tested_eigenvalues(self) -> Floats:
+        """Of W⁻¹H, which without covariates are those of the discriminant functions."""
+        model, summary = self.linear_fit()
+        return (LinearRule.of(summary.tested) if model.features.adjustment else model.rule).directions()[0]
 
     @property
     def linear_model(self) -> Model[LinearRule] | None:

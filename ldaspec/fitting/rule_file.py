@@ -15,6 +15,7 @@ from ldaspec.fitting.classifier import Classifier
 from ldaspec.fitting.frozen import Baseline, FrozenRule
 from ldaspec.fitting.functions import Functions
 from ldaspec.fitting.model import Model
+from ldaspec.fitting.prepare.adjustment import Adjustment
 from ldaspec.fitting.prepare.features import Features
 from ldaspec.fitting.prepare.residual import Residual
 from ldaspec.fitting.prepare.transforms import RowTransform
@@ -75,7 +76,7 @@ def rule_document(rule: FrozenRule, spec: Spec, decision: Decision, provenance: 
             "factors": layout.factors,
             "derived": {derive.name.text: format_expression(derive.expression) for derive in layout.derives},
             "transforms": [
-                {name: value for name, value in vars(step).items() if value and name != "span"}
+                {name: value for name, value in vars(step).items() if value and name not in ("span", "covariates")}
                 for step in spec.transforms
             ],
             "origin": rule.transform.origin,
@@ -95,13 +96,17 @@ def rule_document(rule: FrozenRule, spec: Spec, decision: Decision, provenance: 
         "functions": functions and _fields(functions) | {"features": _fields(functions.features)},
         "baseline": _fields(rule.baseline),
     }
-    plain: Json = json.loads(json.dumps(document, default=lambda array: array.tolist(), allow_nan=False))
+    plain: Json = json.loads(json.dumps(document, default=_plain, allow_nan=False))
     return plain | {"sha256": _digest(plain)}
 
 
 def _digest(document: Json) -> str:
     """Of the content, so that reformatting the file or changing its line ends does no harm."""
     return hashlib.sha256(json.dumps(document, sort_keys=True).encode()).hexdigest()
+
+
+def _plain(value: Any) -> Any:
+    return _fields(value) if isinstance(value, Adjustment) else value.tolist()
 
 
 def _fields(record: Any) -> Json:
@@ -169,7 +174,7 @@ def read_rule(file: File, spec: Spec) -> SavedRule:
         saved = _restored(_from_format_1(document) if document["format"] == 1 else document, spec, origin)
     except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, LdaspecError) as error:
         raise refuse("it is damaged: its parts don't fit together") from error
-    if saved.rule.available and (saved.spec.projection or saved.rule.transform.mixes_columns):
+    if saved.rule.available and (saved.spec.projection or saved.spec.covariates or saved.rule.transform.mixes_columns):
         reason = f"`missing available` can't go with {file.written}, whose `transform` needs every predictor"
         raise mistake(reason, spec.places.get("missing"), help="write `missing drop`")
     require_two_groups(saved.spec, saved.rule.layout.groups)
@@ -215,11 +220,14 @@ def _restored(document: Json, spec: Spec, origin: Json) -> SavedRule:
     classifiers = tuple(_classifier(entry, decision) for entry in document["methods"])
     labels, kept = [Word(label) for label in layout.groups], layout.recoding
     unusual = [] if costs is None else np.argwhere(costs != 1 - np.eye(len(labels))).tolist()
+    covariates = tuple(dict.fromkeys(Word(column.source) for column in layout.columns if column.role == "covariate"))
     spec = replace(
         spec,
         group=spec.group or Group(Word(str(layout.group_column)), crossed=tuple(map(Word, layout.group_columns[1:]))),
         methods=tuple(classifier.method for classifier in classifiers),
-        transforms=tuple(Transform(**step) for step in data["transforms"]),
+        transforms=tuple(
+            Transform(**step, covariates=covariates * (step["kind"] == "adjust")) for step in data["transforms"]
+        ),
         priors=Priors(saved["priors_kind"], tuple(zip(labels, saved["priors"], strict=True))),
         costs=tuple(Cost(saved["costs"][row][column], labels[row], labels[column]) for row, column in unusual),
         threshold=threshold,
@@ -241,6 +249,8 @@ def _restored(document: Json, spec: Spec, origin: Json) -> SavedRule:
 def _arrays(entry: Json) -> Json:
     """With its lists of numbers as arrays. Those of `inputs` are places."""
     kinds = {name: int if name == "inputs" else float for name, value in entry.items() if isinstance(value, list)}
+    if adjustment := entry.get("adjustment"):
+        entry = entry | {"adjustment": Adjustment(**_arrays(adjustment))}
     return entry | {name: np.array(entry[name], dtype=kind) for name, kind in kinds.items()}
 
 

@@ -47,6 +47,7 @@ class Setup:
     subjects: int
     # By method, the number of components that tuning settled on, for fits that are not to tune it again.
     settled_counts: Mapping[str, int] = field(default_factory=dict)
+    covariates: tuple[int, ...] = ()
     stated: Mapping[str, Model[Rule]] = field(default_factory=dict)  # the equations, by name
     design_effects: Floats | None = None  # by group, under sampling weights
     subset_sizes: Mapping[str, int] = field(default_factory=dict)  # of the methods that are held to one, by name
@@ -91,6 +92,7 @@ class Setup:
             transform,
             Decision(priors, costs, spec.assign.posterior, spec.assign.typicality, spec.threshold, positive),
             dataset.subjects,
+            covariates=tuple(place for place, column in enumerate(layout.columns) if column.role == "covariate"),
             stated={one.name: _stated(one, terms, groups) for one in spec.equations},
             design_effects=dataset.rescaling.design_effects if dataset.rescaling else None,
         )

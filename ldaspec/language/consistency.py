@@ -133,7 +133,7 @@ def _methods_suit(spec: Spec) -> Iterator[Diagnostic]:
 
 def _available_suits(spec: Spec) -> Iterator[Diagnostic]:
     for step in spec.transforms:
-        if spec.missing == "available" and step.mixes_columns:
+        if spec.missing == "available" and (step.mixes_columns or step.covariates):
             label = "this needs every predictor of a row"
             help = "write `missing drop`, or remove the transform"
             yield Diagnostic(f"`missing available` can't go with `{step.kind}`", step.span, label, help)
@@ -186,7 +186,10 @@ _RULES: tuple[tuple[Callable[[Spec], Iterator[Diagnostic]], str], ...] = (
     (obstacles_to_saving, ""),
     (_available_suits, ""),
     (_sampling_weights_suit, ""),
-    (_derived_are_used, "derive predictors group split id subject weights where method cv plot export predict"),
+    (
+        _derived_are_used,
+        "derive transform predictors group split id subject weights where method cv plot export predict",
+    ),
     (_equation_is_not_first, ""),
     (expectation_mistakes, "group use method cv validate"),
 )

@@ -15,6 +15,7 @@ def _mentions(spec: Spec) -> Iterator[str | ColumnRange]:
     listed += spec.group.columns if spec.group else []
     listed += [*spec.predictors.columns, *spec.predictors.categorical, *(scheme.column for scheme in spec.schemes)]
     listed += [column for method in spec.methods for column in method.predictors or ()]
+    listed += spec.covariates
     listed += [axis for plot in spec.plots for axis in plot.axes]
     files = filter(None, [*spec.exports, *(one.to for one in spec.predictions)])
     listed += [column for file in files for column in file.keep if isinstance(column, Word)]

@@ -22,7 +22,7 @@ from ldaspec.language.statements.statement import Statement
 from ldaspec.methods.equation import Equation
 from ldaspec.methods.method import Method
 from ldaspec.syntax.tree import Node
-from ldaspec.syntax.values import File, Word
+from ldaspec.syntax.values import ColumnList, File, Word
 
 
 def _set_by(statement: Statement) -> Any:
@@ -91,7 +91,11 @@ class Spec:
     @property
     def row_transforms(self) -> tuple[preparation.Transform, ...]:
         """Those that look at one row at a time, and so learn nothing from the data."""
-        return tuple(step for step in self.transforms if not step.projects)
+        return tuple(step for step in self.transforms if step.by_row)
+
+    @property
+    def covariates(self) -> ColumnList:
+        return next((step.covariates for step in self.transforms if step.covariates), ())
 
     @property
     def projection(self) -> preparation.Transform | None:
@@ -133,7 +137,7 @@ class Spec:
     def plain(self) -> bool:
         """Whether every method is textbook LDA or QDA, on predictors and rows that the data didn't choose."""
         return all(method.plain for method in self.methods) and not (
-            self.select or self.projection or self.outliers.excludes
+            self.select or self.projection or self.covariates or self.outliers.excludes
         )
 
     def has_closed_form(self, scheme: crossvalidation.Scheme) -> bool:

@@ -17,6 +17,7 @@ from ldaspec.report.text.numbers import Style, setting
 from ldaspec.results.catalogue import CONSTANT
 from ldaspec.results.notices import Notice
 from ldaspec.results.tables import Entry, Table, Value
+from ldaspec.syntax.values import Word
 from ldaspec.wording import listed
 
 LEVEL = 0.05
@@ -190,6 +191,14 @@ class Findings:
     @property
     def component_noun(self) -> str:
         return "PLS component" if self.spec.projection and self.spec.projection.kind == "pls" else "principal component"
+
+    @property
+    def covariates(self) -> str:
+        """Those of `adjust`, named in a sentence; empty without it."""
+        names = self.table("adjust.slopes").columns
+        sources = {column.text.casefold() for column in self.spec.covariates if isinstance(column, Word)}
+        whole = (name if name.casefold() in sources else name.partition("=")[0] for name in names)
+        return self.columns(list(dict.fromkeys(whole)))
 
     @property
     def projected(self) -> list[str]:

@@ -74,7 +74,7 @@ class EquationTerms:
     """The terms of the main rule's equation, if they are few enough to write out, in a sample of the used rows."""
 
     rows: Floats
-    kinds: list[str]  # `transformed`, by any transforms of single rows, or `indicator`
+    kinds: list[str]  # `predictor`, which any transforms of single rows have changed, `covariate` or `indicator`
 
 
 @dataclass(frozen=True)

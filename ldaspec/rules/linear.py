@@ -24,7 +24,8 @@ class LinearRule(GaussianRule):
     saved_as = "linear"
     pooled = True
 
-    def __init__(self, counts: Floats, means: Floats, covariance: Covariance) -> None:
+    def __init__(self, counts: Floats, means: Floats, covariance: Covariance, df: float | None = None) -> None:
+        self.df = float(counts.sum() - np.count_nonzero(counts)) if df is None else df
         self.counts, self.means, self.covariance = counts, np.ascontiguousarray(means), covariance
         self.covariances = [covariance]
         self.centre = counts @ self.means / counts.sum()
@@ -36,11 +37,8 @@ class LinearRule(GaussianRule):
 
     @staticmethod
     def of(summary: Summary, shrinkage: float = 0.0) -> LinearRule:
-        return LinearRule(summary.counts, summary.means, Covariance(summary.within / np.sqrt(summary.df), shrinkage))
-
-    @property
-    def df(self) -> float:
-        return float(self.counts.sum() - np.count_nonzero(self.counts))
+        covariance = Covariance(summary.within / np.sqrt(summary.df), shrinkage)
+        return LinearRule(summary.counts, summary.means, covariance, summary.df)
 
     @property
     def reference(self) -> Reference:
@@ -92,10 +90,11 @@ class LinearRule(GaussianRule):
         """The rule that looks at the first functions alone: its means are projected onto their span."""
         coefficients = self.covariance.coefficients(self.directions()[1][:, :dimensions])
         centroids = (self.means - self.centre) @ coefficients
-        return LinearRule(self.counts, self.centre + centroids @ self.covariance.times(coefficients).T, self.covariance)
+        means = self.centre + centroids @ self.covariance.times(coefficients).T
+        return LinearRule(self.counts, means, self.covariance, self.df)
 
     def marginal(self, columns: Ints) -> LinearRule:
-        return LinearRule(self.counts, self.means[:, columns], self.covariance.marginal(columns))
+        return LinearRule(self.counts, self.means[:, columns], self.covariance.marginal(columns), self.df)
 
     @property
     def shrinkage(self) -> float:
@@ -144,8 +143,10 @@ class LinearRule(GaussianRule):
         record.table("M.functions", [*terms.predictors, CONSTANT], functions, terms.groups)
 
     def document(self) -> Json:
-        return {"counts": self.counts, "means": self.means, "covariance": covariance_document(self.covariance)}
+        covariance = covariance_document(self.covariance)
+        return {"counts": self.counts, "means": self.means, "covariance": covariance, "df": self.df}
 
     @classmethod
     def restore(cls, document: Json) -> LinearRule:
-        return cls(floats(document["counts"]), floats(document["means"]), restored_covariance(document["covariance"]))
+        covariance = restored_covariance(document["covariance"])
+        return cls(floats(document["counts"]), floats(document["means"]), covariance, document.get("df"))

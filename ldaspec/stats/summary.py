@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,6 +16,7 @@ class Summary:
     """`within` is a root of W, and `within_groups` are roots of each W_k. A fold may have groups with no rows.
 
     The means are measured from `origin`, a fixed point that keeps a huge offset out of the arithmetic.
+    Columns that were adjusted have the groups' `covariate_means`, about their overall mean and whitened by their W.
     """
 
     counts: Floats
@@ -23,6 +24,7 @@ class Summary:
     within: Floats
     within_groups: tuple[Floats, ...]
     origin: Floats
+    covariate_means: Floats | None = None
 
     @staticmethod
     def of(moments: Moments, origin: Floats) -> Summary | None:
@@ -51,8 +53,8 @@ class Summary:
 
     @property
     def df(self) -> float:
-        """ν = n − K"""
-        return self.cases - self.groups
+        """ν = n − K, less the number of any covariates."""
+        return self.cases - self.groups - (0 if self.covariate_means is None else self.covariate_means.shape[1])
 
     @property
     def mean(self) -> Floats:
@@ -86,13 +88,33 @@ class Summary:
         if np.array_equal(columns, np.arange(self.columns)):
             return self
         roots = tuple(root[:, columns] for root in self.within_groups)
-        return Summary(self.counts, self.means[:, columns], self.within[:, columns], roots, self.origin[columns])
+        means, within = self.means[:, columns], self.within[:, columns]
+        return Summary(self.counts, means, within, roots, self.origin[columns], self.covariate_means)
 
     def project(self, centre: Floats, matrix: Floats) -> Summary:
         """The summary of `(x − centre) @ matrix`."""
         roots = tuple(root @ matrix for root in self.within_groups)
         means = (self.means - centre) @ matrix
-        return Summary(self.counts, means, self.within @ matrix, roots, np.zeros(matrix.shape[1]))
+        return Summary(self.counts, means, self.within @ matrix, roots, np.zeros(matrix.shape[1]), self.covariate_means)
+
+    @property
+    def tested(self) -> Summary:
+        """With means whose B is the H of the test of equal means. They differ only where there are covariates.
+
+        The slopes' error moves each adjusted mean by its group's covariates, so H = B½′(I + GG′)⁻¹B½ for their root G.
+        """
+        if self.covariate_means is None or not self.covariate_means.any():
+            return self
+        root_counts = np.sqrt(self.counts)[:, None]
+        left, singular, _ = np.linalg.svd(root_counts * self.covariate_means, full_matrices=False)
+        change = left * (1 / np.hypot(1, singular) - 1) @ left.T @ self.between
+        means = self.means + np.divide(change, root_counts, np.zeros_like(change), where=root_counts > 0)
+        return replace(self, means=means, covariate_means=np.zeros_like(self.covariate_means))
+
+    def mean_covariances(self) -> Floats:
+        """Of the groups' means, for a column with a variance of 1."""
+        own = np.diag(1 / self.counts)
+        return own if self.covariate_means is None else own + self.covariate_means @ self.covariate_means.T
 
     def deflated(self, design_effects: Floats) -> Summary:
         """With each group's weights divided by its design effect, so that its count is its effective size."""

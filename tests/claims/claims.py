@@ -49,6 +49,13 @@ def interval_misses(text, population, rng):
     return not results["verdict.accuracy_low"] <= np.average(right, weights=shares) <= results["verdict.accuracy_high"]
 
 
+def differ_but_for_size(text, population, rng):
+    """Every predictor grows with `x1`, in which alone the groups differ."""
+    data = population.sample(rng)
+    data.iloc[:, 1 : population.columns] += data[["x1"]].to_numpy()
+    return ldaspec.run(spec("transform adjust(x1)\ncv none"), data, threads=1)["verdict.groups_differ"]
+
+
 def auc(text, population, rng):
     return fitted(text, population, rng)["lda.cv.auc"]
 
@@ -158,6 +165,10 @@ CLAIMS = [
     Claim("With those weights, “not normal”", partial(says, "verdict.non_normal"), LOPSIDED, SAMPLING, 0.05, runs=500, quick=15, **NORMAL),
     Claim("With those weights, the interval misses", interval_misses, replace(LOPSIDED, gap=1.5), SAMPLING, 0.05, runs=500, quick=10),
     Claim("With sampling weights, “beats chance”, of groups 1.2 SDs apart", BEATS, replace(SURVEY, gap=1.2), SAMPLING, at_least=0.8, runs=300, quick=5),
+    Claim("After `adjust`, “the groups differ”, where they differ in size alone", differ_but_for_size, P((30, 30, 30), 4, 2), at_most=0.05, runs=500, quick=20),
+    Claim("The same, with unequal spreads too", differ_but_for_size, P((70, 15), 4, 2, spread=2), at_most=0.05, runs=500, quick=15),
+    Claim("“Beats chance”, on noise after `adjust`", BEATS, P((40, 40), 5), "transform adjust(x1)", 0.05, runs=500, quick=10),
+    Claim("The same, after `select subsets`", BEATS, P((20, 20), 10), "select subsets, most = 3", 0.05, runs=500, quick=5),
     Claim("Mean AUC on noise, at 16 rows", auc, P((8, 8), 2), at_most=0.5, at_least=0.5, runs=3000, quick=60),
     Claim("The same, under `kfold(4)`", auc, P((8, 8), 2), "cv kfold(4)", 0.5, 0.5, runs=3000, quick=20),
     Claim("The AUC’s 95% interval misses the rule’s true AUC, on noise", auc_interval_misses, P((40, 40), 4), at_most=0.05, runs=500, quick=10),

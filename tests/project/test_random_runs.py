@@ -62,6 +62,7 @@ STATEMENTS = [
     ['method lda, equation(if(x1 > 10, "a", "b"))', 'method qda, equation(if(site == "p", "b", "a"), name = old), rda'],
     ["cv loo, permutations = 3", "cv kfold(2), permutations = 3"],
     ["select stepwise", "select backward", "select forward, enter = 0.9", "select stepwise, enter = 0.001"],
+    [f"transform {one}" for one in ("adjust(count)", "log, adjust(x1, count), pca(1)", "adjust(x1), pls(auto)")],
     ["select subsets", "select subsets, most = 2, keep = [x1]", "select backward, most = 1"],
     [f"transform {one}" for one in ("log", "sqrt, pca(1)", "clr", "snv", "pca(2)")],
     [

@@ -1,22 +1,20 @@
 """`M.equation`: a linear rule for two groups as one score, in the data's own columns."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 
 from ldaspec import limits
 from ldaspec.engine.picked import Picked
-from ldaspec.fitting.classifier import Classifier
-from ldaspec.fitting.prepare.transforms import RowTransform
+from ldaspec.fitting.frozen import FrozenRule
 from ldaspec.results.catalogue import CONSTANT
 from ldaspec.results.exhibits import EquationTerms
 from ldaspec.results.recorder import Recorder
 
 
-def record_equations(
-    classifiers: Sequence[Classifier], transform: RowTransform, sample: Mapping[int, Picked], record: Recorder
-) -> None:
+def record_equations(rule: FrozenRule, sample: Mapping[int, Picked], record: Recorder) -> None:
     """The score is the positive group's log-odds less those at which the decision turns."""
+    classifiers, transform = rule.classifiers, rule.transform
     for classifier in classifiers:
         features, decision, own = classifier.model.features, classifier.decision, record.of(classifier.method.name)
         line = len(decision.priors) == 2 and classifier.model.rule.log_odds_line()
@@ -32,5 +30,6 @@ def record_equations(
             own.several("M", equation_low=low, equation_high=high)
         if sample and classifier is classifiers[0] and len(names) <= limits.WRITTEN_TERMS:
             rows = np.concatenate([picked["x"][:, features.inputs] for picked in sample.values()])
-            kinds = ["transformed" if column in transform.numeric else "indicator" for column in features.inputs]
+            columns = (rule.layout.columns[column] for column in features.inputs)
+            kinds = [one.role if one.level is None else "indicator" for one in columns]
             record.exhibits.equation = EquationTerms(rows + origin, kinds)

@@ -78,7 +78,7 @@ def _refitted(view: View, rows: Block, scored: Block) -> tuple[Ints, Fit]:
 def _skewed(view: View, screen: Screen, block: Block, ordinary: Flags) -> list[str]:
     """The positive predictors with a long upper tail, if most of the flagged rows lie furthest out in those tails."""
     features = screen.model.features
-    if view.setup.transform.steps or features.matrix is not None:
+    if view.setup.transform.steps or features.matrix is not None or features.adjustment:
         return []
     x, summary = features.apply(block.x), features.summarize(view.summary)
     z = (x - summary.means[block.group]) / summary.pooled_sd

@@ -30,6 +30,7 @@ class Choice:
     categorical: frozenset[str] = frozenset()
     by_method: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     kept: tuple[str, ...] = ()
+    covariates: tuple[str, ...] = ()
     answers: tuple[str, ...] = ()  # the columns of equations
     maybe_running: tuple[str, ...] = ()
     maybe_numeric: tuple[str, ...] = ()
@@ -40,9 +41,12 @@ class Choice:
 
     @property
     def everything(self) -> tuple[str, ...]:
-        """The predictors, then those that only a method names, and the equations' answers."""
+        """The predictors, then those that only a method names, the covariates, and the equations' answers."""
         of_methods = (name for names in self.by_method.values() for name in names)
-        return tuple(dict.fromkeys([*self.predictors, *of_methods, *self.answers]))
+        return tuple(dict.fromkeys([*self.predictors, *of_methods, *self.covariates, *self.answers]))
+
+    def role(self, name: str) -> Literal["predictor", "covariate", "answer"]:
+        return "covariate" if name in self.covariates else "answer" if name in self.answers else "predictor"
 
 
 class Resolver:
@@ -123,9 +127,13 @@ def choose_predictors(
     """
     statement = spec.predictors
     listed = resolver.several(statement.columns, roles)
-    excepted = resolver.several(statement.excepted, {})
+    covariates = resolver.several(spec.covariates, roles)
+    excepted = resolver.several(statement.excepted, {}) | covariates
     categorical = resolver.several(statement.categorical, roles)
     by_method = {m.name: resolver.several(m.predictors, roles) for m in spec.methods if m.predictors is not None}
+    for names in by_method.values():
+        for name in names.keys() & covariates:
+            del names[name]
     kept = resolver.several(spec.select.keep, roles) if spec.select else {}
 
     only_methods = {name for names in by_method.values() for name in names if not statement.everything}
@@ -145,7 +153,12 @@ def choose_predictors(
     order = [*(in_file if statement.everything else []), *listed, *named]
     candidates = tuple(name for name in dict.fromkeys(order) if name not in excepted)
 
-    for names in (named, *by_method.values(), {name: span for name, span in kept.items() if name in reasons}):
+    for names in (
+        named,
+        covariates,
+        *by_method.values(),
+        {name: span for name, span in kept.items() if name in reasons},
+    ):
         for name, span in names.items():
             if name not in excepted or names is not named:
                 _check_predictor(name, span, resolver, roles, name in categorical)
@@ -167,6 +180,7 @@ def choose_predictors(
         categorical=frozenset(categorical),
         by_method={method: tuple(names) for method, names in by_method.items()},
         kept=tuple(kept),
+        covariates=tuple(covariates),
         answers=tuple(equation.column for equation in spec.equations),
         maybe_running=tuple(
             name

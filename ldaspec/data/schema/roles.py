@@ -100,7 +100,7 @@ def _column_names(spec: Spec) -> Iterator[str]:
     """The names by which the header is recognized."""
     predictors = spec.predictors
     items = [spec.id, spec.split, *(spec.group.columns if spec.group else ()), spec.subject, spec.weights]
-    for item in (*items, *predictors.columns, *predictors.excepted, *predictors.categorical):
+    for item in (*items, *predictors.columns, *predictors.excepted, *predictors.categorical, *spec.covariates):
         if item:
             yield from [item.text] if isinstance(item, Word) else [item.first.text, item.last.text]
     yield from (name.text for expression, _ in expressions_of(spec) for name in names_in(expression))

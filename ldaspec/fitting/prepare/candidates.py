@@ -1,4 +1,4 @@
-"""Choosing a fit's features: constants out, then components, selection and full rank."""
+"""Choosing a fit's features: constants out, then adjustment, components, selection and full rank."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -7,6 +7,7 @@ import numpy as np
 
 from ldaspec.arrays import Ints
 from ldaspec.errors import Undefined
+from ldaspec.fitting.prepare.adjustment import Adjustment
 from ldaspec.fitting.prepare.features import Features
 from ldaspec.fitting.prepare.projection import Projection
 from ldaspec.fitting.prepare.residual import Residual
@@ -18,10 +19,14 @@ from ldaspec.methods.method import Method
 from ldaspec.stats import selection
 from ldaspec.stats.components import Components
 from ldaspec.stats.inference.hypotheses import FTest
+from ldaspec.stats.matrices import column_squares
 from ldaspec.stats.rank import Rank, constancy, rank
 from ldaspec.stats.summary import Summary
 from ldaspec.syntax.spelling import format_name
 from ldaspec.wording import counted, quoted
+
+# With less than this of its squares left, a predictor is the covariates but for rounding.
+_SPENT = 1e-14
 
 
 @dataclass(frozen=True)
@@ -40,7 +45,7 @@ class Candidates:
         if not (residual := self.off_components):
             return None
         used = np.isin(self.features.names[: residual.basis.shape[1]], features.names)
-        return replace(residual, basis=residual.basis[:, used]) if used.sum() < len(residual.inputs) else None
+        return replace(residual, basis=residual.basis[:, used]) if used.sum() < len(residual.centre) else None
 
 
 def candidates(view: View, predictors: tuple[int, ...], fold: bool, method: Method | None = None) -> Candidates:
@@ -58,9 +63,35 @@ def candidates(view: View, predictors: tuple[int, ...], fold: bool, method: Meth
         refuse_giveaways(features, summary)
     measured = features.take(np.flatnonzero(~constant))
     names = tuple(features.names[column] for column in np.flatnonzero(constant))
+    if view.setup.covariates and len(measured):
+        measured = _adjusted(view, measured, fold)
     if not view.setup.projection:
         return Candidates(measured, measured, names)
     return _with_components(view, measured, names, method or next(iter(view.setup.methods), None))
+
+
+def _adjusted(view: View, measured: Features, fold: bool) -> Features:
+    """What has no spread of its own within groups stops the full fit, and a fold does without it."""
+    columns, covariates = view.setup.columns, np.array(view.setup.covariates)
+    usable = covariates[rank(view.summary.take(covariates)).kept]
+    if len(usable) < len(covariates) and not fold:
+        name = columns.names[np.setdiff1d(covariates, usable)[0]]
+        fault = "has no spread of its own within groups" if covariates[1:].size else "doesn't vary within groups"
+        raise Undefined(f"the covariate `{name}` {fault}, so it has no slopes", "take it out of `adjust`", "transform")
+    if not len(usable):
+        return measured
+    if view.summary.df <= len(usable):
+        reason = (
+            f"{counted(view.summary.cases, 'row')} leave no spread once {counted(len(usable), 'covariate')} are out"
+        )
+        raise Undefined(reason, "give `adjust` fewer covariates", "transform")
+    summary = view.summary.take(inputs := np.concatenate([measured.inputs, usable]))
+    adjusted = replace(measured, inputs=inputs, adjustment=Adjustment.of(summary, len(usable)))
+    before, after = (column_squares(one.summarize(view.summary).within) for one in (measured, adjusted))
+    if len(spent := np.flatnonzero(after < _SPENT * before)) and not fold:
+        names = quoted((measured.names[column] for column in spent), most=8)
+        raise Undefined(f"the covariates leave nothing of {names} within groups", _except(measured, spent), "transform")
+    return adjusted.take(np.delete(np.arange(len(adjusted)), spent))
 
 
 def _with_components(view: View, measured: Features, constant: tuple[str, ...], method: Method | None) -> Candidates:
@@ -98,7 +129,7 @@ def selected(view: View, features: Features, select: Select) -> tuple[Features, 
     terms = features.by_term()
     names = list(terms)
     columns, steps = selection.select(
-        features.summarize(view.summary),
+        features.summarize(view.summary).tested,
         list(terms.values()),
         {index for index, name in enumerate(names) if name in view.setup.forced},
         enters=None if backward else _passes(select.enter.for_data(len(features), view.setup.df)),

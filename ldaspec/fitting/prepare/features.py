@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ldaspec.arrays import Floats, Ints
+from ldaspec.fitting.prepare.adjustment import Adjustment
 from ldaspec.stats.matrices import take_rows
 from ldaspec.stats.summary import Summary
 
@@ -15,7 +16,8 @@ from ldaspec.stats.summary import Summary
 class Features:
     """`x[:, inputs]`, or with a matrix `(x[:, inputs] − centre) @ matrix`.
 
-    `terms` names the predictor behind each feature: an indicator's is its categorical column.
+    `terms` names the predictor behind each feature: an indicator's is its categorical column. With an `adjustment`, the
+    inputs end in the covariates, and it comes before any matrix.
     """
 
     names: tuple[str, ...]
@@ -23,6 +25,7 @@ class Features:
     inputs: Ints
     centre: Floats | None = None
     matrix: Floats | None = None
+    adjustment: Adjustment | None = None
 
     def __len__(self) -> int:
         return len(self.names)
@@ -31,6 +34,10 @@ class Features:
     def numeric(self) -> Ints:
         """The features that are not indicators."""
         return np.flatnonzero([name == term for name, term in zip(self.names, self.terms, strict=True)])
+
+    @property
+    def covariates(self) -> Ints:
+        return self.inputs[self.adjustment.measured if self.adjustment else len(self.inputs) :]
 
     def by_term(self) -> dict[str, Ints]:
         """The features of each predictor."""
@@ -42,17 +49,19 @@ class Features:
     def apply(self, x: Floats) -> Floats:
         if not np.array_equal(self.inputs, np.arange(x.shape[1])):
             x = take_rows(x.T, self.inputs).T
+        x = self.adjustment.apply(x) if self.adjustment else x
         return x if self.matrix is None or self.centre is None else (x - self.centre) @ self.matrix
 
     def summarize(self, summary: Summary) -> Summary:
         summary = summary.take(self.inputs)
+        summary = self.adjustment.summarize(summary) if self.adjustment else summary
         return summary if self.matrix is None or self.centre is None else summary.project(self.centre, self.matrix)
 
     def carried_back(self, slopes: Floats, constant: float) -> tuple[Floats, float]:
         """A linear function of the features, as one of the `inputs`."""
-        if self.matrix is None or self.centre is None:
-            return slopes, constant
-        return self.matrix @ slopes, constant - float(self.centre @ self.matrix @ slopes)
+        if self.matrix is not None and self.centre is not None:
+            slopes, constant = self.matrix @ slopes, constant - float(self.centre @ self.matrix @ slopes)
+        return self.adjustment.carried_back(slopes, constant) if self.adjustment else (slopes, constant)
 
     def take(self, features: Ints) -> Features:
         """`features` rise."""
@@ -61,5 +70,6 @@ class Features:
         chosen = features.tolist()
         names, terms = tuple(self.names[i] for i in chosen), tuple(self.terms[i] for i in chosen)
         if self.matrix is None:
-            return Features(names, terms, self.inputs[features])
+            inputs = np.concatenate([self.inputs[features], self.covariates])
+            return Features(names, terms, inputs, adjustment=self.adjustment and self.adjustment.take(features))
         return replace(self, names=names, terms=terms, matrix=np.ascontiguousarray(self.matrix[:, features]))

@@ -51,9 +51,9 @@ class Projection:
         matrix[numeric, :count], centre[numeric] = self.components.loadings / self.scale[:, None], self.centre
         matrix[indicators, count + np.arange(len(indicators))] = 1
         names, rest = tuple(f"{self.prefix}{index + 1}" for index in range(count)), measured.take(indicators)
-        return Features(names + rest.names, names + rest.terms, measured.inputs, centre, matrix)
+        return Features(names + rest.names, names + rest.terms, measured.inputs, centre, matrix, measured.adjustment)
 
     @property
     def residual(self) -> Residual:
-        inputs, components = self.measured.inputs[self.measured.numeric], self.components
-        return Residual(inputs, self.centre, self.scale, components.basis, 1e-12 * components.total_variance)
+        numeric, floor = self.measured.take(self.measured.numeric), 1e-12 * self.components.total_variance
+        return Residual(numeric.inputs, self.centre, self.scale, self.components.basis, floor, numeric.adjustment)

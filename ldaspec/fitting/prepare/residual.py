@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ldaspec.arrays import Floats, Ints
+from ldaspec.fitting.prepare.adjustment import Adjustment
 from ldaspec.stats.matrices import column_squares
 
 
@@ -22,8 +23,10 @@ class Residual:
     scale: Floats
     basis: Floats
     floor: float
+    adjustment: Adjustment | None = None  # which comes first
 
     def of(self, x: Floats) -> Floats:
-        z = (x[:, self.inputs] - self.centre) / self.scale
+        x = self.adjustment.apply(x[:, self.inputs]) if self.adjustment else x[:, self.inputs]
+        z = (x - self.centre) / self.scale
         z -= z @ self.basis @ self.basis.T
         return np.maximum(column_squares(z.T), self.floor)

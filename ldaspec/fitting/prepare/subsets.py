@@ -24,7 +24,7 @@ class Subsets:
             return Subsets(offered, {})
         terms = offered.by_term()
         forced = {index for index, name in enumerate(terms) if name in view.setup.forced}
-        summary, most = offered.summarize(view.summary), select.largest_subset(len(forced))
+        summary, most = offered.summarize(view.summary).tested, select.largest_subset(len(forced))
         best = best_subsets(summary, list(terms.values()), forced, most)
         return Subsets(offered, {len(subset.terms): subset for subset in best})
 

@@ -30,7 +30,7 @@ class RowTransform:
 
     @staticmethod
     def of(transforms: tuple[Transform, ...], layout: Layout) -> RowTransform:
-        steps = tuple(step for step in transforms if not step.projects)
+        steps = tuple(step for step in transforms if step.by_row)
         numeric = np.flatnonzero([column.level is None and column.role == "predictor" for column in layout.columns])
         for step in steps:
             if len(numeric) < (least := step.window or 1 + step.mixes_columns):

@@ -98,8 +98,8 @@ CV = Statement(
     "cv kfold(10, repeats = 5)",
     (Parameter("scheme", Kind(forms=(_LOO, _JACKKNIFE, _KFOLD, _HOLDOUT, _BY), words=("none",))),),
     Scheme.options(),
-    default="`loo` for plain `lda` and `qda` with no `select`, components, sampling weights or excluded outliers; "
-    "otherwise `kfold(10)`",
+    default="`loo` for plain `lda` and `qda` with no `select`, `adjust`, components, sampling weights or "
+    "excluded outliers; otherwise `kfold(10)`",
     repeats="several",
     read=Scheme.read,
     spell=Scheme.spelt,

@@ -20,10 +20,16 @@ from ldaspec.syntax.values import ColumnList, Placed
 class Transform(Placed):
     """One step of `transform`. `pca` or `pls` comes last, if at all, and only those have `components`."""
 
-    kind: Literal["log", "log10", "sqrt", "clr", "snv", "savgol", "pca", "pls"]
+    kind: Literal["log", "log10", "sqrt", "clr", "snv", "savgol", "adjust", "pca", "pls"]
     components: int | Literal["auto"] = 0
     window: int = 0
     derivative: int = 0
+    covariates: ColumnList = ()
+
+    @property
+    def by_row(self) -> bool:
+        """Whether it looks at one row at a time, and so learns nothing from the data."""
+        return not self.projects and self.kind != "adjust"
 
     @property
     def projects(self) -> bool:
@@ -35,16 +41,21 @@ class Transform(Placed):
 
     def spelt(self) -> str:
         derivative = f", derivative = {self.derivative}" if self.derivative else ""
-        return format_call(self.kind, f"{self.components or self.window or ''}{derivative}")
+        return format_call(
+            self.kind, f"{self.components or self.window or kinds.COLUMNS.spelt(self.covariates)}{derivative}"
+        )
 
 
 def _read_transforms(bound: Bound) -> tuple[Transform, ...]:
     steps = tuple(Transform(step.name, **step.values, span=step.span) for step in bound["value"])
-    for step in steps:
+    for place, step in enumerate(steps):
         if step.projects and step is not steps[-1]:
             help = "move it to the end: components are centred, so no other transform suits them"
             help = "keep one of them" if steps[-1].projects else help
             raise mistake(f"`{step.kind}` must be the last transform", step.span, help=help)
+        if step.kind == "adjust" and (later := next((one for one in steps[place + 1 :] if not one.projects), None)):
+            help = f"put `{later.kind}` before it" if later.by_row else "list all the covariates in one `adjust`"
+            raise mistake("only `pca` or `pls` can follow `adjust`", later.span, help=help)
         if step.window and step.window % 2 == 0:
             help = f"write `{replace(step, window=step.window + 1).spelt()}`"
             raise mistake("the window of `savgol` has a middle column, so its width is odd", step.span, help=help)
@@ -73,6 +84,13 @@ _TRANSFORMS = (
             ),
         ),
         (Parameter("derivative", kinds.whole(0, 2), "The parabola's value (0), slope (1) or curvature (2).", 0),),
+    ),
+    Signature(
+        "adjust",
+        "Takes out each predictor's regression within groups on covariates, such as size. Those are then no "
+        "predictors, and no transform touches them.",
+        "adjust(length)",
+        (Parameter("covariates", kinds.COLUMNS, required=True),),
     ),
     Signature(
         "pca",

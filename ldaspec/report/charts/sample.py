@@ -90,6 +90,7 @@ class SampleView:
         if name in (self.f.projected or self.candidates) and not self._is_indicator(name):
             for step in (step.kind for step in self.f.spec.row_transforms):
                 label = f"{_TRANSFORMS.get(step, step)}({label})"
+        label += ", adjusted" * bool(self.f.covariates and name in self.candidates and not self.f.spec.projection)
         return Variable(name, label, label, self.sample.columns[name])
 
     def hints(self, x: Variable, y: Variable, rows: Ints) -> list[str]:
@@ -102,7 +103,7 @@ class SampleView:
         return [f"{name}: {', '.join(texts)}" for name, *texts in zip(names, *values, strict=True)]
 
     def _is_indicator(self, name: str) -> bool:
-        return "=" in name and bool(np.isin(self.sample.columns[name].round(9), (0, 1)).all())
+        return "=" in name and bool(self.f.covariates or np.isin(self.sample.columns[name].round(9), (0, 1)).all())
 
     def leading(self, names: Sequence[str], most: int) -> tuple[list[Variable], str]:
         """Up to `most` of these columns, in their own order, and a phrase for them.

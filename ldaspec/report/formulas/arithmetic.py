@@ -50,6 +50,8 @@ def _features(rule: FrozenRule, case: CaseColumns) -> tuple[tuple[Step, ...], li
         if (column := layout.columns[place]).level is not None:
             level = float(layout.levels[column.source].index(column.level))
             terms[place] = op("truth", op("==", case.level(column.source), level))
+        elif place not in terms:  # a covariate
+            terms[place] = case.number(column.source)
         if origin := float(transform.origin[place]):
             terms[place] = op("-", terms[place], origin)
     required = [held(combined("sum", numbers))] if len(set(numeric) - set(inputs)) else []

@@ -14,7 +14,16 @@ from ldaspec.report.tables.model import Grid
 # Page 1's facts and the sentences of Methods come in this order.
 TOPICS = (
     "overview.parts",
-    *("rules.saved", "data.rows", "data.weights", "data.values", "data.groups", "data.predictors", "data.transforms"),
+    *(
+        "rules.saved",
+        "data.rows",
+        "data.weights",
+        "data.values",
+        "data.groups",
+        "data.predictors",
+        "data.transforms",
+        "data.covariates",
+    ),
     *("rules.selection", "rules.subsets", "rules.classifiers", "rules.tuning"),
     *("rules.logistic", "rules.decision", "rules.confidence"),
     *("rules.equation", "rules.functions", "rules.regions"),

@@ -14,6 +14,7 @@ from ldaspec.analyses.classification.regions import axes_of, planes_of
 from ldaspec.analyses.classification.tuning import record_tuning
 from ldaspec.analyses.collinearity import record_collinearity
 from ldaspec.analyses.contributions import mean_spectra, record_contributions
+from ldaspec.analyses.covariates import record_parallel, record_slopes
 from ldaspec.analyses.distances import record_distances
 from ldaspec.analyses.factorial import record_effects
 from ldaspec.analyses.outliers.listing import record_outliers
@@ -104,6 +105,7 @@ def _describe(run: Run, advance: Advance) -> None:
     final = run.classifiers[0].model.features if run.classifiers else main.features
     descriptives.record_data(dataset, main, final, run.scored.subjects, record)
     descriptives.record_descriptives(main, dataset.group_cases, record)
+    record_slopes(main.candidates.measured, main.view.setup.columns.names, record)
     record_collinearity(run.fit, record)
 
 
@@ -133,6 +135,8 @@ def _test(run: Run, advance: Advance) -> None:
     if run.rule and run.rule.functions:
         record_contributions(main, run.rule.functions, record)
     assumed = record_assumptions(main, run.fit.exclusion, run.scored.sample, run.training.group_rows, record)
+    if spec.covariates:
+        record_parallel(main, record)
     record_validity(main, run.classifiers, bool(spec.subject), bool(spec.schemes), record)
     if not run.results.notices_about("manova", "not_valid"):
         verdict.record_differences(main, record)
@@ -145,8 +149,9 @@ def _describe_rules(run: Run, advance: Advance) -> None:
     rules.record_rules(run.fit, run.classifiers, record)
     record_tuning(run.classifiers, record)
     rules.record_checks(run.classifiers, groups, record)
-    record_equations(run.classifiers, run.view.setup.transform, run.scored.sample, record)
-    if run.rule and run.rule.functions and run.canonical:
+    assert run.rule
+    record_equations(run.rule, run.scored.sample, record)
+    if run.rule.functions and run.canonical:
         rules.record_cutoffs(main, run.canonical.rule, run.rule.functions, record.of(main.method.name))
     record_performance(run.scored.training, run.scoresheet("training", groups), run.classifiers, record)
 

@@ -38,10 +38,11 @@ def stages(spec: Spec, predictors: Sequence[str]) -> Iterator[Stage]:
     surveys = 2 if spec.nondetects and spec.nondetects.codes else 1  # the first finds the smallest detected values
     yield Stage("Reading the data", f"Survey {source}: parse, count and cache its rows", _survey, Passes(surveys))
     named = f"{counted(len(predictors), 'predictor')} ({listed(predictors, most=8)})"
-    after = [step.kind for step in spec.transforms if not step.projects]
+    after = [step.kind for step in spec.row_transforms]
     action = f"Take the moments of {named}" + (f", after {listed(after)}" if after else "")
     yield Stage("Taking moments", action, _take_moments, Passes(1))
     steps = [
+        *(["adjust them for the covariates"] if spec.covariates else []),
         *([_projecting(spec.projection)] if spec.projection else []),
         *(["exclude the outliers"] if spec.outliers.excludes else []),
         *([f"select {spec.select.direction}"] if spec.select else []),
@@ -139,7 +140,9 @@ def _compare_spreads(run: Run, advance: Advance) -> None:
 
 
 def _fit(method: Method, run: Run, advance: Advance) -> None:
-    run.classifiers += (replace(run.fit.classifier(method), textbook=method.plain and not run.spec.select),)
+    run.classifiers += (
+        replace(run.fit.classifier(method), textbook=method.plain and not (run.spec.select or run.spec.covariates)),
+    )
 
 
 def _freeze(run: Run, advance: Advance) -> None:

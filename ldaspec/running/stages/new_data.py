@@ -12,6 +12,7 @@ from ldaspec.analyses.cases.labelled_files import record_validation
 from ldaspec.analyses.cases.predictions import record_predictions
 from ldaspec.analyses.classification.equation import record_equations
 from ldaspec.analyses.classification.rules import record_checks
+from ldaspec.analyses.covariates import record_slopes
 from ldaspec.analyses.expectations import check_expectations
 from ldaspec.analyses.parts import rows_in_no_part
 from ldaspec.analyses.verdict import record_accuracy
@@ -73,7 +74,8 @@ def _load(file: File, run: Run, advance: Advance) -> None:
     record.table("groups", groups, np.column_stack([baseline.counts, saved.decision.priors]))
     record.table("means", groups, baseline.means + baseline.origin, names)
     record_checks(saved.rule.classifiers, groups, record)
-    record_equations(saved.rule.classifiers, saved.rule.transform, {}, record)
+    record_equations(saved.rule, {}, record)
+    record_slopes(saved.rule.classifiers[0].model.features, saved.rule.transform.names, record)
 
 
 def _open(run: Run, source: Source | Sequence[Predict], labelled: bool, to: CaseFile | None = None) -> Dataset:

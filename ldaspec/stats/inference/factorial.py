@@ -15,7 +15,7 @@ def hypothesis_roots(summary: Summary, levels: Ints) -> Iterator[tuple[tuple[int
     """Each main effect and interaction, as its factors, with a root of its H that has a row for each df.
 
     `levels` is factors × groups. The hypothesis is LM = 0, where L contrasts the levels of the effect's factors and
-    averages over the others, each cell counting the same: H = (LM)′(L diag(1/n) L′)⁻¹LM.
+    averages over the others, each cell counting the same: H = (LM)′(LVL′)⁻¹LM, where V is diag(1/n) without covariates.
     """
     sizes, cells = levels.max(axis=1) + 1, np.ravel_multi_index(tuple(levels), levels.max(axis=1) + 1)
     centred = summary.means - summary.mean
@@ -26,5 +26,5 @@ def hypothesis_roots(summary: Summary, levels: Ints) -> Iterator[tuple[tuple[int
                 for factor, size in enumerate(sizes)
             )
             contrasts = reduce(np.kron, margins)[:, cells]
-            errors = triangular((contrasts / np.sqrt(summary.counts)).T)
+            errors = triangular((contrasts @ np.linalg.cholesky(summary.mean_covariances())).T)
             yield factors, np.linalg.solve(errors.T, contrasts @ centred)

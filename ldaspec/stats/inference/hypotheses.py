@@ -29,7 +29,7 @@ def f_test(f: float, df1: float, df2: float) -> FTest:
 
 def univariate(summary: Summary) -> tuple[Floats, Floats, Floats]:
     """Wilks' lambda, F and p of each column's one-way analysis of variance."""
-    within, between = column_squares(summary.within), column_squares(summary.between)
+    within, between = column_squares(summary.within), column_squares(summary.tested.between)
     f = ratio(between * summary.df, within * (summary.groups - 1))
     return ratio(within, within + between), f, special.fdtrc(summary.groups - 1, summary.df, f)
 
@@ -80,9 +80,24 @@ def manova(eigenvalues: Floats, summary: Summary) -> dict[str, list[float]]:
 
 def hotelling(d2: Floats, summary: Summary) -> tuple[Floats, Floats]:
     """F and p for each pair of groups."""
-    p, df, counts = summary.columns, summary.df, summary.counts
-    f = d2 * np.outer(counts, counts) / np.add.outer(counts, counts) * (df - p + 1) / (df * p)
+    p, df, errors = summary.columns, summary.df, summary.mean_covariances()
+    of_gaps = np.add.outer(errors.diagonal(), errors.diagonal()) - 2 * errors + np.eye(len(errors))
+    f = d2 / of_gaps * (df - p + 1) / (df * p)
     return f, special.fdtrc(p, df - p + 1, f)
+
+
+def parallel_slopes(summary: Summary, covariates: Summary) -> tuple[float, FTest]:
+    """Wilks' lambda and Rao's F, for whether the groups share the slopes by which these columns were adjusted."""
+    bases = (np.linalg.qr(root)[0] for root in covariates.within_groups)
+    separate = np.concatenate(
+        [root - basis @ (basis.T @ root) for root, basis in zip(summary.within_groups, bases, strict=True)]
+    )
+    hypothesis_df = (summary.groups - 1) * covariates.columns
+    if (error_df := summary.df - hypothesis_df) < summary.columns:
+        return np.nan, f_test(np.nan, hypothesis_df, 0)
+    left = np.linalg.svd(Covariance(summary.within).whiten(separate.T), compute_uv=False)
+    log_wilks = min(2 * float(np.log(np.maximum(left, np.finfo(float).tiny)).sum()), 0.0)
+    return float(np.exp(log_wilks)), rao_f(log_wilks, summary.columns, hypothesis_df, error_df)
 
 
 def wilks_under_unequal_spread(summary: Summary) -> FTest:
@@ -92,7 +107,8 @@ def wilks_under_unequal_spread(summary: Summary) -> FTest:
     Where a group is too small to give its own S_k, each S_k is the pooled matrix times a factor.
     """
     p, counts = summary.columns, summary.counts
-    df, root_shares = counts - 1, np.sqrt(counts / summary.cases)
+    # Any covariates take their df from the groups in proportion.
+    df, root_shares = (counts - 1) * (summary.df / (summary.cases - summary.groups)), np.sqrt(counts / summary.cases)
     contrasts = np.eye(len(counts)) - np.outer(root_shares, root_shares)
     weights = contrasts.diagonal()
     if counts.min() >= p + _SPARE_ROWS:
@@ -111,6 +127,8 @@ def wilks_under_unequal_spread(summary: Summary) -> FTest:
         # A factor rests on p·(n_k − 1) squares, which takes its part of the F's denominator df.
         doubt = float(np.nansum(ratio((weights * traces) ** 2, df * p)))
     hypothesis_df, error_df = 1 / float((contrasts**2 * variances).sum()), max(float(error_df), p)
-    eigenvalues = np.linalg.svd(expected.whiten(summary.between.T), compute_uv=False) ** 2 * hypothesis_df / error_df
+    eigenvalues = (
+        np.linalg.svd(expected.whiten(summary.tested.between.T), compute_uv=False) ** 2 * hypothesis_df / error_df
+    )
     test = rao_f(-float(np.log1p(eigenvalues).sum()), p, hypothesis_df, error_df)
     return f_test(test.f, test.df1, 1 / (1 / test.df2 + doubt))

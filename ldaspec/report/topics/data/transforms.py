@@ -45,6 +45,9 @@ def _components(f: Findings) -> list[Row]:
 @RULE_METHODS.add("transforms")
 def transform_methods(f: Findings) -> str:
     steps = list(map(_product, f.spec.row_transforms))
+    if f.covariates:
+        slopes = "pooled within-group slopes" if f.groups else "regression slopes"
+        steps.append(f"values adjusted for {f.covariates} by their {slopes}")
     if f.spec.projection:
         kept, pls = len(_components(f)) or f.spec.components, f.spec.projection.kind == "pls"
         noun = "partial least squares (PLS) component" if pls else "principal component"
@@ -59,6 +62,7 @@ def transform_methods(f: Findings) -> str:
 
 def transform_note(f: Findings) -> str:
     steps = [_product(step).partition(" (")[0] for step in f.spec.row_transforms]
+    steps += [f"values adjusted for {f.covariates}"] * bool(f.covariates)
     return f"The measurements were first converted to {', and then to '.join(steps)}." if steps else ""
 
 

@@ -57,6 +57,7 @@ def _separation(f: Findings) -> str:
     if claims.groups_differ is None:
         return ""
     evidence = f"({equals('Wilks’ Λ', f.style.fraction(f.rows('manova')[0].statistic))}, {groups_test(f)})"
+    evidence = f"after adjustment for {f.covariates} {evidence}" if f.covariates else evidence
     if not claims.groups_differ:
         return f"The means of the {groups} do not differ detectably {evidence}."
     along = "one function that" if claims.functions == 1 else f"{some(round(claims.functions), 'function')}; the first"

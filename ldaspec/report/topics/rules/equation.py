@@ -42,7 +42,7 @@ class _Equation:
         return self.kinds[name] == "indicator"
 
     def steps(self, name: str) -> list[str]:
-        return [step.kind for step in self.f.spec.row_transforms if self.kinds[name] == "transformed"]
+        return [step.kind for step in self.f.spec.row_transforms if self.kinds[name] == "predictor"]
 
     def term(self, name: str) -> str:
         text = f"[{self.f.column(name)}]" if self.is_indicator(name) else self.f.column(name)

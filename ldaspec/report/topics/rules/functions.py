@@ -27,6 +27,7 @@ _CANCELLING = (
 @PASSAGES.add("functions", needs="{}.functions")
 def functions_passage(f: Findings, method: str) -> str:
     units = "transformed predictors" if f.spec.transforms else "measurements, in their original units,"
+    units = "adjusted predictors" if f.covariates else units
     outcome = "The case goes to the group with the largest total."
     if f.spec.costs:
         outcome = f"The largest total has the highest posterior, and the costs then decide{see('costs')}."

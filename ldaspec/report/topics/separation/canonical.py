@@ -102,6 +102,7 @@ def eigenvalues_table(f: Findings) -> Grid:
     notes = [
         share,
         f"χ² is Bartlett’s approximation{f'; Rao’s {F} is the more accurate' * by_f}.",
+        "The tests allow for the error of the slopes, so Λ is above what the eigenvalues give." * bool(f.covariates),
         validity_note(f, "canonical.tests"),
     ]
     return Grid("Canonical discriminant functions and their tests", columns, notes, cut)

@@ -166,6 +166,7 @@ def validation_methods(f: Findings) -> str:
     if not ways:
         return "" if spec.use else "Accuracy was not validated on cases outside the fit."
     steps = {
+        "the adjustment": spec.covariates,
         f"the {f.component_noun}s": spec.projection,
         "the tuning": spec.tunes,
         "the selection": spec.select,
