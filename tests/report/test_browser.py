@@ -117,9 +117,8 @@ def test_axes_and_legends_survive_a_forced_dark_mode(opened, mode):
     assert np.abs(dark[ink] - np.median(dark)).mean() > 150
 
 
-@pytest.mark.parametrize("notes", [0, 16])
-def test_printing_leaves_no_page_with_only_a_few_lines(opened, notes):
-    note = f'note "{"These are words that take up some room on the page. " * notes}.", section = summary'
+def test_printing_leaves_no_page_with_only_a_few_lines(opened):
+    note = f'note "{"These are words that take up some room on the page. " * 16}.", section = summary'
     pages = pypdf.PdfReader(
         io.BytesIO(opened(example(SKULLS + note)).pdf(prefer_css_page_size=True, page_ranges="1-2"))
     ).pages

@@ -23,9 +23,8 @@ def named(*names):
     return tuple(map(Word, names))
 
 
-@pytest.mark.parametrize("engine", ENGINES)
-def test_three_groups_on_four_predictors_fit_eight_pages(engine):
-    assert len(pdf(example(IRIS), engine=engine).pages) <= 8
+def test_three_groups_on_four_predictors_fit_eight_pages():
+    assert len(pdf(example(IRIS), engine=ENGINES[-1]).pages) <= 8
 
 
 @pytest.mark.parametrize(

@@ -101,3 +101,18 @@ def test_apa_drops_every_leading_zero_of_what_cannot_exceed_one():
     for name in "methods", "figure-roc":
         assert not re.search(r"\b0\.\d(?!\.)", words(html.get_element_by_id(name)))
     assert "at .8," in words(html.get_element_by_id("figure-tradeoff"))
+
+
+def test_the_parts_of_a_split_share_one_method_and_one_list_of_references():
+    spec = 'data "data/penguins.csv"\nsplit species\ngroup sex\npredictors bill_depth_mm, body_mass_g'
+    html = page(example(spec), template="manuscript")
+    assert (
+        " ".join(html.xpath("//h2/text() | //h3/text()"))
+        == "Method Data Analysis Results Adelie Chinstrap Gentoo References"
+    )
+    assert html.xpath("//div/p[@class='caption']/@id | //figure/@id") == [
+        "table-parts",
+        "table-part_rules",
+        "figure-parts",
+    ]
+    assert words(html).count("Wilks’ Λ = ") == 3

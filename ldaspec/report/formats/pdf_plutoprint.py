@@ -27,7 +27,7 @@ _STYLE_SHEET = re.compile(r"<style\b.*?(?:</style>|\Z)", re.DOTALL)
 _RESOURCE = re.compile(r'<img src="(ldaspec:figure/\w+)" alt="[^"]*">|"(ldaspec:asset/\w+)"')
 _LONG_WORD = re.compile(UNPRINTED + r"|<[^<>]*>|(?<![^ \n>])([^ \n<>]{40,})", re.DOTALL)
 # In running text, PlutoPrint's `break-word` also breaks an ordinary word that follows a change of font.
-_STYLE = "p, dd, figcaption { overflow-wrap: normal } .long-word { overflow-wrap: break-word }"
+_STYLE = "p, dd, figcaption, td:has(i) { overflow-wrap: normal } .long-word { overflow-wrap: break-word }"
 # The proof's colour for whatever may follow a heading at the foot of a page, as just two rows of a table may not.
 _CONTENT = 0xABCDEF
 _PROOF_STYLE = f"""

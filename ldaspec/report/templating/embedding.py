@@ -15,7 +15,7 @@ _SUMMARY_HEADING = re.compile(r'(<section id="summary"[^<>]*>\s*)<h2\b.*?</h2>',
 _LEVEL = re.compile(r"<(/?)h([2-5])\b")
 
 
-def embedded(page: Page, name: str, heading: str) -> Page:
+def embedded(page: Page, name: str, heading: str, tag: str) -> Page:
     """Under a heading of its own, with its other headings a level lower, and `name` at the end of all its ids."""
     html = _SUMMARY_HEADING.sub(r"\1", page.html, count=1)
     html = _LEVEL.sub(lambda match: f"<{match[1]}h{int(match[2]) + 1}", html)
@@ -24,7 +24,7 @@ def embedded(page: Page, name: str, heading: str) -> Page:
     html = re.sub(rf'(?<=src="{FIGURE_URL})\w+', rf"\g<0>_{name}", html)
     return replace(
         page,
-        html=f'<section id="{name}" class="part">\n<h2>{escape(heading)}</h2>\n{html}\n</section>',
+        html=f'<section id="{name}" class="part">\n<{tag}>{escape(heading)}</{tag}>\n{html}\n</section>',
         figures={f"{figure}_{name}": page.figures[figure] for figure in shown},
         tables={f"{id}-{name}": grid for id, grid in page.tables.items()},
     )

@@ -45,13 +45,15 @@ def render(results: ResultSet, figures: Figures, report: Report) -> Page:
     layers = layers_of(report.template)
     findings = Findings(results, style_of(report), choice_of(report, layers, results.spec))
     names, assets = sections_of(report, layers, findings.choice), Assets(layers)
-    inner = dict(_part_pages(findings, names, report, assets))
-    if inner:
+    within = setting_of(layers, "parts_within")
+    inner = dict(_part_pages(findings, names, report, assets, bool(within)))
+    if inner and not within:
         names = [name for name in _OF_THE_WHOLE if name in names or name in ("summary", "parts")]
         names = [name for name in names if name not in findings.choice.dropped]
     rendering = _Rendering(findings, figures, report, assets)
     sections = rendering.sections(names)
     at = next((at for at, section in enumerate(sections) if section.name == "appendix"), len(sections))
+    at = next((at + 1 for at, section in enumerate(sections) if section.name == within), at)
     sections[at:at] = [_section(name, page.html) for name, page in inner.items()]
     with rendering.sandbox.located_errors():
         html = rendering.sandbox.get_template("report.html").render(rendering.context | {"sections": sections})
@@ -60,10 +62,12 @@ def render(results: ResultSet, figures: Figures, report: Report) -> Page:
     return Page(_with_policy(assets.gather(_numbered(html))) + "\n", assets.by_url, drawn, grids)
 
 
-def _part_pages(whole: Findings, names: Sequence[str], report: Report, assets: Assets) -> Iterator[tuple[str, Page]]:
+def _part_pages(
+    whole: Findings, names: Sequence[str], report: Report, assets: Assets, nested: bool
+) -> Iterator[tuple[str, Page]]:
     """The sections of each part of a `split`, under the name that they have in the whole."""
     said = {piece for paragraph in shared_pieces(whole) for piece in paragraph}
-    if len(whole.parts) > PARTS_IN_FULL and not (report.sections or whole.choice.everything):
+    if len(whole.parts) > PARTS_IN_FULL and not (report.sections or whole.choice.everything or nested):
         names = [name for name in names if name in ("summary", "methods")]
     for number, results in enumerate(whole.results.parts.values(), 1):
         # The spec's notes on the sections that the whole has stand there alone.
@@ -72,7 +76,8 @@ def _part_pages(whole: Findings, names: Sequence[str], report: Report, assets: A
         findings.spec = replace(findings.spec, notes=notes)
         rendering = _Rendering(findings, figures := Figures(findings), report, assets)
         html = "\n".join(section.html for section in rendering.sections(names))
-        yield (name := f"part{number}"), embedded(Page(html, {}, figures, rendering.parts.grids), name, results.part)
+        page, name = Page(html, {}, figures, rendering.parts.grids), f"part{number}"
+        yield name, embedded(page, name, results.part, "h3" if nested else "h2")
 
 
 class _Rendering:

@@ -23,6 +23,7 @@ _SETTINGS = {
     "sections": list,
     "except": list,
     "also": list,
+    "parts_within": str,
     "apa": bool,
     "everything": bool,
 }

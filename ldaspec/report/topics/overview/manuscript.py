@@ -6,6 +6,7 @@ from ldaspec.report.text.markup import D2, NO_BREAK, N, capitalized, italic, see
 from ldaspec.report.text.numbers import count, percent
 from ldaspec.report.text.phrases import equals, f_test, p_value, part_of, sentence, sentences
 from ldaspec.report.topics.data.assumptions import doubt_on_tests, groups_test, inflated_predictors, spread_matters
+from ldaspec.report.topics.overview.parts import part_rules_table, parts_verdict
 from ldaspec.report.topics.registry import PASSAGES, TABLES, on_measurements
 from ldaspec.report.topics.rules.equation import equation_fact
 from ldaspec.report.topics.separation.canonical import interpreted_functions, strongest_loadings
@@ -33,7 +34,8 @@ def screening_passage(f: Findings) -> str:
         shown = see("means") + see_figure("summary")
         return f"We described {some(round(f.data.cases), 'case')} on {some(len(f.predictors), 'variable')}{shown}."
     sizes = listed((f"{f.group(row.label)} ({equals(N, count(row.n))})" for row in f.rows("groups")), most=8)
-    means = f" Means and standard deviations were computed for each{see('means')}." * TABLES.wanted(f, "means")
+    tabled = f.said is None and TABLES.wanted(f, "means")
+    means = f" Means and standard deviations were computed for each{see('means')}." * tabled
     described = f"The groups were {sizes}.{means}"
     inflated = inflated_predictors(f)
     collinear = f"The variance inflation factor exceeded 10 for {f.columns(inflated, 4)}." if inflated else ""
@@ -271,3 +273,10 @@ def batch_passage(f: Findings) -> str:
         * bool(f.headline or f.value(f"{f.main}.new.n")),
         f"Drift was measured for each predictor{see('drift')}." * bool(f.table("drift.predictors")),
     )
+
+
+@PASSAGES.add("paper_parts", runs=["split"])
+def parts_passage(f: Findings) -> str:
+    """What leads to the tables and the figure of a `split`."""
+    rules = f" Each has a rule of its own{see('part_rules')}." if part_rules_table(f) else ""
+    return sentence(parts_verdict(f).removesuffix("."), see("parts") + see_figure("parts")) + rules
