@@ -206,6 +206,13 @@ def test_sqlite_reads_no_number_into_other_text_and_misses_no_column(tmp_path):
         in_sqlite(query, new)
 
 
+def test_sqlite_does_not_search_all_the_results_for_each_case(saved):
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.execute("CREATE TABLE cases (x1 REAL, x2 REAL, x3 REAL)")
+        plan = database.execute("EXPLAIN QUERY PLAN " + (saved[0] / "cutoff.sql").read_text("utf-8")).fetchall()
+    assert plan[-1][-1].startswith("SEARCH")
+
+
 def test_a_spec_saves_all_three_and_a_saved_rule_gives_the_same_query(tmp_path, monkeypatch):
     monkeypatch.setattr(workbook, "_MOST_ROWS", 2)
     statements, training, _ = CASES["random 3"]

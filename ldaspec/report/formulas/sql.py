@@ -37,10 +37,10 @@ _MOST_COLUMNS, _CHAIN = 1_500, 30
 
 
 def to_sql(formulas: Formulas) -> str:
-    """Each distinct set of inputs is scored, and joined back, so that no working column shows in the result."""
+    """The results for each distinct set of inputs are joined back, so that no working column shows in the result."""
     inputs, names = formulas.inputs, _names(formulas)
     read = [f"cases.{_identifier(one.name)} AS {names[one]}" for one in inputs] or ["1 AS no_input"]
-    queries, printer = [_query("SELECT DISTINCT", read, "cases")], _Printer(names.__getitem__)
+    queries, printer = [_query(read, "cases")], _Printer(names.__getitem__)
     layers = _layers(formulas.steps)
     last_use = {one: depth for depth, layer in enumerate(layers) for step in layer for one in columns_in(step.term)}
     last_use |= dict.fromkeys([*inputs, *formulas.results.values()], len(layers))
@@ -51,7 +51,7 @@ def to_sql(formulas: Formulas) -> str:
             present = [one for one in present if last_use[one] > depth]
             carried = [", ".join(names[one] for one in present)]
         made = [f"{printer.text(step.term)} AS {names[step]}" for step in layer]
-        queries.append(_query("SELECT", [*carried, *made, f"ROW_NUMBER() OVER () AS row_{depth + 1}"], f"step_{depth}"))
+        queries.append(_query([*carried, *made, f"ROW_NUMBER() OVER () AS row_{depth + 1}"], f"step_{depth}"))
         present += layer
     results = [f"scored.{names[step]} AS {_identifier(name)}" for name, step in formulas.results.items()]
     # Plain equality, where it will do, lets a database join by hashing.
@@ -60,8 +60,12 @@ def to_sql(formulas: Formulas) -> str:
         for one in inputs
     ]
     steps = ",\n".join(f"step_{depth} AS (\n{query}\n)" for depth, query in enumerate(queries))
-    join = f"cases\nLEFT JOIN step_{len(layers)} AS scored ON " + _chained("\n  AND ", matches or ["1 = 1"])
-    return f"{_HEAD}WITH {steps}\n{_query('SELECT', ['cases.*', *results], join)}\n"
+    # Grouping last, in place of DISTINCT first, makes older versions of SQLite index the join.
+    keys = [names[one] for one in inputs]
+    source = f"step_{len(layers)}" + (f"\nGROUP BY {', '.join(keys)}" if keys else "")
+    scored = _query([*keys, *(f"MAX({names[step]}) AS {names[step]}" for step in formulas.results.values())], source)
+    join = "cases\nLEFT JOIN scored ON " + _chained("\n  AND ", matches or ["1 = 1"])
+    return f"{_HEAD}WITH {steps},\nscored AS (\n{scored}\n)\n{_query(['cases.*', *results], join)}\n"
 
 
 def _names(formulas: Formulas) -> dict[Input | Step, str]:
@@ -79,8 +83,8 @@ def _layers(steps: Sequence[Step]) -> list[list[Step]]:
     return [list(layer) for _, layer in groupby(sorted(steps, key=depths.__getitem__), depths.__getitem__)]
 
 
-def _query(select: str, columns: Sequence[str], source: str) -> str:
-    return f"{select}\n  " + ",\n  ".join(columns) + f"\nFROM {source}"
+def _query(columns: Sequence[str], source: str) -> str:
+    return "SELECT\n  " + ",\n  ".join(columns) + f"\nFROM {source}"
 
 
 def _chained(operator: str, operands: Sequence[str]) -> str:

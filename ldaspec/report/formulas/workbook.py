@@ -37,7 +37,7 @@ _LISTS = {"sum": ("(", "+"), "any": ("OR(", ","), "greatest": ("MAX(", ",")}
 # Other text stands in a cell, where it can't be taken for a part of a formula, and may be of any length.
 _PLAIN_TEXT = re.compile(r"[A-Za-z0-9 ./<=?-]{0,20}")
 _FORMULA_CHARACTERS, _FORMULA_DIGITS = 8_192, 15
-_MOST_ROWS, _LEAST_ROWS, _FORMULA_CELLS = 1_000, 20, 60_000
+_MOST_ROWS, _LEAST_ROWS, _FORMULA_CELLS = 1_000, 20, 40_000
 _ROW = "\0"  # stands for a formula's own row
 
 
