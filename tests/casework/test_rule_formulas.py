@@ -83,8 +83,8 @@ def random_case(seed):
     return statements, training.rename(columns=names), new.rename(columns=names)
 
 
-ROW_TRANSFORMS = [[], [], ["log"], ["sqrt", "log10"], ["clr"], ["snv"]]
-LAST_TRANSFORMS = [[], [], ["pca(2)"]]
+ROW_TRANSFORMS = [[], [], ["log"], ["sqrt", "log10"], ["clr"], ["snv"], ["log", "savgol(3, derivative = 1)"]]
+LAST_TRANSFORMS = [[], [], ["pca(2)"], ["pls(2)"]]
 
 
 def special_cases():
@@ -101,6 +101,15 @@ def special_cases():
     sites = frame.assign(site=["North", "south", "south"] * 20)
     merged = ["group group, similar = merge", "predictors all, categorical = [site]", "cv none"]
     yield "merged", merged, sites, new.assign(site=["NORTH", "South", "east"] * 8)
+    sized = gaussian_frame(columns=4).rename(columns={"x4": "size"}).assign(weight=[0.5, 1.5] * 30)
+    adjusted = ["derive s = log(size)", "predictors x1..x3", "transform log, adjust(s), pca(auto)", "cv none"]
+    unsized = sized[:NEW_ROWS].drop(columns="group").assign(size=lambda table: table["size"].where(table.index > 0))
+    yield "adjusted", [*adjusted, "weights weight, kind = sampling"], sized, unsized
+    beside = 'method logistic, equation(if(size > 10, "a", "b"))'
+    yield "beside an equation", ["predictors x1..x3", beside, "cv none"], sized, unsized
+    spectra = gaussian_frame(columns=12)
+    gaps = spectra[:NEW_ROWS].drop(columns="group").mask(np.eye(NEW_ROWS, 12, dtype=bool) & (np.arange(12) % 2 == 0))
+    yield "smoothed", ["transform savgol(5), snv", "select forward, most = 1", "cv none"], spectra, gaps
     wide = gaussian_frame(sizes=(20, 20, 20), columns=70, separation=0.1)
     yield "wide", ["transform snv, pca(3)", "cv none"], wide[5:], wide[:5].drop(columns="group")
 
@@ -211,6 +220,15 @@ def test_sqlite_does_not_search_all_the_results_for_each_case(saved):
         database.execute("CREATE TABLE cases (x1 REAL, x2 REAL, x3 REAL)")
         plan = database.execute("EXPLAIN QUERY PLAN " + (saved[0] / "cutoff.sql").read_text("utf-8")).fetchall()
     assert plan[-1][-1].startswith("SEARCH")
+
+
+def test_each_part_of_a_split_gets_its_own_query(tmp_path):
+    frame = gaussian_frame(sizes=(40, 40)).assign(site=["n", "s"] * 40)
+    results = analyse(frame, "split site", "cv none")
+    results.save(tmp_path / "{split}.sql")
+    for site, rows in frame.groupby("site"):
+        scored = in_sqlite((tmp_path / f"{site}.sql").read_text("utf-8"), rows)
+        np.testing.assert_allclose(scored.posterior_a, results.predict(rows).posterior_a)
 
 
 def test_a_spec_saves_all_three_and_a_saved_rule_gives_the_same_query(tmp_path, monkeypatch):

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ldaspec.arrays import Floats
 from ldaspec.data.schema.columns import Columns
 from ldaspec.fitting.classifier import Classifier
 from ldaspec.fitting.frozen import FrozenRule
@@ -13,6 +14,7 @@ from ldaspec.report.formulas.columns import CaseColumns, applied
 from ldaspec.report.formulas.terms import Formulas, Score, Step, Term, combined, first_of, held, op, where
 from ldaspec.rules.decision import TIE, Decision
 from ldaspec.rules.rule import PriorRule
+from ldaspec.stats.savgol import savitzky_golay
 
 
 def sources_of(rule: FrozenRule) -> list[str]:
@@ -67,9 +69,16 @@ def _transformed(step: Transform, values: Sequence[Term]) -> list[Term]:
             squares = combined("sum", [op("*", value, value) for value in centred])
             sd = held(applied("sqrt", op("/", squares, len(values) - 1.0)), "row SD")
             return [op("/", value, sd) for value in centred]
+        case "savgol":
+            filters = savitzky_golay(np.eye(len(values)), step.window, step.derivative).T
+            return [_weighted_sum(weights, values) for weights in filters]
         case "log" | "log10" | "sqrt":
             return [applied(step.kind, value) for value in values]
     raise AssertionError(f"no formula for {step.kind}")
+
+
+def _weighted_sum(weights: Floats, terms: Sequence[Term]) -> Term:
+    return combined("sum", [op("*", float(weights[at]), terms[at]) for at in np.flatnonzero(weights).tolist()])
 
 
 def _centred(values: Sequence[Term]) -> list[Term]:
@@ -104,9 +113,6 @@ def _decided(decision: Decision, groups: Sequence[str], posteriors: Sequence[Ste
     if decision.costs is not None:
         # Each group's usual cost of 1 is taken out, which leaves a term only for each `cost` statement.
         gains = (min(decision.costs.max(), 1) - decision.costs.T) / decision.costs.max()
-        merits = [
-            Step(f"gain {group}", combined("sum", [op("*", w, p) for w, p in zip(row, posteriors, strict=True) if w]))
-            for group, row in zip(groups, gains.tolist(), strict=True)
-        ]
+        merits = [Step(f"gain {one}", _weighted_sum(row, posteriors)) for one, row in zip(groups, gains, strict=True)]
     best = Step("best", op("-", combined("greatest", merits), TIE))
     return first_of(*((op(">=", merit, best), group) for merit, group in zip(merits, groups, strict=True)))
