@@ -45,6 +45,7 @@ from ldaspec.rules.decision import Decision
 from ldaspec.running.inputs import check_inputs
 from ldaspec.running.plan import Plan
 from ldaspec.running.stage import Progress, Run, blamed
+from ldaspec.running.stages.fragments import with_track_records
 from ldaspec.syntax.kinds import template_named
 from ldaspec.syntax.values import File
 from ldaspec.wording import did_you_mean, quoted
@@ -203,6 +204,7 @@ class Results(ResultSet):
         """A copy without the training table and the rows that figures show. It predicts and saves."""
         bare = copy.copy(self)
         bare._again, bare.parts = None, {value: part.without_rows() for value, part in self.parts.items()}
+        bare.casebook = None
         vars(bare).pop("exhibits", None)
         if self.groups:
             bare._fitted = replace(self._fitted[0], refit=None), self._fitted[1]
@@ -316,10 +318,11 @@ class Results(ResultSet):
             if spec.split:
                 rules = {value: (part._main_rule.layout, part._main_rule.needed) for value, part in self.parts.items()}
                 divided = open_new_parts(spec, data, spec.split.text, rules, executor, labelled=False)
-                return case_frame(self._predicted_by_part(divided), self._labels, index_of(data))
+                judged = {value: part._judged(divided[value]) for value, part in self.parts.items() if value in divided}
+                return case_frame(self._predicted_by_part(divided, judged), self._labels, index_of(data))
             rule = self._main_rule
             dataset = open_new(spec, data, rule.layout, rule.needed, executor, labelled=False)
-            return case_frame(predicted_tables(rule, dataset, executor), self._labels, index_of(data))
+            return case_frame(predicted_tables(self._judged(dataset), dataset, executor), self._labels, index_of(data))
 
     def write(self, *paths: PathLike, template: PathLike | None = None) -> list[Path]:
         """Writes reports, each in the format of its extension, with the options of the spec's first `report`."""
@@ -399,12 +402,17 @@ class Results(ResultSet):
                 yield to, predicted_tables(self._rule("classify with"), dataset, self._executor), dataset.rows.read
         for to, divided in self._run.divided_cases if wanted.predictions else ():
             if to and not is_for_each_part(to):
-                yield to, self._predicted_by_part(divided), next(iter(divided.values())).rows.read
+                rules = {value: part._main_rule for value, part in self.parts.items() if value in divided}
+                yield to, self._predicted_by_part(divided, rules), next(iter(divided.values())).rows.read
         for file in wanted.exports:
             yield file, self._exported(), self["data.rows_read"]
 
-    def _predicted_by_part(self, divided: Mapping[str, Dataset]) -> Iterator[pa.Table]:
-        rules = {value: part._main_rule for value, part in self.parts.items() if value in divided}
+    def _judged(self, dataset: Dataset) -> FrozenRule:
+        """The main rule, with its track record for each fragment among these cases."""
+        fitted = (lambda: self._run) if self._again else None
+        return with_track_records(self._main_rule, self.spec, self._fitted[1], [dataset], Threads(), fitted)
+
+    def _predicted_by_part(self, divided: Mapping[str, Dataset], rules: Mapping[str, FrozenRule]) -> Iterator[pa.Table]:
         return interleaved(divided, {value: partial(predicted_tables, rules[value], divided[value]) for value in rules})
 
     def _exported(self, executor: Executor | None = None) -> Iterator[pa.Table]:

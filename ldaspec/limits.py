@@ -44,6 +44,8 @@ FORMULA_COLUMNS = 600
 LISTED_MISTAKES = 100
 LISTED_OUTLIERS = 100
 LISTED_CASES = 1_000
+# Sets of predictors, among incomplete cases, whose rules get an accuracy of their own.
+FRAGMENTS = 1_000
 # Past this many posteriors, the shares of a batch come from a sample of its rows.
 MIXTURE_POSTERIORS = 10_000_000
 # Predictor × predictor tables in the results.

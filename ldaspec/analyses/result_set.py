@@ -1,16 +1,21 @@
 """What a run found: named values and tables, notices, checks, and the data behind the figures."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ldaspec.errors import Diagnostic
 from ldaspec.language.spec import Spec
 from ldaspec.results.exhibits import Exhibits
 from ldaspec.results.notices import Notice
 from ldaspec.results.tables import Table, Value
+
+if TYPE_CHECKING:
+    from ldaspec.analyses.cases.casebook import Casebook
 
 
 @dataclass(frozen=True)
@@ -54,9 +59,10 @@ class ResultSet:
     value_labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # from `label`, by column
     group_labels: Mapping[str, str] = field(default_factory=dict)  # the same, by group
     factors: Mapping[str, Sequence[str]] = field(default_factory=dict)  # each group's level of each crossed column
-    parts: Mapping[str, "ResultSet"] = field(default_factory=dict)  # those of a `split` that could be fitted, by value
+    parts: Mapping[str, ResultSet] = field(default_factory=dict)  # those of a `split` that could be fitted, by value
     part: str = ""  # in one of those, what a report calls it
     exhibits: Exhibits = field(default_factory=Exhibits)
+    casebook: Casebook | None = None
 
     def notices_about(self, name: str, code: str) -> list[Notice]:
         """The notices with this code that concern a result, or a namespace that holds it."""

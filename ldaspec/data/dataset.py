@@ -50,6 +50,7 @@ class Layout:
     weights_column: str | None = None
     sampling_weights: bool = False
     missing_codes: tuple[str | float, ...] = ()
+    stand_ins: tuple[str, ...] = field(default=(), kw_only=True)  # redundant columns, which new data needn't have
     recoding: Recoding = field(default_factory=Recoding)
     column_labels: Mapping[str, str] = field(default_factory=dict)  # and those of functions
     value_labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # by column

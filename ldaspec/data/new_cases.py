@@ -102,8 +102,15 @@ def _opened(
     else:
         tables = [open_memory(cases, layout.missing_codes)]
     needs, remarks = check_headers(spec, tables, needs)
+    headers = [Columns(table.origin, table.fields, needs.derives) for table in tables]
+    if spec.missing == "available":
+        stand_ins = tuple(
+            name
+            for name in layout.stand_ins
+            if not any(columns.problem(source, None) for columns in headers for source in columns.behind([name]))
+        )
+        needs = replace(needs, stand_ins=stand_ins, numeric=tuple(dict.fromkeys([*needs.numeric, *stand_ins])))
     if keep:
-        headers = [Columns(table.origin, table.fields, needs.derives) for table in tables]
         needs = replace(needs, copied=copied_columns(keep, headers))
     return OpenSource.of(cases, tables, executor, batch_rows, _CACHE_BYTES), needs, remarks
 
@@ -134,6 +141,7 @@ def _dataset(spec: Spec, layout: Layout, source: OpenSource, needs: Needs, remar
 
 def _with_predictors(needs: Needs, layout: Layout, needed: Collection[int]) -> Needs:
     sources = dict.fromkeys(layout.columns[position].source for position in sorted(needed))
+    sources |= dict.fromkeys(name for name in needs.stand_ins if name in layout.stand_ins)
     return replace(
         needs,
         numeric=tuple(name for name in sources if name not in layout.levels),

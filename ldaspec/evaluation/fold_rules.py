@@ -19,6 +19,7 @@ from ldaspec.fitting.model import Scorer
 from ldaspec.fitting.setup import Setup, decision_for
 from ldaspec.fitting.typicality import LEARNED
 from ldaspec.fitting.view import View
+from ldaspec.methods.method import Method
 from ldaspec.resampling.draws import Deal
 from ldaspec.resampling.resample import Resample, Wave
 from ldaspec.rules.decision import Decision, Outcome
@@ -96,6 +97,9 @@ class FoldFitter:
         own_spread = self.own_spread & self.accumulation.by_group
         return Fit(replace(view, whole_counts=sample.whole_counts if self.from_whole else None), own_spread)
 
+    def classifier(self, fit: Fit, method: Method) -> Classifier:
+        return fit.classifier(method)
+
     def fit(self, wave: Wave, done: Callable[[int], None] = lambda _: None) -> FoldRules:
         decisions = {method.name: decision_for(method, self.setup.decision) for method in self.setup.methods}
         if self._stacks and self.stacking:
@@ -116,7 +120,7 @@ class FoldFitter:
             for method in (method for method in methods if (method.name, sample.draw) not in failures):
                 try:
                     fit = fit or self.fit_sample(sample)
-                    fitted[method.name] = fit.classifier(method)
+                    fitted[method.name] = self.classifier(fit, method)
                 except Undefined as reason:
                     fitted[method.name] = reason.with_traceback(None)
             return sample.index, sample.draw, fitted

@@ -1,13 +1,18 @@
 """What leave-one-out would show of normal groups, for a plain rule whose training rows are not at hand."""
 
+from dataclasses import dataclass
+from functools import cached_property
+
 import numpy as np
 
 from ldaspec.arrays import Floats, Ints
-from ldaspec.fitting.classifier import Classifier
+from ldaspec.fitting.classifier import Classifier, Fragment
+from ldaspec.fitting.track_record import TrackRecord
 from ldaspec.stats.matrices import column_squares
 
 _MOST_NUMBERS = 4_000_000
 _LEAST_DRAWS = 20
+_DRAWS_FOR_A_RECORD = 4000
 
 
 def simulated_leave_one_out(classifier: Classifier, draws: int, seed: int) -> tuple[Floats, Ints] | None:
@@ -30,3 +35,40 @@ def simulated_leave_one_out(classifier: Classifier, draws: int, seed: int) -> tu
         rows.append(mean + np.sqrt(df[group] * (count - 1) / count) * w.T @ covariance.root)
     d2, drawn_from = np.asarray(rule.evidence(np.concatenate(rows)).d2), np.repeat(np.arange(groups), draws)
     return rule.left_out(d2, rule.deletion(d2, drawn_from)).log_likelihood, drawn_from
+
+
+@dataclass(frozen=True)
+class Theory:
+    """The simulated track records of a classifier. They have a seed of their own, so that every run agrees on them."""
+
+    classifier: Classifier
+    typed_priors: Floats | None
+
+    def record(self, fragment: Fragment | None) -> TrackRecord | None:
+        """Where real cases were held out, it is lowered as far as theory flatters the whole rule."""
+        if not self.classifier.textbook:
+            return None
+        confusion = _simulated_confusion(self.classifier.restricted(fragment) if fragment else self.classifier)
+        if confusion is None:
+            return None
+        wrong = (confusion + 1e-9) * (1 - np.eye(len(confusion)))
+        lost = confusion.diagonal() * self._flattery
+        confusion += lost[:, None] * wrong / wrong.sum(axis=1, keepdims=True) - np.diag(lost)
+        return TrackRecord.of(confusion, self.typed_priors, simulated=True)
+
+    @cached_property
+    def _flattery(self) -> float:
+        """The share of theory's correct cases that real ones don't bear out."""
+        real = self.classifier.track_record
+        if not real or (confusion := _simulated_confusion(self.classifier)) is None:
+            return 0.0
+        return max(1 - real.accuracy / max(TrackRecord.of(confusion, self.typed_priors).accuracy, 1e-9), 0)
+
+
+def _simulated_confusion(classifier: Classifier) -> Floats | None:
+    if not classifier.metric or not (drawn := simulated_leave_one_out(classifier, _DRAWS_FOR_A_RECORD, 0)):
+        return None
+    (log_likelihood, group), counts = drawn, classifier.metric.rule.counts
+    predicted = classifier.decision.decide(log_likelihood, np.zeros(len(group), bool)).predicted
+    cells = np.bincount(group * len(counts) + predicted, minlength=len(counts) ** 2).reshape(len(counts), -1)
+    return cells * (counts / cells.sum(axis=1))[:, None]

@@ -1,15 +1,27 @@
 """A fitted classifier: a rule with its features, what judges typicality, and the decision layer."""
 
-from dataclasses import dataclass, field
+from __future__ import annotations
 
-from ldaspec.arrays import Flags, Ints
-from ldaspec.fitting.model import Model, Scorer
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from ldaspec.arrays import Flags, Floats, Ints
+from ldaspec.fitting.model import Model, Scorer, marginal
+from ldaspec.fitting.stand_ins import Observed, StandIns
+from ldaspec.fitting.track_record import TrackRecord
 from ldaspec.fitting.tuning.search import Search
 from ldaspec.fitting.typicality import Typicality
 from ldaspec.methods.method import Method
 from ldaspec.rules.decision import Decision, Outcome
 from ldaspec.rules.gaussian import GaussianRule
-from ldaspec.rules.rule import Rule
+from ldaspec.rules.rule import PriorRule, Rule
+
+# The columns of the data on which an incomplete case is classified.
+Fragment = tuple[int, ...]
+# Fits a method again on such columns, and plain LDA with it.
+Refit = Callable[[Method, Fragment], tuple[Model[Rule], Model[GaussianRule] | None]]
 
 
 @dataclass(frozen=True)
@@ -27,11 +39,53 @@ class Classifier:
     # It is plain LDA or QDA on predictors that the labels didn't choose, so normal theory can stand in for its rows.
     textbook: bool = field(default=False, kw_only=True)
     searches: tuple[Search, ...] = ()  # those that settled its number of components, and then its method's options
+    stand_ins: StandIns | None = field(default=None, kw_only=True)
+    track_record: TrackRecord | None = field(default=None, kw_only=True)
+    # Those of the fragments that have been met; None where one couldn't be had.
+    fragments: Mapping[Fragment, TrackRecord | None] = field(default_factory=dict, kw_only=True)
 
     @property
     def inputs(self) -> Ints:
         """The columns of the data that it needs."""
         return self.model.features.inputs
+
+    @property
+    def usable_inputs(self) -> Ints:
+        """With those that can stand in for them."""
+        return np.union1d(self.inputs, self.stand_ins.inputs) if self.stand_ins else self.inputs
+
+    def fragments_in(self, x: Floats) -> Iterator[tuple[Ints, Fragment | None]]:
+        """The rows that have the same predictors, with the fragment that they are, or None if they are complete."""
+        if not len(x) or not (gaps := np.isnan(x[:, self.usable_inputs])).any():
+            yield from [(np.arange(len(x)), None)] if len(x) else ()
+            return
+        _, pattern, sizes = np.unique(np.packbits(gaps, axis=1), axis=0, return_inverse=True, return_counts=True)
+        for rows in np.split(np.argsort(pattern.ravel(), kind="stable"), np.cumsum(sizes)[:-1]):
+            present = ~np.isnan(x[rows[0]])
+            own = self.inputs[present[self.inputs]]
+            fragment = np.union1d(own, self.stand_ins.informative(present)) if self.stand_ins else own
+            yield rows, None if len(own) == len(self.inputs) else tuple(fragment.tolist())
+
+    def observed(self, whole: Model[GaussianRule], fragment: Fragment) -> Model[GaussianRule] | None:
+        """One of its models, on what a fragment shows of it; None if that is nothing."""
+        inputs = np.array(fragment, dtype=int)
+        if self.stand_ins and np.isin(self.stand_ins.inputs, inputs).any():
+            return Observed.of(whole.features, inputs, self.stand_ins).model(whole.rule)
+        return marginal(whole, inputs)
+
+    def restricted(self, fragment: Fragment, refit: Refit | None = None) -> Classifier:
+        """For cases that have just these columns: a Gaussian method's marginal rule, or any other fitted again."""
+        inputs = np.array(fragment, dtype=int)
+        model: Model[Rule]
+        if self.metric and self.metric is self.model:
+            metric = self.observed(self.metric, fragment)
+            model = metric or Model(self.metric.features.take(inputs[:0]), PriorRule(np.sign(self.metric.rule.counts)))
+        else:
+            assert refit
+            model, metric = refit(self.method, fragment)
+        typicality, record = self.typicality.marginal(inputs), self.fragments.get(fragment)
+        typicality = replace(typicality, exact=self.typicality.exact and self.observed(self.typicality.exact, fragment))
+        return replace(self, model=model, metric=metric, typicality=typicality, stand_ins=None, track_record=record)
 
     def classify(self, scorer: Scorer, group: Ints, fitted_group: Ints | None = None) -> Outcome:
         """For labelled rows. `fitted_group` has the group of each that took part in the fit, and −1 for the others."""

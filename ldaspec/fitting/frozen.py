@@ -1,6 +1,6 @@
 """A frozen rule: everything that it takes to classify new rows, with no training data at hand."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,14 +10,12 @@ from ldaspec.arrays import Flags, Floats, Ints
 from ldaspec.data.dataset import Layout
 from ldaspec.engine.sources import Batch
 from ldaspec.errors import mistake
-from ldaspec.fitting.classifier import Classifier
+from ldaspec.fitting.classifier import Classifier, Refit
 from ldaspec.fitting.functions import Functions
-from ldaspec.fitting.model import Model, Scorer, marginal
+from ldaspec.fitting.model import Scorer
+from ldaspec.fitting.odd_predictor import odd_columns
 from ldaspec.fitting.prepare.transforms import RowTransform
-from ldaspec.methods.method import Method
 from ldaspec.rules.decision import Outcome, first_best
-from ldaspec.rules.gaussian import GaussianRule
-from ldaspec.rules.rule import Rule
 from ldaspec.stats.matrices import take_rows
 from ldaspec.syntax.spelling import format_name, format_number
 
@@ -44,11 +42,18 @@ class Baseline:
 
 @dataclass(frozen=True)
 class Classified:
-    """For each of some rows. `d2` and `typicality` are groups × rows, and NaN where there are none."""
+    """For each of some rows. `d2` and `typicality` are groups × rows, and NaN where there are none.
+
+    `measured` counts the predictors that a row was classified on, and `accuracy` is that of the rule on those. `odd`
+    is the column that is most out of line in an atypical row, and otherwise −1.
+    """
 
     outcome: Outcome
     d2: Floats
     typicality: Floats
+    measured: Floats
+    accuracy: Floats
+    odd: Ints
 
 
 @dataclass(frozen=True)
@@ -65,7 +70,7 @@ class FrozenRule:
     functions: Functions | None
     baseline: Baseline
     available: bool
-    refit: Callable[[Method, tuple[int, ...]], tuple[Model[Rule], Model[GaussianRule] | None]] | None = None
+    refit: Refit | None = None
 
     @property
     def needed(self) -> list[int]:
@@ -96,7 +101,7 @@ class FrozenRule:
         present = ~np.isnan(batch.x[:, self._inputs(classifier)])
         enough = np.all(present, axis=1)
         if self.available and (self.refit or (classifier.method.gaussian and len(classifier.inputs))):
-            enough |= np.any(present, axis=1) & ~batch.unseen_level
+            enough |= ~np.isnan(batch.x[:, classifier.usable_inputs]).all(axis=1) & ~batch.unseen_level
         return enough
 
     def can_classify_training(self, batch: Batch) -> Flags:
@@ -110,6 +115,7 @@ class FrozenRule:
         shape = (len(self.layout.groups), len(x))
         log_likelihood, atypical = np.zeros(shape), np.zeros(len(x), dtype=bool)
         d2, typicality = np.full(shape, np.nan), np.full(shape, np.nan)
+        measured, accuracy, odd = np.zeros(len(x)), np.full(len(x), np.nan), np.full(len(x), -1)
         for rows, own in self._patterns(classifier, x):
             scorer = Scorer(x if len(rows) == len(x) else take_rows(x, rows))
             fitted = None if fitted_group is None else fitted_group[rows]
@@ -118,27 +124,27 @@ class FrozenRule:
                 typicality[:, rows] = own.typicality.tails(scorer, fitted)
             log_likelihood[:, rows] = evidence = scorer.log_likelihood(own.model)
             atypical[rows] = own.atypical(scorer, first_best(evidence), fitted)
-        return Classified(classifier.decision.decide(log_likelihood, atypical), d2, typicality)
+            if detailed:
+                measured[rows] = len(self.predictors_of(own))
+                accuracy[rows] = own.track_record.accuracy if own.track_record else np.nan
+                if len(far := rows[atypical[rows]]):
+                    odd[far] = odd_columns(own.typicality, self.transform, x[far])
+        outcome = classifier.decision.decide(log_likelihood, atypical)
+        return Classified(outcome, d2, typicality, measured, accuracy, odd)
 
     def _patterns(self, classifier: Classifier, x: Floats) -> Iterator[tuple[Ints, Classifier]]:
         """The rows that have the same predictors, with the classifier for just those."""
-        if not len(x):
+        if not self.available:
+            yield from [(np.arange(len(x)), classifier)] if len(x) else ()
             return
-        if not self.available or not len(classifier.inputs):
-            yield np.arange(len(x)), classifier
-            return
-        present = ~np.isnan(x[:, classifier.inputs])
-        _, pattern, sizes = np.unique(np.packbits(present, axis=1), axis=0, return_inverse=True, return_counts=True)
-        for rows in np.split(np.argsort(pattern.ravel(), kind="stable"), np.cumsum(sizes)[:-1]):
-            has = present[rows[0]]
-            yield rows, classifier if has.all() else self._restricted(classifier, classifier.inputs[has])
+        for rows, fragment in classifier.fragments_in(x):
+            yield rows, classifier if fragment is None else classifier.restricted(fragment, self.refit)
 
-    def _restricted(self, classifier: Classifier, inputs: Ints) -> Classifier:
-        model: Model[Rule] | None
-        if classifier.metric and classifier.metric is classifier.model:
-            model = metric = marginal(classifier.metric, inputs)
-        else:
-            assert self.refit
-            model, metric = self.refit(classifier.method, tuple(inputs.tolist()))
-        assert model
-        return replace(classifier, model=model, metric=metric, typicality=classifier.typicality.marginal(inputs))
+    def predictors_of(self, classifier: Classifier) -> list[str]:
+        """The columns that it takes from a case, in which a categorical one stands once."""
+        return list(dict.fromkeys(self.layout.columns[column].source for column in self._inputs(classifier).tolist()))
+
+
+def with_stand_ins(layout: Layout, classifiers: Sequence[Classifier]) -> Layout:
+    names = (name for one in classifiers if one.stand_ins for name in one.stand_ins.names)
+    return replace(layout, stand_ins=tuple(dict.fromkeys(names)))

@@ -12,7 +12,7 @@ from ldaspec.data.dataset import Column, Layout
 from ldaspec.data.schema.recoding import Recoding
 from ldaspec.errors import LdaspecError, mistake
 from ldaspec.fitting.classifier import Classifier
-from ldaspec.fitting.frozen import Baseline, FrozenRule
+from ldaspec.fitting.frozen import Baseline, FrozenRule, with_stand_ins
 from ldaspec.fitting.functions import Functions
 from ldaspec.fitting.model import Model
 from ldaspec.fitting.prepare.adjustment import Adjustment
@@ -20,6 +20,8 @@ from ldaspec.fitting.prepare.features import Features
 from ldaspec.fitting.prepare.residual import Residual
 from ldaspec.fitting.prepare.transforms import RowTransform
 from ldaspec.fitting.setup import decision_for, require_two_groups
+from ldaspec.fitting.stand_ins import StandIns
+from ldaspec.fitting.track_record import TrackRecord
 from ldaspec.fitting.typicality import LEARNED, Typicality
 from ldaspec.language.consistency import threshold_conflicts
 from ldaspec.language.spec import Spec
@@ -132,6 +134,8 @@ def _classifier_json(classifier: Classifier) -> Json:
         "models": list(map(_model_json, models)),
         "metric": places["metric"],
         "textbook": classifier.textbook,
+        "stand_ins": classifier.stand_ins and _fields(classifier.stand_ins),
+        "track_record": _fields(record) if (record := classifier.track_record) and not record.simulated else None,
         "calibration": calibration and _fields(calibration),
         "typicality": {
             "exact": places["exact"],
@@ -240,15 +244,19 @@ def _restored(document: Json, spec: Spec, origin: Json) -> SavedRule:
         _features(entry["features"]), floats(entry["centre"]), floats(entry["coefficients"])
     )
     baseline = Baseline(**_arrays(document["baseline"]))
-    rule = FrozenRule(layout, transform, classifiers, functions, baseline, spec.missing == "available")
+    rule = FrozenRule(
+        with_stand_ins(layout, classifiers), transform, classifiers, functions, baseline, spec.missing == "available"
+    )
     for classifier in classifiers:  # a trial, so that a misfit shows here and not in the middle of a batch
         rule.classify(classifier, np.zeros((1, len(layout.columns))) - transform.origin)
     return SavedRule(rule, spec, decision, origin | {"training": document["training"]})
 
 
 def _arrays(entry: Json) -> Json:
-    """With its lists of numbers as arrays. Those of `inputs` are places."""
-    kinds = {name: int if name == "inputs" else float for name, value in entry.items() if isinstance(value, list)}
+    """With its lists of numbers as arrays. Those of `inputs` and `parts` are places."""
+    kinds = {
+        name: int if name in ("inputs", "parts") else float for name, value in entry.items() if isinstance(value, list)
+    }
     if adjustment := entry.get("adjustment"):
         entry = entry | {"adjustment": Adjustment(**_arrays(adjustment))}
     return entry | {name: np.array(entry[name], dtype=kind) for name, kind in kinds.items()}
@@ -273,8 +281,12 @@ def _classifier(entry: Json, decision: Decision) -> Classifier:
         models[tests["scores"]],
     )
     decision = replace(decision_for(method, decision), calibration=calibration and Calibration(**calibration))
-    return Classifier(
-        method, models[0], models[entry["metric"]], typicality, decision, textbook=entry.get("textbook", False)
+    stand_ins, record = entry.get("stand_ins"), entry.get("track_record")
+    return replace(
+        Classifier(method, models[0], models[entry["metric"]], typicality, decision),
+        textbook=entry.get("textbook", False),
+        stand_ins=stand_ins and StandIns(**_arrays(stand_ins | {"names": tuple(stand_ins["names"])})),
+        track_record=record and TrackRecord(**_arrays(record)),
     )
 
 

@@ -44,7 +44,11 @@ PREDICTORS, TERMS = Axis("predictor", "columns"), Axis(f"predictor, {CONSTANT}",
 IDS, POINTS, STEPS, FUNCTIONS, COMPONENTS = map(Axis, ("id", "group or id", "step", "LD1…", "PC1…"))
 EFFECTS = Axis("column or interaction, such as sex:diet")
 PLS_COMPONENTS = Axis("PLS1…")
-CASE_COLUMNS = Axis("predicted status posterior_LABEL d2_LABEL typicality_LABEL typicality LD1… confidence")
+CASE_COLUMNS = Axis(
+    "predicted status posterior_LABEL d2_LABEL typicality_LABEL typicality LD1… confidence measured rule_accuracy "
+    "odd_predictor",
+    counts=("measured",),
+)
 THRESHOLDS = Axis("0.05, 0.1 … 0.95", labels=tuple(f"{step / 20:g}" for step in range(1, 20)))
 TENTHS = Axis("1 … 10", labels=tuple(map(str, range(1, 11))))
 POSTERIOR_BANDS = Axis("0, 0.1 … 0.9", labels=tuple(f"{step / 10:g}" for step in range(10)))

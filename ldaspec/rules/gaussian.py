@@ -59,6 +59,10 @@ class GaussianRule(Rule):
     def marginal(self, columns: Ints) -> GaussianRule: ...
 
     @abstractmethod
+    def projected(self, loadings: Floats, constants: Floats) -> GaussianRule:
+        """The rule for `x @ loadings + constants`, where nothing is shrunk."""
+
+    @abstractmethod
     def own_d2(self, x: Floats, group: Ints) -> Floats:
         """Each row's D² from one group."""
 

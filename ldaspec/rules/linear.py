@@ -96,6 +96,9 @@ class LinearRule(GaussianRule):
     def marginal(self, columns: Ints) -> LinearRule:
         return LinearRule(self.counts, self.means[:, columns], self.covariance.marginal(columns), self.df)
 
+    def projected(self, loadings: Floats, constants: Floats) -> LinearRule:
+        return LinearRule(self.counts, self.means @ loadings + constants, Covariance(self.covariance.root @ loadings))
+
     @property
     def shrinkage(self) -> float:
         return self.covariance.shrinkage

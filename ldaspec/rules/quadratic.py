@@ -93,6 +93,10 @@ class QuadraticRule(GaussianRule):
         covariances = [one and one.marginal(columns) for one in self.covariances]
         return QuadraticRule(self.counts, self.means[:, columns], covariances, self.df)
 
+    def projected(self, loadings: Floats, constants: Floats) -> QuadraticRule:
+        covariances = [one and Covariance(one.root @ loadings) for one in self.covariances]
+        return QuadraticRule(self.counts, self.means @ loadings + constants, covariances, self.df)
+
     def left_out(self, d2: Floats, deletion: Deletion) -> Evidence:
         left = d2.copy()
         left.put(deletion.cell, deletion.left_d2)

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
+from ldaspec.analyses.cases.casebook import ListedCase
 from ldaspec.analyses.cases.drift import with_own_drift
 from ldaspec.analyses.classification.performance import Scoresheet
 from ldaspec.analyses.result_set import ResultSet
@@ -84,6 +85,7 @@ class Run:
     scored: Scored = field(init=False)
     fold_rows: Rows = field(init=False)
     held_out: Callable[[], HeldOutRows] | None = None
+    listed: list[ListedCase] = field(default_factory=list)
     predicted: list[tuple[CaseFile | None, Dataset]] = field(default_factory=list)
 
     # Under `split`. The rows of each source are by their part's value, and under "" if they are in none.

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import cached_property
+
 import numpy as np
 
 from ldaspec.arrays import Floats, Ints
@@ -49,6 +51,15 @@ class Covariance:
         """Σv for each column v."""
         unshrunk = self.root.T @ (self.root @ vectors)
         return (1 - self.shrinkage) * unshrunk + self.shrinkage * self.sd[:, None] ** 2 * vectors
+
+    @cached_property
+    def precisions(self) -> Floats:
+        """The diagonal of Σ⁻¹."""
+        if not self._wide:
+            return column_squares(self._inverse.T)
+        gains, rest = self._gains[:, 0], np.sqrt(self.shrinkage)
+        along = gains * (2 / rest + gains * column_squares(self._directions.T))
+        return (1 / self.shrinkage + along @ self._directions**2) / self.sd**2
 
     def _decorrelate(self, vectors: Floats) -> Floats:
         return vectors / np.sqrt(self.shrinkage) + self._directions.T @ (self._gains * (self._directions @ vectors))

@@ -47,7 +47,8 @@ class Export:
         cases.put("outlier", used, np.where(np.isnan(d2), -1, flagged), ("no", "yes"))
         if not rule:
             return with_copies(cases.arrow(), batch)
-        cases.columns["confidence"] = cases.columns.pop("confidence")  # scripts may count on the places of the others
+        for name in ("confidence", "measured", "rule_accuracy", "odd_predictor"):
+            cases.columns[name] = cases.columns.pop(name)  # scripts may count on the places of the others
         return with_copies(cases.arrow().add_column(1, "group", batch.labels()), batch)
 
     def _add_held_out(self, cases: Cases, groups: Sequence[str], batch_rows: Ints, used: Block, scorer: Scorer) -> None:

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
 from scipy import special
 
+from ldaspec.analyses.cases.casebook import ListedCase
 from ldaspec.analyses.cases.drift import DriftSurvey, record_drift
 from ldaspec.analyses.cases.tables import all_rows, new_cases, record_listed, status_of
 from ldaspec.arrays import Floats
@@ -29,7 +30,8 @@ _LEVEL = 0.05
 
 def record_predictions(
     datasets: Sequence[Dataset], rule: FrozenRule, executor: Executor, seed: int, record: Recorder
-) -> None:
+) -> list[ListedCase]:
+    """Returns the cases that are listed."""
     summary: dict[str, Any] = {}
     sizes = [dataset.rows.read - dataset.rows.filtered for dataset in datasets]  # fewer than were read, in a part
     read, earlier, drift = 0, 0, DriftSurvey.of(rule, sum(sizes), seed)
@@ -40,7 +42,7 @@ def record_predictions(
         summary = merge(summary, all_rows(dataset, executor).scan(summarize))
         read, earlier = read + size, earlier + dataset.rows.read
     if not read:
-        return
+        return []
     for classifier in rule.classifiers:
         own = record.of(classifier.method.name)
         counts, listed = summary[own.method]
@@ -61,6 +63,8 @@ def record_predictions(
     record.exhibits.first_case = next(iter(summary["(first)"]), None)
     if "(drift)" in summary:
         record_drift(summary["(drift)"], rule, record)
+    pairs = enumerate(zip(listed[:LISTED_CASES], summary["(rows)"], strict=False))
+    return [ListedCase("predictions", place, case["id"], *numbers) for place, (case, numbers) in pairs]
 
 
 def _row_after(dataset: Dataset, count: int) -> int:
@@ -93,6 +97,7 @@ def _summarize(
                 case["id"] = str(row + earlier)
         summary[classifier.method.name] = (counts, listed)
         if classifier is rule.classifiers[0]:
+            summary["(rows)"] = list(zip(block.x[to_list], x[to_list], strict=True))
             summary["(first)"] = _first_complete(rule, x[to_list], listed)
         if drift and classifier is rule.classifiers[0] and len(classifier.model.features):
             summary["(drift)"] = drift(own, outcome.predicted, block.row[able] + earlier)
@@ -111,24 +116,29 @@ def _first_complete(rule: FrozenRule, x: Floats, listed: list[dict[str, Any]]) -
     ]
 
 
-def record_unlabelled(dataset: Dataset, rule: FrozenRule, executor: Executor, record: Recorder) -> None:
-    """Rows of the training data that were classified but not fitted."""
+def record_unlabelled(dataset: Dataset, rule: FrozenRule, executor: Executor, record: Recorder) -> list[ListedCase]:
+    """Rows of the training data that were classified but not fitted. Returns those listed that have no label."""
     main = rule.classifiers[0]
 
-    def listed(block: Block) -> list[dict[str, Any]]:
+    def listed(block: Block) -> list[tuple[dict[str, Any], tuple[Floats, Floats] | None]]:
         batch = block.batches[0]
-        rows = np.flatnonzero(~batch.used & rule.can_classify_training(batch))
-        return new_cases(rule, main, batch, rows[:LISTED_CASES]).records() if len(rows) else []
+        able = ~batch.used & rule.can_classify_training(batch)
+        if not len(rows := np.flatnonzero(able)[:LISTED_CASES]):
+            return []
+        numbers = zip(block.x[rows], rule.numbers(batch, able)[rows], strict=True)
+        unlabelled = (pair if group < 0 else None for pair, group in zip(numbers, batch.group[rows], strict=True))
+        return list(zip(new_cases(rule, main, batch, rows).records(), unlabelled, strict=True))
 
     cases: list[dict[str, Any]] = []
+    unknowns: list[ListedCase] = []
     if dataset.rows.unlabelled or (rule.available and dataset.rows.incomplete):
-        for summary in all_rows(dataset, executor).stream(listed):
-            cases += summary
-            if len(cases) >= LISTED_CASES:
-                break
+        for case, numbers in islice(chain.from_iterable(all_rows(dataset, executor).stream(listed)), LISTED_CASES):
+            unknowns += [ListedCase("unlabelled", len(cases), case["id"], *numbers)] if numbers else []
+            cases.append(case)
     record_listed("M.unlabelled", cases, record.of(main.method.name))
     statuses = [case["status"] for case in cases[:LISTED_CASES]]
     _note_atypical(main, statuses.count("atypical"), len(statuses), cases, "listed unlabelled row", record)
+    return unknowns
 
 
 def _note_atypical(

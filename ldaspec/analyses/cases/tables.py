@@ -90,6 +90,9 @@ def classify_into(
         for name, scores in zip(rule.functions.names, rule.functions.scores(x).T, strict=True):
             cases.put(name, rows, scores)
     cases.put("confidence", rows, classifier.decision.scale.confidence(found.outcome.certainty * defined))
+    cases.put("measured", rows, found.measured * defined)
+    cases.put("rule_accuracy", rows, found.accuracy)
+    cases.put("odd_predictor", rows, found.odd, rule.transform.names)
 
 
 def new_cases(rule: FrozenRule, classifier: Classifier, batch: Batch, rows: Ints) -> Cases:

@@ -79,6 +79,7 @@ class Needs:
     folds: Mapping[str, str] = field(default_factory=dict)  # scheme → column
     holdouts: Mapping[str, Node] = field(default_factory=dict)
     plotted: tuple[str, ...] = ()
+    stand_ins: tuple[str, ...] = ()  # those of the layout that new data has
     copied: tuple[str, ...] = ()  # by `keep`; some files of a glob may lack one
     unknown: frozenset[str] = frozenset()  # labels that mean no label
     stated: frozenset[str] = frozenset()  # labels that are groups even though they look missing

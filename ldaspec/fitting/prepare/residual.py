@@ -26,7 +26,10 @@ class Residual:
     adjustment: Adjustment | None = None  # which comes first
 
     def of(self, x: Floats) -> Floats:
+        return np.maximum(column_squares(self.by_column(x).T), self.floor)
+
+    def by_column(self, x: Floats) -> Floats:
         x = self.adjustment.apply(x[:, self.inputs]) if self.adjustment else x[:, self.inputs]
         z = (x - self.centre) / self.scale
         z -= z @ self.basis @ self.basis.T
-        return np.maximum(column_squares(z.T), self.floor)
+        return z

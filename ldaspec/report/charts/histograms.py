@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ldaspec.arrays import Floats
+from ldaspec.report.charts.new_cases import NewPoints
 from ldaspec.report.charts.sample import SampleView, Variable, group_names, missing_note
 from ldaspec.report.drawing.axis import Scale, extent
 from ldaspec.report.drawing.figure import Picture
@@ -37,6 +38,7 @@ from ldaspec.report.text.phrases import sentences
 PAGE_ONE_STRIPS = 20
 _COLUMNS = 4
 _GUTTER = 14.0
+_NEW_CASES_STRIP = 28.0
 _SCALED_PITCH = 30.0  # the least height of a strip that has room for its own axis
 
 
@@ -55,8 +57,9 @@ def histogram(view: SampleView, variable: Variable, most: int = NAMED_GROUPS) ->
     pitch = _pitch(len(groups), 180, 64 if view.groups else 130)
     heights = "" if pitch >= _SCALED_PITCH else "Bar heights are shares of each group, on one scale."
     centroids = "A symbol on each baseline marks the centroid." if variable.is_score else ""
-    notes = sentences(heights, centroids, rule.words, left_out, view.sample_note, missing_note(variable))
-    draw = partial(_draw_histogram, view, variable, groups, rule, pitch)
+    new = NewPoints.on(view.f, variable)
+    notes = sentences(heights, centroids, rule.words, new.note, left_out, view.sample_note, missing_note(variable))
+    draw = partial(_draw_histogram, view, variable, groups, rule, new, pitch)
     alt = f"Histogram{'s' if view.groups else ''} of {what}."
     return Picture(sentences(f"Distribution of {what}.", notes), alt, draw, partial(draw, narrow=True))
 
@@ -136,7 +139,13 @@ def _name_strips(strips: Sequence[Panel], groups: Sequence[int], names: Sequence
 
 
 def _draw_histogram(
-    view: SampleView, variable: Variable, groups: Sequence[int], rule: _Rule, pitch: float, narrow: bool = False
+    view: SampleView,
+    variable: Variable,
+    groups: Sequence[int],
+    rule: _Rule,
+    new: NewPoints,
+    pitch: float,
+    narrow: bool = False,
 ) -> Drawing:
     drawing = Drawing()
     names, size = _names(view, groups, pitch, 130 if pitch >= 20 else 190)
@@ -144,16 +153,17 @@ def _draw_histogram(
     edges = bin_edges(variable.values, view.sample.group, 40, rule.cutoff)
     shares = _shares(view, variable, groups, edges)
     cutoff = [] if rule.cutoff is None else [rule.cutoff]
-    x = Scale(*extent(edges, cutoff, pad=0.02), width, variable.title, whole=variable.whole)
+    x = Scale(*extent(edges, cutoff, new.points, pad=0.02), width, variable.title, whole=variable.whole)
     y = Scale(0, 1.05 * shares.max() or 1, pitch - min(8, pitch / 6), upright=True, overhang=4, spacing=18)
     strips = _strips(Panel(drawing, x, y), groups, pitch)
-    whole = Panel(drawing, x, Scale(0, 1, strips[-1].box.bottom + 3), top=-3)
+    last = Panel(drawing, x, Scale(-1, 1, _NEW_CASES_STRIP), top=strips[-1].box.bottom + 2) if new.names else strips[-1]
+    whole = Panel(drawing, x, Scale(0, 1, last.box.bottom + 3), top=-3)
     if rule.zone:
         zone = whole.area(np.clip(rule.zone, x.low, x.high).tolist(), (0, 1))
         drawing.boxes([zone], Paint(fill=tint(INK, 0.1)))
         _name_zone(whole, (zone.left + zone.right) / 2, "Undetermined")
     _bars(strips, groups, edges, shares)
-    strips[-1].bottom_axis()
+    last.bottom_axis()
     if pitch >= _SCALED_PITCH:
         for strip in strips:
             strip.left_axis()
@@ -169,6 +179,10 @@ def _draw_histogram(
     if variable.centroids is not None:
         for strip, group in zip(strips, groups, strict=True):
             strip.centroid(strip.place(variable.centroids[group], 0), group, min(3, pitch / 5))
+    if new.names:
+        strips[-1].horizontal(0, Paint(stroke=RULE, width=0.4))
+        new.draw(last, places := last.place(new.points[:, 0], 0), places)
+        drawing.text([] if narrow else f"New case{'s' * (len(places) > 1)}", last.box.right + 7, places[0, 1], size)
     if not narrow:
         _name_strips(strips, groups, names, size)
     elif keys := group_keys(group_names(view.f)):

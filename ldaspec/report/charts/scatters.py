@@ -3,9 +3,11 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import combinations
 
 import numpy as np
 
+from ldaspec.report.charts.new_cases import NewPoints
 from ldaspec.report.charts.sample import SampleView, Variable, group_names, jitter_note, jittered, missing_note
 from ldaspec.report.drawing.axis import Scale, extent
 from ldaspec.report.drawing.figure import Picture
@@ -36,7 +38,12 @@ def scatter(view: SampleView, x: Variable, y: Variable, level: float | None = 0.
 
 def scatter_matrix(view: SampleView, names: Sequence[str], which: str) -> Picture:
     variables = list(map(view.column, names))
-    notes = sentences(jitter_note(*variables), _symbol_notes(view))
+    stars = (
+        "Stars mark new cases; one far outside a panel is drawn at its edge."
+        if any(NewPoints.on(view.f, *pair).names for pair in combinations(variables, 2))
+        else ""
+    )
+    notes = sentences(stars, jitter_note(*variables), _symbol_notes(view))
     caption = sentences(f"Scatter plots of each pair of {which}{view.by_group}.", notes)
     alt = f"Scatter plot matrix of {which}{view.by_group}."
     return Picture(caption, alt, partial(_draw_matrix, view, variables))
@@ -58,9 +65,10 @@ def scatter_parts(
         tags = [str(group + 1) for group in range(len(groups))]
 
     far, hints = strays(points, sample.group, 0 if crowded else _MOST_STRAYS), partial(view.hints, x, y)
+    new = NewPoints.on(view.f, x, y)
 
     def draw(narrow: bool = False) -> Drawing:
-        drawing, keys = Drawing(), group_keys(groups, tags)
+        drawing, keys = Drawing(), group_keys(groups, tags) + new.keys
         widest = 195 if len(keys) > 20 else 150
         legend = legend_beside(keys, view.f.group_column, widest, _HEIGHT + 22) if keys and not narrow else None
         room = min(
@@ -68,7 +76,7 @@ def scatter_parts(
             (PHONE_WIDTH + 18 if narrow else WIDTH) - LEFT_AXIS_ROOM - (legend.width + _LEGEND_GAP if legend else 0),
         )
         spread = np.column_stack([jittered(x).values, jittered(y).values])
-        held = np.concatenate([spread, *ellipses.values(), centroids])
+        held = np.concatenate([spread, *ellipses.values(), centroids, new.points])
         across, up = (extent(values, pad=0.05) for values in held.T)
         width, height = min(room, 1.45 * _HEIGHT), _HEIGHT
         if scores:
@@ -90,6 +98,7 @@ def scatter_parts(
         panel.frame()
         for group, place in enumerate(panel.place(*centroids.T)):
             panel.centroid(place, group, 2.8 if crowded else 3.8)
+        new.draw(panel, panel.place(*new.points.T), panel.place(*held.T))
         if tags:
             panel.annotate(panel.place(*centroids.T), tags, panel.place(*points.T), clearance=4.5)
         panel.annotate(panel.place(*spread[far].T), [sample.ids[row] for row in far], panel.place(*held.T), 3.5)
@@ -106,7 +115,7 @@ def scatter_parts(
     notes.append(
         f"Labels identify the {'cases farthest from their groups' if groups else 'farthest cases'}." * bool(len(far))
     )
-    return sentences(*notes, jitter_note(x, y), _symbol_notes(view), missing_note(x, y)), draw
+    return sentences(*notes, new.note, jitter_note(x, y), _symbol_notes(view), missing_note(x, y)), draw
 
 
 def _symbol_notes(view: SampleView) -> str:
@@ -127,7 +136,14 @@ def _draw_matrix(view: SampleView, variables: Sequence[Variable]) -> Drawing:
     height = (255 + _MATRIX_GAP) / sides - _MATRIX_GAP
     spread = [jittered(variable).values for variable in variables]
     across = [
-        Scale(*extent(values, pad=0.07), width, variable.title, whole=variable.whole, overhang=2, spacing=30)
+        Scale(
+            *extent(values, NewPoints.on(view.f, variable).points, pad=0.07),
+            width,
+            variable.title,
+            whole=variable.whole,
+            overhang=2,
+            spacing=30,
+        )
         for variable, values in zip(variables, spread, strict=True)
     ]
     up = [replace(axis, length=height, upright=True, spacing=22) for axis in across]
@@ -140,6 +156,8 @@ def _draw_matrix(view: SampleView, variables: Sequence[Variable]) -> Drawing:
     for (row, column), panel in panels.items():
         hints = partial(view.hints, variables[column], variables[row])
         panel.points(spread[column], spread[row], sample.group, sample.weight, scale=0.75, hints=hints)
+        new = NewPoints.on(view.f, variables[column], variables[row])
+        new.draw(panel, panel.place(*new.points.T), scale=0.75)
     indent = max(map(tick_width, up[1:]))
     for (row, column), panel in panels.items():
         panel.outline()

@@ -28,6 +28,7 @@ def _star(tips: int, outer: float, inner: float, turn: float = 0.0) -> Floats:
 _PLUS = np.array([(-1, -3), (1, -3), (1, -1), (3, -1), (3, 1), (1, 1)]) * 0.4
 _PLUS = np.concatenate([_PLUS, -_PLUS])
 _CROSS = _PLUS @ np.array([[1, 1], [-1, 1]]) / np.sqrt(2)
+STAR = _star(5, 1.4, 0.65)
 # Sized to look as heavy as the unit circle, which is None.
 OUTLINES = (
     None,
@@ -37,7 +38,7 @@ OUTLINES = (
     _star(3, 1.5, 0, 180),
     _PLUS,
     _CROSS,
-    _star(5, 1.4, 0.65),
+    STAR,
     _star(3, 1.5, 0, 270),
     _star(3, 1.5, 0, 90),
 )

@@ -27,6 +27,7 @@ from ldaspec.evaluation.permutations import permutation_p_values
 from ldaspec.evaluation.stacking import Stacking
 from ldaspec.evaluation.tally import Tally
 from ldaspec.fitting.classifier import Classifier
+from ldaspec.fitting.track_record import TrackRecord
 from ldaspec.language.spec import Spec
 from ldaspec.language.statements.crossvalidation import Scheme
 from ldaspec.methods.method import Unfitted
@@ -112,6 +113,11 @@ def _draws(run: Run, scheme: Scheme) -> tuple[Units, Repeats | None]:
     return units, repeats_of(scheme, units, run.fold_rows, len(dataset.fold_levels.get(scheme.name, ())))
 
 
+def first_scheme(run: Run) -> tuple[FoldFitter, Repeats | None]:
+    """What it takes to go through its folds again. There are no repeats for leave-one-out in closed form."""
+    return _fitter(run, run.spec.schemes[0]), _draws(run, run.spec.schemes[0])[1]
+
+
 def _cross_validate(scheme: Scheme, run: Run, advance: Advance) -> None:
     dataset, setup, fitter = run.training, run.view.setup, _fitter(run, scheme)
     (units, repeats), main, rows = _draws(run, scheme), setup.methods[0].name, dataset.rows.used
@@ -166,10 +172,11 @@ def _learn_from(tallies: Mapping[str, Tally], repeats: int, run: Run) -> None:
     normal = not mardia or all(isinstance(p, float) and p >= LEVEL for p in mardia.column("adjusted_p"))
 
     def learned(one: Classifier) -> Classifier:
-        tally = tallies.get(one.method.name)
-        return (
-            with_usual(calibrated(one, tally, repeats, normal), tally, repeats) if tally and one.method.fitted else one
-        )
+        if not (tally := tallies.get(one.method.name)):
+            return one
+        typed_priors = run.decision.priors if run.spec.priors.kind == "given" else None
+        one = replace(one, track_record=TrackRecord.of(tally.confusion / repeats, typed_priors))
+        return with_usual(calibrated(one, tally, repeats, normal), tally, repeats) if one.method.fitted else one
 
     _revise(run, map(learned, run.classifiers))
 

@@ -25,6 +25,7 @@ from ldaspec.errors import Undefined
 from ldaspec.language.spec import Spec
 from ldaspec.results.notices import Level
 from ldaspec.running.stage import Passes, Run, Stage
+from ldaspec.running.stages import fragments
 from ldaspec.running.stages.crossvalidating import summarizer
 from ldaspec.running.stages.fitting import screen_passes
 from ldaspec.wording import counted, listed
@@ -63,7 +64,7 @@ def rule_stages(spec: Spec) -> Iterator[Stage]:
         yield Stage(
             "Describing the rules", "Describe the rules, and their results on the training rows", _describe_rules
         )
-        passes = Passes(for_each=(("source that has any", 1),))
+        passes = Passes(for_each=(("source that has any", 1),)) + fragments.passes(spec)
         yield Stage(
             "Classifying unlabelled rows", "Classify any rows that could not be fitted", _list_unlabelled, passes
         )
@@ -157,8 +158,9 @@ def _describe_rules(run: Run, advance: Advance) -> None:
 
 
 def _list_unlabelled(run: Run, advance: Advance) -> None:
+    fragments.judge_fragments(run, [run.training], False, advance)
     assert run.rule
-    record_unlabelled(run.training, run.rule, run.executor, run.record)
+    run.listed = record_unlabelled(run.training, run.rule, run.executor, run.record)
 
 
 def _trace_regions(run: Run, advance: Advance) -> None:

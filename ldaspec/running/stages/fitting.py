@@ -10,12 +10,13 @@ from ldaspec.engine.rows import Advance, Rows
 from ldaspec.engine.sources import Batch
 from ldaspec.errors import Undefined
 from ldaspec.fitting.fit import Fit
-from ldaspec.fitting.frozen import Baseline, FrozenRule
+from ldaspec.fitting.frozen import Baseline, FrozenRule, with_stand_ins
 from ldaspec.fitting.functions import Functions
 from ldaspec.fitting.model import Model
 from ldaspec.fitting.prepare.candidates import independent
 from ldaspec.fitting.prepare.transforms import RowTransform
 from ldaspec.fitting.setup import Setup
+from ldaspec.fitting.stand_ins import StandIns
 from ldaspec.fitting.view import View
 from ldaspec.language.spec import Spec
 from ldaspec.language.statements.distances import Outliers
@@ -140,9 +141,12 @@ def _compare_spreads(run: Run, advance: Advance) -> None:
 
 
 def _fit(method: Method, run: Run, advance: Advance) -> None:
-    run.classifiers += (
-        replace(run.fit.classifier(method), textbook=method.plain and not (run.spec.select or run.spec.covariates)),
-    )
+    classifier, projection = run.fit.classifier(method), run.spec.projection
+    if method.fitted:
+        chosen = run.spec.select or run.spec.covariates or (projection and projection.kind == "pls")
+        stand_ins = StandIns.of(run.fit.prepared(method).features, classifier.model.features, run.fit.view.summary)
+        classifier = replace(classifier, textbook=method.plain and not chosen, stand_ins=stand_ins)
+    run.classifiers += (classifier,)
 
 
 def _freeze(run: Run, advance: Advance) -> None:
@@ -154,7 +158,7 @@ def _freeze(run: Run, advance: Advance) -> None:
         )
     summary = model.features.summarize(main.view.summary)
     run.rule = FrozenRule(
-        run.training.layout,
+        with_stand_ins(run.training.layout, run.classifiers),
         main.view.setup.transform,
         run.classifiers,
         Functions.of(run.canonical, spec.canonical.flip if spec.canonical else ()) if run.canonical else None,

@@ -1,6 +1,7 @@
 """What a rule is put to once it is fitted or loaded: `validate`, `predict`, and at last `expect`."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import groupby
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ldaspec.analyses.cases import mixture
+from ldaspec.analyses.cases.casebook import Casebook
 from ldaspec.analyses.cases.labelled_files import record_validation
 from ldaspec.analyses.cases.predictions import record_predictions
 from ldaspec.analyses.classification.equation import record_equations
@@ -29,6 +31,7 @@ from ldaspec.language.spec import Spec
 from ldaspec.language.statements.outputs import CaseFile
 from ldaspec.language.statements.sources import Predict, Source, Validate
 from ldaspec.running.stage import Passes, Run, Stage
+from ldaspec.running.stages import fragments
 from ldaspec.stats.inference.shares import KnownCases
 from ldaspec.syntax.values import File
 from ldaspec.version import VERSION
@@ -54,7 +57,12 @@ def stages(spec: Spec) -> Iterator[Stage]:
     if sources := sources_of(spec):
         names = [one.file.written if isinstance(one, Source) else counted(len(one), "case") for one, _ in sources]
         action = f"Survey and classify {listed(names)}"
-        yield Stage("Classifying new data", action, partial(_predict, sources), Passes(2 * len(sources)))
+        yield Stage(
+            "Classifying new data",
+            action,
+            partial(_predict, sources),
+            Passes(2 * len(sources)) + fragments.passes(spec),
+        )
     for place, (source, _) in enumerate(sources):
         if isinstance(source, Source) and any(one.mixture and one.source is source for one in spec.predictions):
             action = f"Estimate the groups' shares of {source.file.written}"
@@ -140,9 +148,10 @@ def _validate(validate: Validate, run: Run, advance: Advance) -> None:
 def _predict(sources: Sequence[_NewCases], run: Run, advance: Advance) -> None:
     run.predicted = [(to, _open(run, source, False, to)) for source, to in sources]
     datasets = [dataset for _, dataset in run.predicted]
+    fragments.judge_fragments(run, datasets, True, advance)
     rule = run.complete_rule() if any(dataset.is_batch for dataset in datasets) else run.rule
     assert rule
-    record_predictions(datasets, rule, run.executor, run.spec.seed, run.record)
+    run.listed[:0] = record_predictions(datasets, rule, run.executor, run.spec.seed, run.record)
 
 
 def _estimate_shares(place: int, run: Run, advance: Advance) -> None:
@@ -153,7 +162,9 @@ def _estimate_shares(place: int, run: Run, advance: Advance) -> None:
         if rule.layout.subject_column:
             raise Undefined("they take each row for a case of its own, and these are repeated measures")
         if run.held_out:
-            return mixture.held_out_cases(rule, run.held_out(), run.training, run.executor, seed, True)
+            return mixture.held_out_cases(
+                rule, run.held_out(), run.training, run.executor, seed, not run.spec.has_sampling_weights
+            )
         return mixture.simulated_cases(rule, seed)
 
     if (batch := run.predicted[place][1]).partitions:  # a part of a `split` may have no rows in it
@@ -166,6 +177,7 @@ def _finish(spec: Spec, run: Run, advance: Advance) -> None:
     if run.rule:
         results.groups = run.rule.layout.groups
         results.positive = results.groups[run.decision.positive] if len(results.groups) == 2 else None
+        results.casebook = Casebook(replace(run.rule, refit=None), run.listed) if run.listed else None
     results.provenance = provenance(spec, run) | results.provenance
     record_accuracy(results, run.record)
     results.checks = check_expectations(results)

@@ -15,6 +15,7 @@ from ldaspec.report.topics.rules.decision import cost_outcome
 from ldaspec.report.topics.rules.selection import selection_name
 from ldaspec.report.topics.separation.distances import alike_pairs, closest_and_farthest
 from ldaspec.report.topics.unknowns.drift import drift_outcome
+from ldaspec.report.topics.unknowns.fragments import fragment_outcome
 from ldaspec.report.topics.unknowns.mixture import mixture_outcome
 from ldaspec.report.topics.unknowns.predictions import batch_outcome
 from ldaspec.report.topics.validation.accuracy import accuracy_and_interval, quoted_score, typed_priors
@@ -35,13 +36,18 @@ def marked_verdict(f: Findings) -> str:
         return parts_verdict(f)
     if f.spec.use:
         text = sentences(
-            sentence(batch_outcome(f)), mixture_outcome(f), cost_outcome(f), _controls(f), sentence(drift_outcome(f))
+            sentence(batch_outcome(f)),
+            fragment_outcome(f),
+            mixture_outcome(f),
+            cost_outcome(f),
+            _controls(f),
+            sentence(drift_outcome(f)),
         )
         return text or "The saved rule was given no cases."
     if not f.groups:
         text, rows = sentences(closest_and_farthest(f), outlier_count(f)), counted(f.data.rows_used, "row")
         return text or f"The {rows} have no groups, and neither distances nor outliers were computed."
-    return sentences(cost_outcome(f), _separation(f), _assignment(f), mixture_outcome(f))
+    return sentences(cost_outcome(f), _separation(f), _assignment(f), fragment_outcome(f), mixture_outcome(f))
 
 
 def _separation(f: Findings) -> str:

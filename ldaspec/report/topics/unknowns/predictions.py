@@ -21,6 +21,7 @@ from ldaspec.report.text.numbers import count
 from ldaspec.report.text.phrases import in_two_lines, sentence, sentences
 from ldaspec.report.topics.registry import FACTS, PASSAGES, TABLES
 from ldaspec.report.topics.rules.confidence import confidence_columns, confidence_note, confidence_term, is_checked
+from ldaspec.report.topics.unknowns.fragments import accuracy_note, shortfall
 from ldaspec.rules.decision import TIE
 from ldaspec.wording import counted, listed, some, verb
 
@@ -63,7 +64,8 @@ def _reason(f: Findings, method: str, case: Row) -> str:
         "atypical": f"typicality below{NO_BREAK}{f.style.limit(assign.typicality)}",
         "incomplete": "measurements missing",
     }.get(case.text("status"), "")
-    return "; ".join(filter(None, [reason, f"less likely group, by {_overruler(f)}" * _overruled(f, case)]))
+    odd = case.text("odd_predictor") and f"check {f.label(case.text('odd_predictor'))}"
+    return "; ".join(filter(None, [reason, odd, f"less likely group, by {_overruler(f)}" * _overruled(f, case)]))
 
 
 def batch_outcome(f: Findings) -> str:
@@ -92,8 +94,9 @@ def _one_case(f: Findings, case: Row, name: str) -> str:
         outcome = "is assigned to" if case.text("status") == "assigned" else "is undetermined: it would go to"
         likelier = f"{f.group(rival)} is more likely (posterior {_posterior(f, case, rival)})"
         return f"{name} {outcome} {group} because of {_overruler(f)}, although {likelier}"
+    odd = case.text("odd_predictor") and f"; its {f.column(case.text('odd_predictor'))} is the most out of line"
     return {
-        "atypical": f"{name} is nearest to {group}, but atypical of every group, so it may belong to none of them",
+        "atypical": f"{name} is nearest to {group}, but atypical of every group, so it may belong to none of them{odd}",
         "undetermined": f"{name} is undetermined: it leans to {group}, but its {confidence_term(f)} is only {sure}",
     }.get(case.text("status"), f"{name} is assigned to {group} ({confidence_term(f)} {sure})")
 
@@ -180,12 +183,16 @@ def _cases_table(f: Findings, method: str, name: str, caption: str, head: str) -
             "A posterior assumes that the case belongs to one of the groups. Typicality does not: it is the chance "
             "that a true member lies at least as far from the group’s mean, for the group that the case fits best."
         )
+    lacks = [shortfall(f, method, case) for case in cases]
+    notes = [confidence_note(f, method), note, accuracy_note(f) * any(lacks)]
+    if any(reasons) or any(lacks):
+        remarks = ["; ".join(filter(None, pair)) for pair in zip(reasons, lacks, strict=True)]
+        columns.append(GridColumn("Remarks" if any(lacks) else "Reason", remarks, text=True))
     if any(reasons):
-        columns.append(GridColumn("Reason", reasons, text=True))
         caption += ", those that need a decision first" * (not all(reasons))
     # A long list is of no use with each case's reason on another page than its group.
     columns = columns if f.choice.asks_for(name) else in_one_panel(columns, spare[::-1])
-    return Grid(caption + f.which_method(method, " ({})"), columns, [confidence_note(f, method), note], cut)
+    return Grid(caption + f.which_method(method, " ({})"), columns, notes, cut)
 
 
 def _predicted_columns(
