@@ -41,7 +41,7 @@ def record_validity(
             "categorical predictors cannot be normally distributed",
             "Box's test assumes normal predictors, which indicators can't be. Mardia's tests leave them out.",
         )
-    if setup.projection and setup.projection.kind == "pls":
+    if setup.fits_pls:
         note(
             ["anova", "box_m", "mardia", *joint],
             "the components were fitted to these same groups",

@@ -217,7 +217,7 @@ class Fit:
         features, view = prepared.features, prepared.view
         residual = prepared.candidates.residual(features)
         pooled = prepared.linear_model if isinstance(prepared.pooled, Undefined) else prepared.pooled
-        if pooled and view.setup.projection and view.setup.projection.kind == "pls":
+        if pooled and view.setup.fits_pls:
             # The components were fitted to bring each row near its group, so a new member lies further out.
             return Typicality(residual=residual, scores=pooled)
         if pooled is None:

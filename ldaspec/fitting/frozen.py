@@ -17,6 +17,7 @@ from ldaspec.fitting.odd_predictor import odd_columns
 from ldaspec.fitting.prepare.transforms import RowTransform
 from ldaspec.rules.decision import Outcome, first_best
 from ldaspec.stats.matrices import take_rows
+from ldaspec.stats.summary import Summary
 from ldaspec.syntax.spelling import format_name, format_number
 
 
@@ -25,6 +26,7 @@ class Baseline:
     """The training data on the main method's features, against which drift is measured.
 
     As a batch, it would itself seem to have moved by `offset`, and on the discriminant functions by `score_shift`.
+    On PLS components even a sound batch lies far from the fitted rows, so there drift goes by the `measured` columns.
     """
 
     counts: Floats
@@ -34,6 +36,11 @@ class Baseline:
     origin: Floats
     offset: Floats | None = None
     score_shift: Floats | None = None
+    measured: "Baseline | None" = None
+
+    @staticmethod
+    def of(summary: Summary) -> "Baseline":
+        return Baseline(summary.counts, summary.means, summary.pooled_sd, summary.total_sd, summary.origin)
 
     @property
     def mean(self) -> Floats:

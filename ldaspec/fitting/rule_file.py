@@ -96,7 +96,7 @@ def rule_document(rule: FrozenRule, spec: Spec, decision: Decision, provenance: 
         },
         "methods": [_classifier_json(one) for one in rule.classifiers if one.method.can_be_saved],
         "functions": functions and _fields(functions) | {"features": _fields(functions.features)},
-        "baseline": _fields(rule.baseline),
+        "baseline": _fields(rule.baseline) | {"measured": rule.baseline.measured and _fields(rule.baseline.measured)},
     }
     plain: Json = json.loads(json.dumps(document, default=_plain, allow_nan=False))
     return plain | {"sha256": _digest(plain)}
@@ -243,7 +243,8 @@ def _restored(document: Json, spec: Spec, origin: Json) -> SavedRule:
     functions = (entry := document["functions"]) and Functions(
         _features(entry["features"]), floats(entry["centre"]), floats(entry["coefficients"])
     )
-    baseline = Baseline(**_arrays(document["baseline"]))
+    measured = document["baseline"].get("measured")
+    baseline = replace(Baseline(**_arrays(document["baseline"])), measured=measured and Baseline(**_arrays(measured)))
     rule = FrozenRule(
         with_stand_ins(layout, classifiers), transform, classifiers, functions, baseline, spec.missing == "available"
     )

@@ -52,6 +52,11 @@ class Setup:
     design_effects: Floats | None = None  # by group, under sampling weights
     subset_sizes: Mapping[str, int] = field(default_factory=dict)  # of the methods that are held to one, by name
 
+    @property
+    def fits_pls(self) -> bool:
+        """Whether there are components that go by the labels, and so flatter the rows that they are fitted to."""
+        return self.projection is not None and self.projection.kind == "pls"
+
     def with_subset_sizes(self, sizes: Iterable[int]) -> Setup:
         """With the main method again for each size, under a name that no spec can give."""
         named = {f"size {size}": size for size in sizes}

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from ldaspec.arrays import Floats
-from ldaspec.stats.matrices import column_squares
 
 
 @dataclass(frozen=True)
@@ -23,17 +22,21 @@ class Components:
 
 
 def principal_components(root: Floats, most: int, noise: float, rough: bool = False) -> Components:
-    """The first components of the covariance matrix with this root: fewer if the rest have an SD under `noise`."""
+    """The first components of the covariance matrix with this root: fewer if the rest have an SD under `noise`.
+
+    `rough` ones have either sign, and the small ones among them fewer digits.
+    """
     wide = len(root) < root.shape[1]
-    variances, vectors = np.linalg.eigh(root @ root.T if wide else root.T @ root)
+    products = root @ root.T if wide else root.T @ root
+    variances, vectors = np.linalg.eigh(products)
     variances, vectors = variances[::-1][:most], vectors[:, ::-1][:, :most]
     if variances[-1] > max((1e-12 if rough else 1e-6) * variances[0], noise**2):
-        loadings = root.T @ vectors / np.sqrt(variances) if wide else vectors
+        loadings = ((vectors / np.sqrt(variances)).T @ root).T if wide else vectors
     else:  # the products lose small components, which the slower SVD keeps
         _, singular, directions = np.linalg.svd(root, full_matrices=False)
         count = min(most, np.count_nonzero(singular > max(1e-12 * singular[0], noise)))
         variances, loadings = singular[:count] ** 2, directions[:count].T
-    return Components(loadings * leading_signs(loadings), variances, float(column_squares(root).sum()))
+    return Components(loadings if rough else loadings * leading_signs(loadings), variances, float(products.trace()))
 
 
 def leading_signs(matrix: Floats) -> Floats:

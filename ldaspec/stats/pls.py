@@ -43,24 +43,24 @@ def pls_components(root: Floats, counts: Floats, most: int, noise: float) -> Pls
     left, singular, _ = np.linalg.svd(np.sqrt(shares)[:, None] * (np.eye(len(counts)) - shares))
     indicators = (left * singular)[:, : np.count_nonzero(counts) - 1]
     # What is left of the covariances with the indicators dwindles fast, so it is held as a `size` times a unit matrix.
-    cross, size = root[-len(counts) :].T @ indicators, 1.0
+    cross, size = indicators.T @ root[-len(counts) :], 1.0
     total, most = float(column_squares(root).sum()), min(most, *root.shape)
     weights, loadings, pattern = np.zeros((3, most, root.shape[1]))
     spreads, explained, count = np.zeros(most), np.zeros(most), 0
     while count < most and (length := float(np.linalg.norm(cross))) > (_EXHAUSTED if count else noise):
         cross, size = cross / length, size * length
-        weight = cross @ np.linalg.eigh(cross.T @ cross)[1][:, -1]
+        weight = np.linalg.eigh(cross @ cross.T)[1][:, -1] @ cross
         weight /= np.linalg.norm(weight)
         loading = weight - (pattern[:count] @ weight) @ loadings[:count]
         scores = root @ loading
         if (spread := scores @ scores) <= max(noise**2, _EXHAUSTED**2 * total):
             break
         weights[count], loadings[count], pattern[count] = weight, loading, scores @ root / spread
-        covariance = weight @ cross
+        covariance = cross @ weight
         spreads[count], explained[count] = spread, size**2 * (covariance @ covariance) / spread
-        cross -= np.outer(pattern[count], covariance)
+        cross -= np.outer(covariance, pattern[count])
         count += 1
-        cross -= weights[:count].T @ (weights[:count] @ cross)  # which is 0 but for rounding
+        cross -= cross @ weights[:count].T @ weights[:count]  # which is 0 but for rounding
     signs = leading_signs(weights[:count].T)
     weights, loadings, pattern = (part[:count].T * signs for part in (weights, loadings, pattern))
     group_shares = explained[:count] / column_squares(indicators).sum()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -81,8 +82,16 @@ class Summary:
 
     def blended(self, group: int, pooling: float) -> Floats:
         """A root of pooling·S + (1 − pooling)·S_k, for a group of two cases or more."""
-        own = self.within_groups[group] * np.sqrt((1 - pooling) / (self.counts[group] - 1))
-        return np.concatenate([self.within * np.sqrt(pooling / self.df), own]) if pooling else own
+        shared, own = pooling / self.df, (1 - pooling) / (self.counts[group] - 1)
+        if not pooling:
+            return self.within_groups[group] * np.sqrt(own)
+        if sum(map(len, self.within_groups)) > len(self.within):
+            return np.concatenate([self.within * np.sqrt(shared), self.within_groups[group] * np.sqrt(own)])
+        # In wide data the pooled root is the groups' own rows, so this group's needn't be there twice.
+        weights = np.sqrt(shared + own * (np.arange(len(self.counts)) == group))
+        root = np.concatenate(self.within_groups)
+        root *= np.repeat(weights, list(map(len, self.within_groups)))[:, None]
+        return root
 
     def take(self, columns: Ints) -> Summary:
         if np.array_equal(columns, np.arange(self.columns)):
@@ -93,9 +102,15 @@ class Summary:
 
     def project(self, centre: Floats, matrix: Floats) -> Summary:
         """The summary of `(x − centre) @ matrix`."""
-        roots = tuple(root @ matrix for root in self.within_groups)
-        means = (self.means - centre) @ matrix
-        return Summary(self.counts, means, self.within @ matrix, roots, np.zeros(matrix.shape[1]), self.covariate_means)
+        if self._projected_roots.get(id(matrix), (None,))[0] is not matrix:
+            self._projected_roots[id(matrix)] = matrix, [root @ matrix for root in (self.within, *self.within_groups)]
+        (within, *roots), means = self._projected_roots[id(matrix)][1], (self.means - centre) @ matrix
+        return Summary(self.counts, means, within, tuple(roots), np.zeros(matrix.shape[1]), self.covariate_means)
+
+    @cached_property
+    def _projected_roots(self) -> dict[int, tuple[Floats, list[Floats]]]:
+        """By the identity of the matrix, which is kept alive with them. Many results ask for the same components."""
+        return {}
 
     @property
     def tested(self) -> Summary:

@@ -6,7 +6,7 @@ import pytest
 from scipy.signal import savgol_filter
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from support import SPECS, analyse, arrays, gaussian_frame, posteriors, textbook_posterior
+from support import SPECS, analyse, arrays, gaussian_frame, notices, posteriors, textbook_posterior
 
 import ldaspec
 from ldaspec.stats.savgol import savitzky_golay
@@ -130,10 +130,15 @@ def test_a_saved_rule_carries_it_all_and_catches_a_foreign_spectrum(lines, tmp_p
         assert (saved.predict(foreign)["status"] == "atypical").all()
 
 
-def test_new_members_are_typical_although_pls_fits_its_own_rows_closely():
+def test_new_members_are_typical_and_no_drift_although_pls_fits_its_own_rows_closely(tmp_path):
     frame = gaussian_frame(10, (220, 220), 300, 0.15)
-    new = analyse(frame[:40], "transform pls(3)").predict(frame[40:])
-    assert (new["status"] == "atypical").mean() < 0.01
+    results, new = analyse(frame[:40], "transform pls(3)"), frame[40:]
+    assert (results.predict(new)["status"] == "atypical").mean() < 0.01
+    results.save(tmp_path / "rule.json")
+    for batch, drifted in (new[new["group"] == "a"], False), (new.assign(x7=new["x7"] + 2), True):
+        batch.to_csv(tmp_path / "batch.csv", index=False)
+        used = ldaspec.run(ldaspec.parse('use "rule.json"\npredict "batch.csv"', folder=tmp_path))
+        assert ["`x7`" in message for message in notices(used, "drift")] == [True] * drifted
 
 
 def test_neighbouring_wavelengths_are_no_formula_that_gives_the_group_away():

@@ -10,7 +10,8 @@ from scipy import special
 
 from ldaspec.arrays import Floats, Ints
 from ldaspec.engine.picked import Picked
-from ldaspec.fitting.frozen import FrozenRule
+from ldaspec.fitting.frozen import Baseline, FrozenRule
+from ldaspec.fitting.prepare.features import Features
 from ldaspec.results.notices import notice
 from ldaspec.results.recorder import Recorder
 from ldaspec.stats.matrices import column_squares, ratio
@@ -40,8 +41,8 @@ class DriftSurvey:
         return DriftSurvey(rule, key_for(seed, "drift"), _SAMPLED_ROWS / max(rows, 1))
 
     def __call__(self, x: Floats, predicted: Ints, row: Ints) -> Surveyed:
-        baseline, functions = self.rule.baseline, self.rule.functions
-        features = self.rule.classifiers[0].model.features.apply(x)
+        (watched, baseline), functions = _watched(self.rule), self.rule.functions
+        features = watched.apply(x)
         missing, within, overall = np.isnan(features), features - baseline.means[predicted], features - baseline.mean
         within[missing] = overall[missing] = 0
         sizes = np.bincount(predicted, minlength=len(baseline.counts)).astype(float)
@@ -50,10 +51,22 @@ class DriftSurvey:
         return sizes, sums, [scores[~np.isnan(scores).any(axis=1)]]
 
 
+def _watched(rule: FrozenRule) -> tuple[Features, Baseline]:
+    """What drift is measured on."""
+    features = rule.classifiers[0].model.features
+    if not rule.baseline.measured:
+        return features, rule.baseline
+    names = tuple(rule.transform.names[column] for column in features.inputs[: len(rule.baseline.measured.origin)])
+    return Features(names, names, features.inputs, adjustment=features.adjustment), rule.baseline.measured
+
+
 def _mixture(rule: FrozenRule, scores: Floats, weight: Floats) -> Mixture | None:
-    """None where the rule has no discriminant function to tell the groups apart by, or no case has every predictor."""
+    """None where the rule has no discriminant function to tell the groups apart by, or no case has every predictor.
+
+    None after `pls` too, whose scores of new cases don't lie as those of the fitted ones do.
+    """
     baseline, functions, names = rule.baseline, rule.functions, rule.classifiers[0].model.features.names
-    if not functions or not scores.size:
+    if not functions or not scores.size or baseline.measured:
         return None
     place = {name: column for column, name in enumerate(names)}
     means = baseline.means[:, [place[name] for name in functions.features.names]]
@@ -76,7 +89,8 @@ def with_own_drift(rule: FrozenRule, sample: Mapping[int, Picked]) -> FrozenRule
 
 def record_drift(surveyed: Surveyed, rule: FrozenRule, record: Recorder) -> None:
     sizes, sums, sampled = surveyed
-    baseline, names, (cases, overall, within, squares) = rule.baseline, rule.classifiers[0].model.features.names, sums
+    (watched, baseline), (cases, overall, within, squares) = _watched(rule), sums
+    names = watched.names
     if not cases.any():
         return
     scores = np.concatenate(sampled)

@@ -118,7 +118,12 @@ def _index_levels(frame: "pd.DataFrame") -> list[object]:
 
 def _open_frame(frame: "pd.DataFrame", origin: Origin) -> MemoryTable:
     names, levels = _column_names(frame), _index_levels(frame)
-    columns = [_series_cells(series) for _, series in frame.items()]
+    # A Series for each of thousands of short columns takes longer than one copy of them all.
+    together = np.flatnonzero((frame.dtypes == np.float64) & (len(frame) < len(names))).tolist()
+    floats = dict(zip(together, np.asfortranarray(frame.iloc[:, together].to_numpy(float)).T, strict=True))
+    columns = [
+        Cells(None, floats[at]) if at in floats else _series_cells(frame.iloc[:, at]) for at in range(len(names))
+    ]
     columns += [_series_cells(frame.index.get_level_values(name).to_series()) for name in levels]
     table = MemoryTable(origin, [*names, *levels], columns, len(frame))
     as_categories(table, range(len(names), len(columns)))

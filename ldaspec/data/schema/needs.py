@@ -45,11 +45,7 @@ class Watch:
     def of(numeric: Sequence[str], table: DataTable, columns: Columns) -> Watch:
         fields = {name: columns.fields[columns[name]] for name in columns.measured(numeric)}
         first_cells = {name: table.samples[one.position] for name, one in fields.items() if one.position >= 0}
-        # A column whose first cells all differ is likely to have thousands of values.
-        values = {
-            name: len(set(cells)) ** (1.6 if len(set(cells)) > 0.9 * len(cells) else 1)
-            for name, cells in first_cells.items()
-        }
+        values = _distinct_values({name: first_cells[name] for name in numeric if name in first_cells})
         ranked = sorted(numeric, key=lambda name: -values.get(name, 0))
         bits = accumulate((math.log2(values.get(name) or 1) for name in ranked), initial=0)
         return Watch(
@@ -153,3 +149,16 @@ def compared_texts(conditions: Iterable[Node]) -> Iterator[tuple[str, str]]:
         if isinstance(node, Binary) and node.operator in EQUALITIES and isinstance(node.left, Name):
             items = node.right.items if isinstance(node.right, Items) else [node.right]
             yield from ((node.left.text, clean(item.value)) for item in items if isinstance(item, Text))
+
+
+def _distinct_values(first_cells: Mapping[str, Sequence[object]]) -> dict[str, float]:
+    """About how many each column has, as far as the point where those whose cells all differ are telling enough."""
+    values, bits = dict[str, float](), 0.0
+    for name, cells in first_cells.items():
+        seen = len(set(cells))
+        # A column whose first cells all differ is likely to have thousands of values.
+        values[name] = seen ** (1.6 if seen > 0.9 * len(cells) else 1)
+        bits += math.log2(values[name]) if seen == len(cells) > 0 else 0
+        if bits >= _TELLING_BITS:
+            break
+    return values

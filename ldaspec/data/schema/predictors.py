@@ -171,8 +171,8 @@ def choose_predictors(
             resolver.mistakes.append(Diagnostic(f"`{name}` is not among the predictors", span, "add it to them"))
 
     def unsure(field: Field) -> bool:
-        few = len(set(table.samples[field.position])) <= _PLACEHOLDERS
-        return more and few and skipped.get(field.name) in ("empty", "text", "names") and not field.order
+        passed_over = more and skipped.get(field.name) in ("empty", "text", "names") and not field.order
+        return passed_over and len(set(table.samples[field.position])) <= _PLACEHOLDERS
 
     return Choice(
         candidates,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -30,7 +31,7 @@ class Features:
     def __len__(self) -> int:
         return len(self.names)
 
-    @property
+    @cached_property
     def numeric(self) -> Ints:
         """The features that are not indicators."""
         return np.flatnonzero([name == term for name, term in zip(self.names, self.terms, strict=True)])

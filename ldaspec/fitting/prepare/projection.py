@@ -28,7 +28,6 @@ class Projection:
     @staticmethod
     def of(view: View, measured: Features, most: int, rough: bool = False) -> Projection:
         """Fewer than `most` if the data has no more. Small components that are only `rough` cost less."""
-        assert view.setup.projection
         part = measured.summarize(view.summary).take(measured.numeric)
         scale = part.total_sd if view.setup.standardize else np.ones(part.columns)
         # A column may be constant in an inner fold alone.
@@ -36,7 +35,7 @@ class Projection:
         divisor = scale * np.sqrt(part.cases - 1)
         root, noise = part.total, float((rounding_noise(part) / divisor).max())
         root /= divisor
-        if view.setup.projection.kind == "pls":
+        if view.setup.fits_pls:
             return Projection(measured, "PLS", part.mean, scale, pls_components(root, part.counts, most, noise))
         return Projection(measured, "PC", part.mean, scale, principal_components(root, most, noise, rough))
 

@@ -156,13 +156,15 @@ def _freeze(run: Run, advance: Advance) -> None:
         run.canonical = Model(
             main.features, LinearRule.of(main.features.summarize(main.view.summary), model.rule.shrinkage)
         )
-    summary = model.features.summarize(main.view.summary)
+    baseline = Baseline.of(model.features.summarize(main.view.summary))
+    if main.view.setup.fits_pls:
+        baseline = replace(baseline, measured=Baseline.of(main.candidates.measured.summarize(main.view.summary)))
     run.rule = FrozenRule(
         with_stand_ins(run.training.layout, run.classifiers),
         main.view.setup.transform,
         run.classifiers,
         Functions.of(run.canonical, spec.canonical.flip if spec.canonical else ()) if run.canonical else None,
-        Baseline(summary.counts, summary.means, summary.pooled_sd, summary.total_sd, summary.origin),
+        baseline,
         spec.missing == "available",
         None if run.executor.remote else lru_cache(maxsize=256)(run.fit.restricted),
     )
