@@ -26,6 +26,7 @@ STATEMENTS = [
     *(f"select {one}" for one in ("forward", "backward", "stepwise")),
     "select stepwise; cv loo",
     "transform snv, pca(4)",
+    "transform savgol(5), pls(auto)",
     "transform sqrt, clr",
     "predictors x1..x9, site, categorical = [site]",
     "where position <= 500; distances euclidean, between = rows",

@@ -130,6 +130,47 @@ def numpy_subsets(path):
     return timed_on_frame(path, job)
 
 
+def timed_on_wide_frame(path, job):
+    import pandas as pd
+
+    frame = pd.read_parquet(path)
+    job(frame.iloc[:90, :41])  # imports, first calls and starting the processes are no part of the job
+    start = time.perf_counter()
+    answer = job(frame)
+    return {"seconds": time.perf_counter() - start, "answer": answer}
+
+
+def ldaspec_components(path, step):
+    import ldaspec
+
+    spec = ldaspec.parse(f"group group\ntransform {step}")
+    return timed_on_wide_frame(path, lambda frame: ldaspec.run(spec, frame)["lda.cv.accuracy"])
+
+
+def sklearn_components(path, step):
+    """A pipeline in ten folds on two processes. For `auto`, five inner folds choose among ten numbers up to 30."""
+    import numpy as np
+    from sklearn.cross_decomposition import PLSRegression
+    from sklearn.decomposition import PCA
+    from sklearn.model_selection import GridSearchCV, cross_val_predict
+    from sklearn.pipeline import Pipeline
+    from sklearn.preprocessing import StandardScaler
+
+    class Pls(PLSRegression):
+        def fit_transform(self, x, y):
+            return self.fit(x, np.eye(y.max() + 1)[y]).transform(x)
+
+    def job(frame):
+        x, (y, labels) = frame.drop(columns="group").to_numpy(), frame["group"].factorize()
+        projection = PCA(20) if step.startswith("pca") else Pls(scale=False)
+        model = Pipeline([("z", StandardScaler()), ("projection", projection), ("lda", classifier(labels))])
+        if "auto" in step:
+            model = GridSearchCV(model, {"projection__n_components": [1, 2, 3, 4, 6, 8, 12, 16, 22, 30]}, cv=5)
+        return float((cross_val_predict(model, x, y, cv=10, n_jobs=2) == y).mean())
+
+    return timed_on_wide_frame(path, job)
+
+
 def convert(source, target):
     """The same table in another format, with the extra columns that some features need."""
     import pandas as pd

@@ -142,6 +142,16 @@ def bootstrap(folder, rows, predictors):
     return ours, [partial(whole_process, folder, "Rscript", HERE / "boot.R", data)], 0.05
 
 
+def components(folder, step, rows, predictors):
+    data = generated(folder, rows, predictors, 3, ".parquet")
+    # The folds differ, and with few rows so does the accuracy.
+    return (
+        partial(job, folder, "ldaspec_components", data, step),
+        [partial(job, folder, "sklearn_components", data, step)],
+        0.15,
+    )
+
+
 def start_up(folder, *arguments):
     own = small_folder(folder, "small")
     return (
@@ -174,6 +184,20 @@ RACES = [
         )
         for predictors, groups in ((10, 3), (50, 5))
     ),
+    *(
+        (
+            f"`{step}` in 10 folds, {rows} × {predictors:,}, against scikit-learn",
+            10 if "auto" in step else 2,
+            "auto" in step,
+            partial(components, step=step, rows=rows, predictors=predictors),
+        )
+        for step, rows, predictors in (
+            ("pca(20)", 200, 5000),
+            ("pca(20)", 400, 2000),
+            ("pca(auto)", 200, 2000),
+            ("pls(auto)", 200, 2000),
+        )
+    ),
     ("`check`, against importing pandas", 1, False, lambda folder: start_up(folder, "check", "small.lda")),
     ("`fmt`, against importing pandas", 1, False, lambda folder: start_up(folder, "fmt", "small.lda")),
     ("`--help`, against importing pandas", 1, False, lambda folder: start_up(folder, "--help")),
@@ -183,6 +207,7 @@ UNOPPOSED = [
     ("1M × 50 Parquet → PDF", (1_000_000, 50, 5), ".parquet", ""),
     ("10M × 50 Parquet → PDF", (10_000_000, 50, 5), ".parquet", ""),
     ("200 × 5,000 CSV → PDF, with `pca(10)`", (200, 5000, 3), ".csv", "transform pca(10)"),
+    ("200 × 5,000 CSV → PDF, with `pls(auto)`", (200, 5000, 3), ".csv", "transform pls(auto)"),
     ("200 × 5,000 CSV → PDF, with `shrinkage = auto`", (200, 5000, 3), ".csv", "method lda(shrinkage = auto)"),
 ]
 

@@ -31,8 +31,8 @@ def record_collinearity(fit: Fit, record: Recorder) -> None:
 def _note_collinear(prepared: Prepared, linear: FullRank, dropped: bool, record: Recorder) -> None:
     names, transform = prepared.features.names, prepared.view.setup.transform
     determined = {names[column]: [names[part] for part in parts] for column, parts in linear.rank.collinear.items()}
-    cause = next((step.kind for step in transform.steps[::-1] if step.kind in ("clr", "snv")), None)
-    cause = cause if len(determined) == 1 else None
+    mixing = [step.kind for step in transform.steps if step.mixes_columns]
+    cause = "savgol" if "savgol" in mixing else mixing[-1] if mixing and len(determined) == 1 else None
     record.note(_collinear(determined, dropped, cause).warning_if(not cause))
 
 
@@ -49,6 +49,9 @@ def _collinear(determined: Mapping[str, Sequence[str]], dropped: bool, transform
     clauses = [f"`{name}` follows exactly from {quoted(by, most=6) or 'the others'}" for name, by in determined.items()]
     it = verb(len(clauses), "it", "them")
     effect = f"The rule leaves {it} out" if dropped else f"The tests and Mahalanobis distances leave {it} out"
+    if transform == "savgol":
+        cause = f"`savgol` fits one parabola to several columns, so {listed(clauses, most=2)}"
+        return f"{cause}. {effect}, which loses nothing."
     if transform:
         return f"After `{transform}` a row's values sum to 0, so {clauses[0]}. {effect}, which loses nothing."
     return f"{listed(clauses, most=8)}. {effect}, which loses nothing. Use `except` to choose which predictor goes."

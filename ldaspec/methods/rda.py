@@ -29,20 +29,23 @@ class Rda(Shrinkable):
     source = _FRIEDMAN
     needs_group_covariances = True
 
-    pooling: float | None = option(
-        kinds.SHARE, "The weight of the pooled matrix: 0 is `qda`, and 1 is `lda`. Without it, it is tuned.", None
+    pooling: float | Literal["auto"] = option(
+        kinds.or_word(kinds.SHARE, "auto"),
+        "The weight of the pooled matrix: 0 is `qda`, 1 is `lda`, and `auto` tunes it.",
+        "auto",
     )
     shrinkage: float | Literal["auto"] | None = shrinkage_option(None, more="Without it, it is tuned.")
 
     def fit(self, training: Training) -> Rule:
         from ldaspec.rules.quadratic import QuadraticRule
 
-        assert self.pooling is not None
+        assert self.pooling != "auto"
         return QuadraticRule.fit(training, self.kind, self.pooling, self.intensity(training))
 
     @property
     def open_options(self) -> tuple[str, ...]:
-        return tuple(name for name in _TRIED if getattr(self, name) is None)
+        # `shrinkage = auto` is an estimate by formula, as it is for `lda`.
+        return ("pooling",) * (self.pooling == "auto") + ("shrinkage",) * (self.shrinkage is None)
 
     def candidates(self, training: Training) -> Sequence[Candidate]:
         names = self.open_options
@@ -53,14 +56,14 @@ class Rda(Shrinkable):
 
         from ldaspec.rules.paths import by_shrinkage
 
-        poolings = _TRIED["pooling"] if self.pooling is None else [self.pooling]
+        poolings = _TRIED["pooling"] if self.pooling == "auto" else [self.pooling]
         shrinkages = np.array(_TRIED["shrinkage"] if self.shrinkage is None else [self.intensity(training)])
         return np.concatenate([by_shrinkage(training.summary, pooling, shrinkages, x) for pooling in poolings])
 
     @property
     def judging_pooling(self) -> float:
-        return 0.5 if self.pooling is None else self.pooling
+        return 0.5 if self.pooling == "auto" else self.pooling
 
     def details(self) -> list[str]:
-        weight = [] if self.pooling is None else [f"a weight of {self.pooling:.10g} on the pooled covariance matrix"]
+        weight = [] if self.pooling == "auto" else [f"a weight of {self.pooling:.10g} on the pooled covariance matrix"]
         return [*weight, *super().details()]

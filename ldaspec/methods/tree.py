@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from ldaspec.methods.method import Candidate, Floats, Learner, Rule, Training
 from ldaspec.syntax import kinds
@@ -23,17 +23,19 @@ class Tree(Learner):
     title, short_title = "a classification tree", "the tree"
     gains_from_threads = True
 
-    pruning: float | None = option(
-        kinds.SHARE, "The fall in Gini impurity that each leaf has to earn. Without it, it is tuned.", None
+    pruning: float | Literal["auto"] = option(
+        kinds.or_word(kinds.SHARE, "auto"),
+        "The fall in Gini impurity that each leaf has to earn; `auto` tunes it.",
+        "auto",
     )
 
     def fit(self, training: Training) -> Rule:
-        assert self.pruning is not None
+        assert self.pruning != "auto"
         return _grown(training, self.pruning)
 
     @property
     def open_options(self) -> tuple[str, ...]:
-        return ("pruning",) if self.pruning is None else ()
+        return ("pruning",) if self.pruning == "auto" else ()
 
     def candidates(self, training: Training) -> Sequence[Candidate]:
         return [{"pruning": pruning} for pruning in _TRIED]
@@ -47,7 +49,7 @@ class Tree(Learner):
         return rule.variants(partial(pruned_probabilities, rule.estimator, prunings), x)
 
     def details(self) -> list[str]:
-        return ["cost-complexity pruning" + ("" if self.pruning is None else f" at {self.pruning:.10g}")]
+        return ["cost-complexity pruning" + ("" if self.pruning == "auto" else f" at {self.pruning:.10g}")]
 
 
 def _grown(training: Training, pruning: float) -> "LearnedRule":

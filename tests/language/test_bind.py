@@ -74,7 +74,7 @@ MEANINGS = [
         "methods",
         (
             Lda(shrinkage="auto", dimensions=2, estimator="mcd"),
-            Rda(shrinkage=None, pooling=None),
+            Rda(shrinkage=None, pooling="auto"),
             Knn(k=3),
             Logistic(cutoff=0.4),
         ),

@@ -23,6 +23,8 @@ def _bootstrap(run: Run, advance: Advance) -> None:
     dataset, view, functions = run.training, run.fit.view, run.rule and run.rule.functions
     with run.record.attempt(" ".join(INTERVALS), "The bootstrap intervals", "warning"):
         run.fit.prepared().require_linear()
+        if view.setup.fits_pls:
+            raise Undefined("the PLS components were fitted to the groups, and every sample would have others")
         if not functions or not functions.names:
             raise Undefined("no function separates the groups")
         assert run.spec.bootstrap

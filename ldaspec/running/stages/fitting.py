@@ -141,9 +141,9 @@ def _compare_spreads(run: Run, advance: Advance) -> None:
 
 
 def _fit(method: Method, run: Run, advance: Advance) -> None:
-    classifier, projection = run.fit.classifier(method), run.spec.projection
+    classifier = run.fit.classifier(method)
     if method.fitted:
-        chosen = run.spec.select or run.spec.covariates or (projection and projection.kind == "pls")
+        chosen = run.spec.select or run.spec.covariates or run.view.setup.fits_pls
         stand_ins = StandIns.of(run.fit.prepared(method).features, classifier.model.features, run.fit.view.summary)
         classifier = replace(classifier, textbook=method.plain and not chosen, stand_ins=stand_ins)
     run.classifiers += (classifier,)

@@ -47,6 +47,7 @@ def subtitle(f: Findings) -> str:
     main, *others = f.spec.methods
     rivals = f.method_name(others[0].name) if len(others) == 1 else some(len(others), "other method")
     lead = f"Classification of {f.column(f.group_column)} by {main.title}"
+    lead += " of PLS components (PLS-DA)" if main.kind == "lda" and f.table("pls.variance") else ""
     return f"{lead}, compared with {rivals}" if others else lead
 
 
