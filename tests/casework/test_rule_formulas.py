@@ -92,6 +92,7 @@ def special_cases():
     new = frame[:NEW_ROWS].drop(columns="group")
     gap = new.assign(x1=new.x1.where(new.index > 0))
     yield "far from zero", ["cv none"], frame.assign(x1=frame.x1 + 1e6), new.assign(x1=new.x1 + 1e6)
+    yield "adjusted", ["transform log, adjust(x3), pca(2)", "cv none"], frame, gap
     yield "extreme", ["cv none"], frame, new * 1e5
     yield "cutoff", ["method logistic(cutoff = 0.3)", "cv none"], frame[9:], gap
     yield "nothing selected", ["select forward, enter = 1e-30", "priors a = 0.4, b = 0.6", "cv none"], frame, gap

@@ -52,6 +52,8 @@ def test_a_cluster_gives_the_same_folds_and_tables(client, folder, data):
         'validate "part0.csv"\npredict "part1.csv"\nallow fitted_rows\nnondetects 0.5, codes = [0]',
         "select stepwise\ntransform log\nmethod lda(shrinkage = auto)\ncv holdout(0.3)",
         "derive batch = x4 > 10\npredictors x1..x3\nsubject batch\ncv loo, permutations = 2",
+        "derive w = x4 / 7\nweights w, kind = sampling\ntransform adjust(x4)\nselect subsets\nbootstrap 40\n"
+        'cv kfold(2)\nmethod lda, equation(if(x1 > 10, "a", "b"))',
     ],
 )
 def test_so_do_the_other_passes(client, folder, statements):

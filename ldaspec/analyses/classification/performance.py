@@ -37,6 +37,7 @@ class Scoresheet:
     apparent: Mapping[str, Tally] = field(default_factory=dict)
     paired_auc: Mapping[str, float | None] = field(default_factory=dict)
     folds: Sequence[str] = ()  # of `cv by`
+    sharing: float = 1.0  # how many times the usual allowance for shared training rows is due
 
 
 def record_performance(
@@ -53,7 +54,7 @@ def record_performance(
             _record_two_groups(tally, sheet, own)
     if len(tallies) > 1:
         weights = _group_weights(next(iter(tallies.values())).confusion, sheet)
-        effect = 1 + accuracy.SHARED_TRAINING * bool(sheet.apparent)
+        effect = 1 + accuracy.SHARED_TRAINING * sheet.sharing * bool(sheet.apparent)
         effect *= next(iter(tallies.values())).design_effects.max()
         record_comparison(tallies, sheet.repeats, weights, effect, record.of(evaluation=sheet.name))
 
@@ -117,12 +118,12 @@ def _record_uncertainty(tally: Tally, sheet: Scoresheet, record: Recorder) -> No
         if apparent is None:
             return accuracy.score_interval(centre, centre, lambda true: variance(true) * widening)
         fitted = float(shares @ (apparent.confusion.diagonal() / apparent.confusion.sum(axis=1)))
-        chance = accuracy.chance_agreement(confusion, shares)
+        chance, shared = accuracy.chance_agreement(confusion, shares), accuracy.SHARED_TRAINING * sheet.sharing
         # Leaving cases out can drive a useless rule far below chance, which says nothing about new cases.
         return accuracy.score_interval(
             centre - 0.5 / cases,
             max(centre + 0.5 / cases, chance),
-            lambda true: variance(true) * widening * accuracy.inflation(true, centre, fitted, chance),
+            lambda true: variance(true) * widening * accuracy.inflation(true, centre, fitted, chance, shared),
         )
 
     low, high = interval(sizes / cases, record.number("M.E.accuracy"), lambda true: true * (1 - true) / cases)
@@ -137,7 +138,7 @@ def _record_uncertainty(tally: Tally, sheet: Scoresheet, record: Recorder) -> No
         record.value("M.E.expected_chance", accuracy.chance_agreement(confusion, shares))
     if sheet.name != "training" and np.count_nonzero(sizes) > 1:
         effect, df = _design(tally, sheet.repeats, of_kappa=True)
-        z = accuracy.agreement_z(confusion, bool(apparent)) / np.sqrt(effect)
+        z = accuracy.agreement_z(confusion, sheet.sharing * bool(apparent)) / np.sqrt(effect)
         record.value("M.E.chance_p", special.stdtr(df, -z) if df < np.inf else special.ndtr(-z))
 
 

@@ -35,6 +35,7 @@ from ldaspec.resampling.folds import Repeats, Units, repeats_of, scattered_folds
 from ldaspec.resampling.resample import resample, waves
 from ldaspec.running.stage import Passes, Run, Stage
 from ldaspec.running.stages.fitting import method_passes, preparation_passes
+from ldaspec.stats.inference.accuracy import after_search
 from ldaspec.stats.inference.roc import within_folds
 from ldaspec.wording import counted
 
@@ -146,6 +147,8 @@ def _cross_validate(scheme: Scheme, run: Run, advance: Advance) -> None:
         _learn_from(tallies, scheme.repeats, run)
     sheet = replace(run.scoresheet(scheme.name, setup.groups), repeats=scheme.repeats, paired_auc=aucs)
     sheet = replace(sheet, folds=dataset.fold_levels.get(scheme.name, ()))
+    if repeats and setup.select and (setup.select.most or setup.select.direction == "subsets"):
+        sheet = replace(sheet, sharing=after_search(len(run.fit.prepared().candidates.features), repeats.folds))
     sheet = sheet if scheme.kind == "holdout" else replace(sheet, apparent=run.scored.training)
     record_performance(tallies, sheet, run.classifiers, run.record)
     if first:

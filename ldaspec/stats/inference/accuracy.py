@@ -79,6 +79,15 @@ def price_bonett(correct: Floats, sizes: Floats, priors: Floats) -> tuple[float,
     return float(priors @ shares), float(priors**2 @ (shares * (1 - shares) / padded))
 
 
+def after_search(candidates: int, folds: int) -> float:
+    """How many times `SHARED_TRAINING` a rule has that keeps the best few of so many predictors.
+
+    Noise that looks best in the whole sample is chosen again in most folds, the more surely the less each leaves out.
+    The constants were fitted to simulations of 2 to 600 predictors, from three folds to leave-one-out.
+    """
+    return 1 + 0.8 * max(1 - 4 / max(folds, 1), 0) * float(np.log(max(candidates, 1)))
+
+
 def inflation(true: float, held_out: float, apparent: float, chance: float, most: float = SHARED_TRAINING) -> float:
     """Of the variance of a cross-validated accuracy, were this the true one.
 
@@ -123,8 +132,11 @@ def for_few_clusters(effect: float, df: float) -> float:
     return effect * (float(special.stdtrit(df, 0.975)) / _Z) ** 2 if df < np.inf else effect
 
 
-def agreement_z(confusion: Floats, shared_training: bool) -> float:
-    """Cohen's κ over its standard error under independence (Fleiss, Cohen and Everitt, 1969)."""
+def agreement_z(confusion: Floats, shared_training: float) -> float:
+    """Cohen's κ over its standard error under independence (Fleiss, Cohen and Everitt, 1969).
+
+    `shared_training` is how many times the allowance for it applies.
+    """
     cases, groups = confusion.sum(), confusion.shape[1]
     actual, predicted = confusion.sum(axis=1)[:groups] / cases, confusion.sum(axis=0) / cases
     chance, inflated = actual @ predicted, SHARED_TRAINING
