@@ -11,11 +11,11 @@ from ldaspec.errors import Undefined
 from ldaspec.fitting.fit import Prepared
 from ldaspec.fitting.prepare.features import Features
 from ldaspec.results.recorder import Recorder
-from ldaspec.stats.components import Components
+from ldaspec.stats.components.pls import PlsComponents
+from ldaspec.stats.components.principal import Components
 from ldaspec.stats.inference import effect_sizes
 from ldaspec.stats.inference.hypotheses import univariate
 from ldaspec.stats.matrices import column_squares, ratio
-from ldaspec.stats.pls import PlsComponents
 from ldaspec.stats.summary import Summary
 
 

@@ -12,7 +12,7 @@ from ldaspec.errors import mistake
 from ldaspec.fitting.model import Model
 from ldaspec.fitting.prepare.features import Features
 from ldaspec.rules.linear import LinearRule
-from ldaspec.stats.components import leading_signs
+from ldaspec.stats.components.principal import leading_signs
 from ldaspec.syntax.values import Word
 from ldaspec.wording import counted
 

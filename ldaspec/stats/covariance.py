@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from ldaspec.arrays import Floats, Ints
-from ldaspec.stats.components import leading_signs
+from ldaspec.stats.components.principal import leading_signs
 from ldaspec.stats.matrices import column_squares, triangular
 
 

@@ -17,7 +17,7 @@ from ldaspec.fitting.view import View
 from ldaspec.language.statements.preparation import Criterion, Select
 from ldaspec.methods.method import Method
 from ldaspec.stats import selection
-from ldaspec.stats.components import Components
+from ldaspec.stats.components.principal import Components
 from ldaspec.stats.inference.hypotheses import FTest
 from ldaspec.stats.matrices import column_squares
 from ldaspec.stats.rank import Rank, constancy, rank

@@ -10,8 +10,8 @@ from ldaspec.arrays import Floats
 from ldaspec.fitting.prepare.features import Features
 from ldaspec.fitting.prepare.residual import Residual
 from ldaspec.fitting.view import View
-from ldaspec.stats.components import Components, principal_components
-from ldaspec.stats.pls import pls_components
+from ldaspec.stats.components.pls import pls_components
+from ldaspec.stats.components.principal import Components, principal_components
 from ldaspec.stats.rank import constancy, rounding_noise
 
 

@@ -201,7 +201,7 @@ def inflated_predictors(f: Findings) -> list[str]:
     return [row.label for row in rows if row.vif > _INFLATED]
 
 
-@TABLES.add("collinearity", runs=["fit"], tells=inflated_predictors)
+@TABLES.add("collinearity", runs=["fit"], tells=lambda f: inflated_predictors(f) and not f.table("pls.variance"))
 def collinearity_table(f: Findings) -> Grid | None:
     worst_first = sorted(f.rows("collinearity"), key=lambda row: row.tolerance or 0)
     rows, cut = first_rows(worst_first, "predictors", "collinearity", 15)

@@ -58,7 +58,7 @@ def anova_passage(f: Findings) -> str:
     )
 
 
-@TABLES.add("anova", needs="anova", tells=lambda f: len(f.rows("anova")) > 1)
+@TABLES.add("anova", needs="anova", tells=lambda f: len(f.rows("anova")) > 1 and not f.table("pls.variance"))
 def anova_table(f: Findings) -> Grid:
     every, (shown, cut) = f.rows("anova"), leading_predictors(f, f.table("anova").rows, "anova")
     rows = [every[position] for position in shown]

@@ -103,12 +103,12 @@ def contributions_table(f: Findings) -> Grid | None:
 def spectra_figure(f: Findings) -> Picture | None:
     if not (spectra := f.results.exhibits.spectra):
         return None
-    tracks, measures = [Track("Mean", spectra.means, 90)], _measures(f)
+    tracks, measures = [Track("Mean", spectra.means, 75)], _measures(f)
     if f.groups:
-        tracks.append(Track("Less the mean of the groups", spectra.means - spectra.means.mean(axis=0), 75, 0))
+        tracks.append(Track("Departure", spectra.means - spectra.means.mean(axis=0), 62, 0))
     for name, measure in measures.items():
         curve = np.array([[measure.get(predictor, 0.0) for predictor in spectra.names]])
-        tracks.append(Track(name, curve, 48, 1) if name == "VIP" else Track(f"{name} (%)", 100 * curve, 48))
+        tracks.append(Track(name, curve, 38, 1) if name == "VIP" else Track(f"{name} (%)", 100 * curve, 38))
     functions = [name for name in measures if name != "VIP"]
     beneath = [f"contribution to {listed(functions)}"] * bool(functions) + ["VIP score"] * ("VIP" in measures)
     after = f", after the {verb(len(f.spec.row_transforms), 'transformation', 'transformations')}" * bool(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ldaspec.arrays import Floats
-from ldaspec.stats.components import Components, leading_signs
+from ldaspec.stats.components.principal import Components, leading_signs
 from ldaspec.stats.matrices import column_squares
 
 _EXHAUSTED = 1e-12
