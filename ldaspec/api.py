@@ -96,14 +96,17 @@ def run(
         spec = with_new_cases(spec, snapshot_of(predict))
     data = None if data is None else snapshot_of(data)
     inputs, again = check_inputs(spec, data), partial(run, spec, data, batch_rows=batch_rows)
-    spec = inputs.roles.completed(spec)
     executor = Threads(threads) if scheduler is None else _cluster(scheduler)
-    state = Run(ResultSet(spec), inputs.roles, executor, batch_rows)
-    versions = [table.version for table in inputs.roles.tables if table.version]
-    with _computing(spec, versions):
-        Plan.of(spec, inputs.roles.predictors).execute(state, progress or _unseen)
+    state = Run(ResultSet(inputs.roles.completed(spec)), inputs.roles, executor, batch_rows)
+    return Results(_executed(state, progress or _unseen), inputs.paths, again)
+
+
+def _executed(state: Run, progress: Progress) -> Run:
+    versions = [table.version for table in state.roles.tables if table.version]
+    with _computing(state.spec, versions):
+        Plan.of(state.spec, state.roles.predictors).execute(state, progress)
         versions += [file.version for file in state.files]
-    return Results(state, inputs.paths, again)
+    return state
 
 
 def load(path: PathLike) -> Results:
@@ -111,10 +114,19 @@ def load(path: PathLike) -> Results:
     return run(Spec(title=Path(path).stem, use=_file(path)))
 
 
-def apply_rule(model: PathLike, data: PathLike, to: CaseFile, progress: Progress | None = None) -> Results:
-    """Classifies a file with a saved rule; `write_outputs` then writes every case to `to`."""
-    predict = Predict(Source(_file(data)), to=to)
-    return run(Spec(title=Path(data).name, use=_file(model), predictions=(predict,)), progress=progress)
+def apply_rule(model: PathLike, data: PathLike, to: CaseFile, progress: Progress) -> ResultSet:
+    """Classifies a file with a saved rule, and writes every case to `to` in the same pass."""
+    from ldaspec.report.formats.case_files import write_cases
+
+    spec = Spec(title=Path(data).name, use=_file(model), predictions=(Predict(Source(_file(data)), to=to),))
+    state = Run(ResultSet(spec), check_inputs(spec).roles, Threads())
+    with staged_outputs() as stage:
+
+        def write(tables: Iterator[pa.Table], rows: int) -> None:
+            write_cases(_counted(tables, rows, to.path, progress), to.path, stage, to.decimal)
+
+        state.case_sink = write
+        return _executed(state, progress).results
 
 
 def _file(path: PathLike) -> File:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from ldaspec.analyses.cases.casebook import ListedCase
 from ldaspec.analyses.cases.drift import with_own_drift
+from ldaspec.analyses.cases.predictions import CaseSink
 from ldaspec.analyses.classification.performance import Scoresheet
 from ldaspec.analyses.result_set import ResultSet
 from ldaspec.analyses.scoring import Scored
@@ -86,6 +87,7 @@ class Run:
     fold_rows: Rows = field(init=False)
     held_out: Callable[[], HeldOutRows] | None = None
     listed: list[ListedCase] = field(default_factory=list)
+    case_sink: CaseSink | None = None  # of `ldaspec predict`, which writes as it classifies
     predicted: list[tuple[CaseFile | None, Dataset]] = field(default_factory=list)
 
     # Under `split`. The rows of each source are by their part's value, and under "" if they are in none.

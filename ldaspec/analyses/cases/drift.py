@@ -43,10 +43,17 @@ class DriftSurvey:
     def __call__(self, x: Floats, predicted: Ints, row: Ints) -> Surveyed:
         (watched, baseline), functions = _watched(self.rule), self.rule.functions
         features = watched.apply(x)
-        missing, within, overall = np.isnan(features), features - baseline.means[predicted], features - baseline.mean
-        within[missing] = overall[missing] = 0
         sizes = np.bincount(predicted, minlength=len(baseline.counts)).astype(float)
-        sums = np.array([len(x) - missing.sum(axis=0), overall.sum(axis=0), within.sum(axis=0), column_squares(within)])
+        # Taken from the transpose, the means are in the memory order of the features.
+        within = features - baseline.means.T.take(predicted, axis=1).T
+        present = np.repeat(sizes[:, None], within.shape[1], axis=1)
+        if np.isnan(totals := within.sum(axis=0)).any():
+            rows, columns = np.nonzero(np.isnan(within))
+            np.subtract.at(present, (predicted[rows], columns), 1)
+            within[rows, columns] = 0
+            totals = within.sum(axis=0)
+        overall = totals + (present * (baseline.means - baseline.mean)).sum(axis=0)
+        sums = np.array([present.sum(axis=0), overall, totals, column_squares(within)])
         scores = functions.scores(x[uniform(row, self.key) < self.share]) if functions else np.empty((0, 0))
         return sizes, sums, [scores[~np.isnan(scores).any(axis=1)]]
 

@@ -1,20 +1,21 @@
 """`M.predictions`, `M.new` and `M.unlabelled`: cases whose group is not known."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import chain, islice
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from scipy import special
 
 from ldaspec.analyses.cases.casebook import ListedCase
 from ldaspec.analyses.cases.drift import DriftSurvey, record_drift
-from ldaspec.analyses.cases.tables import all_rows, new_cases, record_listed, status_of
+from ldaspec.analyses.cases.tables import Cases, all_rows, new_cases, record_listed, status_of, with_copies
 from ldaspec.arrays import Floats
 from ldaspec.data.dataset import Dataset
 from ldaspec.engine.blocks import Block
-from ldaspec.engine.rows import merge
+from ldaspec.engine.rows import Rows, merge
 from ldaspec.engine.sources import Executor
 from ldaspec.fitting.classifier import Classifier
 from ldaspec.fitting.frozen import FrozenRule
@@ -26,12 +27,19 @@ from ldaspec.stats.matrices import take_rows
 from ldaspec.wording import counted, named_cases, verb
 
 _LEVEL = 0.05
+# Takes the main method's case tables as they come, and the number of their rows.
+CaseSink = Callable[[Iterator[pa.Table], int], None]
 
 
 def record_predictions(
-    datasets: Sequence[Dataset], rule: FrozenRule, executor: Executor, seed: int, record: Recorder
+    datasets: Sequence[Dataset],
+    rule: FrozenRule,
+    executor: Executor,
+    seed: int,
+    record: Recorder,
+    sink: CaseSink | None = None,
 ) -> list[ListedCase]:
-    """Returns the cases that are listed."""
+    """Returns the cases that are listed. With a `sink`, the one pass gives every case's columns too."""
     summary: dict[str, Any] = {}
     sizes = [dataset.rows.read - dataset.rows.filtered for dataset in datasets]  # fewer than were read, in a part
     read, earlier, drift = 0, 0, DriftSurvey.of(rule, sum(sizes), seed)
@@ -39,7 +47,8 @@ def record_predictions(
         record.note(*dataset.notices)
         unlisted = _row_after(dataset, LISTED_CASES - read)
         summarize = partial(_summarize, rule, earlier, unlisted, drift if dataset.is_batch else None)
-        summary = merge(summary, all_rows(dataset, executor).scan(summarize))
+        rows = all_rows(dataset, executor)
+        summary = merge(summary, _poured(rows, rule, summarize, sink, size) if sink else rows.scan(summarize))
         read, earlier = read + size, earlier + dataset.rows.read
     if not read:
         return []
@@ -67,6 +76,24 @@ def record_predictions(
     return [ListedCase("predictions", place, case["id"], *numbers) for place, (case, numbers) in pairs]
 
 
+def _poured(rows: Rows, rule: FrozenRule, summarize: Callable[[Block, Cases], Any], sink: CaseSink, size: int) -> Any:
+    """The merged summaries, once the sink has had every table."""
+    total = None
+
+    def both(block: Block) -> tuple[Any, pa.Table]:
+        cases = new_cases(rule, rule.classifiers[0], block.batches[0], np.arange(len(block)))
+        return summarize(block, cases), with_copies(cases.arrow(), block.batches[0])
+
+    def tables() -> Iterator[pa.Table]:
+        nonlocal total
+        for summary, table in rows.stream(both):
+            total = merge(total, summary)
+            yield table
+
+    sink(tables(), size)
+    return total
+
+
 def _row_after(dataset: Dataset, count: int) -> int:
     """The number in the source of the row that follows the dataset's first so many."""
     if not dataset.rows.filtered or count <= 0:
@@ -76,9 +103,12 @@ def _row_after(dataset: Dataset, count: int) -> int:
 
 
 def _summarize(
-    rule: FrozenRule, earlier: int, unlisted: int, drift: DriftSurvey | None, block: Block
+    rule: FrozenRule, earlier: int, unlisted: int, drift: DriftSurvey | None, block: Block, known: Cases | None = None
 ) -> dict[str, Any]:
-    """For each method, its counts by group and status, and its first cases. `earlier` rows came from other sources."""
+    """For each method, its counts by group and status, and its first cases. `earlier` rows came from other sources.
+
+    The main method's cases may be `known` already.
+    """
     batch, groups = block.batches[0], len(rule.layout.groups)
     x = rule.numbers(batch, np.ones(len(block), dtype=bool))
     to_list = np.flatnonzero(block.row < unlisted)
@@ -86,10 +116,12 @@ def _summarize(
     for classifier in rule.classifiers:
         able = rule.can_classify(classifier, batch)
         own = x if able.all() else take_rows(x, np.flatnonzero(able))
-        outcome = rule.classify(classifier, own, detailed=False).outcome
-        counts = np.bincount(
-            outcome.predicted * 3 + status_of(outcome, classifier.decision), minlength=3 * groups
-        ).reshape(groups, 3)
+        if known and classifier is rule.classifiers[0]:
+            predicted, status = known.columns["predicted"][able], known.columns["status"][able]
+        else:
+            outcome = rule.classify(classifier, own, detailed=False).outcome
+            predicted, status = outcome.predicted, status_of(outcome, classifier.decision)
+        counts = np.bincount(predicted * 3 + status, minlength=3 * groups).reshape(groups, 3)
         listed = new_cases(rule, classifier, batch, to_list).records() if len(to_list) else []
         for row, case in zip((block.row[to_list] + 1).tolist(), listed, strict=True):
             # Cases that have no id of their own are numbered on from the sources before.
@@ -100,7 +132,7 @@ def _summarize(
             summary["(rows)"] = list(zip(block.x[to_list], x[to_list], strict=True))
             summary["(first)"] = _first_complete(rule, x[to_list], listed)
         if drift and classifier is rule.classifiers[0] and len(classifier.model.features):
-            summary["(drift)"] = drift(own, outcome.predicted, block.row[able] + earlier)
+            summary["(drift)"] = drift(own, predicted, block.row[able] + earlier)
     return summary
 
 

@@ -68,7 +68,7 @@ def apply_saved_rule(model: Path, data: Path, output: Path, keep: Sequence[str],
         from ldaspec.api import apply_rule
 
         results = apply_rule(model, data, to, progress)
-        summary = _summary(results, results.write_outputs(progress))
+        summary = _summary(results, [to.path])
     summary.show(quiet)
     return summary.status
 

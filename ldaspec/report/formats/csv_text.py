@@ -18,39 +18,48 @@ from ldaspec.report.formats.office import FORMULA, FORMULA_SIGNS, HARMLESS
 # So many cells at a time stay in the processor's cache, and let other threads have the interpreter in between.
 _STRIP_CELLS = 50_000
 _EXACT_WHOLE = 2.0**53
+_NOTHING, _QUOTE = strings(["", '"'])
 
 
 def header_line(names: Sequence[str], separator: str) -> bytes:
-    return (separator.join(_quoted(strings(names)).to_pylist()) + "\n").encode()
+    return (separator.join(f'"{name}"' for name in _escaped(strings(names)).to_pylist()) + "\n").encode()
 
 
 def lines_of(table: pa.Table, separator: str) -> Iterator[memoryview]:
     """The rows, some at a time."""
-    runs: list[pa.Array | Floats] = []
-    for are_floats, run in groupby(map(_printable, table.columns), lambda column: isinstance(column, np.ndarray)):
-        columns = list(run)
-        runs += [np.array(columns).T] if are_floats else columns
-    nothing, between, end = strings(["", separator, "\n"])
-    step = max(_STRIP_CELLS // table.num_columns, 64)
+    parts, step = _parts(table, separator), max(_STRIP_CELLS // table.num_columns, 64)
     for strip in (slice(start, start + step) for start in range(0, table.num_rows, step)):
-        cells = [_rows(run[strip], separator) if isinstance(run, np.ndarray) else run[strip] for run in runs]
-        parts = [part for one in cells for part in (one, between)]
-        yield _content(pc.binary_join_element_wise(*parts[:-1], end, nothing, null_handling="replace"))
+        cut = (part if isinstance(part, pa.Scalar) else part[strip] for part in parts)
+        texts = [_rows(part, separator) if isinstance(part, np.ndarray) else part for part in cut]
+        yield _content(pc.binary_join_element_wise(*texts, _NOTHING, null_handling="replace"))
 
 
-def _printable(column: pa.ChunkedArray) -> pa.Array | Floats:
-    """Its cells as text; or as floats, where they are left to `_rows`."""
+def _parts(table: pa.Table, separator: str) -> list[pa.Scalar | pa.Array | Floats]:
+    """What each line is joined from: marks, columns of text, and matrices of floats. The fewer, the quicker."""
+    pieces: list[str | pa.Array | Floats] = []
+    for are_floats, run in groupby(map(_printable, table.columns), lambda cell: isinstance(cell[0], np.ndarray)):
+        cells = list(run)
+        for cell in [[np.array([floats for (floats,) in cells]).T]] if are_floats else cells:
+            pieces += [*cell, separator]
+    parts: list[pa.Scalar | pa.Array | Floats] = []
+    for are_marks, same in groupby([*pieces[:-1], "\n"], lambda piece: isinstance(piece, str)):
+        alike = list(same)
+        parts += strings(["".join(map(str, alike))]) if are_marks else alike
+    return parts
+
+
+def _printable(column: pa.ChunkedArray) -> Sequence[str | pa.Array | Floats]:
+    """The pieces of its cells. Floats are left to `_rows`."""
     cells = single(column)
     if is_text(cells.type):
-        return _quoted(cells.cast(pa.string()))
-    if cells.type != pa.float64():
-        return cells.cast(pa.string())
-    values = to_numpy(cells)
-    if np.isinf(values).any():  # which JSON lacks
-        return cells.cast(pa.string())
+        texts = _escaped(cells.cast(pa.string()))
+        # A gap gets no quotes, which tells it from an empty text.
+        return [pc.binary_join_element_wise(_QUOTE, texts, _QUOTE, _NOTHING)] if texts.null_count else ['"', texts, '"']
+    if cells.type != pa.float64() or np.isinf(values := to_numpy(cells)).any():  # JSON has no infinity
+        return [cells.cast(pa.string())]
     if all(((part == np.rint(part)) & (abs(part) < _EXACT_WHOLE)).all() for part in (values[:8], values)):
-        return from_numpy(values.astype(np.int64)).cast(pa.string())
-    return values
+        return [from_numpy(values.astype(np.int64)).cast(pa.string())]
+    return [values]
 
 
 def _rows(matrix: Floats, separator: str) -> pa.Array:
@@ -75,14 +84,12 @@ def _content(texts: pa.Array) -> memoryview:
     return memoryview(data or b"")[ends[0] : ends[-1]]
 
 
-def _quoted(texts: pa.Array) -> pa.Array:
-    """With an apostrophe before what a spreadsheet would take for a formula."""
+def _escaped(texts: pa.Array) -> pa.Array:
+    """With quotes doubled, and an apostrophe before what a spreadsheet would take for a formula."""
     content = bytes(_content(texts))
     if any(sign in content for sign in FORMULA_SIGNS.encode()):
         formula = pc.match_substring_regex(texts, FORMULA)
         if pc.any(formula).as_py():
             formula = pc.and_not(formula, pc.match_substring_regex(texts, HARMLESS))
             texts = pc.if_else(formula, pc.utf8_replace_slice(texts, 0, 0, "'"), texts)
-    quote, nothing = strings(['"', ""])
-    escaped = pc.replace_substring(texts, '"', '""') if b'"' in content else texts
-    return pc.binary_join_element_wise(quote, escaped, quote, nothing)
+    return pc.replace_substring(texts, '"', '""') if b'"' in content else texts

@@ -151,7 +151,7 @@ def _predict(sources: Sequence[_NewCases], run: Run, advance: Advance) -> None:
     fragments.judge_fragments(run, datasets, True, advance)
     rule = run.complete_rule() if any(dataset.is_batch for dataset in datasets) else run.rule
     assert rule
-    run.listed[:0] = record_predictions(datasets, rule, run.executor, run.spec.seed, run.record)
+    run.listed[:0] = record_predictions(datasets, rule, run.executor, run.spec.seed, run.record, run.case_sink)
 
 
 def _estimate_shares(place: int, run: Run, advance: Advance) -> None:
