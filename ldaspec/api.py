@@ -118,7 +118,8 @@ def apply_rule(model: PathLike, data: PathLike, to: CaseFile, progress: Progress
     """Classifies a file with a saved rule, and writes every case to `to` in the same pass."""
     from ldaspec.report.formats.case_files import write_cases
 
-    spec = Spec(title=Path(data).name, use=_file(model), predictions=(Predict(Source(_file(data)), to=to),))
+    predict = Predict(Source(_file(data), hashed=False), to=to)
+    spec = Spec(title=Path(data).name, use=_file(model), predictions=(predict,))
     state = Run(ResultSet(spec), check_inputs(spec).roles, Threads())
     with staged_outputs() as stage:
 

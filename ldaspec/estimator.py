@@ -24,6 +24,7 @@ from ldaspec.data.readers.memory import snapshot_of
 from ldaspec.errors import LdaspecError, mistake
 from ldaspec.language.load import draft_of_text
 from ldaspec.language.spec import Spec
+from ldaspec.syntax.kinds import COLUMNS
 from ldaspec.syntax.spelling import format_name
 from ldaspec.syntax.values import Word
 from ldaspec.wording import counted
@@ -79,7 +80,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def predict_proba(self, X: Any) -> Floats:
         """The posteriors, in the order of `classes_`. A class that the spec left out of the fit has 0."""
         cases = self._cases(X)
-        return cases.reindex(columns=[f"posterior_{label}" for label in self._labels], fill_value=0).to_numpy(float)
+        return cases.reindex(columns=[f"posterior_{label}" for label in self._labels]).fillna(0).to_numpy(float)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "classes_")
@@ -117,6 +118,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
         stated, taken = self._stated(), Names(map(clean, frame.columns))
         if stated.use:
             raise mistake("an estimator fits its own rule", stated.use.span, help="open this one with `ldaspec.load`")
+        if stated.group and stated.group.crossed:
+            raise mistake("an estimator has one column of classes, which is `y`", stated.group.span, help="name one")
         if stated.group and taken.matches(stated.group.column.text):
             reason = f"`{stated.group.column.text}` is the name for `y`, so it can't be a column of `X` too"
             raise mistake(reason, stated.group.column.span, help="drop it from `X`")
@@ -127,7 +130,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         added = [f"{word} {value}" for word, value in defaults.items() if word not in stated.places or word == "allow"]
         spec = parse("\n".join([self.spec, *added]))
         assert spec.group
-        if spec.group.order is None and "where" not in stated.places:
+        if spec.group.order is None and not {"where", "split"} & stated.places.keys():
             # A stated label is a group whatever it looks like, as the class −1 may.
             unknown = {word.text for word in spec.group.unknown}
             order = tuple(Word(label) for label in labels if label not in unknown)
@@ -155,8 +158,9 @@ def _labels_of(classes: NDArray[Any]) -> list[str]:
 
 def _every_column(frame: pd.DataFrame, stated: Spec) -> str:
     """The `predictors` that leave out only the columns with other roles. `all` would judge which are measurements."""
-    roles = [stated.id, stated.subject, stated.weights, *(scheme.column for scheme in stated.schemes)]
+    roles = [stated.id, stated.subject, stated.weights, stated.split, *(scheme.column for scheme in stated.schemes)]
     taken = Names(word.text for word in roles if word)
     kinds = {format_name(clean(name)): dtype.kind for name, dtype in frame.dtypes.items() if not taken.matches(name)}
     categorical = [name for name, kind in kinds.items() if kind in "OSU"]
-    return ", ".join([*kinds, *([f"categorical = [{', '.join(categorical)}]"] if categorical else [])])
+    covariates = [f"except = [{COLUMNS.spelt(stated.covariates)}]"] if stated.covariates else []
+    return ", ".join([*kinds, *covariates, *([f"categorical = [{', '.join(categorical)}]"] if categorical else [])])

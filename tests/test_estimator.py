@@ -75,6 +75,15 @@ def test_the_spec_names_columns_and_classes():
     np.testing.assert_array_equal(model.predict(X) == 0, posterior[:, 0] >= 0.1)
 
 
+@pytest.mark.parametrize("statement", ["split site", "transform adjust(site)"])
+def test_a_column_that_splits_or_adjusts_is_no_predictor(statement):
+    table = FRAME.drop(columns="group").assign(site=[1, 2] * 45)
+    expected = analyse(table.assign(group=Y), statement, "predictors x1..x3").predict(table)
+    model = pickle.loads(pickle.dumps(Classifier(statement).fit(table, Y)))
+    np.testing.assert_allclose(model.predict_proba(table), expected.filter(like="posterior"))
+    np.testing.assert_array_equal(model.predict(table), expected.predicted)
+
+
 def test_gaps_need_the_spec_to_say_so():
     gaps = np.where(np.arange(3) == 1, np.nan, X)
     with pytest.raises(ValueError, match="NaN"):

@@ -29,6 +29,7 @@ class Hashes:
 
     def __init__(self, source: Source | None, tables: Sequence[DataTable]) -> None:
         self._tables = [table for table in tables if table.version]
+        self._wanted = source is None or source.hashed
         self._digests: Future[list[str]] = Future()
         # As a daemon, it doesn't hold up the exit when the survey finds a fault.
         Thread(target=self._work, daemon=True).start()
@@ -43,7 +44,7 @@ class Hashes:
 
     def _work(self) -> None:
         try:
-            self._digests.set_result([_digest(table) for table in self._tables])
+            self._digests.set_result([_digest(table) if self._wanted else "" for table in self._tables])
         except (LdaspecError, MemoryError) as error:
             self._digests.set_exception(error)
 

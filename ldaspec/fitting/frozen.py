@@ -92,6 +92,8 @@ class FrozenRule:
     def numbers(self, batch: Batch, wanted: Flags) -> Floats:
         """The batch after the row transforms."""
         x = self.transform.apply(batch, wanted)
+        if max(x.max(initial=0), -x.min(initial=0)) <= limits.LARGEST_VALUE:  # which no NaN is
+            return x
         huge = (np.abs(x) > limits.LARGEST_VALUE) & wanted[:, None]
         if huge.any():
             row, column = np.argwhere(huge)[0].tolist()

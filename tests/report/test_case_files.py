@@ -89,6 +89,7 @@ def test_text_reads_back_as_it_does_from_the_writer_of_arrow(tmp_path, separator
         "bits": np.nan_to_num(rng.integers(0, 2**63, rows).view(float)),
         "odd": rng.choice(np.array(odd, object), rows),
         "whole": rng.integers(-5, 5, rows).astype(float),
+        "constant": np.full(rows, 0.1 + 0.2),
         "gaps": pa.nulls(rows, pa.float64()),
         "endless": rng.choice([np.inf, -np.inf, 0.5], rows),
         "single": rng.random(rows, np.float32),

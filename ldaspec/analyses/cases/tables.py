@@ -99,7 +99,8 @@ def new_cases(rule: FrozenRule, classifier: Classifier, batch: Batch, rows: Ints
     """The case columns of some rows of a batch, none of which was fitted."""
     wanted = np.zeros(len(batch.x), dtype=bool)
     wanted[rows] = True
-    cases, x = Cases(batch.ids(rows)), take_rows(rule.numbers(batch, wanted), rows)
+    cases, x = Cases(batch.ids(rows)), rule.numbers(batch, wanted)
+    x = x if wanted.all() else take_rows(x, rows)
     classify_into(cases, rule, classifier, x, rule.can_classify(classifier, batch)[rows])
     return cases
 

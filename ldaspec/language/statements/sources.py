@@ -56,6 +56,7 @@ class Source(Setting):
     transpose: str | None = option(kinds.choice("yes", "no"), "`yes` if each case is a column.", None)
     hidden: str | None = option(kinds.choice("skip", "read"), "What to do with a sheet's hidden rows.", None)
     sha256: Word | None = option(kinds.HASH, "Pins the file: the run stops if its hash is any other.", None)
+    hashed: bool = True  # not where no output has the provenance
     table: object = field(default=None, compare=False, repr=False)  # from Python; `file` then only names it
 
     @classmethod

@@ -57,6 +57,8 @@ def _printable(column: pa.ChunkedArray) -> Sequence[str | pa.Array | Floats]:
         return [pc.binary_join_element_wise(_QUOTE, texts, _QUOTE, _NOTHING)] if texts.null_count else ['"', texts, '"']
     if cells.type != pa.float64() or np.isinf(values := to_numpy(cells)).any():  # JSON has no infinity
         return [cells.cast(pa.string())]
+    if len(values) and (values == values[0]).all():
+        return [pa.repeat(_rows(values[:1, None], ",")[0], len(values))]
     if all(((part == np.rint(part)) & (abs(part) < _EXACT_WHOLE)).all() for part in (values[:8], values)):
         return [from_numpy(values.astype(np.int64)).cast(pa.string())]
     return [values]
