@@ -49,6 +49,18 @@ def small_report(folder, suffix):
     return with_eigenvalue(ours, own / f"small.{suffix}"), [with_eigenvalue(theirs, own / f"report.{suffix}")], 0
 
 
+def split_into_twenty(folder):
+    """The peer's twenty reports are each of the same rows, and so are the parts."""
+    own = small_folder(folder, "split")
+    head, *rows = (own / "skulls.csv").read_text().splitlines()
+    (own / "sites.csv").write_text(
+        "\n".join([f"site,{head}", *(f"s{site},{row}" for site in range(20) for row in rows)])
+    )
+    (own / "split.lda").write_text(SMALL_SPEC.replace("skulls", "sites") + 'split site\nreport "{split}.pdf"\n')
+    ours = partial(whole_process, own, LDASPEC, "run", "split.lda")
+    return with_eigenvalue(ours, own / "s19.pdf"), *twenty_reports(folder)[1:]
+
+
 def twenty_reports(folder):
     folders = [small_folder(folder, f"twenty/{index}") for index in range(20)]
 
@@ -166,6 +178,7 @@ RACES = [
     ("Small spec → HTML, against R Markdown", 3, False, partial(small_report, suffix="html")),
     ("Small spec → PDF, against R Markdown", 2, False, partial(small_report, suffix="pdf")),
     ("20 specs → 20 PDFs, against R Markdown", 3, True, twenty_reports),
+    ("A `split` into 20 PDFs, against R Markdown", 3, True, split_into_twenty),
     ("1M × 50 DataFrame, 5 groups, against scikit-learn", 2, False, partial(frame_against_sklearn, groups=5)),
     ("1M × 50 DataFrame, 2 groups, against scikit-learn", 2, False, partial(frame_against_sklearn, groups=2)),
     ("1M × 50 DataFrame, 5 groups, against MASS", 50, True, frame_against_mass),

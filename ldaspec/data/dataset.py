@@ -72,7 +72,8 @@ class Layout:
         """What a report calls the groups that it doesn't call by their own names."""
         factors = self.factors or {self.group_column or "": self.groups}
         named = ([self.value_labels.get(column, {}).get(one, one) for one in factors[column]] for column in factors)
-        labels = zip(self.groups, map(CROSSING.join, zip(*named, strict=True)), strict=True)
+        crossing = CROSSING.replace(" ", "\u00a0", 1)  # so that no line starts with the stroke
+        labels = zip(self.groups, map(crossing.join, zip(*named, strict=True)), strict=True)
         return {group: label for group, label in labels if label != group}
 
 

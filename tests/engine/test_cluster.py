@@ -46,6 +46,14 @@ def test_a_cluster_gives_the_same_folds_and_tables(client, folder, data):
     pd.testing.assert_frame_equal(local.cases, remote.cases, rtol=1e-7, atol=1e-9)
 
 
+def test_a_cluster_gives_the_same_parts(client, folder):
+    spec = ldaspec.parse('data "rows.parquet"\ngroup group\nderive high = x1 > 10\nsplit high', folder=folder)
+    local, remote = ldaspec.run(spec), ldaspec.run(spec, scheduler=client)
+    for value in "01":
+        assert_same_results(local.parts[value], remote.parts[value])
+    pd.testing.assert_frame_equal(local.cases, remote.cases, rtol=1e-7, atol=1e-9)
+
+
 @pytest.mark.parametrize(
     "statements",
     [

@@ -35,6 +35,18 @@ def test_unequal_cells_give_the_type_iii_tests_of_r():
     assert [row[0] for row in cells(page(two), "table-effects")] == ["species", "sex", "species × sex"]
 
 
+def test_a_covariate_gives_the_type_iii_tests_of_r():
+    """From `car::Anova(lm(… ~ flipper_length_mm + species * sex), type = 3)`."""
+    results = example(PENGUINS + "group species, sex\ntransform adjust(flipper_length_mm)")
+    expected = [
+        [0.09476977706, 242.8236204, 6, 648],
+        [0.5279988838, 96.54588696, 3, 324],
+        [0.916615765, 4.805453094, 6, 648],
+    ]
+    assert results["effects"][COLUMNS].to_numpy(float) == pytest.approx(np.array(expected))
+    assert list(results["factorial.f"].loc["body_mass_g"]) == pytest.approx([76.46882663, 154.4138757, 10.53810542])
+
+
 def test_an_absent_interaction_is_found_one_time_in_twenty_beside_strong_main_effects():
     rng, levels = np.random.default_rng(0), np.array([[0, 0, 0, 1, 1, 1], [0, 1, 2, 0, 1, 2]])
     counts, means = np.array([4.0, 30, 9, 25, 3, 12]), 5.0 * levels[0] - 3.0 * levels[1] ** 2

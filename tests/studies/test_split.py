@@ -179,9 +179,18 @@ def test_one_report_compares_the_parts_and_then_has_each():
     ids = html.xpath("//*[not(ancestor-or-self::svg)]/@id")
     assert len(ids) == len(set(ids)) and {link[1:] for link in html.xpath("//a/@href[starts-with(., '#')]")} <= set(ids)
     text = words(html.find(".//main"))
-    assert text.count("Accuracy was estimated") == text.count("Once.") - 1 == 1
+    assert text.count("Accuracy was estimated by") == text.count("Once.") - 1 == 1
     own = section(alone("south"), "distances")
     assert own.removeprefix("Distances") in section(results, "part2")
+
+
+@pytest.mark.parametrize("template", ["summary", "teaching"])
+def test_every_template_compares_the_parts_once_and_has_each(template):
+    html = page(run("select forward"), template=template)
+    text = words(html.find(".//main"))
+    assert text.count("the share of cases classified correctly is") == 1
+    assert text.count("Predictors were chosen by") == (template != "summary")
+    assert [words(heading) for heading in html.xpath("//section[@class='part']/h2")] == ["north", "south"]
 
 
 def test_every_format_has_the_parts(tmp_path):

@@ -47,6 +47,5 @@ def record_validation(
         own = record.of(classifier.method.name, sheet.name)
         own.several("M.E", unclassified=dataset.rows.read - classified)
         if not classified:
-            own.unavailable(
-                "M.E", "The validation", Undefined("no row of its file is both labelled and complete"), "warning"
-            )
+            lacking = "is both labelled and complete" if dataset.partitions else "belongs to this part"
+            own.unavailable("M.E", "The validation", Undefined(f"no row of its file {lacking}"), "warning")

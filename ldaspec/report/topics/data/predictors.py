@@ -67,7 +67,7 @@ def anova_table(f: Findings) -> Grid:
     notes = [f"{ETA2} is the share of a predictor’s variance that lies between groups."]
     if sum(row.f_to_remove is not None for row in every) > 1:
         columns.append(field_of(f"{F} to remove", rows, "f_to_remove", f.style.score))
-        notes.append(f"{F} to remove tests what it adds to the other predictors of the rule.")
+        notes.append(f"{F} to remove is what it adds to the rule’s others.")
     notes.append(validity_note(f, "anova"))
     return Grid("Tests of equal group means, one predictor at a time", columns, notes, cut)
 

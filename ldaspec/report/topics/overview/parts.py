@@ -10,15 +10,15 @@ from ldaspec.report.tables.model import WILKS, Grid, GridColumn, field_of, numer
 from ldaspec.report.text.markup import NO_BREAK, N, P, capitalized, plain
 from ldaspec.report.text.numbers import UNDEFINED, count, percent
 from ldaspec.report.text.phrases import in_two_lines, part_of, sentences
-from ldaspec.report.topics.registry import FACTS, FIGURES, RULE_METHODS, TABLES
+from ldaspec.report.topics.registry import FACTS, FIGURES, RULE_METHODS, TABLES, on_request
 from ldaspec.report.topics.rules.equation import equation_fact
 from ldaspec.report.topics.validation.accuracy import accuracy_and_interval, quoted_score, typed_priors
-from ldaspec.wording import counted, listed, some, verb
+from ldaspec.wording import counted, listed, some
 
 # A report of all the parts has each one's whole analysis up to this many, and otherwise only each one's summary.
 PARTS_IN_FULL = 8
-# Page 1 has room for the table, or the figure, of so many.
-_PAGE_ONE_ROWS, _MOST_DRAWN = 12, 50
+# Page 1 has room for the table, or the equations, of so many.
+_PAGE_ONE_ROWS, _PAGE_ONE_RULES, _MOST_DRAWN = 12, 5, 50
 
 
 def _column(f: Findings) -> str:
@@ -85,7 +85,7 @@ def _accuracies(f: Findings) -> str:
         accuracy, interval = accuracy_and_interval(f, row)
         return f"{accuracy} in {f.level(_column(f), row.label)} ({interval})"
 
-    share = f"{capitalized(_source(f))}, the share of cases classified correctly"
+    share = f"{capitalized(_source(f))}, the share of cases classified correctly{f.which_method(f.main)}"
     if len(rows) > 2 and percent(rows[0].accuracy) == percent(rows[-1].accuracy):
         return f"{share} is {percent(rows[0].accuracy)} in {_named(f, [row.label for row in rows])}."
     if len(rows) > 3:
@@ -105,25 +105,31 @@ def parts_fact(f: Findings) -> str:
     sizes = [
         f"{f.level(_column(f), row.label)}{NO_BREAK}({'not fitted' if row.n is None else count(row.n)})" for row in rows
     ]
-    return f"{in_two_lines(sizes)}; {count(f.data.rows_used)} of the {counted(f.data.rows_read, 'row')} used"
+    ends = sorted({end(row.n for row in f.rows("split.summary", having="n")) for end in (min, max)})
+    many = f"{len(rows)}, with {' to '.join(map(count, ends))} cases each"
+    used, read = f.data.rows_used, counted(f.data.rows_read, "row")
+    share = f"all {read}" if used == f.data.rows_read else f"{count(used)} of the {read}"
+    return f"{many if too_many_for_page_one(f) else in_two_lines(sizes)}; {share} used"
 
 
 @FACTS.add("In each part", runs=["split"])
 def design_fact(f: Findings) -> str:
     first, groups = next(iter(f.parts.values())), _shared_groups(f)
-    named = listed(map(first.group, groups), most=8) if groups else f"Groups by {f.column(first.group_column)}"
+    named = f"Groups by {f.column(first.group_column)}" + f" ({listed(map(first.group, groups), most=8)})" * bool(
+        groups
+    )
     same = all(part.predictors == first.predictors for part in f.parts.values())
     if same and first.predictors and not f.spec.components:
         return f"{named}, told apart by {first.columns(first.predictors, 8)}"
     return named
 
 
-@FACTS.add("New cases by part", runs=["split"])
+@FACTS.add("Classified", runs=["split"])
 def new_cases_fact(f: Findings) -> str:
     batches = {value: part.values(part.main, "new") for value, part in f.parts.items()}
     return in_two_lines(
         [
-            f"{f.level(_column(f), value)}: {count(batch.assigned)} of {count(batch.n)} assigned"
+            f"{f.level(_column(f), value)}: {count(batch.assigned)} of {counted(batch.n, 'new case')} assigned"
             for value, batch in batches.items()
             if batch.n
         ]
@@ -147,7 +153,7 @@ def parts_table(f: Findings) -> Grid:
     notes = []
     if not _shared_groups(f):
         columns.append(numeric("Groups", (count(len(part.groups) if part else None) for part in parts)))
-    if f.spec.select:
+    if f.spec.select and len(_rules(f)) < len(f.parts):
         columns.append(words("Predictors kept", (part.columns(part.predictors) if part else None for part in parts)))
     if any(row.groups_p is not None for row in rows):
         tests = (part and part.rows("manova") for part in parts)
@@ -157,13 +163,13 @@ def parts_table(f: Findings) -> Grid:
     if _validated(f):
         columns += [field_of("Correct", rows, "accuracy", percent), GridColumn("95% CI", list(intervals))]
         columns.append(numeric("Chance", map(percent, chances)))
-        notes.insert(0, f"Accuracy is {_source(f)}.")
+        notes.insert(0, f"Accuracy was estimated {_source(f)}.")
     if len(f.parts) < len(rows):
         notes.append("A part that could not be fitted has only dashes.")
     return Grid(f"The analysis of each {f.column(_column(f))}", columns, notes, result="split.summary")
 
 
-@FIGURES.add("parts", runs=["split"], tells=too_many_for_page_one)
+@FIGURES.add("parts", runs=["split"], tells=on_request)
 def parts_figure(f: Findings) -> Picture | None:
     every = _validated(f)
     if len(every) < 2:
@@ -179,15 +185,24 @@ def parts_figure(f: Findings) -> Picture | None:
     return Picture(caption, alt, lambda: accuracy_intervals(labels, limits))
 
 
-@TABLES.add("part_rules", runs=["split"])
-def part_rules_table(f: Findings) -> Grid | None:
+def _rules(f: Findings) -> dict[str, str]:
     """Each part's equation, as its own page 1 has it."""
-    rules = {value: rule for value, part in f.parts.items() if (rule := equation_fact(part))}
+    return {value: rule for value, part in f.parts.items() if (rule := equation_fact(part))}
+
+
+def rules_on_page_one(f: Findings) -> bool:
+    """They then take the place of the figure."""
+    return len(f.rows("split.summary")) <= _PAGE_ONE_RULES and bool(_rules(f))
+
+
+@TABLES.add("part_rules", runs=["split"], tells=rules_on_page_one)
+def part_rules_table(f: Findings) -> Grid | None:
+    rules = _rules(f)
     columns = [
         words(capitalized(f.label(_column(f))), (f.value_label(_column(f), value) for value in rules)),
         GridColumn("Rule", list(rules.values()), text=True),
     ]
-    return Grid(f"The {verb(len(rules), 'rule', 'rules')} for each {f.column(_column(f))}", columns) if rules else None
+    return Grid(f"The rule for each {f.column(_column(f))}", columns) if rules else None
 
 
 @RULE_METHODS.add("split", runs=["split"])

@@ -14,7 +14,13 @@ from ldaspec.report.text.markup import capitalized, code, italic, ticks_as
 from ldaspec.report.text.numbers import MINUS, count
 from ldaspec.report.text.phrases import sentences
 from ldaspec.report.topics.data.outliers import distance_plots
-from ldaspec.report.topics.overview.parts import parts_figure, parts_subtitle, parts_table, too_many_for_page_one
+from ldaspec.report.topics.overview.parts import (
+    parts_figure,
+    parts_subtitle,
+    parts_table,
+    rules_on_page_one,
+    too_many_for_page_one,
+)
 from ldaspec.report.topics.registry import EVERY_RUN, FACTS, FIGURES, PASSAGES, TABLES
 from ldaspec.report.topics.separation.clustering import dendrogram
 from ldaspec.report.topics.separation.distances import distance_tables, nearest_table
@@ -64,7 +70,7 @@ def summary_table(f: Findings) -> Grid | None:
 @FIGURES.add("summary", runs=EVERY_RUN)
 def summary_figure(f: Findings) -> Picture | None:
     if f.parts:
-        return None if too_many_for_page_one(f) else parts_figure(f)
+        return None if rules_on_page_one(f) else parts_figure(f)
     if f.spec.use:
         return batch_figure(f)
     if not f.groups:
@@ -112,6 +118,8 @@ def check_text(check: Check) -> str:
     def shown(value: Value | None) -> str:
         if value is None:
             return "unavailable"
+        if isinstance(value, bool):
+            return str(value).lower()
         if isinstance(value, float):
             return check.spelt(value).replace("-", MINUS)
         return listed(value, most=5) if isinstance(value, list) else count(value) if type(value) is int else str(value)

@@ -18,6 +18,11 @@ def selection_name(select: Select) -> str:
     return f"{'Best-subset' if select.direction == 'subsets' else select.direction.capitalize()} selection"
 
 
+def retained(f: Findings, kept: int) -> str:
+    """The end of the sentence in Methods. Without it, the parts of a `split` can share that sentence."""
+    return "" if f.results.part else f"; {some(kept, 'predictor')} {verb(kept, 'was', 'were')} retained"
+
+
 @RULE_METHODS.add("selection", runs=["fit"])
 def selection_methods(f: Findings) -> str:
     select, kept = f.spec.select, len(f.predictors)
@@ -35,8 +40,8 @@ def selection_methods(f: Findings) -> str:
     forced = ", with some kept in throughout" if select.keep else ""
     forced += f", up to a total of {spelled(select.most)}" if select.most else ""
     return (
-        f"Predictors were chosen by {select.direction} selection on Wilks’ lambda ({listed(limits)}){forced}; "
-        f"{some(kept, 'predictor')} {verb(kept, 'was', 'were')} retained."
+        f"Predictors were chosen by {select.direction} selection on Wilks’ lambda ({listed(limits)}){forced}"
+        f"{retained(f, kept)}."
     )
 
 

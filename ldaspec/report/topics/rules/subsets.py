@@ -7,7 +7,8 @@ from ldaspec.report.text.markup import see
 from ldaspec.report.text.numbers import fixed, percent
 from ldaspec.report.text.phrases import sentences
 from ldaspec.report.topics.registry import PASSAGES, RULE_METHODS, TABLES, cite
-from ldaspec.wording import listed, some, spelled, verb
+from ldaspec.report.topics.rules.selection import retained
+from ldaspec.wording import listed, some, spelled
 
 _SCHWARZ = Work(
     "Schwarz", "Schwarz, G.", 1978, "Estimating the dimension of a model", "Annals of Statistics, 6", "461–464"
@@ -27,7 +28,7 @@ def subsets_methods(f: Findings) -> str:
     return (
         f"Among all subsets of up to {some(int(rows[-1].label), 'predictor')}{forced}, the one with the least Wilks’ "
         f"lambda was found for each size, and the size was chosen by the Bayesian information criterion "
-        f"{cite(_SCHWARZ)}; {some(kept, 'predictor')} {verb(kept, 'was', 'were')} retained."
+        f"{cite(_SCHWARZ)}{retained(f, kept)}."
     )
 
 

@@ -18,13 +18,18 @@ ETA2 = "η²"
 _CI = f"95%{NO_BREAK}CI"
 
 
+def _intervals_hold(f: Findings, result: str) -> bool:
+    """They rest on a table's tests, and on every case counting the same."""
+    return not f.why_not_valid(result) and not f.spec.has_sampling_weights
+
+
 def _limits(f: Findings, low: float, high: float, show: Callable[[float], str]) -> str:
     return f.style.span(show(low), show(high))
 
 
 def eta2_interval(f: Findings, row: Row, result: str) -> str:
     """`95% CI 0.04–0.15`, or nothing."""
-    if row.eta2_low is None or f.why_not_valid(result):
+    if row.eta2_low is None or not _intervals_hold(f, result):
         return ""
     return f"{_CI}{NO_BREAK}{unbroken(_limits(f, row.eta2_low, row.eta2_high, f.style.correlation))}"
 
@@ -36,7 +41,7 @@ def eta2_and_interval(f: Findings, row: Row, result: str) -> str:
 
 def eta2_columns(f: Findings, rows: Sequence[Row], result: str, head: str = ETA2) -> list[GridColumn]:
     sizes = field_of(head, rows, "eta2", f.style.correlation)
-    if f.why_not_valid(result) or all(row.eta2_low is None for row in rows):
+    if not _intervals_hold(f, result) or all(row.eta2_low is None for row in rows):
         return [sizes]
     ends = ((row.eta2_low, row.eta2_high) for row in rows)
     cells = [UNDEFINED if low is None else _limits(f, low, high, f.style.correlation) for low, high in ends]
@@ -46,7 +51,7 @@ def eta2_columns(f: Findings, rows: Sequence[Row], result: str, head: str = ETA2
 def d2_interval(f: Findings, first: str, second: str, show: Callable[[float], str]) -> str:
     """`95% CI 1.2–3.4` for two groups, or nothing."""
     lows, highs = (f.table(f"distances.mahalanobis_{end}") for end in ("low", "high"))
-    if not lows or f.why_not_valid("distances.p"):
+    if not lows or not _intervals_hold(f, "distances.p"):
         return ""
     low, high = (table.column(first)[table.rows.index(second)] for table in (lows, highs))
     return "" if low is None else f"{_CI}{NO_BREAK}{unbroken(_limits(f, low, high, show))}"
@@ -55,7 +60,7 @@ def d2_interval(f: Findings, first: str, second: str, show: Callable[[float], st
 @PASSAGES.add("effect_size", needs="manova")
 def effect_size_passage(f: Findings) -> str:
     wilks = f.rows("manova")[0]
-    if wilks.eta2_low is None or f.why_not_valid("manova"):
+    if wilks.eta2_low is None or not _intervals_hold(f, "manova"):
         return ""
     over = ", over all the functions," if len(f.rows("canonical.eigenvalues")) > 1 else ""
     return sentences(
@@ -67,7 +72,7 @@ def effect_size_passage(f: Findings) -> str:
 
 @OTHER_METHODS.add("effect_sizes", needs="anova")
 def effect_size_methods(f: Findings) -> str:
-    if f.why_not_valid("anova") or all(row.eta2_low is None for row in f.rows("anova")):
+    if not _intervals_hold(f, "anova") or all(row.eta2_low is None for row in f.rows("anova")):
         return ""
     distances = f.table("distances.mahalanobis_low") and not f.why_not_valid("distances.p")
     return (

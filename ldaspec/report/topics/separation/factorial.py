@@ -23,6 +23,7 @@ from ldaspec.wording import listed, verb
 
 # Past this many effects, the sentences leave the figures to the table.
 _MOST_SPELT = 3
+_PARTIAL = f"partial{NO_BREAK}{ETA2}"
 _TIMES = f"{NO_BREAK}× "
 
 
@@ -45,11 +46,9 @@ def _named(f: Findings, term: tuple[str, ...]) -> str:
 def effects_fact(f: Findings) -> str:
     if f.why_not_valid("effects") or len(effects := _effects(f)) > 2 * _MOST_SPELT + 1:
         return ""
-    sizes = (
-        f"{_TIMES.join(map(f.column, term))} ({equals(ETA2, f.style.correlation(row.eta2))}, {p_value(f.style, row.p)})"
-        for term, row in effects
-    )
-    return ", ".join(sizes)
+    sizes = (f"{equals(_PARTIAL, f.style.correlation(row.eta2))}, {p_value(f.style, row.p)}" for _, row in effects)
+    names = (_TIMES.join(map(f.column, term)) for term, _ in effects)
+    return ", ".join(f"{name} ({size})" for name, size in zip(names, sizes, strict=True))
 
 
 @PASSAGES.add("effects", needs="effects")
@@ -67,7 +66,7 @@ def effects_passage(f: Findings) -> str:
         findings = [
             f"{capitalized(_named(f, term))} is {'not ' * (term not in significant)}significant, "
             f"{equals(WILKS, f.style.fraction(row.wilks))}, {f_test(f.style, row)}, "
-            f"{eta2_and_interval(f, row, 'effects')}{see('effects') * (row is effects[0][1])}."
+            f"partial{NO_BREAK}{eta2_and_interval(f, row, 'effects')}{see('effects') * (row is effects[0][1])}."
             for term, row in effects
         ]
     return sentences(
@@ -126,8 +125,9 @@ def factorial_table(f: Findings) -> Grid | None:
 @OTHER_METHODS.add("factorial", needs="effects")
 def factorial_methods(f: Findings) -> str:
     shape = f"{NO_BREAK}×{NO_BREAK}".join(str(len(set(levels))) for levels in f.results.factors.values())
-    alone = ", and for each predictor by analysis of variance" * bool(f.table("factorial.f").rows[1:])
+    analysis = f"analysis of {'covariance' if f.table('adjust.slopes') else 'variance'}"
+    alone = f", and for each predictor by {analysis}" * bool(f.table("factorial.f").rows[1:])
     return (
-        f"Main effects and interactions were tested in a {shape} multivariate analysis of variance, by Wilks’ lambda "
+        f"Main effects and interactions were tested in a {shape} multivariate {analysis}, by Wilks’ lambda "
         f"with Type III sums of squares and sum-to-zero contrasts{alone}."
     )
