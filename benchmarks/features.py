@@ -45,6 +45,8 @@ STATEMENTS = [
     ),
     "mantel mahalanobis, penrose",
     'missing available; predict "{data}", to = "out/scored.csv"; save "out/rule.json"',
+    'predict "{data}", mixture = yes',
+    'predict "{data}", to = "out/scored.csv", keep = all',
     *(f'export "out/cases.{suffix}"' for suffix in ("csv", "parquet", "xlsx")),
     *(f'report "out/report.{suffix}"' for suffix in ("html", "pdf", "docx", "xlsx")),
     *(f'report "out/report.pdf", template = {name}' for name in ("summary", "apa", "teaching")),

@@ -364,14 +364,23 @@ class Results(ResultSet):
 
     @property
     def _first_report(self) -> Report:
-        return self.spec.reports[0] if self.spec.reports else Report(_file(""))
+        return next((one for one in self.spec.reports if not one.is_for_each_case), Report(_file("")))
 
     def _no_outputs(self) -> Spec:
         return replace(self.spec, reports=(), exports=(), save=(), predictions=())
 
     def _write(self, wanted: Spec, progress: Progress = _unseen) -> list[Path]:
-        shares = self._shares_of(wanted)
-        outputs, staged = [file for _, its in shares for file in outputs_of(its)], set()
+        shares, cases = [], []
+        for results, its in self._shares_of(wanted):
+            shares.append(
+                (results, replace(its, reports=tuple(one for one in its.reports if not one.is_for_each_case)))
+            )
+            cases += results._case_reports(
+                [one for one in its.reports if one.is_for_each_case], of_a_part=results is not self
+            )
+        case_files = [report.file for _, reports in cases for report in reports]
+        outputs, staged = [*(file for _, its in shares for file in outputs_of(its)), *case_files], set[Path]()
+        of_cases = {file.path for file in case_files}
         named = {file.path for file in outputs}
         templates = template_inputs([*wanted.reports, *self.spec.reports])
         refuse_overwrite(outputs, [*self._inputs, *templates])
@@ -381,14 +390,24 @@ class Results(ResultSet):
             def noting(path: Path) -> Path:
                 if path not in named:  # a figure, whose name is known only now
                     refuse_overwrite([File(path, str(path), span=self.spec.places.get("report"))], templates)
+                if path in of_cases:
+                    progress("Writing the case reports", len(staged & of_cases), len(of_cases))
                 staged.add(path)
                 return stage(path)
 
             for results, its in shares:
                 results._write_cases_and_rule(its, noting, progress)
             cores = self._executor.count if isinstance(self._executor, Threads) else Threads().count
-            write_reports([(results, its.reports) for results, its in shares], noting, cores)
+            write_reports([*((results, its.reports) for results, its in shares), *cases], noting, cores)
         return [file.path for file in outputs if file.path in staged]
+
+    def _case_reports(self, reports: Sequence[Report], of_a_part: bool) -> list[tuple[ResultSet, list[Report]]]:
+        """A part of a `split` may have no new case."""
+        if not reports or (of_a_part and not self.casebook):
+            return []
+        from ldaspec.report.case_reports import case_reports
+
+        return case_reports(self, reports)
 
     def _shares_of(self, wanted: Spec) -> list[tuple[Results, Spec]]:
         """Which of the outputs these results write, and which each of their parts does."""

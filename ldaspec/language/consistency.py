@@ -11,6 +11,7 @@ from ldaspec.language.spec import STATEMENTS, Spec
 from ldaspec.language.split import output_mistakes
 from ldaspec.language.statements.columns import Group
 from ldaspec.language.statements.crossvalidation import Scheme
+from ldaspec.language.statements.outputs import CASE_PLACEHOLDER
 from ldaspec.language.statements.sources import Validate
 from ldaspec.methods.method import Method
 from ldaspec.syntax.hints import place_of
@@ -124,6 +125,16 @@ def _one_mixture(spec: Spec) -> Iterator[Diagnostic]:
         yield Diagnostic("only one `predict` can have `mixture = yes`", second.span, help=help)
 
 
+def _case_reports_suit(spec: Spec) -> Iterator[Diagnostic]:
+    for report in (report for report in spec.reports if report.is_for_each_case):
+        yield from report.case_mistakes()
+    for file in (*spec.exports, *spec.save, *(one.to for one in spec.predictions)):
+        if file and CASE_PLACEHOLDER in file.written:
+            yield Diagnostic(
+                f"only a `report` can be written for each `{CASE_PLACEHOLDER}`", file.span, "remove it from the name"
+            )
+
+
 def _methods_suit(spec: Spec) -> Iterator[Diagnostic]:
     for method in spec.methods:
         if method.probability_cutoff is not None and spec.costs:
@@ -182,6 +193,7 @@ _RULES: tuple[tuple[Callable[[Spec], Iterator[Diagnostic]], str], ...] = (
     (_costs_have_priors, "priors"),
     (threshold_conflicts, ""),
     (_one_mixture, ""),
+    (_case_reports_suit, ""),
     (_methods_suit, ""),
     (obstacles_to_saving, ""),
     (_available_suits, ""),

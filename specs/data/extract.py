@@ -36,3 +36,13 @@ tenth = oils["oil"] % 10
 write(oils[tenth > 1], "oils")
 write(oils[tenth == 0].drop(columns="region"), "oils-batch")
 write(oils[tenth == 1], "oils-controls")
+
+# Three oils of that batch, altered to show casework: one lacks four acids, and one has a decimal point slipped.
+seized = oils[oils["oil"].isin([340, 400, 480])].drop(columns="region").assign(oil=["2026/14", "2026/15", "2026/16"])
+seized.loc[seized["oil"] == "2026/15", ["oleic", "linoleic", "arachidic", "eicosenoic"]] = None
+seized.loc[seized["oil"] == "2026/16", "stearic"] *= 10
+write(seized, "oils-seized")
+
+# The test cases with only the first 25 of the diabetic women, who are then a tenth of them, and without the labels.
+test = table("MASS", "Pima.te")
+write(test[(test["type"] == "No") | ((test["type"] == "Yes").cumsum() <= 25)].drop(columns="type"), "pima-screening")

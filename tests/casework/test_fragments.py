@@ -156,7 +156,7 @@ def test_new_and_unlabelled_cases_are_drawn(sizes):
     figures = figures_for(results)
     assert {"slip", "part", "n3"} <= {label.text for label in figures["summary"].drawing().labels}
     assert "An open one is incomplete" in figures["summary"].caption
-    assert "beyond it: slip. The measurements at hand do not place one new case" in figures["plot1"].caption
+    assert "than it is drawn: slip. The measurements at hand do not place one new case" in figures["plot1"].caption
     assert "Stars" in figures["scatter"].caption
     slip, part = (row[-1] for row in cells(page(results), "table-predictions-lda"))
     assert slip.endswith("check x2") and part.startswith("2 predictors, ")

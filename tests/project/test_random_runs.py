@@ -85,6 +85,7 @@ STATEMENTS = [
     ["missing available", "missing error"],
     ["where x1 > 10", 'where site != "p"', "where x1 > 1e9"],
     ["plot regions(LD1, LD2)", "plot regions(x1, x2)", "plot scatter(x1, count)", "plot histogram(x1)"],
+    ['predict "rows.csv"\nmissing available', 'predict case(x1 = 10)\nmissing available\nreport "{id}.html"'],
     ["plot gains", "plot calibration"],
     ["threshold 0.2", "threshold 0.999"],
     ["weights count", "weights count, kind = sampling", "derive w = exp(count) / 7\nweights w, kind = sampling"],

@@ -28,6 +28,7 @@ def test_the_built_ins_are_listed():
         "apa",
         "manuscript",
         "teaching",
+        "case",
     ]
 
 

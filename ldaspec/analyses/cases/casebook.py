@@ -74,9 +74,9 @@ class Casebook:
 
     @cached_property
     def partial(self) -> Flags:
-        """The cases that lack something which no other column gives back."""
+        """Under `missing available`, the cases that lack something which no other column gives back."""
         inputs = self.rule.classifiers[0].inputs
-        return np.array([one is not None and len(one) < len(inputs) for one in self.fragments])
+        return np.array([one is not None and len(one) < len(inputs) for one in self.fragments]) & self.rule.available
 
     def track_record(self, index: int) -> TrackRecord | None:
         main, fragment = self.rule.classifiers[0], self.fragments[index]

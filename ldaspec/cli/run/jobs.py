@@ -71,14 +71,20 @@ class Job:
         return [*input_paths(self.draft.spec), *_template_inputs(self.draft.spec)]
 
     def _reports(self, reports: tuple[Report, ...]) -> tuple[Report, ...]:
-        by_format = {report.file.path.suffix.lower(): report for report in reversed(reports)}
         files = [File(path.absolute(), str(path), span=_typed("-o", str(path))) for path in self.options.outputs]
-        named = (replace(by_format.get(file.path.suffix.lower(), reports[0]), file=file) for file in files)
+        named = (replace(_model_for(file, reports), file=file) for file in files)
         reports = tuple(named) or reports
         if typed := self.options.template:
             template = template_named(typed, Path(typed).absolute())
             reports = tuple(replace(report, template=template, span=_typed("--template", typed)) for report in reports)
         return reports
+
+
+def _model_for(file: File, reports: Sequence[Report]) -> Report:
+    """The report whose options a file of `-o` takes: one for each case or for the run, at best in its format."""
+    plain = Report(file)
+    alike = [report for report in reports if report.is_for_each_case == plain.is_for_each_case] or [plain]
+    return next((one for one in alike if one.file.path.suffix.lower() == file.path.suffix.lower()), alike[0])
 
 
 def _typed(option: str, text: str) -> Span:

@@ -1,11 +1,11 @@
 """What a run checks and writes: `expect`, `plot`, `report`, `export` and `save`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Literal, Self
 
-from ldaspec.errors import mistake
+from ldaspec.errors import Diagnostic, mistake
 from ldaspec.language.statements.statement import SpecSoFar, Statement, statement_with
 from ldaspec.syntax import kinds
 from ldaspec.syntax.expressions import EXPECTATION
@@ -19,6 +19,7 @@ SECTIONS = (
     *("comparison", "predictions", "outliers", "assumptions", "appendix"),
 )
 REPORT_SUFFIXES = (".html", ".pdf", ".docx", ".xlsx", ".json")
+CASE_PLACEHOLDER, CASE_TEMPLATE = "{id}", "case"
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet")
 
 EXPECT = statement_with(
@@ -115,6 +116,25 @@ class Report(Setting):
     engine: Literal["weasyprint", "plutoprint"] | None = option(
         kinds.choice("weasyprint", "plutoprint"), "What makes a PDF. By default, the first of these that loads.", None
     )
+
+    @property
+    def is_for_each_case(self) -> bool:
+        return CASE_PLACEHOLDER in self.file.written or self.template == CASE_TEMPLATE
+
+    def case_mistakes(self) -> Iterator[Diagnostic]:
+        """In a report that each case is to have."""
+        file, typed = self.file, PurePosixPath(self.file.written.replace("\\", "/"))
+        if CASE_PLACEHOLDER in str(typed.parent):
+            help = f'as in "cases/{CASE_PLACEHOLDER}{typed.suffix}"'
+            yield Diagnostic(
+                f"`{CASE_PLACEHOLDER}` goes in the file's own name, and not in a folder's", file.span, help=help
+            )
+        if typed.suffix.lower() in (".json", ".xlsx"):
+            help = 'write it as HTML, PDF or Word; `to = "scored.xlsx"` on `predict` lists every case'
+            yield Diagnostic(f"a {typed.suffix} report holds the whole run, and not one case", file.span, help=help)
+        if self.figures:
+            help = "put it on the run's own report"
+            yield Diagnostic("`figures` can't go with a report for each case", self.figures.span, help=help)
 
     @property
     def is_pdf(self) -> bool:

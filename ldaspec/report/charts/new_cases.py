@@ -81,7 +81,7 @@ def _note(cases: int, placed: int, any_partial: bool, beyond: Sequence[str]) -> 
     if cases == 1:
         where = (
             f", which is incomplete, {expected}" * any_partial
-            + ", at the edge of a plot that it lies beyond" * len(beyond)
+            + ", though it lies further out than it is drawn" * len(beyond)
         )
         return (
             f"The star marks the new case{where}." if placed else "The measurements at hand do not place the new case."
@@ -91,7 +91,7 @@ def _note(cases: int, placed: int, any_partial: bool, beyond: Sequence[str]) -> 
     return sentences(
         f"Stars mark {first}new cases." * bool(placed),
         f"An open one is incomplete, and stands {expected}." * any_partial,
-        f"Drawn at the edge, though {verb(len(beyond), 'it lies', 'they lie')} beyond it: {far}." * bool(beyond),
+        f"Further out than {verb(len(beyond), 'it is', 'they are')} drawn: {far}." * bool(beyond),
         f"The measurements at hand do not place {some(cases - placed, 'new case')}." * (placed < cases),
     )
 

@@ -14,7 +14,7 @@ from ldaspec.syntax.kinds import holds_template
 from ldaspec.wording import did_you_mean, quoted
 
 ENTRY_POINTS = "ldaspec.templates.v1"
-BUILT_IN = ("default", "full", "summary", "apa", "manuscript", "teaching")
+BUILT_IN = ("default", "full", "summary", "apa", "manuscript", "teaching", "case")
 MANIFEST = "template.toml"
 BUILT_IN_FOLDER = Path(str(files("ldaspec.templates")))
 _SETTINGS = {

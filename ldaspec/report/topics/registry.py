@@ -29,7 +29,7 @@ TOPICS = (
     *("rules.equation", "rules.functions", "rules.regions"),
     *("validation.accuracy", "validation.confusion", "validation.coverage", "validation.roc", "validation.comparison"),
     *("validation.thresholds", "validation.folds", "validation.cases"),
-    *("unknowns.predictions", "unknowns.fragments", "unknowns.mixture", "unknowns.drift"),
+    *("unknowns.predictions", "unknowns.fragments", "unknowns.case", "unknowns.mixture", "unknowns.drift"),
     *(
         "separation.factorial",
         "separation.canonical",

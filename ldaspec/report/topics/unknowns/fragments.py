@@ -22,7 +22,7 @@ def _estimated(f: Findings) -> list[bool]:
     return [record.simulated for index, _ in _fragments(f) if book and (record := book.track_record(index))]
 
 
-def fragment_outcome(f: Findings) -> str:
+def fragment_outcome(f: Findings, only_case: str = "The new case") -> str:
     """For page 1, whose accuracy is that for complete cases."""
     if not (book := f.results.casebook) or not (cases := [case for _, case in _fragments(f)]):
         return ""
@@ -30,7 +30,7 @@ def fragment_outcome(f: Findings) -> str:
     if len(cases) == 1:
         new = book.cases[_fragments(f)[0][0]].table == "predictions"
         name = f"Case {abridged(cases[0].label)}" if new else f"Unlabelled {f.row(cases[0].label)}"
-        name = "The new case" if new and len(book.cases) == 1 else name
+        name = only_case if new and len(book.cases) == 1 else name
         lead = f"{name} has only {count(cases[0].measured)} of the {total}, with which"
     else:
         listed = f"Of the {some(len(book.cases), 'new case')}" + " listed" * (
@@ -67,9 +67,9 @@ def accuracy_note(f: Findings) -> str:
 def fragment_methods(f: Findings) -> str:
     estimated = _estimated(f)
     ways = {
-        "by repeating the cross-validation on just those": not all(estimated),
+        "by repeating the cross-validation with those alone": not all(estimated),
         "by leave-one-out in simulated normal groups with the training sample’s means and covariances": any(estimated),
     }
     how = ", or else ".join(way for way, taken in ways.items() if taken)
     case = verb(len(estimated), "the incomplete case", "each incomplete case")
-    return how and f"The accuracy of the rule for the measurements of {case} was estimated {how}."
+    return how and f"The accuracy of the rule on the measurements of {case} was estimated {how}."

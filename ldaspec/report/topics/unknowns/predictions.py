@@ -39,11 +39,14 @@ def _posterior(f: Findings, case: Row, group: str) -> str:
     return f.style.probability(getattr(case, f"posterior_{group}"))
 
 
-def _runner_up(f: Findings, case: Row) -> str:
-    """Posteriors that underflow to 0 can still be ranked by distance."""
+def ranked_groups(f: Findings, case: Row) -> list[str]:
+    """The likeliest first. Posteriors that underflow to 0 can still be ranked by distance."""
     ranks = {group: (getattr(case, f"posterior_{group}"), -(getattr(case, f"d2_{group}") or 0)) for group in f.groups}
-    others = (group for group in f.groups if group != case.text("predicted") and ranks[group][0] is not None)
-    return max(others, key=ranks.__getitem__, default="")
+    return sorted((group for group in f.groups if ranks[group][0] is not None), key=ranks.__getitem__, reverse=True)
+
+
+def _runner_up(f: Findings, case: Row) -> str:
+    return next((group for group in ranked_groups(f, case) if group != case.text("predicted")), "")
 
 
 def _overruled(f: Findings, case: Row) -> bool:
@@ -94,7 +97,7 @@ def _one_case(f: Findings, case: Row, name: str) -> str:
         outcome = "is assigned to" if case.text("status") == "assigned" else "is undetermined: it would go to"
         likelier = f"{f.group(rival)} is more likely (posterior {_posterior(f, case, rival)})"
         return f"{name} {outcome} {group} because of {_overruler(f)}, although {likelier}"
-    odd = case.text("odd_predictor") and f"; its {f.column(case.text('odd_predictor'))} is the most out of line"
+    odd = case.text("odd_predictor") and f"; it is most out of line in {f.column(case.text('odd_predictor'))}"
     return {
         "atypical": f"{name} is nearest to {group}, but atypical of every group, so it may belong to none of them{odd}",
         "undetermined": f"{name} is undetermined: it leans to {group}, but its {confidence_term(f)} is only {sure}",

@@ -62,15 +62,19 @@ def confusion_table(f: Findings, method: str, name: str = "") -> Grid | None:
     table, evaluation = f.table(result := f"{method}.{name}.confusion"), f.evaluation(name)
     if not table or not evaluation or len(table.rows) > _MOST_GROUPS:
         return None
+    caption = f"Classification{f.which_method(method)} {evaluation.source}"
+    return confusion_grid(table, caption, [_AVERAGED * evaluation.repeated], result)
+
+
+def confusion_grid(table: Matrix, caption: str, notes: list[str], result: str = "") -> Grid:
     totals, labels = [sum(row) for row in table.values], words("Actual group", [*table.rows, "Total"])
     margins = [numeric(N, map(count, [*totals, sum(totals)])), _correct(table)]
     shared = [_predicted(table, label, shares=True) for label in table.columns[:9]]
     width = sum(map(narrowest, [labels, *margins, *(GridColumn("", column.cells) for column in shared)]))
     with_shares = len(shared) <= 8 and width <= MEASURE
     columns = shared if with_shares else [_predicted(table, label, dots=True) for label in table.columns]
-    caption = f"Classification{f.which_method(method)} {evaluation.source}: counts"
-    caption += " and row percentages" if with_shares else ""
-    notes = [_AVERAGED * evaluation.repeated, "" if with_shares else "A dot stands for 0."]
+    caption += ": counts and row percentages" if with_shares else ": counts"
+    notes = [*notes, "" if with_shares else "A dot stands for 0."]
     return Grid(caption, keyed(labels, columns, margins), notes, result=result, total=True)
 
 
