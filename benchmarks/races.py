@@ -188,6 +188,7 @@ RACES = [
     ("`select subsets`, 5 of 35 in 10 folds, against NumPy", 5, False, best_subsets),
     ("`bootstrap 2000` of 150 × 4, against boot and MASS", 5, False, partial(bootstrap, rows=150, predictors=4)),
     ("`bootstrap 2000` of 1,000 × 12, against boot and MASS", 5, False, partial(bootstrap, rows=1000, predictors=12)),
+    ("`bootstrap 2000` of 5,000 × 20, against boot and MASS", 5, True, partial(bootstrap, rows=5000, predictors=20)),
     *(
         (
             f"`predict`, 1M × {predictors} CSV → CSV, {groups} groups, against Polars and scikit-learn",

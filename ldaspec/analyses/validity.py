@@ -43,7 +43,7 @@ def record_validity(
         )
     if setup.fits_pls:
         note(
-            ["anova", "box_m", "mardia", *joint],
+            ["anova", "box_m", "mardia", *joint, *INTERVALS],
             "the components were fitted to these same groups",
             "PLS components are made to separate these very groups, and with many predictors they do so even in noise. "
             "So tests on them are not valid, and the plots of their scores flatter the separation.",

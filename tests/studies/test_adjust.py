@@ -138,6 +138,8 @@ def test_the_equation_has_the_covariate_as_a_term():
         ("transform adjust(group)", "is the `group` column"),
         ("transform adjust(site)", r"categorical = \[site\]"),
         ("transform adjust(length)\nmissing available", "can't go with `adjust`"),
+        ("transform adjust(length)\nmethod qda(predictors = [length])", "`qda` has no predictor left"),
+        ("transform adjust(length)\nselect subsets, keep = [length]", "is a covariate"),
         ("predictors length\ntransform adjust(length)", "no numeric column left"),
         ("derive one = length * 0\ntransform adjust(one)", "doesn't vary within groups"),
         ("derive twice = length * 2\ntransform adjust(length, twice)", "`twice` has no spread of its own"),

@@ -166,8 +166,14 @@ def choose_predictors(
     if repeated:
         # Resolving a name that two columns share is what reports it.
         resolver.one(Word(repeated[0].name, span=table.origin.span))
+    for method in (one for one in spec.methods if one.predictors and covariates and not by_method[one.name]):
+        message = f"`{method.name}` has no predictor left, since a covariate is none"
+        resolver.mistakes.append(Diagnostic(message, method.span, help="list another column in its `predictors`"))
     for name, span in kept.items():
-        if name not in candidates:
+        if name in covariates:
+            message = f"`{name}` is a covariate, so it is taken out whatever is selected"
+            resolver.mistakes.append(Diagnostic(message, span, "remove it here"))
+        elif name not in candidates:
             resolver.mistakes.append(Diagnostic(f"`{name}` is not among the predictors", span, "add it to them"))
 
     def unsure(field: Field) -> bool:

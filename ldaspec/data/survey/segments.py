@@ -239,9 +239,7 @@ class ParsedChunk:
                 help = f"{sampling}; " * (not no_weight[row]) + "to count each row once, write `weights none`"
                 return self.scope.origin.fault(f"the cases are weighted by the file's WEIGHT BY, but {fault}", help)
             help = f"a weight is a number from 0 to {limits.WEIGHT:,}"
-            help = (
-                help if no_weight[row] else f"weights count whole cases, unless they are declared otherwise: {sampling}"
-            )
+            help = help if no_weight[row] else f"a frequency is a whole number: correct the value; or {sampling}"
             return mistake(fault, self.needs.places.get("weights"), help=help)
 
         self._fault(self.kept & wrong, explain)

@@ -84,12 +84,8 @@ class _Equation:
         values, ends, nearby = map(self._as_measured, (self.x[:, 0], exact, exact + margin))
         if not np.isfinite([ends, nearby]).all():
             return ""
-        first = magnitude(np.abs(ends).max()) - 2
-        for place in range(first, first - FLOAT_DIGITS, -1):
-            limits = ends.round(-place)
-            if (np.abs(limits - ends) <= nearby - ends).all() and _same_sides(values, ends, values, limits):
-                break
-        cut, *zone = (to_place(end, place) for end in [float(limits[0]), *sorted(limits[1:].tolist())])
+        cut, *zone = (_limit(end, error, values) for end, error in zip(ends.tolist(), nearby - ends, strict=True))
+        zone = zone if slope > 0 else zone[::-1]
         above, below = (self.positive, self.negative) if slope > 0 else (self.negative, self.positive)
         return f"{self.f.column(self.names[0])} above {cut}, {above}; below it, {below}{self._undetermined(zone)}"
 
@@ -104,6 +100,18 @@ class _Equation:
             return f"; undetermined between {listed(map(unbroken, ends))}"
         never = self.f.spec.assign.posterior > 0.5  # so the zone exists, and has no end
         return "; but no case can reach the confidence needed for assignment" if never else ""
+
+
+def _limit(exact: float, allowed_error: float, values: Floats) -> str:
+    """With three digits, or as many more as leave every value on its side."""
+    first = magnitude(exact) - 2
+    for place in range(first, first - FLOAT_DIGITS, -1):
+        rounded = round(exact, -place)
+        if abs(rounded - exact) <= allowed_error and _same_sides(
+            values, np.array([exact]), values, np.array([rounded])
+        ):
+            break
+    return to_place(rounded, place)
 
 
 def _same_sides(scores: Floats, ends: Floats, rounded: Floats, limits: Floats) -> bool:
