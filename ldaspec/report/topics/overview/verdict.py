@@ -73,10 +73,10 @@ def _separation(f: Findings) -> str:
 
 def _alike(f: Findings) -> str:
     pairs = alike_pairs(f) if len(f.groups) > 2 and not f.why_not_valid("distances.p") else []
-    if len(pairs) > 2:
+    if len(pairs) > 3:
         among = part_of(len(pairs), math.comb(len(f.groups), 2), "pair")
         return f"In {among}, such as {listed(pairs[0])}, the means cannot be told apart."
-    rest = "".join(f", nor can those of {listed(pair)}" for pair in pairs[1:])
+    rest = "".join(f", nor those of {listed(pair)}" for pair in pairs[1:])
     return f"The means of {listed(pairs[0])} cannot be told apart{rest}." if pairs else ""
 
 
