@@ -32,14 +32,6 @@ class ClassifiedRows:
 
 
 @dataclass(frozen=True)
-class NewCase:
-    """A case under `predict`, with its values of the main method's predictors, after `transform`."""
-
-    id: str
-    values: Mapping[str, float]
-
-
-@dataclass(frozen=True)
 class OutlierPoints:
     """The sample's rows and those with the largest D², in file order, out of `total`."""
 
@@ -98,7 +90,6 @@ class Exhibits:
 
     sample: Sample | None = None
     classified: ClassifiedRows | None = None
-    first_case: NewCase | None = None  # of those that are complete
     outliers: OutlierPoints | None = None
     dendrogram: Dendrogram | None = None
     equation: EquationTerms | None = None

@@ -20,7 +20,6 @@ from ldaspec.engine.sources import Executor
 from ldaspec.fitting.classifier import Classifier
 from ldaspec.fitting.frozen import FrozenRule
 from ldaspec.limits import LISTED_CASES
-from ldaspec.results.exhibits import NewCase
 from ldaspec.results.notices import notice
 from ldaspec.results.recorder import Recorder
 from ldaspec.stats.matrices import take_rows
@@ -69,7 +68,6 @@ def record_predictions(
         own.table("M.new.by_group", rule.layout.groups, np.column_stack([counts.sum(axis=1), counts]))
     counts, listed = summary[rule.classifiers[0].method.name]
     _note_atypical(rule.classifiers[0], int(counts[:, 2].sum()), int(counts.sum()), listed, "new case", record)
-    record.exhibits.first_case = next(iter(summary["(first)"]), None)
     if "(drift)" in summary:
         record_drift(summary["(drift)"], rule, record)
     pairs = enumerate(zip(listed[:LISTED_CASES], summary["(rows)"], strict=False))
@@ -130,22 +128,9 @@ def _summarize(
         summary[classifier.method.name] = (counts, listed)
         if classifier is rule.classifiers[0]:
             summary["(rows)"] = list(zip(block.x[to_list], x[to_list], strict=True))
-            summary["(first)"] = _first_complete(rule, x[to_list], listed)
         if drift and classifier is rule.classifiers[0] and len(classifier.model.features):
             summary["(drift)"] = drift(own, predicted, block.row[able] + earlier)
     return summary
-
-
-def _first_complete(rule: FrozenRule, x: Floats, listed: list[dict[str, Any]]) -> list[NewCase]:
-    """A list, so that those of several blocks merge."""
-    features = rule.classifiers[0].model.features
-    return [
-        NewCase(
-            listed[row]["id"],
-            dict(zip(features.names, (features.apply(x[[row]])[0] + rule.baseline.origin).tolist(), strict=True)),
-        )
-        for row in np.flatnonzero(~np.isnan(x[:, features.inputs]).any(axis=1))[:1]
-    ]
 
 
 def record_unlabelled(dataset: Dataset, rule: FrozenRule, executor: Executor, record: Recorder) -> list[ListedCase]:

@@ -39,6 +39,10 @@ class TablePanel(NamedTuple):
     rows: list[list[FittedCell]]
     lines: int  # an estimate of its height
 
+    @property
+    def short(self) -> bool:
+        return self.lines <= SHORT_ROWS
+
 
 class FittedTable(NamedTuple):
     """A table as a template gets it."""

@@ -89,7 +89,7 @@ def title_case(text: str) -> str:
         follows_colon = text.endswith(": ", 0, match.start())
         return word if match[1] or (word in _MINOR_WORDS and not follows_colon) else word.capitalize()
 
-    return re.sub(_PAIR.pattern + r"|(?<![\w’'./])[a-z]{2,}(?![\w/]|\.\w)", cased, text)
+    return re.sub(_PAIR.pattern + r"|(?<![\w’'./])[a-z]{2,}(?![\w/]|[\w-]{0,60}\.\w)", cased, text)
 
 
 def plain(text: str) -> str:

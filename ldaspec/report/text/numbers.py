@@ -87,7 +87,8 @@ def count(value: Number) -> str:
 
 def setting(value: float) -> str:
     """A number from the spec, as it was typed."""
-    return f"{value:.10g}".replace("-", MINUS)
+    mantissa, _, exponent = f"{value:.10g}".partition("e")
+    return scientific(value, sum(map(str.isdigit, mantissa))) if exponent else mantissa.replace("-", MINUS)
 
 
 def percent(share: Number, decimals: int = 1, sign: str = "%") -> str:
@@ -180,7 +181,7 @@ class Style:
 
     def limit(self, value: float) -> str:
         """A probability from the spec, with no more digits than it was typed with."""
-        return self._bounded(significant(value, 2) if 0 < value < _SMALLEST_PLAIN else setting(value))
+        return self._bounded(setting(value))
 
     def interval(self, low: float, high: float) -> str:
         first, last = (fixed(100 * end, interval_decimals(low, high)) for end in (low, high))

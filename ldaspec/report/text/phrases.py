@@ -20,16 +20,19 @@ def p_value(style: Style, p: float) -> str:
     return NO_BREAK.join([P, text[0], text[1:]]) if text[0] in "<>" else equals(P, text)
 
 
+def _df(degrees: float) -> str:
+    """A comma among the digits would seem to start another number."""
+    return count(degrees).replace(",", "")
+
+
 def chi2_test(style: Style, test: Row) -> str:
     """`χ²(4) = 9.10, p = 0.059`, from a result's `chi2`, `df` and `p`."""
-    return f"{equals(f'χ²({count(test.df)})', style.score(test.chi2))}, {p_value(style, test.p)}"
+    return f"{equals(f'χ²({_df(test.df)})', style.score(test.chi2))}, {p_value(style, test.p)}"
 
 
 def f_test(style: Style, test: Row) -> str:
     """`F(2, 147) = 3.10, p = 0.048`, from a result's `f`, `df1`, `df2` and `p`."""
-    # A comma among the digits would seem to start a third number.
-    first, second = (count(df).replace(",", "") for df in (test.df1, test.df2))
-    symbol = f"{F}({first},{NO_BREAK}{second})"
+    symbol = f"{F}({_df(test.df1)},{NO_BREAK}{_df(test.df2)})"
     return f"{equals(symbol, style.score(test.f))}, {p_value(style, test.p)}"
 
 

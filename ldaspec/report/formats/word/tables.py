@@ -49,10 +49,14 @@ def add_table(document: Any, element: Any) -> None:
                 child(cell._tc.tcPr, "vAlign", val="bottom")
             paragraph = cell.paragraphs[0]
             centred = spanner or "centred" in classes(source)
-            paragraph._p.style = text_style if centred or "text" in classes(source) else number_style
+            # A head of several words wraps within its cell, as no number may.
+            wraps = centred or "text" in classes(source) or (index < heads and " " in source.text_content())
+            paragraph._p.style = text_style if wraps else number_style
             if centred:
                 paragraph.alignment = WD_ALIGN_PARAGRAPH.CENTER
                 paragraph.paragraph_format.left_indent = paragraph.paragraph_format.right_indent = -_MARGIN
+            elif wraps and "text" not in classes(source):
+                paragraph.alignment = WD_ALIGN_PARAGRAPH.RIGHT
             elif "apart" in classes(source):
                 paragraph.paragraph_format.left_indent = Pt(8)
             if has_notes if last else len(rows) <= SHORT_ROWS or index <= heads:

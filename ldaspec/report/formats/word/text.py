@@ -96,7 +96,8 @@ def _pieces(element: Any, effects: frozenset[str]) -> list[_Piece]:
         return [_Piece(element.text_content(), effects, target)]
     if element.tag in _EFFECTS:
         effects |= {_EFFECTS[element.tag]}
-    pieces = [_Piece(element.text, effects)] if element.text else []
+    text = (element.text or "").replace(" ", NO_BREAK if "whole" in classes(element) else " ")
+    pieces = [_Piece(text, effects)] if text else []
     for inner in element:
         pieces += _pieces(inner, effects) + ([_Piece(inner.tail, effects)] if inner.tail else [])
     return pieces

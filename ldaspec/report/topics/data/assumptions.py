@@ -16,7 +16,7 @@ from ldaspec.report.tables.model import (
 from ldaspec.report.text.markup import NO_BREAK, F, N, P, italic, see
 from ldaspec.report.text.numbers import count
 from ldaspec.report.text.phrases import chi2_test, equals, f_test, p_value, sentences
-from ldaspec.report.topics.registry import OTHER_METHODS, PASSAGES, TABLES, cite
+from ldaspec.report.topics.registry import OTHER_METHODS, PASSAGES, TABLES, cite, on_measurements
 from ldaspec.wording import listed, some, spelled, verb
 
 # fmt: off
@@ -29,6 +29,7 @@ _ZHANG = Work("Zhang & Xiao", "Zhang, J.-T., & Xiao, S.", 2012,
 # fmt: on
 # The customary variance inflation factor past which coefficients are called unstable.
 _INFLATED = 10
+_OTHER_TESTS = {"mardia": "Mardia’s tests", "manova": "the multivariate tests of equal means"}
 _MANOVA = {
     "wilks": "Wilks’ lambda",
     "pillai": "Pillai’s trace",
@@ -65,10 +66,10 @@ def doubt_on_tests(f: Findings) -> str:
 @OTHER_METHODS.add("assumptions")
 def assumption_methods(f: Findings) -> str:
     checks, claims = [], f.values("verdict")
-    if f.value("box_m.p") is not None:
+    if f.value("box_m.p") is not None and "box_m" not in f.choice.dropped:
         adjusted = "" if claims.spread_p is None else ", adjusted for small samples and kurtosis,"
         checks.append(f"equality of covariance matrices by Box’s test {cite(_BOX)}{adjusted}")
-    if f.rows("mardia", having="skewness_p"):
+    if f.rows("mardia", having="skewness_p") and TABLES.wanted(f, "mardia"):
         adjusted = "" if claims.normality_p is None else ", with Holm’s correction"
         checks.append(f"multivariate normality by tests of skewness and kurtosis {cite(_MARDIA)}{adjusted}")
     joint, box = f.why_not_valid("manova"), f.why_not_valid("box_m")
@@ -77,12 +78,20 @@ def assumption_methods(f: Findings) -> str:
     return sentences(f"We examined {listed(checks).rstrip(',')}." if checks else "", caveat if joint or box else "")
 
 
+def _invalid_like_box(f: Findings, result: str) -> bool:
+    """Whether the sentence on Box's test can speak for these too, which then have no table."""
+    why, told = f.why_not_valid(result), f.value("box_m.p") is not None and "box_m" not in f.choice.dropped
+    return bool(why and told and f.table(result)) and why == f.why_not_valid("box_m") and not f.choice.asks_for(result)
+
+
 @PASSAGES.add("box_m", needs="box_m.p")
 def box_m_passage(f: Findings) -> str:
     box, kinds = f.values("box_m"), {method.kind for method in f.spec.methods}
     test = f"{equals(italic('M'), f.style.score(box.statistic))}, {chi2_test(f.style, box)}"
     claims, why = f.values("verdict"), f.why_not_valid("box_m")
-    invalid = why and f"Box’s test gives {test}. It is not valid here, because {why}."
+    others = [name for result, name in _OTHER_TESTS.items() if _invalid_like_box(f, result)]
+    which = f"It is not valid here, nor are {listed(others, 'or')}" if others else "It is not valid here"
+    invalid = why and f"Box’s test gives {test}. {which}, because {why}."
     if claims.spread_p is None:
         return invalid
     adjusted = p_value(f.style, claims.spread_p)
@@ -104,7 +113,7 @@ def box_m_passage(f: Findings) -> str:
 @PASSAGES.add("mardia")
 def mardia_passage(f: Findings) -> str:
     rows = [row for row in f.rows("mardia", having="skewness_p") if row.kurtosis_p is not None]
-    if not rows:
+    if not rows or _invalid_like_box(f, "mardia"):
         return ""
     if why := f.why_not_valid("mardia"):
         return f"Mardia’s tests{see('mardia')} are not valid here, because {why}."
@@ -144,7 +153,7 @@ def mardia_table(f: Findings) -> Grid | None:
 @PASSAGES.add("manova")
 def manova_passage(f: Findings) -> str:
     rows = f.rows("manova", having="p")
-    if not rows:
+    if not rows or _invalid_like_box(f, "manova"):
         return ""
     if why := f.why_not_valid("manova"):
         return f"The multivariate tests of equal means{see('manova')} are not valid here, because {why}."
@@ -183,7 +192,7 @@ def manova_table(f: Findings) -> Grid:
 @PASSAGES.add("collinearity", runs=["fit"])
 def collinearity_passage(f: Findings) -> str:
     rows = sorted(f.rows("collinearity", having="vif"), key=lambda row: -row.vif)
-    if len(rows) < 2:
+    if len(rows) < 2 or not (on_measurements(f) or f.choice.asks_for("collinearity")):
         return ""
     largest = f.style.number(rows[0].vif) + see("collinearity")
     if inflated := inflated_predictors(f):
@@ -201,7 +210,7 @@ def inflated_predictors(f: Findings) -> list[str]:
     return [row.label for row in rows if row.vif > _INFLATED]
 
 
-@TABLES.add("collinearity", runs=["fit"], tells=lambda f: inflated_predictors(f) and not f.table("pls.variance"))
+@TABLES.add("collinearity", runs=["fit"], tells=lambda f: on_measurements(f) and inflated_predictors(f))
 def collinearity_table(f: Findings) -> Grid | None:
     worst_first = sorted(f.rows("collinearity"), key=lambda row: row.tolerance or 0)
     rows, cut = first_rows(worst_first, "predictors", "collinearity", 15)

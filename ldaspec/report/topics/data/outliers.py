@@ -59,7 +59,7 @@ def _influence(f: Findings) -> str:
     moved, skewed = notices[0].arguments.get("moved"), notices[0].arguments["skewed"]
     rule = "LDA" if notices[0].arguments.get("by_lda") else "the rule"
     effect = f". Without them, {rule} would put {percent(moved) if moved else 'none'} of the others in another group"
-    cause = f". Most lie in the long upper {verb(len(skewed), 'tail', 'tails')} of {f.columns(skewed, 4)}"
+    cause = f". Most flagged rows lie in the long upper {verb(len(skewed), 'tail', 'tails')} of {f.columns(skewed, 4)}"
     return (effect if moved is not None else "; they may be errors of recording") + (cause if skewed else "")
 
 
@@ -181,7 +181,7 @@ def distance_plots(f: Findings) -> Picture | None:
     sampled = f"Of the {points.total:,} rows, {len(points.d2):,} are shown"
     caption = sentences(
         f"{'Robust squared' if robust else 'Squared'} Mahalanobis distance (D²) of each row from",
-        f"{centre} {'centre' if robust else 'mean'}: (a) in file order; (b) against the χ²",
+        f"{centre} {'centre' if robust else 'mean'}. Panel (a) is in file order, and (b) against the χ²",
         f"distribution on {points.predictors:,} df, where normal data in a large sample follow the solid line.",
         ("", f"The dashed line is the cutoff, {''.join(cutoffs)}.", spread)[len(cutoffs)],
         "Symbols show the groups, as in the other figures." if len(f.groups) > _LEGEND_GROUPS else "",

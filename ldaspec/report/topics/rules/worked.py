@@ -71,11 +71,13 @@ def _worked_case(f: Findings) -> WorkedCase | None:
 
 
 def _new_case(f: Findings, terms: list[str]) -> tuple[str, Floats] | None:
-    case = f.results.exhibits.first_case
-    if not case or not {*terms} <= {CONSTANT, *case.values}:
+    if not (book := f.results.casebook):
         return None
-    name = "the new case" if f.value(f"{f.main}.new.n") == 1 else f"new case{NO_BREAK}{abridged(case.id)}"
-    return name, np.array([case.values.get(term, 1.0) for term in terms])
+    values = np.column_stack([np.ones(len(book.cases)) if term == CONSTANT else book.column(term) for term in terms])
+    for case, x in zip(book.cases, values, strict=True):
+        if case.table == "predictions" and np.isfinite(x).all():
+            return "the new case" if f.value(f"{f.main}.new.n") == 1 else f"new case{NO_BREAK}{abridged(case.id)}", x
+    return None
 
 
 @PASSAGES.add("difference")

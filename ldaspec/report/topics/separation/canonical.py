@@ -35,7 +35,7 @@ from ldaspec.report.topics.registry import FIGURES, OTHER_METHODS, PASSAGES, TAB
 from ldaspec.results.catalogue import CONSTANT
 from ldaspec.wording import listed, some, spelled, verb
 
-_MOST_FUNCTIONS = 4
+_MOST_FUNCTIONS, _MOST_SEPARATION = 4, 0.95
 _GUTTER = 22.0  # points
 
 
@@ -183,8 +183,11 @@ def _raw(f: Findings, term: str, values: list[float]) -> list[str]:
 
 def _tabled_functions(f: Findings, table: str) -> int:
     """How many a table shows: the two of page 1's plot, and any other that is significant or asked for."""
-    real = f.value("verdict.functions")
-    return _MOST_FUNCTIONS if real is None or f.choice.asks_for(table) else min(max(round(real), 2), _MOST_FUNCTIONS)
+    if (
+        real := f.value("verdict.functions")
+    ) is None:  # no test says which matter, so those with most of the separation
+        real = 1 + sum(row.cumulative < _MOST_SEPARATION for row in f.rows("canonical.eigenvalues"))
+    return _MOST_FUNCTIONS if f.choice.asks_for(table) else min(max(round(real), 2), _MOST_FUNCTIONS)
 
 
 def _functions_cut(functions: list[str], shown: int, result: str) -> str:

@@ -214,6 +214,10 @@ def mantel_passage(f: Findings) -> str:
     )
 
 
+def _pairs_reported(f: Findings) -> bool:
+    return bool(f.table("distances.p")) and (not f.why_not_valid("distances.p") or TABLES.wanted(f, "pairwise"))
+
+
 @OTHER_METHODS.add("distances")
 def distance_methods(f: Findings) -> str:
     names = {
@@ -230,6 +234,6 @@ def distance_methods(f: Findings) -> str:
     mantel = f"We compared {' with '.join(_mantel_matrices(f))} by a one-sided permutation test {cite(_MANTEL)}."
     return sentences(
         f"{compared}." if measures else "",
-        f"{tested} tested by Hotelling’s {italic('T')}²." if f.table("distances.p") else "",
+        f"{tested} tested by Hotelling’s {italic('T')}²." if _pairs_reported(f) else "",
         mantel if f.value("mantel.p") is not None else "",
     )
