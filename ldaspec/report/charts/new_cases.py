@@ -22,6 +22,8 @@ from ldaspec.report.text.phrases import sentences
 from ldaspec.wording import counted, listed, some, verb
 
 _MOST_DRAWN, _MOST_LABELLED = 200, 10
+# More stars than this would hide the points of the training cases.
+_MOST_OVER_POINTS = 30
 # An axis grows by up to this share of the groups' range, at each end, to take in a new case.
 _REACH = 0.5
 
@@ -37,7 +39,7 @@ class NewPoints(NamedTuple):
     @staticmethod
     def on(f: Findings, *variables: Variable) -> NewPoints:
         held, book = np.column_stack([variable.values for variable in variables]), f.results.casebook
-        if not book:
+        if not book or is_a_crowd(f):
             return NewPoints(held[:0], [], np.zeros(0, bool), "")
         axes = [book.scores[:, int(one.name[2:]) - 1] if one.is_score else book.column(one.name) for one in variables]
         return NewPoints.of(f, np.column_stack(axes), held, any(variable.is_score for variable in variables))
@@ -69,6 +71,11 @@ class NewPoints(NamedTuple):
 
     def _hints(self, rows: Ints) -> Sequence[str]:
         return [f"New case {self.names[row].removeprefix('new ')}" for row in rows]
+
+
+def is_a_crowd(f: Findings) -> bool:
+    """Whether the new cases are left off the charts of the groups, for a figure of their own."""
+    return (book := f.results.casebook) is not None and len(book.cases) > _MOST_OVER_POINTS
 
 
 def _name(case: ListedCase) -> str:

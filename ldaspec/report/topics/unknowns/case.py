@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from ldaspec.analyses.cases.casebook import Casebook
-from ldaspec.report.charts.new_cases import NewPoints
+from ldaspec.report.charts.new_cases import NewPoints, is_a_crowd
 from ldaspec.report.charts.score_space import LEVEL, draw_space, outlines
 from ldaspec.report.drawing.figure import Picture
 from ldaspec.report.findings import Findings, Matrix, Row
@@ -200,7 +200,7 @@ def confusion_table(f: Findings) -> Grid | None:
     return confusion_grid(table, caption, notes)
 
 
-@FIGURES.add("new_cases", tells=lambda f: f.spec.use)
+@FIGURES.add("new_cases", tells=lambda f: f.spec.use or is_a_crowd(f))
 def new_cases_figure(f: Findings) -> Picture | None:
     """It needs no training rows, so that a saved rule has it too."""
     book = f.results.casebook

@@ -161,7 +161,9 @@ def unlabelled_table(f: Findings, method: str) -> Grid:
 
 def _cases_table(f: Findings, method: str, name: str, caption: str, head: str) -> Grid:
     """Those that need a decision come first."""
-    cases = every = sorted(f.rows(f"{method}.{name}"), key=lambda case: not _reason(f, method, case))
+    cases = every = sorted(
+        f.rows(f"{method}.{name}"), key=lambda case: (case.text("status") == "assigned", not _reason(f, method, case))
+    )
     cut, most = "", 200 if f.spec.use else 50
     if len(every) > most:
         cases = every[: most // 2]
