@@ -171,7 +171,9 @@ def test_a_value_never_names_an_input():
 
 
 def test_one_report_compares_the_parts_and_then_has_each():
-    results = run('label site[north] = "N <b>"\nlabel site = "Site"\nnote "Once."\nexpect data.cases > 1')
+    results = run(
+        'label site[north] = "N <b>"\nlabel site = "Site"\nnote "Once."\nplot histogram(x1)\nexpect data.cases > 1'
+    )
     html = page(results)
     assert [row[0] for row in cells(html, "table-summary")] == ["N <b>", "south", "tiny"]
     assert "No rule could be fitted for tiny" in section(results, "summary")
@@ -180,6 +182,7 @@ def test_one_report_compares_the_parts_and_then_has_each():
     assert len(ids) == len(set(ids)) and {link[1:] for link in html.xpath("//a/@href[starts-with(., '#')]")} <= set(ids)
     text = words(html.find(".//main"))
     assert text.count("Accuracy was estimated by") == text.count("Once.") - 1 == 1
+    assert html.xpath("//figure/@id[contains(., 'plot')]") == ["figure-plot1-part1", "figure-plot1-part2"]
     own = section(alone("south"), "distances")
     assert own.removeprefix("Distances") in section(results, "part2")
 

@@ -21,7 +21,7 @@ class Figures(Mapping[str, Figure]):
 
     def __init__(self, f: Findings) -> None:
         self._findings = f
-        self._plots = {f"plot{number}": plot for number, plot in enumerate(f.spec.plots, start=1)}
+        self._plots = {f"plot{number}": plot for number, plot in enumerate(() if f.parts else f.spec.plots, start=1)}
         self._figure = cache(self._made)
 
     def __getitem__(self, name: str) -> Figure:
