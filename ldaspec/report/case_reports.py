@@ -97,6 +97,5 @@ def _for_case(results: ResultSet, index: int) -> ResultSet:
         values=values,
         tables=tables,
         notices=[notice for notice in results.notices if notice.code in _NOTICES_FOR_A_CASE],
-        exhibits=replace(results.exhibits, first_case=None),
         casebook=results.casebook.only(index),
     )
