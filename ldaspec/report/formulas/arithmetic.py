@@ -11,7 +11,7 @@ from ldaspec.fitting.classifier import Classifier
 from ldaspec.fitting.frozen import FrozenRule
 from ldaspec.language.statements.preparation import Transform
 from ldaspec.report.formulas.columns import CaseColumns, applied
-from ldaspec.report.formulas.terms import Formulas, Score, Step, Term, combined, first_of, held, op, where
+from ldaspec.report.formulas.terms import Formulas, Intermediate, Score, Term, combined, first_of, held, op, where
 from ldaspec.rules.decision import TIE, Decision
 from ldaspec.rules.rule import PriorRule
 from ldaspec.stats.savgol import savitzky_golay
@@ -28,17 +28,19 @@ def formulas_of(rule: FrozenRule, columns: Columns) -> Formulas:
     features, required = _features(rule, case)
     scores = _scores(main, groups, features)
     top = held(combined("greatest", list(scores.values())), "top score")
-    odds = {group: Step(f"odds {group}", applied("exp", op("-", score, top))) for group, score in scores.items()}
+    odds = {
+        group: Intermediate(f"odds {group}", applied("exp", op("-", score, top))) for group, score in scores.items()
+    }
     total = held(combined("sum", [*odds.values(), *(op("*", 0.0, term) for term in required)]), "total")
     # An overflow is NaN in some databases, which they hold to be larger than any number.
-    total = Step("total", where(op("<=", total, len(groups) + 1.0), total))
-    posteriors = [Step(f"posterior {group}", op("/", odds.get(group, 0.0), total)) for group in groups]
+    total = Intermediate("total", where(op("<=", total, len(groups) + 1.0), total))
+    posteriors = [Intermediate(f"posterior {group}", op("/", odds.get(group, 0.0), total)) for group in groups]
     results = {f"posterior_{group}": step for group, step in zip(groups, posteriors, strict=True)}
-    predicted = Step("predicted", _decided(main.decision, groups, posteriors))
+    predicted = Intermediate("predicted", _decided(main.decision, groups, posteriors))
     return Formulas.of(case.inputs.values(), {"predicted": predicted} | results)
 
 
-def _features(rule: FrozenRule, case: CaseColumns) -> tuple[tuple[Step, ...], list[Term]]:
+def _features(rule: FrozenRule, case: CaseColumns) -> tuple[tuple[Intermediate, ...], list[Term]]:
     """The main method's inputs after the transforms, and other terms without which a case is incomplete."""
     layout, transform, inputs = rule.layout, rule.transform, rule.classifiers[0].inputs.tolist()
     numeric = [place for place in transform.numeric.tolist() if transform.mixes_columns or place in inputs]
@@ -46,7 +48,7 @@ def _features(rule: FrozenRule, case: CaseColumns) -> tuple[tuple[Step, ...], li
     numbers = values = [case.number(layout.columns[place].source) for place in numeric]
     for step in transform.steps:
         transformed = zip(names, _transformed(step, values), strict=True)
-        values = [Step(f"{step.kind} {name}", term) for name, term in transformed]
+        values = [Intermediate(f"{step.kind} {name}", term) for name, term in transformed]
     terms = dict(zip(numeric, values, strict=True))
     for place in inputs:
         if (column := layout.columns[place]).level is not None:
@@ -57,7 +59,7 @@ def _features(rule: FrozenRule, case: CaseColumns) -> tuple[tuple[Step, ...], li
         if origin := float(transform.origin[place]):
             terms[place] = op("-", terms[place], origin)
     required = [held(combined("sum", numbers))] if len(set(numeric) - set(inputs)) else []
-    return tuple(Step(transform.names[place], terms[place]) for place in inputs), required
+    return tuple(Intermediate(transform.names[place], terms[place]) for place in inputs), required
 
 
 def _transformed(step: Transform, values: Sequence[Term]) -> list[Term]:
@@ -86,7 +88,7 @@ def _centred(values: Sequence[Term]) -> list[Term]:
     return [op("-", value, mean) for value in values]
 
 
-def _scores(main: Classifier, groups: Sequence[str], features: tuple[Step, ...]) -> dict[str, Term]:
+def _scores(main: Classifier, groups: Sequence[str], features: tuple[Intermediate, ...]) -> dict[str, Term]:
     """For each group whose prior is above 0: its log prior, and its log-likelihood less the first group's."""
     model, priors, scores = main.model, main.decision.priors, dict[str, Term]()
     for place in np.flatnonzero(priors).tolist():
@@ -97,13 +99,13 @@ def _scores(main: Classifier, groups: Sequence[str], features: tuple[Step, ...])
             line = model.rule.log_odds_line(place)
             assert line
             slopes, constant = model.features.carried_back(*line)
-            scores[group] = Step(f"score {group}", Score(group, features, slopes, constant + log_prior))
+            scores[group] = Intermediate(f"score {group}", Score(group, features, slopes, constant + log_prior))
         else:
             scores[group] = log_prior
     return scores
 
 
-def _decided(decision: Decision, groups: Sequence[str], posteriors: Sequence[Step]) -> Term:
+def _decided(decision: Decision, groups: Sequence[str], posteriors: Sequence[Intermediate]) -> Term:
     """It follows `Decision.decide`."""
     if decision.cutoff is not None:
         sides = (">=", decision.positive), ("<", 1 - decision.positive)
@@ -113,6 +115,8 @@ def _decided(decision: Decision, groups: Sequence[str], posteriors: Sequence[Ste
     if decision.costs is not None:
         # Each group's usual cost of 1 is taken out, which leaves a term only for each `cost` statement.
         gains = (min(decision.costs.max(), 1) - decision.costs.T) / decision.costs.max()
-        merits = [Step(f"gain {one}", _weighted_sum(row, posteriors)) for one, row in zip(groups, gains, strict=True)]
-    best = Step("best", op("-", combined("greatest", merits), TIE))
+        merits = [
+            Intermediate(f"gain {one}", _weighted_sum(row, posteriors)) for one, row in zip(groups, gains, strict=True)
+        ]
+    best = Intermediate("best", op("-", combined("greatest", merits), TIE))
     return first_of(*((op(">=", merit, best), group) for merit, group in zip(merits, groups, strict=True)))

@@ -13,7 +13,7 @@ from ldaspec.data.schema.codes import NULL_LABELS
 from ldaspec.data.schema.columns import Columns
 from ldaspec.data.schema.expression_types import is_text
 from ldaspec.data.schema.needs import Needs
-from ldaspec.report.formulas.terms import Input, Step, Term, among, first_of, held, op, shallow, where
+from ldaspec.report.formulas.terms import Input, Intermediate, Term, among, first_of, held, op, shallow, where
 from ldaspec.syntax.tree import (
     EQUALITIES,
     ORDERINGS,
@@ -52,7 +52,7 @@ class CaseColumns:
         needed = set(columns.behind(sources))
         for name in (name for name in columns.derives if name in needed):
             expression = columns.derives[name].expression
-            self._derived[name] = Step(name, self._term(expression, is_text(columns.types, expression)))
+            self._derived[name] = Intermediate(name, self._term(expression, is_text(columns.types, expression)))
 
     def _missing(self, name: str) -> MissingCodes:
         return self._recoding.missing_in(name, None, MissingCodes(self._layout.missing_codes))
@@ -61,15 +61,19 @@ class CaseColumns:
         return is_text(self._columns.types, self._columns.derives[name].expression)
 
     def _cell_text(self, name: str) -> Term:
-        return self._derived[name] if name in self._derived else Step(name, op("text", self.inputs[name]))
+        return self._derived[name] if name in self._derived else Intermediate(name, op("text", self.inputs[name]))
 
     def _cell_number(self, name: str) -> Term:
         """As it is written, codes and all."""
         if name in self._derived:
-            return Step(name, op("number", self._derived[name])) if self._derived_as_text(name) else self._derived[name]
+            return (
+                Intermediate(name, op("number", self._derived[name]))
+                if self._derived_as_text(name)
+                else self._derived[name]
+            )
         truths = TRUTHS if self._columns.fields[name].kind == "truth" else {}
         words = [(op("same", op("lower", self._text(name)), word), value) for word, value in truths.items()]
-        return Step(name, first_of(*words, otherwise=op("number", self.inputs[name])))
+        return Intermediate(name, first_of(*words, otherwise=op("number", self.inputs[name])))
 
     def _number(self, name: str) -> Term:
         name = self._columns[name]
@@ -89,7 +93,7 @@ class CaseColumns:
         after = [
             (op("starts", text, sign, float(len(sign))), op("from", text, len(sign) + 1.0)) for sign in _BELOW_SIGNS
         ]
-        limit = Step(f"{name} limit", op("number", Step(f"{name} limit", first_of(*after))))
+        limit = Intermediate(f"{name} limit", op("number", Intermediate(f"{name} limit", first_of(*after))))
         branches: list[tuple[Term, Term]] = [(op(">", limit, 0.0), op("*", limit, recoding.fraction))]
         if name in recoding.limits:
             smallest = recoding.limits[name]
@@ -98,10 +102,14 @@ class CaseColumns:
 
     def _cell_label(self, name: str) -> Term:
         if name in self._derived:
-            return self._derived[name] if self._derived_as_text(name) else Step(name, op("text", self._derived[name]))
+            return (
+                self._derived[name]
+                if self._derived_as_text(name)
+                else Intermediate(name, op("text", self._derived[name]))
+            )
         nulls = {label for label in NULL_LABELS if (name.casefold(), label) not in self._named_labels}
         gaps = among(self._text(name), sorted(NO_LABEL | nulls), None) + self._coded(name, self._missing(name), None)
-        return Step(name, first_of(*gaps, otherwise=self._text(name)))
+        return Intermediate(name, first_of(*gaps, otherwise=self._text(name)))
 
     def _level(self, name: str) -> Term:
         """The position of a categorical predictor's level. As in new data, `1.0` is the level `1`."""
@@ -118,7 +126,7 @@ class CaseColumns:
                 looser.append((op("==", self._plain(name), TRUTHS[like]), float(place)))
             elif self._layout.merge_similar:
                 looser.append((op("same", op("lower", self._text(name)), op("lower", level)), float(place)))
-        return Step(f"{name} level", first_of(*branches, *looser))
+        return Intermediate(f"{name} level", first_of(*branches, *looser))
 
     def _kind(self, name: str) -> str:
         if name in self._derived:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from itertools import groupby
 
-from ldaspec.report.formulas.terms import FirstOf, Formulas, Input, Operation, Score, Step, Term, columns_in
+from ldaspec.report.formulas.terms import FirstOf, Formulas, Input, Intermediate, Operation, Score, Term, columns_in
 from ldaspec.version import VERSION
 
 _HEAD = f"""\
@@ -44,7 +44,7 @@ def to_sql(formulas: Formulas) -> str:
     layers = _layers(formulas.steps)
     last_use = {one: depth for depth, layer in enumerate(layers) for step in layer for one in columns_in(step.term)}
     last_use |= dict.fromkeys([*inputs, *formulas.results.values()], len(layers))
-    present: list[Input | Step] = list(inputs)
+    present: list[Input | Intermediate] = list(inputs)
     for depth, layer in enumerate(layers):
         carried = ["*"]
         if len(present) + len(layer) + depth > _MOST_COLUMNS:
@@ -68,16 +68,16 @@ def to_sql(formulas: Formulas) -> str:
     return f"{_HEAD}WITH {steps},\nscored AS (\n{scored}\n)\n{_query(['cases.*', *results], join)}\n"
 
 
-def _names(formulas: Formulas) -> dict[Input | Step, str]:
+def _names(formulas: Formulas) -> dict[Input | Intermediate, str]:
     """A number makes each name unique and no keyword, and of a user's text it has only the plain letters."""
-    columns: list[Input | Step] = [*formulas.inputs, *formulas.steps]
+    columns: list[Input | Intermediate] = [*formulas.inputs, *formulas.steps]
     words = {one: re.sub(r"[^a-z0-9]+", "_", one.name.lower())[:30].strip("_") for one in columns}
     return {one: f"c{number}_{words[one]}".rstrip("_") for number, one in enumerate(columns, 1)}
 
 
-def _layers(steps: Sequence[Step]) -> list[list[Step]]:
+def _layers(steps: Sequence[Intermediate]) -> list[list[Intermediate]]:
     """A step can name only those of earlier layers."""
-    depths: dict[Input | Step, int] = {}
+    depths: dict[Input | Intermediate, int] = {}
     for step in steps:
         depths[step] = 1 + max((depths.get(one, 0) for one in columns_in(step.term)), default=0)
     return [list(layer) for _, layer in groupby(sorted(steps, key=depths.__getitem__), depths.__getitem__)]
@@ -98,7 +98,7 @@ def _identifier(name: str) -> str:
 
 
 class _Printer:
-    def __init__(self, name_of: Callable[[Input | Step], str]) -> None:
+    def __init__(self, name_of: Callable[[Input | Intermediate], str]) -> None:
         self._name_of = name_of
 
     def text(self, term: Term) -> str:
@@ -107,7 +107,7 @@ class _Printer:
                 return "NULL"
             case str():
                 return "'" + term.replace("'", "''") + "'"
-            case Input() | Step():
+            case Input() | Intermediate():
                 return self._name_of(term)
             case Score(_, features, slopes, constant):
                 products = (f"{self.text(w)} * {self.text(x)}" for w, x in zip(slopes.tolist(), features, strict=True))

@@ -13,7 +13,7 @@ from typing import TypeAlias
 from ldaspec.arrays import Floats
 
 # None has no value.
-Term: TypeAlias = "float | str | Input | Step | Operation | FirstOf | Score | None"
+Term: TypeAlias = "float | str | Input | Intermediate | Operation | FirstOf | Score | None"
 
 # Both targets limit the depth and the length of one formula, so a larger one is cut into steps.
 _MOST_TERMS, _MOST_BRANCHES, _MOST_DEPTH = 24, 8, 6
@@ -30,8 +30,8 @@ class Input:
 
 
 @dataclass(frozen=True, eq=False)
-class Step:
-    """A term that is worked out once, in a column of its own. Steps stand in the order in which they were made."""
+class Intermediate:
+    """A term that is worked out once, in a column of its own. These stand in the order in which they were made."""
 
     name: str
     term: Term
@@ -59,7 +59,7 @@ class Score:
     """A group's linear function of the `features`, which are steps that were made one after another."""
 
     group: str
-    features: tuple[Step, ...]
+    features: tuple[Intermediate, ...]
     slopes: Floats
     constant: float
 
@@ -69,19 +69,19 @@ class Formulas:
     """A rule: its `results` by name, `predicted` first, from its `inputs` by way of its `steps`."""
 
     inputs: Sequence[Input]
-    steps: Sequence[Step]
-    results: dict[str, Step]
+    steps: Sequence[Intermediate]
+    results: dict[str, Intermediate]
 
     @staticmethod
-    def of(inputs: Iterable[Input], results: dict[str, Step]) -> Formulas:
+    def of(inputs: Iterable[Input], results: dict[str, Intermediate]) -> Formulas:
         """With only the steps that the results need."""
-        reached: set[Input | Step] = set(results.values())
+        reached: set[Input | Intermediate] = set(results.values())
         waiting = list(results.values())
         while waiting:
             new = set(columns_in(waiting.pop().term)) - reached
             reached |= new
-            waiting += [one for one in new if isinstance(one, Step)]
-        steps = sorted((one for one in reached if isinstance(one, Step)), key=lambda step: step.serial)
+            waiting += [one for one in new if isinstance(one, Intermediate)]
+        steps = sorted((one for one in reached if isinstance(one, Intermediate)), key=lambda step: step.serial)
         return Formulas([one for one in inputs if one in reached], steps, results)
 
 
@@ -94,9 +94,9 @@ def _parts(term: Term) -> Sequence[Term]:
     return ()
 
 
-def columns_in(term: Term) -> Iterator[Input | Step]:
+def columns_in(term: Term) -> Iterator[Input | Intermediate]:
     """Those that it names itself."""
-    if isinstance(term, Input | Step):
+    if isinstance(term, Input | Intermediate):
         yield term
     for part in _parts(term):
         yield from columns_in(part)
@@ -108,7 +108,7 @@ def _depth(term: Term) -> int:
 
 def held(term: Term, name: str = "part") -> Term:
     """In a form that is short to repeat."""
-    return Step(name, term) if _parts(term) else term
+    return Intermediate(name, term) if _parts(term) else term
 
 
 def shallow(term: Term) -> Term:

@@ -11,7 +11,7 @@ from xlsxwriter.utility import xl_col_to_name, xl_range_abs, xl_rowcol_to_cell
 from ldaspec.errors import Undefined
 from ldaspec.language.saving import AS_JSON
 from ldaspec.report.formats.office import EXCEL_CHARACTERS, EXCEL_COLUMNS, FIXED_DATE, write_cell
-from ldaspec.report.formulas.terms import FirstOf, Formulas, Input, Operation, Score, Step, Term
+from ldaspec.report.formulas.terms import FirstOf, Formulas, Input, Intermediate, Operation, Score, Term
 from ldaspec.version import VERSION
 
 _OPERATIONS = {
@@ -46,7 +46,7 @@ def to_workbook(formulas: Formulas, id_column: str, title: str, provenance: Mapp
     if id_column.casefold() not in {one.name.casefold() for one in typed}:
         typed.insert(0, Input(id_column, holds_text=True, optional=True))
     started = len(typed) + len(formulas.results) + 1
-    places: dict[Input | Step, int] = {one: place for place, one in enumerate(typed)}
+    places: dict[Input | Intermediate, int] = {one: place for place, one in enumerate(typed)}
     places |= {step: place for place, step in enumerate(formulas.steps, started + 1)}
     printer = _Printer(places)
     in_use, predicted = f"${xl_col_to_name(started)}{_ROW}", printer.text(formulas.results["predicted"])
@@ -99,7 +99,7 @@ def _refuse_too_large(texts: list[str], formulas: list[str], columns: int) -> No
 class _Printer:
     """Prints a term as a formula, and collects the `scores` and `constants` that it leaves to other sheets."""
 
-    def __init__(self, places: Mapping[Input | Step, int]) -> None:
+    def __init__(self, places: Mapping[Input | Intermediate, int]) -> None:
         self._places = places
         self.scores: list[Score] = []
         self.constants: dict[str | float, int] = {}
@@ -108,7 +108,7 @@ class _Printer:
         match term:
             case None:
                 return "NA()"
-            case Input() | Step():
+            case Input() | Intermediate():
                 return f"${xl_col_to_name(self._places[term])}{_ROW}"
             case Score(_, features):
                 self.scores.append(term)
