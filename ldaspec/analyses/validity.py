@@ -56,6 +56,14 @@ def record_validity(
             "The standard errors and tests of a logistic model take the adjusted values for measurements, so they "
             "don't allow for the error of the slopes. For tests that do, make the covariates predictors.",
         )
+    elif main.candidates.search:
+        note(
+            joint,
+            "the number of components was tuned on these same data",
+            "The number of components was chosen for separating these very groups, so the p-values of the tests on all "
+            "of them together are too small.",
+            "The cross-validated accuracy allows for the tuning.",
+        )
     if setup.select:
         note(
             ["selection.steps", *joint, *INTERVALS],

@@ -1,6 +1,7 @@
 """What `lda` and `rda` share: covariances that can be shrunk towards their diagonal."""
 
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from ldaspec.citations import Work
@@ -46,5 +47,9 @@ class Shrinkable(Method):
     def details(self) -> list[str]:
         if not self.shrinkage:
             return []
-        amount = f"an estimated amount {_SCHAFER.citation}" if self.shrinkage == "auto" else f"{self.shrinkage:.10g}"
+        amount = (
+            f"an estimated amount {_SCHAFER.citation}"
+            if self.shrinkage == "auto"
+            else format(Decimal(f"{self.shrinkage:.10g}"), "f")
+        )
         return [f"covariances shrunk towards their diagonal by {amount}"]

@@ -90,6 +90,7 @@ def test_of_numbers_that_do_as_well_the_smallest_is_chosen():
     frame = pd.DataFrame(x).add_prefix("x").assign(group=y)
     results = analyse(frame, "standardize no", "transform pca(auto)", "cv none")
     assert results["tuning.components"] == 5
+    assert notices(results, "not_valid") and "verdict.groups_differ" not in results
     assert list(results["tuning.scores"]["accuracy"] > 0.95) == [False] * 4 + [True] * 16
 
 

@@ -64,6 +64,10 @@ def _in_folds(f: Findings, method: str, option: str) -> dict[float, float]:
     return {row.value: row.folds for row in rows}
 
 
+def _plainly(value: float) -> str:
+    return np.format_float_positional(value, trim="-")
+
+
 def _noun(option: str) -> str:
     return _NOUNS.get(option, option)
 
@@ -80,10 +84,10 @@ def _choice(f: Findings, tuned: _Tuned, shown: str) -> str:
     values, spreads = [], []
     for option, value in tuned.chosen.items():
         tried = [getattr(row, option) for row in tuned.rows]
-        span = f" (of {setting(min(tried))} to {setting(max(tried))})" if len(set(tried)) > 1 else ""
-        values.append(f"the {_noun(option)} to {setting(value)}{span}")
+        span = f" (of {_plainly(min(tried))} to {_plainly(max(tried))})" if len(set(tried)) > 1 else ""
+        values.append(f"the {_noun(option)} to {_plainly(value)}{span}")
         if folds := _in_folds(f, tuned.method, option):
-            low, high = map(setting, (min(folds), max(folds)))
+            low, high = map(_plainly, (min(folds), max(folds)))
             spread = f"{low} every time" if low == high else f"from {low} to {high}"
             spreads.append(spread + (f" for the {_noun(option)}" if len(tuned.chosen) > 1 else ""))
     count = round(sum(_in_folds(f, tuned.method, next(iter(tuned.chosen))).values()))
@@ -131,16 +135,12 @@ def _curve(f: Findings, tuned: _Tuned, own: Row) -> TuningCurve:
 def tuning_methods(f: Findings) -> str:
     options = list(dict.fromkeys(f"the {_noun(option)}" for one in _searches(f) for option in one.chosen))
     inner = f.values("tuning")
-    repeats = f", repeated {spelled(round(inner.repeats))} times" if inner.repeats > 1 else ""
+    repeats = {1: "", 2: ", dealt twice"}.get(round(inner.repeats), f", dealt {spelled(round(inner.repeats))} times")
     together = ", with each subject’s rows kept together" * bool(f.spec.subject)
     nested = f", nested within each fold of the validation {cite(_VARMA)}" * bool(f.table("tuning.choices"))
-    judges = {1.0: "LDA", 0.0: "QDA"}
-    stood_in = [one for one in f.spec.methods if f.values(one.name).components and one.kind not in ("lda", "qda")]
-    by = dict.fromkeys(
-        f"{judges.get(one.judging_pooling, 'RDA')} for {f.method_name(one.name)}"
-        for one in stood_in
-        if one.kind != "rda"
-    )
+    by: dict[str, list[str]] = {}
+    for method in (one for one in f.spec.methods if f.values(one.name).components and not one.gaussian):
+        by.setdefault("LDA" if method.judging_pooling == 1 else "RDA", []).append(f.method_name(method.name))
     return sentences(
         f"{capitalized(listed(options))} {verb(len(options), 'was', 'were')} chosen by an inner cross-validation",
         f"({spelled(round(inner.folds))} {verb(inner.folds, 'fold', 'folds')}{repeats}{together}){nested}.",
@@ -150,5 +150,5 @@ def tuning_methods(f: Findings) -> str:
             if f.spec.tunes_components
             else "."
         ),
-        f"The components were judged by {listed(by)}." * bool(by),
+        *(f"For {listed(methods)}, the components were judged by {judge}." for judge, methods in by.items()),
     )
