@@ -40,7 +40,8 @@ def predictors_square(f: Findings, result: str, caption: str) -> Grid:
     names, _, matrix = f.table(result)
     shown, cut = leading_predictors(f, names, result, MOST_COLUMNS)
     columns = [numeric(f.label(names[at]), (f.style.number(matrix[row][at]) for row in shown)) for at in shown]
-    return Grid(caption, keyed(words("Predictor", (column.head for column in columns)), columns), [], cut, result)
+    labels = words("Predictor" if f.groups else "Variable", (column.head for column in columns))
+    return Grid(caption, keyed(labels, columns), [], cut, result)
 
 
 def groups_down(groups: int, predictors: int) -> bool:

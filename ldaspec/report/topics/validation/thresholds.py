@@ -1,5 +1,7 @@
 """What the posteriors of two groups are good for: other thresholds, gains and calibration."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ldaspec.report.charts.sample import is_plotted
@@ -178,8 +180,8 @@ def calibration_figure(f: Findings) -> Picture | None:
 
     def draw() -> Drawing:
         drawing = Drawing()
-        x = Scale(-0.02, 1.02, _SIDE, "Mean posterior probability", spacing=32)
-        panel = Panel(drawing, x, Scale(-0.02, 1.02, _SIDE, f"Share that is {name}", True, spacing=32))
+        x = Scale(-0.02, 1.02, _SIDE, "Mean posterior probability", spacing=32, leading_zero=not f.style.apa)
+        panel = Panel(drawing, x, replace(x, title=f"Share that is {name}", upright=True))
         panel.line([0, 1], [0, 1], _DIAGONAL)
         for row in rows:
             panel.line(row.posterior, [row.low, row.high], Paint(stroke=GREY, width=0.7))
