@@ -8,8 +8,8 @@ import numpy as np
 
 from ldaspec.arrays import Floats, Ints
 from ldaspec.data.cells.fields import Kind
+from ldaspec.data.sampling_weights import Rescaling
 from ldaspec.data.schema.recoding import Recoding
-from ldaspec.data.survey.weights import Rescaling
 from ldaspec.data.versions import Version
 from ldaspec.engine.sources import Partition
 from ldaspec.language.statements.derive import Derive

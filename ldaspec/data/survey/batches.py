@@ -10,12 +10,12 @@ import pyarrow as pa
 from ldaspec.arrays import Flags, Floats, Ints
 from ldaspec.data.cells import arrow
 from ldaspec.data.dataset import Dataset, Layout
+from ldaspec.data.sampling_weights import Rescaling
 from ldaspec.data.schema.needs import LabelColumn
 from ldaspec.data.survey.groups import Coding
 from ldaspec.data.survey.reading import Placement, Survey, default_batch_rows
 from ldaspec.data.survey.segments import Segment
 from ldaspec.data.survey.storage import Loader
-from ldaspec.data.survey.weights import Rescaling
 
 
 class Assembly:

@@ -11,8 +11,8 @@ import numpy as np
 
 from ldaspec.arrays import Flags, Ints
 from ldaspec.data.cells.chunks import Coded
+from ldaspec.data.sampling_weights import weight_sums
 from ldaspec.data.survey.segments import ParsedChunk, Segment
-from ldaspec.data.survey.weights import weight_sums
 from ldaspec.wording import listed
 
 LEFT_OUT = 100
