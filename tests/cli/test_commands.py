@@ -21,7 +21,7 @@ HEAVY = {"numpy", "pyarrow", "scipy", "pandas", "matplotlib", "weasyprint", "skl
 
 @pytest.mark.parametrize("arguments", [["--help"], ["fmt", "birds.lda"], ["check", "birds.lda"]])
 def test_quick_commands_import_nothing_heavy(arguments):
-    write("birds.lda", BIRDS)
+    write("birds.lda", BIRDS + 'save "rule.sql"\n')
     done = ldaspec_process(*arguments, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
     imported = {line.rpartition("|")[2].strip().partition(".")[0] for line in done.err.splitlines()}
     assert done.status == 0

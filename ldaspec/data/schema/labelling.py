@@ -1,12 +1,14 @@
 """Matches each `label` to the data's columns, and to the groups, levels and folds that a survey met."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from ldaspec.data.cells.fields import Names
 from ldaspec.data.cells.labels import clean, likeness
-from ldaspec.data.dataset import Layout
 from ldaspec.errors import Span, mistake
 from ldaspec.language.spec import Spec
 from ldaspec.results.notices import Notice, notice
@@ -14,6 +16,9 @@ from ldaspec.syntax.kinds import function_name
 from ldaspec.syntax.spelling import format_label, format_name
 from ldaspec.syntax.values import Word
 from ldaspec.wording import did_you_mean, quoted
+
+if TYPE_CHECKING:
+    from ldaspec.data.dataset import Layout
 
 ValueLabels = Mapping[str, Mapping[str, str]]  # by column, then by value
 
