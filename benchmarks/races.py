@@ -226,6 +226,14 @@ UNOPPOSED = [
 ]
 
 
+def case_reports(folder, suffix):
+    data, cases = generated(folder, 700, 9, 3, ".csv"), generated(folder, 200, 9, 3, ".csv", seed=2)
+    (folder / "cases.lda").write_text(
+        f'data "{data}"\ngroup group\npredict "{cases}"\nreport "cases/{{id}}.{suffix}", template = case\n'
+    )
+    return whole_process(folder, LDASPEC, "run", "cases.lda")
+
+
 def race(ours, peers, tolerance, rounds, slow_peer):
     """The median run of our side, and of the fastest way to run the peer."""
     runs = [[] for _ in range(1 + len(peers))]
@@ -257,4 +265,8 @@ def run(folder, options):
             data = generated(folder, *shape, suffix)
             (folder / "alone.lda").write_text(f'data "{data}"\ngroup group\n{statement}\nreport "alone.pdf"\n')
             mine = whole_process(folder, LDASPEC, "run", "alone.lda")
+            print(f"| {name} | {mine.seconds:.2f} s | | | under 1,024 MiB | {mine.mebibytes:,.0f} | |", flush=True)
+    for suffix in ("html", "pdf"):
+        if options.only in (name := f"200 case reports from one fit → {suffix.upper()}"):
+            mine = case_reports(folder, suffix)
             print(f"| {name} | {mine.seconds:.2f} s | | | under 1,024 MiB | {mine.mebibytes:,.0f} | |", flush=True)

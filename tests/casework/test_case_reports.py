@@ -127,3 +127,8 @@ def test_there_must_be_cases_but_not_too_many(tmp_path, monkeypatch):
     monkeypatch.setattr(case_reports, "LISTED_CASES", 2)
     with pytest.raises(ldaspec.LdaspecError, match="too many new cases"):
         analyse(FRAME, predict=NEW).write(tmp_path / "{id}.html")
+
+
+def test_the_measurements_behind_components_are_not_taken_for_stand_ins(tmp_path):
+    html = pages(run(tmp_path, 'transform pca(2)\nreport "{id}.html"').write_outputs())["part"]
+    assert [row[0] for row in cells(html, "table-case_measurements")] == ["PC1", "PC2"]

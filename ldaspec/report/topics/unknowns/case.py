@@ -114,8 +114,8 @@ def measurements_table(f: Findings) -> Grid | None:
         "",
         _MOST_MEASUREMENTS,
     )
-    fragment = book.fragments[0] or ()
-    stand_ins = [name for name in map(rule.transform.names.__getitem__, fragment) if name not in every]
+    present = map(rule.transform.names.__getitem__, book.fragments[0] or ())
+    stand_ins = [name for name in present if name in rule.layout.stand_ins]
     groups = (ranked_groups(f, case) if case.text("predicted") else f.groups)[:_GROUPS_BESIDE]
     at, strong = [every.index(name) for name in names], [place for place, name in enumerate(names) if name == odd]
     means = (baseline.means + baseline.origin)[np.ix_([f.groups.index(group) for group in groups], at)]
@@ -142,8 +142,9 @@ def measurements_table(f: Findings) -> Grid | None:
         for group, row in zip(groups, means.tolist(), strict=True)
     ]
     columns.append(numeric("Pooled SD", printed(baseline.pooled_sd[at].tolist())))
+    lacked = "a score that the case’s gaps leave unknown" if f.spec.projection else "a measurement that the case lacks"
     notes = [
-        "A dash marks a measurement that the case lacks." * (book.fragments[0] is not None),
+        f"A dash marks {lacked}." * (book.fragments[0] is not None),
         f"{f.columns(stand_ins)} stood in for what could be worked out from it." * bool(stand_ins),
         "The means and SDs are of the transformed values." * bool(f.spec.transforms and not f.spec.projection),
         "The one in bold lies furthest from what the others predict." * bool(strong),
