@@ -123,7 +123,7 @@ def test_new_cases_that_need_a_decision_come_first_with_the_limit():
     rows = cells(page(run(data, "assign posterior = 0.9" + cases)), "table-predictions-lda")
     assert [(row[0], row[1], row[-1]) for row in rows] == [
         ("2", "undetermined", "confidence below 0.9"),
-        ("3", "atypical", "typicality below 0.001"),
+        ("3", "atypical", "typicality below 0.001; check x"),
         ("1", "assigned", ""),
     ]
     text = section(run(data, "priors equal\ncost 20, actual = b, predicted = a\npredict case(x = 1.7)"), "predictions")
