@@ -86,7 +86,7 @@ def layers_of(template: str | Path) -> list[Layer]:
                 help=f"name a folder that has a `{MANIFEST}`",
             )
         layers.append(parent)
-    for layer in layers:
+    for layer in (layer for layer in layers if layer.folder.parent != BUILT_IN_FOLDER):
         for file in (f"sections/{name}.html" for name in layer.settings.get("sections", ())):
             if not any(other.find(file) for other in layers):
                 raise mistake(f"the template has no file `{file}`", _setting_span(layer.folder, "sections"))
