@@ -101,10 +101,19 @@ def record_drift(surveyed: Surveyed, rule: FrozenRule, record: Recorder) -> None
     if not cases.any():
         return
     scores = np.concatenate(sampled)
-    mixture, change = _mixture(rule, scores, np.ones(len(scores))), ratio(overall, cases)
-    shares = mixture.shares if mixture else sizes / sizes.sum()
-    own = baseline.offset if mixture and baseline.offset is not None else 0
-    within_shift = ratio(change - shares @ (baseline.means - baseline.mean) - own, baseline.pooled_sd)
+    change = ratio(overall, cases)
+
+    def unexplained(reading: FrozenRule) -> tuple[Floats, Floats]:
+        mixture, offset = _mixture(reading, scores, np.ones(len(scores))), reading.baseline.offset
+        shares = mixture.shares if mixture else sizes / sizes.sum()
+        own = offset if mixture and offset is not None else 0
+        return shares, ratio(change - shares @ (baseline.means - baseline.mean) - own, baseline.pooled_sd)
+
+    readings = [unexplained(rule)]
+    if np.any(rule.baseline.score_shift):
+        # Skew can pass for a shift at the training rows' mix of groups, and not at the batch's.
+        readings.append(unexplained(replace(rule, baseline=replace(rule.baseline, offset=None, score_shift=None))))
+    shares, within_shift = min(readings, key=lambda reading: np.nansum(reading[1] ** 2))
     sd = ratio(np.sqrt(ratio(np.maximum(squares - ratio(within**2, cases), 0), cases - 1)), baseline.pooled_sd)
     training = baseline.mean + baseline.origin
     columns = [cases, training, training + change, change / baseline.total_sd, within_shift, sd]
