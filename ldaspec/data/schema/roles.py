@@ -25,7 +25,7 @@ from ldaspec.syntax.tree import names_in
 from ldaspec.syntax.values import Word
 from ldaspec.wording import quoted
 
-_COMPUTED_AXIS = re.compile(r"(?:LD|PC)[1-9][0-9]*", re.IGNORECASE)
+_COMPUTED_AXIS = re.compile(r"(?:LD|PC|PLS)[1-9][0-9]*", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
