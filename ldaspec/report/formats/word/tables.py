@@ -59,7 +59,7 @@ def add_table(document: Any, element: Any) -> None:
                 paragraph.alignment = WD_ALIGN_PARAGRAPH.RIGHT
             elif "apart" in classes(source):
                 paragraph.paragraph_format.left_indent = Pt(8)
-            if has_notes if last else len(rows) <= SHORT_ROWS or index <= heads:
+            if has_notes if last else len(rows) <= SHORT_ROWS or not heads < index < len(rows) - 3:
                 paragraph.paragraph_format.keep_with_next = True
             add_text(paragraph, source, bold="strong" in classes(source))
     if not has_notes:
