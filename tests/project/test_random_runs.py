@@ -97,7 +97,7 @@ STATEMENTS = [
     ["bootstrap 40"],
     ["assign posterior = 0.9, typicality = 0.1"],
     ["mantel mahalanobis, penrose, permutations = 30"],
-    ['validate "rows.csv"'],
+    ['validate "rows.csv"\nallow fitted_rows'],
     [
         'predict "rows.csv", to = "scored.csv", mixture = yes',
         'predict "rows.csv", to = "s.tsv", keep = [site, count], write_decimal = ","',
@@ -168,4 +168,5 @@ def test_a_run_ends_in_clean_outputs_or_in_a_message(spec, table):
             rows = [values[f"data.rows_{fate}"] for fate in ("used", "filtered", "incomplete", "unlabelled")]
             assert sum(rows) == values["data.rows_read"] == len((folder / "cases.csv").read_bytes().splitlines()) - 1
         if (folder / "rule.json").exists():
-            assert ldaspec.run(ldaspec.parse('use "rule.json"\nvalidate "rows.csv"', folder=folder)).groups
+            again = 'use "rule.json"\nvalidate "rows.csv"\nallow fitted_rows'
+            assert ldaspec.run(ldaspec.parse(again, folder=folder)).groups
