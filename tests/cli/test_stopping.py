@@ -21,7 +21,8 @@ STALLS = {
 STALL = """
 signal.signal(signal.SIGINT, signal.default_int_handler)
 signal.signal(signal.SIGHUP, signal.SIG_DFL)
-def stall(results, reports, stage):
+def stall(wanted, stage, cores):
+    [(_, reports)] = wanted
     stage(reports[0].file.path).write_text("half")
     {}
 ldaspec.api.write_reports = stall
