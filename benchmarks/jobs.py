@@ -148,7 +148,7 @@ def ldaspec_components(path, step):
 
 
 def sklearn_components(path, step):
-    """A pipeline in ten folds on two processes. For `auto`, five inner folds choose among ten numbers up to 30."""
+    """A pipeline in ten folds on two processes. For `auto`, five inner folds choose among 1 to 30 components."""
     import numpy as np
     from sklearn.cross_decomposition import PLSRegression
     from sklearn.decomposition import PCA
@@ -165,7 +165,7 @@ def sklearn_components(path, step):
         projection = PCA(20) if step.startswith("pca") else Pls(scale=False)
         model = Pipeline([("z", StandardScaler()), ("projection", projection), ("lda", classifier(labels))])
         if "auto" in step:
-            model = GridSearchCV(model, {"projection__n_components": [1, 2, 3, 4, 6, 8, 12, 16, 22, 30]}, cv=5)
+            model = GridSearchCV(model, {"projection__n_components": range(1, 31)}, cv=5)
         return float((cross_val_predict(model, x, y, cv=10, n_jobs=2) == y).mean())
 
     return timed_on_wide_frame(path, job)

@@ -121,7 +121,7 @@ OUTPUTS = [
     (
         'report "a.pdf", template = apa, sections = [summary], paper = letter, digits = 3, figures = "f"',
         "reports",
-        (Report(file("a.pdf"), "apa", ("summary",), "letter", 3, file("f")),),
+        (Report(file("a.pdf"), "apa", ("summary",), paper="letter", digits=3, figures=file("f")),),
     ),
     ('report "a.html", template = "./house"', "reports", (Report(file("a.html"), FOLDER / "house"),)),
 ]
