@@ -20,7 +20,7 @@ _BAR_WIDTH = 24
 
 
 @dataclass(frozen=True)
-class Step:
+class StepProgress:
     """A step's progress: `done` of `total` at the time `reported`, from `done_before` at the time `began`."""
 
     label: str
@@ -30,10 +30,10 @@ class Step:
     total: int = 0
     done_before: int = 0
 
-    def after(self, label: str, done: int, total: int, now: float) -> Step:
+    def after(self, label: str, done: int, total: int, now: float) -> StepProgress:
         """A step that goes over its work again is timed afresh."""
         if label != self.label or done < self.done:
-            return Step(label, now, now, done, total, done)
+            return StepProgress(label, now, now, done, total, done)
         return replace(self, reported=now, done=done, total=total)
 
     @property
@@ -56,7 +56,7 @@ def _duration(seconds: float) -> str:
 @contextmanager
 def progress_bar(wanted: bool = True, label: str = "Starting") -> Iterator[Progress]:
     """Appears after a second, so that a quick run prints nothing but its result."""
-    step, finished = Step(label, time.monotonic()), threading.Event()
+    step, finished = StepProgress(label, time.monotonic()), threading.Event()
 
     def report(label: str, done: int, total: int) -> None:
         nonlocal step

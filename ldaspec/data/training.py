@@ -13,7 +13,7 @@ from ldaspec.data.readers.table import Origin
 from ldaspec.data.schema.labelling import refuse_shared_labels, unmatched_labels
 from ldaspec.data.schema.needs import LabelColumn, Needs, Watch
 from ldaspec.data.schema.non_measurements import counts_time
-from ldaspec.data.schema.predictors import Choice
+from ldaspec.data.schema.predictors import PredictorChoice
 from ldaspec.data.schema.roles import Roles, choice_mistakes, leading
 from ldaspec.data.survey import notices
 from ldaspec.data.survey.batches import dataset_of
@@ -127,7 +127,9 @@ def _suspicions(surveyed: Survey, roles: Roles) -> Iterator[Suspicion]:
         yield from derived_from_group(surveyed, sample, roles.columns)
 
 
-def _notices(spec: Spec, choice: Choice, surveyed: Survey, dataset: Dataset, groups: Coding | None) -> Iterator[Notice]:
+def _notices(
+    spec: Spec, choice: PredictorChoice, surveyed: Survey, dataset: Dataset, groups: Coding | None
+) -> Iterator[Notice]:
     needs = surveyed.needs
     yield from notices.reader_remarks(surveyed)
     yield from notices.skipped_columns(choice.skipped)
@@ -146,7 +148,7 @@ def _notices(spec: Spec, choice: Choice, surveyed: Survey, dataset: Dataset, gro
         yield from notices.repeated_ids(dataset.partitions, needs.id)
 
 
-def _needs(roles: Roles, choice: Choice) -> Needs:
+def _needs(roles: Roles, choice: PredictorChoice) -> Needs:
     numeric = tuple(name for name in choice.everything if name not in choice.categorical)
     recoding, watch = (
         roles.needs.recoding,
@@ -169,7 +171,7 @@ def _needs(roles: Roles, choice: Choice) -> Needs:
     )
 
 
-def _revised(spec: Spec, choice: Choice, surveyed: Survey) -> Choice:
+def _revised(spec: Spec, choice: PredictorChoice, surveyed: Survey) -> PredictorChoice:
     skipped, rising, profile = dict(choice.skipped), [], surveyed.profile
     for name in choice.maybe_running:
         whole = profile.serials.get(name, Serial(0)).pattern
@@ -219,7 +221,7 @@ def _check_rows(spec: Spec, origin: Origin, surveyed: Survey) -> None:
         raise origin.fault(message, f"delete it, or leave it out with `{where}`")
 
 
-def _columns(spec: Spec, choice: Choice, levels: Mapping[str, Sequence[str]]) -> tuple[Column, ...]:
+def _columns(spec: Spec, choice: PredictorChoice, levels: Mapping[str, Sequence[str]]) -> tuple[Column, ...]:
     span = spec.places.get("predictors")
     if single := [name for name, its in levels.items() if len(its) < 2]:
         raise mistake(

@@ -26,7 +26,8 @@ class Baseline:
     """The training data on the main method's features, against which drift is measured.
 
     As a batch, it would itself seem to have moved by `offset`, and on the discriminant functions by `score_shift`.
-    On PLS components even a sound batch lies far from the fitted rows, so there drift goes by the `measured` columns.
+    On PLS components, and on the principal ones of wide data, even a sound batch lies far from the fitted rows, so
+    there drift goes by the `measured` columns.
     """
 
     counts: Floats

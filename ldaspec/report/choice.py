@@ -11,6 +11,7 @@ class Choice:
     added: frozenset[str] = frozenset()
     always: frozenset[str] = frozenset()
     everything: bool = False
+    sections: frozenset[str] = frozenset()  # the spec's own list, if it has one
 
     def asks_for(self, name: str) -> bool:
         """Whether the part is wanted in full, even if it tells the reader nothing new."""

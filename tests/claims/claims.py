@@ -192,6 +192,7 @@ CLAIMS = [
     Claim("A case 25 SDs out in wide data is atypical", partial(atypical, 25), WIDE, "method knn\ncv none", at_least=0.9, runs=100, quick=3, **NORMAL),
     Claim("A warning of atypical cases, for 600 members", partial(batch_warns, "atypical", (300, 300), 0), P((150, 150), 4, 3), at_most=0.05, runs=300, quick=10),
     Claim("A warning of drift, for members of a small group", partial(batch_warns, "drift", (0, 0, 80), 0), P((80, 80, 8), 6, 4), at_most=0.05, runs=300, quick=15),
+    Claim("The same, for members after `pca(4)` in wide data", partial(batch_warns, "drift", (30, 30), 0), P((18, 18), 200, 6, 4), "transform pca(4)\ncv none", 0.05, runs=100, quick=5),
     Claim("The same, for another mix of overlapping groups", partial(batch_warns, "drift", (60, 540), 0), P((200, 200), 3, 1.5), at_most=0.05, runs=150, quick=5),
     Claim("The same, for a shift of 0.8 SD towards a rare group", partial(batch_warns, "drift", (760, 40), 0.8), P((950, 50), 3, 2), at_least=0.8, runs=150, quick=5),
     Claim("The 95% interval misses a group’s share of a batch", share_is_missed, P((60, 60), 3, 2), at_most=0.05, runs=300, quick=15),

@@ -10,7 +10,7 @@ from command_line import BIRDS, birds_csv, ldaspec, ldaspec_process, write
 from support import ROOT
 
 from ldaspec.cli.excerpts import render
-from ldaspec.cli.progress import Step
+from ldaspec.cli.progress import StepProgress
 from ldaspec.cli.terminal import shell_word
 from ldaspec.errors import Diagnostic, SourceText, Span
 from ldaspec.language.load import load_spec
@@ -163,7 +163,7 @@ def test_a_suggested_command_has_the_quotes_of_the_shell(monkeypatch, platform, 
 
 
 def test_the_time_left_follows_the_pace_of_the_step():
-    step = Step("Starting", began=0).after("Folds", 0, 1, now=5)
+    step = StepProgress("Starting", began=0).after("Folds", 0, 1, now=5)
     assert step.caption(now=8) == "Folds, 3 s so far"
     step = step.after("Folds", 10, 100, now=25)
     assert [step.caption(now) for now in (25, 26)] == ["Folds 10%, about 3 min left"] * 2

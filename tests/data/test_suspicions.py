@@ -219,6 +219,17 @@ def test_a_saved_rule_knows_its_training_file(folder):
     assert ldaspec.run(folder.spec('use "rule.json"', 'validate "d.csv"', "where x1 >= 10"))["lda.validation.n"]
 
 
+@pytest.mark.parametrize("in_memory", [False, True])
+def test_a_saved_rule_may_be_validated_again_on_the_same_file(folder, in_memory):
+    FRAME[::2].to_csv(folder.path / "d.csv", index=False)
+    FRAME[1::2].to_csv(folder.path / "new.csv", index=False)
+    spec = folder.spec('data "d.csv"', "group group", 'validate "new.csv"')
+    first = ldaspec.run(spec, FRAME[::2]) if in_memory else ldaspec.run(spec)
+    first.save(folder.path / "rule.json")
+    again = ldaspec.run(folder.spec('use "rule.json"', 'validate "new.csv"'))
+    assert again["lda.validation.accuracy"] == first["lda.validation.accuracy"]
+
+
 FIRST = FRAME.group == "a"
 
 

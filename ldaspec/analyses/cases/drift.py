@@ -70,7 +70,7 @@ def _watched(rule: FrozenRule) -> tuple[Features, Baseline]:
 def _mixture(rule: FrozenRule, scores: Floats, weight: Floats) -> Mixture | None:
     """None where the rule has no discriminant function to tell the groups apart by, or no case has every predictor.
 
-    None after `pls` too, whose scores of new cases don't lie as those of the fitted ones do.
+    None where drift goes by the measured columns too: new cases' scores don't lie as the fitted ones' do.
     """
     baseline, functions, names = rule.baseline, rule.functions, rule.classifiers[0].model.features.names
     if not functions or not scores.size or baseline.measured:

@@ -166,15 +166,14 @@ def _note_atypical(
         share = main.typicality.most_atypical(main.decision.least_typicality)
         excess = special.betainc(count, classified - count + 1, share) < _LEVEL
         first = [case["id"] for case in cases if case["status"] == "atypical"][:5]
-        record.note(_atypical(count, first, noun, bool(excess)).warning_if(excess))
+        record.note(_atypical(count, first, noun).warning_if(excess))
 
 
 @notice("atypical")
-def _atypical(count: int, first: Sequence[str], noun: str, excess: bool) -> str:
+def _atypical(count: int, first: Sequence[str], noun: str) -> str:
     which = f" ({'among them ' if count > 5 else ''}{named_cases(first, noun.split()[-1])})" if first else ""
     return (
-        f"{counted(count, noun)}{which} {verb(count, 'is', 'are')} atypical of every group"
-        f"{'' if excess else ', which is no more than a batch of this size can have by chance'}. "
+        f"{counted(count, noun)}{which} {verb(count, 'is', 'are')} atypical of every group. "
         "Such a case may belong to none of them, whatever its posterior says. "
         "Check its measurements before you accept its group."
     )

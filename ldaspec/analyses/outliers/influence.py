@@ -76,7 +76,7 @@ def _refitted(view: View, rows: Block, scored: Block) -> tuple[Ints, Fit]:
 
 
 def _skewed(view: View, screen: Screen, block: Block, ordinary: Flags) -> list[str]:
-    """The positive predictors with a long upper tail, if most of the flagged rows lie furthest out in those tails."""
+    """The positive predictors with a long upper tail, if that is where most flagged rows lie, and the furthest too."""
     features = screen.model.features
     if view.setup.transform.steps or features.matrix is not None or features.adjustment:
         return []
@@ -85,8 +85,11 @@ def _skewed(view: View, screen: Screen, block: Block, ordinary: Flags) -> list[s
     low, middle, high = np.quantile(z, [0.1, 0.5, 0.9], axis=0)
     skewed = (high + low - 2 * middle > _SKEWED * (high - low)) & (x + summary.origin > 0).all(axis=0)
     furthest = np.abs(z[~ordinary]).argmax(axis=1)
-    blamed = furthest[skewed[furthest] & (z[~ordinary][np.arange(len(furthest)), furthest] > 0)]
-    return [features.names[column] for column in np.unique(blamed)] if 2 * len(blamed) > len(furthest) > 1 else []
+    extremes = z[~ordinary][np.arange(len(furthest)), furthest]
+    in_tail = skewed[furthest] & (extremes > 0)
+    if not 2 * in_tail.sum() > len(in_tail) > 1 or not in_tail[np.abs(extremes).argmax()]:
+        return []
+    return [features.names[column] for column in np.unique(furthest[in_tail])]
 
 
 @notice("outliers_flagged")
@@ -100,13 +103,13 @@ def _outliers_flagged(
 ) -> str:
     them = verb(rows, "it", "them")
     text = (
-        f"{counted(rows, 'row')} {verb(rows, 'is', 'are')} further from the centre than chance explains "
+        f"{counted(rows, 'row')} {verb(rows, 'lies', 'lie')} beyond the cutoff for outliers "
         f"({'led by ' if rows > len(leading) else ''}{named_cases(leading, 'row')})"
     )
     if moved is None:
         text += ", and can distort the results."
     else:
-        share = "none" if not moved else "under 1%" if moved < 0.005 else f"{moved:.0%}"
+        share = "none" if not moved else "under 0.1%" if moved < 0.001 else f"{moved:.1%}"
         rule = "LDA" if by_lda else "the rule"
         text += f". Refitted without {them}, {rule} puts {share} of the other rows in another group"
         text += (
@@ -117,6 +120,6 @@ def _outliers_flagged(
     name = format_name(skewed[0])
     return (
         f"{text} The likely cause is that {quoted(skewed, most=4)} {verb(len(skewed), 'is', 'are')} skewed. "
-        "Rather than leave rows out, take logarithms: `transform log` for every predictor, or "
-        f"`derive logged = log({name})` for one."
+        f"Rather than leave rows out, take logarithms: `derive logged = log({name})`, "
+        "or `transform log` if every predictor is positive."
     )

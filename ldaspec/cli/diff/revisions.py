@@ -35,7 +35,7 @@ def _git(*arguments: str, help: str = "", output: IO[bytes] | int = subprocess.P
     return os.fsdecode(done.stdout or b"")
 
 
-class Tree:
+class RevisionTree:
     """The files, folders and links of a revision, each by the path that it would have in the working tree."""
 
     def __init__(self, revision: str) -> None:
@@ -98,7 +98,7 @@ class Tree:
 class Checkout:
     """Copies of a revision's files. Each lies at its own absolute path under `mirror`, so that `..` works."""
 
-    def __init__(self, tree: Tree, mirror: Path) -> None:
+    def __init__(self, tree: RevisionTree, mirror: Path) -> None:
         self._tree, self._mirror = tree, mirror
         self.borrowed: list[str] = []  # inputs that were read as they are now
 
@@ -169,6 +169,6 @@ class Checkout:
 
 @contextmanager
 def checked_out(revision: str) -> Iterator[Checkout]:
-    tree = Tree(revision)
+    tree = RevisionTree(revision)
     with tempfile.TemporaryDirectory(prefix="ldaspec-") as folder:
         yield Checkout(tree, Path(folder).resolve())

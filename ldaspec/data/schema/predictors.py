@@ -22,7 +22,7 @@ _PLACEHOLDERS = 5
 
 
 @dataclass(frozen=True)
-class Choice:
+class PredictorChoice:
     """The choice of predictors. `candidates` are in order, and include those that `all` has `skipped`."""
 
     candidates: tuple[str, ...] = ()
@@ -120,7 +120,7 @@ def choose_predictors(
     roles: Mapping[str, str],
     splitting: Mapping[str, Reason],
     more: bool,
-) -> Choice:
+) -> PredictorChoice:
     """`roles` gives the keyword of each column that has one; `splitting` has those that make groups or folds.
 
     With `more`, there are rows beyond the table's first ones.
@@ -180,7 +180,7 @@ def choose_predictors(
         passed_over = more and skipped.get(field.name) in ("empty", "text", "names") and not field.order
         return passed_over and len(set(table.samples[field.position])) <= _PLACEHOLDERS
 
-    return Choice(
+    return PredictorChoice(
         candidates,
         skipped,
         categorical=frozenset(categorical),

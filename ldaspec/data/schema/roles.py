@@ -14,7 +14,7 @@ from ldaspec.data.readers.table import DataTable
 from ldaspec.data.schema.columns import Columns, copied_columns, expression_mistakes, expressions_of
 from ldaspec.data.schema.labelling import stated_labels
 from ldaspec.data.schema.needs import Needs
-from ldaspec.data.schema.predictors import Choice, Reason, Resolver, choose_predictors
+from ldaspec.data.schema.predictors import PredictorChoice, Reason, Resolver, choose_predictors
 from ldaspec.data.schema.recoding import recoding_of
 from ldaspec.errors import Diagnostic, LdaspecError, collected, mistake
 from ldaspec.language.spec import Spec
@@ -34,7 +34,7 @@ class Roles:
 
     inputs: tuple[Path, ...]
     tables: tuple[DataTable, ...] = ()
-    choice: Choice = field(default_factory=Choice)
+    choice: PredictorChoice = field(default_factory=PredictorChoice)
     needs: Needs = field(default_factory=Needs)
     plots: tuple[Plot, ...] = ()
     column_labels: Mapping[str, str] = field(default_factory=dict)
@@ -227,7 +227,7 @@ def _axis(word: Word, plot: Plot, resolver: Resolver) -> Word:
     return replace(word, text=name or word.text)
 
 
-def choice_mistakes(spec: Spec, table: DataTable, choice: Choice) -> Iterator[Diagnostic]:
+def choice_mistakes(spec: Spec, table: DataTable, choice: PredictorChoice) -> Iterator[Diagnostic]:
     span = spec.places.get("predictors") or table.origin.span
     if not table.has_rows:
         yield from table.origin.no_rows().diagnostics

@@ -54,7 +54,7 @@ def check_label_count(column: LabelColumn, count: int, needs: Needs) -> None:
 
 
 @dataclass(frozen=True)
-class Subset:
+class CachedRows:
     """Some rows of a source, from the cache of one reading of it. Its `store` serves all the subsets of that."""
 
     files: list[Profile]
@@ -72,7 +72,7 @@ class OpenSource:
     executor: Executor
     batch_rows: int | None
     budget: int
-    subset: Subset | None = None
+    subset: CachedRows | None = None
 
     @staticmethod
     def of(

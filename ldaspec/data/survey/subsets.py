@@ -13,7 +13,7 @@ from ldaspec.data.schema.needs import LabelColumn, Needs
 from ldaspec.data.survey.batches import dataset_of
 from ldaspec.data.survey.faults import explain
 from ldaspec.data.survey.profile import Profile
-from ldaspec.data.survey.reading import OpenSource, Subset, check_label_count, default_batch_rows, survey
+from ldaspec.data.survey.reading import CachedRows, OpenSource, check_label_count, default_batch_rows, survey
 from ldaspec.data.survey.scope import Excerpt
 from ldaspec.data.survey.segments import ParsedChunk, Recipe
 from ldaspec.data.survey.storage import Store
@@ -35,7 +35,7 @@ PartKey = Callable[[str], Hashable]
 _Divided = tuple[Profile, dict[str, int], dict[Hashable, Excerpt]]
 
 
-def divide(source: OpenSource, needs: Needs, key: PartKey) -> tuple[dict[Hashable, Subset], Counter[str]]:
+def divide(source: OpenSource, needs: Needs, key: PartKey) -> tuple[dict[Hashable, CachedRows], Counter[str]]:
     """The rows for each key of a label in `needs.split`, and how many have each label. A filtered row's is ""."""
     column = LabelColumn("part", needs.split or "")
     recipes = [Recipe(table, needs, borrowed=True) for table in source.tables]
@@ -43,7 +43,7 @@ def divide(source: OpenSource, needs: Needs, key: PartKey) -> tuple[dict[Hashabl
         raise LdaspecError(problem)
     # Excerpts are read once or twice, so the segments that are made of them get most of the memory.
     files, excerpts, segments = [Profile() for _ in recipes], Store(source.budget // 5), Store(source.budget)
-    subsets: dict[Hashable, Subset] = defaultdict(lambda: Subset(files, [], segments))
+    subsets: dict[Hashable, CachedRows] = defaultdict(lambda: CachedRows(files, [], segments))
     rows: Counter[str] = Counter()
     # The cache is kept here, so a cluster takes no part. Long chunks give each part fewer and longer excerpts.
     executor, batch_rows = Threads() if source.executor.remote else source.executor, default_batch_rows(needs.width)
@@ -89,7 +89,7 @@ def _divided(recipe: Recipe, column: LabelColumn, key: PartKey, chunk: Chunk) ->
 
 
 def open_parts(
-    source: OpenSource, needs: Needs, subsets: Mapping[str, Subset], open_part: Callable[[OpenSource, str], Dataset]
+    source: OpenSource, needs: Needs, subsets: Mapping[str, CachedRows], open_part: Callable[[OpenSource, str], Dataset]
 ) -> Parts:
     """The rows that are in no part are only listed: their dataset has ids and `kept`, but no columns."""
     listing = Needs(

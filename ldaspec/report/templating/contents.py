@@ -26,7 +26,8 @@ def choice_of(report: Report, layers: Sequence[Layer], spec: Spec) -> Choice:
             raise mistake(f"a report has no table, figure or section `{word.text}`", word.span, label=guess, help=help)
     dropped, added = (frozenset(word.text for word in words) for words in (report.dropped, report.added))
     dropped |= frozenset(setting_of(layers, "except") or ()) - added
-    return Choice(dropped, added, frozenset(setting_of(layers, "also") or ()), bool(setting_of(layers, "everything")))
+    always, sections = frozenset(setting_of(layers, "also") or ()), frozenset(report.sections or ())
+    return Choice(dropped, added, always, bool(setting_of(layers, "everything")), sections and sections | added)
 
 
 def sections_of(report: Report, layers: Sequence[Layer], choice: Choice) -> list[str]:

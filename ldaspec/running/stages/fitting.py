@@ -157,7 +157,7 @@ def _freeze(run: Run, advance: Advance) -> None:
             main.features, LinearRule.of(main.features.summarize(main.view.summary), model.rule.shrinkage)
         )
     baseline = Baseline.of(model.features.summarize(main.view.summary))
-    if main.view.setup.fits_pls:
+    if main.view.setup.fits_pls or (spec.projection and len(main.candidates.measured) > main.view.summary.cases):
         baseline = replace(baseline, measured=Baseline.of(main.candidates.measured.summarize(main.view.summary)))
     run.rule = FrozenRule(
         with_stand_ins(run.training.layout, run.classifiers),

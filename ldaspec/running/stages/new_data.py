@@ -140,7 +140,8 @@ def _validate(validate: Validate, run: Run, advance: Advance) -> None:
     elif run.dataset:
         overlap = fitted_rows(validate, dataset, run.dataset, run.rule.needed, run.executor)
     else:
-        overlap = fitted_file(validate, dataset, run.results.provenance["rule"]["training"]["data"])
+        training = run.results.provenance["rule"]["training"]
+        overlap = fitted_file(validate, dataset, training["data"][: training.get("training_files", 1)])
     run.record.note(*settled(overlap, run.spec.allowed))
     record_validation(run.scoresheet(validate.name, dataset.labels), dataset, run.rule, run.executor, run.record)
 
@@ -186,4 +187,5 @@ def _finish(spec: Spec, run: Run, advance: Advance) -> None:
 def provenance(spec: Spec, run: Run) -> dict[str, Any]:
     files = dict.fromkeys((file.version.written, file.sha256, file.rows) for file in run.files)
     inputs = [{"file": name, "sha256": sha256, "rows": rows} for name, sha256, rows in files]
-    return {"version": VERSION, "seed": spec.seed, "spec": resolved_text(spec), "data": inputs}
+    about = {"version": VERSION, "seed": spec.seed, "spec": resolved_text(spec), "data": inputs}
+    return about | {"training_files": len(run.dataset.files)} if run.dataset else about

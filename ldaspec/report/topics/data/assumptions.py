@@ -59,7 +59,9 @@ def doubt_on_tests(f: Findings) -> str:
     if f.value("verdict.groups_differ") is False:
         return "The overall test finds no difference, so that may be chance."
     return (
-        "These tests assume equal spreads, which the groups do not have." if f.value("verdict.unequal_spread") else ""
+        "These tests assume equal variances, and Box’s test finds that the covariance matrices differ."
+        if f.value("verdict.unequal_spread")
+        else ""
     )
 
 
@@ -142,7 +144,9 @@ def mardia_table(f: Findings) -> Grid | None:
         columns.append(p_values(f, rows, "mardia", f"{name}_p", name.capitalize()))
     columns.append(field_of(f"Adjusted {p_heading(f, 'mardia')}", rows, "adjusted_p", f.style.probability))
     notes = [
-        f"The adjusted {P} is the smaller of a group’s two, from exact moments and with Holm’s correction.",
+        f"Each test’s {P} is a large-sample approximation. The adjusted {P} uses the statistics’ exact means and "
+        "variances, which in a small group can give a much lower value; it is the smaller of the two, "
+        "with Holm’s correction.",
         f"Large groups are tested on a seeded random sample of {N} rows." if f.notices("sampled", "mardia") else "",
         "A dash marks a group that can’t be tested." if any(untested) else "",
         validity_note(f, "mardia"),

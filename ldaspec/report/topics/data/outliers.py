@@ -55,10 +55,11 @@ def _matrix(f: Findings) -> str:
 
 def _influence(f: Findings) -> str:
     if not (notices := f.notices("outliers_flagged")):
-        return "; chance alone could account for them"
+        return "; so few could be chance"
     moved, skewed = notices[0].arguments.get("moved"), notices[0].arguments["skewed"]
     rule = "LDA" if notices[0].arguments.get("by_lda") else "the rule"
-    effect = f". Without them, {rule} would put {percent(moved) if moved else 'none'} of the others in another group"
+    them = verb(notices[0].arguments["rows"], "it", "them")
+    effect = f". Without {them}, {rule} would put {percent(moved) if moved else 'none'} of the others in another group"
     cause = f". Most flagged rows lie in the long upper {verb(len(skewed), 'tail', 'tails')} of {f.columns(skewed, 4)}"
     return (effect if moved is not None else "; they may be errors of recording") + (cause if skewed else "")
 
@@ -86,7 +87,9 @@ def outliers_passage(f: Findings) -> str:
     group = f", in {f.group(top.text('group'))}" if f.groups and top.text("group") else ""
     distance = equals(D2, f.style.number(top.d2))
     distance += f" against a cutoff of {f.style.number(top.cutoff)}" if top.cutoff is not None else ""
-    fate = f"Flagged rows were kept in the analysis{_influence(f)}." if f.value("outliers.count") else ""
+    flagged = f.value("outliers.count") or 0
+    kept = verb(flagged, "The flagged row was", "Flagged rows were")
+    fate = f"{kept} kept in the analysis{_influence(f)}." if flagged else ""
     return sentences(
         f"Each row’s squared Mahalanobis distance from {_centre(f)}{_matrix(f)} was compared with",
         f"{_cutoff(f)}{see_figure('outliers')}.",

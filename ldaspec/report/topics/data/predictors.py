@@ -38,7 +38,7 @@ def anova_passage(f: Findings) -> str:
     rows = f.rows("anova", having="p")
     if not rows:
         return ""
-    best = max(rows, key=lambda row: row.f or 0)
+    best, noun = max(rows, key=lambda row: row.f or 0), "predictor" if on_measurements(f) else "component"
     name, test, differing = f.column(best.label), f_test(f.style, best), sum(row.p < LEVEL for row in rows)
     shown = see("anova") + see_figure("histograms") + (see_figure("scatter") if len(rows) > _MATRIX_VARIABLES else "")
     if why := f.why_not_valid("anova"):
@@ -49,9 +49,9 @@ def anova_passage(f: Findings) -> str:
         return f"The groups {'differ' if differ else 'do not differ detectably'} in {name}, {test}{shown}."
     if not differing:
         closest = f"; {name} comes closest, {test}" if best.p < 0.999 else ""
-        return f"Taken alone, no predictor differs between the groups at the 5% level{shown}{closest}."
+        return f"Taken alone, no {noun} differs between the groups at the 5% level{shown}{closest}."
     return sentences(
-        f"Taken alone, {part_of(differing, len(rows), 'predictor')} {verb(differing, 'differs', 'differ')}",
+        f"Taken alone, {part_of(differing, len(rows), noun)} {verb(differing, 'differs', 'differ')}",
         f"between the groups at the 5% level{shown}{':' if differing == 1 else ', most clearly'} {name}, {test}.",
         f"With so many tests, about {LEVEL * len(rows):,.0f} would do so by chance." if len(rows) >= 20 else "",
         doubt_on_tests(f),
@@ -67,7 +67,7 @@ def anova_table(f: Findings) -> Grid:
     notes = [f"{ETA2} is the share of a predictor’s variance that lies between groups."]
     if sum(row.f_to_remove is not None for row in every) > 1:
         columns.append(field_of(f"{F} to remove", rows, "f_to_remove", f.style.score))
-        notes.append(f"{F} to remove is what it adds to the rule’s others.")
+        notes.append(f"{F} to remove tests a predictor given the rule’s others.")
     notes.append(validity_note(f, "anova"))
     return Grid("Tests of equal group means, one predictor at a time", columns, notes, cut)
 

@@ -6,6 +6,8 @@ from ldaspec.report.text.phrases import sentences
 from ldaspec.report.topics.registry import OTHER_METHODS, RULE_METHODS, WORKS
 from ldaspec.version import VERSION
 
+_SECTIONS = {"outliers": "outliers", "assumptions": "assumptions", "distances": "distances", "effect_sizes": "data"}
+
 
 def method_paragraphs(f: Findings) -> list[str]:
     random = f.spec.shuffles_rows or any(one.uses_seed for one in f.spec.methods) or f.value("mantel.exact") is False
@@ -20,7 +22,17 @@ def method_paragraphs(f: Findings) -> list[str]:
 
 def _pieces(f: Findings) -> list[list[str]]:
     """Of each of the two paragraphs."""
-    return [list(paragraph.made(f).values()) for paragraph in (RULE_METHODS, OTHER_METHODS)]
+    others = [piece for name, piece in OTHER_METHODS.made(f).items() if not _goes_unreported(f, name)]
+    return [list(RULE_METHODS.made(f).values()), others]
+
+
+def _goes_unreported(f: Findings, name: str) -> bool:
+    """Whether the spec leaves out the section with this piece's results. A report of Methods alone has them all."""
+    warned = any(notice.level == "warning" for notice in f.notices("outliers_flagged"))
+    matters_anyway = name == "outliers" and (f.spec.outliers.excludes or warned)
+    if name not in _SECTIONS or matters_anyway or not f.choice.sections - {"methods"}:
+        return False
+    return _SECTIONS[name] not in f.choice.sections
 
 
 def shared_pieces(f: Findings) -> list[list[str]]:

@@ -166,7 +166,7 @@ def parts_table(f: Findings) -> Grid:
         notes.insert(0, f"Accuracy was estimated {_source(f)}.")
     if len(f.parts) < len(rows):
         notes.append("A part that could not be fitted has only dashes.")
-    return Grid(f"The analysis of each {f.column(_column(f))}", columns, notes, result="split.summary")
+    return Grid(f"The analyses by {f.column(_column(f))}", columns, notes, result="split.summary")
 
 
 @FIGURES.add("parts", runs=["split"], tells=on_request)

@@ -67,7 +67,7 @@ def _typicality(f: Findings) -> str:
     }
     level = f.style.limit(f.spec.assign.typicality)
     text = f"A case was reported as atypical if its typicality was below {level} for every group."
-    return f"{text} Typicality came from {' and '.join(map(measures.__getitem__, tests))}." if tests else ""
+    return f"{text} Typicality came from {'; and from '.join(map(measures.__getitem__, tests))}." if tests else ""
 
 
 @RULE_METHODS.add("confidence", needs="groups")
@@ -77,7 +77,8 @@ def confidence_methods(f: Findings) -> str:
     reported = has_unknowns or any(sets_cases_aside(f, f.values(f.main, one.name)) for one in f.evaluations)
     scaled = (
         "The confidence of an assignment was its posterior probability after temperature scaling "
-        f"{cite(_GUO)} on the held-out cases."
+        f"{cite(_GUO)} on the held-out cases, and where those showed overconfidence, no more than the share correct "
+        "among the most certain of them."
     )
     measure = "confidence" if checked else "posterior probability"
     return sentences(

@@ -147,6 +147,6 @@ def equation_methods(f: Findings) -> str:
         return ""
     if equation.cut_off():
         return f"The rule is given as the value of {f.column(equation.names[0])} at which its decision changes."
-    return (
-        f"The rule is given as a score: the log-odds of {equation.positive}, less those at which the decision changes."
-    )
+    moved = f.spec.costs or f.spec.threshold or f.methods[f.main].probability_cutoff
+    less = ", less those at which the decision changes" * bool(moved)
+    return f"The rule is given as a score: the log-odds of {equation.positive}{less}."

@@ -88,7 +88,7 @@ def frequency_passage(f: Findings) -> str:
     shown, least, parts = see("frequency") + see_figure("selection"), min(row.share for row in final), []
     if not shaky and not rivals:
         how_many = "all" if least == 1 else f"at least {percent(least, 0)}"
-        return f"The choice is stable across folds: each of these was chosen in {how_many} of them{shown}."
+        return f"The choice is stable: every retained predictor was chosen in {how_many} of the folds{shown}."
     if shaky:
         parts.append(f"{f.columns(shaky, 4)} {verb(len(shaky), 'was', 'were')} chosen in fewer than 80% of the folds")
     if rivals:

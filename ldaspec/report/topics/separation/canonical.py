@@ -87,7 +87,7 @@ def eigenvalues_table(f: Findings) -> Grid:
         *(shares(rows) if several else []),
         field_of("Canonical correlation", rows, "correlation", f.style.correlation),
     ]
-    if len(tests) < len(rows):
+    if len(tests) < len(rows) or (f.why_not_valid("canonical.tests") and not f.choice.asks_for("eigenvalues")):
         return Grid("Canonical discriminant functions", columns, cut=cut)
     over = "Test of this and later functions" if several else ""
     columns += [

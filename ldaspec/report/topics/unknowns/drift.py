@@ -34,7 +34,8 @@ def drift_passage(f: Findings) -> str:
     error = (1 / cases + 1 / sum(f.table("groups").column("n"))) ** 0.5
     noise = f"sampling alone can move a mean by {significant(2 * error, 2)} SDs or more"
     text = sentence(drift_outcome(f), see("drift") + see_figure("drift"))
-    return sentences(text, f"With {counted(cases, 'case')}, {noise}.")
+    odd = ", and an atypical case can move it much further" * bool(f.notices("atypical") and not f.notices("drift"))
+    return sentences(text, f"With {counted(cases, 'case')}, {noise}{odd}.")
 
 
 @RULE_METHODS.add("drift", needs="drift.predictors", runs=["use"])

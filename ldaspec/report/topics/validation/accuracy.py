@@ -146,6 +146,15 @@ def accuracy_table(f: Findings, method: str) -> Grid | None:
     ]
     if any(sets_cases_aside(f, score) for score in scores.values()):
         measures += [("Assigned (%)", "coverage", rate), ("Correct among the assigned (%)", "assigned_accuracy", rate)]
+    if not f.choice.asks_for("accuracy"):
+        # With equal groups and priors these only restate the share correct.
+        restated = {
+            "balanced_accuracy": all(rate(one.balanced_accuracy) == rate(one.accuracy) for one in scores.values()),
+            "prior_weighted_error": all(
+                rate(one.prior_weighted_error) == rate(1 - one.accuracy) for one in scores.values()
+            ),
+        }
+        measures = [measure for measure in measures if not restated.get(measure[1])]
     measures = [measure for measure in measures if any(measure[1] in score.cells for score in scores.values())]
     columns = [words("Measure", (title for title, _, _ in measures))]
     for one, score in scores.items():
@@ -177,7 +186,7 @@ def validation_methods(f: Findings) -> str:
     crossed, kinds_used = any(one.cross_validated for one in f.evaluations), {scheme.kind for scheme in schemes}
     clusters = listed(["subjects"] * bool(spec.subject) + ["held-out sets"] * ("by" in kinds_used))
     allowed = [
-        *["the training cases that the folds share"] * crossed,
+        *[f"the training cases that the folds{' of cross-validation' * bool(spec.validations)} share"] * crossed,
         *[f"differences between {clusters} {cite(_KORN)}"] * bool(clusters),
     ]
     widened = f", widened for {' and for '.join(allowed)}" if allowed else ""

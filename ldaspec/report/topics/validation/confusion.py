@@ -139,9 +139,12 @@ def by_group_passage(f: Findings, method: str) -> str:
     if (least := percent(rows[0].sensitivity)) == (most := percent(rows[-1].sensitivity)):
         return f"{source}, {most} of the cases in every group are recognized{shown}."
     caution = " In a group of fewer than ten, one case moves that share by more than ten points."
+    worst, best = (
+        listed((f.group(row.label) for row in rows if percent(row.sensitivity) == end), most=3) for end in (least, most)
+    )
     return (
-        f"{source}, the share of cases recognized runs from {least} in {f.group(rows[0].label)} "
-        f"to {most} in {f.group(rows[-1].label)}{shown}.{caution if min(row.n for row in rows) < 10 else ''}"
+        f"{source}, the share of cases recognized runs from {least} in {worst} "
+        f"to {most} in {best}{shown}.{caution if min(row.n for row in rows) < 10 else ''}"
     )
 
 
