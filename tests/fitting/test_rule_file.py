@@ -11,6 +11,7 @@ from ldaspec import LdaspecError
 from ldaspec.report.formats.json_results import read_results
 
 STORED = ROOT / "tests/stored/format-1"
+EVERY_FORMAT = pytest.mark.parametrize("stored", sorted(STORED.parent.glob("format-*")), ids=lambda path: path.name)
 
 
 def with_kind(frame):
@@ -132,26 +133,28 @@ def test_a_reformatted_rule_still_opens(lab):
     pd.testing.assert_frame_equal(use(lab, 'predict "batch.csv"')["lda.predictions"], expected)
 
 
-def test_a_stored_rule_of_format_1_still_gives_the_textbook_posteriors(tmp_path):
-    shutil.copy(STORED / "rule.json", tmp_path)
-    shutil.copy(STORED / "rows.csv", tmp_path)
-    results, rows = use(tmp_path, 'predict "rows.csv"'), pd.read_csv(STORED / "rows.csv")
+@EVERY_FORMAT
+def test_a_stored_rule_still_gives_the_textbook_posteriors(tmp_path, stored):
+    shutil.copy(stored / "rule.json", tmp_path)
+    shutil.copy(stored / "rows.csv", tmp_path)
+    results, rows = use(tmp_path, 'predict "rows.csv"'), pd.read_csv(stored / "rows.csv")
     x = np.column_stack([np.log(rows["x1"]), np.log(rows["x2"] / rows["x3"]), rows["kind"] == "rare"])
     y = (rows["group"] == "b").to_numpy(int)
     for name, options in {"lda": {}, "qda": {"pooling": 0}, "rda": {"pooling": 0.5, "shrinkage": 0.1}}.items():
         expected = textbook_posterior(x, y, x, priors=[0.25, 0.75], **options)
         np.testing.assert_allclose(posteriors(results[f"{name}.predictions"]), expected)
-    stored = read_results(STORED / "results.json")["tables"]
+    listed = read_results(stored / "results.json")["tables"]
     for name in ("logistic", "lda"):
         assert list(results[f"{name}.predictions"]["predicted"]) == [
-            row[0] for row in stored[f"{name}.predictions"]["values"]
+            row[0] for row in listed[f"{name}.predictions"]["values"]
         ]
 
 
-def test_a_stored_rule_of_format_1_with_components_still_opens(tmp_path):
-    shutil.copy(STORED / "components-rule.json", tmp_path / "rule.json")
-    shutil.copy(STORED / "rows.csv", tmp_path)
-    rows = pd.read_csv(STORED / "rows.csv")
+@EVERY_FORMAT
+def test_a_stored_rule_with_components_still_opens(tmp_path, stored):
+    shutil.copy(stored / "components-rule.json", tmp_path / "rule.json")
+    shutil.copy(stored / "rows.csv", tmp_path)
+    rows = pd.read_csv(stored / "rows.csv")
     x = rows[["x1", "x2", "x3"]].to_numpy()
     z = (x - x.mean(axis=0)) / x.std(axis=0)
     scores = z @ np.linalg.svd(z)[2][:2].T
@@ -159,8 +162,24 @@ def test_a_stored_rule_of_format_1_with_components_still_opens(tmp_path):
     np.testing.assert_allclose(posteriors(use(tmp_path, 'predict "rows.csv"')["lda.predictions"]), expected)
 
 
-def test_stored_results_of_format_1_open_whole():
-    assert read_results(STORED / "results.json") == json.loads((STORED / "results.json").read_bytes())
+@EVERY_FORMAT
+def test_stored_results_open_whole(stored):
+    assert read_results(stored / "results.json") == json.loads((stored / "results.json").read_bytes())
+
+
+def test_a_stored_rule_with_covariates_and_a_threshold_decides_as_it_did(tmp_path):
+    stored = STORED.with_name("format-2")
+    shutil.copy(stored / "study-rule.json", tmp_path / "rule.json")
+    shutil.copy(stored / "rows.csv", tmp_path)
+    then = read_results(stored / "study-results.json")["tables"]["lda.predictions"]
+    then, now = (
+        pd.DataFrame(then["values"], columns=then["columns"]),
+        use(tmp_path, 'predict "rows.csv"')["lda.predictions"],
+    )
+    assert [list(now[name]) for name in ("predicted", "status")] == [
+        list(then[name]) for name in ("predicted", "status")
+    ]
+    np.testing.assert_allclose(posteriors(now), posteriors(then))
 
 
 def test_missing_available_is_refused_for_a_rule_that_mixes_its_predictors(lab):
