@@ -17,7 +17,7 @@ import pyarrow as pa
 
 from ldaspec.analyses.cases.export import Export
 from ldaspec.analyses.cases.interleaving import interleaved
-from ldaspec.analyses.cases.tables import all_rows, predicted_tables
+from ldaspec.analyses.cases.tables import all_rows, case_columns, predicted_tables
 from ldaspec.analyses.result_set import ResultSet
 from ldaspec.data.dataset import Dataset
 from ldaspec.data.new_cases import open_new, open_new_parts
@@ -445,7 +445,9 @@ class Results(ResultSet):
         return with_track_records(self._main_rule, self.spec, self._fitted[1], [dataset], Threads(), fitted)
 
     def _predicted_by_part(self, divided: Mapping[str, Dataset], rules: Mapping[str, FrozenRule]) -> Iterator[pa.Table]:
-        return interleaved(divided, {value: partial(predicted_tables, rules[value], divided[value]) for value in rules})
+        classified = {value: partial(predicted_tables, rules[value], divided[value]) for value in rules}
+        reserved = (name for part in self.parts.values() for name in case_columns(part._main_rule))
+        return interleaved(divided, classified, reserved)
 
     def _exported(self, executor: Executor | None = None) -> Iterator[pa.Table]:
         run = self._run

@@ -96,6 +96,18 @@ def test_a_check_applies_to_every_part_and_a_failure_names_it():
         run("expect groups[d, n] > 5")
 
 
+@pytest.mark.parametrize("parts", [["north", "south", "west", None], ["south"] * 4, ["west"] * 4])
+def test_a_kept_column_never_stands_for_a_result_of_any_part(parts):
+    kept = {"predicted": 5, "typicality": "high", "posterior_c": 2, "split": "s"}
+    NEW[:4].assign(site=parts, **kept).to_csv("few.csv", index=False)
+    run('predict "few.csv", to = "scored.csv", keep = all\nexport "all.csv", keep = [group]').write_outputs()
+    scored, exported = pd.read_csv("scored.csv"), pd.read_csv("all.csv")
+    for name, value in kept.items():
+        assert list(scored[f"{name}_input"]) == [value] * 4 and value not in list(scored.get(name, []))
+    assert list(exported.group_input) == list(FRAME.group)
+    assert exported.group[~FRAME.site.isin(["north", "south"])].isna().all()
+
+
 @pytest.mark.parametrize("window", [7, 65_536])
 def test_new_cases_go_to_their_own_parts_rule_and_none_is_lost(window, monkeypatch):
     monkeypatch.setattr(interleaving, "_WINDOW", window)

@@ -1,12 +1,12 @@
 """The case tables of a `split`'s parts as one, in the order of the source's rows."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 
 import numpy as np
 import pyarrow as pa
 
-from ldaspec.analyses.cases.tables import STATUSES, Cases, all_rows, with_copies
+from ldaspec.analyses.cases.tables import STATUSES, Cases, all_rows, free_names, with_copies
 from ldaspec.arrays import Ints
 from ldaspec.data.cells.arrow import from_numpy, strings
 from ldaspec.data.dataset import Dataset
@@ -20,14 +20,20 @@ _PART = "split"
 _WINDOW = 65_536  # rows of the source
 
 
-def interleaved(divided: Mapping[str, Dataset], classified: Mapping[str, CaseTables]) -> Iterator[pa.Table]:
+def interleaved(divided: Mapping[str, Dataset], classified: Mapping[str, CaseTables], reserved: Iterable[str] = ()) -> Iterator[pa.Table]:
     """Each row has its part after its id, and is empty in the columns that only other parts have.
 
     The rows of a part that isn't `classified` are only listed. A batch is classified when the window reaches it.
+    No kept input column takes the name of any part's result, or a `reserved` one, which a part without rows has.
     """
     datasets = {value: dataset for value, dataset in divided.items() if dataset.partitions}
     makers = {value: classified.get(value) or partial(_listed, dataset) for value, dataset in datasets.items()}
-    schema = _joint_schema([_with_part(next(make(Threads(1))), value).schema for value, make in makers.items()])
+    firsts = {value: next(make(Threads(1))) for value, make in makers.items()}
+    kept = next(iter(next(iter(datasets.values())).partitions[0].batches())).copies()
+    results = (name for table in firsts.values() for name in table.column_names[: table.num_columns - len(kept)])
+    copies = free_names(kept, [_PART, *reserved, *results])
+    schema = _joint_schema([_with_part(table, value, copies).schema for value, table in firsts.items()])
+    del firsts, kept
     tables = {value: make(Threads(1)) for value, make in makers.items()}
     batches = {value: _row_numbers(dataset) for value, dataset in datasets.items()}
     coming = {value: next(batches[value]) for value in datasets}
@@ -35,7 +41,7 @@ def interleaved(divided: Mapping[str, Dataset], classified: Mapping[str, CaseTab
     for end in range(_WINDOW, next(iter(datasets.values())).rows.read + _WINDOW, _WINDOW):
         for value in datasets:
             while len(rows := coming[value]) and rows[0] < end:
-                waiting.append((rows, _conformed(_with_part(next(tables[value]), value), schema)))
+                waiting.append((rows, _conformed(_with_part(next(tables[value]), value, copies), schema)))
                 coming[value] = next(batches[value], rows[:0])
         cuts = [(rows, table, int(np.searchsorted(rows, end))) for rows, table in waiting]
         order = np.argsort(np.concatenate([rows[:cut] for rows, _, cut in cuts]))
@@ -57,13 +63,12 @@ def _listed(dataset: Dataset, executor: Executor) -> Iterator[pa.Table]:
     return all_rows(dataset, executor).stream(table)
 
 
-def _with_part(table: pa.Table, value: str) -> pa.Table:
-    names, free = table.column_names, f"{_PART}_input"
-    while free in names:
-        free += "_input"
+def _with_part(table: pa.Table, value: str, copies: Sequence[str]) -> pa.Table:
+    """`copies` are the names for its last columns, which are those of `keep`."""
+    names = [*table.column_names[: table.num_columns - len(copies)], *copies]
     zeros = np.zeros(table.num_rows, np.int32)
     column = strings([value]).take(from_numpy(zeros, zeros < bool(value)))
-    return table.rename_columns([free if name == _PART else name for name in names]).add_column(1, _PART, column)
+    return table.rename_columns(names).add_column(1, _PART, column)
 
 
 def _joint_schema(schemas: Sequence[pa.Schema]) -> pa.Schema:

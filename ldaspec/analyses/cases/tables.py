@@ -1,6 +1,6 @@
 """Case tables: one row for each row of a source, with its group, status and posteriors."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -106,14 +106,30 @@ def new_cases(rule: FrozenRule, classifier: Classifier, batch: Batch, rows: Ints
 
 
 def with_copies(table: pa.Table, batch: Batch) -> pa.Table:
-    """With the input columns of `keep` at its end. One whose name is taken gets the suffix `_input`."""
+    """With the input columns of `keep` at its end."""
     copies = batch.copies()
-    for name, column in copies.items():
-        free = name
-        while free in table.column_names or (free != name and free in copies):
-            free += "_input"
-        table = table.append_column(free, column)
+    for name, column in zip(free_names(copies, table.column_names), copies.values(), strict=True):
+        table = table.append_column(name, column)
     return table
+
+
+def free_names(copies: Collection[str], results: Iterable[str]) -> list[str]:
+    """The names of the input columns of `keep`. One that a result has gets the suffix `_input`."""
+    taken, names = set(results), []
+    for name in copies:
+        free = name
+        while free in taken or (free != name and free in copies):
+            free += "_input"
+        taken.add(free)
+        names.append(free)
+    return names
+
+
+def case_columns(rule: FrozenRule) -> list[str]:
+    """The names of the main method's results for a new case."""
+    cases = Cases(strings([]))
+    classify_into(cases, rule, rule.classifiers[0], np.empty((0, len(rule.transform.names))), np.empty(0, bool))
+    return list(cases.columns)
 
 
 def predicted_tables(rule: FrozenRule, dataset: Dataset, executor: Executor) -> Iterator[pa.Table]:
