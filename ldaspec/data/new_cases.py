@@ -118,7 +118,8 @@ def _opened(
 def _dataset(spec: Spec, layout: Layout, source: OpenSource, needs: Needs, remarks: Sequence[Notice]) -> Dataset:
     if needs.group:
         table = source.tables[0]
-        needs = replace(needs, watch=Watch.of(needs.numeric, table, Columns(table.origin, table.fields, needs.derives)))
+        columns = Columns(table.origin, table.fields, needs.derives)
+        needs = replace(needs, watch=Watch.of(needs.numeric, needs.answers, table, columns))
     surveyed, name = survey(source, needs), source.name
     codings = {LabelColumn("level", column): Coding.of(layout.levels[column], {}) for column in needs.categorical}
     if needs.group:
@@ -145,6 +146,7 @@ def _with_predictors(needs: Needs, layout: Layout, needed: Collection[int]) -> N
     return replace(
         needs,
         numeric=tuple(name for name in sources if name not in layout.levels),
+        answers=tuple(one.source for one in layout.columns if one.role == "answer" and one.source in sources),
         categorical=tuple(name for name in sources if name in layout.levels),
         levels=layout.levels,
         stated=frozenset(chain(*layout.factors.values() or [layout.groups]) if needs.group else ()),

@@ -150,10 +150,7 @@ def _notices(
 
 def _needs(roles: Roles, choice: PredictorChoice) -> Needs:
     numeric = tuple(name for name in choice.everything if name not in choice.categorical)
-    recoding, watch = (
-        roles.needs.recoding,
-        Watch.of([name for name in numeric if name not in choice.answers], leading(roles.tables), roles.columns),
-    )
+    recoding, watch = roles.needs.recoding, Watch.of(numeric, choice.answers, leading(roles.tables), roles.columns)
     if recoding.codes:
         read = roles.columns.behind([*numeric, *choice.maybe_numeric, *roles.needs.names()])
         coded = recoding.columns or {*watch.measured, *choice.maybe_numeric}
@@ -162,8 +159,11 @@ def _needs(roles: Roles, choice: PredictorChoice) -> Needs:
         roles.needs,
         recoding=recoding,
         watch=watch,
-        removable=frozenset(choice.predictors).difference(choice.kept, *choice.by_method.values()),
+        removable=frozenset(choice.predictors).difference(
+            choice.kept, *choice.by_method.values(), roles.columns.behind(choice.answers)
+        ),
         numeric=numeric,
+        answers=choice.answers,
         categorical=tuple(name for name in choice.everything if name in choice.categorical),
         plotted=tuple(name for name in roles.needs.plotted if name not in choice.predictors or name not in numeric),
         maybe_running=choice.maybe_running,

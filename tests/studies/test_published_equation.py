@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from report_runs import section
 from scipy import stats
-from support import analyse, assert_same_results, gaussian_frame
+from support import analyse, assert_same_results, gaussian_frame, notices
 
 import ldaspec
 from ldaspec.language.resolve import resolved_text
@@ -84,3 +84,39 @@ def test_alone_it_is_set_beside_lda_and_a_perfect_one_is_no_giveaway():
 def test_a_mistake_is_named(statements, message):
     with pytest.raises(ldaspec.LdaspecError, match=message):
         analyse(FRAME, statements)
+
+
+LONG = 'predictors x1, x2\nmethod lda, equation(if(x3 > 10 and site != "p", "a", "b"))'
+THROUGH_A_DERIVE = 'predictors x1, x2\nderive long = x3 > 10\nmethod lda, equation(if(long, "a", "b"))'
+CODED = FRAME.assign(x3=FRAME.x3.mask(FRAME.index % 12 == 1, -999))
+
+
+@pytest.mark.parametrize("statements", [LONG, THROUGH_A_DERIVE])
+def test_a_column_that_only_it_measures_is_checked_like_a_predictor(statements):
+    with pytest.raises(ldaspec.LdaspecError, match="`x3` is -999 in 5 rows"):
+        analyse(CODED, statements)
+    with pytest.raises(ldaspec.LdaspecError, match="`x3` is -999 in 5 rows"):
+        analyse(FRAME, statements, validate=CODED.assign(x1=CODED.x1 + 0.01))
+    undetected = CODED.assign(x3=CODED.x3.astype(str).replace("-999.0", "nd"))
+    results = analyse(undetected, statements, 'nondetects 0.65, codes = ["nd"]')
+    assert results["data.nondetects"].loc["x3"].iloc[:3].sum() == 5
+    assert results["equation.cv.accuracy"] == analyse(CODED, statements, "allow missing_code")["equation.cv.accuracy"]
+
+
+def test_a_column_that_it_only_tests_for_equality_may_hold_any_code():
+    frame = FRAME.assign(flag=np.resize([0, 1, 2], 60))
+    method = 'method lda, equation(if(flag == 0, "a", "b"))'
+    results = analyse(frame, "predictors x1, x2", "nondetects 0.5, codes = [0]", method)
+    assert results["equation.cv.accuracy"] == pytest.approx((np.where(frame.flag, "b", "a") == frame.group).mean())
+
+
+def test_messages_name_the_columns_that_it_reads():
+    [dropped] = notices(analyse(CODED, LONG, "blank -999, columns = [x3]"), "dropped_rows")
+    assert "missing value in `x3` (" in dropped and "answer" not in dropped and "`site`" not in dropped
+    [dropped] = notices(analyse(FRAME.assign(site=FRAME.site.mask(FRAME.x3 > 11)), LONG), "dropped_rows")
+    assert "missing value in `site` (" in dropped and "`x3`" not in dropped
+    with pytest.raises(ldaspec.LdaspecError, match="`x3` is missing in"):
+        analyse(CODED, LONG, "blank -999, columns = [x3]", "missing error")
+    crossed = 'group group, site\nmethod lda, equation(if(site == "p", "a / p", "a / q"))'
+    with pytest.raises(ldaspec.LdaspecError, match="the equation uses `site`, which it is meant to predict"):
+        ldaspec.run(ldaspec.parse(crossed), FRAME)

@@ -20,7 +20,9 @@ _PART = "split"
 _WINDOW = 65_536  # rows of the source
 
 
-def interleaved(divided: Mapping[str, Dataset], classified: Mapping[str, CaseTables], reserved: Iterable[str] = ()) -> Iterator[pa.Table]:
+def interleaved(
+    divided: Mapping[str, Dataset], classified: Mapping[str, CaseTables], reserved: Iterable[str] = ()
+) -> Iterator[pa.Table]:
     """Each row has its part after its id, and is empty in the columns that only other parts have.
 
     The rows of a part that isn't `classified` are only listed. A batch is classified when the window reaches it.

@@ -11,7 +11,7 @@ from ldaspec.errors import Diagnostic, LdaspecError, Span
 from ldaspec.language.spec import Spec
 from ldaspec.language.statements.derive import Derive
 from ldaspec.syntax.spelling import format_name, format_text
-from ldaspec.syntax.tree import EQUALITIES, Binary, Call, Cell, Items, Name, Node, children, names_in
+from ldaspec.syntax.tree import EQUALITIES, Binary, Call, Cell, Items, Name, Node, Unary, children, names_in
 from ldaspec.syntax.values import Word
 from ldaspec.wording import closest, quoted
 
@@ -96,6 +96,30 @@ class Columns:
         arithmetic = [derive for derive in self.derives.values() if not has_condition(derive.expression)]
         names = Columns(self.origin, self.fields.values(), arithmetic).behind(texts)
         return [name for name in names if self.find(name) not in self.derives]
+
+    def quantities(self, texts: Iterable[str]) -> list[str]:
+        """The file's numeric columns that these derived ones compute with or put in order.
+
+        One that is only tested for equality may well hold codes, and is no quantity.
+        """
+        reached: dict[tuple[str, bool], None] = {}
+        waiting: list[tuple[Node, bool]] = [(self.derives[text].expression, False) for text in texts]
+        while waiting:
+            node, by_size = waiting.pop()
+            match node:
+                case Name(text) if (name := self.find(text)) and (name, by_size) not in reached:
+                    reached[name, by_size] = None
+                    waiting += [(self.derives[name].expression, by_size)] if name in self.derives else []
+                case Binary(operator, left, right):
+                    waiting += [(side, operator not in (*EQUALITIES, "and", "or")) for side in (right, left)]
+                case Call("if", (test, *branches)):
+                    waiting += [*((one, by_size) for one in reversed(branches)), (test, False)]
+                case Unary("not", operand):
+                    waiting.append((operand, False))
+                case _:
+                    waiting += [(child, by_size) for child in reversed(children(node))]
+        fields = (self.fields[name] for name, by_size in reached if by_size and name in self.fields)
+        return [field.name for field in fields if field.kind not in ("text", "date", "truth")]
 
 
 def expressions_of(spec: Spec) -> Iterator[tuple[Node, Type | None]]:

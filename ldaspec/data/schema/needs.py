@@ -31,24 +31,30 @@ class LabelColumn(NamedTuple):
 
 @dataclass(frozen=True)
 class Watch:
-    """The `columns` that are watched for what would mislead: the numeric predictors, then others that they come from.
+    """The `columns` that are watched for what would mislead: the numeric `predictors`, then the columns that they
+    come from, and those that equations measure.
 
     The `measured` ones are the file's own. The `most_varied` predictors are enough to tell most rows apart.
     """
 
+    predictors: tuple[str, ...]
     columns: tuple[str, ...]
     measured: frozenset[str]
     most_varied: tuple[str, ...]
     value_labels: Mapping[str, Mapping[float, str]]
 
     @staticmethod
-    def of(numeric: Sequence[str], table: DataTable, columns: Columns) -> Watch:
+    def of(numeric: Sequence[str], answers: Sequence[str], table: DataTable, columns: Columns) -> Watch:
+        numeric = [name for name in numeric if name not in answers]
         fields = {name: columns.fields[columns[name]] for name in columns.measured(numeric)}
+        known = {one.name for one in fields.values()}
+        fields |= {name: columns.fields[name] for name in columns.quantities(answers) if name not in known}
         first_cells = {name: table.samples[one.position] for name, one in fields.items() if one.position >= 0}
         values = _distinct_values({name: first_cells[name] for name in numeric if name in first_cells})
         ranked = sorted(numeric, key=lambda name: -values.get(name, 0))
         bits = accumulate((math.log2(values.get(name) or 1) for name in ranked), initial=0)
         return Watch(
+            tuple(numeric),
             tuple(dict.fromkeys([*numeric, *fields])),
             frozenset(fields),
             tuple(name for name, so_far in zip(ranked, bits, strict=False) if so_far < _TELLING_BITS),
@@ -61,6 +67,7 @@ class Needs:
     """The columns and conditions that a survey reads, each in its role."""
 
     numeric: tuple[str, ...] = ()
+    answers: tuple[str, ...] = ()  # those of `numeric` that hold equations' answers
     categorical: tuple[str, ...] = ()
     levels: Mapping[str, tuple[str, ...]] | None = None  # once they are known
     derives: tuple[Derive, ...] = ()

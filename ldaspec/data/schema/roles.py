@@ -143,8 +143,8 @@ def _assign(spec: Spec, tables: list[DataTable], mistakes: list[Diagnostic]) -> 
     splitting: dict[str, Reason] = dict.fromkeys(held, "split")
     splitting |= dict.fromkeys(columns.behind(factors), "grouping")
     for equation in spec.equations:
-        if group in columns.behind([equation.column]):
-            message = f"the equation uses `{group}`, which it is meant to predict"
+        if used := [name for name in factors if name in columns.behind([equation.column])]:
+            message = f"the equation uses `{used[0]}`, which it is meant to predict"
             resolver.mistakes.append(Diagnostic(message, equation.formula.span, help="write it in the measurements"))
     choice = choose_predictors(spec, table, resolver, taken_by, splitting, table.more or len(tables) > 1)
     if spec.predictors.everything:

@@ -39,7 +39,7 @@ def sample_of(parsed: ParsedChunk, watch: Watch, file: int, bound: int) -> RowSa
         label_hashes(segment.labels[column], rows) if column.name else np.zeros(len(rows), int)
         for column in (needs.group_column, LabelColumn("subject", needs.subject or ""))
     )
-    content = row_hashes(np.delete(x, slice(len(needs.numeric), len(watch.columns)), axis=1))
+    content = row_hashes(np.delete(x, slice(len(watch.predictors), len(watch.columns)), axis=1))
     lines = segment.lines
     place = (lines.start + rows * lines.step if isinstance(lines, range) else lines[rows]) + (file << LINE_BITS)
     return RowSample.of(keys[rows], content, group, subject, place, x, size)

@@ -213,6 +213,17 @@ class ParsedChunk:
         if missing.any():
             self.gaps[name] = missing | self.gaps.get(name, False)
 
+    def _note_unanswered(self, answer: str, missing: Flags) -> None:
+        """Where an equation has no answer, the gap is in the columns that it names."""
+        scope, unexplained = self.scope, missing
+        names = {scope.columns[name.text]: name for name in names_in(scope.columns.derives[answer].expression)}
+        for column, name in names.items():
+            lacking = missing & scope.value(name, "number" not in scope.types(name)).missing
+            self._note_gaps(column, lacking)
+            unexplained = unexplained & ~lacking
+        for column in names:
+            self._note_gaps(column, unexplained)
+
     def _with_gaps(self) -> Flags:
         return np.any([np.zeros_like(self.kept), *self.gaps.values()], axis=0)
 
@@ -255,7 +266,7 @@ class ParsedChunk:
             for position in np.flatnonzero(~np.isfinite(sums)):
                 name = self.needs.numeric[position]
                 column = self._finite(name)
-                self._note_gaps(name, np.isnan(column))
+                (self._note_unanswered if name in self.needs.answers else self._note_gaps)(name, np.isnan(column))
                 sums[position] = np.nansum(column)
                 if column is not columns[position]:
                     columns[position], matrix = column, None

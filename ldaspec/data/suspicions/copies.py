@@ -35,7 +35,8 @@ def repeated_rows(survey: Survey, sample: RowSample) -> Iterator[Suspicion]:
     copies = (sample.subject < 0).astype(int) if needs.subject else count - 1
     if not copies.any():
         return
-    sources = slice(len(needs.numeric), sample.x.shape[1] - len(needs.categorical))
+    assert needs.watch
+    sources = slice(len(needs.watch.predictors), sample.x.shape[1] - len(needs.categorical))
     x = distinct_ranks(np.delete(sample.x, sources, axis=1))
     _, first, content, groups = np.unique(sample.content, return_index=True, return_inverse=True, return_counts=True)
     repeated = np.unique(content[copies > 0])

@@ -30,13 +30,15 @@ def _enough_rows(terms: int) -> int:
 def derived_from_group(survey: Survey, sample: RowSample, columns: Columns) -> Iterator[Suspicion]:
     """Groups that are too small to judge take no part."""
     needs, group = survey.needs, sample.group
-    derived = (name for name in (*needs.numeric, *needs.categorical) if name in columns.derives)
+    assert needs.watch
+    numeric = needs.watch.predictors
+    derived = (name for name in (*numeric, *needs.categorical) if name in columns.derives)
     from_group = [name for name in derived if {*needs.factors} & {*columns.behind([name])}]
     members = [rows for one in np.unique(group) if len(rows := np.flatnonzero(group == one)) >= _enough_rows(1)]
     finds = [(name, [one for one in needs.factors if one in columns.behind([name])]) for name in from_group]
-    judged = not finds and len(members) > 1 and 1 < len(needs.numeric) <= _MOST_COLUMNS
-    if judged and (relation := _relation([sample.x[rows, : len(needs.numeric)] for rows in members])):
-        *terms, column = (needs.numeric[at] for at in relation)
+    judged = not finds and len(members) > 1 and 1 < len(numeric) <= _MOST_COLUMNS
+    if judged and (relation := _relation([sample.x[rows, : len(numeric)] for rows in members])):
+        *terms, column = (numeric[at] for at in relation)
         finds.append((column, terms))
     for column, terms in finds:
         how = f"follows from {quoted(terms)} by a formula that differs between the groups"
