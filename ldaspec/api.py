@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import html
 import os
+import warnings
 import weakref
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -45,7 +46,7 @@ from ldaspec.rules.decision import Decision
 from ldaspec.running.inputs import check_inputs
 from ldaspec.running.plan import Plan
 from ldaspec.running.stage import Progress, Run, blamed
-from ldaspec.running.stages.fragments import with_track_records
+from ldaspec.running.stages.fragments import limits_of_saving, stranded_fragments, with_track_records
 from ldaspec.syntax.kinds import template_named
 from ldaspec.syntax.values import File
 from ldaspec.wording import did_you_mean, quoted
@@ -351,7 +352,9 @@ class Results(ResultSet):
 
     def save(self, *paths: PathLike) -> None:
         """Writes the fitted rule as JSON, for `use` and `load`; as a workbook; or as SQL, by each extension."""
-        self._write(replace(self._no_outputs(), save=tuple(map(_file, paths))))
+        self._write(wanted := replace(self._no_outputs(), save=tuple(map(_file, paths))))
+        for notice in limits_of_saving(wanted):
+            warnings.warn(notice.message, stacklevel=2)
 
     def write_outputs(self, progress: Progress = _unseen) -> list[Path]:
         """Writes what the spec asks for, or on any error nothing."""
@@ -441,6 +444,8 @@ class Results(ResultSet):
 
     def _judged(self, dataset: Dataset) -> FrozenRule:
         """The main rule, with its track record for each fragment among these cases."""
+        for notice in stranded_fragments(self._main_rule, [dataset], Threads()):
+            warnings.warn(notice.message, stacklevel=3)
         fitted = (lambda: self._run) if self._again else None
         return with_track_records(self._main_rule, self.spec, self._fitted[1], [dataset], Threads(), fitted)
 

@@ -111,8 +111,12 @@ class FrozenRule:
         present = ~np.isnan(batch.x[:, self._inputs(classifier)])
         enough = np.all(present, axis=1)
         if self.available and (self.refit or (classifier.method.gaussian and len(classifier.inputs))):
-            enough |= ~np.isnan(batch.x[:, classifier.usable_inputs]).all(axis=1) & ~batch.unseen_level
+            enough |= _has_some(classifier, batch)
         return enough
+
+    def stranded(self, classifier: Classifier, batch: Batch) -> Flags:
+        """The fragments that it would classify if it could `refit`."""
+        return batch.kept & _has_some(classifier, batch) & ~self.can_classify(classifier, batch)
 
     def can_classify_training(self, batch: Batch) -> Flags:
         """By the main method. An incomplete row of the data is classified only under `missing available`."""
@@ -153,6 +157,10 @@ class FrozenRule:
     def predictors_of(self, classifier: Classifier) -> list[str]:
         """The columns that it takes from a case, in which a categorical one stands once."""
         return list(dict.fromkeys(self.layout.columns[column].source for column in self._inputs(classifier).tolist()))
+
+
+def _has_some(classifier: Classifier, batch: Batch) -> Flags:
+    return ~np.isnan(batch.x[:, classifier.usable_inputs]).all(axis=1) & ~batch.unseen_level
 
 
 def with_stand_ins(layout: Layout, classifiers: Sequence[Classifier]) -> Layout:

@@ -160,3 +160,20 @@ def test_new_and_unlabelled_cases_are_drawn(sizes):
     assert "Stars" in figures["scatter"].caption
     slip, part = (row[-1] for row in cells(page(results), "table-predictions-lda"))
     assert slip.endswith("check x2") and part.startswith("2 predictors, ")
+
+
+@pytest.mark.parametrize("method", ["lda", "logistic"])
+def test_a_saved_rule_that_leaves_fragments_out_says_so(tmp_path, method, recwarn):
+    limited, lines = method == "logistic", (f"method {method}", "cv none", AVAILABLE)
+    results = analyse(FRAME, *lines, 'save "rule.json"')
+    by_part = analyse(FRAME.assign(site=["n", "s"] * 60), *lines, "split site", 'save "{split}.json"')
+    assert len(notices(results, "complete_cases_only")) == limited
+    assert len(notices(by_part.parts["n"], "complete_cases_only")) == limited
+    applied = used(results, tmp_path, NEW.reindex(range(3)))
+    assert [one[:17] for one in notices(applied, "complete_cases_only")] == ["1 incomplete case"] * limited
+    assert ("classified on the measurements that they had" in page(applied).text_content()) != limited
+    assert (ldaspec.load(tmp_path / "rule.json").predict(NEW).status[1] == "incomplete") == limited
+    assert sum("`missing available`" in str(one.message) for one in recwarn) == 2 * limited
+    controls = gaussian_frame(6, (9, 9, 9), 4).assign(x1=[np.nan, 10, 11] * 9)
+    checked = ldaspec.run(ldaspec.parse('use "rule.json"\nvalidate "v.csv"', folder=tmp_path), validate=controls)
+    assert [one[:12] for one in notices(checked, "complete_cases_only")] == ["9 incomplete"] * limited

@@ -1,6 +1,6 @@
 """The track record of the rule for each fragment that some cases are: cross-validated, or else from normal theory."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import islice
@@ -17,12 +17,13 @@ from ldaspec.evaluation.theory import Theory
 from ldaspec.fitting.classifier import Classifier, Fragment
 from ldaspec.fitting.frozen import FrozenRule
 from ldaspec.fitting.track_record import TrackRecord
+from ldaspec.language.saving import json_files
 from ldaspec.language.spec import Spec
-from ldaspec.results.notices import notice
+from ldaspec.results.notices import Notice, notice
 from ldaspec.rules.decision import Decision
 from ldaspec.running.stage import Passes, Run
 from ldaspec.running.stages.crossvalidating import first_scheme
-from ldaspec.wording import counted
+from ldaspec.wording import counted, verb
 
 # In fits of a small rule: what the main method's new cases may take, and what any other cases may.
 _FITS_FOR_NEW_CASES, _OTHER_FITS = 20_000, 1_000
@@ -90,6 +91,24 @@ def _fragments_in(rule: FrozenRule, block: Block) -> dict[str, dict[Fragment, No
     return met
 
 
+def limits_of_saving(spec: Spec) -> Iterator[Notice]:
+    if spec.missing == "available" and json_files(spec):
+        yield from (_complete_cases_only(one.name) for one in spec.methods if one.can_be_saved and not one.gaussian)
+
+
+def stranded_fragments(rule: FrozenRule, datasets: Sequence[Dataset], executor: Executor) -> Iterator[Notice]:
+    """Without its training rows, only a Gaussian rule can classify a fragment."""
+    gappy = [dataset for dataset in datasets if dataset.rows.incomplete and rule.available and not rule.refit]
+    for classifier in (one for one in rule.classifiers if not one.method.gaussian):
+        count = partial(_count_stranded, rule, classifier)
+        if cases := sum(all_rows(dataset, executor).scan(count) or 0 for dataset in gappy):
+            yield _unclassified_fragments(classifier.method.name, cases)
+
+
+def _count_stranded(rule: FrozenRule, classifier: Classifier, block: Block) -> int:
+    return int(rule.stranded(classifier, block.batches[0]).sum())
+
+
 def _validator(run: Run, classifier: Classifier, chief: bool) -> tuple[int, Callable[[Fragment], Floats | None]]:
     """How many fragments there is time for, and the confusion table of one under the first scheme."""
     fitter, repeats = first_scheme(run)
@@ -113,4 +132,21 @@ def _unknown_accuracy(sets: int, or_more: bool) -> str:
         f"For {'at least ' * or_more}{counted(sets, 'set')} of measurements that incomplete cases have, the rule's "
         "accuracy was not worked out, and may be well below that for complete cases. To learn it, list such a set in "
         "`predictors`."
+    )
+
+
+@notice("complete_cases_only", "info")
+def _complete_cases_only(method: str) -> str:
+    return (
+        f"The saved `{method}` rule will classify only complete cases, despite `missing available`: for any other, it "
+        "has to be fitted again to the training rows. A saved `lda` rule classifies both."
+    )
+
+
+@notice("complete_cases_only")
+def _unclassified_fragments(method: str, cases: int) -> str:
+    return (
+        f"{counted(cases, 'incomplete case')} {verb(cases, 'was', 'were')} not classified by `{method}`, despite "
+        "`missing available`: that takes the training rows, which a saved rule lacks. Save a rule with `method lda`, "
+        "or classify such cases in the spec that has the `data`."
     )

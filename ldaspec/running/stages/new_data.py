@@ -143,6 +143,7 @@ def _validate(validate: Validate, run: Run, advance: Advance) -> None:
         training = run.results.provenance["rule"]["training"]
         overlap = fitted_file(validate, dataset, training["data"][: training.get("training_files", 1)])
     run.record.note(*settled(overlap, run.spec.allowed))
+    run.record.note(*fragments.stranded_fragments(run.rule, [dataset], run.executor))
     record_validation(run.scoresheet(validate.name, dataset.labels), dataset, run.rule, run.executor, run.record)
 
 
@@ -152,6 +153,7 @@ def _predict(sources: Sequence[_NewCases], run: Run, advance: Advance) -> None:
     fragments.judge_fragments(run, datasets, True, advance)
     rule = run.complete_rule() if any(dataset.is_batch for dataset in datasets) else run.rule
     assert rule
+    run.record.note(*fragments.stranded_fragments(rule, datasets, run.executor))
     run.listed[:0] = record_predictions(datasets, rule, run.executor, run.spec.seed, run.record, run.case_sink)
 
 
@@ -179,6 +181,7 @@ def _finish(spec: Spec, run: Run, advance: Advance) -> None:
         results.groups = run.rule.layout.groups
         results.positive = results.groups[run.decision.positive] if len(results.groups) == 2 else None
         results.casebook = Casebook(replace(run.rule, refit=None), run.listed) if run.listed else None
+        run.record.note(*fragments.limits_of_saving(spec))
     results.provenance = provenance(spec, run) | results.provenance
     record_accuracy(results, run.record)
     results.checks = check_expectations(results)

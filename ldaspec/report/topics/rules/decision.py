@@ -74,12 +74,13 @@ def decision_methods(f: Findings) -> str:
     spec = f.spec
     given = listed((f"{f.style.fraction(row.prior)} for {f.group(row.label)}" for row in f.rows("groups")), most=8)
     costs = listed((f"{setting(cost.amount)} for {_mistake(f, cost)}" for cost in spec.costs), most=6)
+    on_fragments = spec.missing == "available" and (not spec.use or all(one.gaussian for one in spec.methods))
     return sentences(
         f"Prior probabilities were {_PRIORS.get(spec.priors.kind, given)}.",
         costs
         and f"Each case went to the group of least expected cost, with a cost of {costs}, and 1 for any other mistake.",
         (rule := threshold_rule(f)) and f"A case was classified as {rule}.",
-        "Incomplete cases were classified on the measurements that they had." if spec.missing == "available" else "",
+        "Incomplete cases were classified on the measurements that they had." if on_fragments else "",
     )
 
 
