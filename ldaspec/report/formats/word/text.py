@@ -13,6 +13,8 @@ from ldaspec.report.text.markup import NO_BREAK
 _EFFECTS = {"b": "bold", "strong": "bold", "i": "italic", "em": "italic", "sub": "subscript", "sup": "superscript"}
 _EFFECTS |= {"code": "code"}
 _LABEL, _TARGET = re.compile(r"(Table|Figure)\s(\d{1,6})(.*)"), re.compile("table-|figure-")
+# A range of whole numbers, such as pages or a group's label, keeps its true dash.
+_DASH, _MEASURED = re.compile("([-–])"), re.compile(r"[%.]|-fold")
 
 
 def classes(element: Any) -> list[str]:
@@ -45,10 +47,12 @@ def add_text(paragraph: Any, element: Any, bold: bool = False) -> None:
             runs = add_field(paragraph, rf"REF {_bookmark(target)} \h \* MERGEFORMAT", text)
         elif captioned and index == 0 and (label := _LABEL.fullmatch(text)):
             runs = [*_add_label(paragraph, captioned, label[1], label[2]), paragraph.add_run(label[3])]
+        elif "whole" in effects:
+            runs = _add_unbroken(paragraph, text)
         else:
             runs = [paragraph.add_run(text)]
         for run in runs:
-            for effect in effects - {"code", "break"}:
+            for effect in effects - {"code", "break", "whole"}:
                 setattr(run.font, effect, True)
             if "code" in effects:
                 run.font.name, run.font.size = "Courier New", Pt(8.5)
@@ -62,6 +66,18 @@ def add_field(paragraph: Any, instruction: str, shown: str) -> list[Any]:
     text = child(code._r, "instrText")
     text.text, result.text = f" {instruction} ", shown
     text.set(qn("xml:space"), "preserve")
+    return runs
+
+
+def _add_unbroken(paragraph: Any, text: str) -> list[Any]:
+    """Word has no en dash that holds a line together, so its no-break hyphen is stretched to an en dash's width."""
+    runs = []
+    for piece in filter(None, _DASH.split(text)):
+        runs.append(run := paragraph.add_run("" if piece in ("-", "–") else piece))
+        if piece == "–":
+            child(run._r.get_or_add_rPr(), "w", val=150)
+        if piece in ("-", "–"):
+            child(run._r, "noBreakHyphen")
     return runs
 
 
@@ -96,8 +112,9 @@ def _pieces(element: Any, effects: frozenset[str]) -> list[_Piece]:
         return [_Piece(element.text_content(), effects, target)]
     if element.tag in _EFFECTS:
         effects |= {_EFFECTS[element.tag]}
-    text = (element.text or "").replace(" ", NO_BREAK if "whole" in classes(element) else " ")
-    pieces = [_Piece(text, effects)] if text else []
+    whole = "whole" in classes(element)
+    text = (element.text or "").replace(" ", NO_BREAK if whole else " ")
+    pieces = [_Piece(text, effects | {"whole"} if whole and _MEASURED.search(text) else effects)] if text else []
     for inner in element:
         pieces += _pieces(inner, effects) + ([_Piece(inner.tail, effects)] if inner.tail else [])
     return pieces
