@@ -60,3 +60,19 @@ def named_cases(ids: Iterable[object], noun: str) -> str:
     if names and all(name.isdigit() for name in names):
         return f"{noun}{'s' * (len(names) > 1)} {listed(names)}"
     return quoted(names)
+
+
+def past_of(present: str) -> str:
+    """`is` gives `was`, and `differs` or `differ` gives `differed`. An irregular verb has to be listed here."""
+    stem = present.removesuffix("s")
+    irregular = {"is": "was", "are": "were", "has": "had", "have": "had", "do": "did", "cannot": "could not"}
+    irregular |= {
+        "reaches": "reached",
+        "come": "came",
+        "find": "found",
+        "fit": "fitted",
+        "keep": "kept",
+        "lie": "lay",
+        "run": "ran",
+    }
+    return irregular.get(present) or irregular.get(stem) or f"{stem.removesuffix('e')}ed"

@@ -18,7 +18,7 @@ from ldaspec.results.catalogue import CONSTANT
 from ldaspec.results.notices import Notice
 from ldaspec.results.tables import Entry, Table, Value
 from ldaspec.syntax.values import Word
-from ldaspec.wording import listed
+from ldaspec.wording import listed, past_of
 
 LEVEL = 0.05
 
@@ -226,6 +226,10 @@ class Findings:
         """One value of a column, named in a sentence."""
         text = self.value_label(column, value)
         return italic(text if any(map(str.isalpha, text)) else NO_BREAK.join([self.label(column), "=", text]))
+
+    def tense(self, present: str) -> str:
+        """The verb of a finding, in the report's tense. What is always true stays in the present, without this."""
+        return past_of(present) if self.style.past_tense else present
 
     def function(self, name: str) -> str:
         """A discriminant function, named in a sentence."""

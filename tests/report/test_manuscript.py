@@ -5,10 +5,12 @@ import re
 import time
 
 import docx
+import pyarrow.compute as pc
 import pytest
 from PIL import Image
-from report_runs import IRIS, SKULLS, example, generated, page, report, run, section, template, words
+from report_runs import IRIS, ROOT, SKULLS, example, generated, page, report, run, section, template, words
 
+from ldaspec.report.topics.overview.cautions import CAUTIONS, TOLD_ELSEWHERE
 from ldaspec.report.writer import ReportWriter
 
 PIMA = 'data "data/pima-training.csv"\ngroup diabetes\nmethod lda, logistic\nassign posterior = 0.8\n'
@@ -116,3 +118,39 @@ def test_the_parts_of_a_split_share_one_method_and_one_list_of_references():
         "figure-parts",
     ]
     assert words(html).count("Wilks’ Λ = ") == 3
+
+
+def test_a_range_is_held_together_in_word():
+    document = docx.Document(io.BytesIO(word_file(example(SKULLS), sections=("summary", "methods"))))
+    text = "\n".join(one.text for one in document.paragraphs)
+    assert document.element.xpath("//w:r[w:rPr/w:w]/w:noBreakHyphen") and not re.search(r"–\d+%", text)
+    assert re.search(r"\d–\d+\.", text), "pages keep their dash"
+
+
+@pytest.mark.parametrize(
+    ("spec", "finding"),
+    [
+        (IRIS + "select forward", r"The choice (was stable|depended)"),
+        (IRIS + "transform pca(2)", "components kept"),
+        ('data "data/crabs.csv"\ngroup sex, form', r"was significant, Wilks.* was significant in"),
+        ('data "data/arrests.csv"\nid state', "the closest were .* The most distant was"),
+    ],
+)
+def test_findings_are_in_the_past_tense(spec, finding):
+    assert re.search(finding, section(example(spec), "results", template="manuscript"))
+    assert not re.search(finding, words(page(example(spec))))
+
+
+def test_a_warning_is_a_sentence_of_the_results_without_its_fix():
+    data = generated(3, 3).slice(0, 43)
+    data = data.append_column("twice", pc.multiply(data["x1"], 2))
+    html = page(run(data, 'label kind["g3"] = "Third"'), template="manuscript").get_element_by_id("results")
+    cautions = words(html).partition("Cautions")[2]
+    assert "so few cases in Third (n = 3)" in cautions and "twice followed exactly from other predictors" in cautions
+    assert not html.xpath(".//code") and "Collect" not in cautions
+    assert "Cautions" not in section(example(SKULLS), "results", template="manuscript")
+
+
+def test_every_warning_has_its_sentence():
+    source = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "ldaspec").rglob("*.py"))
+    assert set(re.findall(r'@notice\("(\w+)"(?:, "warning")?\)', source)) == {*CAUTIONS, *TOLD_ELSEWHERE}

@@ -215,3 +215,38 @@ def test_the_example_plugin_is_installed_and_used(tmp_path, monkeypatch):
     assert "right for 28.7%" in words(html)
     assert html.xpath("//img/@src")[0].startswith("data:image/png;base64,")
     assert "lab_letterhead" not in sys.modules
+
+
+def test_a_template_written_for_the_first_release_still_renders(tmp_path):
+    """It calls what that release's manual lists, even the parts that the default report has since left out."""
+    files = {
+        "template.toml": 'extends = "default"\nsections = ["summary", "data", "ours", "methods", "appendix"]',
+        "report.html": '{% extends "default/report.html" %}{% block letterhead %}<p id="lab">Lab</p>{% endblock %}',
+        "sections/data.html": '{% extends "default/sections/data.html" %}'
+        '{% block body %}{{ super() }}{{ table("covariance") }}{% endblock %}',
+        "sections/ours.html": """{% extends "section.html" %}{% block title %}Ours{% endblock %}{% block body %}
+            {% for name in ("pairwise eigenvalues coefficients centroids worked outliers manova mardia collinearity "
+                "distances components selection frequency other_predictions drift").split() %}
+                {{ show(name) }}{% endfor %}
+            {% for name in "functions", "accuracy", "by_group" %}{{ show(name, main) }}{% endfor %}
+            {% for name in "nearest", "costs", "batch", "misclassified", "left_out" %}{{ table(name) }}{% endfor %}
+            {% for name in "subtitle", "verdict", "mantel", "roc", "worked_outcome" %}{{ say(name) }}{% endfor %}
+            {% for name in "scatter", "dendrogram", "structure", "outliers", "regions" %}{{ figure(name) }}{% endfor %}
+            {{ table("confusion", main, "training") }}{{ table("sums_of_products", "within") }}
+            {{ show("comparison", headline.name) }}{{ table("predictions", main) }}{{ why_not("box_m") }}
+            <p id="own">{{ lda.cv.accuracy|percent }} {{ group_names|join(" ") }}</p>{% endblock %}""",
+    }
+    html = page(example(IRIS), template=template(tmp_path, files))
+    tables = [
+        "covariance",
+        "manova",
+        "mardia",
+        "outliers",
+        "functions-lda",
+        "confusion-lda-training",
+        "sums_of_products-within",
+    ]
+    wanted = {"lab", "figure-dendrogram", "figure-outliers", *(f"table-{name}" for name in tables)}
+    assert wanted <= set(html.xpath("//@id"))
+    # MASS::lda with CV = TRUE gets 147 of the 150 right.
+    assert words(html.get_element_by_id("own")) == "98.0% setosa versicolor virginica"

@@ -38,7 +38,8 @@ _POLICY = (
 
 
 def style_of(report: Report) -> Style:
-    return Style(digits=report.digits or Style.digits, apa=bool(setting_of(layers_of(report.template), "apa")))
+    apa, past_tense = (bool(setting_of(layers_of(report.template), key)) for key in ("apa", "past_tense"))
+    return Style(report.digits or Style.digits, apa, past_tense)
 
 
 def render(results: ResultSet, figures: Figures, report: Report) -> Page:

@@ -25,6 +25,7 @@ _SETTINGS = {
     "also": list,
     "parts_within": str,
     "apa": bool,
+    "past_tense": bool,
     "everything": bool,
 }
 

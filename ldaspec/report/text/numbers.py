@@ -131,10 +131,14 @@ def aligned(cells: Sequence[str]) -> list[str]:
 
 @dataclass(frozen=True)
 class Style:
-    """A report's conventions: its significant digits, and APA's rule that what can't exceed 1 has no leading zero."""
+    """A report's conventions: its significant digits, and APA's rule that what can't exceed 1 has no leading zero.
+
+    With `past_tense`, its passages tell what was found, as a paper's Results do.
+    """
 
     digits: int = 3
     apa: bool = False
+    past_tense: bool = False
 
     def number(self, value: Number) -> str:
         return significant(value, self.digits)

@@ -40,7 +40,7 @@ TOPICS = (
         "separation.effect_sizes",
     ),
     *("data.outliers", "data.assumptions", "rules.worked", "overview.verdict", "overview.summary"),
-    "overview.manuscript",
+    *("overview.manuscript", "overview.cautions"),
 )
 _MODULES = [f"{__package__}.{topic}" for topic in TOPICS]
 # A run fits rules to groups, or applies a saved rule, or has no groups, or compares the parts of a `split`.

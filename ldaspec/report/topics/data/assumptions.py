@@ -59,7 +59,8 @@ def doubt_on_tests(f: Findings) -> str:
     if f.value("verdict.groups_differ") is False:
         return "The overall test finds no difference, so that may be chance."
     return (
-        "These tests assume equal variances, and Box’s test finds that the covariance matrices differ."
+        f"These tests assume equal variances, and Box’s test {f.tense('finds')} that the covariance matrices "
+        f"{f.tense('differ')}."
         if f.value("verdict.unequal_spread")
         else ""
     )

@@ -28,15 +28,17 @@ def covariates_methods(f: Findings) -> str:
 def covariates_passage(f: Findings) -> str:
     means = verb(len(f.table(_SLOPES).columns), "mean", "means")
     lead = (
-        f"Each measurement is adjusted to what it would be at the overall {means} of {f.covariates}{see('covariates')}."
+        f"Each measurement {f.tense('is')} adjusted to what it would be at the overall {means} of "
+        f"{f.covariates}{see('covariates')}."
     )
     test = f.values("adjust.parallel")
     if test.p is None or f.why_not_valid("adjust.parallel"):
         return lead
     if test.p >= LEVEL:
-        return f"{lead} The slopes do not differ detectably between the groups, {f_test(f.style, test)}."
+        return f"{lead} The slopes {f.tense('do')} not differ detectably between the groups, {f_test(f.style, test)}."
     return sentences(
-        f"{lead} The slopes differ between the groups, {f_test(f.style, test)}, so a common slope leaves part of the",
+        f"{lead} The slopes {f.tense('differ')} between the groups, {f_test(f.style, test)}, so a common slope "
+        "leaves part of the",
         f"effect in, and how far the groups differ depends on {f.covariates}.",
     )
 

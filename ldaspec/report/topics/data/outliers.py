@@ -69,14 +69,14 @@ def outlier_count(f: Findings) -> str:
     if flagged == 0 and f.notices("unreachable_cutoff"):
         return "With so few rows, some or all could not have reached the cutoff for outliers, so none is ruled out."
     if not flagged:
-        return "" if flagged is None else "No row reaches the cutoff for outliers."
+        return "" if flagged is None else f"No row {f.tense('reaches')} the cutoff for outliers."
     noun = "case" if f.spec.weights and not f.spec.has_sampling_weights else "row"
     # A sentence doesn't start with a numeral.
     many = f"Of {counted(f.data.cases, noun)}, {count(flagged)}"
     rows = some(round(flagged), noun).capitalize() if flagged < 10 else many
     luck = "fewer than 0.01" if (expected or 0) < 0.01 else f"about {significant(expected, 2)}"
     chance = "" if expected is None else f", where chance would give {luck}"
-    return f"{rows} {verb(flagged, 'is flagged as an outlier', 'are flagged as outliers')}{chance}."
+    return f"{rows} {f.tense(verb(flagged, 'is', 'are'))} flagged as {verb(flagged, 'an outlier', 'outliers')}{chance}."
 
 
 @PASSAGES.add("outliers")
@@ -94,7 +94,7 @@ def outliers_passage(f: Findings) -> str:
         f"Each row’s squared Mahalanobis distance from {_centre(f)}{_matrix(f)} was compared with",
         f"{_cutoff(f)}{see_figure('outliers')}.",
         outlier_count(f),
-        f"The most distant is {f.row(top.label)}{group}, with {distance}{see('outliers')}.",
+        f"The most distant {f.tense('is')} {f.row(top.label)}{group}, with {distance}{see('outliers')}.",
         "Flagged rows were left out of the fit, but are still classified and scored." if f.data.rows_excluded else fate,
     )
 

@@ -71,10 +71,11 @@ def components_passage(f: Findings) -> str:
     if not (rows := _components(f)):
         return ""
     count, last = len(rows), rows[-1]
-    kept = f"The {some(count, 'component')} {verb(count, 'keeps', 'keep')} {percent(last.cumulative)} of the"
+    kept = f"The {some(count, 'component')} {f.tense(verb(count, 'keeps', 'keep'))} {percent(last.cumulative)} of the"
     if f.table("pls.variance"):
         return (
-            f"{kept} predictors’ variance, and {verb(count, 'fits', 'fit')} {percent(last.groups_cumulative)} of that "
+            f"{kept} predictors’ variance, and {f.tense(verb(count, 'fits', 'fit'))} "
+            f"{percent(last.groups_cumulative)} of that "
             f"of group membership{see('components')}. PLS components are made to separate these very cases, so their "
             "plots and distances flatter the separation. Only held-out cases show how well new ones are told apart."
         )

@@ -56,7 +56,10 @@ def nondetects_passage(f: Findings) -> str:
     if not cases:
         return ""
     share = f"{count(cases)} of {counted(f.data.cases, 'case')}"
-    return f"Values below the detection limit are commonest in {f.column(name)}, with {share}{see('nondetects')}."
+    return (
+        f"Values below the detection limit {f.tense('are')} commonest in {f.column(name)}, with "
+        f"{share}{see('nondetects')}."
+    )
 
 
 @TABLES.add("nondetects", needs="data.nondetects")

@@ -12,6 +12,8 @@ from ldaspec.report.topics.rules.equation import equation_fact
 from ldaspec.report.topics.separation.canonical import interpreted_functions, strongest_loadings
 from ldaspec.report.topics.separation.distances import closest_and_farthest, distance_tables, measures_agree
 from ldaspec.report.topics.separation.effect_sizes import d2_interval, eta2_and_interval
+from ldaspec.report.topics.unknowns.fragments import fragment_outcome
+from ldaspec.report.topics.unknowns.mixture import mixture_outcome
 from ldaspec.report.topics.validation.accuracy import (
     accuracy_and_interval,
     commonest_answer,
@@ -262,6 +264,12 @@ def comparison_passage(f: Findings) -> str:
         f"It was significantly more accurate than {listed(beaten, most=6)}." if beaten else "",
         f"It did not differ significantly from {listed(level, 'or', 6)}." if level else "",
     )
+
+
+@PASSAGES.add("paper_new_cases", runs=["fit"])
+def new_cases_passage(f: Findings) -> str:
+    """What page 1 would say of partly measured cases and of a batch's shares."""
+    return sentences(fragment_outcome(f), mixture_outcome(f))
 
 
 @PASSAGES.add("paper_batch", runs=["use"])

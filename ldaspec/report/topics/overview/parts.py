@@ -61,10 +61,16 @@ def parts_subtitle(f: Findings) -> str:
 
 def parts_verdict(f: Findings) -> str:
     differ, alike = _claiming(f, "groups_differ", True), _claiming(f, "groups_differ", False)
-    groups = f"The groups differ in {_named(f, differ)}" + (
+    groups = f"The groups {f.tense('differ')} in {_named(f, differ)}" + (
         f", but not detectably in {_named(f, alike)}." if alike else "."
     )
-    groups = groups if differ else f"The groups do not differ detectably in {_named(f, alike)}." if alike else ""
+    groups = (
+        groups
+        if differ
+        else f"The groups {f.tense('do')} not differ detectably in {_named(f, alike)}."
+        if alike
+        else ""
+    )
     guessing, failed = (
         _claiming(f, "beats_chance", False),
         [row.label for row in f.rows("split.summary") if row.n is None],
@@ -72,7 +78,7 @@ def parts_verdict(f: Findings) -> str:
     return sentences(
         groups,
         _accuracies(f),
-        f"The rule cannot be told apart from chance in {_named(f, guessing)}." if guessing else "",
+        f"The rule {f.tense('cannot')} be told apart from chance in {_named(f, guessing)}." if guessing else "",
         f"No rule could be fitted for {_named(f, failed)}." if failed else "",
     )
 
@@ -87,10 +93,10 @@ def _accuracies(f: Findings) -> str:
 
     share = f"{capitalized(_source(f))}, the share of cases classified correctly{f.which_method(f.main)}"
     if len(rows) > 2 and percent(rows[0].accuracy) == percent(rows[-1].accuracy):
-        return f"{share} is {percent(rows[0].accuracy)} in {_named(f, [row.label for row in rows])}."
+        return f"{share} {f.tense('is')} {percent(rows[0].accuracy)} in {_named(f, [row.label for row in rows])}."
     if len(rows) > 3:
-        return f"{share} runs from {scored(rows[0])} to {scored(rows[-1])}."
-    return f"{share} is {listed(map(scored, _validated(f)))}."
+        return f"{share} {f.tense('runs')} from {scored(rows[0])} to {scored(rows[-1])}."
+    return f"{share} {f.tense('is')} {listed(map(scored, _validated(f)))}."
 
 
 def _shared_groups(f: Findings) -> list[str]:

@@ -64,7 +64,8 @@ def cost_outcome(f: Findings) -> str:
     cost, best = f.values(f.main, f.headline.name).expected_cost, min(answers, key=lambda row: row.cost)
     relation = "against" if cost < best.cost * (1 - 1e-9) else "which is no less than the"
     return (
-        f"{capitalized(f.headline.source)}, the rule’s expected cost is {f.style.number(cost)} a case, {relation} "
+        f"{capitalized(f.headline.source)}, the rule’s expected cost {f.tense('is')} {f.style.number(cost)} a case, "
+        f"{relation} "
         f"{f.style.number(best.cost)} for always answering {f.group(best.label)}, the cheapest constant answer."
     )
 

@@ -88,13 +88,14 @@ def frequency_passage(f: Findings) -> str:
     shown, least, parts = see("frequency") + see_figure("selection"), min(row.share for row in final), []
     if not shaky and not rivals:
         how_many = "all" if least == 1 else f"at least {percent(least, 0)}"
-        return f"The choice is stable: every retained predictor was chosen in {how_many} of the folds{shown}."
+        stable = f"The choice {f.tense('is')} stable"
+        return f"{stable}: every retained predictor was chosen in {how_many} of the folds{shown}."
     if shaky:
         parts.append(f"{f.columns(shaky, 4)} {verb(len(shaky), 'was', 'were')} chosen in fewer than 80% of the folds")
     if rivals:
         often = f"{verb(len(rivals), 'was', 'were')} chosen in at least 20%{'' if shaky else ' of the folds'}"
         parts.append(f"{f.columns(rivals, 4)}, not in the final model, {often}")
-    return f"The choice depends on the sample: {'; '.join(parts)}{shown}."
+    return f"The choice {f.tense('depends')} on the sample: {'; '.join(parts)}{shown}."
 
 
 @TABLES.add("frequency", tells=lambda f: any(0 < row.share < 1 for row in f.rows("selection.frequency")))

@@ -41,12 +41,13 @@ def subsets_passage(f: Findings) -> str:
     if len(scored) > 1 and (evaluation := f.evaluation(f.spec.schemes[0].name)):
         first, last = (f"{percent(row.accuracy)} with {spelled(int(row.label))}" for row in (scored[0], scored[-1]))
         rates = (
-            f"With the number of predictors fixed in advance, the accuracy {evaluation.source} is {first} and {last}."
+            f"With the number of predictors fixed in advance, the accuracy {evaluation.source} "
+            f"{f.tense('is')} {first} and {last}."
         )
     at_limit = kept is rows[-1] and len(f.predictors) < len(f.candidates) and len(rows) > 1
     return sentences(
-        f"The BIC is least with {some(int(kept.label), 'predictor')}{see('subsets')}.",
-        f"It is nearly as low with {listed(close, 'or')}." if close else "",
+        f"The BIC {f.tense('is')} least with {some(int(kept.label), 'predictor')}{see('subsets')}.",
+        f"It {f.tense('is')} nearly as low with {listed(close, 'or')}." if close else "",
         "No larger subset was tried, and one might do better." if at_limit else "",
         rates,
     )

@@ -51,7 +51,10 @@ def bootstrap_passage(f: Findings) -> str:
         which = f.columns(clear) if 0 < len(clear) < len(names) else part_of(len(names), len(names), "predictor")
         named = f.function(function)
         lead = f"For {named}, it" if parts else f"The 95% interval of the correlation with {named}"
-        parts.append(f"{lead} excludes 0 for {which if clear else 'no predictor'}{'' if parts else see('bootstrap')}.")
+        parts.append(
+            f"{lead} {f.tense('excludes')} 0 for "
+            f"{which if clear else 'no predictor'}{'' if parts else see('bootstrap')}."
+        )
     if f.value("verdict.functions") is not None and len(real) < min(len(functions), _MOST_FUNCTIONS):
         noise = f.function(functions[len(real)])
         parts.append(

@@ -64,16 +64,20 @@ def contributions_passage(f: Findings) -> str:
     for function, measure in list(measures.items())[:2]:
         action, preposition = ("peak", "at") if spectral else ("come", "from")
         leaders = f.columns(_leading(f, measure, _NAMED))
-        clauses.append(sentences(f"to {function}", "" if clauses else action, preposition, leaders))
+        clauses.append(sentences(f"to {function}", "" if clauses else f.tense(action), preposition, leaders))
     first = f"The {'' if spectral else 'largest '}contributions {', and '.join(clauses)}"
     above = sum(value > 1 for value in vip.values())
     highest = f.columns(_leading(f, vip, _NAMED))
     return sentences(
         f"{first}{shown}.",
-        f"VIP is above 1, its root mean square, for {above:,} of the {len(vip):,} predictors, led by {highest}."
-        * bool(above),
+        f"VIP {f.tense('is')} above 1, its root mean square, for {above:,} of the {len(vip):,} predictors, led by "
+        f"{highest}." * bool(above),
         "These describe the fitted rule and are not tests"
-        + (", and this rule is not clearly better than chance." if f.value("verdict.beats_chance") is False else "."),
+        + (
+            f", and this rule {f.tense('is')} not clearly better than chance."
+            if f.value("verdict.beats_chance") is False
+            else "."
+        ),
     )
 
 

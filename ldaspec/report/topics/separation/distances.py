@@ -77,17 +77,20 @@ def closest_and_farthest(f: Findings, reference: str = "") -> str:
 
     if len(table.rows) == 2:
         others = (f"the {_NAMES[other]} {f.style.number(matrix.values[1][0])}" for other, matrix in tables[1:])
-        sizes = listed([f"the {_NAMES[measure]} is {f.style.number(near[0])}{interval(near, ' ({})')}", *others])
+        sizes = listed(
+            [f"the {_NAMES[measure]} {f.tense('is')} {f.style.number(near[0])}{interval(near, ' ({})')}", *others]
+        )
         return f"Between {name(near[1])} and {name(near[2])}, {sizes}."
     if near[0] == far[0]:
-        return f"The {_NAMES[measure]} is {f.style.number(near[0])} between every two {noun}s{reference}."
+        return f"The {_NAMES[measure]} {f.tense('is')} {f.style.number(near[0])} between every two {noun}s{reference}."
     low, high = f.style.column([near[0], far[0]], _place(f, table))
     closest = equals(D2, low) if measure == "mahalanobis" else f"{_NAMES[measure]} {low}"
     closest, high = closest + interval(near, ", {}"), high + interval(far, ", {}")
     tied = f", tied with {some(ties - 1, 'other pair')}" if ties > 1 else ""
     return (
-        f"Of the {some(len(table.rows), noun)}, the closest are {name(near[1])} and {name(near[2])} ({closest}{tied}), "
-        f"and the farthest apart are {name(far[1])} and {name(far[2])} ({high}){reference}."
+        f"Of the {some(len(table.rows), noun)}, the closest {f.tense('are')} {name(near[1])} and {name(near[2])} "
+        f"({closest}{tied}), "
+        f"and the farthest apart {f.tense('are')} {name(far[1])} and {name(far[2])} ({high}){reference}."
     )
 
 
@@ -99,7 +102,8 @@ def distances_passage(f: Findings) -> str:
     )
     if len(tables) < 2 or len(tables[0][1].rows) < 3:
         return text
-    return sentences(text, f"The measures {'agree' if measures_agree(f) else 'do not agree'} on which pairs these are.")
+    agree = f.tense("agree") if measures_agree(f) else f"{f.tense('do')} not agree"
+    return sentences(text, f"The measures {agree} on which pairs these {f.tense('are')}.")
 
 
 def measures_agree(f: Findings) -> bool:
@@ -209,7 +213,7 @@ def mantel_passage(f: Findings) -> str:
     tried = f"all {count(test.permutations)}" if test.exact else f"{count(test.permutations)} random"
     finding = "a positive association" if test.p <= LEVEL else "no evidence of a positive association"
     return (
-        f"Mantel’s test finds {finding} between {listed(_mantel_matrices(f))}: "
+        f"Mantel’s test {f.tense('finds')} {finding} between {listed(_mantel_matrices(f))}: "
         f"{equals(R, f.style.correlation(test.r))}, one-sided {p_value(f.style, test.p)}, from {tried} orderings."
     )
 

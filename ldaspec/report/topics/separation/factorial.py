@@ -60,11 +60,11 @@ def effects_passage(f: Findings) -> str:
     if len(effects) > _MOST_SPELT:
         which = f": {listed((_named(f, term) for term in significant), most=8)}" if significant else ""
         many = part_of(len(significant), len(effects), "test") if significant else "none of the tests"
-        findings = [f"At the 5% level, {many} {verb(len(significant) or 1, 'is', 'are')} significant"]
+        findings = [f"At the 5% level, {many} {f.tense(verb(len(significant) or 1, 'is', 'are'))} significant"]
         findings[0] += f"{see('effects')}{which}."
     else:
         findings = [
-            f"{capitalized(_named(f, term))} is {'not ' * (term not in significant)}significant, "
+            f"{capitalized(_named(f, term))} {f.tense('is')} {'not ' * (term not in significant)}significant, "
             f"{equals(WILKS, f.style.fraction(row.wilks))}, {f_test(f.style, row)}, "
             f"partial{NO_BREAK}{eta2_and_interval(f, row, 'effects')}{see('effects') * (row is effects[0][1])}."
             for term, row in effects
@@ -73,7 +73,8 @@ def effects_passage(f: Findings) -> str:
         *findings,
         "With an interaction, the effect of one factor depends on the level of another, and a main effect is only "
         "an average over those levels." * any(term[1:] for term in significant),
-        "These tests assume equal spreads, which the groups do not have." * bool(f.value("verdict.unequal_spread")),
+        f"These tests assume equal spreads, which the groups {f.tense('do')} not have."
+        * bool(f.value("verdict.unequal_spread")),
     )
 
 
@@ -97,7 +98,7 @@ def factorial_passage(f: Findings) -> str:
         names = [name for name, p in zip(tests.rows, tests.column(row.label), strict=True) if p < LEVEL]
         where = part_of(len(names), len(tests.rows), "predictor") if names else "no single predictor"
         where = f.columns(names) if 0 < len(names) < min(len(tests.rows), 4) else where
-        clauses.append(f"{_named(f, term)} {'in' if clauses else 'is significant in'} {where}")
+        clauses.append(f"{_named(f, term)} {'in' if clauses else f.tense('is') + ' significant in'} {where}")
     return f"Taken one predictor at a time, {'; '.join(clauses)}{see('factorial')}." if clauses else ""
 
 

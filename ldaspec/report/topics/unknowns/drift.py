@@ -23,7 +23,8 @@ def drift_outcome(f: Findings) -> str:
     if not (rows := _largest_first(f, having="within_shift")):
         return ""
     name, shift = f.column(rows[0].label), rows[0].within_shift
-    lead = f"The new cases have drifted: {name} lies" if f.notices("drift") else f"The largest drift is in {name},"
+    drifted = f"The new cases {f.tense('have')} drifted: {name} {f.tense('lies')}"
+    lead = drifted if f.notices("drift") else f"The largest drift {f.tense('is')} in {name},"
     return f"{lead} {f.style.score(abs(shift))} SDs {'above' if shift > 0 else 'below'} its training means"
 
 

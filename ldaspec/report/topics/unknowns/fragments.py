@@ -31,18 +31,19 @@ def fragment_outcome(f: Findings, only_case: str = "The new case") -> str:
         new = book.cases[_fragments(f)[0][0]].table == "predictions"
         name = f"Case {abridged(cases[0].label)}" if new else f"Unlabelled {f.row(cases[0].label)}"
         name = only_case if new and len(book.cases) == 1 else name
-        lead = f"{name} has only {count(cases[0].measured)} of the {total}, with which"
+        lead = f"{name} {f.tense('has')} only {count(cases[0].measured)} of the {total}, with which"
     else:
         listed = f"Of the {some(len(book.cases), 'new case')}" + " listed" * (
             (f.value(f"{f.main}.new.n") or 0) > len(book.cases)
         )
-        lead = f"{listed}, {count(len(cases))} lack some of the {total}; with those that they have,"
+        lead = f"{listed}, {count(len(cases))} {f.tense('lack')} some of the {total}; "
+        lead += f"with those that they {f.tense('have')},"
     if not (known := [rate for rate in rates if rate is not None]):
         return f"{lead} the rule’s accuracy is not known, and may be much lower."
     span = " to ".join(dict.fromkeys(map(percent, (min(known), max(known)))))
     unknown = len(rates) - len(known)
     rest = f", and for {count(unknown)} of them its accuracy is not known" if unknown else ""
-    return f"{lead} the rule is right for {'an estimated ' * any(_estimated(f))}{span} of cases{rest}."
+    return f"{lead} the rule {f.tense('is')} right for {'an estimated ' * any(_estimated(f))}{span} of cases{rest}."
 
 
 def shortfall(f: Findings, method: str, case: Row) -> str:

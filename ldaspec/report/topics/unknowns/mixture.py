@@ -40,7 +40,7 @@ def mixture_outcome(f: Findings) -> str:
     others = rows[_NAMED_SHARES:]
     rest = [share(1, others[0])] if len(others) == 1 else []
     rest += [f"{percent(sum(row.estimate for row in others), 0)} other groups"] * (len(others) > 1)
-    return f"The batch is estimated to be {listed(shares + rest)}."
+    return f"The batch {f.tense('is')} estimated to be {listed(shares + rest)}."
 
 
 @PASSAGES.add("mixture", needs="mixture")
@@ -51,8 +51,8 @@ def mixture_passage(f: Findings) -> str:
     assigned, estimate, name = percent(row.assigned, 0), percent(row.estimate, 0), f.group(row.label)
     lead = "Where groups overlap, counting assignments misstates their shares"
     if assigned == estimate:
-        return f"{lead}, but here the counts agree with the estimates{see('mixture')}."
-    example = f"{assigned} of the cases were classified as {name}, whose estimated share is {estimate}"
+        return f"{lead}, but here the counts {f.tense('agree')} with the estimates{see('mixture')}."
+    example = f"{assigned} of the cases were classified as {name}, whose estimated share {f.tense('is')} {estimate}"
     return f"{lead}: {example}{see('mixture')}."
 
 

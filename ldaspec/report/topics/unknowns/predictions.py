@@ -90,18 +90,27 @@ def _tally(statuses: Mapping[str, float], noun: str) -> str:
 
 def _one_case(f: Findings, case: Row, name: str) -> str:
     if not case.text("predicted"):
-        return f"{name} lacks the measurements to be classified"
+        return f"{name} {f.tense('lacks')} the measurements to be classified"
     group, sure = f.group(case.text("predicted")), f.style.probability(case.confidence)
     if _overruled(f, case) and case.text("status") != "atypical":
         rival = _runner_up(f, case)
-        outcome = "is assigned to" if case.text("status") == "assigned" else "is undetermined: it would go to"
-        likelier = f"{f.group(rival)} is more likely (posterior {_posterior(f, case, rival)})"
-        return f"{name} {outcome} {group} because of {_overruler(f)}, although {likelier}"
-    odd = case.text("odd_predictor") and f"; it is most out of line in {f.column(case.text('odd_predictor'))}"
+        outcome = "assigned to" if case.text("status") == "assigned" else "undetermined: it would go to"
+        likelier = f"{f.group(rival)} {f.tense('is')} more likely (posterior {_posterior(f, case, rival)})"
+        return f"{name} {f.tense('is')} {outcome} {group} because of {_overruler(f)}, although {likelier}"
+    odd = (
+        case.text("odd_predictor")
+        and f"; it {f.tense('is')} most out of line in {f.column(case.text('odd_predictor'))}"
+    )
     return {
-        "atypical": f"{name} is nearest to {group}, but atypical of every group, so it may belong to none of them{odd}",
-        "undetermined": f"{name} is undetermined: it leans to {group}, but its {confidence_term(f)} is only {sure}",
-    }.get(case.text("status"), f"{name} is assigned to {group} ({confidence_term(f)} {sure})")
+        "atypical": (
+            f"{name} {f.tense('is')} nearest to {group}, but atypical of every group, so it may belong to none of "
+            f"them{odd}"
+        ),
+        "undetermined": (
+            f"{name} {f.tense('is')} undetermined: it {f.tense('leans')} to {group}, but its {confidence_term(f)} "
+            f"{f.tense('is')} only {sure}"
+        ),
+    }.get(case.text("status"), f"{name} {f.tense('is')} assigned to {group} ({confidence_term(f)} {sure})")
 
 
 FACTS.add("New cases", runs=["fit"])(batch_outcome)

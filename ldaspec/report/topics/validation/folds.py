@@ -19,9 +19,9 @@ def by_fold_passage(f: Findings, method: str, evaluation: str) -> str:
     worst, best = (end(rows, key=lambda row: row.accuracy) for end in (min, max))
     lead, shown = f"With each {f.column(column)} left out in turn, the accuracy", see("by_fold", method, evaluation)
     if percent(worst.accuracy) == percent(best.accuracy):
-        return f"{lead} is {percent(best.accuracy)} for every one{shown}."
+        return f"{lead} {f.tense('is')} {percent(best.accuracy)} for every one{shown}."
     ends = (f"{percent(row.accuracy)} for {f.level(column, row.label)}" for row in (worst, best))
-    return f"{lead} runs from {' to '.join(ends)}{shown}."
+    return f"{lead} {f.tense('runs')} from {' to '.join(ends)}{shown}."
 
 
 @TABLES.add("by_fold", needs="{}.{}.by_fold")

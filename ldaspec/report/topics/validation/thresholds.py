@@ -150,8 +150,10 @@ def calibration_passage(f: Findings) -> str:
     stated, observed = (sum(row.n * getattr(row, name) for row in rows) / cases for name in ("posterior", "observed"))
     brier = f.style.fraction(f.value(f"{f.main}.{f.headline.name}.brier"))
     return (
-        f"The posterior probability of {_positive(f)} averages {f.style.fraction(stated)}, where the group’s share of "
-        f"the cases is {f.style.fraction(observed)}{see('calibration')}{see_figure('calibration')}. The Brier score is "
+        f"The posterior probability of {_positive(f)} {f.tense('averages')} {f.style.fraction(stated)}, where the "
+        "group’s share of "
+        f"the cases {f.tense('is')} {f.style.fraction(observed)}{see('calibration')}{see_figure('calibration')}. "
+        f"The Brier score {f.tense('is')} "
         f"{brier}, against {f.style.fraction(observed * (1 - observed))} for giving every case that share."
     )
 
