@@ -12,7 +12,8 @@ from report_runs import ENGINES, IRIS, ROOT, SKULLS, example, generated, pdf, re
 from report_runs import page as html_page
 
 from ldaspec import LdaspecError
-from ldaspec.report.formats.pdf import load_engine
+from ldaspec.report.formats.pdf import load_engine, to_pdf
+from ldaspec.report.text.markup import code, italic, to_html, unbroken
 from ldaspec.report.writer import ReportWriter
 
 TOP, BOTTOM, TITLE_SIZE = 842 - 66, 58, 10.4  # points
@@ -156,3 +157,12 @@ def test_an_engine_that_does_not_load_gets_a_message_with_the_remedy(monkeypatch
     with pytest.raises(LdaspecError, match=message) as caught:
         pdf(example(SKULLS), engine=engine, template="summary")
     assert "install Pango" in caught.value.diagnostics[0].help
+
+
+@pytest.mark.parametrize("end", [f"\u00a0×\u00a0{italic('Pituitary')}", f" {unbroken('20–37%')}", f" {code('where')}"])
+def test_no_line_ends_after_its_first_word_wherever_the_margin_falls(end):
+    text = to_html(f"Accuracy was that of the training data{end} and no more")
+    html = "".join(f'<p style="font-size: 10px; width: {width}px">{text}</p>' for width in range(130, 260, 2))
+    pages = pypdf.PdfReader(io.BytesIO(to_pdf(html, {}))).pages
+    starts = [line.strip() for one in pages for line in one.extract_text().splitlines() if "Accuracy" in line]
+    assert len(starts) == 65 and "Accuracy" not in starts

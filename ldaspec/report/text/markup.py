@@ -15,6 +15,9 @@ _TAGS = {"\ufdd0": "i", "\ufdd2": "code", "\ufdd4": "sub"}
 _PAIR = re.compile("([\ufdd0\ufdd2\ufdd4])([^\ufdd0-\ufdd5]*)[\ufdd1\ufdd3\ufdd5]")
 _REFERENCE = re.compile("\ufdd6([^\ufdd6\ufdd7]*)\ufdd7")
 _UNBROKEN = re.compile("\ufdd8([^\ufdd0-\ufdd9]*)\ufdd9")
+# The first can move into the element that follows, where it looks and breaks the same. The second can't.
+_SPACE_BEFORE_ITS_LIKE = re.compile('( (?=<i>)|\u00a0)(<i>|<span class="whole">)')
+_SPACE_BEFORE_ANY = re.compile('([ \u00a0])(?=<code>|<span class="whole">)')
 # Scripts that have no italics: Hebrew, Arabic and their kin, and those of South and East Asia.
 _LEFTWARD, _UPRIGHT = "[\u0590-\u08ff\ufb1d-\ufdcf\ufe70-\ufefc]", "[\u0900-\u1cff\u2e80-\ud7ff]"
 # The marks, and the control characters that XML forbids.
@@ -102,8 +105,8 @@ def to_html(text: str) -> str:
         return text
     text = _UNBROKEN.sub(r'<span class="whole">\1</span>', text)
     text = _PAIR.sub(lambda match: f"<{_TAGS[match[1]]}>{match[2]}</{_TAGS[match[1]]}>", text)
-    # WeasyPrint breaks a line after its first word when a space before italics falls just past the margin.
-    text = text.replace(" <i>", "<i> ")
+    # WeasyPrint breaks a line after its first word when a space that ends a run of text falls just past the margin.
+    text = _SPACE_BEFORE_ANY.sub(r"<span>\1</span>", _SPACE_BEFORE_ITS_LIKE.sub(r"\2\1", text))
     return _UNPRINTABLE.sub("", _REFERENCE.sub(r'<a data-see="\1"></a>', text))
 
 
