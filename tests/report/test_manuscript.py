@@ -154,3 +154,10 @@ def test_a_warning_is_a_sentence_of_the_results_without_its_fix():
 def test_every_warning_has_its_sentence():
     source = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "ldaspec").rglob("*.py"))
     assert set(re.findall(r'@notice\("(\w+)"(?:, "warning")?\)', source)) == {*CAUTIONS, *TOLD_ELSEWHERE}
+
+
+def test_in_word_a_part_starts_a_page_and_a_caption_is_not_split():
+    spec = 'data "data/penguins.csv"\nsplit species\ngroup sex\npredictors bill_depth_mm, body_mass_g'
+    document = docx.Document(io.BytesIO(word_file(example(spec), sections=("summary", "methods"))))
+    starts = [one.text for one in document.paragraphs if one.paragraph_format.page_break_before]
+    assert starts == ["Methods", "Chinstrap", "Gentoo"] and document.styles["Caption"].paragraph_format.keep_together

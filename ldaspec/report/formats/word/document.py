@@ -28,8 +28,10 @@ _BY_CLASS = {
 }
 _BY_CLASS |= {"reference": "Reference", "item": "Reference"}
 _BLOCKS = {"p", "div", "section", "header", "footer", "main", "figure", "table", "dl", "ul", "ol", "img", *_BY_TAG}
+# Word can't shrink page 1 to fit. Where its table and warnings are likely to run over, the next section follows on.
+_ROOMY_SUMMARY = "@id='summary' and not(.//figure and count(.//tr) + 3 * count(div[contains(@class, 'box')]/p) > 13)"
 _STARTS_A_PAGE = (
-    "self::h2/parent::*/preceding-sibling::section[1][@id='summary']"
+    f"self::h2/parent::*/preceding-sibling::section[1][{_ROOMY_SUMMARY} or @class='part']"
     "| ancestor::*[@class='new-page'][1]/descendant::*[self::h2 or self::p][1][count(. | $element) = 1]"
 )
 _SKIPPED = {"nav", "style", "script", "svg"}
@@ -99,7 +101,7 @@ def _add_block(document: Any, element: Any) -> None:
         style = next((_BY_CLASS[name] for name in classes(element) if name in _BY_CLASS), _BY_TAG.get(element.tag))
         paragraph = document.add_paragraph(style=style or "Body Text")
         add_text(paragraph, element, bold="label" in classes(element))
-        if {"caption", "label"} & set(classes(element)):
+        if {"caption", "label", "verdict"} & set(classes(element)):
             paragraph.paragraph_format.keep_with_next = True
         if "label" in classes(element):
             paragraph.paragraph_format.space_before, paragraph.paragraph_format.space_after = Pt(12), Pt(2)

@@ -12,6 +12,7 @@ from ldaspec.report.formats.word.text import add_field
 
 _PAPER = {"a4": (Mm(210), Mm(297)), "letter": (Inches(8.5), Inches(11))}
 _FACE = "Times New Roman"
+_KEPT_WHOLE = ("Caption", "Table Note", "Reference", "Spec")
 _RUNNING_HEAD = 50  # characters, by APA's rule
 
 
@@ -75,6 +76,8 @@ def set_styles(document: Any, manuscript: bool) -> None:
         )
         layout.left_indent, layout.first_line_indent = Pt(max(-wanted.indent, 0)), Pt(wanted.indent)
         layout.alignment = WD_ALIGN_PARAGRAPH.CENTER if wanted.centred else None
+        if name in _KEPT_WHOLE:
+            layout.keep_together = True
     numbers = document.styles.add_style("Table Number", WD_STYLE_TYPE.PARAGRAPH)
     numbers.base_style, layout = document.styles["Table Text"], numbers.paragraph_format
     # Where a wider face stands in for ours, a number may reach out of its cell, rather than break in two.

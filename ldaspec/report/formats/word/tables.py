@@ -70,8 +70,10 @@ def add_facts(document: Any, element: Any) -> None:
     pairs = list(zip(element.iter("dt"), element.iter("dd"), strict=False))
     table = _empty_table(document, len(pairs), [1.1, MEASURE_INCHES - 1.1])
     for row, pair in zip(table.rows, pairs, strict=True):
+        child(row._tr.get_or_add_trPr(), "cantSplit")
         for cell, source in zip(row.cells, pair, strict=True):
             cell.paragraphs[0].style = "Table Text"
+            cell.paragraphs[0].paragraph_format.keep_with_next = pair is not pairs[-1]
             add_text(cell.paragraphs[0], source, bold=source.tag == "dt")
     _gap(document)
 

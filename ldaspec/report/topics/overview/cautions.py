@@ -61,7 +61,7 @@ def _small_group(f: Findings, a: Arguments) -> str:
 
 
 def _outliers_flagged(f: Findings, a: Arguments) -> str:
-    if a.moved is None:
+    if getattr(a, "moved", None) is None:
         return f"There {verb(a.rows, 'was an outlier', 'were outliers')} beyond chance, which can distort the results."
     share = percent(a.moved) if a.moved else "none"
     differ = "" if a.p is None else f", and the groups {'differed' if a.p < LEVEL else 'did not differ'} significantly"
