@@ -64,7 +64,9 @@ def _outliers_flagged(f: Findings, a: Arguments) -> str:
     if getattr(a, "moved", None) is None:
         return f"There {verb(a.rows, 'was an outlier', 'were outliers')} beyond chance, which can distort the results."
     share = percent(a.moved) if a.moved else "none"
-    differ = "" if a.p is None else f", and the groups {'differed' if a.p < LEVEL else 'did not differ'} significantly"
+    differ = (
+        "" if a.p is None else f", and the groups then {'differed' if a.p < LEVEL else 'did not differ'} significantly"
+    )
     return (
         f"Refitted without the {verb(a.rows, 'outlier', 'outliers')}, {'LDA' if a.by_lda else 'the rule'} put "
         f"{share} of the other cases in another group{differ}."
