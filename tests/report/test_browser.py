@@ -99,6 +99,12 @@ def test_on_a_phone_text_is_legible_and_what_matters_stays_in_sight(opened):
     assert 0 < tab.locator("nav a").first.bounding_box()["y"] < PHONE["height"]
 
 
+def test_on_a_phone_a_chart_whose_point_is_at_its_right_end_fits(opened):
+    tab = opened(example(IRIS + "method lda, qda, logistic, knn(3)\nassign posterior = 0.9"), PHONE, is_mobile=True)
+    for name in "tradeoff", "comparison":
+        assert tab.locator(f"#figure-{name} svg:visible").bounding_box()["width"] < PHONE["width"]
+
+
 @pytest.mark.parametrize("mode", ["darkened", "high contrast"])
 def test_axes_and_legends_survive_a_forced_dark_mode(opened, mode):
     def grey(picture):

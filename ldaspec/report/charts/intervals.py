@@ -8,15 +8,18 @@ from ldaspec.arrays import Floats
 from ldaspec.report.drawing.axis import Scale, extent
 from ldaspec.report.drawing.bars import LabelledRows
 from ldaspec.report.drawing.shapes import Drawing, Paint
-from ldaspec.report.drawing.style import DASHED, GREY, INK
+from ldaspec.report.drawing.style import DASHED, GREY, INK, PHONE_WIDTH, WIDTH
 from ldaspec.report.text.numbers import percent
 
 
-def accuracy_intervals(labels: Sequence[str], shares: Floats, chance: float | None = None) -> Drawing:
+def accuracy_intervals(
+    labels: Sequence[str], shares: Floats, chance: float | None = None, narrow: bool = False
+) -> Drawing:
     """`shares` has a row for each label: the accuracy, and its two limits."""
     rows, limits = LabelledRows(labels), 100 * shares
     low, high = extent(limits, [] if chance is None else [100 * chance])
-    panel = rows.panel(Scale(max(low, 0), min(high, 100), min(300, rows.room - 35), "Classified correctly (%)"))
+    width = max(rows.room - 35 - (WIDTH - PHONE_WIDTH), 90) if narrow else min(300, rows.room - 35)
+    panel = rows.panel(Scale(max(low, 0), min(high, 100), width, "Classified correctly (%)"))
     if chance is not None:
         panel.vertical(100 * chance, Paint(stroke=GREY, width=0.7, dash=DASHED))
     for row in np.flatnonzero(np.isfinite(limits).all(axis=1)):

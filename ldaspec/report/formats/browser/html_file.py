@@ -31,8 +31,7 @@ def to_html_file(page: Page) -> str:
         figure = page.figures[match[1]]
         link = _download(f"figure-{match[1]}.svg", "image/svg+xml", figure.svg().encode())
         usual = _scrolling(figure.drawing(), figure.svg())
-        # Page 1's figure is the one that must be seen whole, so a phone gets its own.
-        if match[1] != "summary" or not figure.narrow:
+        if not figure.narrow:
             return usual + link
         narrow = replace(figure.narrow(), hints=[])
         return _scrolling(narrow, to_svg(narrow, figure.alt), "narrow") + usual + link

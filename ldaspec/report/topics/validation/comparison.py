@@ -130,10 +130,11 @@ def comparison_figure(f: Findings) -> Picture | None:
         return None
     methods, chance = _ranked(f, evaluation.name), f.value(f"{f.main}.{evaluation.name}.chance")
 
-    def draw() -> Drawing:
+    def draw(narrow: bool = False) -> Drawing:
         limits = np.array([[row.accuracy, row.accuracy_low, row.accuracy_high] for row in methods], dtype=float)
-        return accuracy_intervals([f.method_heading(row.label) for row in methods], limits, chance)
+        return accuracy_intervals([f.method_heading(row.label) for row in methods], limits, chance, narrow)
 
     caption = f"Accuracy of each method {evaluation.figure_source}, with its 95% confidence interval."
     caption += "" if chance is None else f" The dashed line is chance, {percent(chance)}."
-    return Picture(caption, "Dot chart of the methods’ accuracies, with confidence intervals.", draw)
+    alt = "Dot chart of the methods’ accuracies, with confidence intervals."
+    return Picture(caption, alt, draw, lambda: draw(narrow=True))

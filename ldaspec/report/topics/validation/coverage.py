@@ -12,7 +12,7 @@ from ldaspec.report.drawing.figure import Picture
 from ldaspec.report.drawing.geometry import simplified
 from ldaspec.report.drawing.panel import Panel
 from ldaspec.report.drawing.shapes import Drawing, Paint
-from ldaspec.report.drawing.style import GREY, INK, WHITE
+from ldaspec.report.drawing.style import GREY, INK, PHONE_WIDTH, WHITE
 from ldaspec.report.findings import Findings, Row
 from ldaspec.report.text.markup import see_figure
 from ldaspec.report.text.numbers import Style, percent
@@ -61,13 +61,14 @@ def tradeoff_figure(f: Findings) -> Picture | None:
         ring if chosen else f"At this analysis’s {f.style.limit(threshold)}, no case is assigned.",
     )
     alt = "Line chart of accuracy against the share of cases that are assigned."
-    return Picture(caption, alt, partial(_draw, curve, 100 * np.reshape(chosen, (-1, 2)), threshold, f.style))
+    draw = partial(_draw, curve, 100 * np.reshape(chosen, (-1, 2)), threshold, f.style)
+    return Picture(caption, alt, draw, partial(draw, width=PHONE_WIDTH - 45))
 
 
-def _draw(curve: Curve, marked: Floats, threshold: float, style: Style) -> Drawing:
+def _draw(curve: Curve, marked: Floats, threshold: float, style: Style, width: float = 270) -> Drawing:
     drawing, known = Drawing(), np.isfinite(curve.y)
     coverage, accuracy = 100 * curve.x[known], 100 * curve.y[known]
-    x = Scale(*extent(coverage, marked[:, 0], [90, 100], pad=0.06), 270, "Cases assigned (%)", most=100)
+    x = Scale(*extent(coverage, marked[:, 0], [90, 100], pad=0.06), width, "Cases assigned (%)", most=100)
     ends = extent(accuracy, marked[:, 1], [98, 100], pad=0.12)
     panel = Panel(drawing, x, Scale(*ends, 150, "Correct among the assigned (%)", True, spacing=30, most=100))
     line = simplified(panel.place(coverage, accuracy))
