@@ -106,6 +106,10 @@ CAUTIONS: dict[str, Callable[[Findings, Arguments], str]] = {
         if hasattr(a, "columns")
         else ""
     ),
+    "complete_cases_only": lambda f, a: (
+        f"As a saved rule needs every measurement for {f.method_name(a.method)}, "
+        f"{_were(a.cases, 'incomplete case')} not classified by it."
+    ),
     "constant_column": lambda f, a: (
         f"Having the same value in every case, {f.columns(a.columns)} took no part in the analysis."
     ),
