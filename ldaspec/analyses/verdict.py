@@ -7,6 +7,7 @@ from ldaspec.analyses.result_set import ResultSet
 from ldaspec.fitting.fit import Prepared
 from ldaspec.results.notices import notice
 from ldaspec.results.recorder import Recorder
+from ldaspec.rules.linear import LinearRule
 from ldaspec.stats.inference import hypotheses
 
 LEVEL = 0.05
@@ -15,8 +16,12 @@ LEVEL = 0.05
 def groups_p(main: Prepared) -> float:
     """The larger of Rao's p, which is exact for equal spreads, and that of the test which allows unequal ones."""
     model, summary = main.linear_fit()
-    rao = hypotheses.manova(main.tested_eigenvalues(), summary)["wilks"][-1]
-    summary = model.features.summarize(main.view.at_effective_sizes().summary)
+    if main.view.setup.design_effects is None:
+        eigenvalues = main.tested_eigenvalues()
+    else:  # at the common scale of the weights, an oversampled group would count for next to nothing
+        summary = model.features.summarize(main.view.at_effective_sizes().summary)
+        eigenvalues = LinearRule.of(summary.tested).directions()[0]
+    rao = hypotheses.manova(eigenvalues, summary)["wilks"][-1]
     return max(rao, hypotheses.wilks_under_unequal_spread(summary).p)
 
 

@@ -79,3 +79,10 @@ def test_the_report_gives_the_rows_and_their_effective_size():
     size = f"{results['data.cases']:.1f}"
     assert f"90 used; weighted to an effective sample size of {size}" in section(results, "summary")
     assert "We analysed 90 cases" in (methods := section(results, "methods")) and f"{size} (Kish, 1992)" in methods
+
+
+def test_oversampling_a_group_leaves_the_verdict_on_the_means_as_it_is():
+    frame = gaussian_frame(3, (90, 80), separation=0.6)
+    weighted = analyse(frame.assign(w=np.where(frame["group"] == "a", 15.0, 1.0)), SAMPLING, "cv none")
+    assert weighted["verdict.groups_p"] == pytest.approx(analyse(frame, "cv none")["verdict.groups_p"], rel=1e-6)
+    assert weighted["verdict.groups_differ"]

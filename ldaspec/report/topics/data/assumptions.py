@@ -46,7 +46,8 @@ def spread_matters(f: Findings) -> bool:
 
 def groups_test(f: Findings) -> str:
     """The p-value that the verdict on the groups rests on."""
-    return p_value(f.style, f.values("verdict").groups_p) + " allowing for unequal spreads" * spread_matters(f)
+    sizes = " and each group’s own effective size" * f.spec.has_sampling_weights
+    return p_value(f.style, f.values("verdict").groups_p) + f" allowing for unequal spreads{sizes}" * spread_matters(f)
 
 
 def groups_test_methods(f: Findings) -> str:
@@ -167,6 +168,10 @@ def manova_passage(f: Findings) -> str:
     means = f"equal group means at the 5% level{test}{see('manova')}."
     if rows[0].p < LEVEL and not f.value("verdict.groups_differ"):
         means += f" But they assume equal spreads, and the verdict rests on {groups_test(f)}."
+    elif rows[0].p >= LEVEL and f.value("verdict.groups_differ"):
+        means += (
+            f" But the weights leave an oversampled group little say there, and the verdict rests on {groups_test(f)}."
+        )
     if test:
         return f"The multivariate analysis of variance {'rejects' if rejecting else 'does not reject'} {means}"
     if rejecting == len(rows):
