@@ -52,9 +52,9 @@ def test_posteriors_with_unequal_groups_are_those_of_mass():
         analyse(penguins, "group species", "priors proportional", f"method {one}").cases for one in ("lda", "qda")
     )
     found = [
-        linear["posterior_Chinstrap"][73],
-        linear["cv_posterior_Chinstrap"][73],
-        quadratic["posterior_Chinstrap"][73],
+        linear["posterior_Chinstrap"].iloc[73],
+        linear["cv_posterior_Chinstrap"].iloc[73],
+        quadratic["posterior_Chinstrap"].iloc[73],
     ]
     assert found == pytest.approx([3.616322e-07, 3.570480e-07, 1.521727e-05], rel=1e-6, abs=0)
 

@@ -101,12 +101,8 @@ def test_out_dir_takes_every_output_and_a_saved_rule_can_be_applied():
 
 
 def test_templates_are_listed_and_a_new_one_can_be_used():
-    assert [line.split()[0] for line in ldaspec("templates").out.splitlines()][:4] == [
-        "default",
-        "summary",
-        "apa",
-        "teaching",
-    ]
+    listed = [line.split()[0] for line in ldaspec("templates").out.splitlines()]
+    assert listed == ["default", "full", "summary", "apa", "manuscript", "teaching", "case"]
     assert ldaspec("templates", "new", "house").status == 0
     assert ldaspec("run", write("birds.lda", BIRDS), "--template", "house", "-o", "out.html").status == 0
     assert "robin" in Path("out.html").read_text(encoding="utf-8")

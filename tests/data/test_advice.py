@@ -206,7 +206,7 @@ CASES = [
     ),
     Case("to flip", spec="canonical flip = [LD3]", offers=0, worded={"remove it": "canonical flip = [LD1]"}),
     Case(
-        "work across",
+        "across the spec",
         spec="transform clr\npredictors x1, x2\n" + COMPARED.format("x3"),
         offers=0,
         worded={"list every": "predictors x1..x3"},

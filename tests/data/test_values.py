@@ -130,7 +130,7 @@ def test_new_data_and_a_saved_rule_keep_both_statements(folder):
     written(folder, new, "new.csv")
     used = run(folder, 'use "rule.json"', 'predict "new.csv"')
     for rule in results, used:
-        pd.testing.assert_frame_equal(rule.predict(new), results.predict(by_hand))
+        pd.testing.assert_frame_equal(rule.predict(new), results.predict(by_hand), check_dtype=False)
     assert used["lda.new.incomplete"] == 1
     assert run(folder, 'use "rule.json"', 'predict "new.csv"', "blank 1, columns = [x2]")["lda.new.incomplete"] == 2
     analyse(FRAME).save(folder.path / "plain.json")

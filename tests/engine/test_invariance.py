@@ -14,7 +14,7 @@ PIPELINES = [
     ("method lda, logistic", "cv kfold(3, repeats = 2), permutations = 5"),
     ("select stepwise", "cv holdout(0.3)", "outliers chi2(0.9), action = exclude"),
     ("transform pca(2)", "method rda, lda(shrinkage = auto)", "outliers adaptive, estimator = classical"),
-    ("transform adjust(x4)", "select subsets, most = 2", "bootstrap 40", "cv kfold(3)"),
+    ("transform adjust(x3)", "select subsets, most = 2", "bootstrap 40", "cv kfold(3)"),
 ]
 UNIT_FREE = [
     "anova",

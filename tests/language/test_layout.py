@@ -23,6 +23,7 @@ LINES = {name: signature.example for name, signature in STATEMENTS.items() if na
     "group": "group Order, order = [Appearance, LOO, -1]",
     "expect": 'expect near(lda.cv.confusion["a b", 1], 3, 0.5)',
 }
+RULED_OUT_BY = {"save": "split", "threshold": "cost"}
 WORDS = sorted({str(token) for line in LINES.values() for token in grammar().lex(line)} | set(STATEMENTS))
 NOISE = [*"\"'`()[],.=:;#-%\\\n\t\r\x00“…é", '"""', "..", "1e999", "none", "all", "0", " or ", " AND ", "\n  "]
 
@@ -40,6 +41,7 @@ def untidy_specs(draw):
     """The same statements twice: as they stand above, and with random spaces, line breaks, case and comments."""
     rng = draw(st.randoms(use_true_random=True))
     chosen = [name for name in LINES if name in ("group", "priors", "predictors") or rng.random() < 0.4]
+    chosen = [name for name in chosen if RULED_OUT_BY.get(name) not in chosen]
     rng.shuffle(chosen)
     untidy = ""
     for name in chosen:

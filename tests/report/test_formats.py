@@ -94,8 +94,9 @@ def test_html_is_self_contained_and_its_links_lead_somewhere():
 
 def test_word_has_the_same_wording_and_real_tables(written):
     document, html = docx.Document(written / "report.docx"), page(example(SPEC))
-    paragraphs = {" ".join(paragraph.text.split()) for paragraph in document.paragraphs}
-    assert {words(paragraph) for paragraph in html.xpath("//p | //figcaption")} <= paragraphs
+    # In Word, a range's dash is a hyphen that doesn't break.
+    paragraphs = {" ".join(paragraph.text.split()).replace("–", "-") for paragraph in document.paragraphs}
+    assert {words(paragraph).replace("–", "-") for paragraph in html.xpath("//p | //figcaption")} <= paragraphs
     tables = [[[" ".join(cell.text.split()) for cell in row.cells] for row in table.rows] for table in document.tables]
     assert cells(html, "table-anova") in [table[1:] for table in tables]
     assert len(document.inline_shapes) == len(html.xpath("//figure"))

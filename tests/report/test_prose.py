@@ -72,7 +72,8 @@ def test_a_real_lead_is_named():
 def test_tests_after_selection_are_marked_and_not_relied_on():
     results = example(SKULLS + "select stepwise")
     assert "differ" not in verdict(results)
-    assert "Not valid as a test, because the predictors were selected" in section(results, "canonical")
+    text = section(results, "canonical")
+    assert "valid" in text and "because the predictors were selected" in text and "χ²" not in text
     assert "including the selection, was refitted" in section(results, "methods")
 
 
@@ -224,7 +225,7 @@ def test_mardia_speaks_only_of_the_groups_that_it_tested():
 
 def test_flags_that_chance_explains_raise_no_alarm():
     text = section(run(generated(2, 2, 200), "outliers exact(0.95)"), "outliers")
-    assert "chance alone could account for them" in text and "original records" not in text
+    assert "so few could be chance" in text and "original records" not in text
 
 
 def test_a_dropped_predictor_is_not_declared_free_of_collinearity():

@@ -199,10 +199,11 @@ class _Examination:
 def profile_of(source: OpenSource, needs: Needs) -> Profile:
     """Of a whole source, whatever faults its rows may have. It takes a pass, unless the source has been divided."""
     recipes = [Recipe(table, needs, borrowed=True) for table in source.tables]
+    origins = [table.origin for table in source.tables]  # the source itself can't be sent to a cluster
 
     def profile(task: tuple[int, Piece]) -> Profile:
         file, piece = task
-        with source.tables[file].origin.reading(*UNREADABLE_VALUES):
+        with origins[file].reading(*UNREADABLE_VALUES):
             return sum((Profile.of(ParsedChunk(recipes[file], chunk)) for chunk in piece()), Profile())
 
     return sum(

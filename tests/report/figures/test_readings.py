@@ -179,7 +179,7 @@ def test_a_batch_shows_its_counts_and_its_drift(tmp_path):
     batch = pa.table(columns | {"x1": columns["x1"] + 0.5}).slice(0, 299)
     pyarrow.csv.write_csv(batch, tmp_path / "new.csv")
     figures = figures_for(ldaspec.run(ldaspec.parse('use "rule.json"\npredict "new.csv"', folder=tmp_path)))
-    assert set(figures) == {"summary", "drift"}
+    assert set(figures) == {"summary", "new_cases", "drift"}
     page = Page(figures["summary"])
     ends = [max(page.x_scale()(bar[:, 0].max()) for bar in page.shapes(stroke=colour)) for colour in COLOURS[:3]]
     assert ends == pytest.approx([100, 100, 99], abs=0.1)
