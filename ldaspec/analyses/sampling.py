@@ -14,7 +14,7 @@ from ldaspec.arrays import Floats, Ints
 from ldaspec.engine.blocks import Block
 from ldaspec.engine.picked import Picked
 from ldaspec.engine.sources import Batch
-from ldaspec.fitting.classifier import Classifier
+from ldaspec.fitting.classifier import FittedMethod
 from ldaspec.fitting.fit import Prepared
 from ldaspec.fitting.functions import Functions
 from ldaspec.fitting.model import Scorer
@@ -85,7 +85,7 @@ def exhibit(
     return Sample(total, list(map(str, rows["id"])), rows["group"], rows["weight"], columns, scores)
 
 
-def classified_rows(classifier: Classifier, x: Floats) -> ClassifiedRows:
+def classified_rows(classifier: FittedMethod, x: Floats) -> ClassifiedRows:
     count = min(len(x), _CLASSIFIED_ROWS)
     positions = np.arange(count) * len(x) // count
     log_likelihood = Scorer(x[positions]).log_likelihood(classifier.model)

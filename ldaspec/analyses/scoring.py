@@ -15,7 +15,7 @@ from ldaspec.engine.rows import merge
 from ldaspec.evaluation.fold_summary import FoldSummarizer
 from ldaspec.evaluation.leave_one_out import ClosedForm
 from ldaspec.evaluation.tally import Tallier, Tally
-from ldaspec.fitting.classifier import Classifier
+from ldaspec.fitting.classifier import FittedMethod
 from ldaspec.fitting.model import Scorer
 from ldaspec.fitting.prepare.screen import Screen
 
@@ -45,7 +45,7 @@ class Scored:
 class Scoring:
     """The reducer of that pass. With `excludes`, the rows that the screen flags took no part in the fit."""
 
-    classifiers: tuple[Classifier, ...]
+    classifiers: tuple[FittedMethod, ...]
     leave_one_out: FoldSummarizer | None
     screen: Screen | None
     excludes: bool

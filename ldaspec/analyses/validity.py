@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 
 from ldaspec.analyses.canonical import INTERVALS
-from ldaspec.fitting.classifier import Classifier
+from ldaspec.fitting.classifier import FittedMethod
 from ldaspec.fitting.fit import Prepared
 from ldaspec.results.notices import notice
 from ldaspec.results.recorder import Recorder
 
 
 def record_validity(
-    main: Prepared, classifiers: Sequence[Classifier], has_subjects: bool, cross_validated: bool, record: Recorder
+    main: Prepared, classifiers: Sequence[FittedMethod], has_subjects: bool, cross_validated: bool, record: Recorder
 ) -> None:
     of_rules = [record.of(one.method.name).name(test) for one in classifiers for test in one.model.rule.tests]
     joint, setup = ["manova", "canonical.tests", "distances.f", "distances.p", *of_rules], main.view.setup

@@ -13,7 +13,7 @@ from ldaspec.engine.rows import Rows
 from ldaspec.engine.sources import Executor
 from ldaspec.errors import Undefined
 from ldaspec.evaluation.stacking import Score, Stacking
-from ldaspec.fitting.classifier import Classifier
+from ldaspec.fitting.classifier import FittedMethod
 from ldaspec.fitting.fit import Fit
 from ldaspec.fitting.model import Scorer
 from ldaspec.fitting.setup import Setup, decision_for
@@ -97,7 +97,7 @@ class FoldFitter:
         own_spread = self.own_spread & self.accumulation.by_group
         return Fit(replace(view, whole_counts=sample.whole_counts if self.from_whole else None), own_spread)
 
-    def classifier(self, fit: Fit, method: Method) -> Classifier:
+    def classifier(self, fit: Fit, method: Method) -> FittedMethod:
         return fit.classifier(method)
 
     def fit(self, wave: Wave, done: Callable[[int], None] = lambda _: None) -> FoldRules:
@@ -114,8 +114,8 @@ class FoldFitter:
         methods, groups, executor, learning = self.setup.methods, len(self.setup.groups), self.executor, self.learning
         failures: Failures = {}
 
-        def fit_methods(sample: Resample) -> tuple[int, int, dict[str, Classifier | Undefined]]:
-            fitted: dict[str, Classifier | Undefined] = {}
+        def fit_methods(sample: Resample) -> tuple[int, int, dict[str, FittedMethod | Undefined]]:
+            fitted: dict[str, FittedMethod | Undefined] = {}
             fit = None
             for method in (method for method in methods if (method.name, sample.draw) not in failures):
                 try:
@@ -125,9 +125,9 @@ class FoldFitter:
                     fitted[method.name] = reason.with_traceback(None)
             return sample.index, sample.draw, fitted
 
-        classifiers: dict[int, dict[str, Classifier]] = {}
+        classifiers: dict[int, dict[str, FittedMethod]] = {}
         for index, draw, fitted in executor.map(fit_methods, wave.samples(self.rows, groups, self.accumulation)):
-            classifiers[index] = {name: one for name, one in fitted.items() if isinstance(one, Classifier)}
+            classifiers[index] = {name: one for name, one in fitted.items() if isinstance(one, FittedMethod)}
             for name, reason in fitted.items():
                 if isinstance(reason, Undefined):
                     failures.setdefault((name, draw), reason)

@@ -11,7 +11,7 @@ from ldaspec.arrays import Floats
 from ldaspec.evaluation.crossvalidation import CrossValidation
 from ldaspec.evaluation.fold_rules import FoldFitter
 from ldaspec.evaluation.leave_one_out import ClosedForm
-from ldaspec.fitting.classifier import Classifier, Fragment
+from ldaspec.fitting.classifier import FittedMethod, Fragment
 from ldaspec.fitting.fit import Fit
 from ldaspec.fitting.model import Scorer
 from ldaspec.fitting.stand_ins import StandIns
@@ -30,7 +30,7 @@ class _FragmentFitter(FoldFitter):
     fragment: Fragment
     stand_ins: StandIns | None
 
-    def classifier(self, fit: Fit, method: Method) -> Classifier:
+    def classifier(self, fit: Fit, method: Method) -> FittedMethod:
         whole = fit.classifier(method)
         same = self.stand_ins and np.array_equal(whole.inputs, self.stand_ins.parts)
         whole = replace(whole, stand_ins=self.stand_ins if same else None)
@@ -45,7 +45,7 @@ def _confusion(held: Deal, outcomes: Mapping[str, Outcome]) -> Floats:
 
 
 def held_out_confusion(
-    fitter: FoldFitter, repeats: Repeats | None, rows: int, classifier: Classifier, fragment: Fragment
+    fitter: FoldFitter, repeats: Repeats | None, rows: int, classifier: FittedMethod, fragment: Fragment
 ) -> Floats | None:
     """For one repeat; None if a fold can't be fitted. Without `repeats`, it is leave-one-out in closed form."""
     setup = fitter.setup

@@ -9,7 +9,7 @@ from ldaspec.arrays import Floats, Ints
 from ldaspec.engine.blocks import Block
 from ldaspec.evaluation.fold_rules import FoldRules
 from ldaspec.evaluation.leave_one_out import left_out_outcomes
-from ldaspec.fitting.classifier import Classifier
+from ldaspec.fitting.classifier import FittedMethod
 from ldaspec.fitting.model import Scorer
 from ldaspec.rules.decision import Outcome
 
@@ -32,7 +32,7 @@ def in_row_order(pieces: Sequence[HeldOutPiece]) -> HeldOutPiece:
 class HeldOutRows:
     """Where those results come from: the closed form, rows `stored` from the folds, or for large data their rules."""
 
-    closed_form: Classifier | None = None
+    closed_form: FittedMethod | None = None
     stored: HeldOutPiece | None = None
     rules: Sequence[FoldRules] = ()
 

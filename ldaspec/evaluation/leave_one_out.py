@@ -16,7 +16,7 @@ from ldaspec.engine.blocks import Block
 from ldaspec.engine.rows import merge
 from ldaspec.evaluation.crossvalidation import CrossValidated, CrossValidation, Summarize
 from ldaspec.evaluation.fold_rules import FoldFitter
-from ldaspec.fitting.classifier import Classifier
+from ldaspec.fitting.classifier import FittedMethod
 from ldaspec.fitting.model import Scorer
 from ldaspec.resampling.draws import Deal
 from ldaspec.resampling.folds import Repeats, single_rows
@@ -25,7 +25,7 @@ from ldaspec.rules.decision import Outcome
 
 
 def left_out_outcomes(
-    classifiers: Sequence[Classifier], scorer: Scorer, group: Ints
+    classifiers: Sequence[FittedMethod], scorer: Scorer, group: Ints
 ) -> tuple[dict[str, Outcome], Flags]:
     """Each method's outcomes, and the rows for which they mean nothing."""
     outcomes, to_refit = {}, np.zeros(len(group), dtype=bool)
@@ -50,7 +50,7 @@ class ClosedForm:
     to_refit: list[int]
 
     @staticmethod
-    def of(classifiers: Sequence[Classifier], block: Block, scorer: Scorer, summarize: Summarize) -> ClosedForm:
+    def of(classifiers: Sequence[FittedMethod], block: Block, scorer: Scorer, summarize: Summarize) -> ClosedForm:
         outcomes, to_refit = left_out_outcomes(classifiers, scorer, block.group)
         held = Deal.whole(block, 0)
         if to_refit.any():

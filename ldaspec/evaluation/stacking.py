@@ -9,7 +9,7 @@ import numpy as np
 
 from ldaspec.arrays import Floats, Ints
 from ldaspec.engine.blocks import Block
-from ldaspec.fitting.classifier import Classifier
+from ldaspec.fitting.classifier import FittedMethod
 from ldaspec.fitting.model import Model, Scorer
 from ldaspec.resampling.draws import Deal
 from ldaspec.rules.decision import Decision, Outcome
@@ -25,7 +25,7 @@ Score = Callable[[Block, Iterator[tuple[Deal, Ints]]], Iterator[tuple[Deal, dict
 class Stacking:
     """What it takes to stack the fits: the full fit's, for their columns, and a centre near each group's mean."""
 
-    classifiers: Sequence[Classifier]
+    classifiers: Sequence[FittedMethod]
     centres: Floats
 
     def scoring(self, stack: Stack, decisions: Mapping[str, Decision], tail: float) -> Score | None:

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ldaspec.arrays import Floats, Ints
-from ldaspec.fitting.classifier import Classifier, Fragment
+from ldaspec.fitting.classifier import FittedMethod, Fragment
 from ldaspec.fitting.track_record import TrackRecord
 from ldaspec.stats.matrices import column_squares
 
@@ -15,7 +15,7 @@ _LEAST_DRAWS = 20
 _DRAWS_FOR_A_RECORD = 4000
 
 
-def simulated_leave_one_out(classifier: Classifier, draws: int, seed: int) -> tuple[Floats, Ints] | None:
+def simulated_leave_one_out(classifier: FittedMethod, draws: int, seed: int) -> tuple[Floats, Ints] | None:
     """The log-likelihoods and groups of up to so many `draws` from each group. None unless the rule is `textbook`.
 
     Given a normal sample's means and covariance F′F, a row's residual is √(ν(n − 1)/n)·F′w, where w is p coordinates
@@ -41,7 +41,7 @@ def simulated_leave_one_out(classifier: Classifier, draws: int, seed: int) -> tu
 class Theory:
     """The simulated track records of a classifier. They have a seed of their own, so that every run agrees on them."""
 
-    classifier: Classifier
+    classifier: FittedMethod
     typed_priors: Floats | None
 
     def record(self, fragment: Fragment | None) -> TrackRecord | None:
@@ -65,7 +65,7 @@ class Theory:
         return max(1 - real.accuracy / max(TrackRecord.of(confusion, self.typed_priors).accuracy, 1e-9), 0)
 
 
-def _simulated_confusion(classifier: Classifier) -> Floats | None:
+def _simulated_confusion(classifier: FittedMethod) -> Floats | None:
     if not classifier.metric or not (drawn := simulated_leave_one_out(classifier, _DRAWS_FOR_A_RECORD, 0)):
         return None
     (log_likelihood, group), counts = drawn, classifier.metric.rule.counts

@@ -25,7 +25,7 @@ Refit = Callable[[Method, Fragment], tuple[Model[Rule], Model[GaussianRule] | No
 
 
 @dataclass(frozen=True)
-class Classifier:
+class FittedMethod:
     """A fitted method, with every option settled.
 
     `metric` gives its D²: its own model if that is Gaussian, or else plain LDA if there is one.
@@ -73,7 +73,7 @@ class Classifier:
             return Observed.of(whole.features, inputs, self.stand_ins).model(whole.rule)
         return marginal(whole, inputs)
 
-    def restricted(self, fragment: Fragment, refit: Refit | None = None) -> Classifier:
+    def restricted(self, fragment: Fragment, refit: Refit | None = None) -> FittedMethod:
         """For cases that have just these columns: a Gaussian method's marginal rule, or any other fitted again."""
         inputs = np.array(fragment, dtype=int)
         model: Model[Rule]

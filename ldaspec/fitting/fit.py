@@ -11,7 +11,7 @@ import numpy as np
 
 from ldaspec.arrays import Flags, Floats
 from ldaspec.errors import Undefined
-from ldaspec.fitting.classifier import Classifier
+from ldaspec.fitting.classifier import FittedMethod
 from ldaspec.fitting.model import Model
 from ldaspec.fitting.prepare.candidates import Candidates, TooWide, candidates, independent, refuse_giveaways, selected
 from ldaspec.fitting.prepare.features import Features
@@ -170,7 +170,7 @@ class Fit:
             self._prepared[key] = Prepared.of(self.view, candidates(self.view, predictors, self._fold, method))
         return self._prepared[key].of_size(size) if size else self._prepared[key]
 
-    def settled(self, classifiers: Sequence[Classifier]) -> Setup:
+    def settled(self, classifiers: Sequence[FittedMethod]) -> Setup:
         """For further fits that take over whatever tuning chose for these."""
         searches = {one.method.name: self.prepared(one.method).candidates.search for one in classifiers}
         counts = {name: search.chosen["components"] for name, search in searches.items() if search}
@@ -198,9 +198,9 @@ class Fit:
             raise Undefined(*main.pooled.args)
         return fit_screen(main.view, self._distance_model(main, main.pooled))
 
-    def classifier(self, method: Method) -> Classifier:
+    def classifier(self, method: Method) -> FittedMethod:
         if stated := self.view.setup.stated.get(method.name):
-            return Classifier(method, stated, None, Typicality(), decision_for(method, self.view.setup.decision))
+            return FittedMethod(method, stated, None, Typicality(), decision_for(method, self.view.setup.decision))
         prepared, decision = self.prepared(method), decision_for(method, self.view.setup.decision)
         method, search = prepared.tuned(method)
         searches = prepared.candidates.search, search
@@ -208,7 +208,7 @@ class Fit:
         gaussian = cast("Model[GaussianRule]", model) if isinstance(model.rule, GaussianRule) else None
         wanted = decision.least_typicality or not self._fold
         typicality = self._typicality(prepared, method, gaussian) if wanted else Typicality()
-        return Classifier(
+        return FittedMethod(
             method, model, gaussian or prepared.linear_model, typicality, decision, tuple(filter(None, searches))
         )
 

@@ -10,7 +10,7 @@ from ldaspec.arrays import Flags, Floats, Ints
 from ldaspec.data.dataset import Layout
 from ldaspec.engine.sources import Batch
 from ldaspec.errors import mistake
-from ldaspec.fitting.classifier import Classifier, Refit
+from ldaspec.fitting.classifier import FittedMethod, Refit
 from ldaspec.fitting.functions import Functions
 from ldaspec.fitting.model import Scorer
 from ldaspec.fitting.odd_predictor import odd_columns
@@ -74,7 +74,7 @@ class FrozenRule:
 
     layout: Layout
     transform: RowTransform
-    classifiers: tuple[Classifier, ...]
+    classifiers: tuple[FittedMethod, ...]
     functions: Functions | None
     baseline: Baseline
     available: bool
@@ -85,7 +85,7 @@ class FrozenRule:
         """The columns of the layout that new data has to have."""
         return sorted({column for classifier in self.classifiers for column in self._inputs(classifier).tolist()})
 
-    def _inputs(self, classifier: Classifier) -> Ints:
+    def _inputs(self, classifier: FittedMethod) -> Ints:
         return (
             np.union1d(classifier.inputs, self.transform.numeric) if self.transform.mixes_columns else classifier.inputs
         )
@@ -104,7 +104,7 @@ class FrozenRule:
             raise mistake(reason, help=f"correct the value; if it means that there is none, write `{blank}`")
         return x
 
-    def can_classify(self, classifier: Classifier, batch: Batch) -> Flags:
+    def can_classify(self, classifier: FittedMethod, batch: Batch) -> Flags:
         """For new data, where a gap in another method's predictors is no obstacle."""
         if batch.complete.all():
             return batch.complete
@@ -114,7 +114,7 @@ class FrozenRule:
             enough |= _has_some(classifier, batch)
         return enough
 
-    def stranded(self, classifier: Classifier, batch: Batch) -> Flags:
+    def stranded(self, classifier: FittedMethod, batch: Batch) -> Flags:
         """The fragments that it would classify if it could `refit`."""
         return batch.kept & _has_some(classifier, batch) & ~self.can_classify(classifier, batch)
 
@@ -123,7 +123,7 @@ class FrozenRule:
         return batch.kept & (self.can_classify(self.classifiers[0], batch) if self.available else batch.complete)
 
     def classify(
-        self, classifier: Classifier, x: Floats, fitted_group: Ints | None = None, detailed: bool = True
+        self, classifier: FittedMethod, x: Floats, fitted_group: Ints | None = None, detailed: bool = True
     ) -> Classified:
         """For rows that it can classify. Without `detailed`, only the outcome is filled in."""
         shape = (len(self.layout.groups), len(x))
@@ -146,7 +146,7 @@ class FrozenRule:
         outcome = classifier.decision.decide(log_likelihood, atypical)
         return Classified(outcome, d2, typicality, measured, accuracy, odd)
 
-    def _patterns(self, classifier: Classifier, x: Floats) -> Iterator[tuple[Ints, Classifier]]:
+    def _patterns(self, classifier: FittedMethod, x: Floats) -> Iterator[tuple[Ints, FittedMethod]]:
         """The rows that have the same predictors, with the classifier for just those."""
         if not self.available:
             yield from [(np.arange(len(x)), classifier)] if len(x) else ()
@@ -154,15 +154,15 @@ class FrozenRule:
         for rows, fragment in classifier.fragments_in(x):
             yield rows, classifier if fragment is None else classifier.restricted(fragment, self.refit)
 
-    def predictors_of(self, classifier: Classifier) -> list[str]:
+    def predictors_of(self, classifier: FittedMethod) -> list[str]:
         """The columns that it takes from a case, in which a categorical one stands once."""
         return list(dict.fromkeys(self.layout.columns[column].source for column in self._inputs(classifier).tolist()))
 
 
-def _has_some(classifier: Classifier, batch: Batch) -> Flags:
+def _has_some(classifier: FittedMethod, batch: Batch) -> Flags:
     return ~np.isnan(batch.x[:, classifier.usable_inputs]).all(axis=1) & ~batch.unseen_level
 
 
-def with_stand_ins(layout: Layout, classifiers: Sequence[Classifier]) -> Layout:
+def with_stand_ins(layout: Layout, classifiers: Sequence[FittedMethod]) -> Layout:
     names = (name for one in classifiers if one.stand_ins for name in one.stand_ins.names)
     return replace(layout, stand_ins=tuple(dict.fromkeys(names)))

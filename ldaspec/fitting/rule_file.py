@@ -11,7 +11,7 @@ import numpy as np
 from ldaspec.data.dataset import Column, Layout
 from ldaspec.data.schema.recoding import Recoding
 from ldaspec.errors import LdaspecError, mistake
-from ldaspec.fitting.classifier import Classifier
+from ldaspec.fitting.classifier import FittedMethod
 from ldaspec.fitting.frozen import Baseline, FrozenRule, with_stand_ins
 from ldaspec.fitting.functions import Functions
 from ldaspec.fitting.model import Model
@@ -115,7 +115,7 @@ def _fields(record: Any) -> Json:
     return {part.name: getattr(record, part.name) for part in fields(record)}
 
 
-def _classifier_json(classifier: Classifier) -> Json:
+def _classifier_json(classifier: FittedMethod) -> Json:
     """Its models are listed once, and each part gives the place of its own."""
     method, typicality, calibration = classifier.method, classifier.typicality, classifier.decision.calibration
     parts = {
@@ -267,7 +267,7 @@ def _features(entry: Json) -> Features:
     return Features(**_arrays(entry | {"names": tuple(entry["names"]), "terms": tuple(entry["terms"])}))
 
 
-def _classifier(entry: Json, decision: Decision) -> Classifier:
+def _classifier(entry: Json, decision: Decision) -> FittedMethod:
     kind, tests, calibration = METHODS[entry["kind"]], entry["typicality"], entry["calibration"]
     alias = None if entry["name"] == kind.kind else entry["name"]
     options = {name: entry[name] for name in _options_of(kind) if name in entry}  # a later one has its default
@@ -284,7 +284,7 @@ def _classifier(entry: Json, decision: Decision) -> Classifier:
     decision = replace(decision_for(method, decision), calibration=calibration and Calibration(**calibration))
     stand_ins, record = entry.get("stand_ins"), entry.get("track_record")
     return replace(
-        Classifier(method, models[0], models[entry["metric"]], typicality, decision),
+        FittedMethod(method, models[0], models[entry["metric"]], typicality, decision),
         textbook=entry.get("textbook", False),
         stand_ins=stand_ins and StandIns(**_arrays(stand_ins | {"names": tuple(stand_ins["names"])})),
         track_record=record and TrackRecord(**_arrays(record)),

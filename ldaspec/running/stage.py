@@ -19,7 +19,7 @@ from ldaspec.engine.sources import Executor
 from ldaspec.errors import Diagnostic, LdaspecError, Undefined, mistake
 from ldaspec.evaluation.held_out import HeldOutRows
 from ldaspec.evaluation.tally import Tallier
-from ldaspec.fitting.classifier import Classifier
+from ldaspec.fitting.classifier import FittedMethod
 from ldaspec.fitting.fit import Fit
 from ldaspec.fitting.frozen import FrozenRule
 from ldaspec.fitting.model import Model
@@ -79,7 +79,7 @@ class Run:
     fit: Fit = field(init=False)
     screen: Screen | None = None
     no_screen: Undefined | None = None  # why one that was wanted can't be fitted
-    classifiers: tuple[Classifier, ...] = ()
+    classifiers: tuple[FittedMethod, ...] = ()
     canonical: Model[LinearRule] | None = None  # plain LDA, or where that can't be fitted the shrunk rule
     rule: FrozenRule | None = None
     decision: Decision = field(init=False)

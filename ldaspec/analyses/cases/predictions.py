@@ -17,7 +17,7 @@ from ldaspec.data.dataset import Dataset
 from ldaspec.engine.blocks import Block
 from ldaspec.engine.rows import Rows, merge
 from ldaspec.engine.sources import Executor
-from ldaspec.fitting.classifier import Classifier
+from ldaspec.fitting.classifier import FittedMethod
 from ldaspec.fitting.frozen import FrozenRule
 from ldaspec.limits import LISTED_CASES
 from ldaspec.results.notices import notice
@@ -159,7 +159,7 @@ def record_unlabelled(dataset: Dataset, rule: FrozenRule, executor: Executor, re
 
 
 def _note_atypical(
-    main: Classifier, count: int, classified: int, cases: list[dict[str, Any]], noun: str, record: Recorder
+    main: FittedMethod, count: int, classified: int, cases: list[dict[str, Any]], noun: str, record: Recorder
 ) -> None:
     """Some members are atypical by chance, so only an excess is a warning."""
     if count:

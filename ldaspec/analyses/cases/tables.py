@@ -14,7 +14,7 @@ from ldaspec.data.dataset import Dataset
 from ldaspec.engine.blocks import Block
 from ldaspec.engine.rows import Rows
 from ldaspec.engine.sources import Batch, Executor
-from ldaspec.fitting.classifier import Classifier
+from ldaspec.fitting.classifier import FittedMethod
 from ldaspec.fitting.frozen import FrozenRule
 from ldaspec.limits import LISTED_CASES
 from ldaspec.results.recorder import Recorder, labelled
@@ -72,7 +72,7 @@ def all_rows(dataset: Dataset, executor: Executor) -> Rows:
 
 
 def classify_into(
-    cases: Cases, rule: FrozenRule, classifier: Classifier, x: Floats, able: Flags, fitted_group: Ints | None = None
+    cases: Cases, rule: FrozenRule, classifier: FittedMethod, x: Floats, able: Flags, fitted_group: Ints | None = None
 ) -> None:
     """Adds the case columns. Only the `able` rows are classified."""
     rows, groups = np.flatnonzero(able), rule.layout.groups
@@ -95,7 +95,7 @@ def classify_into(
     cases.put("odd_predictor", rows, found.odd, rule.transform.names)
 
 
-def new_cases(rule: FrozenRule, classifier: Classifier, batch: Batch, rows: Ints) -> Cases:
+def new_cases(rule: FrozenRule, classifier: FittedMethod, batch: Batch, rows: Ints) -> Cases:
     """The case columns of some rows of a batch, none of which was fitted."""
     wanted = np.zeros(len(batch.x), dtype=bool)
     wanted[rows] = True

@@ -11,7 +11,7 @@ from ldaspec.engine.picked import Picked
 from ldaspec.errors import Undefined
 from ldaspec.evaluation.crossvalidation import CrossValidated
 from ldaspec.evaluation.tally import Tally
-from ldaspec.fitting.classifier import Classifier
+from ldaspec.fitting.classifier import FittedMethod
 from ldaspec.fitting.setup import Setup
 from ldaspec.language.statements.crossvalidation import Scheme
 from ldaspec.resampling.folds import Units
@@ -51,7 +51,7 @@ def needs_pairs(group_cases: Ints, rows: int) -> bool:
     return len(group_cases) == 2 and group_cases.min() <= _PAIRED_GROUP and rows <= _PAIRED_ROWS
 
 
-def leave_pair_out(classifier: Classifier, sample: Mapping[int, Picked]) -> float | None:
+def leave_pair_out(classifier: FittedMethod, sample: Mapping[int, Picked]) -> float | None:
     """The AUC of Airola et al. (2011), in closed form. The sample has every row."""
     if not classifier.metric:
         return None
@@ -62,7 +62,7 @@ def leave_pair_out(classifier: Classifier, sample: Mapping[int, Picked]) -> floa
     return None if np.isnan(leads).any() else share_of_pairs(leads, np.outer(sample[0]["weight"], sample[1]["weight"]))
 
 
-def calibrated(classifier: Classifier, tally: Tally, repeats: int, normal: bool) -> Classifier:
+def calibrated(classifier: FittedMethod, tally: Tally, repeats: int, normal: bool) -> FittedMethod:
     """With what its held-out rows have shown: how far its posteriors hold, and how often a member is atypical.
 
     Theory is trusted for the latter only if the groups look `normal`, and those rows agree with it.
@@ -80,7 +80,7 @@ def calibrated(classifier: Classifier, tally: Tally, repeats: int, normal: bool)
     return replace(classifier, decision=replace(decision, calibration=calibration), typicality=typicality)
 
 
-def with_usual(classifier: Classifier, tally: Tally | None, repeats: int) -> Classifier:
+def with_usual(classifier: FittedMethod, tally: Tally | None, repeats: int) -> FittedMethod:
     if tally is None or tally.remoteness is None:
         return classifier
     return replace(classifier, typicality=classifier.typicality.with_usual(tally.remoteness / repeats))

@@ -12,7 +12,7 @@ from ldaspec.analyses.classification import two_groups
 from ldaspec.analyses.classification.comparison import record_comparison
 from ldaspec.arrays import Floats
 from ldaspec.evaluation.tally import Tally
-from ldaspec.fitting.classifier import Classifier
+from ldaspec.fitting.classifier import FittedMethod
 from ldaspec.results.exhibits import Curve
 from ldaspec.results.recorder import Recorder, labelled
 from ldaspec.rules.decision import Decision
@@ -41,7 +41,7 @@ class Scoresheet:
 
 
 def record_performance(
-    tallies: Mapping[str, Tally], sheet: Scoresheet, classifiers: Sequence[Classifier], record: Recorder
+    tallies: Mapping[str, Tally], sheet: Scoresheet, classifiers: Sequence[FittedMethod], record: Recorder
 ) -> None:
     for classifier in (one for one in classifiers if one.method.name in tallies):
         own, tally = record.of(classifier.method.name, sheet.name), tallies[classifier.method.name]
@@ -169,7 +169,7 @@ def _record_two_groups(tally: Tally, sheet: Scoresheet, record: Recorder) -> Non
         two_groups.record_bands(tally.bands, sheet.repeats, widening, record)
 
 
-def _record_mistakes(tally: Tally, labels: Sequence[str], classifier: Classifier, record: Recorder) -> None:
+def _record_mistakes(tally: Tally, labels: Sequence[str], classifier: FittedMethod, record: Recorder) -> None:
     mistakes = tally.mistakes
     once = np.sort(np.unique(mistakes["row"], return_index=True)[1])  # a weighted row can be in several folds
     groups, certainty = (

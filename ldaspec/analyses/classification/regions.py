@@ -9,7 +9,7 @@ import numpy as np
 
 from ldaspec.arrays import Floats, Ints
 from ldaspec.errors import Undefined, mistake
-from ldaspec.fitting.classifier import Classifier
+from ldaspec.fitting.classifier import FittedMethod
 from ldaspec.fitting.fit import Prepared
 from ldaspec.fitting.functions import Functions
 from ldaspec.fitting.model import Model
@@ -63,7 +63,7 @@ class Planes(Mapping[tuple[str, str], Plane]):
 
 def planes_of(
     main: Prepared,
-    classifier: Classifier,
+    classifier: FittedMethod,
     canonical: Model[LinearRule] | None,
     functions: Functions | None,
     plots: Sequence[Plot],

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ldaspec.errors import Undefined
-from ldaspec.fitting.classifier import Classifier
+from ldaspec.fitting.classifier import FittedMethod
 from ldaspec.fitting.fit import Fit, Prepared
 from ldaspec.fitting.functions import Functions
 from ldaspec.fitting.prepare.subsets import Subsets
@@ -16,7 +16,7 @@ from ldaspec.rules.linear import LinearRule
 from ldaspec.rules.rule import Terms
 
 
-def record_rules(fit: Fit, classifiers: Sequence[Classifier], record: Recorder) -> None:
+def record_rules(fit: Fit, classifiers: Sequence[FittedMethod], record: Recorder) -> None:
     for classifier in (one for one in classifiers if one.method.fitted):
         own, features, rule = record.of(classifier.method.name), classifier.model.features, classifier.model.rule
         own.value("M.predictors", features.names)
@@ -31,7 +31,7 @@ def record_rules(fit: Fit, classifiers: Sequence[Classifier], record: Recorder) 
             own.unavailable("M.typicality", "Typicality", Undefined(reason))
 
 
-def record_checks(classifiers: Sequence[Classifier], groups: Sequence[str], record: Recorder) -> None:
+def record_checks(classifiers: Sequence[FittedMethod], groups: Sequence[str], record: Recorder) -> None:
     """What stands behind the confidence and the typicality of new cases."""
     for classifier in classifiers:
         own, typicality = record.of(classifier.method.name), classifier.typicality
@@ -42,7 +42,7 @@ def record_checks(classifiers: Sequence[Classifier], groups: Sequence[str], reco
         own.value("M.own_covariance", [groups[group] for group in has_own])
 
 
-def record_cutoffs(main: Classifier, canonical: LinearRule, functions: Functions, record: Recorder) -> None:
+def record_cutoffs(main: FittedMethod, canonical: LinearRule, functions: Functions, record: Recorder) -> None:
     """For two groups, where the main rule's decision depends on LD1 alone."""
     rule, decision = main.model.rule, main.decision
     if len(decision.priors) != 2 or not functions.names or not canonical.shares_covariance_with(rule):

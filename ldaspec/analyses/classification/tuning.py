@@ -6,13 +6,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from ldaspec.evaluation.fold_rules import Tuned
-from ldaspec.fitting.classifier import Classifier
+from ldaspec.fitting.classifier import FittedMethod
 from ldaspec.results.notices import notice
 from ldaspec.results.recorder import Recorder
 from ldaspec.wording import listed
 
 
-def record_tuning(classifiers: Sequence[Classifier], record: Recorder) -> None:
+def record_tuning(classifiers: Sequence[FittedMethod], record: Recorder) -> None:
     for classifier in classifiers:
         own, main = record.of(classifier.method.name), classifier is classifiers[0]
         for search in classifier.searches:

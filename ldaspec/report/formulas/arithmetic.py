@@ -7,7 +7,7 @@ import numpy as np
 
 from ldaspec.arrays import Floats
 from ldaspec.data.schema.columns import Columns
-from ldaspec.fitting.classifier import Classifier
+from ldaspec.fitting.classifier import FittedMethod
 from ldaspec.fitting.frozen import FrozenRule
 from ldaspec.language.statements.preparation import Transform
 from ldaspec.report.formulas.columns import CaseColumns, applied
@@ -88,7 +88,7 @@ def _centred(values: Sequence[Term]) -> list[Term]:
     return [op("-", value, mean) for value in values]
 
 
-def _scores(main: Classifier, groups: Sequence[str], features: tuple[Intermediate, ...]) -> dict[str, Term]:
+def _scores(main: FittedMethod, groups: Sequence[str], features: tuple[Intermediate, ...]) -> dict[str, Term]:
     """For each group whose prior is above 0: its log prior, and its log-likelihood less the first group's."""
     model, priors, scores = main.model, main.decision.priors, dict[str, Term]()
     for place in np.flatnonzero(priors).tolist():

@@ -26,7 +26,7 @@ from ldaspec.evaluation.held_out import HeldOutPiece, HeldOutRows, in_row_order
 from ldaspec.evaluation.permutations import permutation_p_values
 from ldaspec.evaluation.stacking import Stacking
 from ldaspec.evaluation.tally import Tally
-from ldaspec.fitting.classifier import Classifier
+from ldaspec.fitting.classifier import FittedMethod
 from ldaspec.fitting.track_record import TrackRecord
 from ldaspec.language.spec import Spec
 from ldaspec.language.statements.crossvalidation import Scheme
@@ -160,7 +160,7 @@ def _cross_validate(scheme: Scheme, run: Run, advance: Advance) -> None:
         run.held_out = stored if keeps_rows or repeats is None else partial(_refitted_rows, fitter, repeats, rows)
 
 
-def _stored_rows(closed_form: Classifier | None, pieces: list[HeldOutPiece]) -> HeldOutRows:
+def _stored_rows(closed_form: FittedMethod | None, pieces: list[HeldOutPiece]) -> HeldOutRows:
     return HeldOutRows(closed_form, in_row_order(pieces) if pieces else None)
 
 
@@ -174,7 +174,7 @@ def _learn_from(tallies: Mapping[str, Tally], repeats: int, run: Run) -> None:
     mardia = run.results.tables.get("mardia")
     normal = not mardia or all(isinstance(p, float) and p >= LEVEL for p in mardia.column("adjusted_p"))
 
-    def learned(one: Classifier) -> Classifier:
+    def learned(one: FittedMethod) -> FittedMethod:
         if not (tally := tallies.get(one.method.name)):
             return one
         typed_priors = run.decision.priors if run.spec.priors.kind == "given" else None
@@ -184,7 +184,7 @@ def _learn_from(tallies: Mapping[str, Tally], repeats: int, run: Run) -> None:
     _revise(run, map(learned, run.classifiers))
 
 
-def _revise(run: Run, classifiers: Iterable[Classifier]) -> None:
+def _revise(run: Run, classifiers: Iterable[FittedMethod]) -> None:
     assert run.rule
     run.classifiers = tuple(classifiers)
     run.rule = replace(run.rule, classifiers=run.classifiers)

@@ -14,7 +14,7 @@ from ldaspec.engine.rows import Advance, merge_all
 from ldaspec.engine.sources import Executor
 from ldaspec.evaluation.fragments import held_out_confusion
 from ldaspec.evaluation.theory import Theory
-from ldaspec.fitting.classifier import Classifier, Fragment
+from ldaspec.fitting.classifier import FittedMethod, Fragment
 from ldaspec.fitting.frozen import FrozenRule
 from ldaspec.fitting.track_record import TrackRecord
 from ldaspec.language.saving import json_files
@@ -105,11 +105,11 @@ def stranded_fragments(rule: FrozenRule, datasets: Sequence[Dataset], executor: 
             yield _unclassified_fragments(classifier.method.name, cases)
 
 
-def _count_stranded(rule: FrozenRule, classifier: Classifier, block: Block) -> int:
+def _count_stranded(rule: FrozenRule, classifier: FittedMethod, block: Block) -> int:
     return int(rule.stranded(classifier, block.batches[0]).sum())
 
 
-def _validator(run: Run, classifier: Classifier, chief: bool) -> tuple[int, Callable[[Fragment], Floats | None]]:
+def _validator(run: Run, classifier: FittedMethod, chief: bool) -> tuple[int, Callable[[Fragment], Floats | None]]:
     """How many fragments there is time for, and the confusion table of one under the first scheme."""
     fitter, repeats = first_scheme(run)
     fits = (repeats.count * repeats.folds if repeats else 1) * max(fitter.rows.cells / _CELLS_OF_A_SMALL_FIT, 1)
