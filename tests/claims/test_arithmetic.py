@@ -118,7 +118,7 @@ def test_outliers_get_a_warning_only_if_they_change_the_assignments():
     results = analyse(harmful)
     moved = (results.predict(harmful[1:]).predicted != analyse(harmful[1:]).predict(harmful[1:]).predicted).mean()
     assert levels(results, "outliers_flagged") == ["warning"]
-    assert f"{moved:.0%} of the other rows" in notices(results, "outliers_flagged")[0]
+    assert f"{moved:.1%} of the other rows" in notices(results, "outliers_flagged")[0]
 
 
 def test_skew_is_met_with_logarithms_and_not_with_exclusion():
