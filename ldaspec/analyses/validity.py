@@ -26,7 +26,7 @@ def record_validity(
             "rows from one subject are not independent",
             "The significance tests and standard errors assume independent rows, so with repeated measures they are "
             "not valid.",
-            "The cross-validated accuracy, its interval and its permutation test allow for the subjects.",
+            "The cross-validated accuracy, its interval and any permutation test allow for the subjects.",
         )
     if setup.outliers.excludes:
         note(

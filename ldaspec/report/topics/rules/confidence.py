@@ -76,7 +76,7 @@ def confidence_methods(f: Findings) -> str:
     has_unknowns = bool(f.spec.predictions or f.table(f"{f.main}.unlabelled") or assign.posterior)
     reported = has_unknowns or any(sets_cases_aside(f, f.values(f.main, one.name)) for one in f.evaluations)
     scaled = (
-        "The confidence of an assignment was its posterior probability after temperature scaling "
+        "The confidence of an assignment was its posterior probability, lowered (never raised) by temperature scaling "
         f"{cite(_GUO)} on the held-out cases, and where those showed overconfidence, no more than the share correct "
         "among the most certain of them."
     )

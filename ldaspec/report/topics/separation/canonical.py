@@ -39,12 +39,21 @@ _MOST_FUNCTIONS, _MOST_SEPARATION = 4, 0.95
 _GUTTER = 22.0  # points
 
 
+def _withholds_tests(f: Findings) -> bool:
+    return bool(f.why_not_valid("canonical.tests")) and not f.choice.asks_for("eigenvalues")
+
+
+def _eigenvalues_tell(f: Findings) -> bool:
+    """One function without its test is no more than its sentence."""
+    return len(f.rows("canonical.eigenvalues")) > 1 or not _withholds_tests(f)
+
+
 @OTHER_METHODS.add("canonical", needs="canonical.eigenvalues")
 def canonical_methods(f: Findings) -> str:
     single = len(f.rows("canonical.eigenvalues")) == 1
     functions = "a canonical discriminant function" if single else "canonical discriminant functions"
     tested = f", tested{'' if single else ' in sequence'} by Wilks’ lambda with Rao’s {F}" * bool(
-        f.rows("canonical.tests")
+        f.rows("canonical.tests") and not _withholds_tests(f)
     )
     return sentences(f"Group differences were described by {functions}{tested}.", groups_test_methods(f))
 
@@ -63,7 +72,7 @@ def eigenvalues_passage(f: Findings) -> str:
     if not tests or tests[0].p is None:
         return text
     if why := f.why_not_valid("canonical.tests"):
-        return f"{text} The tests are not valid, because {why}."
+        return f"{text} Significance tests would not be valid, because {why}."
     if real == len(tests):
         every = {1: "It is", 2: "Both are"}.get(real, f"All {spelled(real)} are")
         return f"{text} {every} significant at the 5% level."
@@ -76,7 +85,7 @@ def eigenvalues_passage(f: Findings) -> str:
     return f"{text} {leading} significant at the 5% level; what remains could be noise, {rest}."
 
 
-@TABLES.add("eigenvalues", needs="canonical.eigenvalues")
+@TABLES.add("eigenvalues", needs="canonical.eigenvalues", tells=_eigenvalues_tell)
 def eigenvalues_table(f: Findings) -> Grid:
     rows, cut = first_rows(f.rows("canonical.eigenvalues"), "functions", "canonical.eigenvalues", 12)
     tests, several, largest = f.rows("canonical.tests")[: len(rows)], len(rows) > 1, magnitude(rows[0].eigenvalue)
@@ -87,7 +96,7 @@ def eigenvalues_table(f: Findings) -> Grid:
         *(shares(rows) if several else []),
         field_of("Canonical correlation", rows, "correlation", f.style.correlation),
     ]
-    if len(tests) < len(rows) or (f.why_not_valid("canonical.tests") and not f.choice.asks_for("eigenvalues")):
+    if len(tests) < len(rows) or _withholds_tests(f):
         return Grid("Canonical discriminant functions", columns, cut=cut)
     over = "Test of this and later functions" if several else ""
     columns += [
