@@ -290,5 +290,4 @@ DISTANCE_CUTOFF = Kind("a cutoff on D² of 1 or more", _distance_cutoff, format_
 P_VALUE = Kind("a p-value", _p_value, format_number)
 SHARE = number("a number from 0 to 1", lambda value: 0 <= value <= 1)
 PROBABILITY = number("a number between 0 and 1", lambda value: 0 < value < 1)
-POSITIVE = number("a number above 0", lambda value: value > 0)
 NON_NEGATIVE = number("a number of 0 or more", lambda value: value >= 0)

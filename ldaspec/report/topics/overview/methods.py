@@ -28,9 +28,11 @@ def _pieces(f: Findings) -> list[list[str]]:
 
 def _goes_unreported(f: Findings, name: str) -> bool:
     """Whether the spec leaves out the section with this piece's results. A report of Methods alone has them all."""
-    warned = any(notice.level == "warning" for notice in f.notices("outliers_flagged"))
-    matters_anyway = name == "outliers" and (f.spec.outliers.excludes or warned)
-    if name not in _SECTIONS or matters_anyway or not f.choice.sections - {"methods"}:
+    if name not in _SECTIONS or not f.choice.sections - {"methods"}:
+        return False
+    if name == "outliers" and (
+        f.spec.outliers.excludes or any(notice.level == "warning" for notice in f.notices("outliers_flagged"))
+    ):
         return False
     return _SECTIONS[name] not in f.choice.sections
 
