@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import special
 
+from ldaspec.analyses.verdict import LEVEL
 from ldaspec.arrays import Floats, Ints
 from ldaspec.engine.picked import Picked
 from ldaspec.fitting.frozen import Baseline, FrozenRule
@@ -19,8 +20,8 @@ from ldaspec.stats.mixture import Mixture, likeliest_mixture
 from ldaspec.stats.shuffle import key_for, uniform
 from ldaspec.wording import quoted
 
-# A shift gets a warning if it is this large in pooled SDs, and significant at this level over all the predictors.
-_NOTABLE, _LEVEL = 0.5, 0.05
+# A shift gets a warning if it is this large in pooled SDs, and significant over all the predictors.
+_NOTABLE = 0.5
 # A handful of cases is no batch: one odd case among them is atypical, not drift.
 _LEAST_BATCH = 10
 _SAMPLED_ROWS = 5000
@@ -120,7 +121,7 @@ def record_drift(surveyed: Surveyed, rule: FrozenRule, record: Recorder) -> None
     record.table("drift.predictors", names, np.column_stack(columns))
     record.value("drift.largest", np.fmax.reduce(np.abs(within_shift)))
     error = np.fmax(sd, 1) * np.sqrt(ratio(1, cases) + shares**2 @ (1 / baseline.counts))
-    errors = -special.stdtrit(max((baseline.counts - 1).sum(), 1), _LEVEL / 2 / len(names))
+    errors = -special.stdtrit(max((baseline.counts - 1).sum(), 1), LEVEL / 2 / len(names))
     if len(
         moved := np.flatnonzero((np.abs(within_shift) > np.maximum(_NOTABLE, errors * error)) & (cases >= _LEAST_BATCH))
     ):

@@ -12,6 +12,7 @@ from scipy import special
 from ldaspec.analyses.cases.casebook import ListedCase
 from ldaspec.analyses.cases.drift import DriftSurvey, record_drift
 from ldaspec.analyses.cases.tables import Cases, all_rows, new_cases, record_listed, status_of, with_copies
+from ldaspec.analyses.verdict import LEVEL
 from ldaspec.arrays import Floats
 from ldaspec.data.dataset import Dataset
 from ldaspec.engine.blocks import Block
@@ -25,7 +26,6 @@ from ldaspec.results.recorder import Recorder
 from ldaspec.stats.matrices import take_rows
 from ldaspec.wording import counted, named_cases, verb
 
-_LEVEL = 0.05
 # Takes the main method's case tables as they come, and the number of their rows.
 CaseSink = Callable[[Iterator[pa.Table], int], None]
 
@@ -164,7 +164,7 @@ def _note_atypical(
     """Some members are atypical by chance, so only an excess is a warning."""
     if count:
         share = main.typicality.most_atypical(main.decision.least_typicality)
-        excess = special.betainc(count, classified - count + 1, share) < _LEVEL
+        excess = special.betainc(count, classified - count + 1, share) < LEVEL
         first = [case["id"] for case in cases if case["status"] == "atypical"][:5]
         record.note(_atypical(count, first, noun).warning_if(excess))
 
