@@ -1,5 +1,7 @@
 """Each feature through the command line and the API, at a usual size and at ten times it in each direction."""
 
+import re
+
 from measure import LDASPEC, generated, job, whole_process
 
 SHAPES = {
@@ -79,7 +81,7 @@ def run(folder, options):
     print("| Feature | " + " | ".join(SHAPES) + " | MiB |\n|---|" + "--:|" * (len(SHAPES) + 1))
     cases = [(f"data {suffix}", suffix, "") for suffix in READERS] + [(one, ".csv", one) for one in STATEMENTS]
     for name, suffix, statements in cases:
-        if options.only not in name:
+        if not re.search(options.only, name):
             continue
         write_spec(folder, "warm.lda", (120, 9, 3), suffix, statements.replace("199", "1"))
         cells, peak = [], 0

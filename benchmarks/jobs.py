@@ -8,11 +8,17 @@ from itertools import combinations
 from pathlib import Path
 
 
-def timed_on_frame(path, job):
+def timed_on_frame(path, job, rehearsal=None):
+    """A Parquet file stands for a DataFrame in a session. Any other is read, and the whole process is the job."""
     import pandas as pd
 
+    if path.endswith(".csv"):
+        return {"answer": job(pd.read_csv(path, engine="pyarrow"))}
+    if path.endswith(".xlsx"):
+        return {"answer": job(pd.read_excel(path, engine="calamine"))}
     frame = pd.read_parquet(path)
-    job(frame[:2000])  # imports and first calls are no part of the job
+    # Imports, first calls and starting processes are no part of the job.
+    (rehearsal or job)(frame.iloc[:300, :32])
     start = time.perf_counter()
     answer = job(frame)
     return {"seconds": time.perf_counter() - start, "answer": answer}
@@ -40,20 +46,27 @@ def classifier(labels):
     return LinearDiscriminantAnalysis(solver="lsqr", priors=[1 / len(labels)] * len(labels))
 
 
-def fit_and_predict(frame):
+def arrays(frame):
     """The labels are factorized first, which is several times quicker than giving scikit-learn the text."""
-    x, (y, labels) = frame.drop(columns="group"), frame["group"].factorize()
+    return frame.drop(columns="group").to_numpy(), *frame["group"].factorize()
+
+
+def fit_and_predict(frame):
+    x, y, labels = arrays(frame)
     return float((classifier(labels).fit(x, y).predict_proba(x).argmax(axis=1) == y).mean())
 
 
-def sklearn_frame(path):
+def sklearn_lda(path):
     return timed_on_frame(path, fit_and_predict)
 
 
-def sklearn_csv(path):
-    import pandas as pd
+def polars_lda(path):
+    import polars as pl
 
-    return {"answer": fit_and_predict(pd.read_csv(path, engine="pyarrow"))}
+    frame = pl.read_csv(path, schema_overrides={"group": pl.Categorical})
+    x, y = frame.drop("group").to_numpy(), frame["group"].to_physical().to_numpy()
+    fitted = classifier(frame["group"].unique()).fit(x, y)
+    return {"answer": float((fitted.predict_proba(x).argmax(axis=1) == y).mean())}
 
 
 def sklearn_fit(path, model):
@@ -91,15 +104,80 @@ def mean_of(path, column):
     return {"answer": pl.scan_csv(path).select(pl.col(column).mean()).collect().item()}
 
 
-def sklearn_folds(path, processes):
+def estimator(name, labels):
+    """For `auto`, five inner folds choose among 1 to 30 components."""
+    import numpy as np
+    from sklearn.pipeline import Pipeline
+    from sklearn.preprocessing import StandardScaler
+
+    def scaled(**steps):
+        return Pipeline([("z", StandardScaler()), *steps.items()])
+
+    if name == "lda":
+        return classifier(labels)
+    if name == "qda":
+        from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
+
+        return QuadraticDiscriminantAnalysis(priors=[1 / len(labels)] * len(labels))
+    if name == "logistic":
+        from sklearn.linear_model import LogisticRegression
+
+        return LogisticRegression(C=np.inf, solver="newton-cholesky")
+    if name == "knn":
+        from sklearn.neighbors import KNeighborsClassifier
+
+        return scaled(knn=KNeighborsClassifier(5))
+    from sklearn.cross_decomposition import PLSRegression
+    from sklearn.decomposition import PCA
+    from sklearn.model_selection import GridSearchCV
+
+    class Pls(PLSRegression):
+        def fit_transform(self, x, y):
+            return self.fit(x, np.eye(y.max() + 1)[y]).transform(x)
+
+    model = scaled(projection=PCA(20) if name.startswith("pca") else Pls(scale=False), lda=classifier(labels))
+    return GridSearchCV(model, {"projection__n_components": range(1, 31)}, cv=5) if "auto" in name else model
+
+
+def sklearn_folds(path, name, processes):
+    from sklearn.model_selection import cross_val_predict
+
+    def job(frame):
+        x, y, labels = arrays(frame)
+        return float((cross_val_predict(estimator(name, labels), x, y, cv=10, n_jobs=int(processes)) == y).mean())
+
+    return timed_on_frame(path, job)
+
+
+def sklearn_repeats(path, processes):
     from sklearn.model_selection import RepeatedStratifiedKFold, cross_val_score
 
     def job(frame):
-        x, (y, labels) = frame.drop(columns="group").to_numpy(), frame["group"].factorize()
+        x, y, labels = arrays(frame)
         folds = RepeatedStratifiedKFold(n_splits=10, n_repeats=10, random_state=1)
         return float(cross_val_score(classifier(labels), x, y, cv=folds, n_jobs=int(processes)).mean())
 
     return timed_on_frame(path, job)
+
+
+def sklearn_permutations(path, count):
+    from sklearn.model_selection import permutation_test_score
+
+    def job(frame, count=int(count)):
+        x, y, labels = arrays(frame)
+        return float(permutation_test_score(classifier(labels), x, y, cv=10, n_permutations=count, n_jobs=2)[2])
+
+    return timed_on_frame(path, job, lambda frame: job(frame, 4))
+
+
+def square_of_distances(source, target):
+    """City-block distances between the rows, with their numbers as labels."""
+    import pandas as pd
+    from scipy.spatial.distance import pdist, squareform
+
+    x = pd.read_csv(source).drop(columns="group")
+    pd.DataFrame(squareform(pdist(x, "cityblock")).round(4), x.index + 1, x.index + 1).to_csv(target, index_label="id")
+    return {}
 
 
 def ldaspec_subsets(path):
@@ -114,7 +192,7 @@ def numpy_subsets(path):
     import numpy as np
 
     def job(frame):
-        x, (y, labels) = frame.drop(columns="group").to_numpy(), frame["group"].factorize()
+        x, y, labels = arrays(frame)
         subsets = [np.array(list(combinations(range(x.shape[1]), size + 1))) for size in range(5)]
 
         def least(rows):
@@ -130,60 +208,20 @@ def numpy_subsets(path):
     return timed_on_frame(path, job)
 
 
-def timed_on_wide_frame(path, job):
-    import pandas as pd
-
-    frame = pd.read_parquet(path)
-    job(frame.iloc[:90, :41])  # imports, first calls and starting the processes are no part of the job
-    start = time.perf_counter()
-    answer = job(frame)
-    return {"seconds": time.perf_counter() - start, "answer": answer}
-
-
-def ldaspec_components(path, step):
-    import ldaspec
-
-    spec = ldaspec.parse(f"group group\ntransform {step}")
-    return timed_on_wide_frame(path, lambda frame: ldaspec.run(spec, frame)["lda.cv.accuracy"])
-
-
-def sklearn_components(path, step):
-    """A pipeline in ten folds on two processes. For `auto`, five inner folds choose among 1 to 30 components."""
-    import numpy as np
-    from sklearn.cross_decomposition import PLSRegression
-    from sklearn.decomposition import PCA
-    from sklearn.model_selection import GridSearchCV, cross_val_predict
-    from sklearn.pipeline import Pipeline
-    from sklearn.preprocessing import StandardScaler
-
-    class Pls(PLSRegression):
-        def fit_transform(self, x, y):
-            return self.fit(x, np.eye(y.max() + 1)[y]).transform(x)
-
-    def job(frame):
-        x, (y, labels) = frame.drop(columns="group").to_numpy(), frame["group"].factorize()
-        projection = PCA(20) if step.startswith("pca") else Pls(scale=False)
-        model = Pipeline([("z", StandardScaler()), ("projection", projection), ("lda", classifier(labels))])
-        if "auto" in step:
-            model = GridSearchCV(model, {"projection__n_components": range(1, 31)}, cv=5)
-        return float((cross_val_predict(model, x, y, cv=10, n_jobs=2) == y).mean())
-
-    return timed_on_wide_frame(path, job)
-
-
-def convert(source, target):
-    """The same table in another format, with the extra columns that some features need."""
+def convert(source, target, plain=""):
+    """The same table in another format. Unless it is `plain`, it has the extra columns that some features need."""
     import pandas as pd
     import pyreadstat
 
     frame = pd.read_parquet(source)
     row = frame.index.to_series()
-    frame = frame.assign(
-        site="s" + (row % 7).astype(str),
-        animal=frame["group"] + "-" + (row // 60).astype(str),
-        copies=row % 3 + 1,
-        position=row,
-    )
+    if not plain:
+        frame = frame.assign(
+            site="s" + (row % 7).astype(str),
+            animal=frame["group"] + "-" + (row // 60).astype(str),
+            copies=row % 3 + 1,
+            position=row,
+        )
     writers = {
         ".csv": lambda: frame.to_csv(target, index=False),
         ".gz": lambda: frame.to_csv(target, index=False, compression={"method": "gzip", "compresslevel": 1}),

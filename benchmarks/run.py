@@ -1,6 +1,6 @@
 """Races ldaspec against its peers, and times each feature as its input grows.
 
-    python benchmarks/run.py [races] [features] [--only WORD] [--rounds N] [--folder DIR]
+    python benchmarks/run.py [races] [demanding] [features] [--only PATTERN] [--rounds N] [--folder DIR]
 
 It needs the `dev` extra, and for the R peers the packages named in docs/speed.md. It runs on Linux and macOS.
 """
@@ -10,16 +10,17 @@ import compileall
 import tempfile
 from pathlib import Path
 
+import demanding
 import features
 import races
 
-PARTS = {"races": races.run, "features": features.run}
+PARTS = {"races": races.run, "demanding": demanding.run, "features": features.run}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("parts", nargs="*", metavar="races|features")
-    parser.add_argument("--only", default="", help="just the jobs with this in their name")
+    parser.add_argument("parts", nargs="*", metavar="races|demanding|features")
+    parser.add_argument("--only", default="", help="just the jobs with this regular expression in their name")
     parser.add_argument("--rounds", type=int, default=5, help="alternating runs of each side of a race")
     parser.add_argument("--folder", type=Path, help="keep the generated data here, for the next run")
     options = parser.parse_args()
