@@ -15,7 +15,7 @@ pytestmark = posix_only
 # Each stall lasts for many minutes, and the first two never return to the interpreter's main thread.
 STALLS = {
     "compiled": "import hashlib; hashlib.pbkdf2_hmac('sha512', b'', b'', 2**31 - 1)",
-    "threads": "list(ldaspec.api.Threads(2).map(time.sleep, [1000, 1000]))",
+    "threads": "list(ldaspec.engine.executors.Threads(2).map(time.sleep, [1000, 1000]))",
     "python": "while True: pass",
 }
 STALL = """
@@ -25,7 +25,7 @@ def stall(wanted, stage, cores):
     [(_, reports)] = wanted
     stage(reports[0].file.path).write_text("half")
     {}
-ldaspec.api.write_reports = stall
+ldaspec.api.outputs.write_reports = stall
 """
 
 
