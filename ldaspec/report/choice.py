@@ -16,3 +16,7 @@ class Choice:
     def asks_for(self, name: str) -> bool:
         """Whether the part is wanted in full, even if it tells the reader nothing new."""
         return self.everything or name in self.added or name in self.always
+
+    def leaves_out(self, section: str) -> bool:
+        """Whether the spec's own list lacks the section. A report of Methods alone speaks for them all."""
+        return bool(self.sections - {"methods"}) and section not in self.sections

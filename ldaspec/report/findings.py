@@ -20,8 +20,6 @@ from ldaspec.results.tables import Entry, Table, Value
 from ldaspec.syntax.values import Word
 from ldaspec.wording import listed, past_of
 
-LEVEL = 0.05
-
 
 @dataclass(frozen=True)
 class Row:

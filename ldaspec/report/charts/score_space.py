@@ -15,17 +15,17 @@ from ldaspec.report.drawing.panel import LEFT_AXIS_ROOM, Panel
 from ldaspec.report.drawing.shapes import Drawing, Paint, unit_circle
 from ldaspec.report.drawing.style import COLOURS, RULE, WIDTH, look_of
 
-LEVEL = 0.95
+ELLIPSE_SHARE = 0.95
 _HEIGHT, _CURVE_HEIGHT, _STRIP = 170.0, 80.0, 26.0
 _MOST_POINTS = 400
 
 
 def outlines(space: ScoreSpace) -> list[Floats]:
-    """For each group, the ellipse that holds the share `LEVEL`; or on one function, a stretch of 3.5 SDs each way."""
+    """For each group, the ellipse that holds the share `ELLIPSE_SHARE`; or on one function, a stretch of 3.5 SDs each way."""
     if space.centroids.shape[1] == 1:
         unit = np.linspace(-3.5, 3.5, 71)[:, None]
     else:
-        unit = np.sqrt(special.chdtri(2, 1 - LEVEL)) * unit_circle(64)
+        unit = np.sqrt(special.chdtri(2, 1 - ELLIPSE_SHARE)) * unit_circle(64)
     variances, directions = np.linalg.eigh(space.spreads)
     pairs = zip(space.centroids, np.sqrt(variances.clip(0)), directions, strict=True)
     return [centroid + unit * radii @ axes.T for centroid, radii, axes in pairs]

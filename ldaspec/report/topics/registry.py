@@ -13,35 +13,18 @@ from ldaspec.report.tables.model import Grid
 
 # Page 1's facts and the sentences of Methods come in this order.
 TOPICS = (
-    "overview.parts",
-    *(
-        "rules.saved",
-        "data.rows",
-        "data.weights",
-        "data.values",
-        "data.groups",
-        "data.predictors",
-        "data.transforms",
-        "data.covariates",
-    ),
-    *("rules.selection", "rules.subsets", "rules.classifiers", "rules.tuning"),
-    *("rules.logistic", "rules.decision", "rules.confidence"),
-    *("rules.equation", "rules.functions", "rules.regions"),
-    *("validation.accuracy", "validation.confusion", "validation.coverage", "validation.roc", "validation.comparison"),
-    *("validation.thresholds", "validation.folds", "validation.cases"),
-    *("unknowns.predictions", "unknowns.fragments", "unknowns.case", "unknowns.mixture", "unknowns.drift"),
-    *(
-        "separation.factorial",
-        "separation.canonical",
-        "separation.bootstrap",
-        "separation.contributions",
-        "separation.distances",
-        "separation.clustering",
-        "separation.effect_sizes",
-    ),
-    *("data.outliers", "data.assumptions", "rules.worked", "overview.verdict", "overview.summary"),
-    *("overview.manuscript", "overview.cautions"),
-)
+    "overview.parts", "rules.saved",
+    "data.rows", "data.weights", "data.values", "data.groups", "data.predictors", "data.transforms", "data.covariates",
+    "rules.selection", "rules.subsets", "rules.classifiers", "rules.tuning", "rules.logistic", "rules.decision",
+    "rules.confidence", "rules.equation", "rules.functions", "rules.regions",
+    "validation.accuracy", "validation.confusion", "validation.coverage", "validation.roc", "validation.comparison",
+    "validation.thresholds", "validation.folds", "validation.cases",
+    "unknowns.predictions", "unknowns.fragments", "unknowns.case", "unknowns.mixture", "unknowns.drift",
+    "separation.factorial", "separation.canonical", "separation.bootstrap", "separation.contributions",
+    "separation.distances", "separation.clustering", "separation.effect_sizes",
+    "data.outliers", "data.assumptions", "rules.worked",
+    "overview.verdict", "overview.summary", "overview.manuscript", "overview.cautions",
+)  # fmt: skip
 _MODULES = [f"{__package__}.{topic}" for topic in TOPICS]
 # A run fits rules to groups, or applies a saved rule, or has no groups, or compares the parts of a `split`.
 RunKind = Literal["fit", "use", "ungrouped", "split"]
@@ -58,9 +41,12 @@ class ReportPart(Generic[Product]):
     needs: str
     runs: Collection[RunKind]
     tells: Callable[..., object] | None
+    section: str
 
     def applies(self, f: Findings, *arguments: object) -> bool:
         result, run = self.needs.format(*arguments), "use" if f.spec.use else "fit" if f.groups else "ungrouped"
+        if self.section and f.choice.leaves_out(self.section):
+            return False
         if f.spec.split:
             return "split" in self.runs
         available = not result or f.table(result) or f.value(result) is not None
@@ -77,18 +63,25 @@ class PartRegistry(Generic[Product]):
         self._parts: dict[str, ReportPart[Product]] = {}
 
     def add(
-        self, name: str, needs: str = "", runs: Collection[RunKind] = (), tells: Callable[..., object] | None = None
+        self,
+        name: str,
+        needs: str = "",
+        runs: Collection[RunKind] = (),
+        tells: Callable[..., object] | None = None,
+        section: str = "",
     ) -> Callable[[Maker], Maker]:
         """The part is left out in other `runs`, or without the result that it `needs`, where `{}` is an argument.
 
         Without `runs`, it is for any run but the whole of a `split`.
 
         `tells` takes what the part takes, and says whether it adds anything to the rest of the default report.
+
+        A piece of Methods names the `section` that has its results, and is left out along with that.
         """
 
         def declare(make: Maker) -> Maker:
             assert name not in self._parts and make.__module__ in _MODULES, "a name is taken, or a topic isn't listed"
-            self._parts[name] = ReportPart(cast(Callable[..., Product], make), needs, runs, tells)
+            self._parts[name] = ReportPart(cast(Callable[..., Product], make), needs, runs, tells, section)
             return make
 
         return declare

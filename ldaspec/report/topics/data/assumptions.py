@@ -1,7 +1,8 @@
 """The tests of equal means and of the assumptions. None of them can show that an assumption holds."""
 
+from ldaspec.analyses.verdict import LEVEL
 from ldaspec.citations import Work
-from ldaspec.report.findings import LEVEL, Findings
+from ldaspec.report.findings import Findings
 from ldaspec.report.tables.model import (
     Grid,
     f_tests,
@@ -67,7 +68,7 @@ def doubt_on_tests(f: Findings) -> str:
     )
 
 
-@OTHER_METHODS.add("assumptions")
+@OTHER_METHODS.add("assumptions", section="assumptions")
 def assumption_methods(f: Findings) -> str:
     checks, claims = [], f.values("verdict")
     if f.value("box_m.p") is not None and "box_m" not in f.choice.dropped:

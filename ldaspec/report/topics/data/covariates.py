@@ -1,6 +1,7 @@
 """The adjustment for covariates, such as size."""
 
-from ldaspec.report.findings import LEVEL, Findings
+from ldaspec.analyses.verdict import LEVEL
+from ldaspec.report.findings import Findings
 from ldaspec.report.tables.model import Grid, leading_predictors, numeric, words
 from ldaspec.report.text.markup import see
 from ldaspec.report.text.phrases import f_test, sentences

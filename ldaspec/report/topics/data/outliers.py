@@ -120,7 +120,11 @@ def most_distant_passage(f: Findings) -> str:
 
 @OTHER_METHODS.add("outliers", needs="outliers.count")
 def outlier_methods(f: Findings) -> str:
+    """Even without their section, outliers are told of if they were to be excluded, or got a warning."""
     rule, excluded = f.spec.outliers, round(f.data.rows_excluded or 0)
+    warned = any(notice.level == "warning" for notice in f.notices("outliers_flagged"))
+    if f.choice.leaves_out("outliers") and not (rule.excludes or warned):
+        return ""
     robust = (
         f"{_matrix(f) or ','} by the minimum covariance determinant {cite(MCD)},"
         if rule.estimator == "mcd"

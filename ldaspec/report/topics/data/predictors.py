@@ -1,10 +1,11 @@
 """The predictors, one at a time and in pairs."""
 
+from ldaspec.analyses.verdict import LEVEL
 from ldaspec.report.charts.histograms import histogram_panels
 from ldaspec.report.charts.sample import SampleView, is_plotted
 from ldaspec.report.charts.scatters import scatter, scatter_matrix
 from ldaspec.report.drawing.figure import Picture
-from ldaspec.report.findings import LEVEL, Findings, Matrix
+from ldaspec.report.findings import Findings, Matrix
 from ldaspec.report.tables.matrices import MOST_COLUMNS, predictors_square, triangles
 from ldaspec.report.tables.model import WILKS, Grid, f_tests, field_of, leading_predictors, stub, validity_note
 from ldaspec.report.text.markup import F, R, capitalized, italic, see, see_figure

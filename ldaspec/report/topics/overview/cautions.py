@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from types import SimpleNamespace as Arguments
 
-from ldaspec.report.findings import LEVEL, Findings
+from ldaspec.analyses.verdict import LEVEL
+from ldaspec.report.findings import Findings
 from ldaspec.report.text.markup import N, capitalized, italic
 from ldaspec.report.text.numbers import count, percent
 from ldaspec.report.text.phrases import equals, sentence, sentences

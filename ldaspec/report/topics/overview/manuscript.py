@@ -1,6 +1,7 @@
 """The Results of a paper: each finding once, in the past tense, with its test and its effect size."""
 
-from ldaspec.report.findings import LEVEL, Findings, Row
+from ldaspec.analyses.verdict import LEVEL
+from ldaspec.report.findings import Findings, Row
 from ldaspec.report.tables.model import Grid, leading_predictors, numeric, words
 from ldaspec.report.text.markup import D2, NO_BREAK, N, capitalized, italic, see, see_figure
 from ldaspec.report.text.numbers import count, percent

@@ -3,8 +3,9 @@
 import math
 from functools import partial
 
+from ldaspec.analyses.verdict import LEVEL
 from ldaspec.citations import Work
-from ldaspec.report.findings import LEVEL, Findings
+from ldaspec.report.findings import Findings
 from ldaspec.report.tables.model import Grid, GridColumn, leading_predictors, numeric, p_heading, validity_note, words
 from ldaspec.report.text.markup import P, italic, see
 from ldaspec.report.text.numbers import UNDEFINED, magnitude, to_place

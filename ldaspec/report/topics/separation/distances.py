@@ -5,9 +5,10 @@ from functools import partial
 
 import numpy as np
 
+from ldaspec.analyses.verdict import LEVEL
 from ldaspec.citations import Work
 from ldaspec.report.drawing.bars import top_note
-from ldaspec.report.findings import LEVEL, Findings, Matrix
+from ldaspec.report.findings import Findings, Matrix
 from ldaspec.report.tables.matrices import MOST_COLUMNS, triangles
 from ldaspec.report.tables.model import Grid, first_rows, numeric, p_heading, validity_note, words
 from ldaspec.report.text.markup import D2, F, P, R, capitalized, italic, see, see_figure
@@ -222,7 +223,7 @@ def _pairs_reported(f: Findings) -> bool:
     return bool(f.table("distances.p")) and (not f.why_not_valid("distances.p") or TABLES.wanted(f, "pairwise"))
 
 
-@OTHER_METHODS.add("distances")
+@OTHER_METHODS.add("distances", section="distances")
 def distance_methods(f: Findings) -> str:
     names = {
         "mahalanobis": f"squared Mahalanobis distance {cite(_MAHALANOBIS)}",

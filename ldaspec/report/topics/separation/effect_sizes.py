@@ -70,7 +70,7 @@ def effect_size_passage(f: Findings) -> str:
     )
 
 
-@OTHER_METHODS.add("effect_sizes", needs="anova")
+@OTHER_METHODS.add("effect_sizes", needs="anova", section="data")
 def effect_size_methods(f: Findings) -> str:
     if not _intervals_hold(f, "anova") or all(row.eta2_low is None for row in f.rows("anova")):
         return ""

@@ -2,7 +2,8 @@
 
 from itertools import combinations
 
-from ldaspec.report.findings import LEVEL, Findings, Row
+from ldaspec.analyses.verdict import LEVEL
+from ldaspec.report.findings import Findings, Row
 from ldaspec.report.tables.model import (
     WILKS,
     Grid,

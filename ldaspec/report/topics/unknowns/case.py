@@ -6,7 +6,7 @@ import numpy as np
 
 from ldaspec.analyses.cases.casebook import Casebook
 from ldaspec.report.charts.new_cases import NewPoints, is_a_crowd
-from ldaspec.report.charts.score_space import LEVEL, draw_space, outlines
+from ldaspec.report.charts.score_space import ELLIPSE_SHARE, draw_space, outlines
 from ldaspec.report.drawing.figure import Picture
 from ldaspec.report.findings import Findings, Matrix, Row
 from ldaspec.report.tables.model import Grid, first_rows, numeric, words
@@ -215,7 +215,7 @@ def new_cases_figure(f: Findings) -> Picture | None:
     titles, plane = names if own else list(map(f.label, names)), len(names) == 2
     functions = "the first two discriminant functions" if plane else "the discriminant function"
     groups = (
-        f"An ellipse holds {LEVEL:.0%} of a group as the rule has it, about its centroid."
+        f"An ellipse holds {ELLIPSE_SHARE:.0%} of a group as the rule has it, about its centroid."
         if plane
         else "Each curve is a group’s normal distribution, about its centroid."
     )

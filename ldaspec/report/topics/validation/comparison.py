@@ -5,11 +5,12 @@ from collections.abc import Callable
 
 import numpy as np
 
+from ldaspec.analyses.verdict import LEVEL
 from ldaspec.citations import Work
 from ldaspec.report.charts.intervals import accuracy_intervals
 from ldaspec.report.drawing.figure import Picture
 from ldaspec.report.drawing.shapes import Drawing
-from ldaspec.report.findings import LEVEL, Evaluation, Findings, Row
+from ldaspec.report.findings import Evaluation, Findings, Row
 from ldaspec.report.tables.model import Grid, GridColumn, field_of, numeric, stub
 from ldaspec.report.text.markup import NO_BREAK, P, capitalized, see, see_figure
 from ldaspec.report.text.numbers import UNDEFINED, percent
