@@ -96,11 +96,11 @@ def _record_mardia(
             moments_of(x, np.zeros(len(x), dtype=int), weight, 1, Accumulation(by_group=False, precise=precise))
             for precise in (False, True)
         )
-        own = next(filter(None, (Summary.of(one, origin) for one in moments)))
+        summary = next(filter(None, (Summary.of(one, origin) for one in moments)))
         # With p + 1 rows the statistics are the same whatever the data.
-        if own.df <= len(features) or len(rank(own).kept) < len(features):
+        if summary.df <= len(features) or len(rank(summary).kept) < len(features):
             return None
-        whitened = Covariance(own.within / np.sqrt(own.cases)).whiten((x - own.means).T).T
+        whitened = Covariance(summary.within / np.sqrt(summary.cases)).whiten((x - summary.means).T).T
         return Mardia.of(whitened, weight)
 
     outcomes = (view.rows.local.map if any(sampled) else map)(test, range(len(groups)))

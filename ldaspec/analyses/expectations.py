@@ -39,11 +39,9 @@ def check_parts(whole: ResultSet) -> list[Check]:
         if all(scope.mistakes for scope in scopes.values()):
             raise LdaspecError(*next(iter(scopes.values())).mistakes)
         for value in whole.tables["split.summary"].rows:
-            why = (
-                "this part can't be fitted"
-                if value not in parts
-                else "".join(one.message for one in scopes[value].mistakes[:1])
-            )
+            why = "this part can't be fitted"
+            if value in scopes:
+                why = scopes[value].mistakes[0].message if scopes[value].mistakes else ""
             check = Check(text, False, {}, Diagnostic("", expression.span, why)) if why else scopes[value].check()
             diagnostic = check.diagnostic and replace(check.diagnostic, message=f"check failed in `{value}`: {text}")
             checks.append(replace(check, diagnostic=diagnostic, part=value))
@@ -58,7 +56,7 @@ class _Results:
         self.mistakes: list[Diagnostic] = []
         self.reasons: list[str] = []
         references = [node for node in operands_in(expression) if isinstance(node, Name | Cell)]
-        self.found = {format_expression(node): self._look_up(node) for node in references}
+        self.named = {format_expression(node): self._look_up(node) for node in references}
         self.mistakes += type_mistakes(expression, self.types, "truth")
 
     def _look_up(self, node: Name | Cell) -> Value | None:
@@ -75,11 +73,11 @@ class _Results:
 
     def _find(self, table: str, axis: str, label: Node, labels: list[str]) -> str | None:
         text = spelling_of(label) or ""
-        found = Names(labels).find(text)
+        match = Names(labels).find(text)
         candidates = self.results.values.get("data.candidates")
-        if found is None and isinstance(candidates, list) and text in candidates:
+        if match is None and isinstance(candidates, list) and text in candidates:
             self.reasons.append(f"`{table}` has no {axis} for `{text}`, which is not in the final model")
-        elif found is None:
+        elif match is None:
             likely = closest(text, labels)
             self.mistakes.append(
                 Diagnostic(
@@ -89,7 +87,7 @@ class _Results:
                     f"its {axis}s are {quoted(labels, most=12)}" if labels else f"it has no {axis}s",
                 )
             )
-        return found
+        return match
 
     def _why_absent(self, name: str) -> str:
         if reason := self.results.reason_for_absence(name):
@@ -97,7 +95,7 @@ class _Results:
         return f"`{name}` is not among the results: nothing in this spec computes it"
 
     def types(self, node: Name | Cell) -> Types:
-        value = self.found[format_expression(node)]
+        value = self.named[format_expression(node)]
         if value is None:
             return ANY | LIST
         if isinstance(value, list | str):
@@ -105,7 +103,7 @@ class _Results:
         return TRUTH if isinstance(value, bool) else NUMBER
 
     def value(self, node: Name | Cell, text: bool) -> Column:
-        value = self.found[format_expression(node)]
+        value = self.named[format_expression(node)]
         if value is None:
             return Column(np.array([""], object) if text else np.array([np.nan]))
         if isinstance(value, list | str):
@@ -115,10 +113,10 @@ class _Results:
     def check(self) -> Check:
         text = format_expression(self.expression)
         outcome = evaluate(self.expression, self).data[0]
-        check = Check(text, bool(outcome == 1), self.found)
+        check = Check(text, bool(outcome == 1), self.named)
         if check.passed:
             return check
-        values = ", ".join(f"{name} = {_shown(check, value)}" for name, value in self.found.items())
+        values = ", ".join(f"{name} = {_shown(check, value)}" for name, value in self.named.items())
         unknown = "" if outcome == 0 else "a check can't hold on a value that is undefined"
         help = "\n".join(dict.fromkeys(self.reasons)) or unknown
         return replace(check, diagnostic=Diagnostic(f"check failed: {text}", self.expression.span, values, help))

@@ -35,7 +35,7 @@ def record_differences(main: Prepared, record: Recorder) -> None:
     eigenvalues, directions = main.tested_eigenvalues(), model.rule.directions()[1]
     # The tests are nested, so the first one that fails ends the count.
     later = [test[-1] for test in hypotheses.dimension_tests(eigenvalues, summary)[1 : directions.shape[1]]]
-    record.value("verdict.functions", next(index for index, own in enumerate([p, *later, 1]) if not own < LEVEL))
+    record.value("verdict.functions", next(index for index, each_p in enumerate([p, *later, 1]) if not each_p < LEVEL))
 
 
 def record_assumed(p_values: Mapping[str, float], record: Recorder) -> None:

@@ -1,12 +1,11 @@
 """Builds a `Spec` from checked statements, and fills in every default."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ldaspec.errors import LdaspecError
 from ldaspec.language.compose import Composition
 from ldaspec.language.spec import FIELDS, Spec
 from ldaspec.language.statements.statement import Statement
@@ -28,10 +27,12 @@ def bind(composition: Composition, path: Path | None) -> Spec:
         has_groups = spec.group or "group" in composition.broken
         if not items and statement.implied and (has_groups or not statement.needs_group):
             items = _read(statement, [Bound.bare(statement)], spec, composition)
-        if items and statement.repeats != "once":
-            items = [tuple(own) for own in _attempt(composition, statement, statement.combine, items, bounds)]
-        if items:
+        if items and statement.repeats == "once":
             spec = replace(spec, **{name: items[0]})
+        elif items:
+            with composition.reading(statement.name):
+                combined: Any = tuple(statement.combine(items, bounds))
+                spec = replace(spec, **{name: combined})
     named_after = path or (spec.data and spec.data.file.path)
     if spec.title is None:
         spec = replace(spec, title=named_after.stem if named_after else "Discriminant analysis")
@@ -41,18 +42,7 @@ def bind(composition: Composition, path: Path | None) -> Spec:
 def _read(statement: Statement, bounds: Sequence[Bound], spec: Spec, composition: Composition) -> list[Any]:
     implied, items = statement.implied(spec) if statement.implied else {}, []
     for bound in bounds:
-        for read in _attempt(
-            composition, statement, statement.read, replace(bound, values={**implied, **bound.values})
-        ):
+        with composition.reading(statement.name):
+            read = statement.read(replace(bound, values={**implied, **bound.values}))
             items += read if isinstance(read, list) else [read]
     return items
-
-
-def _attempt(composition: Composition, statement: Statement, step: Callable[..., Any], *arguments: Any) -> list[Any]:
-    """The step's result as a list of one, or nothing if it finds a mistake."""
-    try:
-        return [step(*arguments)]
-    except LdaspecError as error:
-        composition.mistakes.extend(error.diagnostics)
-        composition.broken.add(statement.name)
-        return []

@@ -3,6 +3,7 @@
 import os
 import posixpath
 from collections.abc import Hashable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -46,6 +47,15 @@ class Composition:
     broken: set[str] = field(default_factory=set)
     mistakes: Mistakes = field(default_factory=Mistakes)
 
+    @contextmanager
+    def reading(self, keyword: str) -> Iterator[None]:
+        """A mistake ends the block, joins the others, and marks the statement as broken."""
+        try:
+            yield
+        except LdaspecError as error:
+            self.mistakes.extend(error.diagnostics)
+            self.broken.add(keyword)
+
 
 def read_source(path: Path, name: str, span: Span | None = None) -> SourceText:
     try:
@@ -59,10 +69,10 @@ def read_source(path: Path, name: str, span: Span | None = None) -> SourceText:
 
 def compose(source: SourceText, folder: Path, path: Path | None, overrides: Sequence[str]) -> Composition:
     composer = _Composer(len(source.text))
-    own = composer.slots([source], PathBase(folder))
+    stated = composer.slots([source], PathBase(folder))
     replacements = composer.slots([source_text(OVERRIDES, text) for text in overrides], PathBase(Path.cwd()))
     chain = (os.path.realpath(path),) if path else ()
-    slots = composer.with_includes(own | replacements, chain, final=set(replacements))
+    slots = composer.with_includes(stated | replacements, chain, final=set(replacements))
     composer.result.entries = [entry for entries in slots.values() for entry in entries]
     return composer.result
 
@@ -76,6 +86,8 @@ def _meaning(entry: Entry) -> Bound:
 
 
 class _Composer:
+    """The reader of a spec and the files that it includes, each once, within the limit on their `characters`."""
+
     def __init__(self, characters: int) -> None:
         self.result = Composition()
         self.mistakes = self.result.mistakes
@@ -116,18 +128,18 @@ class _Composer:
             help = f"list them all in one statement, {signature.for_example}"
         self.mistakes.add(f"{what} given twice", span, f"first given on {place_of(first.keyword_span, span)}", help)
 
-    def with_includes(self, own: _Slots, chain: tuple[str, ...], final: set[Hashable]) -> _Slots:
-        """`own` over the files that it includes. Nothing is added to the slots in `final`."""
+    def with_includes(self, stated: _Slots, chain: tuple[str, ...], final: set[Hashable]) -> _Slots:
+        """A file's `stated` slots over those that it includes. Nothing is added to the slots in `final`."""
         inherited: _Slots = {}
-        for include in own.pop("include", []):
+        for include in stated.pop("include", []):
             for slot, entries in self._included(include.bound["value"], chain).items():
                 if STATEMENTS[entries[0].bound.name].repeats == "additive":
                     # A file that is reached along two paths still counts once.
                     together = {id(entry): entry for entry in [*inherited.get(slot, []), *entries]}
                     inherited[slot] = list(together.values())
-                elif slot not in own:
+                elif slot not in stated:
                     self._agree(inherited.setdefault(slot, entries), entries)
-        for slot, entries in own.items():
+        for slot, entries in stated.items():
             inherited[slot] = entries if slot in final else [*inherited.get(slot, []), *entries]
         return inherited
 
@@ -149,12 +161,12 @@ class _Composer:
             if real not in chain:
                 self.result.broken |= set(STATEMENTS)
             return {}
-        own = self.slots([source], PathBase(file.path.parent, posixpath.dirname(file.written.replace("\\", "/"))))
-        for bound in (entry.bound for entries in own.values() for entry in entries):
+        stated = self.slots([source], PathBase(file.path.parent, posixpath.dirname(file.written.replace("\\", "/"))))
+        for bound in (entry.bound for entries in stated.values() for entry in entries):
             if STATEMENTS[bound.name].names_output(bound):
                 help = "move it to the including spec, or every spec that includes this one would write the same file"
                 self.mistakes.add("an included file can't name an output", bound.span, help=help)
-        self.files[real] = self.with_includes(own, (*chain, real), set())
+        self.files[real] = self.with_includes(stated, (*chain, real), set())
         return self.files[real]
 
     def _read(self, file: File, real: str, chain: tuple[str, ...]) -> SourceText:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from ldaspec.errors import Diagnostic
 from ldaspec.language.spec import Spec
 from ldaspec.methods.registry import METHODS
-from ldaspec.results.catalogue import CATALOGUE, Result, ValueResult
+from ldaspec.results.catalogue import CATALOGUE, Result, ValueResult, full_name
 from ldaspec.syntax.hints import not_a_condition, rewritten, shown
 from ldaspec.syntax.kinds import spelling_of
 from ldaspec.syntax.tree import Cell, Name, Node, names_in, operands_in
@@ -24,7 +24,7 @@ def result_names(spec: Spec, rule_methods: Sequence[str] = ("lda",)) -> dict[str
     if spec.methods:
         evaluations = ["training", *(scheme.name for scheme in spec.schemes), *evaluations]
     return {
-        ".".join({"M": method, "E": evaluation}.get(part, part) for part in parts): entry
+        full_name(entry.pattern, method, evaluation): entry
         for entry, parts in zip(CATALOGUE, _PARTS, strict=True)
         for method in (methods if "M" in parts else [""])
         for evaluation in (evaluations if "E" in parts else [""])

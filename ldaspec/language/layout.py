@@ -23,8 +23,8 @@ def laid_out(source: SourceText) -> str:
     matcher = Matcher(STATEMENTS, PathBase(Path()), mistakes)
     for statement in parse_statements(source, STATEMENTS, mistakes).statements:
         matcher.statement(statement)
-    if mistakes.found:
-        raise LdaspecError(*in_reading_order(mistakes.found))
+    if mistakes.diagnostics:
+        raise LdaspecError(*in_reading_order(mistakes.diagnostics))
     blocks: list[str] = []
     for tokens in logical_lines(source.text):
         if tokens or (blocks and blocks[-1]):

@@ -50,4 +50,4 @@ def _draft(source: SourceText, folder: Path, path: Path | None, overrides: Seque
     composition = compose(source, folder, path, overrides)
     spec = bind(composition, path)
     composition.mistakes.extend(inconsistencies(spec, composition.broken))
-    return Draft(spec, in_reading_order(composition.mistakes.found), frozenset(composition.broken))
+    return Draft(spec, in_reading_order(composition.mistakes.diagnostics), frozenset(composition.broken))

@@ -54,8 +54,8 @@ def outputs_for(spec: Spec, name: str) -> Spec:
         for one in spec.reports
         if is_for_each_part(one.file)
     )
-    own = with_outputs(spec, lambda file: file_for(file, name) if is_for_each_part(file) else None)
-    return replace(own, reports=tuple(replace(one, file=file_for(one.file, name)) for one in reports))
+    renamed = with_outputs(spec, lambda file: file_for(file, name) if is_for_each_part(file) else None)
+    return replace(renamed, reports=tuple(replace(one, file=file_for(one.file, name)) for one in reports))
 
 
 def folder_for(folder: File, name: str) -> File:

@@ -14,7 +14,7 @@ _PER_GROUP = [name.removesuffix("LABEL") for name in CASE_COLUMNS.description.sp
 
 
 def relabelled(results: ResultSet) -> ResultSet:
-    """The results themselves, if no group has a `label`."""
+    """A copy with each group under its `label`; or if none has one, the results themselves."""
     names, spec = results.group_labels, results.spec
     if not names:
         return results

@@ -23,6 +23,8 @@ def fixed(labels: str, counts: str = "") -> Axis:
 
 
 class ValueResult(NamedTuple):
+    """The declaration of a result that is one value, or a list of names."""
+
     pattern: str
     title: str
     kind: Literal["number", "count", "truth", "text", "names"] = "number"
@@ -30,6 +32,8 @@ class ValueResult(NamedTuple):
 
 
 class TableResult(NamedTuple):
+    """The declaration of a result with rows and columns."""
+
     pattern: str
     title: str
     rows: Axis
@@ -258,13 +262,18 @@ CATALOGUE: tuple[Result, ...] = (
 BY_PATTERN = {result.pattern: result for result in CATALOGUE}
 
 
+def full_name(pattern: str, method: str, evaluation: str) -> str:
+    """The pattern with these names for its `M` and `E`."""
+    return ".".join({"M": method, "E": evaluation}.get(part, part) for part in pattern.split("."))
+
+
 def declaration_of(name: str) -> Result | None:
-    """Of a result by its full name, such as `lda.cv.accuracy`."""
+    """The catalogue's entry for a full name, such as `lda.cv.accuracy`."""
     first, *rest = name.split(".")
     patterns = ([first, *rest], ["M", *rest], ["M", "E", *rest[1:]], [first, "E"])
     return next(filter(None, (BY_PATTERN.get(".".join(parts)) for parts in patterns)), None)
 
 
 def is_p_value(name: str) -> bool:
-    """Of a result, or of a table's column."""
+    """Whether a result, or a table's column, of this name is a p-value."""
     return name == "p" or name.endswith((".p", "_p"))

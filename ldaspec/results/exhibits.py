@@ -48,6 +48,8 @@ class OutlierPoints:
 
 @dataclass(frozen=True)
 class Dendrogram:
+    """A hierarchical clustering of the groups or the rows."""
+
     labels: list[str]
     merges: Floats  # SciPy's linkage matrix: two clusters, height and size for each step
 

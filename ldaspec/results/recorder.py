@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ldaspec.errors import Undefined
-from ldaspec.results.catalogue import BY_PATTERN, TableResult, ValueResult
+from ldaspec.results.catalogue import BY_PATTERN, TableResult, ValueResult, full_name
 from ldaspec.results.exhibits import Exhibits
 from ldaspec.results.notices import Level, Notice, unavailable
 from ldaspec.results.tables import Entry, Table, Value
@@ -42,7 +42,7 @@ class Recorder:
         return replace(self, method=method, evaluation=evaluation)
 
     def name(self, pattern: str) -> str:
-        return ".".join({"M": self.method, "E": self.evaluation}.get(part, part) for part in pattern.split("."))
+        return full_name(pattern, self.method, self.evaluation)
 
     def value(self, pattern: str, value: Any) -> None:
         """An undefined number is left out."""
@@ -53,7 +53,7 @@ class Recorder:
             self.values[self.name(pattern)] = entry
 
     def number(self, pattern: str) -> float:
-        """One that has been recorded."""
+        """A number that has already been recorded."""
         value = self.values[self.name(pattern)]
         assert isinstance(value, float | int)
         return value

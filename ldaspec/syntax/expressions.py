@@ -15,6 +15,8 @@ from ldaspec.wording import counted, did_you_mean, quoted
 
 
 class Function(NamedTuple):
+    """What messages and editors say of a function that an expression may call."""
+
     parameters: tuple[str, ...]
     doc: str
 
@@ -93,15 +95,15 @@ def _is_condition(node: Node) -> bool:
 
 
 def _checked(expression: Node, *, condition: bool, of_results: bool = False) -> Node:
-    found = list(islice(_mistakes(expression, of_results), MOST_MISTAKES))
-    if condition and not found and not names_in(expression):
+    mistakes = list(islice(_mistakes(expression, of_results), MOST_MISTAKES))
+    if condition and not mistakes and not names_in(expression):
         what = "result" if of_results else "column"
         help = f"text in double quotes is only text: write a {what}'s name bare, or in backticks"
-        found.append(Diagnostic(f"this condition names no {what}", expression.span, help=help))
-    if condition and not found and not _is_condition(expression):
-        found.append(not_a_condition(expression.span))
-    if found:
-        raise LdaspecError(*found)
+        mistakes.append(Diagnostic(f"this condition names no {what}", expression.span, help=help))
+    if condition and not mistakes and not _is_condition(expression):
+        mistakes.append(not_a_condition(expression.span))
+    if mistakes:
+        raise LdaspecError(*mistakes)
     return expression
 
 

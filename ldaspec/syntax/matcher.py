@@ -59,9 +59,9 @@ class Matcher:
             self.mistakes.extend([_unknown_statement(keyword, self.statements)])
             return None
         self.fixed.add(keyword.span.start)
-        before = len(self.mistakes.found)
+        before = len(self.mistakes.diagnostics)
         bound = self._match(signature, statement.arguments, statement.span)
-        return bound if len(self.mistakes.found) == before else None
+        return bound if len(self.mistakes.diagnostics) == before else None
 
     def _match(
         self, signature: Signature, arguments: tuple[Argument, ...], span: Span, outer: Signature | None = None
@@ -70,7 +70,7 @@ class Matcher:
         if unbracketed := _unbracketed_list(signature, arguments):
             self.mistakes.extend([unbracketed])
             return Bound(signature, signature.name, span=span)
-        before = len(self.mistakes.found)
+        before = len(self.mistakes.diagnostics)
         values: dict[str, Any] = {}
         spans: dict[str, Span] = {}
         pairs = []
@@ -89,10 +89,10 @@ class Matcher:
                     self.mistakes.add(f"`{option.name}` is given twice", argument.name.span, "remove one of them")
                 values[option.name] = self._value(option.kind, argument.value, option.name, signature)
                 spans[option.name] = argument.span
-        if len(self.mistakes.found) == before:
+        if len(self.mistakes.diagnostics) == before:
             self._require(signature, values, span, bool(arguments), outer)
         elif cause := comma_in_number(arguments, whole=any(first.kind.whole for first in signature.positional)):
-            self.mistakes.found[before:] = [cause]
+            self.mistakes.diagnostics[before:] = [cause]
         return Bound(signature, signature.name, values, tuple(pairs), span, spans)
 
     def _positional(self, signature: Signature, arguments: tuple[Argument, ...]) -> list[tuple[Parameter, list[Node]]]:

@@ -9,8 +9,10 @@ MOST_MISTAKES = 50
 
 
 class Mistakes:
+    """The diagnostics of one spec so far, up to a limit."""
+
     def __init__(self) -> None:
-        self.found: list[Diagnostic] = []
+        self.diagnostics: list[Diagnostic] = []
 
     def add(self, message: str, span: Span | None, label: str = "", help: str = "") -> None:
         self.extend([Diagnostic(message, span, label, help)])
@@ -18,9 +20,11 @@ class Mistakes:
     def extend(self, diagnostics: Iterable[Diagnostic]) -> None:
         """Raises with all that were found so far, once there are too many."""
         for diagnostic in diagnostics:
-            if len(self.found) == MOST_MISTAKES:
-                raise LdaspecError(*in_reading_order(self.found), Diagnostic(f"stopped after {MOST_MISTAKES} mistakes"))
-            self.found.append(diagnostic)
+            if len(self.diagnostics) == MOST_MISTAKES:
+                raise LdaspecError(
+                    *in_reading_order(self.diagnostics), Diagnostic(f"stopped after {MOST_MISTAKES} mistakes")
+                )
+            self.diagnostics.append(diagnostic)
 
 
 def in_reading_order(diagnostics: Iterable[Diagnostic]) -> tuple[Diagnostic, ...]:

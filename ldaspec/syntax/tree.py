@@ -94,6 +94,8 @@ class Binary(Node):
 
 @dataclass(frozen=True)
 class Line(Node):
+    """A whole statement, before it is matched to its signature."""
+
     keyword: Name
     arguments: tuple[Argument, ...]
 

@@ -22,6 +22,8 @@ class Word(Placed):
 
 @dataclass(frozen=True)
 class ColumnRange(Placed):
+    """`first..last`: those two columns, and all between them."""
+
     first: Word
     last: Word
 

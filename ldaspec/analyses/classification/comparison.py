@@ -22,10 +22,9 @@ def record_comparison(
     )
 
     def discordant(first: str, second: str) -> tuple[Floats, Floats]:
-        only_first, only_second = (
-            tallies[first].right_where_other_wrong[second],
-            tallies[second].right_where_other_wrong[first],
-        )
+        """In each group, the cases that only the first method got right, and those that only the second did."""
+        only_first = tallies[first].right_where_other_wrong[second]
+        only_second = tallies[second].right_where_other_wrong[first]
         return only_first / repeats, only_second / repeats
 
     def by_cluster(first: Floats, second: Floats, effect: float) -> float:

@@ -28,18 +28,17 @@ _PAIRED_GROUP, _PAIRED_ROWS = 100, 2000
 def complete_tallies(
     scheme: Scheme, setup: Setup, units: Units, folds: CrossValidated, record: Recorder
 ) -> dict[str, Tally]:
-    """Those of the methods that could be fitted in every fold. The others get the reason."""
+    """The tallies of the methods that could be fitted in every fold. The others get the reason."""
     scored, tallies = folds.summary.tallies if folds.summary else {}, {}
     for name in (method.name for method in setup.methods):
         why = next((why for (failed, _), why in folds.failures.items() if failed == name), None)
         if name in scored and not why:
             tallies[name] = scored[name]
             continue
-        why = (
-            Undefined(f"in at least one fold, {why.reason}", why.fix)
-            if why
-            else Undefined("no row is held out", "check `cv`")
-        )
+        if why:
+            why = Undefined(f"in at least one fold, {why.reason}", why.fix)
+        else:
+            why = Undefined("no row is held out", "check `cv`")
         record.of(name, scheme.name).unavailable("M.E", f"The cross-validation of `{name}`", why, "warning")
     if (count := int(units.sizes.sum())) < scheme.folds:
         record.note(_few_folds(count, "case" if units.strata is None else "subject", scheme.folds))

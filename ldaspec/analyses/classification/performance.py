@@ -44,14 +44,14 @@ def record_performance(
     tallies: Mapping[str, Tally], sheet: Scoresheet, classifiers: Sequence[FittedMethod], record: Recorder
 ) -> None:
     for classifier in (one for one in classifiers if one.method.name in tallies):
-        own, tally = record.of(classifier.method.name, sheet.name), tallies[classifier.method.name]
-        _record_measures(tally, sheet, own)
+        of_method, tally = record.of(classifier.method.name, sheet.name), tallies[classifier.method.name]
+        _record_measures(tally, sheet, of_method)
         # No case had a part in an equation, so its folds share nothing.
-        _record_uncertainty(tally, sheet if classifier.method.fitted else replace(sheet, apparent={}), own)
-        _record_mistakes(tally, sheet.labels, classifier, own)
+        _record_uncertainty(tally, sheet if classifier.method.fitted else replace(sheet, apparent={}), of_method)
+        _record_mistakes(tally, sheet.labels, classifier, of_method)
         if classifier.method.fitted:
-            _record_assignment(tally, classifier.decision, own)
-            _record_two_groups(tally, sheet, own)
+            _record_assignment(tally, classifier.decision, of_method)
+            _record_two_groups(tally, sheet, of_method)
     if len(tallies) > 1:
         weights = _group_weights(next(iter(tallies.values())).confusion, sheet)
         effect = 1 + accuracy.SHARED_TRAINING * sheet.sharing * bool(sheet.apparent)
@@ -172,9 +172,7 @@ def _record_two_groups(tally: Tally, sheet: Scoresheet, record: Recorder) -> Non
 def _record_mistakes(tally: Tally, labels: Sequence[str], classifier: FittedMethod, record: Recorder) -> None:
     mistakes = tally.mistakes
     once = np.sort(np.unique(mistakes["row"], return_index=True)[1])  # a weighted row can be in several folds
-    groups, certainty = (
-        (labelled(mistakes[part][once], labels) for part in ("group", "predicted")),
-        mistakes["certainty"][once] * (1 if classifier.method.fitted else np.nan),
-    )
+    groups = (labelled(mistakes[part][once], labels) for part in ("group", "predicted"))
+    certainty = mistakes["certainty"][once] * (1 if classifier.method.fitted else np.nan)
     cells = zip(*groups, special.expit(certainty), classifier.decision.scale.confidence(certainty), strict=True)
     record.table("M.E.misclassified", mistakes["id"][once], cells)

@@ -74,16 +74,18 @@ def planes_of(
         """Of two functions, the plane through the overall mean. Of two predictors, the rule on those two alone."""
         if functions and canonical and set(axes) <= set(function_names):
             coefficients = functions.coefficients[:, [function_names.index(axis) for axis in axes]]
-            own = classifier.model.features.summarize(summary)
+            moments = classifier.model.features.summarize(summary)
             if classifier.model.features.names == functions.features.names:
                 return Plane(
                     classifier.model.rule,
                     classifier.decision,
-                    own.mean,
+                    moments.mean,
                     canonical.rule.covariance.times(coefficients).T,
                 )
             scores = functions.features.summarize(summary).within @ coefficients
-            return Plane(classifier.model.rule, classifier.decision, own.mean, scores.T @ own.within / own.df)
+            return Plane(
+                classifier.model.rule, classifier.decision, moments.mean, scores.T @ moments.within / moments.df
+            )
         offered, alone = main.candidates.features, classifier.model
         if set(alone.features.names) != set(axes):
             pair = offered.take(np.flatnonzero([name in axes for name in offered.names]))

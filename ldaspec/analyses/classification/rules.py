@@ -18,28 +18,28 @@ from ldaspec.rules.rule import Terms
 
 def record_rules(fit: Fit, classifiers: Sequence[FittedMethod], record: Recorder) -> None:
     for classifier in (one for one in classifiers if one.method.fitted):
-        own, features, rule = record.of(classifier.method.name), classifier.model.features, classifier.model.rule
-        own.value("M.predictors", features.names)
+        of_method, features, rule = record.of(classifier.method.name), classifier.model.features, classifier.model.rule
+        of_method.value("M.predictors", features.names)
         if rule.shrinkage:
-            own.value("M.shrinkage", rule.shrinkage)
+            of_method.value("M.shrinkage", rule.shrinkage)
         summary = features.summarize(fit.view.summary)
-        rule.record(Terms(features.names, fit.view.setup.groups, classifier.decision.priors, summary), own)
+        rule.record(Terms(features.names, fit.view.setup.groups, classifier.decision.priors, summary), of_method)
         if not classifier.typicality.exists and len(features):
             why = fit.prepared(classifier.method).linear
             cause = why.reason if isinstance(why, Undefined) else "the components were fitted to the groups"
             reason = f"{cause}, and no held-out rows show how far a member lies. So no case is called atypical"
-            own.unavailable("M.typicality", "Typicality", Undefined(reason))
+            of_method.unavailable("M.typicality", "Typicality", Undefined(reason))
 
 
 def record_checks(classifiers: Sequence[FittedMethod], groups: Sequence[str], record: Recorder) -> None:
     """What stands behind the confidence and the typicality of new cases."""
     for classifier in classifiers:
-        own, typicality = record.of(classifier.method.name), classifier.typicality
+        of_method, typicality = record.of(classifier.method.name), classifier.typicality
         if calibration := classifier.decision.calibration:
-            own.value("M.temperature", calibration.temperature)
+            of_method.value("M.temperature", calibration.temperature)
         has_own = np.flatnonzero(typicality.exact.rule.has_own).tolist() if typicality.exact else []
-        own.value("M.typicality_tests", [*["exact"] * bool(typicality.exact), *typicality.usual])
-        own.value("M.own_covariance", [groups[group] for group in has_own])
+        of_method.value("M.typicality_tests", [*["exact"] * bool(typicality.exact), *typicality.usual])
+        of_method.value("M.own_covariance", [groups[group] for group in has_own])
 
 
 def record_cutoffs(main: FittedMethod, canonical: LinearRule, functions: Functions, record: Recorder) -> None:

@@ -14,20 +14,20 @@ from ldaspec.wording import listed
 
 def record_tuning(classifiers: Sequence[FittedMethod], record: Recorder) -> None:
     for classifier in classifiers:
-        own, main = record.of(classifier.method.name), classifier is classifiers[0]
+        of_method, main = record.of(classifier.method.name), classifier is classifiers[0]
         for search in classifier.searches:
-            own.several("M", **search.chosen)
+            of_method.several("M", **search.chosen)
             if main and "components" in search.chosen:
                 record.value("tuning.components", search.chosen["components"])
             if not search.folds:
-                own.note(_not_tuned(classifier.method.name, list(search.chosen)).on("M"))
+                of_method.note(_not_tuned(classifier.method.name, list(search.chosen)).on("M"))
                 continue
             record.several("tuning", folds=search.folds, repeats=search.repeats)
             settings = np.array([list(candidate.values()) for candidate in search.candidates], dtype=float)
             table = np.column_stack([settings, search.accuracy, search.loss])
             if "components" not in search.chosen:
                 labels = [", ".join(f"{value:g}" for value in setting) for setting in settings]
-                own.table("M.tuning", labels, table, [*search.chosen, "accuracy", "loss"])
+                of_method.table("M.tuning", labels, table, [*search.chosen, "accuracy", "loss"])
             elif main:
                 record.table("tuning.scores", settings[:, 0].astype(int), table[:, 1:])
 

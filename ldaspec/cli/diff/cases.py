@@ -8,7 +8,7 @@ from ldaspec.cli.diff.changes import Document, cells_by_row, statements
 from ldaspec.cli.diff.sides import Side
 from ldaspec.results.tables import Label, numbered
 
-# A case's key, the column or table that it was results in, and its group before and after.
+# A case's key, the column or table that lists it, and its group before and after.
 _Change = tuple[Label, str, str, str]
 
 

@@ -42,6 +42,8 @@ METHOD = statement_with(
 
 @dataclass(frozen=True)
 class Priors(Placed):
+    """The `priors` statement: a rule for them, or a number for each group."""
+
     kind: Literal["equal", "proportional", "given"] = "equal"
     given: tuple[tuple[Word, float], ...] = ()  # not yet rescaled
 
@@ -77,6 +79,8 @@ PRIORS = Statement(
 
 @dataclass(frozen=True)
 class Cost(Setting):
+    """One `cost` statement: what it costs to put a case of one group in another."""
+
     amount: float = argument(kinds.NON_NEGATIVE)
     actual: Word = option(kinds.LABEL, "The group that the case is in.")
     predicted: Word = option(kinds.LABEL, "The group that it is put in.")
@@ -110,6 +114,8 @@ THRESHOLD = statement_with(
 
 @dataclass(frozen=True)
 class Assign(Setting):
+    """The `assign` statement: the limits below which a case is set aside."""
+
     posterior: float = option(
         kinds.SHARE,
         "Below this confidence, which is the posterior as cross-validation bears it out, a case is `undetermined`.",
@@ -131,6 +137,8 @@ ASSIGN = statement_of(
 
 @dataclass(frozen=True)
 class Canonical(Setting):
+    """The `canonical` statement."""
+
     flip: tuple[Word, ...] = option(kinds.many(kinds.FUNCTION), "Reverses signs, to match a publication.")
 
     @classmethod

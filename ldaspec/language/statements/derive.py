@@ -16,6 +16,8 @@ from ldaspec.syntax.values import Placed, Word
 
 @dataclass(frozen=True)
 class Derive(Placed):
+    """A derived column, and the formula that computes it."""
+
     name: Word
     expression: Node
 
@@ -25,14 +27,14 @@ def _in_dependency_order(derives: Sequence[Derive]) -> tuple[Derive, ...]:
     exact = {derive.name.text: position for position, derive in enumerate(derives)}
     folded = {derive.name.text.casefold(): position for position, derive in enumerate(derives)}
     uses = [[name.text for name in names_in(derive.expression)] for derive in derives]
-    surely = {own: {exact[name] for name in names if name in exact} for own, names in enumerate(uses)}
+    surely = {user: {exact[name] for name in names if name in exact} for user, names in enumerate(uses)}
     # A name in another letter case may be a column of the file, so it can order columns but never makes a cycle.
     perhaps = {
-        own: surely[own] | ({folded.get(name.casefold(), own) for name in names if name not in exact} - {own})
-        for own, names in enumerate(uses)
+        user: surely[user] | ({folded.get(name.casefold(), user) for name in names if name not in exact} - {user})
+        for user, names in enumerate(uses)
     }
     for graph in (perhaps, surely):
-        if all(needed < own for own, needs in graph.items() for needed in needs):
+        if all(needed < user for user, needs in graph.items() for needed in needs):
             return tuple(derives)
         try:
             return tuple(derives[position] for position in TopologicalSorter(graph).static_order())

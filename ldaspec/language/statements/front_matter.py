@@ -22,6 +22,8 @@ AUTHOR = statement_with(
 
 @dataclass(frozen=True)
 class Note(Setting):
+    """One `note` statement: the author's own paragraph."""
+
     text: str = argument(kinds.TEXT)
     section: str = option(kinds.choice(*SECTIONS), "Where it stands.", "summary")
 

@@ -156,6 +156,8 @@ _USUAL_SUBSET = 5
 
 @dataclass(frozen=True)
 class Select(Setting):
+    """The `select` statement. `enter` and `stay` mean nothing to `subsets`."""
+
     direction: Literal["stepwise", "forward", "backward", "subsets"] = argument(
         kinds.choice("stepwise", "forward", "backward", "subsets", "none")
     )

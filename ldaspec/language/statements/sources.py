@@ -86,6 +86,8 @@ _NAME = Parameter("name", kinds.IDENTIFIER, "Its part of the results' names; a s
 
 @dataclass(frozen=True)
 class Validate(Placed):
+    """One `validate` statement: labelled data, and the name of its results."""
+
     source: Source
     name: str = _NAME.default
 

@@ -21,7 +21,7 @@ _MOST_POINTS = 400
 
 
 def outlines(space: ScoreSpace) -> list[Floats]:
-    """For each group, the ellipse that holds the share `ELLIPSE_SHARE`; or on one function, a stretch of 3.5 SDs each way."""
+    """Each group's ellipse, which holds `ELLIPSE_SHARE` of it; or on one function, a stretch of 3.5 SDs each way."""
     if space.centroids.shape[1] == 1:
         unit = np.linspace(-3.5, 3.5, 71)[:, None]
     else:
@@ -38,10 +38,8 @@ def draw_space(
     drawing, shapes, plane = Drawing(), outlines(space), len(titles) == 2
     height = _HEIGHT if plane else _CURVE_HEIGHT + _STRIP
     legend = legend_beside(group_keys(groups) + new.keys, heading, 195 if len(groups) > 20 else 150, height + 22)
-    held, width = (
-        np.concatenate([*shapes, space.points, new.points]),
-        min(300, WIDTH - LEFT_AXIS_ROOM - legend.width - 12),
-    )
+    held = np.concatenate([*shapes, space.points, new.points])
+    width = min(300, WIDTH - LEFT_AXIS_ROOM - legend.width - 12)
     limits = np.array([extent(values) for values in held.T])
     if plane:  # on equal scales
         spans = (np.ptp(limits, axis=1) / [width, height]).max() * np.array([width, height])

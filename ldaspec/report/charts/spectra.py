@@ -42,7 +42,7 @@ def stacked_spectra(positions: Floats, tracks: Sequence[Track], axis: str, group
         for group, curve in enumerate(track.curves):
             places = panel.place(positions, curve)
             # A wavelength that stands alone is a short dash.
-            parts = [simplified(places[own]) if len(own) > 1 else places[own] + [(-1, 0), (1, 0)] for own in stretches]
+            parts = [simplified(places[run]) if len(run) > 1 else places[run] + [(-1, 0), (1, 0)] for run in stretches]
             drawing.lines(parts, _paint(group) if len(track.curves) > 1 else Paint(stroke=INK, width=0.7))
         panel.outline()
         panel.bottom_axis(labels=track is tracks[-1])

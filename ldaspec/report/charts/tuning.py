@@ -8,9 +8,9 @@ import numpy as np
 from ldaspec.arrays import Floats
 from ldaspec.report.drawing.axis import Scale, extent
 from ldaspec.report.drawing.legend import legend_under, line_key
-from ldaspec.report.drawing.panel import AXIS_LINE, Panel
+from ldaspec.report.drawing.panel import AXIS_LINE, Panel, mark_choice
 from ldaspec.report.drawing.shapes import Drawing, Paint
-from ldaspec.report.drawing.style import DASHED, DOTTED, GREY, INK, SMALL, TINY, WHITE, WIDTH
+from ldaspec.report.drawing.style import DASHED, DOTTED, GREY, INK, SMALL, TINY, WIDTH
 from ldaspec.report.drawing.typeface import text_width
 from ldaspec.report.text.numbers import power_of_ten
 
@@ -54,9 +54,7 @@ def _draw(drawing: Drawing, curve: TuningCurve, left: float, top: float, length:
     for line, paint in zip(curve.lines.values(), _LINES, strict=False):
         if (known := np.isfinite(line)).sum() > 1:
             panel.line(steps[known], 100 * line[known], paint)
-    marked = panel.place(values.index(curve.chosen[0]), 100 * curve.chosen[1])
-    drawing.symbols(marked, None, 3.6, Paint(fill=WHITE, stroke=INK, width=1.0))
-    drawing.symbols(marked, None, 1.4, Paint(fill=INK))
+    mark_choice(drawing, panel.place(values.index(curve.chosen[0]), 100 * curve.chosen[1]))
     panel.outline()
     panel.left_axis(indent=14)
     if curve.folds:

@@ -149,6 +149,12 @@ def mark(drawing: Drawing, centres: ArrayLike, look: Look, radius: float, opacit
     drawing.symbols(centres, look.outline, 0.9 * radius if look.hollow else radius, paint._replace(opacity=opacity))
 
 
+def mark_choice(drawing: Drawing, centres: ArrayLike) -> None:
+    """A dot in a ring, on the point of a curve that was chosen."""
+    drawing.symbols(centres, None, 3.6, Paint(fill=WHITE, stroke=INK, width=1.0))
+    drawing.symbols(centres, None, 1.4, Paint(fill=INK))
+
+
 def tick_width(axis: Scale) -> float:
     return block_width([axis.ticks.labels], SMALL)
 

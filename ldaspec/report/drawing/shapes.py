@@ -19,6 +19,8 @@ MARGIN = 2.0
 
 
 class Box(NamedTuple):
+    """A rectangle on the drawing, by its four sides."""
+
     left: float
     top: float
     right: float

@@ -98,6 +98,8 @@ def _identifier(name: str) -> str:
 
 
 class _Printer:
+    """Prints a term as SQL."""
+
     def __init__(self, name_of: Callable[[Input | Intermediate], str]) -> None:
         self._name_of = name_of
 

@@ -131,7 +131,7 @@ class _Printer:
         return f"Constants!$A${self.constants.setdefault(term, len(self.constants) + 2)}"
 
 
-def _add_rule(book: Any, printer: _Printer, bold: object) -> None:
+def _add_rule(book: xlsxwriter.Workbook, printer: _Printer, bold: object) -> None:
     names = [feature.name for score in printer.scores[:1] for feature in score.features]
     scores = [[score.group, score.constant, *score.slopes.tolist()] for score in printer.scores]
     tables: dict[str, list[Sequence[object]]] = {
@@ -147,7 +147,7 @@ def _add_rule(book: Any, printer: _Printer, bold: object) -> None:
         sheet.protect()
 
 
-def _add_notes(book: Any, title: str, provenance: Mapping[str, Any], rows: int, bold: object) -> None:
+def _add_notes(book: xlsxwriter.Workbook, title: str, provenance: Mapping[str, Any], rows: int, bold: object) -> None:
     training = provenance.get("rule", {}).get("training", provenance)
     lines = [
         title,

@@ -9,7 +9,7 @@ from ldaspec.language.statements.outputs import Report
 from ldaspec.methods.registry import METHODS
 from ldaspec.report.choice import Choice
 from ldaspec.report.templating.store import Layer, files_in, read_text, setting_of
-from ldaspec.results.catalogue import CATALOGUE, TableResult
+from ldaspec.results.catalogue import CATALOGUE, TableResult, full_name
 from ldaspec.wording import did_you_mean, quoted
 
 # The section for what `also` names and no other section has a place for.
@@ -31,11 +31,11 @@ def choice_of(report: Report, layers: Sequence[Layer], spec: Spec) -> Choice:
 
 
 def sections_of(report: Report, layers: Sequence[Layer], choice: Choice) -> list[str]:
-    """In order. One that `also` adds comes after the template's own, but before its appendix."""
-    own = list(report.sections or setting_of(layers, "sections"))
-    added = [word.text for word in report.added if word.text in _sections_in(layers) and word.text not in own]
-    at = own.index("appendix") if "appendix" in own else len(own)
-    return [name for name in [*own[:at], *added, FURTHER, *own[at:]] if name not in choice.dropped]
+    """The report's sections, in order. One that `also` adds comes after the template's own, but before its appendix."""
+    listed = list(report.sections or setting_of(layers, "sections"))
+    added = [word.text for word in report.added if word.text in _sections_in(layers) and word.text not in listed]
+    at = listed.index("appendix") if "appendix" in listed else len(listed)
+    return [name for name in [*listed[:at], *added, FURTHER, *listed[at:]] if name not in choice.dropped]
 
 
 def result_tables(spec: Spec) -> list[str]:
@@ -44,7 +44,7 @@ def result_tables(spec: Spec) -> list[str]:
     # A saved rule's method is known only once its file is read.
     methods = [*(one.name for one in spec.methods), *(METHODS if spec.use else ())]
     names = (
-        ".".join({"M": method, "E": evaluation}.get(part, part) for part in result.pattern.split("."))
+        full_name(result.pattern, method, evaluation)
         for result in CATALOGUE
         if isinstance(result, TableResult)
         for method in methods or [""]

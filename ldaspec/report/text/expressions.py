@@ -20,7 +20,7 @@ _OPPOSITES |= {second: first for first, second in _OPPOSITES.items()}
 _SIGNS = {"+": "+", "-": MINUS, "*": "×", "/": "/"}
 _BINDING = {"+": 1, "-": 1, "*": 2, "/": 2, "^": 4}
 _NEGATIVE, _ATOM = 3, 5
-_FUNCTIONS = {"log": "ln({})", "log10": "log₁₀({})", "sqrt": "√({})", "exp": "exp({})", "abs": "|{}|"}
+PRINTED_FUNCTIONS = {"log": "ln({})", "log10": "log₁₀({})", "sqrt": "√({})", "exp": "exp({})", "abs": "|{}|"}
 _POWERS = {"2": "²", "3": "³"}
 
 
@@ -69,8 +69,8 @@ class ExpressionWording:
             case Call("if", (test, then, otherwise)):
                 rest = self.formula(otherwise.value)
                 return f"{self._term(then.value)} where {self.condition(test.value)}, and otherwise {rest}"
-            case Call(function, (value,)) if function in _FUNCTIONS:
-                return _FUNCTIONS[function].format(self.formula(value.value))
+            case Call(function, (value,)) if function in PRINTED_FUNCTIONS:
+                return PRINTED_FUNCTIONS[function].format(self.formula(value.value))
         return f"whether {self.condition(node)}"
 
     def _compared(self, column: Node, node: Node) -> str:
@@ -86,7 +86,7 @@ class ExpressionWording:
             case Unary(operator):
                 level = 0 if operator == "not" else _NEGATIVE
             case Call(function):
-                level = _ATOM if function in _FUNCTIONS else 0
+                level = _ATOM if function in PRINTED_FUNCTIONS else 0
             case _:
                 level = _ATOM
         return self.formula(node) if level >= least else f"({self.formula(node)})"

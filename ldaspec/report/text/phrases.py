@@ -8,6 +8,8 @@ from ldaspec.report.text.numbers import Style, count
 from ldaspec.wording import some, spelled
 
 _TWO_LINES = 170  # characters
+# What stands before the limits of an interval in a sentence.
+CI = f"95%{NO_BREAK}CI{NO_BREAK}"
 
 
 def equals(symbol: str, number: str) -> str:

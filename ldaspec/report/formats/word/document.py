@@ -3,12 +3,13 @@
 import io
 import zipfile
 from collections.abc import Iterator
-from typing import Any
 
 import docx
 import lxml.html
+from docx.document import Document
 from docx.enum.text import WD_ALIGN_PARAGRAPH
 from docx.shared import Pt
+from lxml.html import HtmlElement
 
 from ldaspec.report.formats.office import FIXED_DATE
 from ldaspec.report.formats.word.pictures import add_picture, styled_sizes
@@ -67,7 +68,7 @@ def _undated(package: io.BytesIO) -> bytes:
     return undated.getvalue()
 
 
-def _blocks(parent: Any) -> Iterator[Any]:
+def _blocks(parent: HtmlElement) -> Iterator[HtmlElement]:
     """The innermost blocks, in order. Text that lies loose among blocks becomes a paragraph."""
     loose = lxml.html.Element("p")
     loose.text = parent.text
@@ -87,11 +88,11 @@ def _blocks(parent: Any) -> Iterator[Any]:
             yield from _blocks(element)
 
 
-def _has_blocks(element: Any) -> bool:
+def _has_blocks(element: HtmlElement) -> bool:
     return any(inner.tag in _BLOCKS for inner in element.iterdescendants())
 
 
-def _add_block(document: Any, element: Any) -> None:
+def _add_block(document: Document, element: HtmlElement) -> None:
     parent = element.getparent()
     if element.tag == "table":
         add_table(document, element)

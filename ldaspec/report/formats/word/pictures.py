@@ -9,10 +9,12 @@ from typing import Any
 
 import cssselect2
 import tinycss2
+from docx.document import Document
 from docx.enum.text import WD_ALIGN_PARAGRAPH
 from docx.image.exceptions import UnrecognizedImageError
 from docx.image.image import Image
 from docx.shared import Pt
+from lxml.html import HtmlElement
 
 from ldaspec.report.formats.word.tables import MEASURE_INCHES
 from ldaspec.report.templating.page import FIGURE_URL, Page
@@ -26,8 +28,8 @@ _SIZES = ("width", "height", "max-width", "max-height")
 Sizes = dict[str, float | None]
 
 
-def styled_sizes(html: Any) -> dict[Any, Sizes]:
-    """Of each picture that isn't a figure: from its attributes, then the rules for paper, then its own style."""
+def styled_sizes(html: HtmlElement) -> dict[HtmlElement, Sizes]:
+    """The sizes of each picture but the figures: from its attributes, then the rules for paper, then its own style."""
     if all(image.get("src", "").startswith(FIGURE_URL) for image in html.iter("img")):
         return {}
     matcher, sizes = cssselect2.Matcher(), {}
@@ -59,7 +61,7 @@ def _lengths(block: Any) -> Iterator[tuple[str, float | None]]:
             yield declaration.lower_name, float(length[1]) * _POINTS[length[2]] if length and known else None
 
 
-def add_picture(document: Any, element: Any, page: Page, sizes: Sizes) -> None:
+def add_picture(document: Document, element: HtmlElement, page: Page, sizes: Sizes) -> None:
     url, description = element.get("src", ""), element.get("alt", "")
     paragraph = document.add_paragraph()
     layout = paragraph.paragraph_format

@@ -1,11 +1,13 @@
 """The styles and the page of a Word file: those of a report, or those of an APA manuscript."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from docx.document import Document
 from docx.enum.style import WD_STYLE_TYPE
 from docx.enum.text import WD_ALIGN_PARAGRAPH, WD_TAB_ALIGNMENT
 from docx.oxml.ns import qn
-from docx.shared import Inches, Mm, Pt, RGBColor
+from docx.section import Section
+from docx.shared import Emu, Inches, Mm, Pt, RGBColor
 
 from ldaspec.report.formats.word.tables import MEASURE_INCHES
 from ldaspec.report.formats.word.text import add_field
@@ -58,7 +60,7 @@ _MANUSCRIPT = _REPORT | {
 }
 
 
-def set_styles(document: Any, manuscript: bool) -> None:
+def set_styles(document: Document, manuscript: bool) -> None:
     for name, wanted in (_MANUSCRIPT if manuscript else _REPORT).items():
         if name not in document.styles:
             document.styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH).base_style = document.styles["Normal"]
@@ -69,11 +71,9 @@ def set_styles(document: Any, manuscript: bool) -> None:
         style.font.name = "Courier New" if name == "Spec" else _FACE
         style.font.size, style.font.bold, style.font.color.rgb = Pt(wanted.size), wanted.bold, RGBColor(0, 0, 0)
         layout = style.paragraph_format
-        layout.space_before, layout.space_after, layout.line_spacing = (
-            Pt(wanted.before),
-            Pt(wanted.after),
-            wanted.spacing,
-        )
+        layout.space_before = Pt(wanted.before)
+        layout.space_after = Pt(wanted.after)
+        layout.line_spacing = wanted.spacing
         layout.left_indent, layout.first_line_indent = Pt(max(-wanted.indent, 0)), Pt(wanted.indent)
         layout.alignment = WD_ALIGN_PARAGRAPH.CENTER if wanted.centred else None
         if name in _KEPT_WHOLE:
@@ -87,14 +87,14 @@ def set_styles(document: Any, manuscript: bool) -> None:
         setting.set(qn("w:val"), "15")
 
 
-def set_page(section: Any, paper: str, title: str, manuscript: bool) -> None:
+def set_page(section: Section, paper: str, title: str, manuscript: bool) -> None:
     section.page_width, section.page_height = _PAPER[paper]
-    side = Inches(1) if manuscript else (section.page_width - Inches(MEASURE_INCHES)) // 2
+    side = Inches(1) if manuscript else Emu((section.page_width - Inches(MEASURE_INCHES)) // 2)
     section.left_margin = section.right_margin = side
     section.top_margin = section.bottom_margin = Inches(1 if manuscript else 0.9)
     section.different_first_page_header_footer = not manuscript
     header, longest = section.header.paragraphs[0], _RUNNING_HEAD if manuscript else 80
-    header.paragraph_format.tab_stops.add_tab_stop(section.page_width - 2 * side, WD_TAB_ALIGNMENT.RIGHT)
+    header.paragraph_format.tab_stops.add_tab_stop(Emu(section.page_width - 2 * side), WD_TAB_ALIGNMENT.RIGHT)
     font = header.add_run(f"{title if len(title) <= longest else title[: longest - 1] + '…'}\t").font
     font.italic, font.all_caps = not manuscript, manuscript
     add_field(header, "PAGE", "1")

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
 
+from docx.document import Document
 from docx.enum.text import WD_ALIGN_PARAGRAPH
 from docx.shared import Inches, Pt
-from docx.table import _Cell
+from docx.table import Table, _Cell
+from lxml.html import HtmlElement
 
 from ldaspec.report.formats.word.text import add_text, child, classes
 from ldaspec.report.tables.layout import MEASURE, SHORT_ROWS
@@ -17,7 +18,7 @@ _HEAVY, _LIGHT = 8, 4
 _MARGIN = Pt(3)  # of a cell
 
 
-def add_table(document: Any, element: Any) -> None:
+def add_table(document: Document, element: HtmlElement) -> None:
     rows = [cells for row in element.iter("tr") if (cells := row.xpath("th | td"))]
     if not rows:
         return
@@ -66,7 +67,7 @@ def add_table(document: Any, element: Any) -> None:
         _gap(document)
 
 
-def add_facts(document: Any, element: Any) -> None:
+def add_facts(document: Document, element: HtmlElement) -> None:
     pairs = list(zip(element.iter("dt"), element.iter("dd"), strict=False))
     table = _empty_table(document, len(pairs), [1.1, MEASURE_INCHES - 1.1])
     for row, pair in zip(table.rows, pairs, strict=True):
@@ -78,7 +79,7 @@ def add_facts(document: Any, element: Any) -> None:
     _gap(document)
 
 
-def _empty_table(document: Any, rows: int, widths: Sequence[float]) -> Any:
+def _empty_table(document: Document, rows: int, widths: Sequence[float]) -> Table:
     table = document.add_table(0, len(widths))
     table.autofit = False
     for column, width in zip(table.columns, widths, strict=True):
@@ -93,13 +94,13 @@ def _empty_table(document: Any, rows: int, widths: Sequence[float]) -> Any:
     return table
 
 
-def _gap(document: Any) -> None:
+def _gap(document: Document) -> None:
     """Word joins tables that have nothing between them."""
     spacing = document.add_paragraph().paragraph_format
     spacing.space_after, spacing.line_spacing = Pt(0), Pt(8)
 
 
-def _rule(cell: Any, top: int, bottom: int) -> None:
+def _rule(cell: _Cell, top: int, bottom: int) -> None:
     if top or bottom:
         borders = child(cell._tc.get_or_add_tcPr(), "tcBorders")
         for side, size in ("top", top), ("bottom", bottom):
@@ -107,11 +108,11 @@ def _rule(cell: Any, top: int, bottom: int) -> None:
                 child(borders, side, val="single", sz=size, color="000000")
 
 
-def _span(cell: Any) -> int:
+def _span(cell: HtmlElement) -> int:
     span = cell.get("colspan", "")
     return min(max(int(span), 1), 63) if span.isdecimal() else 1
 
 
-def _width(element: Any, unit: str) -> float | None:
+def _width(element: HtmlElement, unit: str) -> float | None:
     match = re.search(rf"width:\s*(\d+\.?\d*){unit}", element.get("style", ""))
     return float(match[1]) if match else None

@@ -7,6 +7,9 @@ from typing import Any, NamedTuple
 from docx.oxml import OxmlElement
 from docx.oxml.ns import qn
 from docx.shared import Pt
+from docx.text.paragraph import Paragraph
+from docx.text.run import Run
+from lxml.html import HtmlElement
 
 from ldaspec.report.text.markup import NO_BREAK
 
@@ -17,7 +20,7 @@ _LABEL, _TARGET = re.compile(r"(Table|Figure)\s(\d{1,6})(.*)"), re.compile("tabl
 _DASH, _MEASURED = re.compile("([-–])"), re.compile(r"[%.]|-fold")
 
 
-def classes(element: Any) -> list[str]:
+def classes(element: HtmlElement) -> list[str]:
     return element.get("class", "").split()
 
 
@@ -36,7 +39,7 @@ class _Piece(NamedTuple):
     target: str = ""
 
 
-def add_text(paragraph: Any, element: Any, bold: bool = False) -> None:
+def add_text(paragraph: Paragraph, element: HtmlElement, bold: bool = False) -> None:
     captioned = _captioned(element)
     for index, (text, effects, target) in enumerate(_pieces(element, frozenset({"bold"} if bold else ()))):
         if element.tag != "pre" and "break" not in effects:
@@ -58,8 +61,8 @@ def add_text(paragraph: Any, element: Any, bold: bool = False) -> None:
                 run.font.name, run.font.size = "Courier New", Pt(8.5)
 
 
-def add_field(paragraph: Any, instruction: str, shown: str) -> list[Any]:
-    """Its runs. `shown` stands until Word updates it."""
+def add_field(paragraph: Paragraph, instruction: str, shown: str) -> list[Run]:
+    """Adds a field, and returns its runs. `shown` stands until Word updates it."""
     begin, code, separate, result, end = runs = [paragraph.add_run() for _ in range(5)]
     for run, kind in (begin, "begin"), (separate, "separate"), (end, "end"):
         child(run._r, "fldChar", fldCharType=kind)
@@ -69,7 +72,7 @@ def add_field(paragraph: Any, instruction: str, shown: str) -> list[Any]:
     return runs
 
 
-def _add_unbroken(paragraph: Any, text: str) -> list[Any]:
+def _add_unbroken(paragraph: Paragraph, text: str) -> list[Run]:
     """Word has no en dash that holds a line together, so its no-break hyphen is stretched to an en dash's width."""
     runs = []
     for piece in filter(None, _DASH.split(text)):
@@ -81,7 +84,7 @@ def _add_unbroken(paragraph: Any, text: str) -> list[Any]:
     return runs
 
 
-def _add_label(paragraph: Any, target: str, kind: str, number: str) -> list[Any]:
+def _add_label(paragraph: Paragraph, target: str, kind: str, number: str) -> list[Run]:
     """`Table 3` as Word's own Insert Caption makes it, under the bookmark that references go by."""
     # Tables and figures are counted apart, and a bookmark's id must be the only one.
     unique = 2 * int(number) + (kind == "Figure")
@@ -96,14 +99,14 @@ def _bookmark(target: str) -> str:
     return f"_Ref{zlib.crc32(target.encode(errors='replace'))}"
 
 
-def _captioned(element: Any) -> str:
+def _captioned(element: HtmlElement) -> str:
     """The id of the table or the figure whose caption this is."""
     if element.tag != "figcaption" and "caption" not in classes(element):
         return ""
     return next((name for name in reversed(element.xpath("../@id | @id")) if _TARGET.match(name)), "")
 
 
-def _pieces(element: Any, effects: frozenset[str]) -> list[_Piece]:
+def _pieces(element: HtmlElement, effects: frozenset[str]) -> list[_Piece]:
     if element.tag == "br":
         return [_Piece("\n", frozenset({"break"}))]
     if not isinstance(element.tag, str) or element.tag in ("style", "script"):

@@ -29,7 +29,7 @@ _ZHANG = Work("Zhang & Xiao", "Zhang, J.-T., & Xiao, S.", 2012,
     "A note on the modified two-way MANOVA tests", "Statistics & Probability Letters, 82", "519–527")
 # fmt: on
 # The customary variance inflation factor past which coefficients are called unstable.
-_INFLATED = 10
+INFLATED = 10
 _OTHER_TESTS = {"mardia": "Mardia’s tests", "manova": "the multivariate tests of equal means"}
 _MANOVA = {
     "wilks": "Wilks’ lambda",
@@ -115,6 +115,11 @@ def box_m_passage(f: Findings) -> str:
     )
 
 
+def non_normal_groups(f: Findings) -> list[str]:
+    """The groups in which Mardia's tests reject normality, named for a sentence."""
+    return [f.group(row.label) for row in f.rows("mardia", having="adjusted_p") if row.adjusted_p < LEVEL]
+
+
 @PASSAGES.add("mardia")
 def mardia_passage(f: Findings) -> str:
     rows = [row for row in f.rows("mardia", having="skewness_p") if row.kurtosis_p is not None]
@@ -122,7 +127,7 @@ def mardia_passage(f: Findings) -> str:
         return ""
     if why := f.why_not_valid("mardia"):
         return f"Mardia’s tests{see('mardia')} are not valid here, because {why}."
-    if failed := [f.group(row.label) for row in rows if row.adjusted_p < LEVEL]:
+    if failed := non_normal_groups(f):
         return (
             f"Mardia’s tests reject multivariate normality in {listed(failed, most=3)} at the 5% level, "
             f"with Holm’s correction for the {some(2 * len(rows), 'test')}{see('mardia')}. Non-normality can distort "
@@ -208,7 +213,7 @@ def collinearity_passage(f: Findings) -> str:
     largest = f.style.number(rows[0].vif) + see("collinearity")
     if inflated := inflated_predictors(f):
         return (
-            f"The variance inflation factor exceeds {_INFLATED} for {f.columns(inflated, 4)}, and reaches {largest}. "
+            f"The variance inflation factor exceeds {INFLATED} for {f.columns(inflated, 4)}, and reaches {largest}. "
             "Coefficients of such predictors are unstable, and should not be read one by one."
         )
     which = "predictor that was kept" if len(f.candidates) > len(rows) else "predictor"
@@ -216,9 +221,9 @@ def collinearity_passage(f: Findings) -> str:
 
 
 def inflated_predictors(f: Findings) -> list[str]:
-    """The most inflated first."""
+    """The predictors whose variance inflation is past the limit, the most inflated first."""
     rows = sorted(f.rows("collinearity", having="vif"), key=lambda row: -row.vif)
-    return [row.label for row in rows if row.vif > _INFLATED]
+    return [row.label for row in rows if row.vif > INFLATED]
 
 
 @TABLES.add("collinearity", runs=["fit"], tells=lambda f: on_measurements(f) and inflated_predictors(f))

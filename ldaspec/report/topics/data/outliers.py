@@ -50,7 +50,7 @@ def _centre(f: Findings) -> str:
 
 
 def _matrix(f: Findings) -> str:
-    return (own := own_matrices(f, "outliers.own_covariance")) and f", under {own},"
+    return (matrices := own_matrices(f, "outliers.own_covariance")) and f", under {matrices},"
 
 
 def _influence(f: Findings) -> str:
@@ -105,16 +105,16 @@ def most_distant_passage(f: Findings) -> str:
     top, sample = max(f.rows("outliers.largest"), key=lambda row: row.d2 or 0), f.results.exhibits.sample
     if not sample or sample.ids.count(top.label) != 1 or len(f.predictors) < 2:
         return ""
-    row, own = sample.ids.index(top.label), bool(f.groups) and f.spec.outliers.centre == "group"
+    row, within_group = sample.ids.index(top.label), bool(f.groups) and f.spec.outliers.centre == "group"
     moments = {one.label: (one.mean, one.sd) for one in f.rows("overall")}
-    if own:
+    if within_group:
         means, sds = (f.rows(name)[sample.group[row]].cells for name in ("means", "sds"))
         moments = {name: (cast(float, means[name]), cast(float, sds[name])) for name in means}
     known = (name for name in f.predictors if name in sample.columns and name in moments and moments[name][1])
     z = {name: float(sample.columns[name][row] - moments[name][0]) / moments[name][1] for name in known}
     farthest = sorted(z, key=lambda name: -abs(z[name]))[:2]
     gaps = (f"{f.column(name)} ({f.style.score(z[name])})" for name in farthest)
-    centre = "its group’s mean" if own else "the mean"
+    centre = "its group’s mean" if within_group else "the mean"
     return f"In standard deviations from {centre}, {f.row(top.label)} lies farthest out on {listed(gaps)}." * bool(z)
 
 

@@ -2,15 +2,22 @@
 
 from ldaspec.analyses.verdict import LEVEL
 from ldaspec.report.findings import Findings, Row
-from ldaspec.report.tables.model import Grid, leading_predictors, numeric, words
+from ldaspec.report.tables.model import WILKS, Grid, leading_predictors, numeric, words
 from ldaspec.report.text.markup import D2, NO_BREAK, N, capitalized, italic, see, see_figure
 from ldaspec.report.text.numbers import count, percent
 from ldaspec.report.text.phrases import equals, f_test, p_value, part_of, sentence, sentences
-from ldaspec.report.topics.data.assumptions import doubt_on_tests, groups_test, inflated_predictors, spread_matters
+from ldaspec.report.topics.data.assumptions import (
+    INFLATED,
+    doubt_on_tests,
+    groups_test,
+    inflated_predictors,
+    non_normal_groups,
+    spread_matters,
+)
 from ldaspec.report.topics.overview.parts import part_rules_table, parts_verdict
 from ldaspec.report.topics.registry import PASSAGES, TABLES, on_measurements
 from ldaspec.report.topics.rules.equation import equation_fact
-from ldaspec.report.topics.separation.canonical import interpreted_functions, strongest_loadings
+from ldaspec.report.topics.separation.canonical import interpreted_functions, rao_test, strongest_loadings
 from ldaspec.report.topics.separation.distances import closest_and_farthest, distance_tables, measures_agree
 from ldaspec.report.topics.separation.effect_sizes import d2_interval, eta2_and_interval
 from ldaspec.report.topics.unknowns.fragments import fragment_outcome
@@ -27,7 +34,6 @@ from ldaspec.report.topics.validation.coverage import sets_cases_aside
 from ldaspec.report.topics.validation.roc import auc_interval
 from ldaspec.wording import listed, some, spelled, verb
 
-_WILKS = f"Wilks’{NO_BREAK}Λ"
 _ORDINALS = ("first", "second", "third")
 
 
@@ -41,7 +47,7 @@ def screening_passage(f: Findings) -> str:
     means = f" Means and standard deviations were computed for each{see('means')}." * tabled
     described = f"The groups were {sizes}.{means}"
     inflated = inflated_predictors(f)
-    collinear = f"The variance inflation factor exceeded 10 for {f.columns(inflated, 4)}." if inflated else ""
+    collinear = f"The variance inflation factor exceeded {INFLATED} for {f.columns(inflated, 4)}." if inflated else ""
     return sentences(described, _outliers(f), _spreads(f), _normality(f), collinear)
 
 
@@ -72,7 +78,7 @@ def _normality(f: Findings) -> str:
     rows = f.rows("mardia", having="adjusted_p")
     if not rows or f.why_not_valid("mardia"):
         return ""
-    if failed := [f.group(row.label) for row in rows if row.adjusted_p < LEVEL]:
+    if failed := non_normal_groups(f):
         return f"Multivariate normality was rejected in {listed(failed, most=3)}."
     return (
         f"Multivariate normality was not rejected in any group{' that could be tested' * (len(rows) < len(f.groups))}."
@@ -90,7 +96,7 @@ def differences_passage(f: Findings) -> str:
 def _overall(f: Findings) -> str:
     if not (tests := f.rows("manova", having="p")) or tests[0].label != "wilks":
         return "The data did not allow a multivariate test of the group means."
-    wilks, size = equals(_WILKS, f.style.fraction(tests[0].statistic)), eta2_and_interval(f, tests[0], "manova")
+    wilks, size = equals(WILKS, f.style.fraction(tests[0].statistic)), eta2_and_interval(f, tests[0], "manova")
     if why := f.why_not_valid("manova"):
         return f"The separation of the groups, {wilks}, {size}, was not tested, because {why}."
     on = f.column(f.predictors[0]) if len(f.predictors) == 1 else "the predictors taken together"
@@ -156,7 +162,7 @@ def functions_passage(f: Findings) -> str:
         parts.append(f"Of the {some(len(rows), 'discriminant function')}, {significant} significant")
         if real and len(tests) == len(rows):
             removed = min(round(real), len(rows) - 1)
-            rest = Row("", {**tests[removed].cells, "p": tests[removed].f_p})
+            rest = rao_test(tests[removed])
             without = "the first" + f" {spelled(removed)}" * (removed > 1)
             parts[0] += (
                 f"; with {without} removed, {equals('Λ', f.style.fraction(rest.wilks))}, {f_test(f.style, rest)}"

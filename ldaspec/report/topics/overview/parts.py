@@ -61,20 +61,14 @@ def parts_subtitle(f: Findings) -> str:
 
 def parts_verdict(f: Findings) -> str:
     differ, alike = _claiming(f, "groups_differ", True), _claiming(f, "groups_differ", False)
-    groups = f"The groups {f.tense('differ')} in {_named(f, differ)}" + (
-        f", but not detectably in {_named(f, alike)}." if alike else "."
-    )
-    groups = (
-        groups
-        if differ
-        else f"The groups {f.tense('do')} not differ detectably in {_named(f, alike)}."
-        if alike
-        else ""
-    )
-    guessing, failed = (
-        _claiming(f, "beats_chance", False),
-        [row.label for row in f.rows("split.summary") if row.n is None],
-    )
+    guessing = _claiming(f, "beats_chance", False)
+    failed = [row.label for row in f.rows("split.summary") if row.n is None]
+    groups = ""
+    if differ:
+        exception = f", but not detectably in {_named(f, alike)}" if alike else ""
+        groups = f"The groups {f.tense('differ')} in {_named(f, differ)}{exception}."
+    elif alike:
+        groups = f"The groups {f.tense('do')} not differ detectably in {_named(f, alike)}."
     return sentences(
         groups,
         _accuracies(f),
@@ -121,9 +115,8 @@ def parts_fact(f: Findings) -> str:
 @FACTS.add("In each part", runs=["split"])
 def design_fact(f: Findings) -> str:
     first, groups = next(iter(f.parts.values())), _shared_groups(f)
-    named = f"Groups by {f.column(first.group_column)}" + f" ({listed(map(first.group, groups), most=8)})" * bool(
-        groups
-    )
+    which = f" ({listed(map(first.group, groups), most=8)})" if groups else ""
+    named = f"Groups by {f.column(first.group_column)}{which}"
     same = all(part.predictors == first.predictors for part in f.parts.values())
     if same and first.predictors and not f.spec.components:
         return f"{named}, told apart by {first.columns(first.predictors, 8)}"

@@ -55,12 +55,10 @@ def own_matrices(f: Findings, result: str) -> str:
 
 
 def _typicality(f: Findings) -> str:
-    tests, own = (
-        cast(list[str], f.value(f"{f.main}.typicality_tests") or []),
-        own_matrices(f, f"{f.main}.own_covariance"),
-    )
+    tests = cast(list[str], f.value(f"{f.main}.typicality_tests") or [])
+    matrices = own_matrices(f, f"{f.main}.own_covariance")
     measures = {
-        "exact": "its Mahalanobis distance" + (own and f" under {own}"),
+        "exact": "its Mahalanobis distance" + (matrices and f" under {matrices}"),
         "residual": "its residual from the components, set against those of held-out cases",
         "scores": "the Mahalanobis distance of its components’ scores, set against those of held-out cases",
         "shrunk": "its Mahalanobis distance under shrunk covariances, set against those of held-out cases",

@@ -6,17 +6,18 @@ import numpy as np
 
 from ldaspec.arrays import Floats, Ints
 from ldaspec.report.findings import Findings
+from ldaspec.report.text.expressions import PRINTED_FUNCTIONS
 from ldaspec.report.text.markup import NO_BREAK, unbroken
 from ldaspec.report.text.numbers import FLOAT_DIGITS, MINUS, magnitude, to_place
 from ldaspec.report.topics.registry import FACTS, RULE_METHODS
 from ldaspec.results.exhibits import EquationTerms
 from ldaspec.wording import listed, verb
 
-# How each transform of single values is written, and its inverse.
-_FUNCTIONS: dict[str, tuple[str, Callable[[Floats], Floats]]] = {
-    "log": ("ln({})", np.exp),
-    "log10": ("log₁₀({})", lambda value: 10**value),
-    "sqrt": ("√({})", lambda value: np.where(value < 0, np.nan, value * value)),
+# The transforms of single values, which can be written out, each with its inverse.
+_INVERSES: dict[str, Callable[[Floats], Floats]] = {
+    "log": np.exp,
+    "log10": lambda value: 10**value,
+    "sqrt": lambda value: np.where(value < 0, np.nan, value * value),
 }
 # How far rounding may move a score, which is in log-odds.
 _SCORE_ERROR = 0.02
@@ -47,7 +48,7 @@ class _Equation:
     def term(self, name: str) -> str:
         text = f"[{self.f.column(name)}]" if self.is_indicator(name) else self.f.column(name)
         for step in self.steps(name):
-            text = _FUNCTIONS[step][0].format(text)
+            text = PRINTED_FUNCTIONS[step].format(text)
         return text
 
     def written_out(self) -> str:
@@ -92,7 +93,7 @@ class _Equation:
     def _as_measured(self, values: Floats) -> Floats:
         with np.errstate(over="ignore"):
             for step in reversed(self.steps(self.names[0])):
-                values = _FUNCTIONS[step][1](values)
+                values = _INVERSES[step](values)
         return values
 
     def _undetermined(self, ends: list[str]) -> str:
@@ -125,9 +126,9 @@ def _same_sides(scores: Floats, ends: Floats, rounded: Floats, limits: Floats) -
 
 
 def _equation(f: Findings) -> _Equation | None:
-    """If it is short, and each term is a function of one measurement."""
+    """The main rule's equation, if it is short and each term is a function of one measurement."""
     terms = f.results.exhibits.equation
-    if not terms or any(step.kind not in _FUNCTIONS for step in f.spec.row_transforms):
+    if not terms or any(step.kind not in _INVERSES for step in f.spec.row_transforms):
         return None
     equation = _Equation(f, terms)
     usable = (

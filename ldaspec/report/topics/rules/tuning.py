@@ -91,13 +91,11 @@ def _choice(f: Findings, tuned: _Tuned, shown: str) -> str:
             spread = f"{low} every time" if low == high else f"from {low} to {high}"
             spreads.append(spread + (f" for the {_noun(option)}" if len(tuned.chosen) > 1 else ""))
     count = round(sum(_in_folds(f, tuned.method, next(iter(tuned.chosen))).values()))
-    best, own = max((row.accuracy for row in tuned.rows), default=None), tuned.at_chosen
-    inner = f" Its inner accuracy was {percent(own.accuracy)}" if own else ""
-    inner += (
-        f", against the best setting’s {percent(best)}."
-        if own and best and best > own.accuracy + 5e-4
-        else "." * bool(own)
-    )
+    inner = ""
+    if chosen := tuned.at_chosen:
+        best = max(row.accuracy for row in tuned.rows)
+        against = f", against the best setting’s {percent(best)}" if best > chosen.accuracy + 5e-4 else ""
+        inner = f" Its inner accuracy was {percent(chosen.accuracy)}{against}."
     folds_chose = f" The {spelled(count)} folds of the validation chose {', and '.join(spreads)}." if count > 1 else ""
     opening = capitalized(f.which_method(tuned.method, "for {}, ") + "tuning set")
     return f"{opening} {listed(values)}{shown}.{inner}{folds_chose}"
@@ -105,9 +103,8 @@ def _choice(f: Findings, tuned: _Tuned, shown: str) -> str:
 
 @FIGURES.add("tuning", runs=["fit"])
 def tuning_figure(f: Findings) -> Picture | None:
-    curves = [_curve(f, one, own) for one in _searches(f) if len(one.rows) > 1 and (own := one.at_chosen)][
-        :_MOST_CURVES
-    ]
+    drawable = [(tuned, chosen) for tuned in _searches(f) if len(tuned.rows) > 1 and (chosen := tuned.at_chosen)]
+    curves = [_curve(f, tuned, chosen) for tuned, chosen in drawable[:_MOST_CURVES]]
     balanced = ", with the groups weighted by their priors" * (f.spec.priors.kind != "proportional")
     caption = sentences(
         f"Accuracy of each setting in the inner cross-validation of the final rule{balanced}.",
@@ -118,7 +115,7 @@ def tuning_figure(f: Findings) -> Picture | None:
     return Picture(caption, alt, partial(tuning_curves, curves)) if curves else None
 
 
-def _curve(f: Findings, tuned: _Tuned, own: Row) -> TuningCurve:
+def _curve(f: Findings, tuned: _Tuned, chosen: Row) -> TuningCurve:
     """Along the last option, with a line for each value of any other."""
     *others, option = tuned.chosen
     folds = _in_folds(f, tuned.method, option)
@@ -128,7 +125,7 @@ def _curve(f: Findings, tuned: _Tuned, own: Row) -> TuningCurve:
         name = ", ".join(f"{capitalized(other)} {setting(getattr(row, other))}" for other in others)
         lines.setdefault(name, np.full(len(values), np.nan))[values.index(getattr(row, option))] = row.accuracy
     title = plain(capitalized(_noun(option)) + f.which_method(tuned.method, ", for {}"))
-    return TuningCurve(title, values, lines, (tuned.chosen[option], own.accuracy), folds)
+    return TuningCurve(title, values, lines, (tuned.chosen[option], chosen.accuracy), folds)
 
 
 @RULE_METHODS.add("tuning", needs="tuning.folds")

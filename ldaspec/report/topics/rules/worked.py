@@ -191,10 +191,10 @@ def worked_distances_table(f: Findings) -> Grid | None:
     if not (case := _worked_case(f)) or not (d2 := _distances(f, case)):
         return None
     priors = f.table("groups").column("prior")
-    weights = [prior * math.exp(-own / 2) for prior, own in zip(priors, d2, strict=True)]
+    weights = [prior * math.exp(-distance / 2) for prior, distance in zip(priors, d2, strict=True)]
     columns = [
         words("Group", f.groups),
-        numeric(D2, (fixed(own, 3) for own in d2), strong=[d2.index(min(d2))]),
+        numeric(D2, (fixed(distance, 3) for distance in d2), strong=[d2.index(min(d2))]),
         numeric("Prior", map(f.style.fraction, priors)),
         numeric(f"Prior × exp(−{D2}/2)", map(f.style.number, weights)),
         numeric("Posterior", map(f.style.probability, special.softmax(case.scores).tolist())),

@@ -48,6 +48,11 @@ def _eigenvalues_tell(f: Findings) -> bool:
     return len(f.rows("canonical.eigenvalues")) > 1 or not _withholds_tests(f)
 
 
+def rao_test(test: Row) -> Row:
+    """A row of `canonical.tests` whose `p` is that of Rao's F, in place of Bartlett's χ²."""
+    return Row(test.label, {**test.cells, "p": test.f_p})
+
+
 @OTHER_METHODS.add("canonical", needs="canonical.eigenvalues")
 def canonical_methods(f: Findings) -> str:
     single = len(f.rows("canonical.eigenvalues")) == 1
@@ -60,11 +65,9 @@ def canonical_methods(f: Findings) -> str:
 
 @PASSAGES.add("eigenvalues", needs="canonical.eigenvalues")
 def eigenvalues_passage(f: Findings) -> str:
-    rows, tests, real = (
-        f.rows("canonical.eigenvalues"),
-        f.rows("canonical.tests"),
-        round(f.value("verdict.functions") or 0),
-    )
+    rows = f.rows("canonical.eigenvalues")
+    tests = f.rows("canonical.tests")
+    real = round(f.value("verdict.functions") or 0)
     lead = f"Of the {some(len(rows), 'discriminant function')}, the first carries {percent(rows[0].proportion)}"
     lead = f"{lead} of the separation" if len(rows) > 1 else "There is one discriminant function"
     explained = percent(rows[0].correlation ** 2, 0)
@@ -80,7 +83,7 @@ def eigenvalues_passage(f: Findings) -> str:
         return (
             f"{text} That is within what chance would give, {groups_test(f)}, so what follows may describe only noise."
         )
-    rest = f_test(f.style, Row("", {**tests[real].cells, "p": tests[real].f_p}))
+    rest = f_test(f.style, rao_test(tests[real]))
     leading = "Only the first is" if real == 1 else f"The first {spelled(real)} are"
     return f"{text} {leading} significant at the 5% level; what remains could be noise, {rest}."
 
@@ -192,9 +195,8 @@ def _raw(f: Findings, term: str, values: list[float]) -> list[str]:
 
 def _tabled_functions(f: Findings, table: str) -> int:
     """How many a table shows: the two of page 1's plot, and any other that is significant or asked for."""
-    if (
-        real := f.value("verdict.functions")
-    ) is None:  # no test says which matter, so those with most of the separation
+    real = f.value("verdict.functions")
+    if real is None:  # no test says which matter, so those with most of the separation
         real = 1 + sum(row.cumulative < _MOST_SEPARATION for row in f.rows("canonical.eigenvalues"))
     return _MOST_FUNCTIONS if f.choice.asks_for(table) else min(max(round(real), 2), _MOST_FUNCTIONS)
 

@@ -115,9 +115,8 @@ def spectra_figure(f: Findings) -> Picture | None:
         tracks.append(Track(name, curve, 38, 1) if name == "VIP" else Track(f"{name} (%)", 100 * curve, 38))
     functions = [name for name in measures if name != "VIP"]
     beneath = [f"contribution to {listed(functions)}"] * bool(functions) + ["VIP score"] * ("VIP" in measures)
-    after = f", after the {verb(len(f.spec.row_transforms), 'transformation', 'transformations')}" * bool(
-        f.spec.row_transforms
-    )
+    steps = len(f.spec.row_transforms)
+    after = f", after the {verb(steps, 'transformation', 'transformations')}" if steps else ""
     caption = sentences(
         f"The groups’ mean spectra{after}, and how each departs from their average."
         if f.groups
@@ -133,9 +132,8 @@ def spectra_figure(f: Findings) -> Picture | None:
 @OTHER_METHODS.add("contributions", needs="canonical.contributions")
 def contributions_methods(f: Findings) -> str:
     back = ", carried back through the components," if f.spec.projection else ""
-    vip = f" Variable importance in projection (VIP) followed its usual definition {cite(_CHONG)}." * bool(
-        f.table("pls.vip")
-    )
+    usual = f" Variable importance in projection (VIP) followed its usual definition {cite(_CHONG)}."
+    vip = usual if f.table("pls.vip") else ""
     return (
         f"A predictor’s contribution to a function was the square of its coefficient{back} times its variance, "
         f"as a share of the function’s total.{vip}"

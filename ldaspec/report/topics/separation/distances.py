@@ -97,10 +97,8 @@ def closest_and_farthest(f: Findings, reference: str = "") -> str:
 
 @PASSAGES.add("distances")
 def distances_passage(f: Findings) -> str:
-    text, tables = (
-        closest_and_farthest(f, see("distances", "0") + see("nearest") + see_figure("dendrogram")),
-        distance_tables(f),
-    )
+    text = closest_and_farthest(f, see("distances", "0") + see("nearest") + see_figure("dendrogram"))
+    tables = distance_tables(f)
     if len(tables) < 2 or len(tables[0][1].rows) < 3:
         return text
     agree = f.tense("agree") if measures_agree(f) else f"{f.tense('do')} not agree"

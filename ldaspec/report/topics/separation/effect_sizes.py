@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from ldaspec.citations import Work
 from ldaspec.report.findings import Findings, Row
 from ldaspec.report.tables.model import GridColumn, field_of
-from ldaspec.report.text.markup import D2, NO_BREAK, F, unbroken
+from ldaspec.report.text.markup import D2, F, unbroken
 from ldaspec.report.text.numbers import UNDEFINED
-from ldaspec.report.text.phrases import equals, sentences
+from ldaspec.report.text.phrases import CI, equals, sentences
 from ldaspec.report.topics.registry import OTHER_METHODS, PASSAGES, cite
 from ldaspec.wording import listed
 
@@ -15,7 +15,6 @@ _STEIGER = Work("Steiger", "Steiger, J. H.", 2004,
     "Beyond the F test: Effect size confidence intervals and tests of close fit in the analysis of variance and "
     "contrast analysis", "Psychological Methods, 9", "164–182")  # fmt: skip
 ETA2 = "η²"
-_CI = f"95%{NO_BREAK}CI"
 
 
 def _intervals_hold(f: Findings, result: str) -> bool:
@@ -31,7 +30,7 @@ def eta2_interval(f: Findings, row: Row, result: str) -> str:
     """`95% CI 0.04–0.15`, or nothing."""
     if row.eta2_low is None or not _intervals_hold(f, result):
         return ""
-    return f"{_CI}{NO_BREAK}{unbroken(_limits(f, row.eta2_low, row.eta2_high, f.style.correlation))}"
+    return f"{CI}{unbroken(_limits(f, row.eta2_low, row.eta2_high, f.style.correlation))}"
 
 
 def eta2_and_interval(f: Findings, row: Row, result: str) -> str:
@@ -54,7 +53,7 @@ def d2_interval(f: Findings, first: str, second: str, show: Callable[[float], st
     if not lows or not _intervals_hold(f, "distances.p"):
         return ""
     low, high = (table.column(first)[table.rows.index(second)] for table in (lows, highs))
-    return "" if low is None else f"{_CI}{NO_BREAK}{unbroken(_limits(f, low, high, show))}"
+    return "" if low is None else f"{CI}{unbroken(_limits(f, low, high, show))}"
 
 
 @PASSAGES.add("effect_size", needs="manova")

@@ -25,12 +25,9 @@ _GROUPS_BESIDE, _GROUPS_CONFUSED, _MOST_MEASUREMENTS = 4, 6, 60
 
 
 def _only_case(f: Findings) -> tuple[Casebook, Row] | None:
-    book = f.results.casebook
-    return (
-        (book, f.rows(f"{f.main}.{book.cases[0].table}")[book.cases[0].place])
-        if book and len(book.cases) == 1
-        else None
-    )
+    if not (book := f.results.casebook) or len(book.cases) != 1:
+        return None
+    return book, f.rows(f"{f.main}.{book.cases[0].table}")[book.cases[0].place]
 
 
 def _classified(f: Findings) -> tuple[Casebook, Row] | None:
@@ -87,12 +84,12 @@ def groups_table(f: Findings) -> Grid | None:
         for head, (values, show) in measures.items()
         if set(values) - {None}
     ]
-    own = (matrices := own_matrices(f, f"{f.main}.own_covariance")) and f", by {matrices}"
+    metric = (matrices := own_matrices(f, f"{f.main}.own_covariance")) and f", by {matrices}"
     notes = [
         confidence_note(f, f.main),
         "The other groups share what is left." * is_checked(f, f.main),
         "A posterior assumes that the case belongs to one of these groups. Typicality does not: it is the chance that "
-        f"a true member lies at least as far from the group’s mean{own}. {D2} is the squared Mahalanobis distance."
+        f"a true member lies at least as far from the group’s mean{metric}. {D2} is the squared Mahalanobis distance."
         * (case.typicality is not None),
     ]
     return Grid("The groups, the most likely first", columns, notes, cut)
@@ -104,16 +101,10 @@ def measurements_table(f: Findings) -> Grid | None:
         return None
     (book, case), rule = only, only[0].rule
     every, baseline = rule.classifiers[0].model.features.names, rule.baseline
-    odd, as_read = (
-        case.text("odd_predictor"),
-        dict(zip(rule.transform.names, book.cases[0].as_read.tolist(), strict=True)),
-    )
-    names, cut = first_rows(
-        every if len(every) <= _MOST_MEASUREMENTS else sorted(every, key=lambda name: name != odd),
-        "predictors",
-        "",
-        _MOST_MEASUREMENTS,
-    )
+    odd = case.text("odd_predictor")
+    as_read = dict(zip(rule.transform.names, book.cases[0].as_read.tolist(), strict=True))
+    ordered = every if len(every) <= _MOST_MEASUREMENTS else sorted(every, key=lambda name: name != odd)
+    names, cut = first_rows(ordered, "predictors", "", _MOST_MEASUREMENTS)
     present = map(rule.transform.names.__getitem__, book.fragments[0] or ())
     stand_ins = [name for name in present if name in rule.layout.stand_ins]
     groups = (ranked_groups(f, case) if case.text("predicted") else f.groups)[:_GROUPS_BESIDE]
@@ -129,11 +120,8 @@ def measurements_table(f: Findings) -> Grid | None:
     columns = [words("Predictor", map(f.label, [*names, *stand_ins]), strong=strong)]
     if not f.spec.projection:
         typed = (UNDEFINED if np.isnan(as_read[name]) else setting(as_read[name]) for name in [*names, *stand_ins])
-        columns.append(
-            numeric(
-                "Measured" if f.spec.transforms else "This case", typed, "This case" * bool(f.spec.transforms), strong
-            )
-        )
+        head, over = ("Measured", "This case") if f.spec.transforms else ("This case", "")
+        columns.append(numeric(head, typed, over, strong))
     if f.spec.transforms:
         values = printed([book.column(name).item() for name in names])
         columns.append(numeric("Score" if f.spec.projection else "Transformed", values, "This case", strong))
@@ -149,13 +137,9 @@ def measurements_table(f: Findings) -> Grid | None:
         "The means and SDs are of the transformed values." * bool(f.spec.transforms and not f.spec.projection),
         "The one in bold lies furthest from what the others predict." * bool(strong),
     ]
-    which = (
-        "groups’"
-        if len(groups) == len(f.groups)
-        else f"{some(len(groups), 'likeliest group')}’"
-        if case.text("predicted")
-        else "first groups’"
-    )
+    which = "groups’"
+    if len(groups) < len(f.groups):
+        which = f"{some(len(groups), 'likeliest group')}’" if case.text("predicted") else "first groups’"
     return Grid(f"The case’s measurements beside the {which} means", columns, notes, cut)
 
 
@@ -189,10 +173,8 @@ def confusion_table(f: Findings) -> Grid | None:
     at = [f.groups.index(group) for group in groups]
     counts, heads = record.confusion[np.ix_(at, at)], groups
     if not few:
-        counts, heads = (
-            np.column_stack([counts, record.confusion[at].sum(axis=1) - counts.sum(axis=1)]),
-            [*groups, "Any other"],
-        )
+        elsewhere = record.confusion[at].sum(axis=1) - counts.sum(axis=1)
+        counts, heads = np.column_stack([counts, elsewhere]), [*groups, "Any other"]
     whole = np.allclose(counts, counts.round())
     table = Matrix(groups, heads, (counts.round().astype(int) if whole else counts).tolist())
     how = "as normal theory expects it" if record.simulated else _how_validated(f)
@@ -207,12 +189,12 @@ def new_cases_figure(f: Findings) -> Picture | None:
     book = f.results.casebook
     if not book or not (space := book.space(f.results.exhibits.sample)):
         return None
-    own = len(book.cases) == 1 and book.partial[0]
-    new = NewPoints.of(f, space.cases, np.concatenate([*outlines(space), space.points]), expected=not own)
+    lone_fragment = len(book.cases) == 1 and book.partial[0]
+    new = NewPoints.of(f, space.cases, np.concatenate([*outlines(space), space.points]), expected=not lone_fragment)
     if not new.names:
         return None
     names = [f"LD{index + 1}" for index in range(space.centroids.shape[1])]
-    titles, plane = names if own else list(map(f.label, names)), len(names) == 2
+    titles, plane = names if lone_fragment else list(map(f.label, names)), len(names) == 2
     functions = "the first two discriminant functions" if plane else "the discriminant function"
     groups = (
         f"An ellipse holds {ELLIPSE_SHARE:.0%} of a group as the rule has it, about its centroid."
@@ -220,12 +202,12 @@ def new_cases_figure(f: Findings) -> Picture | None:
         else "Each curve is a group’s normal distribution, about its centroid."
     )
     caption = sentences(
-        f"Scores on {functions}{' of the measurements that the case has' * bool(own)}.",
+        f"Scores on {functions}{' of the measurements that the case has' * bool(lone_fragment)}.",
         groups,
         "Small symbols are training cases." * bool(plane and len(space.group)),
         new.note,
         "The rule has further functions, so a case need not go to the group that looks nearest."
-        * bool(plane and min(len(f.groups) - 1, len(book.fragments[0] or () if own else f.predictors)) > 2),
+        * bool(plane and min(len(f.groups) - 1, len(book.fragments[0] or () if lone_fragment else f.predictors)) > 2),
     )
     draw = partial(draw_space, space, new, list(map(abridged, f.groups)), f.group_column, titles)
     return Picture(caption, f"The groups and the new cases on {functions}.", draw)

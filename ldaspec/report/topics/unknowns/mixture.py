@@ -5,9 +5,9 @@ from pathlib import PurePath
 from ldaspec.citations import Work
 from ldaspec.report.findings import Findings, Row
 from ldaspec.report.tables.model import Grid, GridColumn, field_of, first_rows, stub
-from ldaspec.report.text.markup import NO_BREAK, see, unbroken
+from ldaspec.report.text.markup import see, unbroken
 from ldaspec.report.text.numbers import percent
-from ldaspec.report.text.phrases import sentences
+from ldaspec.report.text.phrases import CI, sentences
 from ldaspec.report.topics.registry import PASSAGES, RULE_METHODS, TABLES, cite
 from ldaspec.wording import listed
 
@@ -33,7 +33,7 @@ def mixture_outcome(f: Findings) -> str:
 
     def share(place: int, row: Row) -> str:
         limits = "" if row.low is None else unbroken(f.style.interval(row.low, row.high))
-        interval = limits and f" ({f'95%{NO_BREAK}CI{NO_BREAK}' * (not place)}{limits})"
+        interval = limits and f" ({CI * (not place)}{limits})"
         return f"{percent(row.estimate, 0)} {f.group(row.label)}{interval}"
 
     shares = [share(place, row) for place, row in enumerate(rows[:_NAMED_SHARES])]

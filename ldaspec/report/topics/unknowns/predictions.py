@@ -51,8 +51,8 @@ def _runner_up(f: Findings, case: Row) -> str:
 
 def _overruled(f: Findings, case: Row) -> bool:
     """Whether costs or a threshold sent it to a group that is less likely than another."""
-    own, rival = (getattr(case, f"posterior_{group}") for group in (case.text("predicted"), _runner_up(f, case)))
-    return own is not None and rival is not None and own < rival - TIE
+    assigned, rival = (getattr(case, f"posterior_{group}") for group in (case.text("predicted"), _runner_up(f, case)))
+    return assigned is not None and rival is not None and assigned < rival - TIE
 
 
 def _overruler(f: Findings) -> str:
@@ -186,10 +186,8 @@ def _cases_table(f: Findings, method: str, name: str, caption: str, head: str) -
     predicted, sureness, *spare = _predicted_columns(f, method, "Predicted group", cases, groups)
     columns += [predicted, sureness, *spare]
     if len(f.groups) > 2:
-        rival, posterior = (
-            words("Runner-up", runners_up),
-            numeric("Posterior", map(partial(_posterior, f), cases, runners_up)),
-        )
+        rival = words("Runner-up", runners_up)
+        posterior = numeric("Posterior", map(partial(_posterior, f), cases, runners_up))
         columns, spare = [*columns, rival, posterior], [rival, posterior, *spare]
     if any(case.typicality is not None for case in cases):
         columns.append(field_of("Typicality", cases, "typicality", f.style.probability))

@@ -6,9 +6,9 @@ from functools import partial
 from ldaspec.citations import Work
 from ldaspec.report.findings import Evaluation, Findings, Row
 from ldaspec.report.tables.model import Grid, numeric, words
-from ldaspec.report.text.markup import NO_BREAK, P, capitalized, see, unbroken
+from ldaspec.report.text.markup import P, capitalized, see, unbroken
 from ldaspec.report.text.numbers import count, interval_decimals, percent
-from ldaspec.report.text.phrases import p_value, sentences
+from ldaspec.report.text.phrases import CI, p_value, sentences
 from ldaspec.report.topics.registry import FACTS, PASSAGES, RULE_METHODS, TABLES, cite
 from ldaspec.report.topics.validation.comparison import comparison_methods
 from ldaspec.report.topics.validation.coverage import coverage_sentence, sets_cases_aside
@@ -35,7 +35,7 @@ def accuracy_and_interval(f: Findings, score: Row) -> tuple[str, str]:
     low, high = score.accuracy_low, score.accuracy_high
     if low is None or high is None:
         return percent(score.accuracy), "no interval"
-    interval = f"95%{NO_BREAK}CI{NO_BREAK}{unbroken(f.style.interval(low, high))}"
+    interval = f"{CI}{unbroken(f.style.interval(low, high))}"
     return percent(score.accuracy, max(interval_decimals(low, high), 1)), interval
 
 

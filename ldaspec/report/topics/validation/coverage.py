@@ -10,9 +10,9 @@ from ldaspec.language.statements.classification import Assign
 from ldaspec.report.drawing.axis import Scale, extent
 from ldaspec.report.drawing.figure import Picture
 from ldaspec.report.drawing.geometry import simplified
-from ldaspec.report.drawing.panel import Panel
+from ldaspec.report.drawing.panel import Panel, mark_choice
 from ldaspec.report.drawing.shapes import Drawing, Paint
-from ldaspec.report.drawing.style import GREY, INK, PHONE_WIDTH, WHITE
+from ldaspec.report.drawing.style import GREY, INK, PHONE_WIDTH
 from ldaspec.report.findings import Findings, Row
 from ldaspec.report.text.markup import see_figure
 from ldaspec.report.text.numbers import Style, percent
@@ -85,8 +85,7 @@ def _draw(curve: Curve, marked: Floats, threshold: float, style: Style, width: f
                 places.append(place)
                 texts.append(style.limit(landmark))
     drawing.symbols(places[len(marked) :], None, 1.8, Paint(fill=GREY))
-    drawing.symbols(places[: len(marked)], None, 3.6, Paint(fill=WHITE, stroke=INK, width=1.0))
-    drawing.symbols(places[: len(marked)], None, 1.4, Paint(fill=INK))
+    mark_choice(drawing, places[: len(marked)])
     along = np.concatenate([line, *(np.linspace(start, end, 30) for start, end in pairwise(line))])
     panel.annotate(np.reshape(places, (-1, 2)), texts, along)
     return drawing

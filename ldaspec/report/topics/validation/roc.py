@@ -16,8 +16,8 @@ from ldaspec.report.drawing.panel import Panel
 from ldaspec.report.drawing.shapes import Drawing, Paint
 from ldaspec.report.drawing.style import DASHED, DOTTED, INK, RULE
 from ldaspec.report.findings import Findings, Row
-from ldaspec.report.text.markup import NO_BREAK, see_figure
-from ldaspec.report.text.phrases import sentences
+from ldaspec.report.text.markup import see_figure
+from ldaspec.report.text.phrases import CI, sentences
 from ldaspec.report.topics.registry import FIGURES, PASSAGES, RULE_METHODS, cite
 from ldaspec.results.exhibits import Curve
 from ldaspec.wording import verb
@@ -39,7 +39,7 @@ _SIDE = 165.0
 
 def auc_interval(f: Findings, score: Row) -> str:
     limits = f.style.span(f.style.fraction(score.auc_low), f.style.fraction(score.auc_high))
-    return "" if score.auc_low is None else f"95%{NO_BREAK}CI{NO_BREAK}{limits}"
+    return "" if score.auc_low is None else f"{CI}{limits}"
 
 
 @PASSAGES.add("roc")

@@ -52,14 +52,14 @@ def _discussed(f: Findings, name: str) -> bool:
 def thresholds_passage(f: Findings) -> str:
     if not (rows := _rows(f, "by_group")) or not _rows(f, "thresholds"):
         return ""
-    own = next(row for row in rows if row.label == f.results.positive)
-    if own.precision is None:
+    positive = next(row for row in rows if row.label == f.results.positive)
+    if positive.precision is None:
         return (
             f"No case is classified as {_positive(f)} {_source(f)}; a lower threshold may find some{see('thresholds')}."
         )
     return (
-        f"As it stands, the rule finds {percent(own.sensitivity)} of the cases in {_positive(f)}, and "
-        f"{percent(own.precision)} of those that it flags belong there. "
+        f"As it stands, the rule finds {percent(positive.sensitivity)} of the cases in {_positive(f)}, and "
+        f"{percent(positive.precision)} of those that it flags belong there. "
         f"A lower threshold flags more cases, rightly and wrongly{see('thresholds')}."
     )
 
