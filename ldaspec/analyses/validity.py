@@ -56,7 +56,7 @@ def record_validity(
             "The standard errors and tests of a logistic model take the adjusted values for measurements, so they "
             "don't allow for the error of the slopes. For tests that do, make the covariates predictors.",
         )
-    elif main.candidates.search:
+    if main.candidates.search:
         note(
             joint,
             "the number of components was tuned on these same data",
