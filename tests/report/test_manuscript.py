@@ -153,7 +153,13 @@ def test_a_warning_is_a_sentence_of_the_results_without_its_fix():
 
 def test_every_warning_has_its_sentence():
     source = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "ldaspec").rglob("*.py"))
-    assert set(re.findall(r'@notice\("(\w+)"(?:, "warning")?\)', source)) == {*CAUTIONS, *TOLD_ELSEWHERE}
+    declared = set(re.findall(r'@notice\("(\w+)"(?:, "warning")?\)', source))
+    assert declared | {"unavailable"} == {*CAUTIONS, *TOLD_ELSEWHERE}
+
+
+def test_a_result_that_was_asked_for_and_cannot_be_had_is_a_caution():
+    text = section(run(generated(2), "mantel mahalanobis, euclidean"), "results", template="manuscript")
+    assert "Mantel’s test could not be computed: it needs at least three groups" in text.partition("Cautions")[2]
 
 
 def test_in_word_a_part_starts_a_page_and_a_caption_is_not_split():

@@ -269,3 +269,32 @@ def test_coefficients_are_standardized_both_ways():
 
 def test_the_page_starts_with_its_title():
     assert words(page(example(IRIS)).find("body")).startswith("Iris")
+
+
+def test_page_one_warns_without_advice_on_the_spec_which_the_appendix_keeps():
+    data = generated(3, 3, [3, 20, 20])
+    html = page(run(data.append_column("again", data["x1"])))
+    (box,) = html.xpath("//section[@id='summary']/div[@class='box']")
+    assert "so few cases in g1 (n = 3)" in words(box) and "again followed exactly from" in words(box)
+    assert not box.xpath(".//code") and "except" not in words(box) and "where" not in words(box)
+    assert "Use except to choose" in words(html.get_element_by_id("appendix"))
+
+
+def test_page_one_of_a_split_names_the_parts_that_a_warning_is_about():
+    data = generated(2, 2, [6, 40]).append_column("site", [["north", "south"] * 22 + ["west"] * 2])
+    text = section(run(data, "split site"), "summary")
+    assert "No rule could be fitted for west: " in text
+    assert text.count("With so few cases") == 1 and "In north and south: With so few cases in g1 (n = 3)" in text
+
+
+@pytest.mark.parametrize(("template", "part"), [("default", "data"), ("manuscript", "results")])
+def test_one_way_tests_say_when_their_equal_variances_could_not_be_checked(template, part):
+    caveat = "Box’s test could not check"
+    assert caveat in section(run(generated(3, 5, [5, 20, 20], gap=6)), part, template=template)
+    assert caveat not in section(run(generated(3, 5, 20, gap=6)), part, template=template)
+
+
+@pytest.mark.parametrize("methods", ["lda", "lda, logistic"])
+def test_no_difference_is_claimed_after_components_of_adjusted_values_are_tuned(methods):
+    results = run(generated(3, 6), f"transform adjust(x1), pca(auto)\nmethod {methods}\ncv none")
+    assert "verdict.groups_differ" not in results and results.notices_about("manova", "not_valid")

@@ -92,8 +92,7 @@ def _skewed(view: View, screen: Screen, block: Block, ordinary: Flags) -> list[s
     return [features.names[column] for column in np.unique(furthest[in_tail])]
 
 
-@notice("outliers_flagged")
-def _outliers_flagged(
+def outliers_finding(
     rows: int,
     leading: Sequence[str],
     skewed: Sequence[str],
@@ -101,6 +100,7 @@ def _outliers_flagged(
     p: float | None = None,
     by_lda: bool = False,
 ) -> str:
+    """The notice without its advice."""
     them = verb(rows, "it", "them")
     text = (
         f"{counted(rows, 'row')} {verb(rows, 'lies', 'lie')} beyond the cutoff for outliers "
@@ -115,11 +115,23 @@ def _outliers_flagged(
         text += (
             "." if p is None else f", and the groups then {'differ' if p < LEVEL else 'no longer differ'} detectably."
         )
-    if not skewed:
-        return f"{text} Check the measurements; to leave {them} out, add `action = exclude` to `outliers`."
-    name = format_name(skewed[0])
-    return (
-        f"{text} The likely cause is that {quoted(skewed, most=4)} {verb(len(skewed), 'is', 'are')} skewed. "
-        f"Rather than leave rows out, take logarithms: `derive logged = log({name})`, "
-        "or `transform log` if every predictor is positive."
-    )
+    cause = f" The likely cause is that {quoted(skewed, most=4)} {verb(len(skewed), 'is', 'are')} skewed."
+    return text + cause if skewed else text
+
+
+@notice("outliers_flagged")
+def _outliers_flagged(
+    rows: int,
+    leading: Sequence[str],
+    skewed: Sequence[str],
+    moved: float | None = None,
+    p: float | None = None,
+    by_lda: bool = False,
+) -> str:
+    fix = f"Check the measurements; to leave {verb(rows, 'it', 'them')} out, add `action = exclude` to `outliers`."
+    if skewed:
+        fix = (
+            f"Rather than leave rows out, take logarithms: `derive logged = log({format_name(skewed[0])})`, "
+            "or `transform log` if every predictor is positive."
+        )
+    return f"{outliers_finding(rows, leading, skewed, moved, p, by_lda)} {fix}"

@@ -14,19 +14,15 @@ from ldaspec.language.statements.outputs import Report
 from ldaspec.report.findings import Findings
 from ldaspec.report.templating.parts import Parts
 from ldaspec.report.templating.sandbox import shielded
-from ldaspec.report.text.markup import plain, title_case, with_numbers_unbroken
+from ldaspec.report.text.markup import code, plain, title_case, typeset, with_numbers_unbroken
 from ldaspec.report.text.numbers import count, percent
 from ldaspec.report.topics.overview.figures import Figures
 from ldaspec.report.topics.overview.methods import method_paragraphs, references
-from ldaspec.report.topics.overview.summary import (
-    MOST_WARNINGS,
-    check_text,
-    notice_text,
-    reason_text,
-    warnings,
-)
+from ldaspec.report.topics.overview.summary import check_text
+from ldaspec.report.topics.overview.warnings import MOST_WARNINGS, warnings
 from ldaspec.report.topics.registry import FACTS
 from ldaspec.report.topics.validation.confusion import PAGE_ONE_GROUPS
+from ldaspec.results.notices import Notice, unavailable
 
 _EMPTY_HEADING = re.compile(r"<h3\b[^<>]*>(?:(?!</?h3\b).)*+</h3>\s*+(?=<h3\b|\Z)", re.DOTALL)
 
@@ -41,7 +37,7 @@ def template_context(f: Findings, figures: Figures, parts: Parts, report: Report
         "table_tells": parts.table_tells,
         "figure_tells": parts.figure_tells,
         "unplaced": parts.unplaced,
-        "unavailable": lambda *names: [reason_text(notice) for notice in f.notices("unavailable", *names)],
+        "unavailable": lambda *names: [_reason(notice) for notice in f.notices("unavailable", *names)],
     }
     return {
         **_namespaces(results),
@@ -62,7 +58,9 @@ def template_context(f: Findings, figures: Figures, parts: Parts, report: Report
         "headline": f.headline,
         "facts": [(name, with_numbers_unbroken(fact)) for name, fact in FACTS.made(f).items()],
         "warnings": warnings(f)[:MOST_WARNINGS],
-        "notices": [Record(code=one.code, level=one.level, message=notice_text(one)) for one in f.results.notices],
+        "notices": [
+            Record(code=one.code, level=one.level, message=typeset(one.message, code)) for one in f.results.notices
+        ],
         "checks": [Record(passed=check.passed, text=check_text(check)) for check in f.results.checks],
         "notes": [
             Record(section=note.section, text=paragraph)
@@ -87,6 +85,11 @@ def template_filters(f: Findings) -> dict[str, Callable[..., Any]]:
         "title_case": title_case,
         "without_empty_headings": lambda text: Markup(_EMPTY_HEADING.sub("", Markup.escape(text)).strip()),
     }
+
+
+def _reason(notice: Notice) -> str:
+    """Why a result is unavailable. What to change in the spec is left to the appendix."""
+    return typeset(unavailable(notice.arguments["what"], notice.arguments["reason"]).message)
 
 
 def _namespaces(results: dict[str, Any]) -> dict[str, Any]:

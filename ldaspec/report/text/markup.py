@@ -74,8 +74,9 @@ def anchor(*parts: str) -> str:
     return re.sub(r"[^\w.]", "-", "-".join(parts))
 
 
-def ticks_as(emphasis: Callable[[str], str], message: str) -> str:
-    """With what stands in backticks as `code` or `italic`."""
+def typeset(message: str, emphasis: Callable[[str], str] = italic) -> str:
+    """A message for the terminal, with its apostrophes curled, and what stands in backticks as `italic` or `code`."""
+    message = re.sub(r"(`[^`]*`)|(?<=\w)'", lambda match: match[1] or "’", message.strip())
     return re.sub(r"``(.+?)``|`([^`]+)`", lambda match: emphasis(match[1] or match[2]), message)
 
 

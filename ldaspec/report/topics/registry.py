@@ -23,7 +23,7 @@ TOPICS = (
     "separation.factorial", "separation.canonical", "separation.bootstrap", "separation.contributions",
     "separation.distances", "separation.clustering", "separation.effect_sizes",
     "data.outliers", "data.assumptions", "rules.worked",
-    "overview.verdict", "overview.summary", "overview.manuscript", "overview.cautions",
+    "overview.verdict", "overview.summary", "overview.warnings", "overview.manuscript", "overview.cautions",
 )  # fmt: skip
 _MODULES = [f"{__package__}.{topic}" for topic in TOPICS]
 # A run fits rules to groups, or applies a saved rule, or has no groups, or compares the parts of a `split`.

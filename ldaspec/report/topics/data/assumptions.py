@@ -57,15 +57,15 @@ def groups_test_methods(f: Findings) -> str:
 
 
 def doubt_on_tests(f: Findings) -> str:
-    """For several unadjusted tests of the means, of which some are significant."""
+    """The caveat on several unadjusted tests of the means, of which some are significant."""
     if f.value("verdict.groups_differ") is False:
         return "The overall test finds no difference, so that may be chance."
-    return (
-        f"These tests assume equal variances, and Box’s test {f.tense('finds')} that the covariance matrices "
-        f"{f.tense('differ')}."
-        if f.value("verdict.unequal_spread")
-        else ""
-    )
+    if f.value("verdict.unequal_spread"):
+        finding = f"{f.tense('finds')} that the covariance matrices {f.tense('differ')}"
+        return f"These tests assume equal variances, and Box’s test {finding}."
+    if f.value("box_m.p") is None:
+        return "These tests assume equal variances, which Box’s test could not check in these data."
+    return ""
 
 
 @OTHER_METHODS.add("assumptions", section="assumptions")

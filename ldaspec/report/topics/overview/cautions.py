@@ -5,11 +5,12 @@ from types import SimpleNamespace as Arguments
 
 from ldaspec.analyses.verdict import LEVEL
 from ldaspec.report.findings import Findings
-from ldaspec.report.text.markup import N, capitalized, italic
+from ldaspec.report.text.markup import N, capitalized, italic, typeset
 from ldaspec.report.text.numbers import count, percent
 from ldaspec.report.text.phrases import equals, sentence, sentences
 from ldaspec.report.topics.registry import EVERY_RUN, PASSAGES
 from ldaspec.report.topics.unknowns.drift import drift_outcome
+from ldaspec.results.notices import Notice
 from ldaspec.wording import listed, some, verb
 
 # The warnings that a manuscript's other passages or its Method tell, and one that changes only a name.
@@ -19,17 +20,18 @@ TOLD_ELSEWHERE = frozenset(
 _TOO_OPTIMISTIC = f"the accuracy and the {italic('p')}-values are too optimistic"
 
 
+def warnings_outside_parts(f: Findings) -> list[Notice]:
+    """The run's warnings, but for those that the whole of a `split` only repeats from its parts."""
+    in_parts = [(notice.code, notice.arguments) for part in f.parts.values() for notice in part.results.notices]
+    warnings = (notice for notice in f.results.notices if notice.level == "warning")
+    return [notice for notice in warnings if (notice.code, notice.arguments) not in in_parts]
+
+
 @PASSAGES.add("paper_cautions", runs=EVERY_RUN)
 def cautions_passage(f: Findings) -> str:
     """Under `split`, each part tells its own."""
-    in_parts = [(one.code, one.arguments) for part in f.parts.values() for one in part.results.notices]
-    warnings = [one for one in f.results.notices if one.level == "warning" and one.code not in TOLD_ELSEWHERE]
-    said = (
-        CAUTIONS[one.code](f, Arguments(**one.arguments))
-        for one in warnings
-        if (one.code, one.arguments) not in in_parts
-    )
-    return sentences(*dict.fromkeys(said))
+    untold = (notice for notice in warnings_outside_parts(f) if notice.code not in TOLD_ELSEWHERE)
+    return sentences(*dict.fromkeys(CAUTIONS[notice.code](f, Arguments(**notice.arguments)) for notice in untold))
 
 
 def _group(f: Findings, name: str) -> str:
@@ -149,6 +151,7 @@ CAUTIONS: dict[str, Callable[[Findings, Arguments], str]] = {
         f"{_copies(a, 'analysed')} repeated another in every predictor and the group. Unless they are separate cases, "
         f"{_TOO_OPTIMISTIC}."
     ),
+    "unavailable": lambda _, a: typeset(f"{a.what} could not be computed: {a.reason}."),
     "uneven_weights": lambda f, a: (
         f"The sampling weights of {_groups(f, a.groups)} were far from those of the other groups, so the variances "
         "there are misjudged by a tenth or more."

@@ -26,12 +26,17 @@ def _column(f: Findings) -> str:
     return f.spec.split.text
 
 
+def part_name(f: Findings, value: str) -> str:
+    """A part, named in a sentence."""
+    return f.level(_column(f), value)
+
+
 def _named(f: Findings, values: list[str]) -> str:
     """`Adelie and Gentoo`, `all three parts`, `12 of the 50 parts`."""
     total = len(f.rows("split.summary"))
     if len(values) == total > 1 or len(values) > 3:
         return part_of(len(values), total, "part")
-    return listed(f.level(_column(f), value) for value in values)
+    return listed(part_name(f, value) for value in values)
 
 
 def too_many_for_page_one(f: Findings) -> bool:
@@ -83,7 +88,7 @@ def _accuracies(f: Findings) -> str:
 
     def scored(row: Row) -> str:
         accuracy, interval = accuracy_and_interval(f, row)
-        return f"{accuracy} in {f.level(_column(f), row.label)} ({interval})"
+        return f"{accuracy} in {part_name(f, row.label)} ({interval})"
 
     share = f"{capitalized(_source(f))}, the share of cases classified correctly{f.which_method(f.main)}"
     if len(rows) > 2 and percent(rows[0].accuracy) == percent(rows[-1].accuracy):
@@ -102,9 +107,7 @@ def _shared_groups(f: Findings) -> list[str]:
 @FACTS.add("Parts", runs=["split"])
 def parts_fact(f: Findings) -> str:
     rows = f.rows("split.summary")
-    sizes = [
-        f"{f.level(_column(f), row.label)}{NO_BREAK}({'not fitted' if row.n is None else count(row.n)})" for row in rows
-    ]
+    sizes = [f"{part_name(f, row.label)}{NO_BREAK}({'not fitted' if row.n is None else count(row.n)})" for row in rows]
     ends = sorted({end(row.n for row in f.rows("split.summary", having="n")) for end in (min, max)})
     many = f"{len(rows)}, with {' to '.join(map(count, ends))} cases each"
     used, read = f.data.rows_used, counted(f.data.rows_read, "row")
@@ -128,7 +131,7 @@ def new_cases_fact(f: Findings) -> str:
     batches = {value: part.values(part.main, "new") for value, part in f.parts.items()}
     return in_two_lines(
         [
-            f"{f.level(_column(f), value)}: {count(batch.assigned)} of {counted(batch.n, 'new case')} assigned"
+            f"{part_name(f, value)}: {count(batch.assigned)} of {counted(batch.n, 'new case')} assigned"
             for value, batch in batches.items()
             if batch.n
         ]
@@ -207,7 +210,7 @@ def part_rules_table(f: Findings) -> Grid | None:
 @RULE_METHODS.add("split", runs=["split"])
 def split_methods(f: Findings) -> str:
     first, rows = next(iter(f.parts.values())), f.rows("split.summary")
-    values = f" ({listed(f.level(_column(f), row.label) for row in rows)})" if len(rows) <= _PAGE_ONE_ROWS else ""
+    values = f" ({listed(part_name(f, row.label) for row in rows)})" if len(rows) <= _PAGE_ONE_ROWS else ""
     names = first.candidates if all(part.candidates == first.candidates for part in f.parts.values()) else []
     names = [] if f.spec.components else names
     measured = f", on {some(len(names), 'predictor')}" + f" ({first.columns(names, 12)})" * (len(names) <= 12)

@@ -1,7 +1,4 @@
-"""Page 1: its subtitle, table and figure, and what most needs the reader's attention."""
-
-import re
-from collections.abc import Callable
+"""Page 1: its subtitle, table and figure, and the spec's checks."""
 
 from ldaspec.analyses.result_set import Check
 from ldaspec.report.charts.histograms import PAGE_ONE_STRIPS, histogram
@@ -10,7 +7,7 @@ from ldaspec.report.charts.scatters import scatter
 from ldaspec.report.drawing.figure import Picture
 from ldaspec.report.findings import Findings
 from ldaspec.report.tables.model import Grid
-from ldaspec.report.text.markup import capitalized, code, italic, ticks_as
+from ldaspec.report.text.markup import capitalized, code
 from ldaspec.report.text.numbers import MINUS, count
 from ldaspec.report.text.phrases import sentences
 from ldaspec.report.topics.data.outliers import distance_plots
@@ -26,16 +23,9 @@ from ldaspec.report.topics.separation.clustering import dendrogram
 from ldaspec.report.topics.separation.distances import distance_tables, nearest_table
 from ldaspec.report.topics.unknowns.predictions import batch_figure, batch_table
 from ldaspec.report.topics.validation.confusion import PAGE_ONE_GROUPS, confusion_table, weakest_table
-from ldaspec.results.notices import Notice, unavailable
 from ldaspec.results.tables import Value
 from ldaspec.wording import listed, some
 
-# Those that can overturn the conclusion come first.
-_URGENCY = (
-    "part_failed", "chance_level", "nothing_selected", "separation", "repeated_id", "drift", "unseen_label", "atypical",
-    "unseen_level", "dropped_rows", "collinear", "small_group", "near_collinear", "outliers_flagged",
-)  # fmt: skip
-MOST_WARNINGS = 3
 # Apparent accuracy this far above the validated one earns a caution under the figure.
 _OPTIMISM = 0.15
 _CAUTION = "These are the rows that the rule was fitted to, so the groups look better separated than new cases would."
@@ -83,29 +73,6 @@ def summary_figure(f: Findings) -> Picture | None:
     apparent = f.value(f"{f.main}.training.accuracy") or 0
     flatters = f.headline and apparent - f.values(f.main, f.headline.name).accuracy >= _OPTIMISM
     return picture._replace(caption=sentences(picture.caption, _CAUTION)) if flatters else picture
-
-
-def warnings(f: Findings) -> list[str]:
-    """The most urgent first."""
-    serious = [notice for notice in f.results.notices if notice.level == "warning"]
-    serious.sort(key=lambda notice: (*_URGENCY, notice.code).index(notice.code))
-    return list(map(notice_text, serious))
-
-
-@PASSAGES.add("more_warnings", runs=EVERY_RUN)
-def more_warnings(f: Findings) -> str:
-    more = len(warnings(f)) - MOST_WARNINGS
-    return f"The full report’s appendix has {some(more, 'more warning')}." if more > 0 else ""
-
-
-def notice_text(notice: Notice, emphasis: Callable[[str], str] = code) -> str:
-    # Apostrophes are curled, but not inside a name or a line of a spec.
-    return ticks_as(emphasis, re.sub(r"(`[^`]*`)|(?<=\w)'", lambda match: match[1] or "’", notice.message.strip()))
-
-
-def reason_text(notice: Notice) -> str:
-    """Why a result is unavailable. What to change in the spec is left to the appendix."""
-    return notice_text(unavailable(notice.arguments["what"], notice.arguments["reason"]), italic)
 
 
 @FACTS.add("Checks", runs=EVERY_RUN)
