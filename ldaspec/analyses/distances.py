@@ -8,7 +8,7 @@ from ldaspec import limits
 from ldaspec.arrays import Floats
 from ldaspec.data.dataset import InputFile
 from ldaspec.data.square import read_square
-from ldaspec.engine.rows import Rows
+from ldaspec.engine.rows import Advance, Rows
 from ldaspec.errors import Undefined, mistake
 from ldaspec.fitting.fit import Prepared
 from ldaspec.language.statements.distances import Distances, Mantel
@@ -16,7 +16,7 @@ from ldaspec.results.exhibits import Dendrogram
 from ldaspec.results.recorder import Recorder
 from ldaspec.stats.inference.effect_sizes import d2_limits
 from ldaspec.stats.inference.hypotheses import hotelling
-from ldaspec.stats.inference.mantel import mantel_test
+from ldaspec.stats.inference.mantel import MantelPermutations
 from ldaspec.stats.linkage import linkage
 from ldaspec.stats.matrices import squared_distances
 from ldaspec.syntax.values import File
@@ -53,7 +53,13 @@ class _Points:
 
 
 def record_distances(
-    settings: Distances, mantel: Mantel | None, main: Prepared, used: Rows, rows: int, record: Recorder
+    settings: Distances,
+    mantel: Mantel | None,
+    main: Prepared,
+    used: Rows,
+    rows: int,
+    record: Recorder,
+    advance: Advance,
 ) -> list[InputFile]:
     """`used` has so many `rows`, any excluded outliers among them. Returns the files that it read."""
     with record.attempt("distances", "The distances between rows", "warning"):
@@ -61,7 +67,7 @@ def record_distances(
         for measure in settings.measures:
             with record.attempt(f"distances.{measure}", f"The {measure.capitalize()} distance"):
                 _record_measure(points, measure, record)
-        return _record_mantel(mantel, points, record) if mantel else []
+        return _record_mantel(mantel, points, record, advance) if mantel else []
     return []
 
 
@@ -83,7 +89,7 @@ def _record_measure(points: _Points, measure: str, record: Recorder) -> None:
         record.exhibits.dendrogram = Dendrogram(labels, merges)
 
 
-def _record_mantel(mantel: Mantel, points: _Points, record: Recorder) -> list[InputFile]:
+def _record_mantel(mantel: Mantel, points: _Points, record: Recorder, advance: Advance) -> list[InputFile]:
     files = []
     with record.attempt("mantel", "Mantel's test", "warning"):
         matrices = []
@@ -99,7 +105,9 @@ def _record_mantel(mantel: Mantel, points: _Points, record: Recorder) -> list[In
         pairs = np.triu_indices(len(points.labels), 1)
         if any(np.ptp(matrix[pairs]) <= 1e-12 * np.abs(matrix[pairs]).max() for matrix in matrices):
             raise Undefined("all the distances in one of its matrices are equal")
-        test = mantel_test(matrices[0], matrices[1], mantel.permutations, points.main.view.setup.seed)
+        view = points.main.view
+        orders = MantelPermutations(matrices[0], matrices[1], mantel.permutations, view.setup.seed)
+        test = orders.test(view.rows.local.map(orders.correlations, orders.tasks()), advance)
         for name, value in vars(test).items():
             record.value(f"mantel.{name}", value)
     return files

@@ -15,7 +15,7 @@ from ldaspec.errors import Undefined
 from ldaspec.evaluation.stacking import Score, Stacking
 from ldaspec.fitting.classifier import FittedMethod
 from ldaspec.fitting.fit import Fit
-from ldaspec.fitting.model import Scorer
+from ldaspec.fitting.model import Model, Scorer
 from ldaspec.fitting.setup import Setup, decision_for
 from ldaspec.fitting.typicality import LEARNED
 from ldaspec.fitting.view import View
@@ -23,6 +23,7 @@ from ldaspec.methods.method import Method
 from ldaspec.resampling.draws import Deal
 from ldaspec.resampling.resample import Resample, Wave
 from ldaspec.rules.decision import Decision, Outcome
+from ldaspec.rules.rule import Rule
 from ldaspec.stats.matrices import contiguous, take_rows
 from ldaspec.stats.moments import Accumulation
 
@@ -65,6 +66,7 @@ class FoldFitter:
     stacking: Stacking | None
     own_spread: Flags
     learning: tuple[str, ...] = ()  # the methods whose typicality needs each held-out row's remoteness
+    whole: Mapping[str, Model[Rule]] = field(default_factory=dict)  # each method's model of the full data
 
     @property
     def accumulation(self) -> Accumulation:
@@ -84,7 +86,7 @@ class FoldFitter:
     def numbers_for_a_sample(self) -> int:
         columns, groups, methods = len(self.setup.columns), len(self.setup.groups), self.setup.methods
         matrices = min(self.rows.cells, columns**2) * (groups if self.accumulation.by_group else 1)
-        copies = sum(method.library is not None for method in methods)
+        copies = sum(method.is_learner for method in methods)
         # A thousand stands for the Python objects around the numbers.
         return matrices * (3 + 2 * len(methods)) + 3 * groups * columns + 2 * copies * self.rows.cells + 1000
 
@@ -98,7 +100,7 @@ class FoldFitter:
         return Fit(replace(view, whole_counts=sample.whole_counts if self.from_whole else None), own_spread)
 
     def classifier(self, fit: Fit, method: Method) -> FittedMethod:
-        return fit.classifier(method)
+        return fit.classifier(method, self.whole.get(method.name))
 
     def fit(self, wave: Wave, done: Callable[[int], None] = lambda _: None) -> FoldRules:
         decisions = {method.name: decision_for(method, self.setup.decision) for method in self.setup.methods}

@@ -112,7 +112,8 @@ class Prepared:
             )
         return self.require_linear().model.features
 
-    def model(self, method: Method) -> Model[Rule]:
+    def model(self, method: Method, whole: Model[Rule] | None = None) -> Model[Rule]:
+        """A fold is given the method's model of the `whole` data."""
         features = self.features
         if not len(features):
             # A logistic cutoff applies to the fitted probability, which is then the group's share.
@@ -124,6 +125,8 @@ class Prepared:
         training = self.view.training(features)
         if method.gaussian and not method.needs_full_rank:
             refuse_giveaways(features, training.summary)
+        if whole and whole.features.are_columns and whole.features.names == features.names:
+            training = replace(training, whole_rule=whole.rule)
         return Model(features, method.fit(training))
 
 
@@ -198,13 +201,13 @@ class Fit:
             raise Undefined(*main.pooled.args)
         return fit_screen(main.view, self._distance_model(main, main.pooled))
 
-    def classifier(self, method: Method) -> FittedMethod:
+    def classifier(self, method: Method, whole: Model[Rule] | None = None) -> FittedMethod:
         if stated := self.view.setup.stated.get(method.name):
             return FittedMethod(method, stated, None, Typicality(), decision_for(method, self.view.setup.decision))
         prepared, decision = self.prepared(method), decision_for(method, self.view.setup.decision)
         method, search = prepared.tuned(method)
         searches = prepared.candidates.search, search
-        model = prepared.model(method)
+        model = prepared.model(method, whole)
         gaussian = cast("Model[GaussianRule]", model) if isinstance(model.rule, GaussianRule) else None
         wanted = decision.least_typicality or not self._fold
         typicality = self._typicality(prepared, method, gaussian) if wanted else Typicality()

@@ -164,7 +164,7 @@ def _sampling_weights_suit(spec: Spec) -> Iterator[Diagnostic]:
     if not spec.has_sampling_weights:
         return
     counting = [
-        (method.kind if method.library else "estimator = mcd", method.span)
+        (method.kind if method.is_learner else "estimator = mcd", method.span)
         for method in spec.methods
         if method.most_rows
     ]

@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from ldaspec import limits
 from ldaspec.errors import Undefined
@@ -11,9 +10,6 @@ from ldaspec.methods.method import Candidate, Floats, Learner, Rule, Training
 from ldaspec.syntax import kinds
 from ldaspec.syntax.settings import argument
 from ldaspec.wording import counted, some
-
-if TYPE_CHECKING:
-    from ldaspec.rules.learned import LearnedRule
 
 _TRIED = (101, 71, 51, 35, 25, 19, 15, 11, 9, 7, 5, 3, 1)
 
@@ -24,18 +20,21 @@ class Knn(Learner):
     doc = "The vote of the nearest neighbours."
     example = "knn(5)"
     title, short_title = "nearest-neighbour classification", "nearest neighbours"
-    depends_on_scale = True
+    library = None
+    depends_on_scale = gains_from_threads = True
 
     k: int | Literal["auto"] = argument(
         kinds.or_word(kinds.whole(1, limits.HELD_ROWS), "auto"), "How many neighbours vote; `auto` tunes it.", 5
     )
 
     def fit(self, training: Training) -> Rule:
+        from ldaspec.rules.neighbours import NeighbourRule
+
         assert self.k != "auto"
         if self.k > training.summary.cases:
             reason = f"`knn({self.k})` has only {counted(training.summary.cases, 'row')} to look among"
             raise Undefined(reason, "ask for fewer neighbours, as in `knn(3)`", "method")
-        return _voting(training, self.k)
+        return NeighbourRule.fit(training, self.k)
 
     @property
     def open_options(self) -> tuple[str, ...]:
@@ -45,16 +44,10 @@ class Knn(Learner):
         return [{"k": k} for k in _TRIED if k <= max(training.summary.cases / 3, 1)]
 
     def try_out(self, candidates: Sequence[Candidate], training: Training, x: Floats) -> Floats:
+        from ldaspec.rules.neighbours import NeighbourRule
+
         sizes = [min(candidate["k"], int(training.summary.cases)) for candidate in candidates]
-        rule = _voting(training, max(sizes))
-        return rule.variants(partial(rule.estimator.shares_of_votes, sizes), x)
+        return NeighbourRule.fit(training, max(sizes)).log_likelihoods(sizes, x)
 
     def details(self) -> list[str]:
         return [] if self.k == "auto" else [some(self.k, "neighbour")]
-
-
-def _voting(training: Training, k: int) -> "LearnedRule":
-    from ldaspec.rules.learned import LearnedRule
-    from ldaspec.rules.neighbours import Neighbours
-
-    return LearnedRule.fit(training, Neighbours(k), training.standardize, training.vote_shares)

@@ -38,6 +38,7 @@ class Method(Setting, ABC):
     other_works: ClassVar[tuple[Work, ...]] = ()  # those that `details` may cite
 
     fitted: ClassVar[bool] = True  # or else the spec states its rule, which has no posteriors
+    is_learner: ClassVar[bool] = False  # it holds all the rows, and its probabilities come from no formula
     can_be_saved: ClassVar[bool] = False
     is_linear: ClassVar[bool] = False  # its rule has a `log_odds_line`, and so can be saved as formulas
     # It has a normal distribution for each group, and so can classify a case on just some of its predictors.
@@ -129,10 +130,10 @@ SCIKIT_LEARN = Work("Pedregosa et al.", "Pedregosa, F., Varoquaux, G., Gramfort,
 
 
 class Learner(Method):
-    """A method that scikit-learn fits, to all the rows at once."""
+    """A method that is fitted to all the rows at once, usually by scikit-learn."""
 
-    library = SCIKIT_LEARN
-    uses_seed = True
+    library: ClassVar[Work | None] = SCIKIT_LEARN
+    is_learner = uses_seed = True
     judging_pooling = 0.5  # it may go by the groups' spreads as well as by their means
 
     @property

@@ -26,13 +26,11 @@ class LearnedRule(Rule):
     @staticmethod
     def fit(training: Training, estimator: Any, standardize: bool = True, shares: Floats | None = None) -> LearnedRule:
         """Without `shares`, they are those of the rows."""
-        block, summary = training.all_rows(), training.summary
-        # One scale for all the columns keeps their relative units, and keeps extreme ones out of the estimator.
-        scale = summary.total_sd if standardize else np.full(summary.columns, summary.total_sd.max())
+        block, summary, (centre, scale) = training.all_rows(), training.summary, training.scaling(standardize)
         # Small groups make scikit-learn wonder aloud whether the labels are numbers to regress on.
         warnings.filterwarnings("ignore", "The number of unique classes")
-        estimator.fit((block.x - summary.mean) / scale, block.group)
-        return LearnedRule(estimator, summary.mean, scale, summary.counts / summary.cases if shares is None else shares)
+        estimator.fit((block.x - centre) / scale, block.group)
+        return LearnedRule(estimator, centre, scale, summary.counts / summary.cases if shares is None else shares)
 
     def evidence(self, x: Floats) -> Evidence:
         return Evidence(self._from_probability(self.estimator.predict_proba(self._scaled(x))))

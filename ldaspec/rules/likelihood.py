@@ -2,50 +2,66 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from ldaspec.arrays import Floats
 from ldaspec.engine.blocks import Block
+from ldaspec.stats.matrices import own_entries
 
 # So many numbers stay in the processor's cache.
-_STRIP_NUMBERS = 500_000
+_STRIP_NUMBERS = 200_000
+
+
+def _strips(block: Block, width: int) -> Iterator[slice]:
+    step = max(256, _STRIP_NUMBERS // width)
+    return (slice(start, start + step) for start in range(0, len(block), step))
 
 
 def _logits(beta: Floats, z: Floats) -> Floats:
     logits = np.zeros((len(beta) + 1, z.shape[1]))
-    logits[1:] = beta @ z
+    np.matmul(beta, z, out=logits[1:])
     logits -= logits.max(axis=0)
     return logits
 
 
-def derivatives(beta: Floats, block: Block) -> tuple[float, Floats, Floats]:
-    """The log-likelihood, its gradient and the information matrix."""
-    z, weight, cases = block.x.T, block.weights, np.arange(len(block))
-    equations, size = beta.shape
-    logits = _logits(beta, z)
+def _probabilities(logits: Floats) -> tuple[Floats, Floats]:
+    """Those of the groups after the first, and the sum of all the odds."""
     odds = np.exp(logits)
     total = odds.sum(axis=0)
-    probability = odds / total
-    log_likelihood = float(weight @ (logits[block.group, cases] - np.log(total)))
-    residual = -probability
-    residual[block.group, cases] += 1
-    information = np.zeros((equations * size, equations * size))
-    step = max(64, _STRIP_NUMBERS // len(information))
-    for start in range(0, len(block), step):
-        part = slice(start, start + step)
-        share, root_weight = probability[1:, part], np.sqrt(weight[part])
+    return np.divide(odds[1:], total, out=odds[1:]), total
+
+
+def _gradient(block: Block, rows: slice, probability: Floats) -> Floats:
+    residual = (block.group[rows] == np.arange(1, len(probability) + 1)[:, None]) - probability
+    return ((residual if block.weight is None else residual * block.weight[rows]) @ block.x[rows]).ravel()
+
+
+def gradient_alone(beta: Floats, block: Block) -> Floats:
+    """Of the log-likelihood, which is a small part of the work of `derivatives`."""
+    strips = _strips(block, beta.shape[1] + len(beta))
+    return np.sum([_gradient(block, rows, _probabilities(_logits(beta, block.x[rows].T))[0]) for rows in strips], 0)
+
+
+def derivatives(beta: Floats, block: Block) -> tuple[float, Floats, Floats]:
+    """The log-likelihood, its gradient and the information matrix."""
+    (equations, size), weights = beta.shape, block.weights
+    log_likelihood, gradient, information = 0.0, np.zeros(beta.size), np.zeros((beta.size, beta.size))
+    own_blocks = np.zeros((equations, size, size))
+    for rows in _strips(block, beta.size):
+        z, root_weight = block.x[rows].T, np.sqrt(weights[rows])
+        share, total = _probabilities(logits := _logits(beta, z))
+        log_likelihood += float(weights[rows] @ (own_entries(logits, block.group[rows]) - np.log(total)))
+        gradient += _gradient(block, rows, share)
         if equations > 1:
-            stacked = ((share * root_weight)[:, None] * z[:, part]).reshape(len(information), -1)
-            crossed = stacked @ stacked.T
-        for index, scale in enumerate(np.sqrt(share * (1 - share)) * root_weight):
-            # The diagonal blocks directly: as Σp·zz′ − Σp²·zz′ they would cancel where p is near 1.
-            own, scaled = slice(index * size, (index + 1) * size), z[:, part] * scale
-            information[own, own] += scaled @ scaled.T
-            if equations > 1:
-                crossed[own, own] = 0
-        if equations > 1:
-            information -= crossed
-    return log_likelihood, ((residual[1:] * weight) @ z.T).ravel(), information
+            stacked = ((share * root_weight)[:, None] * z).reshape(beta.size, -1)
+            information -= stacked @ stacked.T
+        # The diagonal blocks directly: as Σp·zz′ − Σp²·zz′ they would cancel where p is near 1.
+        scaled = (np.sqrt(share * (1 - share)) * root_weight)[:, None] * z
+        own_blocks += scaled @ scaled.mT
+    np.einsum("aiaj->aij", information.reshape(equations, size, equations, size))[:] = own_blocks
+    return log_likelihood, gradient, information
 
 
 def penalty_gradient(beta: Floats, covariance: Floats, block: Block) -> Floats:
@@ -55,11 +71,10 @@ def penalty_gradient(beta: Floats, covariance: Floats, block: Block) -> Floats:
     """
     (equations, size), gradient = beta.shape, np.zeros(beta.shape)
     blocks = covariance.reshape(equations, size, equations, size)
-    own_blocks, step = np.einsum("aiaj->aij", blocks), max(64, _STRIP_NUMBERS // len(covariance))
-    for part in (slice(start, start + step) for start in range(0, len(block), step)):
+    own_blocks = np.einsum("aiaj->aij", blocks)
+    for part in _strips(block, beta.size):
         z = block.x[part].T
-        odds = np.exp(_logits(beta, z))
-        share = odds[1:] / odds.sum(axis=0)
+        share = _probabilities(_logits(beta, z))[0]
         diagonal = np.einsum("aic,ic->ac", own_blocks @ z, z)
         if equations == 1:
             gain = diagonal * (1 - 2 * share)

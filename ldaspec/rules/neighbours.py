@@ -1,54 +1,128 @@
-"""The vote of the nearest neighbours, as an estimator in scikit-learn's manner."""
+"""The vote of the nearest neighbours. Folds share the full data's search, and only their own rows vote."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
+from functools import partial
+from threading import Lock
 
 import numpy as np
 
-from ldaspec.arrays import Flags, Floats
+from ldaspec.arrays import Flags, Floats, Ints
+from ldaspec.engine.sources import Executor
+from ldaspec.rules.rule import Evidence, Rule, likelihood_from_shares, log_of
+from ldaspec.rules.training import Training
+from ldaspec.stats.distinct import DistinctRows
+from ldaspec.stats.nearest import Nearby, search_among
 
-# Memory holds so many neighbours at a time, whatever k is.
-_STRIP_NEIGHBOURS = 1_000_000
+# A task takes about so many neighbours, whatever k is.
+_STRIP_NEIGHBOURS = 10_000
+_REMEMBERED_NEIGHBOURS = 20_000_000
+# The more that a fold's scales differ from the full data's, the less the one's neighbours say of the other's.
+_MOST_DISTORTION = 1.2
+# Further than this many SDs, single precision would overflow.
+_FURTHEST = 1e30
+_remembering = Lock()
 
 
-class Neighbours:
-    """Votes of the k nearest rows and of every row as near as the kth, so that row order never settles a tie."""
+class _Neighbourhoods:
+    """The distinct rows of one fit, in its scale. Each one's `reach` nearest are searched for only once."""
 
-    def __init__(self, neighbours: int) -> None:
-        self.neighbours = neighbours
+    def __init__(self, x: Floats, centre: Floats, scale: Floats, reach: int) -> None:
+        self.distinct, self.centre, self.scale = DistinctRows(x), centre, scale
+        self.points = self.scaled(self.distinct.rows)
+        self._search, count = search_among(self.points), len(self.points)
+        self.reach = min(reach, count) if count * reach <= _REMEMBERED_NEIGHBOURS else 0
+        self._known = Nearby(np.empty((count, self.reach), dtype=np.int32), np.full(count, np.nan))
 
-    def fit(self, x: Floats, group: Any) -> Neighbours:
-        from sklearn.neighbors import NearestNeighbors
+    def scaled(self, x: Floats) -> Floats:
+        return np.clip((x - self.centre) / self.scale, -_FURTHEST, _FURTHEST)
 
-        self.points, place = np.unique(x, axis=0, return_inverse=True)
-        codes = np.unique(group, return_inverse=True)[1]
-        self.votes = np.zeros((len(self.points), codes.max() + 1))
-        np.add.at(self.votes, (place.ravel(), codes), 1)
-        self.index = NearestNeighbors().fit(self.points)
-        return self
+    def nearby(self, x: Floats, count: int, rough: bool) -> Nearby:
+        places = self.distinct.find(x) if rough and count <= self.reach else None
+        if places is None:
+            return self._search.nearby(self.scaled(x), count, rough)
+        new = places[np.isnan(self._known.horizon[places])]
+        searched = self._search.nearby(self.points[new], self.reach, rough) if len(new) else None
+        with _remembering:
+            if searched:
+                self._known.points[new], self._known.horizon[new] = searched
+            return Nearby(self._known.points[places], self._known.horizon[places])
 
-    def predict_proba(self, x: Floats) -> Floats:
-        return self.shares_of_votes([self.neighbours], x)[0]
 
-    def shares_of_votes(self, sizes: Sequence[int], x: Floats) -> Floats:
-        """Sizes × rows × groups, from one search, for these numbers of neighbours."""
-        votes, waiting, reach = np.zeros((len(sizes), len(x), self.votes.shape[1])), np.arange(len(x)), max(sizes) + 2
+@dataclass(frozen=True)
+class NeighbourRule(Rule):
+    """Votes of the k nearest cases and of every case as near as the kth, so that row order never settles a tie.
+
+    `votes` is groups × points, for the groups that have any. `stretch` turns the neighbourhoods' scale into its own.
+    """
+
+    k: int
+    neighbourhoods: _Neighbourhoods
+    stretch: Floats
+    votes: Floats
+    shares: Floats
+    executor: Executor
+
+    @staticmethod
+    def fit(training: Training, k: int) -> NeighbourRule:
+        block, (centre, scale) = training.rows.gathered(), training.scaling(training.standardize)
+        whole = training.whole_rule.neighbourhoods if isinstance(training.whole_rule, NeighbourRule) else None
+        alike = whole and np.ptp(np.log(whole.scale / scale)) < np.log(_MOST_DISTORTION)
+        if not (whole and alike) or (places := whole.distinct.find(block.x)) is None:
+            # There is room for the row itself, and for those of its neighbours that a fold holds out with it.
+            whole = _Neighbourhoods(block.x, centre, scale, k + k // 3 + 4)
+            places = whole.distinct.places
+        present, count = training.summary.counts > 0, len(whole.points)
+        votes = np.bincount(
+            (np.cumsum(present) - 1)[block.group] * count + places, block.weights, present.sum() * count
+        )
+        return NeighbourRule(
+            k,
+            whole,
+            whole.scale / scale,
+            votes.reshape(-1, count).astype(float),
+            training.vote_shares,
+            training.rows.local,
+        )
+
+    def evidence(self, x: Floats) -> Evidence:
+        return Evidence(self.log_likelihoods([self.k], x)[0])
+
+    def log_likelihoods(self, sizes: Sequence[int], x: Floats) -> Floats:
+        """Sizes × groups × rows, from one search, for these numbers of neighbours."""
+        votes, waiting = np.zeros((len(sizes), len(self.votes), len(x))), np.arange(len(x))
+        reach, rough = max(sizes) + 1, True
         while len(waiting):
-            reach = min(reach, len(self.points))
+            reach = min(reach, len(self.neighbourhoods.points))
             strips = np.array_split(waiting, min(len(waiting), len(waiting) * reach // _STRIP_NEIGHBOURS + 1))
-            counted, tied = zip(*(self._votes(sizes, x[strip], reach) for strip in strips), strict=True)
-            votes[:, waiting] = np.concatenate(counted, axis=1)
-            waiting = waiting[np.concatenate(tied) & (reach < len(self.points))]
-            reach *= 2
-        return votes / votes.sum(axis=2, keepdims=True)
+            count = partial(self._votes, sizes, reach, rough)
+            counted, in_doubt = zip(*self.executor.map(count, (x[strip] for strip in strips)), strict=True)
+            votes[..., waiting] = np.concatenate(counted, axis=2)
+            waiting, reach, rough = waiting[np.concatenate(in_doubt)], 3 * reach, False
+        return np.array([likelihood_from_shares(log_of(one / one.sum(axis=0)), self.shares) for one in votes])
 
-    def _votes(self, sizes: Sequence[int], x: Floats, reach: int) -> tuple[Floats, Flags]:
-        """Among the `reach` nearest points; and whether a tie may go on beyond them."""
-        distances, nearest = self.index.kneighbors(x, reach)
-        voters, votes = np.cumsum(self.votes.sum(axis=1)[nearest], axis=1), []
-        furthest = [distances[np.arange(len(x)), (voters >= size).argmax(axis=1)] * (1 + 1e-9) for size in sizes]
-        for within in (distances <= limit[:, None] for limit in furthest):
-            votes.append(np.column_stack([(own[nearest] * within).sum(axis=1) for own in self.votes.T]))
-        return np.array(votes), distances[:, -1] <= np.max(furthest, axis=0)
+    def _votes(self, sizes: Sequence[int], reach: int, rough: bool, x: Floats) -> tuple[Floats, Flags]:
+        """Among at least `reach` points for each row; and whether a point beyond them may have a vote too."""
+        points, horizon = self.neighbourhoods.nearby(x, reach, rough)
+        distances = self._distances(x, points)
+        order = np.argsort(distances, axis=1)
+        distances, ballots = (
+            np.take_along_axis(distances, order, 1),
+            self.votes[:, np.take_along_axis(points, order, 1)],
+        )
+        voters, rows = np.cumsum(ballots.sum(axis=0), axis=1), np.arange(len(x))
+        furthest = [distances[rows, (voters >= size).argmax(axis=1)] * (1 + 1e-9) for size in sizes]
+        votes = [np.einsum("grn,rn->gr", ballots, distances <= limit[:, None]) for limit in furthest]
+        in_doubt = (voters[:, -1] < max(sizes)) | (horizon * self.stretch.min() <= np.max(furthest, axis=0))
+        return np.array(votes), in_doubt & (points.shape[1] < len(self.neighbourhoods.points))
+
+    def _distances(self, x: Floats, points: Ints) -> Floats:
+        """From differences: expanding the square would lose ties to rounding."""
+        scaled, squares = self.neighbourhoods.scaled(x), np.empty(points.shape)
+        step = max(10 * _STRIP_NEIGHBOURS // (points.shape[1] * x.shape[1]), 1)
+        for rows in (slice(start, start + step) for start in range(0, len(x), step)):
+            differences = self.neighbourhoods.points.take(points[rows], axis=0) - scaled[rows, None]
+            squares[rows] = np.square(differences, out=differences) @ self.stretch**2
+        return np.sqrt(squares)

@@ -13,12 +13,12 @@ from ldaspec.arrays import Flags, Floats
 from ldaspec.engine.blocks import Block
 from ldaspec.engine.rows import Rows
 from ldaspec.errors import Undefined
-from ldaspec.rules.likelihood import derivatives, penalty_gradient
+from ldaspec.rules.likelihood import derivatives, gradient_alone, penalty_gradient
 from ldaspec.rules.linear import LinearRule
 from ldaspec.rules.logistic import Inference, LogisticRule
 from ldaspec.rules.training import Training
 from ldaspec.stats.covariance import Covariance
-from ldaspec.stats.matrices import column_squares, own_entries
+from ldaspec.stats.matrices import STRIP_NUMBERS, column_squares, own_entries
 from ldaspec.stats.moments import Accumulation, moments_of
 from ldaspec.stats.rank import rank
 from ldaspec.stats.summary import Summary
@@ -26,6 +26,9 @@ from ldaspec.stats.summary import Summary
 _MOST_STEPS = 200
 # On the Newton decrement, which is about twice the log-likelihood that is still to gain.
 _CONVERGED = 1e-10
+# Near a maximum the decrement falls by far more than this; along a ridge that rises for ever, by about 1/e.
+_CLOSING_IN = 0.02
+_WELL_DETERMINED = 1e-3
 # Less than this is a standard error of over 300,000 for each SD of a predictor.
 _LEAST_INFORMATION = 1e-11
 # In interquartile ranges from the median, and in log-odds.
@@ -51,7 +54,10 @@ class _Design:
         codes = np.cumsum(summary.counts > 0) - 1
 
         def design(block: Block) -> Block:
-            z = np.concatenate([np.ones((1, len(block))), whitening.whiten((block.x - centre).T)])
+            z, step = np.empty((summary.columns + 1, len(block))), max(STRIP_NUMBERS // summary.columns, 256)
+            z[0] = 1
+            for rows in (slice(start, start + step) for start in range(0, len(block), step)):
+                z[1:, rows] = whitening.whiten((block.x[rows] - centre).T)
             return replace(block, x=z.T, group=codes[block.group])
 
         return _Design(training, whitening, training.rows.then(design).held())
@@ -64,8 +70,12 @@ class _Design:
         beta[:, 0] = np.log(summary.counts[present])
         if column_squares(points).max() < 4:
             beta[:, 0] -= column_squares(points) / 2
-            beta[:, 1:] = self.whitening.whiten(self.whitening.times(linear.covariance.coefficients(points))).T
+            beta[:, 1:] = self.whitened(linear.covariance.coefficients(points))
         return beta[1:] - beta[0]
+
+    def whitened(self, slopes: Floats) -> Floats:
+        """Columns of slopes in the data's units, as rows in these coordinates."""
+        return self.whitening.whiten(self.whitening.times(slopes)).T
 
     def at(self, beta: Floats) -> tuple[float, Floats, Floats]:
         return self.rows.scan(partial(derivatives, beta))
@@ -88,7 +98,7 @@ def fit_logistic(training: Training, as_fitted: bool) -> LogisticRule:
         reason = f"`logistic` is limited to {limits.LOGISTIC_PARAMETERS:,} coefficients"
         raise Undefined(reason, _fewer_coefficients(summary, limits.LOGISTIC_PARAMETERS), "method")
     design = _Design.of(training)
-    rule = _maximum_likelihood(design) or _without_gross_rows(training) or _firth(design)
+    rule = _from_whole(design) or _maximum_likelihood(design) or _without_gross_rows(training) or _firth(design)
     return replace(rule, shares=np.sign(summary.counts) if as_fitted else summary.counts / summary.cases)
 
 
@@ -139,6 +149,29 @@ def _just_under(value: float) -> float:
     return value - 1e-12 * (1 + abs(value))
 
 
+def _from_whole(design: _Design) -> LogisticRule | None:
+    """A fold's maximum, by steps from the full data's that all use the fold's information there.
+
+    None unless they close in as they do only on a maximum that is well determined. A fold needs no `inference`.
+    """
+    summary, whole = design.training.summary, design.training.whole_rule
+    if not isinstance(whole, LogisticRule) or not summary.counts.all() or (whole.inference and whole.inference.firth):
+        return None
+    slopes = whole.coefficients[1:]
+    beta = np.column_stack([whole.coefficients[0] + (summary.mean - whole.centre) @ slopes, design.whitened(slopes)])
+    _, gradient, information = design.at(beta)
+    if np.linalg.eigvalsh(information)[0] < _WELL_DETERMINED:
+        return None
+    inverse, previous = np.linalg.inv(information), np.inf
+    while (decrement := float(gradient @ (step := inverse @ gradient))) < _CLOSING_IN * previous:
+        beta += step.reshape(beta.shape)
+        if decrement < _CONVERGED:
+            coefficients = np.vstack([beta[:, 0], design.whitening.coefficients(beta[:, 1:].T)])
+            return LogisticRule(summary.mean, coefficients, np.sign(summary.counts))
+        gradient, previous = design.rows.scan(partial(gradient_alone, beta)), decrement
+    return None
+
+
 def _maximum_likelihood(design: _Design) -> LogisticRule | None:
     """None where the groups are separated, so that the likelihood has no maximum."""
     beta, counts = design.start(), design.training.summary.counts
@@ -156,8 +189,7 @@ def _maximum_likelihood(design: _Design) -> LogisticRule | None:
         if decrement < _CONVERGED:
             break
     spread = np.linalg.eigvalsh(information)
-    # Near a maximum the decrement falls quadratically; along a ridge that rises for ever, by a constant factor.
-    if decrement > 0.02 * previous or spread[0] <= max(_LEAST_INFORMATION, 1e-13 * spread[-1]):
+    if decrement > _CLOSING_IN * previous or spread[0] <= max(_LEAST_INFORMATION, 1e-13 * spread[-1]):
         return None
     gain = log_likelihood - float(special.xlogy(counts, counts / counts.sum()).sum())
     return design.rule(beta, log_likelihood, information, gain, firth=False)

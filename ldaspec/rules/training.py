@@ -10,6 +10,7 @@ from ldaspec.arrays import Floats, Ints
 from ldaspec.engine.blocks import Block
 from ldaspec.engine.rows import Rows
 from ldaspec.errors import Undefined
+from ldaspec.rules.rule import Rule
 from ldaspec.stats import robust
 from ldaspec.stats.covariance import cross_squares, shrinkage_intensity
 from ldaspec.stats.matrices import column_squares, take_rows
@@ -24,6 +25,9 @@ class Training:
 
     A fold has fewer rows of whichever group it holds out. Weighting votes by its own shares would settle every tie in
     favour of the true label, so `vote_shares` are the full data's in folds that are drawn from it.
+
+    In a fold, `whole_rule` is the same method's on the full data, if that has the same columns. It may make the fit
+    quicker, but must not change it.
     """
 
     rows: Rows
@@ -34,6 +38,7 @@ class Training:
     vote_shares: Floats
     standardize: bool
     seed: int
+    whole_rule: Rule | None = None
 
     @property
     def smallest_group(self) -> int:
@@ -53,6 +58,7 @@ class Training:
             rows=self.rows.then(lambda block: replace(block, x=take_rows(block.x.T, columns).T)),
             summary=self.summary.take(columns),
             names=tuple(self.names[column] for column in columns),
+            whole_rule=None,
         )
 
     def only_group(self, group: int) -> Training:
@@ -63,6 +69,11 @@ class Training:
             return replace(block, group=np.zeros_like(block.group))
 
         return replace(self, rows=self.rows.then(own), summary=self.summary.only_group(group))
+
+    def scaling(self, standardize: bool) -> tuple[Floats, Floats]:
+        """A centre and a scale. One scale for all the columns keeps their relative units, and extreme ones out."""
+        sd = self.summary.total_sd
+        return self.summary.mean, sd if standardize else np.full(len(sd), sd.max())
 
     def all_rows(self) -> Block:
         """Every row, with weights written out, sorted so that their order in the file doesn't matter."""

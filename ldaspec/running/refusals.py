@@ -31,7 +31,7 @@ def refuse_too_large(spec: Spec, dataset: Dataset, remote: bool) -> None:
     for method in spec.methods:
         if method.most_rows:
             seen = spec.components or len(dataset.method_predictors.get(method.name, dataset.predictors))
-            what = method.kind if method.library else "mcd"
+            what = method.kind if method.is_learner else "mcd"
             _refuse_too_many_rows(what, method.most_rows, cases, seen, remote, "method")
         if remote and spec.missing == "available" and not method.gaussian:
             reason = f"`missing available` refits `{method.name}` as it goes, which it can't do on a cluster"
@@ -48,7 +48,7 @@ def refuse_too_large(spec: Spec, dataset: Dataset, remote: bool) -> None:
 
 def _refuse_too_many_rows(what: str, most: int, cases: float, columns: int, remote: bool, keyword: str) -> None:
     most = min(most, limits.HELD_CELLS // max(columns, 1))
-    streaming = quoted((kind for kind, method in METHODS.items() if not method.library), "or")
+    streaming = quoted((kind for kind, method in METHODS.items() if not method.is_learner), "or")
     instead = streaming if what in METHODS else "`estimator = classical`"
     if remote:
         reason = f"`{what}` needs all the rows on one machine, so it can't run on a cluster"

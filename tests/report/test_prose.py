@@ -134,7 +134,7 @@ def test_excluding_outliers_is_named_and_is_not_called_sampling():
 def test_the_methods_say_what_was_computed():
     text = section(example(IRIS + "transform pca(3)\ndistances euclidean\nmethod lda, knn"), "methods")
     assert "Euclidean distance on principal components of standardized values" in text
-    assert "standardized predictors where scale matters" not in text
+    assert "standardized where their scale matters" not in text
     robust = section(example(IRIS + "outliers exact(0.999), estimator = mcd"), "methods")
     assert "approximate (F) distribution" in robust
 

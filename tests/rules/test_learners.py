@@ -7,7 +7,7 @@ from support import analyse, arrays, gaussian_frame, posteriors
 from ldaspec import LdaspecError
 from ldaspec.methods.registry import METHODS
 
-LEARNERS = [kind for kind, method in METHODS.items() if method.library]
+LEARNERS = [kind for kind, method in METHODS.items() if method.is_learner]
 
 
 def test_neighbours_vote_on_z_scores_and_the_votes_take_the_priors():

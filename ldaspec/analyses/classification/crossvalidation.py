@@ -69,7 +69,7 @@ def calibrated(classifier: FittedMethod, tally: Tally, repeats: int, normal: boo
     assert tally.at_priors is not None
     cases, groups = tally.confusion.sum() / repeats, len(classifier.decision.priors)
     # A unanimous vote is no better evidence than all n rows being right (Laplace's rule).
-    ceiling = float(np.log(cases + 1)) if classifier.method.library else MOST_CERTAIN
+    ceiling = float(np.log(cases + 1)) if classifier.method.is_learner else MOST_CERTAIN
     calibration = Calibration.fit(tally.at_priors * cases / repeats, groups, ceiling)
     atypical, tail = max(cases - tally.by_certainty.sum() / repeats, 0), classifier.decision.least_typicality
     as_theory = normal and (atypical < 0.5 or special.gammainc(atypical, cases * tail) > 0.01)

@@ -37,6 +37,11 @@ class Features:
         return np.flatnonzero([name == term for name, term in zip(self.names, self.terms, strict=True)])
 
     @property
+    def are_columns(self) -> bool:
+        """Whether they are columns of the data as they stand, so that nothing about them was fitted."""
+        return self.matrix is None and self.adjustment is None
+
+    @property
     def covariates(self) -> Ints:
         return self.inputs[self.adjustment.measured if self.adjustment else len(self.inputs) :]
 

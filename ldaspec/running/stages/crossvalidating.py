@@ -87,9 +87,8 @@ def _fitter(run: Run, scheme: Scheme) -> FoldFitter:
     if scheme.permutations or not spec.has_closed_form(scheme):
         run.fold_rows = run.fold_rows if run.fold_rows.in_memory else run.fold_rows.held()
     stacking = Stacking(run.classifiers, view.summary.means) if spec.plain else None
-    return FoldFitter(
-        view.setup, run.fold_rows, precise, scheme.kind in ("loo", "kfold"), stacking, run.fit.own_spread()
-    )
+    from_whole, whole = scheme.kind in ("loo", "kfold"), {one.method.name: one.model for one in run.classifiers}
+    return FoldFitter(view.setup, run.fold_rows, precise, from_whole, stacking, run.fit.own_spread(), whole=whole)
 
 
 def _learning(run: Run) -> tuple[str, ...]:

@@ -112,7 +112,9 @@ def _describe(run: Run, advance: Advance) -> None:
 
 def _measure(run: Run, advance: Advance) -> None:
     spec, rows = run.spec, run.training.rows.used
-    run.files += record_distances(spec.distances, spec.mantel, run.fit.prepared(), run.view.rows, rows, run.record)
+    run.files += record_distances(
+        spec.distances, spec.mantel, run.fit.prepared(), run.view.rows, rows, run.record, advance
+    )
 
 
 def _list_outliers(run: Run, advance: Advance) -> None:

@@ -113,7 +113,7 @@ def _validator(run: Run, classifier: FittedMethod, chief: bool) -> tuple[int, Ca
     """How many fragments there is time for, and the confusion table of one under the first scheme."""
     fitter, repeats = first_scheme(run)
     fits = (repeats.count * repeats.folds if repeats else 1) * max(fitter.rows.cells / _CELLS_OF_A_SMALL_FIT, 1)
-    fits *= _FITS_FOR_A_LEARNER if classifier.method.library else 1
+    fits *= _FITS_FOR_A_LEARNER if classifier.method.is_learner else 1
     most = max(_FITS_FOR_NEW_CASES // fits, _LEAST_FOR_NEW_CASES) if chief else _OTHER_FITS // fits
     return int(most), partial(held_out_confusion, fitter, repeats, run.training.rows.used, classifier)
 

@@ -33,12 +33,12 @@ def _as_given(f: Findings, equation: Equation) -> str:
 def classifier_methods(f: Findings) -> str:
     (main, *others), (_, *compound) = zip(*(described(f, method) for method in f.spec.methods), strict=True)
     rivals = f"{'; '.join(others[:-1])}; and {others[-1]}" if len(others) > 1 and any(compound) else listed(others)
-    library = next((method.library.citation for method in f.spec.methods if method.library), "")
+    libraries = {method.short_title: method.library.citation for method in f.spec.methods if method.library}
     scaled = f.spec.standardize and not f.spec.projection and any(method.depends_on_scale for method in f.spec.methods)
-    scaling = ", on standardized predictors where scale matters" if scaled else ""
     return sentences(
         f"Cases were classified by {main}.",
         f"This was compared with {rivals}." if others else "",
         *(_as_given(f, equation) for equation in f.spec.equations),
-        f"Machine-learning classifiers were fitted with scikit-learn {library}{scaling}." if library else "",
+        "Predictors were standardized where their scale matters." if scaled else "",
+        *(f"The fitting of {listed(libraries)} used scikit-learn {cited}." for cited in set(libraries.values())),
     )
