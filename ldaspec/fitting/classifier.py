@@ -89,8 +89,8 @@ class FittedMethod:
 
     def classify(self, scorer: Scorer, group: Ints, fitted_group: Ints | None = None) -> Outcome:
         """For labelled rows. `fitted_group` has the group of each that took part in the fit, and −1 for the others."""
-        atypical = self.atypical(scorer, group, fitted_group)
-        return self.decision.decide(scorer.log_likelihood(self.model), atypical)
+        log_likelihood = scorer.log_likelihood(self.model)  # first, since it may bring the distances with it
+        return self.decision.decide(log_likelihood, self.atypical(scorer, group, fitted_group))
 
     def atypical(self, scorer: Scorer, likely: Ints, fitted_group: Ints | None = None) -> Flags:
         return self.typicality.atypical(scorer, likely, self.decision.least_typicality, fitted_group)

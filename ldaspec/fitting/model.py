@@ -10,6 +10,7 @@ import numpy as np
 from ldaspec.arrays import Floats, Ints
 from ldaspec.fitting.prepare.features import Features
 from ldaspec.rules.gaussian import GaussianRule
+from ldaspec.rules.linear import LinearRule
 from ldaspec.rules.rule import Evidence, Rule
 from ldaspec.stats.matrices import own_entries, take_rows
 
@@ -45,7 +46,7 @@ class Scorer:
         return self._evidence[model]
 
     def log_likelihood(self, model: Model[Rule]) -> Floats:
-        if model not in self._evidence:
+        if isinstance(model.rule, LinearRule) and model not in self._evidence:
             return model.rule.log_likelihood(model.features.apply(self.x))
         return self.evidence(model).log_likelihood
 

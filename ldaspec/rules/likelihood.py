@@ -2,21 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from ldaspec.arrays import Floats
 from ldaspec.engine.blocks import Block
-from ldaspec.stats.matrices import own_entries
-
-# So many numbers stay in the processor's cache.
-_STRIP_NUMBERS = 200_000
-
-
-def _strips(block: Block, width: int) -> Iterator[slice]:
-    step = max(256, _STRIP_NUMBERS // width)
-    return (slice(start, start + step) for start in range(0, len(block), step))
+from ldaspec.stats.matrices import own_entries, strips
 
 
 def _logits(beta: Floats, z: Floats) -> Floats:
@@ -40,8 +30,8 @@ def _gradient(block: Block, rows: slice, probability: Floats) -> Floats:
 
 def gradient_alone(beta: Floats, block: Block) -> Floats:
     """Of the log-likelihood, which is a small part of the work of `derivatives`."""
-    strips = _strips(block, beta.shape[1] + len(beta))
-    return np.sum([_gradient(block, rows, _probabilities(_logits(beta, block.x[rows].T))[0]) for rows in strips], 0)
+    parts = strips(len(block), beta.shape[1] + len(beta))
+    return np.sum([_gradient(block, rows, _probabilities(_logits(beta, block.x[rows].T))[0]) for rows in parts], 0)
 
 
 def derivatives(beta: Floats, block: Block) -> tuple[float, Floats, Floats]:
@@ -49,7 +39,7 @@ def derivatives(beta: Floats, block: Block) -> tuple[float, Floats, Floats]:
     (equations, size), weights = beta.shape, block.weights
     log_likelihood, gradient, information = 0.0, np.zeros(beta.size), np.zeros((beta.size, beta.size))
     own_blocks = np.zeros((equations, size, size))
-    for rows in _strips(block, beta.size):
+    for rows in strips(len(block), beta.size):
         z, root_weight = block.x[rows].T, np.sqrt(weights[rows])
         share, total = _probabilities(logits := _logits(beta, z))
         log_likelihood += float(weights[rows] @ (own_entries(logits, block.group[rows]) - np.log(total)))
@@ -72,7 +62,7 @@ def penalty_gradient(beta: Floats, covariance: Floats, block: Block) -> Floats:
     (equations, size), gradient = beta.shape, np.zeros(beta.shape)
     blocks = covariance.reshape(equations, size, equations, size)
     own_blocks = np.einsum("aiaj->aij", blocks)
-    for part in _strips(block, beta.size):
+    for part in strips(len(block), beta.size):
         z = block.x[part].T
         share = _probabilities(_logits(beta, z))[0]
         diagonal = np.einsum("aic,ic->ac", own_blocks @ z, z)

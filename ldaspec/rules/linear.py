@@ -13,7 +13,7 @@ from ldaspec.rules.gaussian import LEAST_REMAINDER, Deletion, GaussianRule, cova
 from ldaspec.rules.rule import Evidence, Json, Rule, Terms, floats
 from ldaspec.stats.covariance import Covariance
 from ldaspec.stats.inference.typicality import Reference
-from ldaspec.stats.matrices import STRIP_NUMBERS, column_squares, own_entries, squared_distances
+from ldaspec.stats.matrices import column_squares, own_entries, squared_distances, strips
 from ldaspec.stats.summary import Summary
 
 # |z − m|² is quickest as |z|² − 2z·m + |m|², which errs by ε·|m|². Past this |m|², differences are taken instead.
@@ -51,8 +51,7 @@ class LinearRule(GaussianRule):
             d2[self.counts == 0] = np.inf
             return Evidence(d2 / -2, d2)
         log_likelihood, lengths = np.empty((len(self.counts), len(x))), np.empty(len(x))
-        step = max(STRIP_NUMBERS // x.shape[1], 1024)
-        for strip in (slice(start, start + step) for start in range(0, len(x), step)):
+        for strip in strips(len(x), x.shape[1], fewest=1024):
             z = self.covariance.whiten((x[strip] - self.centre).T)
             np.matmul(self.points.T, z, out=log_likelihood[:, strip])
             lengths[strip] = column_squares(z)

@@ -14,10 +14,11 @@ from ldaspec.engine.sources import Executor
 from ldaspec.rules.rule import Evidence, Rule, likelihood_from_shares, log_of
 from ldaspec.rules.training import Training
 from ldaspec.stats.distinct import DistinctRows
+from ldaspec.stats.matrices import strips
 from ldaspec.stats.nearest import Nearby, search_among
 
 # A task takes about so many neighbours, whatever k is.
-_STRIP_NEIGHBOURS = 10_000
+_TASK_NEIGHBOURS = 10_000
 _REMEMBERED_NEIGHBOURS = 20_000_000
 # The more that a fold's scales differ from the full data's, the less the one's neighbours say of the other's.
 _MOST_DISTORTION = 1.2
@@ -96,9 +97,9 @@ class NeighbourRule(Rule):
         reach, rough = max(sizes) + 1, True
         while len(waiting):
             reach = min(reach, len(self.neighbourhoods.points))
-            strips = np.array_split(waiting, min(len(waiting), len(waiting) * reach // _STRIP_NEIGHBOURS + 1))
+            tasks = np.array_split(waiting, min(len(waiting), len(waiting) * reach // _TASK_NEIGHBOURS + 1))
             count = partial(self._votes, sizes, reach, rough)
-            counted, in_doubt = zip(*self.executor.map(count, (x[strip] for strip in strips)), strict=True)
+            counted, in_doubt = zip(*self.executor.map(count, (x[rows] for rows in tasks)), strict=True)
             votes[..., waiting] = np.concatenate(counted, axis=2)
             waiting, reach, rough = waiting[np.concatenate(in_doubt)], 3 * reach, False
         return np.array([likelihood_from_shares(log_of(one / one.sum(axis=0)), self.shares) for one in votes])
@@ -121,8 +122,7 @@ class NeighbourRule(Rule):
     def _distances(self, x: Floats, points: Ints) -> Floats:
         """From differences: expanding the square would lose ties to rounding."""
         scaled, squares = self.neighbourhoods.scaled(x), np.empty(points.shape)
-        step = max(10 * _STRIP_NEIGHBOURS // (points.shape[1] * x.shape[1]), 1)
-        for rows in (slice(start, start + step) for start in range(0, len(x), step)):
+        for rows in strips(len(x), points.shape[1] * x.shape[1], fewest=1):
             differences = self.neighbourhoods.points.take(points[rows], axis=0) - scaled[rows, None]
             squares[rows] = np.square(differences, out=differences) @ self.stretch**2
         return np.sqrt(squares)

@@ -18,7 +18,7 @@ from ldaspec.rules.linear import LinearRule
 from ldaspec.rules.logistic import Inference, LogisticRule
 from ldaspec.rules.training import Training
 from ldaspec.stats.covariance import Covariance
-from ldaspec.stats.matrices import STRIP_NUMBERS, column_squares, own_entries
+from ldaspec.stats.matrices import column_squares, own_entries, strips
 from ldaspec.stats.moments import Accumulation, moments_of
 from ldaspec.stats.rank import rank
 from ldaspec.stats.summary import Summary
@@ -54,9 +54,9 @@ class _Design:
         codes = np.cumsum(summary.counts > 0) - 1
 
         def design(block: Block) -> Block:
-            z, step = np.empty((summary.columns + 1, len(block))), max(STRIP_NUMBERS // summary.columns, 256)
+            z = np.empty((summary.columns + 1, len(block)))
             z[0] = 1
-            for rows in (slice(start, start + step) for start in range(0, len(block), step)):
+            for rows in strips(*block.x.shape):
                 z[1:, rows] = whitening.whiten((block.x[rows] - centre).T)
             return replace(block, x=z.T, group=codes[block.group])
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from ldaspec.rules.rule import Evidence, Json, floats
 from ldaspec.rules.training import Training
 from ldaspec.stats.covariance import Covariance
 from ldaspec.stats.inference.typicality import Reference
-from ldaspec.stats.matrices import STRIP_NUMBERS, column_squares, stable_order
+from ldaspec.stats.matrices import column_squares, stable_order, strips
 from ldaspec.wording import listed
 
 
@@ -57,23 +58,20 @@ class QuadraticRule(GaussianRule):
 
     def evidence(self, x: Floats) -> Evidence:
         d2 = np.full((len(self.counts), len(x)), np.inf)
-        for group, covariance in enumerate(self.covariances):
+        for strip, (group, covariance) in product(strips(*x.shape), enumerate(self.covariances)):
             if covariance:
-                d2[group] = column_squares(covariance.whiten((x - self.means[group]).T))
+                d2[group, strip] = column_squares(covariance.whiten((x[strip] - self.means[group]).T))
         return Evidence((d2 + self.log_determinants[:, None]) / -2, d2)
 
     def own_d2(self, x: Floats, group: Ints) -> Floats:
-        d2, step = np.full(len(x), np.inf), max(STRIP_NUMBERS // x.shape[1], 64 * len(self.counts))
-        for start in range(0, len(x), step):
-            order = stable_order(labels := group[start : start + step])
-            rows, ends = (
-                np.ascontiguousarray(x[start : start + step]).take(order, axis=0),
-                np.cumsum(np.bincount(labels)),
-            )
+        d2 = np.full(len(x), np.inf)
+        for strip in strips(len(x), x.shape[1], fewest=64 * len(self.counts)):
+            order, ends = stable_order(group[strip]), np.cumsum(np.bincount(group[strip]))
+            rows = np.ascontiguousarray(x[strip]).take(order, axis=0)
             for mean, covariance, first, last in zip(self.means, self.covariances, [0, *ends], ends, strict=False):
                 if covariance and last > first:
                     rows[first:last] -= mean
-                    d2[start + order[first:last]] = column_squares(covariance.whiten(rows[first:last].T))
+                    d2[strip.start + order[first:last]] = column_squares(covariance.whiten(rows[first:last].T))
         return d2
 
     def pair_leads(self, first: Floats, second: Floats) -> Floats:

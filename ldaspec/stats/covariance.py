@@ -8,7 +8,7 @@ import numpy as np
 
 from ldaspec.arrays import Floats, Ints
 from ldaspec.stats.components.principal import leading_signs
-from ldaspec.stats.matrices import column_squares, triangular
+from ldaspec.stats.matrices import column_squares, lower_product, triangular
 
 
 class Covariance:
@@ -41,7 +41,9 @@ class Covariance:
 
     def whiten(self, vectors: Floats) -> Floats:
         """A′v for each column v: its squared length is v′Σ⁻¹v."""
-        return self._decorrelate(vectors / self.sd[:, None]) if self._wide else self._inverse.T @ vectors
+        if self._wide:
+            return self._decorrelate(vectors / self.sd[:, None])
+        return lower_product(self._inverse.T, vectors)
 
     def coefficients(self, directions: Floats) -> Floats:
         """A·d for each column d: the coefficients, in original units, of a direction in whitened space."""

@@ -1,6 +1,8 @@
 """Small matrix helpers. A "root" of a matrix M is any F with F′F = M."""
 
+from collections.abc import Iterator
 from functools import lru_cache
+from itertools import pairwise
 
 import numpy as np
 
@@ -8,15 +10,28 @@ from ldaspec.arrays import Flags, Floats, Ints
 
 # So many numbers at a time stay in the processor's cache.
 STRIP_NUMBERS = 200_000
+# From this length on, a call of NumPy for each column costs little.
+_LONG_COLUMN = 2000
+
+
+def strips(rows: int, width: int, fewest: int = 256) -> Iterator[slice]:
+    """So many rows of this width in consecutive parts, each of which stays in the processor's cache."""
+    step = max(STRIP_NUMBERS // max(width, 1), fewest)
+    return (slice(start, min(start + step, rows)) for start in range(0, rows, step))
 
 
 def take_rows(x: Floats, rows: Ints) -> Floats:
     """A copy of `x[rows]` in the memory order of `x`, which is several times faster for column-major data."""
-    if x.strides[0] < x.strides[1]:
-        if not x.flags.f_contiguous and 8 * len(rows) < len(x):  # `take` would first copy all of it
-            return np.asfortranarray(x[rows])
-        return np.take(x.T, rows, axis=1, mode="clip").T
-    return np.take(x, rows, axis=0, mode="clip")
+    if x.strides[0] >= x.strides[1]:
+        return np.take(x, rows, axis=0, mode="clip")
+    if len(rows) >= _LONG_COLUMN and x.strides[0] == x.itemsize:
+        taken = np.empty((x.shape[1], len(rows)), x.dtype)
+        for column, into in zip(x.T, taken, strict=True):
+            column.take(rows, out=into, mode="wrap")
+        return taken.T
+    if not x.flags.f_contiguous and 8 * len(rows) < len(x):  # `take` would first copy all of it
+        return np.asfortranarray(x[rows])
+    return np.take(x.T, rows, axis=1, mode="clip").T
 
 
 def stable_order(codes: Ints) -> Ints:
@@ -53,6 +68,16 @@ def triangular(root: Floats) -> Floats:
     if rows == columns and not root[_below_diagonal(rows)].any():
         return root
     return np.asarray(np.linalg.qr(root, mode="r"))
+
+
+def lower_product(lower: Floats, vectors: Floats) -> Floats:
+    """`lower @ vectors` for a lower-triangular matrix. In bands of rows, it skips most of the zeros."""
+    if (bands := min(len(lower) // 14, 6)) < 2 or vectors.ndim < 2 or vectors.shape[1] < 256:
+        return lower @ vectors
+    product = np.empty(vectors.shape)
+    for top, end in pairwise(len(lower) * band // bands for band in range(bands + 1)):
+        np.matmul(lower[top:end, :end], vectors[:end], out=product[top:end])
+    return product
 
 
 def squared_distances(points: Floats) -> Floats:

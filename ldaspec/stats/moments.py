@@ -140,22 +140,23 @@ def moments_by_fold(
     order = stable_order(cell)
     counts = sizes if weight is None else np.bincount(cell, weight, len(sizes))
     edges = [0, *np.cumsum(sizes).tolist()]
-    # Rows are picked a cell at a time, which keeps them in the processor's cache.
-    x, found = contiguous(x), {}
+    x, by_fold = x if len(sizes) == groups else contiguous(x), {}
     for index in np.flatnonzero(sizes.reshape(-1, groups).any(axis=1)).tolist():
         cells, means, scatters = range(index * groups, (index + 1) * groups), np.zeros((groups, x.shape[1])), []
+        first, entries = edges[cells.start], order[edges[cells.start] : edges[cells.stop]]
+        by_group = take_rows(x, entries if source is None else source[entries])
         for k, cell_index in enumerate(cells):
-            rows = order[edges[cell_index] : edges[cell_index + 1]]
-            residuals = take_rows(x, rows if source is None else source[rows])
+            own = slice(edges[cell_index] - first, edges[cell_index + 1] - first)
+            rows, residuals = entries[own], by_group[own]
             if len(rows):
                 means[k] = _centre(residuals, None if weight is None else weight[rows])
-            # One row has no scatter.
-            scatters.append(
-                Scatter.total([Scatter(residuals if len(rows) > 1 else residuals[:0])], accumulation.precise)
-            )
+            # One row has no scatter. A few rows are kept, and as a view they would keep all the fold's.
+            residuals = residuals if len(rows) > 1 else residuals[:0]
+            residuals = np.array(residuals) if len(residuals) <= x.shape[1] < len(entries) else residuals
+            scatters.append(Scatter.total([Scatter(residuals)], accumulation.precise))
         kept = scatters if accumulation.by_group else [Scatter.total(scatters, accumulation.precise)]
-        found[index] = Moments(counts[cells.start : cells.stop].astype(float), means, tuple(kept), accumulation)
-    return found
+        by_fold[index] = Moments(counts[cells.start : cells.stop].astype(float), means, tuple(kept), accumulation)
+    return by_fold
 
 
 def no_moments(groups: int, columns: int, accumulation: Accumulation) -> Moments:
