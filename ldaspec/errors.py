@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import field
+
+from ldaspec.immutable import immutable
 
 
-@dataclass(frozen=True)
+@immutable
 class SourceText:
     """A spec or template as it was read. `name` is how messages refer to it."""
 
@@ -13,7 +15,7 @@ class SourceText:
     text: str = field(repr=False)
 
 
-@dataclass(frozen=True)
+@immutable
 class Span:
     """Characters `start` up to `end` of a source."""
 
@@ -34,7 +36,7 @@ class Span:
         return self.start - self.source.text.rfind("\n", 0, self.start)
 
 
-@dataclass(frozen=True)
+@immutable
 class Diagnostic:
     """One mistake: `label` stands beside the carets, and `help` below them shows the fix."""
 

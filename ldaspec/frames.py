@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -15,11 +14,12 @@ from ldaspec.data.cells.notation import TRUTHS
 from ldaspec.data.dataset import Layout
 from ldaspec.data.readers.memory import MemoryTable
 from ldaspec.data.readers.table import DataTable
+from ldaspec.immutable import immutable
 
 _LABEL_COLUMNS = ("group", "predicted", "cv_predicted")
 
 
-@dataclass(frozen=True)
+@immutable
 class TypedLabels:
     """The `values` that labels stand for, indexed by their text."""
 

@@ -9,6 +9,7 @@ from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
 from ldaspec.errors import Diagnostic
+from ldaspec.immutable import immutable
 from ldaspec.language.spec import Spec
 from ldaspec.results.exhibits import Exhibits
 from ldaspec.results.notices import Notice
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
     from ldaspec.analyses.cases.casebook import Casebook
 
 
-@dataclass(frozen=True)
+@immutable
 class Check:
     """One `expect`: its text, and the values of the results that it names."""
 

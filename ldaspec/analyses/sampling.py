@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -18,6 +17,7 @@ from ldaspec.fitting.classifier import FittedMethod
 from ldaspec.fitting.fit import Prepared
 from ldaspec.fitting.functions import Functions
 from ldaspec.fitting.model import Scorer
+from ldaspec.immutable import immutable
 from ldaspec.language.statements.outputs import Plot
 from ldaspec.results.exhibits import ClassifiedRows, Sample
 from ldaspec.stats.shuffle import key_for, uniform
@@ -28,7 +28,7 @@ _CLASSIFIED_ROWS = 300
 _SAMPLED_CELLS = 10_000_000
 
 
-@dataclass(frozen=True)
+@immutable
 class Sampler:
     """Keeps each group's `quota` rows with the lowest random keys; only keys under `bounds` can be among them."""
 

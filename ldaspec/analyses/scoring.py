@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
@@ -18,9 +18,10 @@ from ldaspec.evaluation.tally import Tallier, Tally
 from ldaspec.fitting.classifier import FittedMethod
 from ldaspec.fitting.model import Scorer
 from ldaspec.fitting.prepare.screen import Screen
+from ldaspec.immutable import immutable
 
 
-@dataclass(frozen=True)
+@immutable
 class Scored:
     """What the scoring pass found. `flagged` counts cases, and `largest` has the rows with the largest D²."""
 
@@ -41,7 +42,7 @@ class Scored:
         return int(np.count_nonzero(tally.by_subject.any(axis=1))) if tally and tally.by_subject is not None else 0
 
 
-@dataclass(frozen=True)
+@immutable
 class Scoring:
     """The reducer of that pass. With `excludes`, the rows that the screen flags took no part in the fit."""
 

@@ -8,8 +8,10 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING
+
+from ldaspec.immutable import immutable
 
 if TYPE_CHECKING:
     from ldaspec.running.stage import Progress
@@ -19,7 +21,7 @@ _SECONDS_BETWEEN_FRAMES = 0.1
 _BAR_WIDTH = 24
 
 
-@dataclass(frozen=True)
+@immutable
 class StepProgress:
     """A step's progress: `done` of `total` at the time `reported`, from `done_before` at the time `began`."""
 

@@ -3,11 +3,14 @@
 import gc
 import os
 
+from ldaspec.caches import keep_caches
+
 
 def tune_process() -> None:
     """The command line and each of its workers call this as they start."""
+    keep_caches()
     # Imports and a PDF's layout make many objects and free few, so the default of 700 spends a tenth of their time.
-    gc.set_threshold(100_000)
+    gc.set_threshold(400_000)
     gc.freeze()  # what a forked worker inherits is no garbage
     # The engine has threads of its own; those of BLAS would only compete with them, and are slow to start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

@@ -1,7 +1,7 @@
 """What the data layer hands to the engine: a surveyed dataset that can be read again, partition by partition."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Literal
 
 import numpy as np
@@ -12,6 +12,7 @@ from ldaspec.data.sampling_weights import Rescaling
 from ldaspec.data.schema.recoding import Recoding
 from ldaspec.data.versions import Version
 from ldaspec.engine.sources import Partition
+from ldaspec.immutable import immutable
 from ldaspec.language.statements.derive import Derive
 from ldaspec.results.notices import Notice
 
@@ -19,7 +20,7 @@ from ldaspec.results.notices import Notice
 CROSSING = " / "
 
 
-@dataclass(frozen=True)
+@immutable
 class Column:
     """One column of `Batch.x`: a numeric predictor, or the indicator of one `level` of a categorical one."""
 
@@ -32,7 +33,7 @@ class Column:
         return self.source if self.level is None else f"{self.source}={self.level}"
 
 
-@dataclass(frozen=True)
+@immutable
 class Layout:
     """How the training data became numbers, which is all that it takes to read new data in the same way."""
 
@@ -77,7 +78,7 @@ class Layout:
         return {group: label for group, label in labels if label != group}
 
 
-@dataclass(frozen=True)
+@immutable
 class RowCounts:
     """What became of the rows read. Each is in the first that holds of filtered, incomplete, unlabelled and used."""
 
@@ -88,7 +89,7 @@ class RowCounts:
     used: int
 
 
-@dataclass(frozen=True)
+@immutable
 class InputFile:
     """A file that a run read. One that is `reread` is not cached, and so has to stay as it is."""
 
@@ -98,7 +99,7 @@ class InputFile:
     reread: bool
 
 
-@dataclass(frozen=True)
+@immutable
 class Dataset:
     """A surveyed source, or one part of it. The rows of other parts count as filtered, and are in no batch."""
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import filterfalse
 
 from ldaspec.data.cells.fields import Field, kind_of
@@ -12,6 +12,7 @@ from ldaspec.data.readers import open_source
 from ldaspec.data.readers.table import DataTable, Misread, Remedy, Request
 from ldaspec.data.schema.non_measurements import holds_dates, holds_ids, sample_pattern
 from ldaspec.data.schema.roles import leading
+from ldaspec.immutable import immutable
 from ldaspec.language.statements.sources import Source
 
 _DISTINCT = 50
@@ -19,7 +20,7 @@ _DISTINCT = 50
 _CELLS = 250_000
 
 
-@dataclass(frozen=True)
+@immutable
 class PreviewColumn:
     """A column at first sight: its first 50 `distinct` labels, and whether it is `running` like a row number.
 

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from ldaspec.arrays import Floats
 from ldaspec.data.cells.chunks import Coded
 from ldaspec.errors import Span, mistake
+from ldaspec.immutable import immutable
 from ldaspec.results.notices import Notice, notice
 from ldaspec.wording import listed, quoted, verb
 
@@ -28,7 +28,7 @@ def weight_sums(weight: Floats, group: Coded) -> Counter[tuple[str, int]]:
     )
 
 
-@dataclass(frozen=True)
+@immutable
 class Rescaling:
     """Weights times `scale` sum to Kish's effective size, (Σw)²/Σw². Each label then has so many `cases`.
 

@@ -1,16 +1,17 @@
 """The state of a file when a run opened it, so that its hash can't vouch for other bytes than were analysed."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 
 from ldaspec.errors import mistake
+from ldaspec.immutable import immutable
 
 # A file this small can be written twice within one tick of the file system's clock.
 _COMPARED_BYTES = 1 << 20
 
 
-@dataclass(frozen=True)
+@immutable
 class Version:
     """A file as it stood at one time. Two are equal if nothing has written to it, or replaced it, in between."""
 

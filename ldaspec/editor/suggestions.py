@@ -7,6 +7,7 @@ from lark import Token
 from lsprotocol.types import CompletionItemKind as Item
 
 from ldaspec.editor.reference import describe, describe_parameter
+from ldaspec.immutable import immutable
 from ldaspec.language.expectations import result_names
 from ldaspec.language.spec import STATEMENTS, Spec
 from ldaspec.results.catalogue import TableResult
@@ -20,7 +21,7 @@ Columns = Callable[[], dict[str, tuple[str, ...]]]
 _WORDS = ("NAME", "QUOTED_NAME", "AND", "OR", "NOT", "IN")
 
 
-@dataclass(frozen=True)
+@immutable
 class Suggestion:
     """A word that could stand at a place, as it would be typed. `doc` is Markdown."""
 
@@ -76,7 +77,7 @@ def suggestions_at(text: str, start: int, spec: Spec, columns: Columns) -> list[
     return list(dict.fromkeys(_Suggester(spec, columns).inside(STATEMENTS[brackets[0].owner], brackets)))
 
 
-@dataclass(frozen=True)
+@immutable
 class _Suggester:
     """The source of suggestions for one spec."""
 

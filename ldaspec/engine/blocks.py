@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Any
 
 import numpy as np
@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 
 from ldaspec.arrays import Flags, Floats, Ints
 from ldaspec.engine.sources import Batch, Executor
+from ldaspec.immutable import immutable
 from ldaspec.stats.matrices import stable_order, take_rows
 
 
-@dataclass(frozen=True)
+@immutable
 class Block:
     """Some rows, as arrays. `row` counts from 0 in the source, and `batches` have their ids."""
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -11,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ldaspec.arrays import Ints
+from ldaspec.immutable import immutable
 
 Columns = Mapping[str, NDArray[Any]]
 
@@ -23,7 +23,7 @@ def smallest(keys: NDArray[Any], count: int) -> Ints:
     return within[np.argsort(keys[within], kind="stable")[:count]]
 
 
-@dataclass(frozen=True)
+@immutable
 class Picked:
     """Of the rows in `pieces`, the first `limit` in the order of the column `key`."""
 

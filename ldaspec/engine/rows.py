@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial, reduce
 from typing import Any, TypeVar
 
@@ -13,6 +13,7 @@ from ldaspec.arrays import Floats
 from ldaspec.engine.blocks import Block
 from ldaspec.engine.executors import Threads
 from ldaspec.engine.sources import Batch, Executor, Partition
+from ldaspec.immutable import immutable
 
 T = TypeVar("T")
 # Told how much of a task is done, and out of how much.
@@ -53,7 +54,7 @@ def _reduce_share(reducer: Callable[[Block], Any], share: Share) -> Any:
     return merge_all(reducer(block) for block in share() if len(block))
 
 
-@dataclass(frozen=True)
+@immutable
 class Rows:
     """Blocks of rows, in shares that one worker reads. `cells` is an upper bound on rows × columns."""
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import cast
 
 import numpy as np
@@ -13,6 +13,7 @@ from ldaspec.engine.rows import Advance, Rows
 from ldaspec.engine.sources import Executor
 from ldaspec.fitting.functions import Functions
 from ldaspec.fitting.view import View
+from ldaspec.immutable import immutable
 from ldaspec.resampling.bootstrap import Bootstrap, Drawn
 from ldaspec.resampling.resample import Wave, resample
 from ldaspec.stats.covariance import Covariance
@@ -50,7 +51,7 @@ def resampled_coefficients(
     return standardized, structure
 
 
-@dataclass(frozen=True)
+@immutable
 class _Coefficients:
     """A `Statistic` of whitened rows, which `root` takes back. `directions` are the full fit's, of unit length."""
 

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
 from ldaspec.engine.rows import Rows, merge, merge_all
 from ldaspec.engine.sources import Executor
 from ldaspec.evaluation.fold_rules import Failures, FoldFitter, Tuned
+from ldaspec.immutable import immutable
 from ldaspec.resampling.draws import Deal
 from ldaspec.resampling.resample import Wave
 from ldaspec.rules.decision import Outcome
@@ -18,7 +19,7 @@ from ldaspec.rules.decision import Outcome
 Summarize = Callable[[Deal, Mapping[str, Outcome]], Any]
 
 
-@dataclass(frozen=True)
+@immutable
 class CrossValidated:
     """What folds found. `chosen` counts how many of the `fitted` main rules have each predictor."""
 
@@ -36,7 +37,7 @@ class CrossValidated:
         )
 
 
-@dataclass(frozen=True)
+@immutable
 class CrossValidation:
     """A `Statistic` for `resample`."""
 

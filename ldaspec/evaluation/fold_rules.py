@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from ldaspec.fitting.model import Model, Scorer
 from ldaspec.fitting.setup import Setup, decision_for
 from ldaspec.fitting.typicality import LEARNED
 from ldaspec.fitting.view import View
+from ldaspec.immutable import immutable
 from ldaspec.methods.method import Method
 from ldaspec.resampling.draws import Deal
 from ldaspec.resampling.resample import Resample, Wave
@@ -36,7 +37,7 @@ _CELLS_WORTH_THREADS = 200_000
 _MOST_STACKED = 100
 
 
-@dataclass(frozen=True)
+@immutable
 class FoldRules:
     """Every method, fitted to each sample of a wave. `chosen` counts the main rules that have each predictor."""
 
@@ -52,7 +53,7 @@ class FoldRules:
         return self.score(block, self.wave.held_out(block))
 
 
-@dataclass(frozen=True)
+@immutable
 class FoldFitter:
     """Fits a wave: stacked where it may and every sample allows it, and otherwise one by one, as the full data is.
 

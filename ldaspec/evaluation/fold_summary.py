@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 
 import numpy as np
 
@@ -11,11 +11,12 @@ from ldaspec.arrays import Floats
 from ldaspec.engine.rows import merge
 from ldaspec.evaluation.held_out import HeldOutPiece, piece_of
 from ldaspec.evaluation.tally import Tallier, Tally
+from ldaspec.immutable import immutable
 from ldaspec.resampling.draws import Deal
 from ldaspec.rules.decision import Outcome
 
 
-@dataclass(frozen=True)
+@immutable
 class FoldSummary:
     """Every method's tally over all the repeats. `scores` are pieces with rows for fold, group, log-odds and weight."""
 
@@ -29,7 +30,7 @@ class FoldSummary:
         )
 
 
-@dataclass(frozen=True)
+@immutable
 class FoldSummarizer:
     """From the first repeat it keeps the rows of the method named `kept`. Given how many `folds`, it keeps scores."""
 

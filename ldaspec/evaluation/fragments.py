@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from ldaspec.fitting.fit import Fit
 from ldaspec.fitting.model import Scorer
 from ldaspec.fitting.stand_ins import StandIns
 from ldaspec.fitting.typicality import Typicality
+from ldaspec.immutable import immutable
 from ldaspec.methods.method import Method
 from ldaspec.resampling.draws import Deal
 from ldaspec.resampling.folds import Repeats
@@ -23,7 +24,7 @@ from ldaspec.resampling.resample import resample
 from ldaspec.rules.decision import Outcome
 
 
-@dataclass(frozen=True, kw_only=True)
+@immutable(kw_only=True)
 class _FragmentFitter(FoldFitter):
     """Fits a fold as ever, selection and all, and then keeps of its rule what the fragment has."""
 

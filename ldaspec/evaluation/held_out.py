@@ -1,7 +1,6 @@
 """Each row's cross-validated result, for `export`: the main method's, in the first repeat of the first scheme."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from ldaspec.evaluation.fold_rules import FoldRules
 from ldaspec.evaluation.leave_one_out import left_out_outcomes
 from ldaspec.fitting.classifier import FittedMethod
 from ldaspec.fitting.model import Scorer
+from ldaspec.immutable import immutable
 from ldaspec.rules.decision import Outcome
 
 # Rows of the source, their predicted groups, and their posteriors as groups × rows.
@@ -28,7 +28,7 @@ def in_row_order(pieces: Sequence[HeldOutPiece]) -> HeldOutPiece:
     return row, predicted[first], posterior[:, first]
 
 
-@dataclass(frozen=True)
+@immutable
 class HeldOutRows:
     """Where those results come from: the closed form, rows `stored` from the folds, or for large data their rules."""
 

@@ -6,7 +6,7 @@ A property test holds it to refitting.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,7 @@ from ldaspec.evaluation.crossvalidation import CrossValidated, CrossValidation, 
 from ldaspec.evaluation.fold_rules import FoldFitter
 from ldaspec.fitting.classifier import FittedMethod
 from ldaspec.fitting.model import Scorer
+from ldaspec.immutable import immutable
 from ldaspec.resampling.draws import Deal
 from ldaspec.resampling.folds import Repeats, single_rows
 from ldaspec.resampling.resample import resample
@@ -42,7 +43,7 @@ def left_out_outcomes(
     return outcomes, to_refit
 
 
-@dataclass(frozen=True)
+@immutable
 class ClosedForm:
     """The summary of all the rows that the closed form can do, and the few whose folds have to be fitted."""
 

@@ -1,7 +1,7 @@
 """The permutation test of cross-validated accuracy: the whole validation again, under shuffled labels."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -14,6 +14,7 @@ from ldaspec.evaluation.crossvalidation import CrossValidated, CrossValidation
 from ldaspec.evaluation.fold_rules import FoldFitter
 from ldaspec.evaluation.leave_one_out import ClosedForm
 from ldaspec.fitting.model import Scorer
+from ldaspec.immutable import immutable
 from ldaspec.language.statements.crossvalidation import Scheme
 from ldaspec.resampling.draws import Deal
 from ldaspec.resampling.folds import NO_FOLDS, Repeats, Units, random_folds, single_rows
@@ -72,7 +73,7 @@ def _count_right(held: Deal, outcomes: Mapping[str, Outcome], first: int = 0) ->
     return {(name, first + draw): np.array([right[name][draw], scored[draw]]) for name in right for draw in draws}
 
 
-@dataclass(frozen=True)
+@immutable
 class _ClosedForms:
     """The `Statistic` that fits each whole draw once, and leaves its rows out in closed form."""
 

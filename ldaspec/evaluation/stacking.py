@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from ldaspec.arrays import Floats, Ints
 from ldaspec.engine.blocks import Block
 from ldaspec.fitting.classifier import FittedMethod
 from ldaspec.fitting.model import Model, Scorer
+from ldaspec.immutable import immutable
 from ldaspec.resampling.draws import Deal
 from ldaspec.rules.decision import Decision, Outcome
 from ldaspec.rules.gaussian import GaussianRule
@@ -21,7 +21,7 @@ from ldaspec.stats.stacks import Stack
 Score = Callable[[Block, Iterator[tuple[Deal, Ints]]], Iterator[tuple[Deal, dict[str, Outcome]]]]
 
 
-@dataclass(frozen=True)
+@immutable
 class Stacking:
     """What it takes to stack the fits: the full fit's, for their columns, and a centre near each group's mean."""
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from functools import cached_property
 from itertools import permutations
 
@@ -14,6 +14,7 @@ from ldaspec.arrays import Flags, Floats, Ints
 from ldaspec.engine.blocks import Block
 from ldaspec.engine.picked import Picked, smallest
 from ldaspec.engine.rows import merge
+from ldaspec.immutable import immutable
 from ldaspec.rules.decision import TIE, Outcome
 from ldaspec.stats.bands import PosteriorBands
 from ldaspec.stats.calibration import STEP_STARTS, step_of
@@ -24,7 +25,7 @@ from ldaspec.stats.inference.typicality import UsualDistances
 _EXACT_SCORES = 4_000_000
 
 
-@dataclass(frozen=True)
+@immutable
 class LogOdds:
     """The log-odds of some cases, in pieces, each with its weights."""
 
@@ -51,7 +52,7 @@ class LogOdds:
         return Scores(values.astype(float, copy=False), weight)
 
 
-@dataclass(frozen=True)
+@immutable
 class Tally:
     """One method's counts, summed over repeats. A pair is of the wrong cases, then the right ones.
 
@@ -98,7 +99,7 @@ class Tally:
         return [counts for counts in (self.by_subject, self.by_fold) if counts is not None]
 
 
-@dataclass(frozen=True)
+@immutable
 class Tallier:
     """Tallies a block. `labels` counts the groups and any unseen labels; `cases` is how many there will be in all.
 

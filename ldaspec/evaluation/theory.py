@@ -1,6 +1,5 @@
 """What leave-one-out would show of normal groups, for a plain rule whose training rows are not at hand."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy as np
 from ldaspec.arrays import Floats, Ints
 from ldaspec.fitting.classifier import FittedMethod, Fragment
 from ldaspec.fitting.track_record import TrackRecord
+from ldaspec.immutable import immutable
 from ldaspec.stats.matrices import column_squares
 
 _MOST_NUMBERS = 4_000_000
@@ -37,7 +37,7 @@ def simulated_leave_one_out(classifier: FittedMethod, draws: int, seed: int) -> 
     return rule.left_out(d2, rule.deletion(d2, drawn_from)).log_likelihood, drawn_from
 
 
-@dataclass(frozen=True)
+@immutable
 class Theory:
     """The simulated track records of a classifier. They have a seed of their own, so that every run agrees on them."""
 

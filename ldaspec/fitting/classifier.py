@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from ldaspec.fitting.stand_ins import Observed, StandIns
 from ldaspec.fitting.track_record import TrackRecord
 from ldaspec.fitting.tuning.search import Search
 from ldaspec.fitting.typicality import Typicality
+from ldaspec.immutable import immutable
 from ldaspec.methods.method import Method
 from ldaspec.rules.decision import Decision, Outcome
 from ldaspec.rules.gaussian import GaussianRule
@@ -24,7 +25,7 @@ Fragment = tuple[int, ...]
 Refit = Callable[[Method, Fragment], tuple[Model[Rule], Model[GaussianRule] | None]]
 
 
-@dataclass(frozen=True)
+@immutable
 class FittedMethod:
     """A fitted method, with every option settled.
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import cast
 
@@ -23,6 +23,7 @@ from ldaspec.fitting.tuning.methods import search_options
 from ldaspec.fitting.tuning.search import Search
 from ldaspec.fitting.typicality import Typicality
 from ldaspec.fitting.view import View
+from ldaspec.immutable import immutable
 from ldaspec.methods.method import Method
 from ldaspec.rules.gaussian import GaussianRule
 from ldaspec.rules.linear import LinearRule
@@ -35,7 +36,7 @@ from ldaspec.stats.summary import Summary
 HALFWAY = 0.5
 
 
-@dataclass(frozen=True)
+@immutable
 class FullRank:
     """Plain LDA on the features that are not redundant."""
 
@@ -43,7 +44,7 @@ class FullRank:
     rank: Rank
 
 
-@dataclass(frozen=True)
+@immutable
 class Prepared:
     """One set of predictors, ready for any method. `linear` is the reason instead, where plain LDA can't be fitted."""
 

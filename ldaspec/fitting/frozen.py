@@ -1,7 +1,7 @@
 """A frozen rule: everything that it takes to classify new rows, with no training data at hand."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,13 +15,14 @@ from ldaspec.fitting.functions import Functions
 from ldaspec.fitting.model import Scorer
 from ldaspec.fitting.odd_predictor import odd_columns
 from ldaspec.fitting.prepare.transforms import RowTransform
+from ldaspec.immutable import immutable
 from ldaspec.rules.decision import Outcome, first_best
 from ldaspec.stats.matrices import take_rows
 from ldaspec.stats.summary import Summary
 from ldaspec.syntax.spelling import format_name, format_number
 
 
-@dataclass(frozen=True)
+@immutable
 class Baseline:
     """The training data on the main method's features, against which drift is measured.
 
@@ -48,7 +49,7 @@ class Baseline:
         return np.average(self.means, axis=0, weights=self.counts)
 
 
-@dataclass(frozen=True)
+@immutable
 class Classified:
     """For each of some rows. `d2` and `typicality` are groups × rows, and NaN where there are none.
 
@@ -64,7 +65,7 @@ class Classified:
     odd: Ints
 
 
-@dataclass(frozen=True)
+@immutable
 class FrozenRule:
     """A run's classifiers, the main one first, with the way from a row of data to their features.
 

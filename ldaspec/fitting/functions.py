@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,13 +10,14 @@ from ldaspec.arrays import Floats
 from ldaspec.errors import mistake
 from ldaspec.fitting.model import Model
 from ldaspec.fitting.prepare.features import Features
+from ldaspec.immutable import immutable
 from ldaspec.rules.linear import LinearRule
 from ldaspec.stats.components.principal import leading_signs
 from ldaspec.syntax.values import Word
 from ldaspec.wording import counted
 
 
-@dataclass(frozen=True)
+@immutable
 class Functions:
     """Discriminant functions: scores are `(features − centre) @ coefficients`, with pooled variance 1 and mean 0."""
 

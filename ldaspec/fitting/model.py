@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 import numpy as np
 
 from ldaspec.arrays import Floats, Ints
 from ldaspec.fitting.prepare.features import Features
+from ldaspec.immutable import immutable
 from ldaspec.rules.gaussian import GaussianRule
 from ldaspec.rules.linear import LinearRule
 from ldaspec.rules.rule import Evidence, Rule
@@ -17,7 +17,7 @@ from ldaspec.stats.matrices import own_entries, take_rows
 R = TypeVar("R", bound=Rule, covariant=True)
 
 
-@dataclass(frozen=True, eq=False)
+@immutable(eq=False)
 class Model(Generic[R]):
     """A rule with the features that it sees."""
 

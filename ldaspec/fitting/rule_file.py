@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,7 @@ from ldaspec.fitting.setup import decision_for, require_two_groups
 from ldaspec.fitting.stand_ins import StandIns
 from ldaspec.fitting.track_record import TrackRecord
 from ldaspec.fitting.typicality import LEARNED, Typicality
+from ldaspec.immutable import immutable
 from ldaspec.language.consistency import threshold_conflicts
 from ldaspec.language.spec import Spec
 from ldaspec.language.statements.classification import Assign, Cost, Priors
@@ -50,7 +51,7 @@ _LAYOUT_NAMES = ("group_column", "merge_similar", "id_column", "subject_column",
 _LAYOUT_LISTS = ("groups", "unknown", "missing_codes")
 
 
-@dataclass(frozen=True)
+@immutable
 class SavedRule:
     """A rule as it was read back. `spec` is the one that uses it, with the rule's own settings filled in."""
 

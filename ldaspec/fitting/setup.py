@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from ldaspec.errors import mistake
 from ldaspec.fitting.model import Model
 from ldaspec.fitting.prepare.features import Features
 from ldaspec.fitting.prepare.transforms import RowTransform
+from ldaspec.immutable import immutable
 from ldaspec.language.spec import Spec
 from ldaspec.language.statements.distances import Outliers
 from ldaspec.language.statements.preparation import Select, Transform
@@ -26,7 +27,7 @@ from ldaspec.syntax.spelling import format_label
 from ldaspec.wording import quoted
 
 
-@dataclass(frozen=True)
+@immutable
 class Setup:
     """How every fit of a run is made. `columns` has all the data's, and `main_predictors` the main method's places."""
 

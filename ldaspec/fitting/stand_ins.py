@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from ldaspec.arrays import Flags, Floats, Ints
 from ldaspec.fitting.model import Model
 from ldaspec.fitting.prepare.features import Features
+from ldaspec.immutable import immutable
 from ldaspec.rules.gaussian import GaussianRule
 from ldaspec.stats.summary import Summary
 
@@ -16,7 +15,7 @@ from ldaspec.stats.summary import Summary
 _NO_SLOPE = 1e-6
 
 
-@dataclass(frozen=True)
+@immutable
 class StandIns:
     """`x[:, inputs]` is `x[:, parts] @ slopes + constants`. The rule has the `parts`, whose SDs are `scale`."""
 
@@ -54,7 +53,7 @@ class StandIns:
         return self.inputs[chosen]
 
 
-@dataclass(frozen=True)
+@immutable
 class Observed:
     """What a case shows of a model's features: `features` are `(those of the model) @ loadings + constants`."""
 

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from ldaspec.arrays import Floats
+from ldaspec.immutable import immutable
 from ldaspec.stats.inference.accuracy import expected_loss
 
 _MOST_TABULATED_GROUPS = 60
 
 
-@dataclass(frozen=True)
+@immutable
 class TrackRecord:
     """An accuracy as page 1 would quote it, and but for very many groups its `confusion`, actual × predicted.
 

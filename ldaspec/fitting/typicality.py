@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import reduce
 
 import numpy as np
@@ -12,6 +12,7 @@ from scipy import special
 from ldaspec.arrays import Flags, Floats, Ints
 from ldaspec.fitting.model import Model, Scorer, marginal
 from ldaspec.fitting.prepare.residual import Residual
+from ldaspec.immutable import immutable
 from ldaspec.rules.gaussian import GaussianRule
 from ldaspec.stats.inference.typicality import UsualDistances
 from ldaspec.stats.matrices import own_entries
@@ -20,7 +21,7 @@ from ldaspec.stats.matrices import own_entries
 LEARNED = ("residual", "shrunk", "scores")
 
 
-@dataclass(frozen=True)
+@immutable
 class Typicality:
     """Up to two tests of a case. D² under the model `exact` has a known distribution.
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,12 +13,13 @@ from ldaspec.engine.rows import Advance, Rows
 from ldaspec.errors import Undefined
 from ldaspec.fitting.prepare.features import Features
 from ldaspec.fitting.setup import Setup
+from ldaspec.immutable import immutable
 from ldaspec.rules.training import Training
 from ldaspec.stats.moments import Accumulation, Moments, moments_of, no_moments
 from ldaspec.stats.summary import Summary
 
 
-@dataclass(frozen=True)
+@immutable
 class View:
     """Some rows with their summary. In a fold that is drawn from the full data, `whole_counts` are that data's."""
 

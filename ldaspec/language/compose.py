@@ -9,6 +9,7 @@ from pathlib import Path
 
 from ldaspec import limits
 from ldaspec.errors import LdaspecError, SourceText, Span, mistake
+from ldaspec.immutable import immutable
 from ldaspec.language.spec import STATEMENTS
 from ldaspec.syntax.hints import place_of
 from ldaspec.syntax.matcher import Matcher, likely_keyword
@@ -21,7 +22,7 @@ from ldaspec.syntax.values import File
 OVERRIDES = "--set"
 
 
-@dataclass(frozen=True)
+@immutable
 class Entry:
     """A checked statement, with the place of its keyword."""
 

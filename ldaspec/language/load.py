@@ -1,10 +1,10 @@
 """From a file or a string to a checked `Spec`: parse, compose, bind, check."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from ldaspec.errors import Diagnostic, LdaspecError, SourceText
+from ldaspec.immutable import immutable
 from ldaspec.language.bind import bind
 from ldaspec.language.compose import compose, read_source
 from ldaspec.language.consistency import inconsistencies
@@ -13,7 +13,7 @@ from ldaspec.syntax.mistakes import in_reading_order
 from ldaspec.syntax.parse import source_text
 
 
-@dataclass(frozen=True)
+@immutable
 class Draft:
     """A spec without its faulty statements, whose keywords are in `broken`. Editors and `check` go on from it."""
 

@@ -1,11 +1,12 @@
 """A spec after binding: every option checked, every default filled in, no data read yet."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import field, fields
 from pathlib import Path
 from typing import Any, Literal
 
 from ldaspec.errors import Span
+from ldaspec.immutable import immutable
 from ldaspec.language.statements import (
     classification,
     columns,
@@ -29,7 +30,7 @@ def _set_by(statement: Statement) -> Any:
     return field(default=statement.absent if statement.repeats == "once" else (), metadata={"statement": statement})
 
 
-@dataclass(frozen=True)
+@immutable
 class Spec:
     """A checked analysis, from `ldaspec.parse`. It reads no data until it is run.
 

@@ -1,10 +1,11 @@
 """`equation`: a rule that the spec states, and that is never fitted."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Self
 
 from ldaspec.errors import mistake
+from ldaspec.immutable import immutable
 from ldaspec.methods.method import Method, Rule, Training
 from ldaspec.syntax.expressions import FORMULA
 from ldaspec.syntax.hints import rewritten
@@ -27,7 +28,7 @@ def _answers(node: Node) -> Iterator[Node]:
         yield node
 
 
-@dataclass(frozen=True, kw_only=True)
+@immutable(kw_only=True)
 class Equation(Method):
     kind = "equation"
     doc = (

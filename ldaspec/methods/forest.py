@@ -1,15 +1,14 @@
 """`forest`: a random forest."""
 
-from dataclasses import dataclass
-
 from ldaspec.citations import Work
+from ldaspec.immutable import immutable
 from ldaspec.methods.method import Learner, Rule, Training
 from ldaspec.syntax import kinds
 from ldaspec.syntax.settings import option
 from ldaspec.wording import counted
 
 
-@dataclass(frozen=True, kw_only=True)
+@immutable(kw_only=True)
 class Forest(Learner):
     kind = "forest"
     doc = "A random forest: the average of many trees, each grown on a bootstrap sample."

@@ -1,11 +1,11 @@
 """`knn`: nearest-neighbour classification."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Literal
 
 from ldaspec import limits
 from ldaspec.errors import Undefined
+from ldaspec.immutable import immutable
 from ldaspec.methods.method import Candidate, Floats, Learner, Rule, Training
 from ldaspec.syntax import kinds
 from ldaspec.syntax.settings import argument
@@ -14,7 +14,7 @@ from ldaspec.wording import counted, some
 _TRIED = (101, 71, 51, 35, 25, 19, 15, 11, 9, 7, 5, 3, 1)
 
 
-@dataclass(frozen=True, kw_only=True)
+@immutable(kw_only=True)
 class Knn(Learner):
     kind = "knn"
     doc = "The vote of the nearest neighbours."

@@ -1,10 +1,10 @@
 """`lda`: linear discriminant analysis."""
 
-from dataclasses import dataclass
 from typing import Literal
 
 from ldaspec import limits
 from ldaspec.citations import Work
+from ldaspec.immutable import immutable
 from ldaspec.methods.method import Rule, Training
 from ldaspec.methods.shrinkable import Shrinkable, shrinkage_option
 from ldaspec.syntax import kinds
@@ -21,7 +21,7 @@ MCD = Work("Hubert et al.", "Hubert, M., Rousseeuw, P. J., & Verdonck, T.", 2012
 ESTIMATOR = kinds.choice("classical", "mcd")
 
 
-@dataclass(frozen=True, kw_only=True)
+@immutable(kw_only=True)
 class Lda(Shrinkable):
     kind = "lda"
     is_linear = True

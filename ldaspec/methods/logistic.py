@@ -1,13 +1,12 @@
 """`logistic`: binary and multinomial logistic regression."""
 
-from dataclasses import dataclass
-
+from ldaspec.immutable import immutable
 from ldaspec.methods.method import Method, Rule, Training
 from ldaspec.syntax import kinds
 from ldaspec.syntax.settings import option
 
 
-@dataclass(frozen=True, kw_only=True)
+@immutable(kw_only=True)
 class Logistic(Method):
     kind = "logistic"
     doc = "Logistic regression, binary or multinomial."

@@ -2,11 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from ldaspec import limits
 from ldaspec.citations import Work
+from ldaspec.immutable import immutable
 from ldaspec.syntax import kinds
 from ldaspec.syntax.settings import Setting, option
 from ldaspec.syntax.signatures import Signature
@@ -24,7 +24,7 @@ else:  # the methods name these in annotations, and `check` must not import NumP
 Candidate = Mapping[str, Any]
 
 
-@dataclass(frozen=True, kw_only=True)
+@immutable(kw_only=True)
 class Method(Setting, ABC):
     """A classifier as a spec asks for it. A subclass's own fields are its options, in specs and in saved rules."""
 

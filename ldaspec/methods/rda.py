@@ -1,11 +1,11 @@
 """`rda`: regularized discriminant analysis."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import product
 from typing import Literal
 
 from ldaspec.citations import Work
+from ldaspec.immutable import immutable
 from ldaspec.methods.method import Candidate, Floats, Rule, Training
 from ldaspec.methods.shrinkable import Shrinkable, shrinkage_option
 from ldaspec.syntax import kinds
@@ -20,7 +20,7 @@ _TRIED = {
 }
 
 
-@dataclass(frozen=True, kw_only=True)
+@immutable(kw_only=True)
 class Rda(Shrinkable):
     kind = "rda"
     doc = "Regularized discriminant analysis, which lies between `qda` and `lda`."

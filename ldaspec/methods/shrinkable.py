@@ -1,10 +1,10 @@
 """What `lda` and `rda` share: covariances that can be shrunk towards their diagonal."""
 
-from dataclasses import dataclass
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from ldaspec.citations import Work
+from ldaspec.immutable import immutable
 from ldaspec.methods.method import Method, Training
 from ldaspec.syntax import kinds
 from ldaspec.syntax.settings import option
@@ -19,7 +19,7 @@ def shrinkage_option(default: float | None, quiet: bool = False, more: str = "")
     return option(kinds.or_word(kinds.SHARE, "auto"), f"{doc} {more}".strip(), default, quiet=quiet)
 
 
-@dataclass(frozen=True, kw_only=True)
+@immutable(kw_only=True)
 class Shrinkable(Method):
     """A Gaussian method with a `shrinkage` option, which lets it take more predictors than there are rows."""
 

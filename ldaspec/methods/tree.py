@@ -1,10 +1,10 @@
 """`tree`: a pruned classification tree."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Literal
 
+from ldaspec.immutable import immutable
 from ldaspec.methods.method import Candidate, Floats, Learner, Rule, Training
 from ldaspec.syntax import kinds
 from ldaspec.syntax.settings import option
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 _TRIED = (0.05, 0.03, 0.02, 0.01, 0.005, 0.002, 0.001, 5e-4, 2e-4, 1e-4)
 
 
-@dataclass(frozen=True, kw_only=True)
+@immutable(kw_only=True)
 class Tree(Learner):
     kind = "tree"
     doc = "A classification tree."

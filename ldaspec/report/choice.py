@@ -1,9 +1,9 @@
 """Which parts a report is to have, beyond what its template would choose."""
 
-from dataclasses import dataclass
+from ldaspec.immutable import immutable
 
 
-@dataclass(frozen=True)
+@immutable
 class Choice:
     """The names under the spec's `except` and `also`, and those that the template wants `always`, or `everything`."""
 

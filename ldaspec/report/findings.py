@@ -1,13 +1,13 @@
 """A run's results as every topic of the report reads them, and the names that its groups, columns and methods go by."""
 
 from collections.abc import Mapping, Set
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePath
 from typing import Literal, NamedTuple, cast
 
 from ldaspec.analyses.result_set import ResultSet
 from ldaspec.data.cells.fields import Names
+from ldaspec.immutable import immutable
 from ldaspec.language.statements.crossvalidation import Scheme
 from ldaspec.report.choice import Choice
 from ldaspec.report.relabelling import relabelled
@@ -21,7 +21,7 @@ from ldaspec.syntax.values import Word
 from ldaspec.wording import listed, past_of
 
 
-@dataclass(frozen=True)
+@immutable
 class Row:
     """A row of a table, or the single results of a namespace, with its numbers as attributes.
 
@@ -58,7 +58,7 @@ class Matrix(NamedTuple):
         return [cell for cell in cells if cell[0] is not None]
 
 
-@dataclass(frozen=True)
+@immutable
 class Evaluation:
     """One way of scoring the rules. `heading` suits a table's column, and `phrase` a sentence."""
 

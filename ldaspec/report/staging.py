@@ -11,10 +11,10 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 from ldaspec.errors import mistake
+from ldaspec.immutable import immutable
 
 # Takes an output's path and gives the temporary path to write in its place.
 Stage = Callable[[Path], Path]
@@ -26,7 +26,7 @@ _REMEDIES = {
 }
 
 
-@dataclass(frozen=True)
+@immutable
 class _Output:
     """A file on its way to `target`. `earlier` is the status of what is there now, if anything is."""
 

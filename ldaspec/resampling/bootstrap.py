@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from ldaspec.arrays import Floats, Ints
 from ldaspec.engine.blocks import Block
+from ldaspec.immutable import immutable
 from ldaspec.resampling.draws import Deal
 from ldaspec.resampling.folds import Units
 from ldaspec.stats.shuffle import key_for, uniform
 
 
-@dataclass(frozen=True)
+@immutable
 class Bootstrap:
     """Each draw has every row, with its weight multiplied by how often it was drawn, which may be 0."""
 
@@ -38,7 +39,7 @@ class Bootstrap:
         return Drawn(draws, times, np.argsort(np.argsort(strata, kind="stable")) - (strata < 0).sum())
 
 
-@dataclass(frozen=True)
+@immutable
 class Drawn:
     """The `Dealer` of some draws. `numbers` places each subject among the units, or each group's first case."""
 

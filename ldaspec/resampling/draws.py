@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Protocol
 
 import numpy as np
@@ -11,9 +11,10 @@ import numpy as np
 from ldaspec.arrays import Floats, Ints
 from ldaspec.engine.blocks import Block
 from ldaspec.engine.executors import Threads
+from ldaspec.immutable import immutable
 
 
-@dataclass(frozen=True)
+@immutable
 class Deal:
     """Where the rows of one block go in some draws. A row has an entry in each, or several if its weight is split.
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -12,6 +12,7 @@ from ldaspec.arrays import Ints
 from ldaspec.engine.blocks import Block
 from ldaspec.engine.rows import Rows
 from ldaspec.errors import mistake
+from ldaspec.immutable import immutable
 from ldaspec.language.statements.crossvalidation import Scheme
 from ldaspec.resampling.draws import Deal, Dealer
 from ldaspec.stats.shuffle import key_for, permuted, uniform
@@ -19,7 +20,7 @@ from ldaspec.stats.shuffle import key_for, permuted, uniform
 _COPIES_AT_ONCE = 1_000_000
 
 
-@dataclass(frozen=True)
+@immutable
 class Folds:
     """One division of the rows. `deal` gives the entries of a deal their folds."""
 
@@ -30,7 +31,7 @@ class Folds:
 NO_FOLDS = Folds(0, lambda deal: deal)
 
 
-@dataclass(frozen=True)
+@immutable
 class Repeats:
     """The draws of a cross-validation: the rows as they are, in each of several divisions."""
 
@@ -47,7 +48,7 @@ class Repeats:
         return lambda block, run: Deal.joined([divisions[draw].deal(Deal.whole(block, draw)) for draw in run])
 
 
-@dataclass(frozen=True)
+@immutable
 class Units:
     """The units that folds are made of: the cases of each group, or else subjects.
 

@@ -3,7 +3,7 @@ and one more pass scores whatever they hold out.
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import partial
 from threading import Lock
 from typing import Protocol, TypeVar
@@ -14,6 +14,7 @@ from ldaspec.arrays import Floats, Ints
 from ldaspec.engine.blocks import Block
 from ldaspec.engine.rows import Advance, Rows, merge_all
 from ldaspec.engine.sources import Executor
+from ldaspec.immutable import immutable
 from ldaspec.resampling.draws import Deal, Dealer, Draws
 from ldaspec.stats.matrices import stable_order, take_rows
 from ldaspec.stats.moments import Accumulation, Moments, complements, moments_by_fold, no_moments
@@ -28,7 +29,7 @@ _NUMBERS_FOR_AN_ENTRY = 8
 _ENTRIES_AT_ONCE = 60_000
 
 
-@dataclass(frozen=True)
+@immutable
 class Resample:
     """The rows that one fold of one draw leaves, with their moments. `whole_counts` are of the draw's rows."""
 
@@ -39,7 +40,7 @@ class Resample:
     whole_counts: Floats
 
 
-@dataclass(frozen=True)
+@immutable
 class Wave:
     """The samples that share their passes: these folds of each of these draws, numbered in that order."""
 

@@ -1,13 +1,14 @@
 """The draws of a permutation test: the rows under shuffled labels, and then in folds."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from ldaspec.arrays import Ints
 from ldaspec.engine.blocks import Block
 from ldaspec.engine.rows import Rows
+from ldaspec.immutable import immutable
 from ldaspec.resampling.draws import Deal, Dealer
 from ldaspec.resampling.folds import Folds, Units
 from ldaspec.stats.shuffle import key_for, permutation, permutations
@@ -33,7 +34,7 @@ def subjects_of_cases(cases: Rows, units: Units) -> Ints | None:
     return subject
 
 
-@dataclass(frozen=True)
+@immutable
 class Shuffles:
     """Draws from `numbered_cases`. `division` gives the folds, which are stratified by the shuffled labels."""
 

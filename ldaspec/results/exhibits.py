@@ -6,11 +6,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Protocol
 
+from ldaspec.immutable import immutable
+
 if TYPE_CHECKING:
     from ldaspec.arrays import Flags, Floats, Ints
 
 
-@dataclass(frozen=True)
+@immutable
 class Sample:
     """The used rows that figures show, in file order: all of them, or a seeded sample out of `total`."""
 
@@ -22,7 +24,7 @@ class Sample:
     scores: Floats  # rows × LD1…, with no columns where there is no function
 
 
-@dataclass(frozen=True)
+@immutable
 class ClassifiedRows:
     """What the main method's full fit makes of some rows of the sample, which are spread evenly through it."""
 
@@ -31,7 +33,7 @@ class ClassifiedRows:
     posterior: Floats  # rows × groups
 
 
-@dataclass(frozen=True)
+@immutable
 class OutlierPoints:
     """The sample's rows and those with the largest D², in file order, out of `total`."""
 
@@ -46,7 +48,7 @@ class OutlierPoints:
     predictors: int
 
 
-@dataclass(frozen=True)
+@immutable
 class Dendrogram:
     """A hierarchical clustering of the groups or the rows."""
 
@@ -54,7 +56,7 @@ class Dendrogram:
     merges: Floats  # SciPy's linkage matrix: two clusters, height and size for each step
 
 
-@dataclass(frozen=True)
+@immutable
 class Curve:
     """An ROC curve has x = 1 − specificity and y = sensitivity; a trade-off has x = coverage and y = accuracy."""
 
@@ -63,7 +65,7 @@ class Curve:
     thresholds: Floats | None = None  # a trade-off's `assign posterior`
 
 
-@dataclass(frozen=True)
+@immutable
 class EquationTerms:
     """The terms of the main rule's equation, if they are few enough to write out, in a sample of the used rows."""
 
@@ -71,7 +73,7 @@ class EquationTerms:
     kinds: list[str]  # `predictor`, which any transforms of single rows have changed, `covariate` or `indicator`
 
 
-@dataclass(frozen=True)
+@immutable
 class Spectra:
     """The groups' means along predictors whose `names` are numbers, in the rising order of those `positions`."""
 

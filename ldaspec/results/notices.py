@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import wraps
 from typing import Any, Literal, ParamSpec
+
+from ldaspec.immutable import immutable
 
 Level = Literal["warning", "info"]
 Arguments = ParamSpec("Arguments")
 
 
-@dataclass(frozen=True)
+@immutable
 class Notice:
     """Something that the reader should know. Code goes by `code`, `about` and `arguments`, and never by `message`.
 

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from math import isfinite
 from typing import Any
 
 import numpy as np
 
 from ldaspec.errors import Undefined
+from ldaspec.immutable import immutable
 from ldaspec.results.catalogue import BY_PATTERN, TableResult, ValueResult, full_name
 from ldaspec.results.exhibits import Exhibits
 from ldaspec.results.notices import Level, Notice, unavailable
@@ -27,7 +28,7 @@ def _entry(value: Any, count: bool) -> Entry:
     return int(value) if count and value.is_integer() else value + 0.0
 
 
-@dataclass(frozen=True)
+@immutable
 class Recorder:
     """Writes into a result set. It takes the catalogue's patterns as names, and fills in `M` and `E`."""
 

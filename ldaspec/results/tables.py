@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+
+from ldaspec.immutable import immutable
 
 # Built-in types only, and None where a number is undefined: these go to JSON and to sandboxed templates as they are.
 Entry = float | int | str | bool | None
@@ -10,7 +11,7 @@ Value = float | int | str | bool | list[str]
 Label = tuple[str, int]  # of a row or a column, which may repeat, so it goes with how many times it has come up
 
 
-@dataclass(frozen=True)
+@immutable
 class Table:
     """A result with rows and columns. Labels are text, and row labels that are ids may repeat."""
 

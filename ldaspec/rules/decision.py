@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, fields
+from dataclasses import fields
 
 import numpy as np
 from scipy import special
 
 from ldaspec.arrays import Flags, Floats, Ints
+from ldaspec.immutable import immutable
 from ldaspec.stats.calibration import MOST_CERTAIN, Calibration
 from ldaspec.stats.matrices import own_cells
 
@@ -15,7 +16,7 @@ from ldaspec.stats.matrices import own_cells
 TIE = 1e-12
 
 
-@dataclass(frozen=True)
+@immutable
 class Outcome:
     """The decisions on some cases. `posterior` is groups × cases, and `certainty` is the predicted group's log-odds.
 
@@ -34,7 +35,7 @@ class Outcome:
         return Outcome(*(None if part is None else part[..., cases] for part in parts))  # type: ignore[arg-type]
 
 
-@dataclass(frozen=True)
+@immutable
 class Decision:
     """How evidence becomes a group and a status. `costs` is actual × predicted.
 

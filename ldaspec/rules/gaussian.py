@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 
 from ldaspec.arrays import Flags, Floats, Ints
+from ldaspec.immutable import immutable
 from ldaspec.rules.rule import Evidence, Json, Rule, floats
 from ldaspec.stats.covariance import Covariance
 from ldaspec.stats.inference.typicality import Reference
@@ -19,7 +19,7 @@ from ldaspec.stats.matrices import own_cells
 LEAST_REMAINDER = 1e-6
 
 
-@dataclass(frozen=True)
+@immutable
 class Deletion:
     """What leaving each fitted row out does to its own group's covariance matrix.
 

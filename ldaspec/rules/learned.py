@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from ldaspec.arrays import Floats
+from ldaspec.immutable import immutable
 from ldaspec.rules.rule import Evidence, Rule, likelihood_from_shares, log_of
 from ldaspec.rules.training import Training
 
 
-@dataclass(frozen=True)
+@immutable
 class LearnedRule(Rule):
     """An estimator with the scaling of its input. `shares` are the priors that its probabilities have built in."""
 

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 from scipy import special
 
 from ldaspec.arrays import Floats
+from ldaspec.immutable import immutable
 from ldaspec.results.catalogue import CONSTANT
 from ldaspec.results.notices import notice
 from ldaspec.results.recorder import Recorder
@@ -15,7 +14,7 @@ from ldaspec.rules.rule import Evidence, Json, Rule, Terms, floats, likelihood_f
 from ldaspec.stats.matrices import column_squares
 
 
-@dataclass(frozen=True)
+@immutable
 class Inference:
     """The likelihood, its ratio test, and a root of the covariance matrix of each column of the coefficients."""
 
@@ -25,7 +24,7 @@ class Inference:
     firth: bool  # the groups are separated, so the likelihood was penalized
 
 
-@dataclass(frozen=True)
+@immutable
 class LogisticRule(Rule):
     """Log-odds against the first group with cases: `(x − centre) @ coefficients[1:] + coefficients[0]`.
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
 from threading import Lock
 
@@ -11,6 +10,7 @@ import numpy as np
 
 from ldaspec.arrays import Flags, Floats, Ints
 from ldaspec.engine.sources import Executor
+from ldaspec.immutable import immutable
 from ldaspec.rules.rule import Evidence, Rule, likelihood_from_shares, log_of
 from ldaspec.rules.training import Training
 from ldaspec.stats.distinct import DistinctRows
@@ -52,7 +52,7 @@ class _Neighbourhoods:
             return Nearby(self._known.points[places], self._known.horizon[places])
 
 
-@dataclass(frozen=True)
+@immutable
 class NeighbourRule(Rule):
     """Votes of the k nearest cases and of every case as near as the kth, so that row order never settles a tie.
 

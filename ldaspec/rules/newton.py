@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -13,6 +13,7 @@ from ldaspec.arrays import Flags, Floats
 from ldaspec.engine.blocks import Block
 from ldaspec.engine.rows import Rows
 from ldaspec.errors import Undefined
+from ldaspec.immutable import immutable
 from ldaspec.rules.likelihood import derivatives, gradient_alone, penalty_gradient
 from ldaspec.rules.linear import LinearRule
 from ldaspec.rules.logistic import Inference, LogisticRule
@@ -39,7 +40,7 @@ _FIRTH_ROUND = {"maxiter": 8, "gtol": 1e-7, "ftol": 0}
 _HOPELESS = 1e12
 
 
-@dataclass(frozen=True)
+@immutable
 class _Design:
     """The rows in whitened coordinates, where the steps depend on neither units nor collinearity."""
 

@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
 
 from ldaspec.arrays import Floats
+from ldaspec.immutable import immutable
 from ldaspec.results.recorder import Recorder
 from ldaspec.stats.summary import Summary
 
 Json = dict[str, Any]
 
 
-@dataclass(frozen=True)
+@immutable
 class Evidence:
     """What a rule makes of some cases, as groups × cases.
 
@@ -26,7 +26,7 @@ class Evidence:
     d2: Floats | None = None
 
 
-@dataclass(frozen=True)
+@immutable
 class Terms:
     """What a rule's own results are labelled with and measured from. `summary` is of its predictors."""
 
@@ -87,7 +87,7 @@ def likelihood_from_shares(log_probability: Floats, shares: Floats) -> Floats:
     return log_likelihood
 
 
-@dataclass(frozen=True)
+@immutable
 class PriorRule(Rule):
     """The rule with no predictors, whose evidence for a group is the same for every case."""
 

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from ldaspec.arrays import Flags, Floats, Ints
+from ldaspec.immutable import immutable
 from ldaspec.rules.gaussian import GaussianRule
 from ldaspec.rules.linear import FAR_APART
 from ldaspec.stats.inference.typicality import Reference
 from ldaspec.stats.stacks import Stack, equal_runs
 
 
-@dataclass(frozen=True)
+@immutable
 class StackedRules:
     """A Gaussian rule for each sample, with one whitening for all its groups or one for each.
 

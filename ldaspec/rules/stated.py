@@ -1,17 +1,16 @@
 """The rule of an equation that the spec states."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from ldaspec.arrays import Floats, Ints
+from ldaspec.immutable import immutable
 from ldaspec.rules.rule import Evidence, Rule
 
 # Against every group but the one that is answered. It is finite, so that differences of log-likelihoods are too.
 _EVIDENCE = -50.0
 
 
-@dataclass(frozen=True, eq=False)
+@immutable(eq=False)
 class StatedRule(Rule):
     """Its one feature numbers the equation's answer, and `answers` has the group that each number stands for."""
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from ldaspec.arrays import Floats, Ints
 from ldaspec.engine.blocks import Block
 from ldaspec.engine.rows import Rows
 from ldaspec.errors import Undefined
+from ldaspec.immutable import immutable
 from ldaspec.rules.rule import Rule
 from ldaspec.stats import robust
 from ldaspec.stats.covariance import cross_squares, shrinkage_intensity
@@ -19,7 +20,7 @@ from ldaspec.stats.summary import Summary
 from ldaspec.wording import counted, quoted, verb
 
 
-@dataclass(frozen=True)
+@immutable
 class Training:
     """Rows with their summary, in the columns that `names` has. Most methods never read the rows.
 

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ldaspec.errors import Diagnostic, LdaspecError
+from ldaspec.immutable import immutable
 from ldaspec.language.files import broken_link, inputs_of, not_utf8, outputs_of, overwrites
 from ldaspec.language.load import Draft
 from ldaspec.language.spec import Spec
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 _SHAPE_THE_COLUMNS = {"data", "use", "derive", "group", "split", "id", "subject", "weights", "predictors"}
 
 
-@dataclass(frozen=True)
+@immutable
 class Inputs:
     """The roles of the data's columns, and every file that a run of the spec reads."""
 

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 from itertools import chain
 
+from ldaspec.immutable import immutable
 from ldaspec.language.files import outputs_of
 from ldaspec.language.resolve import resolved_statements
 from ldaspec.language.spec import Spec
@@ -20,7 +20,7 @@ _MORE_PASSES = (
 )
 
 
-@dataclass(frozen=True)
+@immutable
 class Plan:
     spec: Spec
     stages: tuple[Stage, ...]

@@ -25,6 +25,7 @@ from ldaspec.fitting.frozen import FrozenRule
 from ldaspec.fitting.model import Model
 from ldaspec.fitting.prepare.screen import Screen
 from ldaspec.fitting.view import View
+from ldaspec.immutable import immutable
 from ldaspec.language.spec import Spec
 from ldaspec.language.statements.outputs import CaseFile
 from ldaspec.results.recorder import Recorder
@@ -36,7 +37,7 @@ from ldaspec.wording import counted, listed
 Progress = Callable[[str, int, int], None]
 
 
-@dataclass(frozen=True)
+@immutable
 class Passes:
     """How often a stage goes over the rows: a `fixed` number of times, and more for each of some things."""
 
@@ -137,7 +138,7 @@ class Run:
         return Recorder(results.values, results.tables, results.notices, results.exhibits)
 
 
-@dataclass(frozen=True)
+@immutable
 class Stage:
     """One step. `plan` prints its `action`, and progress shows its `label`."""
 

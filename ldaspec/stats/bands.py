@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from ldaspec.arrays import Flags, Floats
+from ldaspec.immutable import immutable
 from ldaspec.stats.matrices import ratio
 
 BANDS = 20
 
 
-@dataclass(frozen=True)
+@immutable
 class PosteriorBands:
     """The `cases` and the sum of their `posteriors` in each band, as bands × (negative, positive)."""
 

@@ -5,12 +5,11 @@ A case's *certainty* is the log-odds of its predicted group. It keeps its digits
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 from scipy import special
 
 from ldaspec.arrays import Floats, Ints
+from ldaspec.immutable import immutable
 from ldaspec.stats.inference.accuracy import bisected
 
 MOST_CERTAIN = 700.0
@@ -25,7 +24,7 @@ def step_of(certainty: Floats) -> Ints:
     return (np.log(above) * _STEPS_TO_E).astype(np.intp)
 
 
-@dataclass(frozen=True)
+@immutable
 class Calibration:
     """Temperature scaling (Guo et al., 2017): certainty beyond that of a blind guess is divided by `temperature`.
 

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 from scipy import special
 
 from ldaspec.arrays import Floats
+from ldaspec.immutable import immutable
 from ldaspec.stats.matrices import column_squares
 
 _MOST_STEPS = 1000
@@ -18,7 +17,7 @@ _REACH = 5
 _SHIFT_LEVEL = 0.01
 
 
-@dataclass(frozen=True)
+@immutable
 class Mixture:
     """Normal groups with covariance I, in these shares, whose means have all moved by `shift`."""
 

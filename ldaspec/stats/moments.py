@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from ldaspec.arrays import Floats, Ints
+from ldaspec.immutable import immutable
 from ldaspec.stats.matrices import column_squares, contiguous, stable_order, take_rows, triangular
 
 # Products lose ε·κ² of their accuracy. The sum of the variance inflation factors bounds κ²/p from above.
@@ -15,7 +15,7 @@ WORST_INFLATION = 1e6
 _HARDLY_VARIES = 1e-4
 
 
-@dataclass(frozen=True)
+@immutable
 class Scatter:
     """The sums of squares and products `products + rows′rows`.
 
@@ -63,7 +63,7 @@ class Scatter:
         return lower.T * norms if trusted else None
 
 
-@dataclass(frozen=True, kw_only=True)
+@immutable(kw_only=True)
 class Accumulation:
     """How moments are gathered: each group's own scatter or only the pooled one, and by QR or by products."""
 
@@ -71,7 +71,7 @@ class Accumulation:
     precise: bool = False
 
 
-@dataclass(frozen=True)
+@immutable
 class Moments:
     """The counts, means and scatter of some rows, by group.
 

@@ -1,10 +1,11 @@
 """Which columns are constant, redundant, or give the group away. Every judgement is free of units."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 
 import numpy as np
 
 from ldaspec.arrays import Flags, Floats, Ints
+from ldaspec.immutable import immutable
 from ldaspec.stats.matrices import column_squares, triangular
 from ldaspec.stats.summary import Summary
 
@@ -12,7 +13,7 @@ _TOLERANCE = 1e-7
 _ROUNDING = 10 * float(np.finfo(float).eps)
 
 
-@dataclass(frozen=True)
+@immutable
 class Rank:
     """`collinear` and `separating` map a column to the earlier columns that determine it within groups.
 

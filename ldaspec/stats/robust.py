@@ -1,12 +1,12 @@
 """Robust estimates: the minimum covariance determinant, and the adaptive cutoff that goes with it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
 
 from ldaspec.arrays import Flags, Floats, Ints
+from ldaspec.immutable import immutable
 from ldaspec.stats.covariance import Covariance
 from ldaspec.stats.inference.typicality import Reference
 from ldaspec.stats.matrices import column_squares
@@ -27,7 +27,7 @@ class ExactFit(Exception):
         self.columns = columns
 
 
-@dataclass(frozen=True)
+@immutable
 class Mcd:
     """Robust estimates, scaled as for all the rows, and how many rows of each group they rest on."""
 

@@ -1,11 +1,11 @@
 """Forward, backward and stepwise selection by Wilks' lambda."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from ldaspec.arrays import Flags, Floats, Ints
+from ldaspec.immutable import immutable
 from ldaspec.stats.inference.hypotheses import FTest, rao_f
 from ldaspec.stats.matrices import column_squares
 from ldaspec.stats.summary import Summary
@@ -15,7 +15,7 @@ _LEAST_TOLERANCE = 1e-12
 _TIE = 1e-9
 
 
-@dataclass(frozen=True)
+@immutable
 class Step:
     entered: bool
     term: int

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
 from ldaspec.arrays import Flags, Floats, Ints
+from ldaspec.immutable import immutable
 from ldaspec.stats.matrices import stable_order
 from ldaspec.stats.moments import WORST_INFLATION
 
@@ -29,7 +29,7 @@ def equal_runs(sizes: Ints, width: int) -> Iterator[tuple[Ints, Ints]]:
             yield some, (ends[some] - size)[:, None] + np.arange(size)
 
 
-@dataclass(frozen=True)
+@immutable
 class Sums:
     """For each sample, by group: counts, and the sums and products of the rows about fixed centres.
 
@@ -91,7 +91,7 @@ class Sums:
         return Sums(self.counts + other.counts, self.sums + other.sums, self.products + other.products)
 
 
-@dataclass(frozen=True)
+@immutable
 class Stack:
     """For each sample: its groups' counts and means, and their scatter about those means, pooled or for each group.
 

@@ -7,12 +7,12 @@ search takes the terms in order, and keeps the residual matrices of the later on
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 from math import comb
 
 import numpy as np
 
 from ldaspec.arrays import Floats, Ints
+from ldaspec.immutable import immutable
 from ldaspec.stats.matrices import column_squares, triangular
 from ldaspec.stats.rank import rank
 from ldaspec.stats.summary import Summary
@@ -24,7 +24,7 @@ _TIE = 1e-9
 _NUMBERS_AT_ONCE = 300_000
 
 
-@dataclass(frozen=True)
+@immutable
 class Subset:
     """Some terms, with their columns. Its BIC is n ln Λ + columns·(K − 1) ln n."""
 
@@ -38,7 +38,7 @@ def subsets_tried(terms: int, most: int) -> int:
     return sum(comb(terms, size) for size in range(1, min(most, terms) + 1))
 
 
-@dataclass(frozen=True)
+@immutable
 class _Stack:
     """Subsets of one size, along the last axis. `residuals` are of W and of T, for the columns still to come."""
 

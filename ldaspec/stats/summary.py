@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from ldaspec.arrays import Floats, Ints
+from ldaspec.immutable import immutable
 from ldaspec.stats.matrices import column_squares, ratio
 from ldaspec.stats.moments import Moments, Scatter
 
 
-@dataclass(frozen=True)
+@immutable
 class Summary:
     """`within` is a root of W, and `within_groups` are roots of each W_k. A fold may have groups with no rows.
 

@@ -1,9 +1,10 @@
 """A setting: a frozen record whose fields are also its signature, so that each default and kind stands once."""
 
 from collections.abc import Iterator
-from dataclasses import MISSING, Field, dataclass, field, replace
+from dataclasses import MISSING, Field, field, replace
 from typing import Any, ClassVar, Self
 
+from ldaspec.immutable import immutable
 from ldaspec.syntax.signatures import Bound, Kind, Parameter
 from ldaspec.syntax.values import Placed
 
@@ -31,7 +32,7 @@ def _declared_by(setting: type, role: str) -> dict[str, Parameter]:
     }
 
 
-@dataclass(frozen=True)
+@immutable
 class Setting(Placed):
     """What one statement or form says. A subclass overrides `read` to check its values against each other."""
 

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from ldaspec.errors import Span, mistake
+from ldaspec.immutable import immutable
 from ldaspec.syntax.tree import Node
 from ldaspec.syntax.values import Word
 from ldaspec.wording import listed
@@ -27,7 +28,7 @@ class Unfit(Exception):
         self.help, self.message = help, message
 
 
-@dataclass(frozen=True)
+@immutable
 class Kind:
     """The values that a parameter takes: fixed `words`, calls of `forms`, and whatever `read` accepts.
 
@@ -60,7 +61,7 @@ class Kind:
         return value if isinstance(value, str) and value in self.words else self.spell(value)
 
 
-@dataclass(frozen=True)
+@immutable
 class Parameter:
     """A positional argument or an option. A `quiet` one is left out of the resolved spec while it is at its default."""
 
@@ -76,7 +77,7 @@ class Parameter:
         return "" if self.default is None else self.kind.spelt(self.default)
 
 
-@dataclass(frozen=True)
+@immutable
 class Signature:
     """A statement, or a form such as `kfold(…)`. `pairs` takes `key = value` arguments whose keys are the user's.
 
@@ -106,7 +107,7 @@ class Signature:
 Signatures = Mapping[str, Signature]
 
 
-@dataclass(frozen=True)
+@immutable
 class Bound:
     """The checked values of a statement or form, by parameter. One that was left out gives its default."""
 

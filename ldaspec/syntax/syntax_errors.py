@@ -3,11 +3,12 @@
 import re
 import unicodedata
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from lark import Token
 
 from ldaspec.errors import Diagnostic, SourceText, Span
+from ldaspec.immutable import immutable
 from ldaspec.syntax.hints import CONTINUATION, range_in_expression, rewritten, shown
 from ldaspec.syntax.signatures import Signature, Signatures
 from ldaspec.syntax.spelling import backticked, format_text
@@ -54,7 +55,7 @@ _RESPELLINGS = {
 }
 
 
-@dataclass(frozen=True)
+@immutable
 class _Failure:
     """The parser stopped at `tokens[position]`, or ran out of tokens."""
 

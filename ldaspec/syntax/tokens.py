@@ -8,6 +8,8 @@ from importlib.resources import files
 from lark import Lark, Token
 from lark.lark import PostLex
 
+from ldaspec.caches import cache_folder
+
 RESERVED = ("and", "or", "not", "in")
 OPENERS = ("LPAR", "LSQB")
 CLOSERS = ("RPAR", "RSQB")
@@ -27,7 +29,9 @@ class _KeepEverything(PostLex):
 @cache
 def grammar() -> Lark:
     rules = files("ldaspec.grammars").joinpath("lda.lark").read_text(encoding="utf-8")
-    return Lark(rules, parser="lalr", lexer="basic", start=["statement", "expression"], postlex=_KeepEverything())
+    kept = str(folder / "grammar.lark") if (folder := cache_folder()) else False
+    starts = ["statement", "expression"]
+    return Lark(rules, parser="lalr", lexer="basic", start=starts, postlex=_KeepEverything(), cache=kept)
 
 
 def terminal_pattern(terminal: str) -> str:

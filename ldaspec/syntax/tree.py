@@ -1,21 +1,22 @@
 """The syntax tree, and walks over it. Every node keeps its place, so that a late error still gets carets."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from ldaspec.errors import Span
+from ldaspec.immutable import immutable
 
 EQUALITIES = ("==", "!=", "in", "not in")
 ORDERINGS = ("<", "<=", ">", ">=")
 COMPARISONS = (*EQUALITIES, *ORDERINGS)
 
 
-@dataclass(frozen=True)
+@immutable
 class Node:
     span: Span = field(compare=False, repr=False, kw_only=True)
 
 
-@dataclass(frozen=True)
+@immutable
 class Name(Node):
     """A bare or backticked name, in Unicode's composed form. Backticks keep `all` from being a fixed word."""
 
@@ -23,7 +24,7 @@ class Name(Node):
     backticked: bool = field(default=False, compare=False)
 
 
-@dataclass(frozen=True)
+@immutable
 class Number(Node):
     """An unsigned number; `text` is its spelling, by which it matches a label."""
 
@@ -31,19 +32,19 @@ class Number(Node):
     text: str
 
 
-@dataclass(frozen=True)
+@immutable
 class Text(Node):
     value: str
 
 
-@dataclass(frozen=True)
+@immutable
 class Items(Node):
     """`[a, b]`"""
 
     items: tuple[Node, ...]
 
 
-@dataclass(frozen=True)
+@immutable
 class Range(Node):
     """`a..d`"""
 
@@ -51,7 +52,7 @@ class Range(Node):
     last: Node
 
 
-@dataclass(frozen=True)
+@immutable
 class Argument(Node):
     """`value`, or `name = value`."""
 
@@ -59,7 +60,7 @@ class Argument(Node):
     value: Node
 
 
-@dataclass(frozen=True)
+@immutable
 class Call(Node):
     """`function` is in lower case."""
 
@@ -67,7 +68,7 @@ class Call(Node):
     arguments: tuple[Argument, ...]
 
 
-@dataclass(frozen=True)
+@immutable
 class Cell(Node):
     """`table[row, column]`, in `expect`."""
 
@@ -75,7 +76,7 @@ class Cell(Node):
     labels: tuple[Node, ...]
 
 
-@dataclass(frozen=True)
+@immutable
 class Unary(Node):
     """`operator` is `-`, `+` or `not`."""
 
@@ -83,7 +84,7 @@ class Unary(Node):
     operand: Node
 
 
-@dataclass(frozen=True)
+@immutable
 class Binary(Node):
     """`operator` is one of `+ - * / ^ == != < <= > >= and or`, `in` or `not in`."""
 
@@ -92,7 +93,7 @@ class Binary(Node):
     right: Node
 
 
-@dataclass(frozen=True)
+@immutable
 class Line(Node):
     """A whole statement, before it is matched to its signature."""
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -15,6 +15,7 @@ from ldaspec.fitting.functions import Functions
 from ldaspec.fitting.model import Model
 from ldaspec.fitting.stand_ins import Observed
 from ldaspec.fitting.track_record import TrackRecord
+from ldaspec.immutable import immutable
 from ldaspec.results.exhibits import Sample
 from ldaspec.rules.gaussian import GaussianRule
 from ldaspec.rules.linear import LinearRule
@@ -24,7 +25,7 @@ from ldaspec.stats.covariance import Covariance
 _MOST_PREDICTORS_TO_PLACE = 2000
 
 
-@dataclass(frozen=True)
+@immutable
 class ListedCase:
     """A case at this `place` in the main method's `table`, `predictions` or `unlabelled`. `x` is after transforms."""
 
@@ -35,7 +36,7 @@ class ListedCase:
     x: Floats
 
 
-@dataclass(frozen=True)
+@immutable
 class ScoreSpace:
     """The groups on one or two discriminant functions: their `centroids`, their covariance matrices as the rule has
     them, any sampled training `points` with their `group`, and the `cases`."""
@@ -47,7 +48,7 @@ class ScoreSpace:
     cases: Floats
 
 
-@dataclass(frozen=True)
+@immutable
 class Casebook:
     """Some cases with the rule that classified them. It holds no training row."""
 

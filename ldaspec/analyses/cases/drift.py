@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from scipy import special
@@ -13,6 +13,7 @@ from ldaspec.arrays import Floats, Ints
 from ldaspec.engine.picked import Picked
 from ldaspec.fitting.frozen import Baseline, FrozenRule
 from ldaspec.fitting.prepare.features import Features
+from ldaspec.immutable import immutable
 from ldaspec.results.notices import notice
 from ldaspec.results.recorder import Recorder
 from ldaspec.stats.matrices import column_squares, ratio
@@ -29,7 +30,7 @@ _SAMPLED_ROWS = 5000
 Surveyed = tuple[Floats, Floats, list[Floats]]
 
 
-@dataclass(frozen=True)
+@immutable
 class DriftSurvey:
     """Sums up a block of a batch, and samples its discriminant scores: the rows whose random key is under `share`."""
 

@@ -1,7 +1,6 @@
 """The `export` table: every row of the data, with its case columns, its held-out results and its outlier flag."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
@@ -14,9 +13,10 @@ from ldaspec.fitting.frozen import FrozenRule
 from ldaspec.fitting.model import Scorer
 from ldaspec.fitting.prepare.screen import Screen
 from ldaspec.fitting.prepare.transforms import RowTransform
+from ldaspec.immutable import immutable
 
 
-@dataclass(frozen=True)
+@immutable
 class Export:
     """Makes the `export` table, a batch at a time."""
 

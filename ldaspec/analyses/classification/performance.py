@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 import numpy as np
 from scipy import special
@@ -13,6 +13,7 @@ from ldaspec.analyses.classification.comparison import record_comparison
 from ldaspec.arrays import Floats
 from ldaspec.evaluation.tally import Tally
 from ldaspec.fitting.classifier import FittedMethod
+from ldaspec.immutable import immutable
 from ldaspec.results.exhibits import Curve
 from ldaspec.results.recorder import Recorder, labelled
 from ldaspec.rules.decision import Decision
@@ -21,7 +22,7 @@ from ldaspec.stats.inference import accuracy
 from ldaspec.stats.matrices import ratio
 
 
-@dataclass(frozen=True)
+@immutable
 class Scoresheet:
     """How some cases were scored. `labels` are the groups, then any that the rule has never seen.
 

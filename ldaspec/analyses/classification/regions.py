@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
@@ -14,6 +13,7 @@ from ldaspec.fitting.fit import Prepared
 from ldaspec.fitting.functions import Functions
 from ldaspec.fitting.model import Model
 from ldaspec.fitting.prepare.candidates import Candidates
+from ldaspec.immutable import immutable
 from ldaspec.language.statements.outputs import Plot
 from ldaspec.rules.decision import Decision
 from ldaspec.rules.linear import LinearRule
@@ -24,7 +24,7 @@ from ldaspec.wording import did_you_mean, quoted
 _CELLS_AT_ONCE = 2_000_000
 
 
-@dataclass(frozen=True)
+@immutable
 class Plane:
     """A rule, with the point and the two directions in its features that span a plane."""
 

@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Iterator, Set
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from difflib import SequenceMatcher
 from typing import Any, Literal, TypeGuard
 
+from ldaspec.immutable import immutable
 from ldaspec.results.catalogue import is_p_value
 from ldaspec.results.tables import Label, numbered
 from ldaspec.syntax.spelling import format_label
@@ -18,7 +19,7 @@ _NOISE_BESIDE = 1e-12
 Document = dict[str, Any]  # a JSON object of a results file
 
 
-@dataclass(frozen=True)
+@immutable
 class Move:
     """A value, or the cell of a table that moved most. `size` is the change relative to the numbers' own scale."""
 

@@ -2,19 +2,19 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 from ldaspec.cli.diff import cases, changes
 from ldaspec.cli.diff.sides import Side, load_side
 from ldaspec.cli.status import Status
 from ldaspec.cli.terminal import aligned, paint, say
+from ldaspec.immutable import immutable
 from ldaspec.wording import counted, listed
 
 _MOST_CASES = 50
 _FEWEST_DIGITS = 4
 
 
-@dataclass(frozen=True)
+@immutable
 class _Section:
     """One kind of difference: lines that start with `-` or `+`, or a table of names; and a closing remark."""
 

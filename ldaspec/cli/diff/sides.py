@@ -1,19 +1,20 @@
 """One side of a comparison: a spec that is run without writing anything, or a results file."""
 
 import os
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from pathlib import Path
 
 from ldaspec.cli.diff.changes import Document, flattened
 from ldaspec.cli.progress import progress_bar
 from ldaspec.cli.wildcards import one_match
 from ldaspec.errors import LdaspecError, mistake
+from ldaspec.immutable import immutable
 from ldaspec.language.load import Draft, draft_of_file
 from ldaspec.report.formats.json_results import read_results, results_document
 from ldaspec.running.inputs import sound_spec
 
 
-@dataclass(frozen=True)
+@immutable
 class Side:
     """A run to compare. `cases` has the columns of `export` that say where each row went; a results file lacks them."""
 

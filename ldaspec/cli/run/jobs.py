@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 
 from ldaspec.cli.terminal import shell_word
 from ldaspec.cli.wildcards import matches
 from ldaspec.errors import Diagnostic, LdaspecError, SourceText, Span, mistake
+from ldaspec.immutable import immutable
 from ldaspec.language.compose import OVERRIDES
 from ldaspec.language.files import file_identity, outputs_of, overwritten_inputs, with_outputs
 from ldaspec.language.load import Draft, draft_of_file
@@ -23,7 +24,7 @@ from ldaspec.syntax.values import File
 from ldaspec.wording import listed
 
 
-@dataclass(frozen=True)
+@immutable
 class Options:
     """The options of `run` and `check`, which hold for all of their specs."""
 
@@ -35,7 +36,7 @@ class Options:
     quiet: bool = False
 
 
-@dataclass(frozen=True)
+@immutable
 class Job:
     """One spec to run. `subfolder` is where it lies in the folder that was named, which `--out-dir` mirrors."""
 

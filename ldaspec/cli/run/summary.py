@@ -1,7 +1,6 @@
 """Runs one spec, and keeps what there is to say about it in a form that can leave a worker process."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from ldaspec.analyses.result_set import ResultSet
@@ -11,6 +10,7 @@ from ldaspec.cli.run.jobs import Job, require_suffix
 from ldaspec.cli.status import Status
 from ldaspec.cli.terminal import complain, indented, paint, say, short_path, show_diagnostics
 from ldaspec.errors import Diagnostic
+from ldaspec.immutable import immutable
 from ldaspec.language.statements.outputs import TABLE_SUFFIXES, CaseFile
 from ldaspec.running.inputs import sound_spec
 from ldaspec.syntax.values import Word
@@ -19,7 +19,7 @@ from ldaspec.wording import counted, listed
 _MOST_WARNINGS = 5
 
 
-@dataclass(frozen=True)
+@immutable
 class JobSummary:
     """What a run prints. `brief` is its cell in the table of many specs; `alerts` come even under `--quiet`."""
 

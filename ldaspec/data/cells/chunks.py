@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import cast
 
@@ -15,6 +15,7 @@ from ldaspec.arrays import Flags, Floats, Ints
 from ldaspec.data.cells import arrow
 from ldaspec.data.cells.labels import spell
 from ldaspec.data.cells.notation import TRUTHS, MissingCodes, Notation, tidy
+from ldaspec.immutable import immutable
 
 # What Arrow raises for a value that Python can't hold: broken UTF-8, a date past 9999, an exotic type.
 UNREADABLE_VALUES = (UnicodeError, OverflowError, pa.ArrowNotImplementedError, pa.ArrowInvalid)
@@ -24,7 +25,7 @@ _EVIDENCE = 2_000
 JOINT = "\x1f"
 
 
-@dataclass(frozen=True)
+@immutable
 class Coded:
     """A column as labels: `codes` has each row's position in `labels`, or −1."""
 
@@ -52,7 +53,7 @@ class Coded:
         return np.array([*self.labels, ""], object)[self.codes]
 
 
-@dataclass(frozen=True)
+@immutable
 class Cells:
     """A column of a chunk, as the file `stored` it. Any `values` are its numbers, with NaN where it needs parsing."""
 
@@ -193,7 +194,7 @@ def _parse(texts: pa.Array, notation: Notation, missing: MissingCodes, truths: b
     return values, failed
 
 
-@dataclass(frozen=True)
+@immutable
 class Chunk:
     """Consecutive rows of a table: the columns that were asked for, by position, and each row's line."""
 

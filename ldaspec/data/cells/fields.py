@@ -3,12 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from datetime import date, time, timedelta
 from typing import Literal
 
 from ldaspec.data.cells.labels import clean, folded
 from ldaspec.data.cells.notation import POINT, TRUTHS, MissingCodes, is_number, symbol_of, tidy
+from ldaspec.immutable import immutable
 
 # A `category` is stored as numbers that stand for labels.
 Kind = Literal["number", "text", "truth", "date", "category", "empty"]
@@ -29,7 +29,7 @@ _UNNAMED = re.compile(r"|Unnamed: [0-9]+|__index_level_[0-9]+__")
 _MEASURED = 6
 
 
-@dataclass(frozen=True)
+@immutable
 class Field:
     """A column's description: its variable `label`, the stored `order` of its categories, and their `codes`."""
 

@@ -6,10 +6,10 @@ Arrow's parser reads the plainest files much faster, and a test holds it to this
 import re
 from array import array
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 from ldaspec.data.cells.labels import clean, likeness, spell
+from ldaspec.immutable import immutable
 
 _SPREADSHEET_ERRORS = ("#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!")
 NO_NUMBER = frozenset({"", "na", "n/a", "nan", "null", ".", *_SPREADSHEET_ERRORS})
@@ -34,7 +34,7 @@ def tidy(cell: str) -> str:
     return cell.strip() if cell.isascii() and cell.isprintable() else clean(cell).translate(_PLAIN)
 
 
-@dataclass(frozen=True)
+@immutable
 class Notation:
     """A way to write numbers. Each of `thousands` may part groups of digits. With no `decimal`, all are whole."""
 
@@ -142,7 +142,7 @@ def detect_notation(columns: Iterable[Sequence[str]], separator: str) -> Notatio
     return {",": POINT, ";": COMMA}.get(separator)
 
 
-@dataclass(frozen=True)
+@immutable
 class MissingCodes:
     """The codes of `missing = […]`. One that is a number matches by value, however it is spelt."""
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from itertools import zip_longest
 from math import inf
 
@@ -10,13 +10,14 @@ from ldaspec.data.cells.fields import filled, kind_of, numeric
 from ldaspec.data.cells.labels import folded, spell
 from ldaspec.data.readers.header import Row, find_header, is_comment, looks_like_data, names_matched, wide_rows
 from ldaspec.data.readers.table import Origin, Remedy
+from ldaspec.immutable import immutable
 from ldaspec.language.statements.sources import Source
 
 _MOST_ROWS_UNDER_HEADER = 10
 _ROWS_COMPARED = 20
 
 
-@dataclass(frozen=True)
+@immutable
 class Heading:
     """A table's column names, the index of its first row of data, and options that might read it better."""
 
@@ -25,7 +26,7 @@ class Heading:
     remedy: Remedy | None = None
 
 
-@dataclass(frozen=True)
+@immutable
 class Top:
     """The first rows below any to `skip`, each with its line, and the folded `names` of the spec's columns.
 

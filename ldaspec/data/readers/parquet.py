@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote
@@ -17,6 +17,7 @@ from ldaspec.data.cells.chunks import UNREADABLE_VALUES, Cells, Chunk
 from ldaspec.data.cells.notation import POINT
 from ldaspec.data.readers.memory import as_categories, describe_typed
 from ldaspec.data.readers.table import SAMPLE_ROWS, DataTable, Origin, Piece, Request
+from ldaspec.immutable import immutable
 from ldaspec.language.statements.sources import Source
 
 # With a buffer, a row group is decoded page by page, and never whole.
@@ -25,7 +26,7 @@ _DAMAGE = (pa.ArrowException, *UNREADABLE_VALUES)
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
-@dataclass(frozen=True)
+@immutable
 class _File:
     """A file and its columns: those it stores, then the `implied` ones, each a folder's value or a range of numbers."""
 

@@ -2,7 +2,6 @@
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal
 
@@ -10,11 +9,12 @@ import numpy as np
 
 from ldaspec.arrays import Floats
 from ldaspec.data.cells.labels import spell
+from ldaspec.immutable import immutable
 
 Program = Literal["SPSS", "Stata", "SAS"]
 
 
-@dataclass(frozen=True)
+@immutable
 class Calendar:
     """How a column counts time: in `unit`s since the `epoch`. With no unit it counts periods, such as months."""
 

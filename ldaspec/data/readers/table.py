@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, TypeAlias
@@ -17,6 +17,7 @@ from ldaspec.data.cells.notation import MissingCodes, Notation, detect_notation,
 from ldaspec.data.readers.header import Row
 from ldaspec.data.versions import Version
 from ldaspec.errors import Diagnostic, LdaspecError, Span, mistake
+from ldaspec.immutable import immutable
 from ldaspec.results.notices import Notice
 
 if TYPE_CHECKING:
@@ -30,7 +31,7 @@ CODE_PAGES = "Western European letters, or cp1250 for Central European, cp1251 f
 Piece: TypeAlias = "Callable[[], Iterator[Chunk]]"
 
 
-@dataclass(frozen=True)
+@immutable
 class Remedy:
     """Reading options that a file calls for if the `condition` holds. It explains faults up to `last_line`."""
 
@@ -56,7 +57,7 @@ class UnknownEncoding(LdaspecError):
     """A file with text whose encoding only the user knows."""
 
 
-@dataclass(frozen=True)
+@immutable
 class Origin:
     """A table as messages name it, and how its cells are to be read."""
 
@@ -117,7 +118,7 @@ class Origin:
             raise self.fault(f"can't read {self.name}: {cause}", advice) from error
 
 
-@dataclass(frozen=True)
+@immutable
 class Request:
     """The columns to read, by position. `remote` pieces hold no data, and read it where they run.
 

@@ -8,13 +8,13 @@ import re
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import chain, pairwise
 from pathlib import Path
 
 from ldaspec import limits
 from ldaspec.data.readers.table import Origin
 from ldaspec.errors import LdaspecError
+from ldaspec.immutable import immutable
 
 _ASCII = bytes(range(128))
 _SAMPLE_BYTES = 1 << 16
@@ -42,7 +42,7 @@ def last_line_end(data: bytes, before: int | None = None) -> int:
     return max(newline, data.rfind(b"\r", newline + 1, -1 if before is None else before)) + 1
 
 
-@dataclass(frozen=True)
+@immutable
 class TextBlock:
     """Whole lines of a file."""
 
@@ -54,7 +54,7 @@ class TextBlock:
         return TextBlock(self.data + later.data, self.first_line, self.lines + later.lines) if self.lines else later
 
 
-@dataclass(frozen=True)
+@immutable
 class TextFile:
     """A file of delimited text. Without an `encoding`, the first bytes that aren't ASCII show it.
 

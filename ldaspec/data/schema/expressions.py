@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import reduce
 from typing import Any, Protocol
 
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from ldaspec.arrays import Flags
 from ldaspec.data.cells.labels import clean, likeness, spell
 from ldaspec.data.schema.expression_types import ISO_DATE, Types, is_text
+from ldaspec.immutable import immutable
 from ldaspec.syntax.tree import COMPARISONS, ORDERINGS, Binary, Call, Cell, Items, Name, Node, Number, Text, Unary
 
 _OPERATORS: dict[str, Callable[..., Any]] = {
@@ -38,7 +39,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
 }
 
 
-@dataclass(frozen=True)
+@immutable
 class Value:
     """An expression's value in each row: floats with NaN for missing and 1 for true, or strings with "" for missing.
 

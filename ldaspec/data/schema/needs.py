@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 from itertools import accumulate
 from typing import Literal, NamedTuple
@@ -14,6 +14,7 @@ from ldaspec.data.readers.table import DataTable
 from ldaspec.data.schema.columns import Columns
 from ldaspec.data.schema.recoding import Recoding
 from ldaspec.errors import Span
+from ldaspec.immutable import immutable
 from ldaspec.language.statements.derive import Derive
 from ldaspec.syntax.spelling import format_name
 from ldaspec.syntax.tree import EQUALITIES, Binary, Items, Name, Node, Text, names_in, operands_in
@@ -29,7 +30,7 @@ class LabelColumn(NamedTuple):
     name: str
 
 
-@dataclass(frozen=True)
+@immutable
 class Watch:
     """The `columns` that are watched for what would mislead: the numeric `predictors`, then the columns that they
     come from, and those that equations measure.
@@ -62,7 +63,7 @@ class Watch:
         )
 
 
-@dataclass(frozen=True)
+@immutable
 class Needs:
     """The columns and conditions that a survey reads, each in its role."""
 

@@ -1,7 +1,7 @@
 """Which columns are predictors: `all`, lists, ranges, `except` and `categorical`, and those of each method."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Literal
 
 from ldaspec.data.cells.fields import Aside, Field
@@ -10,6 +10,7 @@ from ldaspec.data.schema.columns import Columns
 from ldaspec.data.schema.non_measurements import could_be_levels, holds_dates, holds_ids, sample_pattern
 from ldaspec.data.schema.wavelengths import by_wavelength, wavelength
 from ldaspec.errors import Diagnostic, Span
+from ldaspec.immutable import immutable
 from ldaspec.language.spec import Spec
 from ldaspec.syntax.spelling import format_name
 from ldaspec.syntax.values import ColumnRange, Word
@@ -21,7 +22,7 @@ Reason = Literal["running", "identifier", "unnamed", "partial", "split", "groupi
 _PLACEHOLDERS = 5
 
 
-@dataclass(frozen=True)
+@immutable
 class PredictorChoice:
     """The choice of predictors. `candidates` are in order, and include those that `all` has `skipped`."""
 

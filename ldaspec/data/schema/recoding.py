@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property
 
 from ldaspec.data.cells.fields import Field, kind_of
@@ -13,6 +13,7 @@ from ldaspec.data.cells.notation import COMMA, POINT, MissingCodes, Notation, ti
 from ldaspec.data.readers.table import DataTable
 from ldaspec.data.schema.predictors import Resolver
 from ldaspec.errors import Diagnostic
+from ldaspec.immutable import immutable
 from ldaspec.language.spec import Spec
 from ldaspec.language.statements.values import Codes
 from ldaspec.syntax.values import ColumnList
@@ -30,7 +31,7 @@ def stated_limit(cell: str, notation: Notation = POINT) -> float | None:
     return limit if 0 < limit < float("inf") else None
 
 
-@dataclass(frozen=True)
+@immutable
 class Recoding:
     """The `blank` and `nondetects` statements, by column name. Without `nondetects` there is no `fraction`.
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from ldaspec.data.schema.needs import Needs
 from ldaspec.data.schema.predictors import PredictorChoice, Reason, Resolver, choose_predictors
 from ldaspec.data.schema.recoding import recoding_of
 from ldaspec.errors import Diagnostic, LdaspecError, collected, mistake
+from ldaspec.immutable import immutable
 from ldaspec.language.spec import Spec
 from ldaspec.language.statements.outputs import Plot
 from ldaspec.language.statements.sources import Source
@@ -28,7 +29,7 @@ from ldaspec.wording import quoted
 _COMPUTED_AXIS = re.compile(r"(?:LD|PC|PLS)[1-9][0-9]*", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
+@immutable
 class Roles:
     """A spec's data with the role of each column. `plots` are the spec's, with each axis spelt as its column is."""
 

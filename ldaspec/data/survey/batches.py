@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -16,6 +16,7 @@ from ldaspec.data.survey.groups import Coding
 from ldaspec.data.survey.reading import Placement, Survey, default_batch_rows
 from ldaspec.data.survey.segments import Segment
 from ldaspec.data.survey.storage import Loader
+from ldaspec.immutable import immutable
 
 
 class Assembly:
@@ -100,7 +101,7 @@ class SegmentBatch:
         return self._segment.origin.locate(int(self._segment.lines[self._rows.start + row]))
 
 
-@dataclass(frozen=True)
+@immutable
 class SegmentPartition:
     """A `Partition` of a surveyed source: the segments that one loader gives."""
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from operator import add
 
 import numpy as np
@@ -13,12 +13,13 @@ from ldaspec.arrays import Flags, Ints
 from ldaspec.data.cells.chunks import Coded
 from ldaspec.data.sampling_weights import weight_sums
 from ldaspec.data.survey.segments import ParsedChunk, Segment
+from ldaspec.immutable import immutable
 from ldaspec.wording import listed
 
 LEFT_OUT = 100
 
 
-@dataclass(frozen=True)
+@immutable
 class Census:
     """What became of some kept rows. Every field adds up over chunks."""
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from enum import IntEnum
 
 import numpy as np
@@ -13,6 +12,7 @@ from ldaspec.data.cells import arrow
 from ldaspec.data.cells.chunks import Cells
 from ldaspec.data.cells.notation import MissingCodes
 from ldaspec.data.survey.scope import ChunkScope
+from ldaspec.immutable import immutable
 
 # Codes that only look like numbers: a postcode's leading zero, a telephone number's plus, an account's many digits.
 _CODE = r"^\s*(\+|-?0[0-9]|-?[0-9]{16,}\s*$)"
@@ -27,7 +27,7 @@ class CopyType(IntEnum):
     TEXT = 2
 
 
-@dataclass(frozen=True)
+@immutable
 class Copy:
     """A chunk's cells of one copied column, with their `numbers` unless they have to stay text."""
 

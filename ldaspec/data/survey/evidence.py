@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from ldaspec.data.schema.codes import USUAL_CODES
 from ldaspec.data.schema.needs import LabelColumn, Watch
 from ldaspec.data.survey.sample import RowSample, label_hashes, lowest, row_hashes, sample_size
 from ldaspec.data.survey.segments import ParsedChunk
+from ldaspec.immutable import immutable
 
 # A sampled row's place is its line, after the position of its file in the higher bits.
 LINE_BITS = 40
@@ -45,7 +45,7 @@ def sample_of(parsed: ParsedChunk, watch: Watch, file: int, bound: int) -> RowSa
     return RowSample.of(keys[rows], content, group, subject, place, x, size)
 
 
-@dataclass(frozen=True)
+@immutable
 class Extremes:
     """The lowest and the highest value of each watched column, which a sample may well miss.
 

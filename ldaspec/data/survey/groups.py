@@ -1,7 +1,7 @@
 """From the labels that a survey met to groups, levels, subjects and folds, each in its order."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 from ldaspec.data.cells.labels import clean, find_label, likeness, look_alikes, natural_key
 from ldaspec.data.dataset import CROSSING
@@ -10,13 +10,14 @@ from ldaspec.data.schema.needs import LabelColumn
 from ldaspec.data.survey.gaps import gap_advice
 from ldaspec.data.survey.reading import Survey
 from ldaspec.errors import Diagnostic, LdaspecError, collected, mistake
+from ldaspec.immutable import immutable
 from ldaspec.language.statements.columns import Group
 from ldaspec.syntax.kinds import COLUMN
 from ldaspec.syntax.spelling import format_name, format_text
 from ldaspec.wording import counted, listed, quoted, verb
 
 
-@dataclass(frozen=True)
+@immutable
 class Coding:
     """The final labels of a column, and for every spelling in the file its position among them."""
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import field
 from itertools import filterfalse
 
 import numpy as np
@@ -19,12 +19,13 @@ from ldaspec.data.schema.non_measurements import Pattern, mostly_filled
 from ldaspec.data.survey.scope import ChunkScope
 from ldaspec.data.survey.segments import ParsedChunk
 from ldaspec.engine.rows import merge
+from ldaspec.immutable import immutable
 from ldaspec.stats.shuffle import hashed
 
 _PROBED_CELLS = 200
 
 
-@dataclass(frozen=True)
+@immutable
 class Profile:
     """The profile of a chunk, a file or a source. `matches` has the labels that look like a text in the spec."""
 
@@ -96,7 +97,7 @@ def _smallest_detected(scope: ChunkScope, name: str) -> float:
     return float(values.min(initial=np.inf, where=(values > 0) & ~scope.nondetects[scope.columns[name]]))
 
 
-@dataclass(frozen=True)
+@immutable
 class Serial:
     """Enough about a stretch of a column to tell whether all of it is a row number."""
 

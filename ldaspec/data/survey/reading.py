@@ -26,6 +26,7 @@ from ldaspec.data.survey.storage import Loader, Store
 from ldaspec.engine.rows import merge
 from ldaspec.engine.sources import Executor
 from ldaspec.errors import mistake
+from ldaspec.immutable import immutable
 from ldaspec.language.statements.sources import Source
 
 _BATCH_CELLS = 16_384 * 50
@@ -53,7 +54,7 @@ def check_label_count(column: LabelColumn, count: int, needs: Needs) -> None:
         )
 
 
-@dataclass(frozen=True)
+@immutable
 class CachedRows:
     """Some rows of a source, from the cache of one reading of it. Its `store` serves all the subsets of that."""
 
@@ -62,7 +63,7 @@ class CachedRows:
     store: Store
 
 
-@dataclass(frozen=True)
+@immutable
 class OpenSource:
     """A source that is ready to survey, or a `subset` of one. Up to `budget` bytes of its rows stay in memory."""
 
@@ -90,7 +91,7 @@ class OpenSource:
             yield from ((file, piece) for piece in table.pieces(recipe.request(chunk_rows, self.executor.remote)))
 
 
-@dataclass(frozen=True)
+@immutable
 class Placement:
     """The row of the source from which a segment's offsets count, the numbers of its labels, and its groups' cases."""
 
@@ -99,7 +100,7 @@ class Placement:
     cases: Ints
 
 
-@dataclass(frozen=True)
+@immutable
 class _ChunkSummary:
     """What a worker reports of a chunk, which is small enough to send over a network."""
 
@@ -164,7 +165,7 @@ def _held(segments: list[Segment], table: DataTable) -> Iterator[Segment]:
     return iter(segments)
 
 
-@dataclass(frozen=True)
+@immutable
 class _Examination:
     """A worker's task. It samples the rows with keys up to `bound`, and may `keep` the segments."""
 

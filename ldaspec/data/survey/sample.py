@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from ldaspec.arrays import Floats, Ints
 from ldaspec.data.cells.chunks import Coded
+from ldaspec.immutable import immutable
 from ldaspec.stats.shuffle import hashed
 
 EVERY_KEY = 2**64 - 1
@@ -48,7 +48,7 @@ def lowest(keys: Ints, rows: Ints, size: int) -> Ints:
     return rows[keys[rows] <= ascending[np.append(ascending[:-1] != ascending[1:], True)][:size][-1]]
 
 
-@dataclass(frozen=True)
+@immutable
 class RowSample:
     """Distinct rows, lowest `key` first. Each stands for `count` rows with its predictors and its group.
 

@@ -1,6 +1,5 @@
 """The columns of one chunk, derived ones too, read on demand."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -15,10 +14,11 @@ from ldaspec.data.schema.expression_types import Types
 from ldaspec.data.schema.expressions import Value, evaluate
 from ldaspec.data.schema.needs import Needs
 from ldaspec.data.survey.nondetects import substituted
+from ldaspec.immutable import immutable
 from ldaspec.syntax.tree import Cell, Name, Node
 
 
-@dataclass(frozen=True)
+@immutable
 class Excerpt(Chunk):
     """Some rows of a chunk, with their numbers in the source, and the notation that the whole chunk showed."""
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial, reduce
 
 import numpy as np
@@ -22,11 +22,12 @@ from ldaspec.data.survey import faults
 from ldaspec.data.survey.copies import Copy
 from ldaspec.data.survey.scope import ChunkScope, Excerpt
 from ldaspec.errors import LdaspecError, mistake
+from ldaspec.immutable import immutable
 from ldaspec.syntax.spelling import format_expression, format_name
 from ldaspec.syntax.tree import Node, Text, names_in, operands_in
 
 
-@dataclass(frozen=True)
+@immutable
 class Segment:
     """The parsed rows of one chunk. Its labels are coded among themselves, until the survey has met them all.
 

@@ -5,12 +5,12 @@ import tempfile
 import threading
 import weakref
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import partial
 from os import SEEK_END
 from typing import IO, Any, TypeAlias, TypeVar
 
 from ldaspec.errors import mistake
+from ldaspec.immutable import immutable
 
 Item = TypeVar("Item")
 Loader: TypeAlias = Callable[[], Iterator[Item]]
@@ -45,7 +45,7 @@ class Store:
         return _Spilled(self, self._file, start)
 
 
-@dataclass(frozen=True)
+@immutable
 class _Spilled:
     """The loader of a list in a store's file. On its way to a cluster, it takes the list along."""
 

@@ -1,7 +1,6 @@
 """Finds codes for a missing value, such as −999 or 0, that stand among a column's measurements."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from ldaspec.data.survey.reading import Survey
 from ldaspec.data.survey.sample import RowSample
 from ldaspec.data.suspicions.suspicion import Suspicion
 from ldaspec.errors import Diagnostic
+from ldaspec.immutable import immutable
 from ldaspec.results.notices import notice
 from ldaspec.syntax.spelling import format_name, format_number
 from ldaspec.wording import counted, listed, verb
@@ -24,7 +24,7 @@ _MEASURED_VALUES = 7
 _MOST_CODES = 10
 
 
-@dataclass(frozen=True)
+@immutable
 class _Values:
     """The distinct values of a column in ascending order, and how many sampled rows have each."""
 
@@ -71,7 +71,7 @@ class _Values:
             low, high = min(low, joins), max(high, joins + 1)
 
 
-@dataclass(frozen=True)
+@immutable
 class _Find:
     """The codes in one column, with any value labels, and the range of its measurements."""
 

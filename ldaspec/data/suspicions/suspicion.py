@@ -1,13 +1,14 @@
 """A suspicion about the data, and how it is settled."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ldaspec.errors import Diagnostic, LdaspecError
+from ldaspec.immutable import immutable
 from ldaspec.results.notices import Notice
 
 
-@dataclass(frozen=True)
+@immutable
 class Suspicion:
     """Something odd: the `mistake` that it is, and the `notice` if the run goes on. A slight one has only a notice."""
 

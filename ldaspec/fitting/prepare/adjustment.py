@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from ldaspec.arrays import Floats, Ints
+from ldaspec.immutable import immutable
 from ldaspec.stats.summary import Summary
 
 
-@dataclass(frozen=True)
+@immutable
 class Adjustment:
     """Of rows that end in the covariates: `measured − (covariates − centre) @ slopes`."""
 

@@ -1,7 +1,7 @@
 """Choosing a fit's features: constants out, then adjustment, components, selection and full rank."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from ldaspec.fitting.prepare.residual import Residual
 from ldaspec.fitting.tuning.components import search_components
 from ldaspec.fitting.tuning.search import Search
 from ldaspec.fitting.view import View
+from ldaspec.immutable import immutable
 from ldaspec.language.statements.preparation import Criterion, Select
 from ldaspec.methods.method import Method
 from ldaspec.stats import selection
@@ -29,7 +30,7 @@ from ldaspec.wording import counted, quoted
 _SPENT = 1e-14
 
 
-@dataclass(frozen=True)
+@immutable
 class Candidates:
     """What selection chooses from. `measured` are the data's columns that vary; `features` are those, or components."""
 

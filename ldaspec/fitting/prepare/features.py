@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from ldaspec.arrays import Floats, Ints
 from ldaspec.fitting.prepare.adjustment import Adjustment
+from ldaspec.immutable import immutable
 from ldaspec.stats.matrices import take_rows
 from ldaspec.stats.summary import Summary
 
 
-@dataclass(frozen=True)
+@immutable
 class Features:
     """`x[:, inputs]`, or with a matrix `(x[:, inputs] − centre) @ matrix`.
 

@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from ldaspec.arrays import Floats
 from ldaspec.fitting.prepare.features import Features
 from ldaspec.fitting.prepare.residual import Residual
 from ldaspec.fitting.view import View
+from ldaspec.immutable import immutable
 from ldaspec.stats.components.pls import pls_components
 from ldaspec.stats.components.principal import Components, principal_components
 from ldaspec.stats.rank import constancy, rounding_noise
 
 
-@dataclass(frozen=True)
+@immutable
 class Projection:
     """The `components` of `(measured − centre)/scale`, over those of the features that are numeric."""
 

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from ldaspec.arrays import Floats, Ints
 from ldaspec.fitting.prepare.adjustment import Adjustment
+from ldaspec.immutable import immutable
 from ldaspec.stats.matrices import column_squares
 
 
-@dataclass(frozen=True)
+@immutable
 class Residual:
     """The squared distance of `(x[:, inputs] − centre)/scale` from the span of the orthonormal columns of `basis`.
 

@@ -1,7 +1,7 @@
 """The outlier screen: each row's D² from its centre, and the cutoff that flags it."""
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from scipy import special
@@ -13,6 +13,7 @@ from ldaspec.fitting.model import Model, Scorer
 from ldaspec.fitting.prepare.candidates import independent
 from ldaspec.fitting.prepare.features import Features
 from ldaspec.fitting.view import View
+from ldaspec.immutable import immutable
 from ldaspec.rules.gaussian import GaussianRule
 from ldaspec.rules.linear import LinearRule
 from ldaspec.rules.quadratic import QuadraticRule
@@ -22,7 +23,7 @@ from ldaspec.stats.robust import adaptive_cutoff, adaptive_start
 from ldaspec.wording import counted
 
 
-@dataclass(frozen=True)
+@immutable
 class Screen:
     """Flags rows that lie far from their centre, a group's mean or the overall one. Each centre has a cutoff.
 

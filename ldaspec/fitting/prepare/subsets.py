@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from ldaspec.errors import Undefined
 from ldaspec.fitting.prepare.features import Features
 from ldaspec.fitting.view import View
+from ldaspec.immutable import immutable
 from ldaspec.language.statements.preparation import Select
 from ldaspec.stats.subsets import Subset, best_subsets
 
 
-@dataclass(frozen=True)
+@immutable
 class Subsets:
     """The best of the `offered` features, by the number of predictors in them."""
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from ldaspec.data.dataset import Layout
 from ldaspec.engine.blocks import Block
 from ldaspec.engine.sources import Batch
 from ldaspec.errors import LdaspecError, mistake
+from ldaspec.immutable import immutable
 from ldaspec.language.statements.preparation import Transform
 from ldaspec.stats.savgol import savitzky_golay
 from ldaspec.syntax.spelling import format_name, format_number
@@ -19,7 +20,7 @@ from ldaspec.wording import counted
 _POINTWISE = {"log": np.log, "log10": np.log10, "sqrt": np.sqrt, "clr": np.log}
 
 
-@dataclass(frozen=True)
+@immutable
 class RowTransform:
     """Applies `steps` to the `numeric` columns, then subtracts `origin`."""
 

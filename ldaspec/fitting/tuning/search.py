@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import astuple, dataclass, replace
+from dataclasses import astuple, replace
 from functools import partial
 
 import numpy as np
@@ -16,6 +16,7 @@ from ldaspec.engine.sources import Executor
 from ldaspec.errors import Undefined
 from ldaspec.fitting.tuning.inner_folds import FOLDS, SCORED_CASES, inner_folds
 from ldaspec.fitting.view import View
+from ldaspec.immutable import immutable
 from ldaspec.methods.method import Candidate
 from ldaspec.resampling.resample import Resample, Wave, resample
 from ldaspec.rules.decision import Decision
@@ -30,7 +31,7 @@ _CELLS_WORTH_THREADS = 200_000
 _TIE = 1e-9
 
 
-@dataclass(frozen=True)
+@immutable
 class Search:
     """The candidates that every inner fold could fit, simplest first, with their scores at the priors.
 
@@ -76,7 +77,7 @@ def search(
     return Search(candidates[:1], np.full(1, np.nan), np.full(1, np.nan), 0, 0, 0)
 
 
-@dataclass(frozen=True)
+@immutable
 class _Scored:
     """Held-out rows. `predicted` is candidates × rows, and −1 where a candidate could not be fitted.
 
@@ -101,7 +102,7 @@ class _Scored:
         return np.array([np.linalg.norm(np.bincount(self.unit, own)) for own in terms])
 
 
-@dataclass(frozen=True)
+@immutable
 class _Scoring:
     """The `Statistic` of a search. The held-out rows are gathered first, so that no fitted rule has to be kept."""
 

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Literal, Self
 
 from ldaspec import limits
 from ldaspec.errors import mistake
+from ldaspec.immutable import immutable
 from ldaspec.language.statements.statement import Statement, statement_of, statement_with
 from ldaspec.methods.equation import Equation
 from ldaspec.methods.method import Method
@@ -40,7 +40,7 @@ METHOD = statement_with(
 )
 
 
-@dataclass(frozen=True)
+@immutable
 class Priors(Placed):
     """The `priors` statement: a rule for them, or a number for each group."""
 
@@ -77,7 +77,7 @@ PRIORS = Statement(
 )
 
 
-@dataclass(frozen=True)
+@immutable
 class Cost(Setting):
     """One `cost` statement: what it costs to put a case of one group in another."""
 
@@ -112,7 +112,7 @@ THRESHOLD = statement_with(
 )
 
 
-@dataclass(frozen=True)
+@immutable
 class Assign(Setting):
     """The `assign` statement: the limits below which a case is set aside."""
 
@@ -135,7 +135,7 @@ ASSIGN = statement_of(
 )
 
 
-@dataclass(frozen=True)
+@immutable
 class Canonical(Setting):
     """The `canonical` statement."""
 

@@ -1,9 +1,9 @@
 """The roles of the data's columns, and which rows count."""
 
-from dataclasses import dataclass
 from typing import Literal, Self
 
 from ldaspec.errors import mistake
+from ldaspec.immutable import immutable
 from ldaspec.language.statements.statement import Statement, statement_of, statement_with
 from ldaspec.syntax import kinds
 from ldaspec.syntax.expressions import CONDITION
@@ -13,7 +13,7 @@ from ldaspec.syntax.tree import Cell, Node
 from ldaspec.syntax.values import ColumnList, Placed, Word
 
 
-@dataclass(frozen=True)
+@immutable
 class Group(Setting):
     """The `group` statement. With columns that are `crossed` with the first, the groups are the combinations."""
 
@@ -139,7 +139,7 @@ WEIGHTS = Statement(
 )
 
 
-@dataclass(frozen=True)
+@immutable
 class Predictors(Setting):
     """The `predictors` statement. `everything` is `all`; `columns` are those named beside it, or in its place."""
 
@@ -172,7 +172,7 @@ PREDICTORS = Statement(
 )
 
 
-@dataclass(frozen=True)
+@immutable
 class Labelled(Placed):
     """What a `label` names: a column or a discriminant function, or one `value` of a column."""
 

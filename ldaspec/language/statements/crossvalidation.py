@@ -1,11 +1,11 @@
 """`cv`: the schemes by which rows are held out."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Literal, Self
 
 from ldaspec import limits
 from ldaspec.errors import mistake
+from ldaspec.immutable import immutable
 from ldaspec.language.statements.statement import Statement
 from ldaspec.syntax import kinds
 from ldaspec.syntax.expressions import HELD_OUT
@@ -38,7 +38,7 @@ _BY = Signature(
 )
 
 
-@dataclass(frozen=True)
+@immutable
 class Scheme(Setting):
     """One `cv` statement. Only `kfold` has `folds`, and a holdout has a `share` or a `condition`."""
 

@@ -1,10 +1,10 @@
 """`derive`: columns that are computed from others, and the order to compute them in."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 
 from ldaspec.errors import Diagnostic, LdaspecError
+from ldaspec.immutable import immutable
 from ldaspec.language.statements.statement import Statement
 from ldaspec.syntax import kinds
 from ldaspec.syntax.expressions import FORMULA
@@ -14,7 +14,7 @@ from ldaspec.syntax.tree import Node, names_in
 from ldaspec.syntax.values import Placed, Word
 
 
-@dataclass(frozen=True)
+@immutable
 class Derive(Placed):
     """A derived column, and the formula that computes it."""
 

@@ -1,10 +1,11 @@
 """Distances between groups or rows, and from a centre: `distances`, `mantel` and `outliers`."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Literal, Self
 
 from ldaspec import limits
 from ldaspec.errors import mistake
+from ldaspec.immutable import immutable
 from ldaspec.language.statements.statement import Statement, statement_of
 from ldaspec.methods.lda import ESTIMATOR
 from ldaspec.syntax import kinds
@@ -16,7 +17,7 @@ from ldaspec.syntax.values import File
 MEASURES = ("mahalanobis", "penrose", "euclidean")
 
 
-@dataclass(frozen=True)
+@immutable
 class Distances(Setting):
     """The `distances` statement. No measures is `distances none`, whose `between` still says what `mantel` compares."""
 
@@ -51,7 +52,7 @@ DISTANCES = statement_of(
 _MATRIX = replace(kinds.FILE, words=MEASURES, quoted=False)
 
 
-@dataclass(frozen=True)
+@immutable
 class Mantel(Setting):
     """The `mantel` statement. Each matrix is a measure's name or a labelled square file."""
 
@@ -87,7 +88,7 @@ _CUTOFFS = (
 )
 
 
-@dataclass(frozen=True)
+@immutable
 class Outliers(Setting):
     """The `outliers` statement. `level` is a probability, or for `fixed` a cutoff on D²; `adaptive` has none."""
 

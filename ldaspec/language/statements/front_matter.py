@@ -1,7 +1,6 @@
 """What a spec says about itself: `title`, `author`, `note`, `include` and `seed`."""
 
-from dataclasses import dataclass
-
+from ldaspec.immutable import immutable
 from ldaspec.language.statements.outputs import SECTIONS
 from ldaspec.language.statements.statement import statement_of, statement_with
 from ldaspec.syntax import kinds
@@ -20,7 +19,7 @@ AUTHOR = statement_with(
 )
 
 
-@dataclass(frozen=True)
+@immutable
 class Note(Setting):
     """One `note` statement: the author's own paragraph."""
 

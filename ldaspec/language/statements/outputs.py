@@ -1,11 +1,12 @@
 """What a run checks and writes: `expect`, `plot`, `report`, `export` and `save`."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import Literal, Self
 
 from ldaspec.errors import Diagnostic, mistake
+from ldaspec.immutable import immutable
 from ldaspec.language.statements.statement import SpecSoFar, Statement, statement_with
 from ldaspec.syntax import kinds
 from ldaspec.syntax.expressions import EXPECTATION
@@ -33,7 +34,7 @@ EXPECT = statement_with(
 )
 
 
-@dataclass(frozen=True)
+@immutable
 class Plot(Setting):
     """One `plot` statement. `axes` are columns, or for `scores` functions such as `LD1`; `regions` takes either."""
 
@@ -99,7 +100,7 @@ PLOT = Statement(
 _PARTS = kinds.many(replace(kinds.LABEL, noun="a table's, a figure's or a section's name", names=""))
 
 
-@dataclass(frozen=True)
+@immutable
 class Report(Setting):
     """One report's file, with its options. `template` is a name, or a folder that is ready to open."""
 
@@ -168,7 +169,7 @@ REPORT = Statement(
 )
 
 
-@dataclass(frozen=True)
+@immutable
 class CaseFile(File):
     """A file with a row for each case. `keep` has the input columns to copy into it, or the word `all`."""
 

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, Literal, Self
 
 from ldaspec import limits
 from ldaspec.errors import mistake
+from ldaspec.immutable import immutable
 from ldaspec.language.statements.statement import statement_of, statement_with
 from ldaspec.syntax import kinds
 from ldaspec.syntax.hints import rewritten
@@ -16,7 +17,7 @@ from ldaspec.syntax.spelling import format_call, format_number
 from ldaspec.syntax.values import ColumnList, Placed
 
 
-@dataclass(frozen=True)
+@immutable
 class Transform(Placed):
     """One step of `transform`. `pca` or `pls` comes last, if at all, and only those have `components`."""
 
@@ -125,7 +126,7 @@ STANDARDIZE = statement_with(
 )
 
 
-@dataclass(frozen=True)
+@immutable
 class Criterion:
     """What a predictor's test has to reach in `select`: a p-value, or an F, or `auto` until the data is known."""
 
@@ -154,7 +155,7 @@ _CRITERION = replace(kinds.P_VALUE, forms=(_ON_F,), words=("auto",), spell=Crite
 _USUAL_SUBSET = 5
 
 
-@dataclass(frozen=True)
+@immutable
 class Select(Setting):
     """The `select` statement. `enter` and `stay` mean nothing to `subsets`."""
 

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Self
 
 from ldaspec.errors import mistake
+from ldaspec.immutable import immutable
 from ldaspec.language.statements.outputs import CASE_FILE_OPTIONS, TABLE_SUFFIXES, CaseFile, case_files
 from ldaspec.language.statements.statement import Statement, statement_of, statement_with
 from ldaspec.syntax import kinds
@@ -29,7 +30,7 @@ _SEPARATOR = replace(
 _THOUSANDS = kinds.text_that("one character in double quotes", lambda text: len(text) == 1 and not text.isalnum())
 
 
-@dataclass(frozen=True)
+@immutable
 class Source(Setting):
     """A data file, or a glob, with its reading options. None leaves an option to detection."""
 
@@ -84,7 +85,7 @@ USE = statement_with(
 _NAME = Parameter("name", kinds.IDENTIFIER, "Its part of the results' names; a second file needs one.", "validation")
 
 
-@dataclass(frozen=True)
+@immutable
 class Validate(Placed):
     """One `validate` statement: labelled data, and the name of its results."""
 
@@ -109,7 +110,7 @@ VALIDATE = Statement(
 )
 
 
-@dataclass(frozen=True)
+@immutable
 class Predict(Placed):
     """A file of new cases, or one case as (column, value) pairs."""
 

@@ -1,10 +1,10 @@
 """A statement: its signature, and how it becomes a field of `Spec` and is written out again."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
+from ldaspec.immutable import immutable
 from ldaspec.syntax.settings import Setting
 from ldaspec.syntax.signatures import Bound, Kind, Parameter, Signature
 
@@ -25,7 +25,7 @@ class SpecSoFar(Protocol):
     def has_sampling_weights(self) -> bool: ...
 
 
-@dataclass(frozen=True, kw_only=True)
+@immutable(kw_only=True)
 class Statement(Signature):
     """A keyword of the language. One that may be repeated gives a tuple, to which `read` adds an item or a list.
 

@@ -1,7 +1,6 @@
 """What the data's values mean: `blank`, `nondetects` and `allow`."""
 
-from dataclasses import dataclass
-
+from ldaspec.immutable import immutable
 from ldaspec.language.statements.statement import statement_of, statement_with
 from ldaspec.syntax import kinds
 from ldaspec.syntax.settings import Setting, argument, option
@@ -10,7 +9,7 @@ from ldaspec.syntax.values import ColumnList
 Codes = tuple[str | float, ...]
 
 
-@dataclass(frozen=True)
+@immutable
 class Blank(Setting):
     """Codes that mean a missing value in some columns."""
 
@@ -28,7 +27,7 @@ BLANK = statement_of(
 )
 
 
-@dataclass(frozen=True)
+@immutable
 class Nondetects(Setting):
     """What takes the place of a value below a detection limit: a `fraction` of that limit."""
 

@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
 from typing import NamedTuple
@@ -12,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ldaspec.arrays import Floats
+from ldaspec.immutable import immutable
 from ldaspec.report.drawing.style import SMALL, TITLE
 from ldaspec.report.drawing.typeface import printable, shortened, text_width, wrapped
 from ldaspec.report.text.numbers import MINUS, power_of_ten
@@ -28,7 +28,7 @@ class Ticks(NamedTuple):
     power: int = 0
 
 
-@dataclass(frozen=True)
+@immutable
 class Scale:
     """An axis from `low` to `high` over `length` points. Labels reach at most `overhang` points past its ends."""
 

@@ -6,11 +6,12 @@ A term may have no value, which is NULL in SQL and an error in a sheet. An opera
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from itertools import count
 from typing import TypeAlias
 
 from ldaspec.arrays import Floats
+from ldaspec.immutable import immutable
 
 # None has no value.
 Term: TypeAlias = "float | str | Input | Intermediate | Operation | FirstOf | Score | None"
@@ -20,7 +21,7 @@ _MOST_TERMS, _MOST_BRANCHES, _MOST_DEPTH = 24, 8, 6
 _serials = count()
 
 
-@dataclass(frozen=True, eq=False)
+@immutable(eq=False)
 class Input:
     """A column of the cases, as it stands. Unless it is `optional`, a case that lacks it gets no group."""
 
@@ -29,7 +30,7 @@ class Input:
     optional: bool
 
 
-@dataclass(frozen=True, eq=False)
+@immutable(eq=False)
 class Intermediate:
     """A term that is worked out once, in a column of its own. These stand in the order in which they were made."""
 
@@ -38,7 +39,7 @@ class Intermediate:
     serial: int = field(default_factory=_serials.__next__)
 
 
-@dataclass(frozen=True, eq=False)
+@immutable(eq=False)
 class Operation:
     """`name` is a key of each dialect's table. A comparison gives a condition, which is no number."""
 
@@ -46,7 +47,7 @@ class Operation:
     operands: tuple[Term, ...]
 
 
-@dataclass(frozen=True, eq=False)
+@immutable(eq=False)
 class FirstOf:
     """The value of the first branch whose condition holds. A condition without a value doesn't."""
 
@@ -54,7 +55,7 @@ class FirstOf:
     otherwise: Term
 
 
-@dataclass(frozen=True, eq=False)
+@immutable(eq=False)
 class Score:
     """A group's linear function of the `features`, which are steps that were made one after another."""
 
@@ -64,7 +65,7 @@ class Score:
     constant: float
 
 
-@dataclass(frozen=True)
+@immutable
 class Formulas:
     """A rule: its `results` by name, `predicted` first, from its `inputs` by way of its `steps`."""
 

@@ -1,12 +1,16 @@
 """A rendered report, from which HTML, PDF and Word are made. Its pictures and fonts stand beside its text."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from ldaspec.report.drawing.figure import Figure
-from ldaspec.report.tables.model import Grid
+from ldaspec.immutable import immutable
+
+if TYPE_CHECKING:
+    from ldaspec.report.drawing.figure import Figure
+    from ldaspec.report.tables.model import Grid
 
 ASSET_URL, FIGURE_URL = "ldaspec:asset/", "ldaspec:figure/"
 FIGURE = re.compile(f'<img src="{FIGURE_URL}(\\w+)" alt="[^"]*">')
@@ -20,7 +24,7 @@ class Asset(NamedTuple):
     content: bytes
 
 
-@dataclass(frozen=True)
+@immutable
 class Page:
     """A report's HTML, which names its assets and figures by URLs of its own."""
 

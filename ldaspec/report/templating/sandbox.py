@@ -5,11 +5,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Siz
 from contextlib import contextmanager
 from functools import wraps
 from pathlib import Path
-from typing import Any, ClassVar, NoReturn
+from typing import Any, NoReturn
 
 import jinja2
 from jinja2 import nodes
-from jinja2.bccache import Bucket
 from jinja2.compiler import CodeGenerator, Frame
 from jinja2.runtime import LoopContext, Macro
 from jinja2.sandbox import ImmutableSandboxedEnvironment, SandboxedFormatter, SecurityError
@@ -17,6 +16,7 @@ from markupsafe import Markup
 
 from ldaspec.errors import LdaspecError, mistake
 from ldaspec.report.templating.budget import GLANCING, ITEM, KIND_TESTS, Budget, TemplateMistake, check_bits, widths_in
+from ldaspec.report.templating.compiled import compiled_templates
 from ldaspec.report.templating.store import BUILT_IN_FOLDER, Layer, line_span, read_text
 from ldaspec.report.text.markup import to_html
 from ldaspec.wording import listed
@@ -45,18 +45,6 @@ class _Loader(jinja2.BaseLoader):
                 self.loaded.add(str(path))
                 return read_text(path), str(path), None
         raise jinja2.TemplateNotFound(template, f"no file `{template}` in the template's folder")
-
-
-class _Compiled(jinja2.BytecodeCache):
-    """Saves compiling a file again for each report of a process. Jinja checks it against the file's text."""
-
-    codes: ClassVar[dict[str, bytes]] = {}
-
-    def load_bytecode(self, bucket: Bucket) -> None:
-        bucket.bytecode_from_string(self.codes.get(bucket.key, b""))
-
-    def dump_bytecode(self, bucket: Bucket) -> None:
-        self.codes[bucket.key] = bucket.bytecode_to_string()
 
 
 class _ChargingGenerator(CodeGenerator):
@@ -119,7 +107,8 @@ class Sandbox(ImmutableSandboxedEnvironment):
         self._files, self.budget = _Loader(layers), Budget()
         super().__init__(
             loader=self._files,
-            bytecode_cache=_Compiled(),
+            bytecode_cache=compiled_templates(Path(__file__)),
+            optimized=False,  # or `"x1"|label` would be compiled into one report's label, and cached
             autoescape=True,
             undefined=jinja2.StrictUndefined,
             finalize=_printed,

@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from typing import Self
+
+from ldaspec.immutable import immutable
 
 UNDEFINED = "—"
 MINUS = "−"
@@ -129,7 +130,7 @@ def aligned(cells: Sequence[str]) -> list[str]:
     return list(map(padded, cells))
 
 
-@dataclass(frozen=True)
+@immutable
 class Style:
     """A report's conventions: its significant digits, and APA's rule that what can't exceed 1 has no leading zero.
 

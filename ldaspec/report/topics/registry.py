@@ -1,12 +1,12 @@
 """The list of topics, and where each declares its parts under the names that templates call them by."""
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
 from functools import cached_property
 from importlib import import_module
 from typing import Generic, Literal, TypeVar, cast, get_args
 
 from ldaspec.citations import Work
+from ldaspec.immutable import immutable
 from ldaspec.report.drawing.figure import Picture
 from ldaspec.report.findings import Findings
 from ldaspec.report.tables.model import Grid
@@ -33,7 +33,7 @@ Product = TypeVar("Product")
 Maker = TypeVar("Maker", bound=Callable[..., object])
 
 
-@dataclass(frozen=True)
+@immutable
 class ReportPart(Generic[Product]):
     """A passage, table or figure, as the function that makes it from the findings and a template's arguments."""
 

@@ -1,17 +1,16 @@
 """Partial least squares components of the groups, from their summary alone."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from ldaspec.arrays import Floats
+from ldaspec.immutable import immutable
 from ldaspec.stats.components.principal import Components, leading_signs
 from ldaspec.stats.matrices import column_squares
 
 _EXHAUSTED = 1e-12
 
 
-@dataclass(frozen=True)
+@immutable
 class PlsComponents(Components):
     """Scores are the variables times `loadings`. NIPALS applies its unit `weights` to what earlier components left.
 

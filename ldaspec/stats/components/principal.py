@@ -1,13 +1,12 @@
 """Principal components."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from ldaspec.arrays import Floats
+from ldaspec.immutable import immutable
 
 
-@dataclass(frozen=True)
+@immutable
 class Components:
     """Each column of `loadings` has length 1, and its largest entry is positive."""
 

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 from scipy import special
 
 from ldaspec.arrays import Floats
+from ldaspec.immutable import immutable
 from ldaspec.stats.matrices import column_squares, triangular
 
 _STRIP = 128
 
 
-@dataclass(frozen=True)
+@immutable
 class BoxM:
     """Box's statistic, for groups whose covariance matrices have these degrees of freedom."""
 
@@ -58,7 +57,7 @@ def excess_kurtosis(d2: Floats, weight: Floats, variables: int, df: float) -> fl
     return max(float(np.average(d2**2, weights=weight) / np.average(d2, weights=weight) ** 2 / normal - 1), 0.0)
 
 
-@dataclass(frozen=True)
+@immutable
 class Mardia:
     """Mardia's skewness and kurtosis of so many cases."""
 

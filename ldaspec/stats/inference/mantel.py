@@ -1,13 +1,13 @@
 """Mantel's test of the correlation between two distance matrices."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from itertools import islice, permutations
 from math import factorial
 
 import numpy as np
 
 from ldaspec.arrays import Floats, Ints
+from ldaspec.immutable import immutable
 from ldaspec.stats import shuffle
 
 # So many numbers stay in the processor's cache.
@@ -15,7 +15,7 @@ _NUMBERS_AT_ONCE = 32_000
 _NUMBERS_FOR_A_TASK = 5_000_000
 
 
-@dataclass(frozen=True)
+@immutable
 class MantelTest:
     """The correlation with its p-value, which is `exact` if every ordering was tried."""
 

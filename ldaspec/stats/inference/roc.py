@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
 from ldaspec.arrays import Floats, Ints
+from ldaspec.immutable import immutable
 from ldaspec.stats.inference.accuracy import score_interval
 
 _ROC_POINTS = 300
@@ -56,7 +56,7 @@ class Scores:
         return Area(area, np.array([other._mean_square(np.cumsum(steps, out=steps)[:-1]), self._mean_square(beaten)]))
 
 
-@dataclass(frozen=True)
+@immutable
 class Area:
     """An AUC. `spreads` has each group's variance of its cases' placements among the other's (DeLong et al., 1988)."""
 

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from ldaspec.arrays import Floats, Ints
+from ldaspec.immutable import immutable
 from ldaspec.stats.inference.accuracy import score_interval
 
 # Posteriors are taken at the estimated shares, moved this far towards equal ones so that no group drops out.
@@ -16,7 +16,7 @@ _WORST_CONDITION = 1e10
 _CHI2_95 = 3.841458820694124
 
 
-@dataclass(frozen=True)
+@immutable
 class KnownCases:
     """Likelihoods, as groups × cases, of cases that the rule wasn't fitted to. Each group's are worth `sizes` cases."""
 

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 from scipy import special
 
 from ldaspec.arrays import Flags, Floats, Ints
+from ldaspec.immutable import immutable
 from ldaspec.stats.inference.f_tail import f_tail
 from ldaspec.stats.matrices import ratio
 
@@ -24,7 +24,7 @@ def _odds_at(tail: float, variables: int, df: float) -> float:
     return float(special.betainccinv(variables / 2, df / 2, tail)) / share if share else np.inf
 
 
-@dataclass(frozen=True)
+@immutable
 class Reference:
     """The distribution of D²: for each group, the cases behind its mean and the df behind its covariance."""
 
@@ -68,7 +68,7 @@ class Reference:
         return np.where(fitted_group == np.arange(len(d2))[:, None], d2 > self.fitted_cutoffs(tail)[:, None], far)
 
 
-@dataclass(frozen=True)
+@immutable
 class UsualDistances:
     """Squared distances whose theory is not known, but whose cube roots are near normal (Wilson and Hilferty, 1931).
 

@@ -1,13 +1,14 @@
 """What was tuned: the choice, the curve behind it, and how it varied between the folds."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from ldaspec.arrays import Floats
 from ldaspec.citations import Work
+from ldaspec.immutable import immutable
 from ldaspec.methods.method import Method
 from ldaspec.report.charts.tuning import TuningCurve, tuning_curves
 from ldaspec.report.drawing.figure import Picture
@@ -25,7 +26,7 @@ _NOUNS = {"components": "number of components", "k": "number of neighbours"}
 _MOST_CURVES = 6
 
 
-@dataclass(frozen=True)
+@immutable
 class _Tuned:
     """One search: the `chosen` value of each option, and a row for each setting that was scored."""
 

@@ -1,0 +1,55 @@
+"""`@immutable`: a frozen dataclass that is quick to define.
+
+`dataclass(frozen=True)` compiles six methods for each class, which for our 250 classes is a fifth of a small report's
+time. Here only `__init__` is compiled, and all classes share the others.
+"""
+
+from collections.abc import Callable
+from dataclasses import FrozenInstanceError, dataclass, field, fields
+from functools import cache, partial
+from typing import Any, TypeVar, dataclass_transform, overload
+
+_Class = TypeVar("_Class", bound=type)
+
+
+@overload
+def immutable(cls: _Class) -> _Class: ...
+@overload
+def immutable(*, eq: bool = True, kw_only: bool = False) -> Callable[[_Class], _Class]: ...
+@dataclass_transform(frozen_default=True, field_specifiers=(field,))
+def immutable(cls: type | None = None, *, eq: bool = True, kw_only: bool = False) -> Any:
+    if cls is None:
+        return partial(immutable, eq=eq, kw_only=kw_only)
+    methods: dict[str, object] = {"__setattr__": _set_once, "__repr__": _repr}
+    for name, method in (methods | ({"__eq__": _equal, "__hash__": _hash} if eq else {})).items():
+        if name not in vars(cls):
+            setattr(cls, name, method)
+    return dataclass(repr=False, eq=False, kw_only=kw_only)(cls)
+
+
+def _set_once(self: Any, name: str, value: object) -> None:
+    if name in self.__dict__:
+        raise FrozenInstanceError(f"cannot assign to field {name!r}")
+    self.__dict__[name] = value
+
+
+def _repr(self: Any) -> str:
+    shown = (f"{one.name}={getattr(self, one.name)!r}" for one in fields(self) if one.repr)
+    return f"{type(self).__qualname__}({', '.join(shown)})"
+
+
+@cache
+def _compared_names(cls: type) -> list[str]:
+    return [one.name for one in fields(cls) if one.compare]
+
+
+def _compared(self: Any) -> tuple[object, ...]:
+    return tuple([getattr(self, name) for name in _compared_names(self.__class__)])
+
+
+def _equal(self: Any, other: object) -> Any:
+    return _compared(self) == _compared(other) if type(other) is type(self) else NotImplemented
+
+
+def _hash(self: Any) -> int:
+    return hash(_compared(self))
