@@ -1,11 +1,11 @@
 """`@immutable`: a frozen dataclass that is quick to define.
 
 `dataclass(frozen=True)` compiles six methods for each class, which for our 250 classes is a fifth of a small report's
-time. Here only `__init__` is compiled, and all classes share the others.
+time. Here only `__init__` is compiled, all classes share the others, and it is mypy that refuses an assignment.
 """
 
 from collections.abc import Callable
-from dataclasses import FrozenInstanceError, dataclass, field, fields
+from dataclasses import dataclass, field, fields
 from functools import cache, partial
 from typing import Any, TypeVar, dataclass_transform, overload
 
@@ -20,17 +20,11 @@ def immutable(*, eq: bool = True, kw_only: bool = False) -> Callable[[_Class], _
 def immutable(cls: type | None = None, *, eq: bool = True, kw_only: bool = False) -> Any:
     if cls is None:
         return partial(immutable, eq=eq, kw_only=kw_only)
-    methods: dict[str, object] = {"__setattr__": _set_once, "__repr__": _repr}
+    methods: dict[str, object] = {"__repr__": _repr}
     for name, method in (methods | ({"__eq__": _equal, "__hash__": _hash} if eq else {})).items():
         if name not in vars(cls):
             setattr(cls, name, method)
     return dataclass(repr=False, eq=False, kw_only=kw_only)(cls)
-
-
-def _set_once(self: Any, name: str, value: object) -> None:
-    if name in self.__dict__:
-        raise FrozenInstanceError(f"cannot assign to field {name!r}")
-    self.__dict__[name] = value
 
 
 def _repr(self: Any) -> str:

@@ -26,7 +26,7 @@ def record_effects(main: Prepared, factors: Mapping[str, Sequence[str]], record:
         levels, columns = _complete_design(factors), list(factors)
         model = main.require_linear().model
         summary = model.features.summarize(main.view.at_effective_sizes().summary)
-        within, squares = Covariance(summary.within), column_squares(summary.within)
+        within, squares = Covariance(summary.within), summary.within_squares
         names, tests, alone = [], [], []
         for involved, root in hypothesis_roots(summary, levels):
             shape = (summary.columns, df := len(root))

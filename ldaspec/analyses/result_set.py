@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
@@ -64,6 +64,12 @@ class ResultSet:
     part: str = ""  # in one of those, what a report calls it
     exhibits: Exhibits = field(default_factory=Exhibits)
     casebook: Casebook | None = None
+
+    def copy(self, **changes: Any) -> ResultSet:
+        """Just the results, without whatever a subclass holds beside them."""
+        own = {one.name: getattr(self, one.name) for one in fields(ResultSet)}
+        own["parts"] = {value: part.copy() for value, part in self.parts.items()}
+        return ResultSet(**own | changes)
 
     def notices_about(self, name: str, code: str) -> list[Notice]:
         """The notices with this code that concern a result, or a namespace that holds it."""

@@ -48,7 +48,6 @@ class Outputs:
                 from ldaspec.report.case_reports import case_reports
 
                 self._case_reports += case_reports(source, of_each_case)
-        self._case_paths = {report.file.path for _, reports in self._case_reports for report in reports}
         self._files += [report.file for _, reports in self._case_reports for report in reports]
         self._templates = template_inputs([*wanted.reports, *results.spec.reports])
         self._report_place, self._staged = results.spec.places.get("report"), set[Path]()
@@ -56,15 +55,17 @@ class Outputs:
 
     @contextmanager
     def staged(self, progress: Progress) -> Iterator[Stage]:
-        """`staged_outputs`, which here also guards the figures' files and counts the case reports."""
+        """`staged_outputs`, which here also guards the figures' files and counts the reports."""
         named = {file.path for file in self._files}
+        counted = {report.file.path for _, reports in (*self._reports, *self._case_reports) for report in reports}
+        label = "Writing the case reports" if self._case_reports else "Writing the reports"
         with staged_outputs() as stage:
 
             def noting(path: Path) -> Path:
                 if path not in named:  # a figure, whose name is known only now
                     refuse_overwrite([File(path, str(path), span=self._report_place)], self._templates)
-                if path in self._case_paths:
-                    progress("Writing the case reports", len(self._staged & self._case_paths), len(self._case_paths))
+                if path in counted and (self._case_reports or len(counted) > 1):
+                    progress(label, len(self._staged & counted), len(counted))
                 self._staged.add(path)
                 return stage(path)
 

@@ -85,7 +85,7 @@ def ldaspec() -> None:
 @_quiet
 def run(specs: tuple[Path, ...], watch: bool, processes: int | None, **options: Any) -> Status:
     """Run specs, or folders of specs, and write their reports."""
-    from ldaspec.report.formats.warm import warm_up, warm_up_early
+    from ldaspec.report.workers import warm_up, warm_up_early
 
     at_end(lambda: warm_up(()))
     if len(specs) == 1 and specs[0].is_file():

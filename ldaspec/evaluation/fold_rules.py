@@ -32,7 +32,8 @@ from ldaspec.stats.moments import Accumulation
 Failures = dict[tuple[str, int], Undefined]
 # By method and option, how many folds chose each value.
 Tuned = Counter[tuple[str, str, float]]
-_CELLS_WORTH_THREADS = 200_000
+# In rows × columns × groups.
+_WORK_WORTH_THREADS = 600_000
 # Past this many predictors, the calls that stacking saves are nothing beside the arithmetic.
 _MOST_STACKED = 100
 
@@ -81,7 +82,8 @@ class FoldFitter:
     def executor(self) -> Executor:
         """Small fits spend their time in Python, where threads only get in each other's way."""
         compiled = self._stacks or any(method.gains_from_threads for method in self.setup.methods)
-        return self.rows.local if compiled or self.rows.cells > _CELLS_WORTH_THREADS else Threads(1)
+        large = self.rows.cells * len(self.setup.groups) > _WORK_WORTH_THREADS
+        return self.rows.local if compiled or large else Threads(1)
 
     @property
     def numbers_for_a_sample(self) -> int:

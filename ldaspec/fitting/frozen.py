@@ -131,8 +131,8 @@ class FrozenRule:
         log_likelihood, atypical = np.zeros(shape), np.zeros(len(x), dtype=bool)
         d2, typicality = np.full(shape, np.nan), np.full(shape, np.nan)
         measured, accuracy, odd = np.zeros(len(x)), np.full(len(x), np.nan), np.full(len(x), -1)
-        for rows, own in self._patterns(classifier, x):
-            scorer = Scorer(x if len(rows) == len(x) else take_rows(x, rows))
+        for among, own in self._patterns(classifier, x):
+            rows, scorer = (slice(None), Scorer(x)) if len(among) == len(x) else (among, Scorer(take_rows(x, among)))
             fitted = None if fitted_group is None else fitted_group[rows]
             if detailed:
                 d2[:, rows] = scorer.d2(own.metric) if own.metric else np.nan
@@ -142,7 +142,7 @@ class FrozenRule:
             if detailed:
                 measured[rows] = len(self.predictors_of(own))
                 accuracy[rows] = own.track_record.accuracy if own.track_record else np.nan
-                if len(far := rows[atypical[rows]]):
+                if len(far := among[atypical[rows]]):
                     odd[far] = odd_columns(own.typicality, self.transform, x[far])
         outcome = classifier.decision.decide(log_likelihood, atypical)
         return Classified(outcome, d2, typicality, measured, accuracy, odd)

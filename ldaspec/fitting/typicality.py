@@ -68,7 +68,9 @@ class Typicality:
         tails: Floats | float = np.nan
         if self.exact:
             d2, reference = scorer.d2(self.exact), self.exact.rule.reference
-            tails = np.where(np.isinf(d2), 0, reference.new_tail(np.where(np.isinf(d2), 0, d2)))
+            absent = np.isinf(d2)
+            tails = reference.new_tail(np.where(absent, 0, d2) if absent.any() else d2)
+            tails[absent] = 0
             if fitted_group is not None:
                 rows = np.flatnonzero(fitted_group >= 0)
                 own = fitted_group[rows]

@@ -1,7 +1,7 @@
 """Reports of which each new case has its own: their files, and the results as they bear on one case."""
 
 from collections.abc import Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 from itertools import count
 from pathlib import PurePosixPath
 
@@ -91,8 +91,7 @@ def _for_case(results: ResultSet, index: int) -> ResultSet:
             tables[f"{method}.predictions"] = replace(listing, rows=[case.id], values=[listing.values[case.place]])
             values[f"{method}.new.n"] = 1
     noun = "row" if case.table == "unlabelled" and not spec.id else "case"
-    return replace(
-        ResultSet(**{one.name: getattr(results, one.name) for one in fields(ResultSet)}),
+    return results.copy(
         spec=replace(spec, title=f"{spec.title}: {noun} {abridged(case.id)}", plots=()),
         values=values,
         tables=tables,

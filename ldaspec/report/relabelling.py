@@ -30,8 +30,7 @@ def relabelled(results: ResultSet) -> ResultSet:
     costs = (
         replace(one, actual=Word(name(one.actual.text)), predicted=Word(name(one.predicted.text))) for one in spec.costs
     )
-    return replace(
-        ResultSet(**{field: getattr(results, field) for field in ResultSet.__dataclass_fields__}),
+    return results.copy(
         spec=replace(spec, costs=tuple(costs)),
         values=values,
         tables={result: _table(result, table, names, between_groups) for result, table in results.tables.items()},

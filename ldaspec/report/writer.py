@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing
+from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ldaspec.analyses.result_set import ResultSet
@@ -20,30 +22,41 @@ if TYPE_CHECKING:
     from ldaspec.report.templating.page import Page
     from ldaspec.report.text.numbers import Style
     from ldaspec.report.topics.overview.figures import Figures
+    from ldaspec.report.workers import Task
+
+# A worker takes as long to start as about half so many pages take to render.
+_PAGES_WORTH_WORKERS = 40
 
 
 def write_reports(wanted: Sequence[tuple[ResultSet, Sequence[Report]]], stage: Stage, cores: int = 1) -> None:
-    """Each set of results has its own reports. Several PDFs are laid out side by side, on so many `cores`."""
-    pdfs = [report for _, reports in wanted for report in reports if report.is_pdf]
-    if not pdfs:
-        deque(_all_but_pdfs(wanted, stage), maxlen=0)
+    """Each set of results has its own reports. Several PDFs, or many other pages, are made on so many `cores`."""
+    every = [report for _, reports in wanted for report in reports]
+    pages = {report.file.path for report in every if report.file.path.suffix.lower() in (".html", ".docx")}
+    pages = pages if cores > 1 and len(pages) >= _PAGES_WORTH_WORKERS else set()
+    tasks = _written_or_handed_on(wanted, pages, stage)
+    if not (handed_on := [report for report in every if report.is_pdf or report.file.path in pages]):
+        deque(tasks, maxlen=0)
         return
-    from ldaspec.report.formats.warm import warm_pdfs
+    from ldaspec.report.workers import contents_of
 
-    # The writing of everything else goes on as the pages are asked for, and so while others are being laid out.
-    pages = ((page.html, page.resources(), report.engine) for page, report in _all_but_pdfs(wanted, stage))
-    with closing(warm_pdfs(pages, pdfs[0].engine, min(cores, len(pdfs)))) as contents:
-        for report, content in zip(pdfs, contents, strict=True):
+    # The writing of everything else goes on as the tasks are asked for, and so while the workers are busy.
+    engines = [report.engine for report in handed_on if report.is_pdf]
+    with closing(contents_of(tasks, engines, min(cores, len(handed_on)))) as contents:
+        for report, content in zip(handed_on, contents, strict=True):
             stage(report.file.path).write_bytes(content)
 
 
-def _all_but_pdfs(wanted: Sequence[tuple[ResultSet, Sequence[Report]]], stage: Stage) -> Iterator[tuple[Page, Report]]:
-    """Writes the other reports and the figures, and gives the page of each PDF."""
+def _written_or_handed_on(
+    wanted: Sequence[tuple[ResultSet, Sequence[Report]]], pages: Collection[Path], stage: Stage
+) -> Iterator[Task]:
+    """Gives a task for each PDF and each of the `pages`, and writes the other reports and the figures."""
     for results, reports in wanted:
         writer = ReportWriter(results)
         for report in reports:
             if report.is_pdf:
-                yield writer.page(report), report
+                yield writer.layout(report)
+            elif report.file.path in pages:
+                yield partial(ReportWriter(results.copy()).content, report)
             else:
                 content = writer.content(report)
                 stage(report.file.path).write_bytes(content)
@@ -94,6 +107,13 @@ class ReportWriter:
 
         return to_html_file(self.page(report))
 
+    def layout(self, report: Report) -> Task:
+        """What is left to do for a PDF once it is rendered."""
+        from ldaspec.report.formats.pdf import to_pdf
+
+        page = self.page(report)
+        return partial(to_pdf, page.html, page.resources(), report.engine)
+
     def content(self, report: Report) -> bytes:
         match report.file.path.suffix.lower():
             case ".json":
@@ -101,10 +121,7 @@ class ReportWriter:
             case ".html":
                 return self.html(report).encode()
             case ".pdf":
-                from ldaspec.report.formats.pdf import to_pdf
-
-                page = self.page(report)
-                return to_pdf(page.html, page.resources(), report.engine)
+                return self.layout(report)()
             case ".docx":
                 from ldaspec.report.formats.word.document import to_docx
 
@@ -112,7 +129,7 @@ class ReportWriter:
             case ".xlsx":
                 from ldaspec.report.formats.excel import to_xlsx
 
-                return to_xlsx(self._results)
+                return to_xlsx(self._results, report.file.path)
         raise mistake(
             f"can't tell the format of {report.file.written}",
             report.file.span,

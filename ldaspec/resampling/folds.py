@@ -10,6 +10,7 @@ import numpy as np
 
 from ldaspec.arrays import Ints
 from ldaspec.engine.blocks import Block
+from ldaspec.engine.executors import Threads
 from ldaspec.engine.rows import Rows
 from ldaspec.errors import mistake
 from ldaspec.immutable import immutable
@@ -17,7 +18,7 @@ from ldaspec.language.statements.crossvalidation import Scheme
 from ldaspec.resampling.draws import Deal, Dealer
 from ldaspec.stats.shuffle import key_for, permuted, uniform
 
-_COPIES_AT_ONCE = 1_000_000
+_COPIES_AT_ONCE = 250_000
 
 
 @immutable
@@ -168,13 +169,18 @@ def _deal_cases(deal: Deal, count: int, folds_in: Callable[[int, Ints], Ints]) -
     assert block.position is not None
     if block.weight is None or block.whole_rows or not len(block):
         return replace(deal, fold=folds_of(block.group, block.position))
-    ends, cells, copies = np.cumsum(block.weight).astype(np.int64), [], []
-    for start in range(0, ends[-1], _COPIES_AT_ONCE):
-        copy = np.arange(start, min(start + _COPIES_AT_ONCE, ends[-1]))
-        row = np.searchsorted(ends, copy, side="right")
-        position = block.position[row] + copy - (ends - block.weight.astype(np.int64))[row]
-        cell, size = np.unique(row * (count + 1) + folds_of(block.group[row], position) + 1, return_counts=True)
-        cells.append(cell)
-        copies.append(size)
-    row, fold = np.divmod(np.concatenate(cells), count + 1)
-    return replace(deal.take(row), fold=fold - 1).weighted(np.concatenate(copies).astype(float))
+    ends = np.cumsum(copies := block.weight.astype(np.int64))
+    offsets = block.position - (ends - copies)
+
+    def dealt(start: int) -> tuple[Ints, Ints]:
+        """Of a run of the copies: the cells that they fall in, of rows × folds, and how many in each."""
+        stop = min(start + _COPIES_AT_ONCE, ends[-1])
+        first, last = np.searchsorted(ends, [start, stop - 1], side="right")
+        row = np.repeat(np.arange(first, last + 1), np.diff(np.minimum(ends[first : last + 1], stop), prepend=start))
+        cell = row * (count + 1) + folds_of(block.group[row], offsets[row] + np.arange(start, stop)) + 1
+        return np.unique(cell.astype(np.min_scalar_type(cell.max())), return_counts=True)
+
+    cells, sizes = map(np.concatenate, zip(*Threads().map(dealt, range(0, ends[-1], _COPIES_AT_ONCE)), strict=True))
+    cells, places = np.unique(cells.astype(np.intp), return_inverse=True)
+    row, fold = np.divmod(cells, count + 1)
+    return replace(deal.take(row), fold=fold - 1).weighted(np.bincount(places, sizes).astype(float))

@@ -60,7 +60,7 @@ class Decision:
             # Where every vote went to a group that can't occur, only the priors are left to go by.
             posterior = np.where(np.isneginf(posterior).all(axis=0), log_priors, posterior)
         log_odds = posterior[1] - posterior[0] if len(posterior) == 2 else None
-        posterior -= posterior.max(axis=0)
+        posterior -= posterior.max(axis=0) + 1  # `exp` has a branch for 0, which the processor would mispredict
         np.exp(posterior, out=posterior)
         posterior /= posterior.sum(axis=0)
         if self.cutoff is not None:

@@ -8,6 +8,9 @@ from ldaspec.arrays import Floats
 from ldaspec.engine.blocks import Block
 from ldaspec.stats.matrices import own_entries, strips
 
+# Up to here, the odds against the first group add up without overflow.
+_SAFE_LOGIT = 600
+
 
 def _logits(beta: Floats, z: Floats) -> Floats:
     logits = np.zeros((len(beta) + 1, z.shape[1]))
@@ -30,8 +33,15 @@ def _gradient(block: Block, rows: slice, probability: Floats) -> Floats:
 
 def gradient_alone(beta: Floats, block: Block) -> Floats:
     """Of the log-likelihood, which is a small part of the work of `derivatives`."""
-    parts = strips(len(block), beta.shape[1] + len(beta))
-    return np.sum([_gradient(block, rows, _probabilities(_logits(beta, block.x[rows].T))[0]) for rows in parts], 0)
+
+    def in_strip(rows: slice) -> Floats:
+        logits = beta @ (z := block.x[rows].T)
+        if logits.max() > _SAFE_LOGIT:
+            return _gradient(block, rows, _probabilities(_logits(beta, z))[0])
+        odds = np.exp(logits, out=logits)
+        return _gradient(block, rows, odds / (1 + odds.sum(axis=0)))
+
+    return np.sum([in_strip(rows) for rows in strips(len(block), beta.shape[1] + len(beta))], axis=0)
 
 
 def derivatives(beta: Floats, block: Block) -> tuple[float, Floats, Floats]:

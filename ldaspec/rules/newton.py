@@ -29,6 +29,9 @@ _MOST_STEPS = 200
 _CONVERGED = 1e-10
 # Near a maximum the decrement falls by far more than this; along a ridge that rises for ever, by about 1/e.
 _CLOSING_IN = 0.02
+# With one matrix for several steps, along such a ridge it falls by 1/e² and then ever less.
+_STILL_SERVES = 0.1
+_FOLD_MATRICES = 3
 _WELL_DETERMINED = 1e-3
 # Less than this is a standard error of over 300,000 for each SD of a predictor.
 _LEAST_INFORMATION = 1e-11
@@ -151,7 +154,7 @@ def _just_under(value: float) -> float:
 
 
 def _from_whole(design: _Design) -> LogisticRule | None:
-    """A fold's maximum, by steps from the full data's that all use the fold's information there.
+    """A fold's maximum, by steps from the full data's, which use one information matrix for as long as it serves.
 
     None unless they close in as they do only on a maximum that is well determined. A fold needs no `inference`.
     """
@@ -160,16 +163,17 @@ def _from_whole(design: _Design) -> LogisticRule | None:
         return None
     slopes = whole.coefficients[1:]
     beta = np.column_stack([whole.coefficients[0] + (summary.mean - whole.centre) @ slopes, design.whitened(slopes)])
-    _, gradient, information = design.at(beta)
-    if np.linalg.eigvalsh(information)[0] < _WELL_DETERMINED:
-        return None
-    inverse, previous = np.linalg.inv(information), np.inf
-    while (decrement := float(gradient @ (step := inverse @ gradient))) < _CLOSING_IN * previous:
-        beta += step.reshape(beta.shape)
-        if decrement < _CONVERGED:
-            coefficients = np.vstack([beta[:, 0], design.whitening.coefficients(beta[:, 1:].T)])
-            return LogisticRule(summary.mean, coefficients, np.sign(summary.counts))
-        gradient, previous = design.rows.scan(partial(gradient_alone, beta)), decrement
+    for _ in range(_FOLD_MATRICES):
+        _, gradient, information = design.at(beta)
+        if not np.linalg.eigvalsh(information)[0] >= _WELL_DETERMINED:
+            return None
+        inverse, previous = np.linalg.inv(information), np.inf
+        while (decrement := float(gradient @ (step := inverse @ gradient))) < _STILL_SERVES * previous:
+            beta += step.reshape(beta.shape)
+            if decrement < _CONVERGED:
+                coefficients = np.vstack([beta[:, 0], design.whitening.coefficients(beta[:, 1:].T)])
+                return LogisticRule(summary.mean, coefficients, np.sign(summary.counts))
+            gradient, previous = design.rows.scan(partial(gradient_alone, beta)), decrement
     return None
 
 

@@ -46,23 +46,26 @@ class StackedRules:
 
     def log_likelihood(self, x: Floats, source: Ints, sizes: Ints) -> Floats:
         """Groups × cases, of the rows `x[source]`: the first `sizes[0]` under the first sample's rule, and so on."""
-        log_likelihood = np.empty((len(source), self.offsets.shape[1]))
-        slopes = None if self.points is None else self.whitening[:, 0] @ self.points.mT
+        log_likelihood = np.empty((self.offsets.shape[1], len(source)))
+        slopes = None if self.points is None else self.points @ self.whitening[:, 0].mT
         for samples, places in equal_runs(sizes, x.shape[1]):
             rows = x.take(source[places], axis=0)
             if slopes is None:
                 evidence = self._d2(samples, rows) / -2
             else:
                 rows -= self.centre[samples]
-                evidence = rows @ slopes[samples]
-            log_likelihood[places] = evidence - self.offsets[samples, None]
-        return np.ascontiguousarray(log_likelihood.T)
+                evidence = slopes[samples] @ rows.mT
+            evidence -= self.offsets[samples, :, None]
+            # One run is a slice, which is several times as quick to fill.
+            into = slice(places[0, 0], places[0, -1] + 1) if len(samples) == 1 else places.ravel()
+            log_likelihood[:, into] = evidence.swapaxes(0, 1).reshape(len(log_likelihood), -1)
+        return log_likelihood
 
     def atypical(self, x: Floats, sample: Ints, tail: float) -> Flags:
         """Of rows that are in the order of their samples."""
-        atypical, cutoffs = np.zeros(len(x), dtype=bool), self.reference.new_cutoffs(tail)[:, None]
+        atypical, cutoffs = np.zeros(len(x), dtype=bool), self.reference.new_cutoffs(tail)[..., None]
         for samples, places in equal_runs(np.bincount(sample), x.shape[1]):
-            atypical[places] = (self._d2(samples, x.take(places, axis=0)) >= cutoffs[samples]).all(axis=2)
+            atypical[places] = (self._d2(samples, x.take(places, axis=0)) >= cutoffs[samples]).all(axis=1)
         return atypical
 
     def safe_distances(self, full: GaussianRule, tail: float) -> Floats:
@@ -77,13 +80,14 @@ class StackedRules:
         return np.maximum((np.sqrt(self.reference.new_cutoffs(tail)) - moves) / stretch, 0).min(axis=0) ** 2
 
     def _d2(self, samples: Ints, x: Floats) -> Floats:
-        """Samples × cases × groups."""
+        """Samples × groups × cases, of samples × cases × columns."""
+        columns = np.ascontiguousarray(x.mT)
 
         def whitened(matrix: int) -> tuple[Floats, Floats]:
-            z = (x - self.centre[samples, matrix, None]) @ self.whitening[samples, matrix]
-            return z, np.einsum("scp,scp->sc", z, z)
+            z = self.whitening[samples, matrix].mT @ (columns - self.centre[samples, matrix, :, None])
+            return z, np.einsum("spc,spc->sc", z, z)
 
         if self.points is None:
-            return np.stack([whitened(group)[1] for group in range(self.offsets.shape[1])], axis=2)
+            return np.stack([whitened(group)[1] for group in range(self.offsets.shape[1])], axis=1)
         z, lengths = whitened(0)
-        return lengths[..., None] - 2 * (z @ self.points[samples].mT - self.offsets[samples, None])
+        return lengths[:, None] - 2 * (self.points[samples] @ z - self.offsets[samples, :, None])

@@ -14,7 +14,7 @@ from ldaspec.immutable import immutable
 from ldaspec.rules.rule import Rule
 from ldaspec.stats import robust
 from ldaspec.stats.covariance import cross_squares, shrinkage_intensity
-from ldaspec.stats.matrices import column_squares, take_rows
+from ldaspec.stats.matrices import take_rows
 from ldaspec.stats.rank import constancy, rank
 from ldaspec.stats.summary import Summary
 from ldaspec.wording import counted, quoted, verb
@@ -82,7 +82,7 @@ class Training:
         return block.take(np.lexsort([*block.x.T[::-1], block.group]))
 
     def estimated_shrinkage(self) -> float:
-        means, norms = self.summary.means, np.sqrt(column_squares(self.summary.within))
+        means, norms = self.summary.means, np.sqrt(self.summary.within_squares)
         cross = self.rows.scan(lambda block: cross_squares((block.x - means[block.group]) / norms, block.weight))
         return shrinkage_intensity(self.summary.within / norms, self.summary.cases, cross)
 

@@ -1,6 +1,5 @@
 """The search for the points that lie nearest to some rows."""
 
-from functools import cached_property
 from math import isqrt
 from typing import NamedTuple, Protocol
 
@@ -49,64 +48,53 @@ class _TreeSearch:
 
 
 class _ProductSearch:
-    """Bounds every distance from below by a matrix product, and measures only the points that may be among the nearest.
+    """Bounds every distance from below by a matrix product.
 
-    The points are dealt into buckets, so that a row has to rank only each bucket's least bound.
+    The points are dealt into buckets, so that a row ranks only each bucket's least bound, and then the best buckets.
     """
 
     def __init__(self, points: Floats) -> None:
-        self.points = np.ascontiguousarray(points)
-
-    def _share_trusted(self, precision: type[np.floating]) -> float:
-        """Rounding moves |z|² − 2x·z by less than the rest of |x|² + |z|²."""
-        return 1 - 2 * (self.points.shape[1] + 4) * float(np.finfo(precision).eps)
-
-    def _terms(self, precision: type[np.floating]) -> Floats:
-        """A column for each point z, whose product with (x, 1) is |z|² − 2x·z, less what rounding could add."""
-        squares = column_squares(self.points.T) * self._share_trusted(precision)
-        return np.ascontiguousarray(np.vstack([self.points.T * -2, squares]), precision)
-
-    @cached_property
-    def _rough_terms(self) -> Floats:
-        return self._terms(np.float32)
-
-    @cached_property
-    def _fine_terms(self) -> Floats:
-        return self._terms(np.float64)
+        self.points = points
+        self._dealt: dict[tuple[type, int], _Buckets] = {}
 
     def nearby(self, x: Floats, count: int, rough: bool) -> Nearby:
-        (total, columns), terms = self.points.shape, self._rough_terms if rough else self._fine_terms
-        # This depth of a bucket balances the work of ranking the buckets against that of measuring the chosen ones.
-        depth = max(isqrt(3 * total // (count * (columns + 8))), 1)
-        buckets = -(-total // depth)
-        step = max(min(_TILE_NUMBERS // min(buckets, 2000), 2 * _TILE_NUMBERS // (count * depth * columns)), 16)
-        strips = [self._strip(x[start : start + step], count, terms, buckets) for start in range(0, len(x), step)]
+        (total, columns), precision = self.points.shape, np.float32 if rough else np.float64
+        # This depth of a bucket balances the work of ranking the buckets against that of ranking the chosen points.
+        depth = 1 << (max(isqrt(24 * total // (count * (columns + 16))), 1).bit_length() - 1)
+        if (precision, depth) not in self._dealt:
+            self._dealt[precision, depth] = _Buckets(self.points, precision, depth)
+        buckets = self._dealt[precision, depth]
+        step = max(min(_TILE_NUMBERS // min(total // depth, 2000), 4 * _TILE_NUMBERS // (count * depth * columns)), 16)
+        strips = [buckets.nearby(x[start : start + step], count) for start in range(0, len(x), step)]
         return Nearby(*map(np.concatenate, zip(*strips, strict=True)))
 
-    def _strip(self, x: Floats, count: int, terms: Floats, buckets: int) -> Nearby:
-        total = len(self.points)
-        least = _least_products(np.hstack([x, np.ones((len(x), 1))]).astype(terms.dtype), terms, buckets)
-        chosen, bound = _smallest(least, count)
+
+class _Buckets:
+    """For each point z, terms whose product with (x, 1) is |z|² − 2x·z, less what rounding could add."""
+
+    def __init__(self, points: Floats, precision: type[np.floating], depth: int) -> None:
+        (total, columns), self._limits = points.shape, np.finfo(precision)
+        # Rounding moves |z|² − 2x·z by less than the rest of |x|² + |z|².
+        self._trusted = 1 - 2 * (columns + 4) * float(self._limits.eps)
+        terms = np.zeros((total + -total % depth, columns + 1), precision)
+        terms[:total, :-1], terms[:total, -1] = points * -2, column_squares(points.T) * self._trusted
+        terms[total:, -1] = self._limits.max / 2  # what fills the last bucket is near to nothing
+        self._by_bucket = terms.reshape(-1, depth, columns + 1)
+        self._by_layer = np.ascontiguousarray(self._by_bucket.transpose(1, 2, 0))
+
+    def nearby(self, x: Floats, count: int) -> Nearby:
+        rows, depth = np.hstack([x, np.ones((len(x), 1))]).astype(self._limits.dtype), len(self._by_layer)
+        least = rows @ self._by_layer[0]
+        products = np.empty_like(least)
+        for layer in self._by_layer[1:]:
+            np.minimum(least, np.matmul(rows, layer, out=products), out=least)
+        buckets, in_other_buckets = _smallest(least, count)
+        terms = self._by_bucket.take(buckets, axis=0).reshape(len(x), -1, rows.shape[1])
+        places, in_these = _smallest((terms @ rows[:, :, None])[:, :, 0], count)
+        points = np.take_along_axis(buckets, places // depth, 1) * depth + places % depth
         # Products that are too small for their precision lose all their digits.
-        bound = bound + column_squares(x.T) * self._share_trusted(terms.dtype.type) - 1e8 * np.finfo(terms.dtype).tiny
-        points = (chosen[:, :, None] + np.arange(0, total, buckets)).reshape(len(x), -1)
-        differences = self.points.take(points, axis=0, mode="clip")
-        differences -= x[:, None]
-        squares = np.einsum("rnp,rnp->rn", differences, differences)
-        squares[points >= total] = np.inf
-        nearest, beyond = _smallest(squares, count)
-        return Nearby(np.take_along_axis(points, nearest, 1), np.sqrt(np.maximum(np.minimum(bound, beyond), 0)))
-
-
-def _least_products(x: Floats, terms: Floats, buckets: int) -> Floats:
-    """Rows × buckets. The jth column of `terms` is in the bucket j mod `buckets`."""
-    least = x @ terms[:, :buckets]
-    products = np.empty_like(least)
-    for start in range(buckets, terms.shape[1], buckets):
-        layer = slice(min(buckets, terms.shape[1] - start))
-        np.matmul(x, terms[:, start : start + buckets], out=products[:, layer])
-        np.minimum(least[:, layer], products[:, layer], out=least[:, layer])
-    return least
+        bound = np.minimum(in_other_buckets, in_these) + column_squares(x.T) * self._trusted - 1e8 * self._limits.tiny
+        return Nearby(points, np.sqrt(np.maximum(bound, 0)))
 
 
 def _smallest(values: Floats, count: int) -> tuple[Ints, Floats]:

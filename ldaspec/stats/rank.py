@@ -34,7 +34,7 @@ def rounding_noise(summary: Summary) -> Floats:
 def constancy(summary: Summary) -> tuple[Flags, Flags]:
     """The columns that are constant, and those that are so only within groups."""
     noise = rounding_noise(summary)
-    flat_within = np.sqrt(column_squares(summary.within)) <= noise
+    flat_within = np.sqrt(summary.within_squares) <= noise
     if not flat_within.any():
         return flat_within, flat_within
     flat_between = np.sqrt(column_squares(summary.between)) <= noise
@@ -44,7 +44,7 @@ def constancy(summary: Summary) -> tuple[Flags, Flags]:
 def rank(summary: Summary) -> Rank:
     """In order, sets aside each column that the earlier ones determine within groups."""
     noise = rounding_noise(summary)
-    norms = np.sqrt(column_squares(summary.within))
+    norms = np.sqrt(summary.within_squares)
     if summary.columns <= min(summary.df, len(summary.within)):
         residuals = np.abs(triangular(summary.within).diagonal())
         # Far from the threshold nothing is in doubt, and most data stops here.
@@ -87,4 +87,4 @@ def _rank_in_order(summary: Summary, norms: Floats, noise: Floats) -> Rank:
 def tolerances(summary: Summary) -> Floats:
     """1 − R² of each column on all the others, within groups. The columns have full rank."""
     inverse = np.linalg.inv(triangular(summary.within))
-    return np.minimum(1 / (column_squares(inverse.T) * column_squares(summary.within)), 1)
+    return np.minimum(1 / (column_squares(inverse.T) * summary.within_squares), 1)

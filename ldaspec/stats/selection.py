@@ -7,7 +7,6 @@ import numpy as np
 from ldaspec.arrays import Flags, Floats, Ints
 from ldaspec.immutable import immutable
 from ldaspec.stats.inference.hypotheses import FTest, rao_f
-from ldaspec.stats.matrices import column_squares
 from ldaspec.stats.summary import Summary
 
 # No column of the model may have 1 − R² below this: tests would be made of rounding error.
@@ -32,7 +31,7 @@ class _Sweep:
     """
 
     def __init__(self, summary: Summary) -> None:
-        total = summary.total / np.sqrt(np.maximum(column_squares(summary.within), np.finfo(float).tiny))
+        total = summary.total / np.sqrt(np.maximum(summary.within_squares, np.finfo(float).tiny))
         within = total.copy()
         within[len(summary.within) :] = 0
         self.original = np.array([within.T, total.T])

@@ -13,7 +13,7 @@ import numpy as np
 
 from ldaspec.arrays import Floats, Ints
 from ldaspec.immutable import immutable
-from ldaspec.stats.matrices import column_squares, triangular
+from ldaspec.stats.matrices import triangular
 from ldaspec.stats.rank import rank
 from ldaspec.stats.summary import Summary
 
@@ -143,7 +143,7 @@ def best_subsets(summary: Summary, terms: Sequence[Ints], forced: Collection[int
     """The smallest first. Each has the `forced` terms, and a size is left out if no subset of it has full rank."""
     order = sorted(range(len(terms)), key=lambda term: (term not in forced, len(terms[term]) == 1, term))
     part = summary.take(np.concatenate([terms[term] for term in order]))
-    norms = np.sqrt(column_squares(part.within))
+    norms = np.sqrt(part.within_squares)
     within, between = (root / np.where(norms > 0, norms, np.inf) for root in (part.within, part.between))
     products = within.T @ within
     stack = _Stack(

@@ -73,13 +73,18 @@ class Summary:
         """A root of W + B."""
         return np.concatenate([self.within, self.between])
 
+    @cached_property
+    def within_squares(self) -> Floats:
+        """The diagonal of W."""
+        return column_squares(self.within)
+
     @property
     def pooled_sd(self) -> Floats:
-        return np.sqrt(ratio(column_squares(self.within), self.df))
+        return np.sqrt(ratio(self.within_squares, self.df))
 
     @property
     def total_sd(self) -> Floats:
-        return np.sqrt(ratio(column_squares(self.within) + column_squares(self.between), self.cases - 1))
+        return np.sqrt(ratio(self.within_squares + column_squares(self.between), self.cases - 1))
 
     def blended(self, group: int, pooling: float) -> Floats:
         """A root of pooling·S + (1 − pooling)·S_k, for a group of two cases or more."""

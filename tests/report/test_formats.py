@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 from report_runs import IRIS, ROOT, SKULLS, cells, example, generated, page, report, run, section, template, words
 
-from ldaspec.report.formats import warm
+from ldaspec.report import workers
 from ldaspec.report.staging import staged_outputs
 from ldaspec.report.writer import write_reports
 from ldaspec.syntax.values import File
@@ -34,7 +34,7 @@ def written(tmp_path_factory):
 def test_another_process_with_a_warm_worker_writes_the_same_bytes(written, tmp_path):
     script = f"""
 import sys, ldaspec
-from ldaspec.report.formats.warm import warm_up
+from ldaspec.report.workers import warm_up
 warm_up([None])
 ldaspec.run(ldaspec.parse({SPEC!r})).write(*sys.argv[1:])
 assert "weasyprint" not in sys.modules or {os.cpu_count()} == 1
@@ -48,11 +48,11 @@ assert "weasyprint" not in sys.modules or {os.cpu_count()} == 1
 def test_a_worker_that_died_costs_only_time(tmp_path, monkeypatch):
     monkeypatch.setattr(os, "cpu_count", lambda: 2)
     wanted = report(tmp_path / "report.pdf", template="summary")
-    warm.warm_up([None])
-    warm._workers[os.getpid()].process.kill()
+    workers.warm_up([None])
+    workers._workers[os.getpid()].process.kill()
     write(example(SPEC), wanted)
     assert len(pypdf.PdfReader(tmp_path / "report.pdf").pages) == 1
-    assert not warm._workers
+    assert not workers._workers
 
 
 @pytest.mark.parametrize("specs", [["a.lda"], ["a.lda", "b.lda"]])
@@ -152,14 +152,14 @@ def test_a_pdf_does_not_hold_the_time_at_which_its_fonts_were_unpacked(tmp_path,
 def test_the_worker_is_for_the_engine_that_the_spec_names(tmp_path, monkeypatch):
     monkeypatch.setattr(os, "cpu_count", lambda: 2)
     (tmp_path / "a.lda").write_text('report "a.pdf", engine = plutoprint')
-    warm.warm_up_early(tmp_path / "a.lda", [])
-    assert not warm._workers
-    warm.warm_up([None])
-    first = warm._workers[os.getpid()].process
-    warm.warm_up(["plutoprint"])
-    assert first.poll() is not None and warm._workers[os.getpid()].engine == "plutoprint"
-    warm.warm_up([])
-    assert not warm._workers
+    workers.warm_up_early(tmp_path / "a.lda", [])
+    assert not workers._workers
+    workers.warm_up([None])
+    first = workers._workers[os.getpid()].process
+    workers.warm_up(["plutoprint"])
+    assert first.poll() is not None and workers._workers[os.getpid()].engine == "plutoprint"
+    workers.warm_up([])
+    assert not workers._workers
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a limit on the size of files")

@@ -22,7 +22,8 @@ import ldaspec
 from ldaspec.analyses.cases import interleaving
 from ldaspec.data.readers.delimited import DelimitedTable
 from ldaspec.language.split import file_names
-from ldaspec.report.formats import warm
+from ldaspec.report import workers
+from ldaspec.report.formats import pdf
 
 SPEC = 'data "d.csv"\ngroup group\npredictors x1..x3\nsplit site\n'
 
@@ -223,9 +224,9 @@ def test_every_format_has_the_parts(tmp_path):
 
 
 def test_the_pdfs_of_the_parts_are_laid_out_by_two_workers(monkeypatch):
-    started, start = [], warm._started
-    monkeypatch.setattr(warm, "_started", lambda engine: started.append(start(engine)) or started[-1])
-    monkeypatch.setattr(warm, "to_pdf", None)
+    started, start = [], workers._started
+    monkeypatch.setattr(workers, "_started", lambda engine: started.append(start(engine)) or started[-1])
+    monkeypatch.setattr(pdf, "load_engine", None)
     run('report "{split}.pdf", sections = [summary]', threads=2).write_outputs()
     assert len(started) == 2 and all(process.poll() is not None for process in started)
     for site in ("north", "south"):

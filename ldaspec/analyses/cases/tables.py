@@ -39,7 +39,7 @@ class Cases:
             self.labels[name] = labels
         self.columns[name][rows] = values
 
-    def put_by_group(self, prefix: str, rows: Ints, values: Floats, groups: Sequence[str]) -> None:
+    def put_by_group(self, prefix: str, rows: Any, values: Floats, groups: Sequence[str]) -> None:
         for label, own in zip(groups, values, strict=True):
             self.put(f"{prefix}_{label}", rows, own)
 
@@ -75,8 +75,8 @@ def classify_into(
     cases: Cases, rule: FrozenRule, classifier: FittedMethod, x: Floats, able: Flags, fitted_group: Ints | None = None
 ) -> None:
     """Adds the case columns. Only the `able` rows are classified."""
-    rows, groups = np.flatnonzero(able), rule.layout.groups
-    x = x if able.all() else take_rows(x, rows)
+    rows, groups = slice(None) if able.all() else able, rule.layout.groups
+    x = x if able.all() else take_rows(x, np.flatnonzero(able))
     found = rule.classify(classifier, x, None if fitted_group is None else fitted_group[rows])
     cases.put("predicted", rows, found.outcome.predicted, groups)
     cases.put("status", ~able, STATUSES.index("incomplete"), STATUSES)

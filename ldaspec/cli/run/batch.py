@@ -11,7 +11,7 @@ from ldaspec.cli.status import Status
 from ldaspec.cli.terminal import aligned, paint, say, show_diagnostics
 from ldaspec.errors import Diagnostic, LdaspecError
 from ldaspec.language.files import file_identity, outputs_of
-from ldaspec.report.formats.warm import warm_up
+from ldaspec.report.workers import warm_up
 from ldaspec.running.inputs import check_draft
 from ldaspec.syntax.values import File
 from ldaspec.wording import counted, listed

@@ -5,7 +5,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import cast
 
 import numpy as np
@@ -63,8 +63,10 @@ class Cells:
     @classmethod
     def of(cls, cells: Sequence[object]) -> Cells:
         """From Python's values, which may be of any mix of types."""
-        if set(map(type, cells)) <= {float, type(None)}:
+        if (types := set(map(type, cells))) <= {float, type(None)}:
             return cls(None, np.array(cells, float))
+        if types <= {str, type(None)}:
+            return cls(arrow.strings(list(map(cache(spell), cells))), np.full(len(cells), np.nan))
         values = np.array(
             [cell if isinstance(cell, int | float) and abs(cell) < 1e308 else np.nan for cell in cells], float
         )

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import date, time, timedelta
+from functools import cached_property
 from typing import Literal
 
 from ldaspec.data.cells.labels import clean, folded
@@ -120,16 +121,22 @@ class Names:
 
     def __init__(self, names: Iterable[str]) -> None:
         self.exact = dict.fromkeys(names)
-        self.alike: dict[str, list[str]] = {}
+
+    @cached_property
+    def _alike(self) -> dict[str, list[str]]:
+        alike: dict[str, list[str]] = {}
         for name in self.exact:
-            self.alike.setdefault(folded(name), []).append(name)
+            alike.setdefault(folded(name), []).append(name)
+        return alike
 
     def matches(self, text: str) -> list[str]:
         if text in self.exact:
             return [text]
         text = clean(text)
-        return [text] if text in self.exact else self.alike.get(folded(text), [])
+        return [text] if text in self.exact else self._alike.get(folded(text), [])
 
     def find(self, text: str) -> str | None:
+        if text in self.exact:
+            return text
         matches = self.matches(text)
         return matches[0] if len(matches) == 1 else None

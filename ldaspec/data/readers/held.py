@@ -20,8 +20,9 @@ class HeldTable(DataTable):
 
     def pieces(self, request: Request) -> Iterator[Piece]:
         whole = self.read(request)
+        several = len(whole.lines) > request.chunk_rows
         for start in range(0, len(whole.lines), request.chunk_rows):
-            yield partial(iter, [whole[start : start + request.chunk_rows]])
+            yield partial(iter, [whole[start : start + request.chunk_rows] if several else whole])
 
 
 class ValueTable(HeldTable):

@@ -11,6 +11,8 @@ from contextlib import suppress
 from itertools import chain, pairwise
 from pathlib import Path
 
+import numpy as np
+
 from ldaspec import limits
 from ldaspec.data.readers.table import Origin
 from ldaspec.errors import LdaspecError
@@ -33,7 +35,9 @@ UNDECODED = "\uffff"
 
 def count_lines(data: bytes) -> int:
     """Line ends of any of the three kinds."""
-    return data.count(b"\n") + (data.count(b"\r") - data.count(b"\r\n") if b"\r" in data else 0)
+    # NumPy lets the other threads go on meanwhile.
+    newlines = int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
+    return newlines + (data.count(b"\r") - data.count(b"\r\n") if b"\r" in data else 0)
 
 
 def last_line_end(data: bytes, before: int | None = None) -> int:

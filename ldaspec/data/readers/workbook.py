@@ -4,6 +4,7 @@ import struct
 import zipfile
 import zlib
 from collections.abc import Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
@@ -103,7 +104,7 @@ class SheetTable(ValueTable):
         kept = [at for at in range(start, max(full, default=0) + 1) if source.hidden == "read" or at not in hidden]
         self._empty = [index for index, at in enumerate(kept) if at not in full]
         columns = list(zip(*(rows[at] for at in kept if full), strict=True)) or [()] * width
-        values = [[str(cell).upper() if type(cell) is bool else cell for cell in column] for column in columns]
+        values = [_truths_spelt(column) if bool in set(map(type, column)) else column for column in columns]
         super().__init__(replace(origin, remedy=heading.remedy), heading.names, values)
         self.lines = np.array(kept[: self.rows], np.int64) + 1
         for field in self.fields:
@@ -124,6 +125,10 @@ class SheetTable(ValueTable):
 
     def read(self, request: Request) -> Chunk:
         return super().read(request).without([] if request.keep_empty_rows or not self.rows else self._empty)
+
+
+def _truths_spelt(column: Sequence[object]) -> list[object]:
+    return [str(cell).upper() if type(cell) is bool else cell for cell in column]
 
 
 def _stated_sheet(sheet: str | int, titles: Sequence[str], origin: Origin) -> str:
@@ -148,7 +153,7 @@ def open_file(source: Source, origin: Origin, names: Collection[str]) -> DataTab
     with origin.reading(*_DAMAGE, *_BAD_PARTS, expected="a workbook"):
         if path.suffix.lower() == ".ods" and exceeds(path, "", limits.LOADED_CELLS):
             raise origin.too_large()  # The library loads all its sheets as it opens it.
-        with CalamineWorkbook.from_path(path) as book:
+        with CalamineWorkbook.from_path(path) as book, ThreadPoolExecutor(1) as pool:
             every = book.sheet_names
             sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
             titles = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
@@ -158,9 +163,12 @@ def open_file(source: Source, origin: Origin, names: Collection[str]) -> DataTab
                 raise origin.fault(f"{origin.name} has no visible sheet")
             if any(exceeds(path, title, limits.LOADED_CELLS) for title in titles):
                 raise origin.too_large()
+            # The table is most often on the first, whose markup can be read while the library loads it.
+            first_markup = pool.submit(read_markup, path, titles[0], every.index(titles[0]))
             candidates = [_Sheet(book, title, source, names) for title in titles]
         chosen = max(candidates, key=lambda sheet: sheet.fit)
-        rows, markup = chosen.rows(), read_markup(path, chosen.name, every.index(chosen.name))
+        rows, is_first = chosen.rows(), chosen is candidates[0]
+        markup = first_markup.result() if is_first else read_markup(path, chosen.name, every.index(chosen.name))
     markup.merges += chosen.merges
     if len(sheets) > 1:
         origin = replace(origin, name=f"sheet {format_text(chosen.name)} of {origin.name}")

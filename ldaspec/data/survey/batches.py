@@ -79,7 +79,9 @@ class SegmentBatch:
         import pyarrow.compute as pc
 
         numbers = arrow.from_numpy(self.row[rows] + 1).cast(pa.string())
-        ids = pc.coalesce(self.ids_as_read(rows), numbers) if self.has_ids else numbers
+        if not self.has_ids:
+            return numbers
+        ids = pc.coalesce(self.ids_as_read(rows), numbers)
         return pc.if_else(pc.binary_length(ids).cast(pa.bool_()), ids, numbers)
 
     def ids_as_read(self, rows: Ints) -> pa.Array:

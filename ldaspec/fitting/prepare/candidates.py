@@ -20,7 +20,6 @@ from ldaspec.methods.method import Method
 from ldaspec.stats import selection
 from ldaspec.stats.components.principal import Components
 from ldaspec.stats.inference.hypotheses import FTest
-from ldaspec.stats.matrices import column_squares
 from ldaspec.stats.rank import Rank, constancy, rank
 from ldaspec.stats.summary import Summary
 from ldaspec.syntax.spelling import format_name
@@ -54,10 +53,10 @@ def candidates(view: View, predictors: tuple[int, ...], fold: bool, method: Meth
 
     The number of components is tuned for the `method`, or else for the main one.
     """
-    columns, inputs = view.setup.columns, np.array(predictors, dtype=int)
-    features = Features(
-        tuple(columns.names[i] for i in predictors), tuple(columns.terms[i] for i in predictors), inputs
-    )
+    features = columns = view.setup.columns
+    if predictors != tuple(range(len(columns))):
+        names, terms = (tuple(every[i] for i in predictors) for every in (columns.names, columns.terms))
+        features = Features(names, terms, np.array(predictors, dtype=int))
     summary = features.summarize(view.summary)
     constant, giveaway = constancy(summary)
     if giveaway.any() and not fold:
@@ -88,7 +87,7 @@ def _adjusted(view: View, measured: Features, fold: bool) -> Features:
         raise Undefined(reason, "give `adjust` fewer covariates", "transform")
     summary = view.summary.take(inputs := np.concatenate([measured.inputs, usable]))
     adjusted = replace(measured, inputs=inputs, adjustment=Adjustment.of(summary, len(usable)))
-    before, after = (column_squares(one.summarize(view.summary).within) for one in (measured, adjusted))
+    before, after = (one.summarize(view.summary).within_squares for one in (measured, adjusted))
     if len(spent := np.flatnonzero(after < _SPENT * before)) and not fold:
         names = quoted((measured.names[column] for column in spent), most=8)
         raise Undefined(f"the covariates leave nothing of {names} within groups", _except(measured, spent), "transform")

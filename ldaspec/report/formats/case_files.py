@@ -1,7 +1,5 @@
 """Writes a table of cases as CSV, TSV, Excel or Parquet, a part at a time."""
 
-import io
-import tempfile
 from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import chain
@@ -17,7 +15,14 @@ from ldaspec.engine.executors import Threads
 from ldaspec.errors import mistake
 from ldaspec.language.statements.outputs import TABLE_SUFFIXES
 from ldaspec.report.formats.csv_text import header_line, lines_of
-from ldaspec.report.formats.office import EXCEL_CHARACTERS, EXCEL_COLUMNS, EXCEL_ROWS, FIXED_DATE, write_cell
+from ldaspec.report.formats.office import (
+    EXCEL_CHARACTERS,
+    EXCEL_COLUMNS,
+    EXCEL_ROWS,
+    FIXED_DATE,
+    workbook_of,
+    write_cell,
+)
 from ldaspec.report.staging import Stage
 from ldaspec.wording import listed
 
@@ -26,17 +31,17 @@ _ROW_GROUP_BYTES = 32 << 20
 
 def write_cases(tables: Iterable[pa.Table], target: Path, stage: Stage, decimal: str = ".") -> None:
     """The tables have the same columns. The target's extension says the format."""
-    parts = map(_plain, tables)
     match target.suffix.lower():
         case ".csv":
-            _write_text(parts, stage(target), "," if decimal == "." else ";", decimal)
+            _write_text(tables, stage(target), "," if decimal == "." else ";", decimal)
         case ".tsv":
-            _write_text(parts, stage(target), "\t", decimal)
+            _write_text(tables, stage(target), "\t", decimal)
         case ".xlsx":
-            workbook = _workbook(_within_excel(parts, target), target)
+            fill = partial(_fill, _within_excel(map(_plain, tables), target))
+            workbook = workbook_of(fill, target, row_by_row=True)
             stage(target).write_bytes(workbook)
         case ".parquet":
-            _write_parquet(parts, stage(target))
+            _write_parquet(map(_plain, tables), stage(target))
         case _:
             raise mistake(f"can't write cases to {target.name}", help=f"end its name in {listed(TABLE_SUFFIXES, 'or')}")
 
@@ -47,15 +52,20 @@ def _plain(table: pa.Table) -> pa.Table:
     for column in table.columns:
         if pa.types.is_dictionary(column.type):
             column = column.cast(column.type.value_type)
-        elif pa.types.is_floating(column.type) and pc.any(undefined := pc.is_nan(column)).as_py():
-            column = pc.if_else(undefined, pa.nulls(len(column), column.type), column)
+        elif pa.types.is_floating(column.type) and _has_nan(column):
+            column = pc.if_else(pc.is_nan(column), pa.nulls(len(column), column.type), column)
         columns.append(column)
     return pa.Table.from_arrays(columns, table.column_names)
 
 
+def _has_nan(column: pa.ChunkedArray) -> bool:
+    """A sum is quicker than a test of each number."""
+    return (total := pc.sum(column).as_py()) != total
+
+
 def _as_text(separator: str, decimal: str, numbered: tuple[int, pa.Table]) -> list[bytes | memoryview]:
     index, table = numbered
-    pieces: list[bytes | memoryview] = [*lines_of(table, separator)]
+    pieces: list[bytes | memoryview] = [*lines_of(_plain(table), separator)]
     if decimal != ".":
         pieces = [_with_decimal_commas(piece) for piece in pieces]
     if index:
@@ -65,7 +75,7 @@ def _as_text(separator: str, decimal: str, numbered: tuple[int, pa.Table]) -> li
     return [text] if text.isascii() else ["\ufeff".encode(), text]
 
 
-def _write_text(tables: Iterator[pa.Table], path: Path, separator: str, decimal: str) -> None:
+def _write_text(tables: Iterable[pa.Table], path: Path, separator: str, decimal: str) -> None:
     with path.open("wb") as file:
         for pieces in Threads().map(partial(_as_text, separator, decimal), enumerate(tables)):
             file.writelines(pieces)
@@ -114,25 +124,7 @@ def _within_excel(tables: Iterator[pa.Table], target: Path) -> list[pa.Table]:
     return held
 
 
-def _workbook(tables: list[pa.Table], target: Path) -> memoryview:
-    """Its rows go through temporary files, and only the zipped whole is held."""
-    import xlsxwriter
-
-    zipped = io.BytesIO()
-    try:
-        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-            book = xlsxwriter.Workbook(zipped, {"constant_memory": True, "use_zip64": True, "tmpdir": folder})
-            _fill(book, tables)
-            book.close()
-    except (OSError, xlsxwriter.exceptions.FileCreateError) as error:
-        raise mistake(
-            f"can't write {target}: its temporary files failed with {error}",
-            help=f'make room in the temporary folder, set TMPDIR to another, or write "{target.stem}.csv" instead',
-        ) from None
-    return zipped.getbuffer()
-
-
-def _fill(book: Any, tables: list[pa.Table]) -> None:
+def _fill(tables: list[pa.Table], book: Any) -> None:
     book.set_properties({"created": FIXED_DATE})
     sheet = book.add_worksheet("Cases")
     sheet.freeze_panes(1, 0)

@@ -57,8 +57,8 @@ def _printable(column: pa.ChunkedArray) -> Sequence[str | pa.Array | Floats]:
         return [pc.binary_join_element_wise(_QUOTE, texts, _QUOTE, _NOTHING)] if texts.null_count else ['"', texts, '"']
     if cells.type != pa.float64() or np.isinf(values := to_numpy(cells)).any():  # JSON has no infinity
         return [cells.cast(pa.string())]
-    if len(values) and (values == values[0]).all():
-        return [pa.repeat(_rows(values[:1, None], ",")[0], len(values))]
+    if len(values) and values[0] == values[-1] and (values == values[0]).all():
+        return [repr(values[0].item() + 0.0).removesuffix(".0")]
     if all(((part == np.rint(part)) & (abs(part) < _EXACT_WHOLE)).all() for part in (values[:8], values)):
         return [from_numpy(values.astype(np.int64)).cast(pa.string())]
     return [values]
@@ -67,10 +67,11 @@ def _printable(column: pa.ChunkedArray) -> Sequence[str | pa.Array | Floats]:
 def _rows(matrix: Floats, separator: str) -> pa.Array:
     """Each row's cells as one text, cut from `[[1.5,2.0],[null,4.5]]`."""
     matrix = np.add(matrix, 0.0, order="C")  # which also turns −0 into 0
+    has_whole = (matrix == np.rint(matrix)).any()
     text = orjson.dumps(matrix, option=orjson.OPT_SERIALIZE_NUMPY)
     if b"n" in text:
         text = text.translate(None, b"nul")
-    if (matrix == np.rint(matrix)).any():
+    if has_whole:
         text = text.replace(b".0,", b",").replace(b".0]", b"]")
     if separator != ",":
         text = text.replace(b",", separator.encode())

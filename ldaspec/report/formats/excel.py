@@ -1,18 +1,24 @@
 """Excel: every result at full precision, one table a sheet, behind an index. Text is never taken for a formula."""
 
-import io
 import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import chain
+from pathlib import Path
 from typing import Any
-
-import xlsxwriter
 
 from ldaspec.analyses.result_set import ResultSet
 from ldaspec.errors import mistake
 from ldaspec.report.formats.json_results import results_document
-from ldaspec.report.formats.office import EXCEL_COLUMNS, EXCEL_NAME_LENGTH, EXCEL_ROWS, FIXED_DATE, write_cell
+from ldaspec.report.formats.office import (
+    EXCEL_COLUMNS,
+    EXCEL_NAME_LENGTH,
+    EXCEL_ROWS,
+    FIXED_DATE,
+    workbook_of,
+    write_cell,
+)
 from ldaspec.report.topics.overview.verdict import verdict
 from ldaspec.results.catalogue import declaration_of
 from ldaspec.results.tables import numbered
@@ -22,35 +28,36 @@ _Sheet = tuple[str, list[str], list[list[Any]]]
 _HEAD_ROW = 3
 # A table no wider than this is shrunk to one page's width when printed.
 _PRINTED_COLUMNS = 12
+# XlsxWriter holds some 300 bytes for each cell, or else keeps a file open for each sheet.
+_HELD_CELLS = 500_000
 
 
-def to_xlsx(results: ResultSet) -> bytes:
-    document = results_document(results)
-    stream = io.BytesIO()
-    with xlsxwriter.Workbook(stream, {"in_memory": True}) as book:
-        book.set_properties({"title": document["title"], "author": results.spec.author or "", "created": FIXED_DATE})
-        writer = _Sheets(book)
-        index = writer.sheet("Index", document["title"], ["Sheet", "Contents"], [])
-        index.set_column(0, 0, 34)
-        index.set_column(1, 1, 70)
-        text, wrapped = verdict(results), book.add_format({"text_wrap": True, "valign": "top"})
-        index.merge_range(1, 0, 1, 1, "", wrapped)
-        index.write_string(1, 0, text, wrapped)
-        index.set_row(1, 15 * (len(text) // 90 + 1))
-        entries, general = [], _general_sheets(document)
-        stacked = _stacked(document, _general_sheets)
-        general |= {f"{name} by part": stacked[name] for name in ("Values", "Notices") if stacked}
-        for name, (title, heads, rows) in general.items():
-            if rows:
-                entries.append((writer.sheet(name, title, heads, rows).name, name, title))
-        for name, (title, heads, rows) in (_table_sheets(document) | _stacked(document, _table_sheets)).items():
-            if len(heads) > EXCEL_COLUMNS:
-                heads, *rows = map(list, zip(heads, *rows, strict=True))
-            entries.append((writer.sheet(name, title, heads, rows, name).name, name, title))
-        for row, (sheet, name, title) in enumerate(entries, _HEAD_ROW + 1):
-            index.write_url(row, 0, f"internal:'{sheet}'!A1", string=name)
-            index.write_string(row, 1, title)
-    return stream.getvalue()
+def to_xlsx(results: ResultSet, target: Path) -> bytes:
+    cells = sum(
+        len(table.rows) * len(table.columns)
+        for one in (results, *results.parts.values())
+        for table in one.tables.values()
+    )
+    return workbook_of(partial(_fill, results), target, row_by_row=cells > _HELD_CELLS)
+
+
+def _fill(results: ResultSet, book: Any) -> None:
+    document, writer = results_document(results), _Sheets(book)
+    book.set_properties({"title": document["title"], "author": results.spec.author or "", "created": FIXED_DATE})
+    index = writer.index(document["title"], verdict(results))
+    entries, general = [], _general_sheets(document)
+    stacked = _stacked(document, _general_sheets)
+    general |= {f"{name} by part": stacked[name] for name in ("Values", "Notices") if stacked}
+    for name, (title, heads, rows) in general.items():
+        if rows:
+            entries.append((writer.sheet(name, title, heads, rows).name, name, title))
+    for name, (title, heads, rows) in (_table_sheets(document) | _stacked(document, _table_sheets)).items():
+        if len(heads) > EXCEL_COLUMNS:
+            heads, *rows = map(list, zip(heads, *rows, strict=True))
+        entries.append((writer.sheet(name, title, heads, rows, name).name, name, title))
+    for row, (sheet, name, title) in enumerate(entries, _HEAD_ROW + 1):
+        index.write_url(row, 0, f"internal:'{sheet}'!A1", string=name)
+        index.write_string(row, 1, title)
 
 
 def _table_sheets(document: dict[str, Any]) -> dict[str, _Sheet]:
@@ -124,10 +131,29 @@ class _Sheets:
         self._title = book.add_format({"bold": True, "font_size": 13})
         self._heads = [book.add_format({"bold": True, "bottom": 1, "align": side}) for side in ("left", "right")]
 
+    def index(self, title: str, summary: str) -> Any:
+        """The first sheet, as far as its heads."""
+        sheet, wrapped = self._titled("Index", title), self._book.add_format({"text_wrap": True, "valign": "top"})
+        sheet.set_row(1, 15 * (len(summary) // 90 + 1))
+        sheet.merge_range(1, 0, 1, 1, "", wrapped)
+        sheet.write_string(1, 0, summary, wrapped)
+        self._table(sheet, ["Sheet", "Contents"], [])
+        sheet.set_column(0, 0, 34)
+        sheet.set_column(1, 1, 70)
+        return sheet
+
     def sheet(self, name: str, title: str, heads: Sequence[str], rows: list[list[Any]], subtitle: str = "") -> Any:
+        sheet = self._titled(name, title)
+        sheet.write_string(1, 0, subtitle)
+        self._table(sheet, heads, rows)
+        return sheet
+
+    def _titled(self, name: str, title: str) -> Any:
         sheet = self._book.add_worksheet(self._free_name(name))
         write_cell(sheet, 0, 0, title, self._title)
-        sheet.write_string(1, 0, subtitle)
+        return sheet
+
+    def _table(self, sheet: Any, heads: Sequence[str], rows: list[list[Any]]) -> None:
         for column, head in enumerate(heads):
             texts = [row[column] for row in rows[:200] if isinstance(row[column], str)]
             write_cell(sheet, _HEAD_ROW, column, head, self._heads[bool(rows) and not texts])
@@ -138,7 +164,6 @@ class _Sheets:
         if len(heads) <= _PRINTED_COLUMNS:
             sheet.fit_to_pages(1, 0)
         sheet.freeze_panes(_HEAD_ROW + 1, 1)
-        return sheet
 
     def _free_name(self, name: str) -> str:
         candidate = stem = re.sub(r"[^\w.]", "_", name)[:EXCEL_NAME_LENGTH]

@@ -6,7 +6,7 @@ from scipy import special
 
 from ldaspec.arrays import Floats
 from ldaspec.stats.inference.hypotheses import rao_power
-from ldaspec.stats.matrices import column_squares, ratio
+from ldaspec.stats.matrices import ratio
 from ldaspec.stats.rank import tolerances
 from ldaspec.stats.summary import Summary
 
@@ -78,5 +78,5 @@ def d2_limits(f: Floats, summary: Summary, d2: Floats) -> Floats:
 def f_to_remove(summary: Summary) -> Floats:
     """Each column's test of equal means, given all the others. The columns have full rank."""
     # The squares that the other columns leave unexplained.
-    within, total = (tolerances(one) * column_squares(one.within) for one in (summary, summary.tested.as_one_group()))
+    within, total = (tolerances(one) * one.within_squares for one in (summary, summary.tested.as_one_group()))
     return np.maximum(total / within - 1, 0) * (summary.df - summary.columns + 1) / (summary.groups - 1)

@@ -29,7 +29,7 @@ def f_test(f: float, df1: float, df2: float) -> FTest:
 
 def univariate(summary: Summary) -> tuple[Floats, Floats, Floats]:
     """Wilks' lambda, F and p of each column's one-way analysis of variance."""
-    within, between = column_squares(summary.within), column_squares(summary.tested.between)
+    within, between = summary.within_squares, column_squares(summary.tested.between)
     f = ratio(between * summary.df, within * (summary.groups - 1))
     return ratio(within, within + between), f, special.fdtrc(summary.groups - 1, summary.df, f)
 

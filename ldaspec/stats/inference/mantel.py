@@ -11,7 +11,7 @@ from ldaspec.immutable import immutable
 from ldaspec.stats import shuffle
 
 # So many numbers stay in the processor's cache.
-_NUMBERS_AT_ONCE = 32_000
+_NUMBERS_AT_ONCE = 64_000
 _NUMBERS_FOR_A_TASK = 5_000_000
 
 

@@ -1,4 +1,4 @@
-"""Processes that lay out PDFs: one that loads its engine while the analysis runs, and more where there are several."""
+"""Processes that make reports: one that loads a PDF engine while the analysis runs, and more where there are many."""
 
 import atexit
 import gc
@@ -8,9 +8,10 @@ import string
 import subprocess
 import sys
 from collections import deque
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
 from queue import SimpleQueue
 from subprocess import DEVNULL, PIPE
@@ -18,7 +19,7 @@ from threading import Thread
 from typing import NamedTuple
 
 from ldaspec.limits import SPEC_CHARACTERS
-from ldaspec.report.formats.pdf import Resources, to_pdf
+from ldaspec.report.formats.pdf import to_pdf
 
 # An engine sets much up on first use, and searches for each face in each size and language when it meets them.
 _REHEARSAL = f"""
@@ -27,8 +28,8 @@ _REHEARSAL = f"""
 <div class="table"><b>A</b><table><td>a <i>a</i><sub>1</sub></table><p class="notes">A <i>a</i></p></div>
 <svg viewBox="0 0 9 9"><path d="M0 0h9"/><text>a</text></svg>
 """
-# A page's HTML, its resources and its engine.
-_Request = tuple[str, Resources, str | None]
+# A call that pickles, and gives the content of a file.
+Task = Callable[[], bytes]
 # By the id of the process that started it: a forked child must not talk on its parent's pipes.
 _workers: dict[int, "_Worker"] = {}
 
@@ -53,52 +54,55 @@ def warm_up(engines: Sequence[str | None]) -> None:
     if (worker := _workers.get(os.getpid())) and worker.engine in engines[:1]:
         return
     _dismiss()
-    if engines and (os.cpu_count() or 1) > 1 and (process := _started(engines[0])):
+    if engines and (os.cpu_count() or 1) > 1 and (process := _started(engines[:1])):
         _workers[os.getpid()] = _Worker(engines[0], process)
         atexit.register(_dismiss)
 
 
-def _started(engine: str | None) -> "subprocess.Popen[bytes] | None":
+def _started(engines: Sequence[str | None]) -> "subprocess.Popen[bytes] | None":
     # -P keeps the working directory, which holds users' files, off the import path.
-    command = [sys.executable, "-P", "-c", f"from {__name__} import serve; serve({engine!r})"]
+    command = [sys.executable, "-P", "-c", f"from {__name__} import serve; serve({list(engines)!r})"]
     with suppress(OSError):
         return subprocess.Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL)
     return None
 
 
-def warm_pdfs(pages: Iterable[_Request], engine: str | None, side_by_side: int) -> Generator[bytes, None, None]:
-    """From the worker that is ready, and as many more as it takes to lay out so many `side_by_side`.
+def contents_of(
+    tasks: Iterable[Task], engines: Sequence[str | None], side_by_side: int
+) -> Generator[bytes, None, None]:
+    """From the worker that is ready, and as many more as it takes to do so many tasks `side_by_side`.
 
-    A page that no worker gives is laid out here, where an error can be reported.
+    `engines` are those of the PDFs among them. A task that fails there is done here, where an error can be reported.
     """
     ready = [worker.process] if (worker := _workers.pop(os.getpid(), None)) else []
-    more = (_started(engine) for _ in range(side_by_side - len(ready) if side_by_side > 1 else 0))
+    more = (_started(engines[:1]) for _ in range(side_by_side - len(ready) if side_by_side > 1 else 0))
     processes = [*ready, *filter(None, more)]
     idle: SimpleQueue[subprocess.Popen[bytes]] = SimpleQueue()
     for process in processes:
         idle.put(process)
 
-    def asked(page: _Request) -> bytes | None:
+    def asked(task: Task) -> bytes | None:
         process = idle.get()
         assert process.stdin and process.stdout
         try:
-            pickle.dump((page[0], {url: tuple(resource) for url, resource in page[1].items()}, page[2]), process.stdin)
+            # Twice, so that the thread which reads it has nothing to import.
+            pickle.dump(pickle.dumps(task), process.stdin)
             process.stdin.flush()
             return pickle.load(process.stdout)
-        except (OSError, EOFError, ValueError, pickle.UnpicklingError):
+        except (OSError, EOFError, ValueError, pickle.PickleError):
             return None
         finally:
             idle.put(process)
 
-    pool, waiting = ThreadPoolExecutor(len(processes) or 1), deque[tuple[_Request, Future[bytes | None] | None]]()
+    pool, waiting = ThreadPoolExecutor(len(processes) or 1), deque[tuple[Task, Future[bytes | None] | None]]()
 
     def next_done() -> bytes:
-        page, future = waiting.popleft()
-        return (future and future.result()) or to_pdf(*page)
+        task, future = waiting.popleft()
+        return (future and future.result()) or task()
 
     try:
-        for page in pages:
-            waiting.append((page, pool.submit(asked, page) if processes else None))
+        for task in tasks:
+            waiting.append((task, pool.submit(asked, task) if processes else None))
             if len(waiting) > 2 * len(processes):
                 yield next_done()
         while waiting:
@@ -111,10 +115,10 @@ def warm_pdfs(pages: Iterable[_Request], engine: str | None, side_by_side: int) 
             _end(process)
 
 
-def serve(engine: str | None) -> None:
+def serve(engines: Sequence[str | None]) -> None:
     gc.disable()
     replies, sys.stdout = sys.stdout.buffer, sys.stderr
-    pages: SimpleQueue[_Request] = SimpleQueue()
+    tasks: SimpleQueue[bytes] = SimpleQueue()
     # On Windows, a library that is loaded would wait for as long as a thread is reading standard input itself.
     requests = os.fdopen(os.dup(0), "rb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
@@ -123,17 +127,19 @@ def serve(engine: str | None) -> None:
         """The pipe closes when the parent ends, however it does, and this process ends with it."""
         try:
             while True:
-                pages.put(pickle.load(requests))
+                tasks.put(pickle.load(requests))
         finally:
             os._exit(0)
 
     Thread(target=listen, daemon=True).start()
-    _rehearse(engine)
-    gc.freeze()
-    while True:
-        pickle.dump(to_pdf(*pages.get()), replies)
+    for engine in engines:
+        _rehearse(engine)
+    for done in count():
+        pickle.dump(pickle.loads(tasks.get())(), replies)
         replies.flush()
         gc.collect()
+        if not done:
+            gc.freeze()  # what the first has loaded is there to stay
 
 
 def _rehearse(engine: str | None) -> None:
