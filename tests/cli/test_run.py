@@ -23,6 +23,11 @@ def test_a_run_prints_a_summary():
     assert done.out.endswith("  1 of 1 check passed.\n  Wrote out.json\n")
 
 
+def test_the_summary_has_the_comparison_and_a_new_cases_group():
+    out = ldaspec("run", write("birds.lda", BIRDS + JSON + "method lda, qda\npredict case(wing = 51, tail = 50)")).out
+    assert "QDA" in out and "\n  The new case is assigned to wren (" in out
+
+
 def test_warnings_are_in_the_summary_and_quiet_prints_nothing():
     write("birds.csv", birds_csv().replace("robin", "", 12))
     spec = write("birds.lda", BIRDS + JSON)

@@ -74,11 +74,11 @@ def apply_saved_rule(model: Path, data: Path, output: Path, keep: Sequence[str],
 
 
 def _summary(results: ResultSet, written: Sequence[Path]) -> JobSummary:
-    from ldaspec.report.topics.overview.verdict import verdict
+    from ldaspec.report.topics.overview.verdict import further_answers, verdict
 
     warnings = [notice.message for notice in results.notices if notice.level == "warning"]
     failed = [check for check in results.checks if not check.passed]
-    lines = [*filter(None, [_extent(results)]), verdict(results)]
+    lines = [*filter(None, [_extent(results)]), verdict(results), *further_answers(results)]
     lines += [f"{paint('warning', 'yellow')}: {message}" for message in warnings[:_MOST_WARNINGS]]
     if len(warnings) > _MOST_WARNINGS:
         lines.append(f"The report has {counted(len(warnings) - _MOST_WARNINGS, 'more warning')}.")

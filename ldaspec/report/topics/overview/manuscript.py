@@ -259,9 +259,9 @@ def comparison_passage(f: Findings) -> str:
         return ""
     (leader, *others), name = shares, f.headline.name
     named = {method: f"{f.method_name(method)}{NO_BREAK}({percent(share)})" for method, share in shares.items()}
-    text = (
-        f"Of the {some(len(shares), 'method')}, none was more accurate than {named[leader]}{see('comparison', name)}."
-    )
+    tied = shares[others[0]] == shares[leader]
+    lead = "shared the highest" if tied else f"had the {'highest' if others[1:] else 'higher'}"
+    text = f"Of the {some(len(shares), 'method')}, {named[leader]} {lead} accuracy{see('comparison', name)}."
     if not f.headline.honest:
         return f"{text} These are apparent accuracies, which favour the more flexible methods."
     beaten = [named[one] for one in others if f.values(one, name).text("standing") == "beaten"]

@@ -1,5 +1,6 @@
 """The answer in a sentence or two: whether the groups differ, and whether single cases can be assigned."""
 
+from ldaspec.report.topics.validation.comparison import comparison_fact
 import math
 
 from ldaspec.analyses.result_set import ResultSet
@@ -27,7 +28,18 @@ _RELIABLE_ACCURACY, _RELIABLE_KAPPA = 0.7, 0.4
 
 
 def verdict(results: ResultSet) -> str:
-    return plain(marked_verdict(Findings(results))).replace("\u00a0", " ").replace("\u202f", " ")
+    return _as_text(marked_verdict(Findings(results)))
+
+
+def further_answers(results: ResultSet) -> list[str]:
+    """What page 1 says below the verdict of the methods' comparison, and of new cases."""
+    if (f := Findings(results)).parts or f.spec.use or not f.groups:
+        return []
+    return [_as_text(sentence(answer)) for answer in (comparison_fact(f), batch_outcome(f)) if answer]
+
+
+def _as_text(marked: str) -> str:
+    return plain(marked).replace("\u00a0", " ").replace("\u202f", " ")
 
 
 @PASSAGES.add("verdict", runs=EVERY_RUN)

@@ -81,12 +81,12 @@ def accuracy_fact(f: Findings) -> str:
     how = ("cross-validated" if f.headline.cross_validated else outside) + " at the stated priors" * at_priors
     parts = [f"{accuracy} {how} ({interval})", *baselines]
     if at_priors:
-        parts.append(f"{percent(plain.accuracy)} with the groups as they were sampled")
+        parts[-1] += f". With the groups as they were sampled, the rule is right for {percent(plain.accuracy)}"
     if plain.permutation_p is not None:
         parts.append(f"permutation test {p_value(f.style, plain.permutation_p)}")
     shares = {one: other.expected_accuracy if at_priors else other.accuracy for one, other in scores.items()}
     others = listed(f"{percent(share)} {one.source}" for one, share in shares.items() if one.honest)
-    return "; ".join(parts) + (others and f". The rule scores {others}")
+    return "; ".join(parts) + (others and f". The rule scores {others}{' at the stated priors' * at_priors}")
 
 
 @PASSAGES.add("accuracy")
