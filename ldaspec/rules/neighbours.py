@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import partial
+from dataclasses import replace
+from functools import cached_property, partial
 from threading import Lock
 
 import numpy as np
@@ -22,6 +23,8 @@ _TASK_NEIGHBOURS = 10_000
 _REMEMBERED_NEIGHBOURS = 20_000_000
 # The more that a fold's scales differ from the full data's, the less the one's neighbours say of the other's.
 _MOST_DISTORTION = 1.2
+# A search of its own costs a fold about as much as ranking so many neighbours for each point.
+_NEIGHBOURS_WORTH_A_SEARCH = 4
 # Further than this many SDs, single precision would overflow.
 _FURTHEST = 1e30
 _remembering = Lock()
@@ -39,6 +42,10 @@ class _Neighbourhoods:
 
     def scaled(self, x: Floats) -> Floats:
         return np.clip((x - self.centre) / self.scale, -_FURTHEST, _FURTHEST)
+
+    def places_of(self, x: Floats, scale: Floats) -> Ints | None:
+        """Of a fold's rows among the points; None unless all are there, and the fold's scale is near enough to this."""
+        return self.distinct.find(x) if np.ptp(np.log(self.scale / scale)) < np.log(_MOST_DISTORTION) else None
 
     def nearby(self, x: Floats, count: int, rough: bool) -> Nearby:
         places = self.distinct.find(x) if rough and count <= self.reach else None
@@ -70,23 +77,26 @@ class NeighbourRule(Rule):
     def fit(training: Training, k: int) -> NeighbourRule:
         block, (centre, scale) = training.rows.gathered(), training.scaling(training.standardize)
         whole = training.whole_rule.neighbourhoods if isinstance(training.whole_rule, NeighbourRule) else None
-        alike = whole and np.ptp(np.log(whole.scale / scale)) < np.log(_MOST_DISTORTION)
-        if not (whole and alike) or (places := whole.distinct.find(block.x)) is None:
+        if whole and (places := whole.places_of(block.x, scale)) is not None:
+            neighbourhoods = whole
+        else:
             # There is room for the row itself, and for those of its neighbours that a fold holds out with it.
-            whole = _Neighbourhoods(block.x, centre, scale, k + k // 3 + 4)
-            places = whole.distinct.places
-        present, count = training.summary.counts > 0, len(whole.points)
-        votes = np.bincount(
-            (np.cumsum(present) - 1)[block.group] * count + places, block.weights, present.sum() * count
-        )
-        return NeighbourRule(
-            k,
-            whole,
-            whole.scale / scale,
-            votes.reshape(-1, count).astype(float),
-            training.vote_shares,
-            training.rows.local,
-        )
+            neighbourhoods = _Neighbourhoods(block.x, centre, scale, k + k // 3 + 4)
+            places = neighbourhoods.distinct.places
+        present, points = training.summary.counts > 0, len(neighbourhoods.points)
+        cell = (np.cumsum(present) - 1)[block.group] * points + places
+        votes = np.bincount(cell, block.weights, present.sum() * points).reshape(-1, points)
+        stretch = neighbourhoods.scale / scale
+        return NeighbourRule(k, neighbourhoods, stretch, votes, training.vote_shares, training.rows.local)
+
+    @cached_property
+    def _among_voters(self) -> NeighbourRule:
+        """The same rule, with a search that leaves out the points that have no vote."""
+        whole, voting = self.neighbourhoods, np.flatnonzero(self.votes.any(axis=0))
+        neighbourhoods = _Neighbourhoods(whole.distinct.rows[voting], whole.centre, whole.scale, reach=0)
+        votes = np.zeros((len(self.votes), len(neighbourhoods.points)))
+        np.add.at(votes.T, neighbourhoods.distinct.places, self.votes.T[voting])
+        return replace(self, neighbourhoods=neighbourhoods, votes=votes)
 
     def evidence(self, x: Floats) -> Evidence:
         return Evidence(self.log_likelihoods([self.k], x)[0])
@@ -94,25 +104,28 @@ class NeighbourRule(Rule):
     def log_likelihoods(self, sizes: Sequence[int], x: Floats) -> Floats:
         """Sizes × groups × rows, from one search, for these numbers of neighbours."""
         votes, waiting = np.zeros((len(sizes), len(self.votes), len(x))), np.arange(len(x))
-        reach, rough = max(sizes) + 1, True
+        rule, reach, rough = self, max(sizes) + 1, True
         while len(waiting):
-            reach = min(reach, len(self.neighbourhoods.points))
+            costly = len(waiting) * reach > _NEIGHBOURS_WORTH_A_SEARCH * len(self.neighbourhoods.points)
+            if costly and not rough and not rule.votes.any(axis=0).all():
+                # A fold that holds out a whole region would otherwise rank all of it for each of its rows.
+                rule = self._among_voters
+            reach = min(reach, len(rule.neighbourhoods.points))
             tasks = np.array_split(waiting, min(len(waiting), len(waiting) * reach // _TASK_NEIGHBOURS + 1))
-            count = partial(self._votes, sizes, reach, rough)
+            count = partial(rule._votes, sizes, reach, rough)
             counted, in_doubt = zip(*self.executor.map(count, (x[rows] for rows in tasks)), strict=True)
             votes[..., waiting] = np.concatenate(counted, axis=2)
             waiting, reach, rough = waiting[np.concatenate(in_doubt)], 3 * reach, False
-        return np.array([likelihood_from_shares(log_of(one / one.sum(axis=0)), self.shares) for one in votes])
+        log_shares = log_of(votes / votes.sum(axis=1, keepdims=True))
+        return np.array([likelihood_from_shares(for_a_size, self.shares) for for_a_size in log_shares])
 
     def _votes(self, sizes: Sequence[int], reach: int, rough: bool, x: Floats) -> tuple[Floats, Flags]:
         """Among at least `reach` points for each row; and whether a point beyond them may have a vote too."""
         points, horizon = self.neighbourhoods.nearby(x, reach, rough)
         distances = self._distances(x, points)
         order = np.argsort(distances, axis=1)
-        distances, ballots = (
-            np.take_along_axis(distances, order, 1),
-            self.votes[:, np.take_along_axis(points, order, 1)],
-        )
+        distances, points = np.take_along_axis(distances, order, 1), np.take_along_axis(points, order, 1)
+        ballots = self.votes[:, points]
         voters, rows = np.cumsum(ballots.sum(axis=0), axis=1), np.arange(len(x))
         furthest = [distances[rows, (voters >= size).argmax(axis=1)] * (1 + 1e-9) for size in sizes]
         votes = [np.einsum("grn,rn->gr", ballots, distances <= limit[:, None]) for limit in furthest]

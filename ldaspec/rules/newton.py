@@ -159,7 +159,9 @@ def _from_whole(design: _Design) -> LogisticRule | None:
     None unless they close in as they do only on a maximum that is well determined. A fold needs no `inference`.
     """
     summary, whole = design.training.summary, design.training.whole_rule
-    if not isinstance(whole, LogisticRule) or not summary.counts.all() or (whole.inference and whole.inference.firth):
+    if not isinstance(whole, LogisticRule) or (whole.inference and whole.inference.firth):
+        return None
+    if not (summary.counts.all() and whole.shares.all()):  # only the groups that have cases have equations
         return None
     slopes = whole.coefficients[1:]
     beta = np.column_stack([whole.coefficients[0] + (summary.mean - whole.centre) @ slopes, design.whitened(slopes)])

@@ -1,0 +1,117 @@
+"""Folds that start from the full data's rule give what a fit to their own rows alone gives."""
+
+from unittest import mock
+
+import numpy as np
+import pytest
+from scipy.spatial.distance import cdist
+from sklearn.linear_model import LogisticRegression
+from support import analyse, arrays, gaussian_frame, notices, posteriors
+
+from ldaspec.rules import neighbours, newton
+from ldaspec.stats import nearest
+
+
+def in_sites(frame, count=5):
+    return frame.assign(site=np.arange(len(frame)) % count)
+
+
+def held_out_posteriors(frame, *statements, **options):
+    predictors = "predictors " + ", ".join(frame.filter(regex=r"^x\d"))
+    results = analyse(frame, predictors, *statements, "cv by(site)", "allow repeated_rows", **options)
+    return posteriors(results.cases, "cv_posterior")
+
+
+def refitted(frame, posterior_of):
+    (x, y), site = arrays(frame), frame["site"].to_numpy()
+    posterior = np.empty((len(y), y.max() + 1))
+    for held in (site == value for value in np.unique(site)):
+        posterior[held] = posterior_of(x[~held], y[~held], x[held])
+    return posterior
+
+
+def votes_of(k):
+    """At equal priors, by ranking every distance."""
+
+    def posterior_of(x, y, new):
+        distances = cdist(new, x, "seuclidean", V=x.var(axis=0))
+        voting = distances <= np.sort(distances)[:, [k - 1]] * (1 + 1e-9)
+        votes = voting @ np.eye(y.max() + 1)[y] / np.bincount(y)
+        return votes / votes.sum(axis=1, keepdims=True)
+
+    return posterior_of
+
+
+def in_regions(frame):
+    """Each site lies apart from the others, on a circle, so that no fold's scale is far from the full data's."""
+    frame = in_sites(frame, 10)
+    angle = frame["site"] * np.pi / 5
+    return frame.assign(x1=frame["x1"] + 30 * np.cos(angle), x2=frame["x2"] + 30 * np.sin(angle))
+
+
+LAYOUTS = {
+    "mixed": in_sites,
+    "tied": lambda frame: in_sites(frame.round()),
+    "a group held out": lambda frame: in_sites(frame).assign(site=lambda f: f["site"].mask(f["group"] == "c", 0)),
+    "stretched": lambda frame: in_sites(frame).assign(x1=lambda f: 10 + (f["x1"] - 10) * (1 + 0.7 * (f["site"] == 0))),
+    "distorted": lambda frame: in_sites(frame).assign(x1=lambda f: f["x1"] + 50 * (f["site"] == 0)),
+    "regions": in_regions,
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("k", [1, 8])
+@pytest.mark.parametrize("in_a_tree", [False, True])
+def test_only_a_folds_own_rows_vote_and_in_its_own_scale(layout, k, in_a_tree, monkeypatch):
+    monkeypatch.setattr(neighbours, "search_among", nearest._TreeSearch if in_a_tree else nearest._ProductSearch)
+    monkeypatch.setattr(neighbours, "_TASK_NEIGHBOURS", 200)
+    frame = LAYOUTS[layout](gaussian_frame(5, (150, 120, 90), 3, 0.5))
+
+    def padded(x, y, new):
+        return np.pad(votes_of(k)(x, y, new), ((0, 0), (0, 2 - y.max())))
+
+    np.testing.assert_allclose(held_out_posteriors(frame, f"method knn({k})", threads=3), refitted(frame, padded))
+
+
+def test_a_region_that_is_held_out_is_not_ranked_for_each_of_its_rows():
+    frame, votes = in_regions(gaussian_frame(5, (1500, 1500), 2)), neighbours.NeighbourRule._votes
+    with mock.patch.object(neighbours.NeighbourRule, "_votes", autospec=True, side_effect=votes) as counted:
+        held_out_posteriors(frame, "method knn(5)")
+    assert max(call.args[2] for call in counted.call_args_list) < len(frame) / 10
+
+
+@pytest.fixture
+def warm_starts(monkeypatch):
+    """For each logistic fold, whether the steps from the full data's maximum reached its own."""
+    reached, from_whole = [], newton._from_whole
+
+    def noting(design):
+        rule = from_whole(design)
+        reached.extend([rule is not None] if design.training.whole_rule else [])
+        return rule
+
+    monkeypatch.setattr(newton, "_from_whole", noting)
+    return reached
+
+
+@pytest.mark.parametrize("sizes", [(150, 100), (120, 90, 70)])
+def test_logistic_folds_are_scikit_learns_fits(sizes, warm_starts):
+    def posterior_of(x, y, new):
+        fitted = LogisticRegression(C=np.inf, solver="newton-cg", tol=1e-12).fit(x - 10, y)
+        likelihood = fitted.predict_proba(new - 10) / np.bincount(y)
+        return likelihood / likelihood.sum(axis=1, keepdims=True)
+
+    frame = in_sites(gaussian_frame(1, sizes, 3, 0.5))
+    np.testing.assert_allclose(held_out_posteriors(frame, "method logistic"), refitted(frame, posterior_of), atol=1e-6)
+    assert warm_starts == [True] * 5
+
+
+def test_a_fold_in_which_a_rare_level_separates_the_groups_is_penalized(warm_starts):
+    frame = in_sites(gaussian_frame(2, (100, 100), 2, 0.3)).assign(x3=0.0)
+    rare = frame.groupby(["group", "site"]).head(1).query("group == 'b' or site == 0")
+    frame.loc[rare.index, "x3"] = 1.0
+    posterior, held = held_out_posteriors(frame, "method logistic"), frame["site"] == 0
+    assert sorted(warm_starts) == [False, True, True, True, True]
+    alone = analyse(frame[~held], "predictors x1, x2, x3", "method logistic", "cv none")
+    assert notices(alone, "separation")
+    np.testing.assert_allclose(posterior[held], posteriors(alone.predict(frame[held])), atol=1e-6)
