@@ -12,6 +12,7 @@ from ldaspec.arrays import Ints
 from ldaspec.engine.blocks import Block
 from ldaspec.engine.executors import Threads
 from ldaspec.engine.rows import Rows
+from ldaspec.engine.sources import Executor
 from ldaspec.errors import mistake
 from ldaspec.immutable import immutable
 from ldaspec.language.statements.crossvalidation import Scheme
@@ -54,16 +55,18 @@ class Units:
     """The units that folds are made of: the cases of each group, or else subjects.
 
     A subject's stratum is its group, or one past the last group if it has rows in several, or −1 if it has none.
+    The `executor` deals the copies of heavily weighted rows.
     """
 
     cases: Ints
     strata: Ints | None
     seed: int
+    executor: Executor = Threads(1)
 
     @staticmethod
     def of(rows: Rows, cases: Ints, subjects: int, seed: int) -> Units:
         strata = _by_subject(rows, subjects, len(cases), lambda block: block.group) if subjects else None
-        return Units(cases, strata, seed)
+        return Units(cases, strata, seed, rows.local)
 
     @property
     def sizes(self) -> Ints:
@@ -148,14 +151,14 @@ def random_folds(scheme: Scheme, units: Units, repeat: int) -> Folds:
         return np.where(order < min(max(int(share * size + 0.5), 1), size - 1), 0, -1)
 
     if units.strata is None:
-        return Folds(count, lambda deal: _deal_cases(deal, count, folds_in))
+        return Folds(count, lambda deal: _deal_cases(deal, count, folds_in, units.executor))
     table = np.full(len(units.strata), -1)
     for stratum in np.flatnonzero(sizes).tolist():
         table[units.strata == stratum] = folds_in(stratum, np.arange(sizes[stratum]))
     return Folds(count, lambda deal: replace(deal, fold=table[deal.cases.subject]))
 
 
-def _deal_cases(deal: Deal, count: int, folds_in: Callable[[int, Ints], Ints]) -> Deal:
+def _deal_cases(deal: Deal, count: int, folds_in: Callable[[int, Ints], Ints], executor: Executor) -> Deal:
     """A weighted row is split among the folds as its copies would be."""
 
     def folds_of(group: Ints, position: Ints) -> Ints:
@@ -180,7 +183,7 @@ def _deal_cases(deal: Deal, count: int, folds_in: Callable[[int, Ints], Ints]) -
         cell = row * (count + 1) + folds_of(block.group[row], offsets[row] + np.arange(start, stop)) + 1
         return np.unique(cell.astype(np.min_scalar_type(cell.max())), return_counts=True)
 
-    cells, sizes = map(np.concatenate, zip(*Threads().map(dealt, range(0, ends[-1], _COPIES_AT_ONCE)), strict=True))
+    cells, sizes = map(np.concatenate, zip(*executor.map(dealt, range(0, ends[-1], _COPIES_AT_ONCE)), strict=True))
     cells, places = np.unique(cells.astype(np.intp), return_inverse=True)
     row, fold = np.divmod(cells, count + 1)
     return replace(deal.take(row), fold=fold - 1).weighted(np.bincount(places, sizes).astype(float))

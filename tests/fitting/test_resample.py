@@ -192,3 +192,29 @@ def test_the_permutation_test_counts_the_shuffles_that_the_textbook_rule_does_as
     reached = sum(accuracy >= found["lda.cv.accuracy"] - 1e-9 for accuracy in accuracies)
     assert 0 < reached < 60
     assert found["lda.cv.permutation_p"] == pytest.approx((reached + 1) / 61)
+
+
+@pytest.mark.parametrize("scheme", ["kfold(4, repeats = 2)", "holdout(0.3)"])
+@pytest.mark.parametrize("copies_at_once", [37, 300])
+def test_heavy_weights_are_dealt_as_repeated_rows_are(scheme, copies_at_once, monkeypatch):
+    frame = table((25, 20, 15))
+    frame["copies"] = np.random.default_rng(0).choice([1, 2, 37, 400], len(frame))
+    repeated = frame.loc[frame.index.repeat(frame["copies"])].drop(columns="copies")
+    expected = analyse(repeated, f"cv {scheme}", "allow repeated_rows")
+    monkeypatch.setattr(folds, "_COPIES_AT_ONCE", copies_at_once)
+    weighted = analyse(frame, f"cv {scheme}", "weights copies", threads=2)
+    assert_same_results(weighted, expected, ["lda.cv.confusion", "lda.cv.accuracy"])
+
+
+def test_a_run_on_one_thread_starts_no_more_to_deal_heavy_weights(monkeypatch):
+    monkeypatch.setattr(folds, "_COPIES_AT_ONCE", 100)
+    with mock.patch("ldaspec.engine.executors.ThreadPoolExecutor", side_effect=AssertionError):
+        analyse(table((25, 20)).assign(copies=50), "weights copies", "cv kfold(3)", threads=1)
+
+
+def test_a_fold_that_holds_out_a_whole_block_can_be_tuned(monkeypatch):
+    frame = table((200, 200)).assign(animal=np.arange(400) // 50)
+    statements = "subject animal", "method knn(auto)", "cv kfold(3)"
+    expected = analyse(frame, *statements)
+    monkeypatch.setattr("ldaspec.engine.rows._JOINED_CELLS", 1)
+    assert_same_results(analyse(frame, *statements, batch_rows=50), expected, ["knn.cv.confusion"])
