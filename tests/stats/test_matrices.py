@@ -1,0 +1,21 @@
+import numpy as np
+import pytest
+
+from ldaspec.stats.matrices import lower_product, take_rows
+
+
+@pytest.mark.parametrize("size", [5, 28, 45, 101])
+def test_a_product_in_bands_is_the_whole_product(size):
+    rng = np.random.default_rng(size)
+    lower, vectors = np.tril(rng.normal(size=(size, size))), rng.normal(size=(300, size)).T
+    np.testing.assert_allclose(lower_product(lower, vectors), lower @ vectors, atol=1e-12)
+
+
+@pytest.mark.parametrize("order", ["C", "F"])
+@pytest.mark.parametrize("part", [np.s_[:], np.s_[5:], np.s_[::2], np.s_[:, 1::2], np.s_[:, :0]])
+@pytest.mark.parametrize("count", [0, 10, 1000, 2500])
+def test_rows_are_taken_from_any_layout(order, part, count):
+    rng = np.random.default_rng(0)
+    x = np.array(rng.normal(size=(3000, 4)), order=order)[part]
+    rows = rng.integers(len(x), size=count)
+    np.testing.assert_array_equal(take_rows(x, rows), x[rows])
