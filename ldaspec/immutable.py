@@ -28,13 +28,13 @@ def immutable(cls: type | None = None, *, eq: bool = True, kw_only: bool = False
 
 
 def _repr(self: Any) -> str:
-    shown = (f"{one.name}={getattr(self, one.name)!r}" for one in fields(self) if one.repr)
+    shown = (f"{part.name}={getattr(self, part.name)!r}" for part in fields(self) if part.repr)
     return f"{type(self).__qualname__}({', '.join(shown)})"
 
 
 @cache
 def _compared_names(cls: type) -> list[str]:
-    return [one.name for one in fields(cls) if one.compare]
+    return [part.name for part in fields(cls) if part.compare]
 
 
 def _compared(self: Any) -> tuple[object, ...]:

@@ -77,9 +77,11 @@ class _Coefficients:
         )
         regular = np.linalg.eigvalsh(covariance)[:, 0] > _LEAST_VARIANCE
         covariance, between = covariance[regular], between[regular]
-        if (own := len(self.root)) < covariance.shape[1]:
-            slopes = np.linalg.solve(covariance[:, own:, own:], covariance[:, own:, :own])
-            covariance, between = (one[..., :own] - one[..., own:] @ slopes for one in (covariance[:, :own], between))
+        if (size := len(self.root)) < covariance.shape[1]:
+            slopes = np.linalg.solve(covariance[:, size:, size:], covariance[:, size:, :size])
+            covariance, between = (
+                part[..., :size] - part[..., size:] @ slopes for part in (covariance[:, :size], between)
+            )
         # With B = G′G, the functions are S⁻¹G′u for the eigenvectors u of the small matrix GS⁻¹G′.
         solved = np.linalg.solve(covariance, between.mT)
         values, vectors = np.linalg.eigh(between @ solved)

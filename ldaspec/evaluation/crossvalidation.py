@@ -21,7 +21,7 @@ Summarize = Callable[[Deal, Mapping[str, Outcome]], Any]
 
 @immutable
 class CrossValidated:
-    """What folds found. `chosen` counts how many of the `fitted` main rules have each predictor."""
+    """The merged results of some folds. `chosen` counts how many of the `fitted` main rules have each predictor."""
 
     summary: Any = None
     failures: Failures = field(default_factory=dict)
@@ -39,7 +39,7 @@ class CrossValidated:
 
 @immutable
 class CrossValidation:
-    """A `Statistic` for `resample`."""
+    """The `Statistic` that fits each fold, and summarizes the rows that it holds out."""
 
     fitter: FoldFitter
     summarize: Summarize

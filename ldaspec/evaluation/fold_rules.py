@@ -132,7 +132,7 @@ class FoldFitter:
 
         classifiers: dict[int, dict[str, FittedMethod]] = {}
         for index, draw, fitted in executor.map(fit_methods, wave.samples(self.rows, groups, self.accumulation)):
-            classifiers[index] = {name: one for name, one in fitted.items() if isinstance(one, FittedMethod)}
+            classifiers[index] = {name: result for name, result in fitted.items() if isinstance(result, FittedMethod)}
             for name, reason in fitted.items():
                 if isinstance(reason, Undefined):
                     failures.setdefault((name, draw), reason)
@@ -163,8 +163,8 @@ class FoldFitter:
             x = contiguous(block.x)
             return ((held, outcomes(x, held, sizes)) for held, sizes in deals)
 
-        main = [own[methods[0].name] for own in classifiers.values() if methods[0].name in own]
+        main = [fold[methods[0].name] for fold in classifiers.values() if methods[0].name in fold]
         chosen = Counter(term for classifier in main for term in set(classifier.model.features.terms))
-        searches = [(name, search) for own in classifiers.values() for name in own for search in own[name].searches]
+        searches = [(name, search) for fold in classifiers.values() for name in fold for search in fold[name].searches]
         tuned = Counter((name, *setting) for name, search in searches for setting in search.chosen.items())
         return FoldRules(wave, score, failures, chosen, len(main), tuned)

@@ -32,10 +32,11 @@ class _FragmentFitter(FoldFitter):
     stand_ins: StandIns | None
 
     def classifier(self, fit: Fit, method: Method) -> FittedMethod:
-        whole = fit.classifier(method)
-        same = self.stand_ins and np.array_equal(whole.inputs, self.stand_ins.parts)
-        whole = replace(whole, stand_ins=self.stand_ins if same else None)
-        return whole.restricted(tuple(np.intersect1d(self.fragment, whole.usable_inputs).tolist()), fit.restricted)
+        complete = fit.classifier(method)
+        same = self.stand_ins and np.array_equal(complete.inputs, self.stand_ins.parts)
+        complete = replace(complete, stand_ins=self.stand_ins if same else None)
+        fragment = tuple(np.intersect1d(self.fragment, complete.usable_inputs).tolist())
+        return complete.restricted(fragment, fit.restricted)
 
 
 def _confusion(held: Deal, outcomes: Mapping[str, Outcome]) -> Floats:

@@ -45,6 +45,6 @@ class HeldOutRows:
             row, predicted, posterior = self.stored
             mine = slice(*np.searchsorted(row, [used.row[0], used.row[-1] + 1]))
             yield row[mine], predicted[mine], posterior[:, mine]
-        scored = (one for rules in self.rules for one in rules.outcomes(used.with_positions()))
+        scored = (fold for rules in self.rules for fold in rules.outcomes(used.with_positions()))
         if pieces := [piece_of(held.cases, next(iter(outcomes.values()))) for held, outcomes in scored]:
             yield in_row_order(pieces)

@@ -8,7 +8,6 @@ import numpy as np
 
 from ldaspec.arrays import Floats
 from ldaspec.engine.rows import Advance, Rows, merge_all
-from ldaspec.engine.sources import Executor
 from ldaspec.errors import Undefined
 from ldaspec.evaluation.crossvalidation import CrossValidated, CrossValidation
 from ldaspec.evaluation.fold_rules import FoldFitter
@@ -51,53 +50,51 @@ def permutation_p_values(
 
         if repeats is None:
             draws = Shuffles(count, 0, units, subject, lambda _: NO_FOLDS)
-            return resample(rows, draws, _ClosedForms(fitter, cases), cases, progress)
+            statistic = _ClosedForms(replace(fitter, stacking=None), _count_right, cases)
+            return resample(rows, draws, statistic, cases, progress)
         folds = single_rows(np.arange(cases)) if scheme.kind == "loo" and subject is None else repeats.division(0)
         division = partial(random_folds, scheme, repeat=repeat) if scheme.deals_at_random else lambda _: folds
         draws = Shuffles(count, folds.count, units, subject, division)
         return resample(rows, draws, CrossValidation(fitter, _count_right), cases, progress)
 
-    found: CrossValidated = merge_all(map(shuffled, range(scheme.repeats)))
+    shuffles: CrossValidated = merge_all(map(shuffled, range(scheme.repeats)))
     reached = dict.fromkeys(observed, count)
-    for (name, draw), (right, scored) in (found.summary or {}).items():
-        if name in observed and (name, draw) not in found.failures and right / scored < observed[name] - 1e-12:
+    for (name, draw), (right, scored) in (shuffles.summary or {}).items():
+        if name in observed and (name, draw) not in shuffles.failures and right / scored < observed[name] - 1e-12:
             reached[name] -= 1
     return {name: (times + 1) / (count + 1) for name, times in reached.items()}
 
 
-def _count_right(held: Deal, outcomes: Mapping[str, Outcome], first: int = 0) -> dict[tuple[str, int], Floats]:
-    """By method and draw, counting from `first`: the cases that were right, and all that were scored."""
+def _count_right(held: Deal, outcomes: Mapping[str, Outcome]) -> dict[tuple[str, int], Floats]:
+    """By method and draw: the cases that were right, and all that were scored."""
     scored = np.bincount(held.draw)
-    right = {name: np.bincount(held.draw, one.predicted == held.cases.group) for name, one in outcomes.items()}
+    right = {name: np.bincount(held.draw, outcome.predicted == held.cases.group) for name, outcome in outcomes.items()}
     draws = np.flatnonzero(scored).tolist()
-    return {(name, first + draw): np.array([right[name][draw], scored[draw]]) for name in right for draw in draws}
+    return {(name, draw): np.array([right[name][draw], scored[draw]]) for name in right for draw in draws}
 
 
 @immutable
-class _ClosedForms:
-    """The `Statistic` that fits each whole draw once, and leaves its rows out in closed form."""
+class _ClosedForms(CrossValidation):
+    """The cross-validation that fits each whole draw once, and leaves its rows out in closed form."""
 
-    fitter: FoldFitter
     cases: int
 
-    @property
-    def numbers_for_a_sample(self) -> int:
-        return self.fitter.numbers_for_a_sample
-
-    @property
-    def executor(self) -> Executor:
-        return replace(self.fitter, stacking=None).executor
-
     def __call__(self, wave: Wave, rows: Rows, done: Callable[[int], None]) -> CrossValidated:
-        def one(sample: Resample) -> CrossValidated:
-            found = self._validated(sample)
+        def validated(sample: Resample) -> CrossValidated:
+            alone = self._validated(sample)
             done(1)
-            return replace(found, failures={(name, sample.draw): why for (name, _), why in found.failures.items()})
+            summary, failures = (
+                {(name, sample.draw): value for (name, _), value in by_method.items()}
+                for by_method in (alone.summary or {}, alone.failures)
+            )
+            return replace(alone, summary=summary, failures=failures)
 
-        return merge_all(map(one, wave.samples(rows, len(self.fitter.setup.groups), self.fitter.accumulation)))
+        samples = wave.samples(rows, len(self.fitter.setup.groups), self.fitter.accumulation)
+        return merge_all(map(validated, samples))
 
     def _validated(self, sample: Resample) -> CrossValidated:
-        summarize = partial(_count_right, first=sample.draw)
+        """As if the sample were all the data, so that its results are of draw 0."""
+        summarize = self.summarize
         try:
             fit = self.fitter.fit_sample(sample)
             classifiers = [fit.classifier(method) for method in self.fitter.setup.methods]

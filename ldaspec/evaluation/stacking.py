@@ -30,12 +30,10 @@ class Stacking:
 
     def scoring(self, stack: Stack, decisions: Mapping[str, Decision], tail: float) -> Score | None:
         """None if some sample needs the care of a fit of its own."""
-        models = {
-            one.method.name: one.metric for one in self.classifiers if one.metric and one.method.name in decisions
-        }
-        judges = {one.method.name: one.typicality.exact for one in self.classifiers if one.typicality.exact and tail}
-        judges = {name: judge for name, judge in judges.items() if name in models}
-        equations = [one for one in self.classifiers if not one.method.fitted and one.method.name in decisions]
+        wanted = {full.method.name: full for full in self.classifiers if full.method.name in decisions}
+        models = {name: full.metric for name, full in wanted.items() if full.metric}
+        judges = {name: exact for name in models if tail and (exact := wanted[name].typicality.exact)}
+        equations = {name: full for name, full in wanted.items() if not full.method.fitted}
         rules: dict[Model[GaussianRule], StackedRules] = {}
         for model in {*models.values(), *judges.values()}:
             if not (stacked := StackedRules.of(stack.take(model.features.inputs).with_own(model.rule.has_own))):
@@ -45,8 +43,8 @@ class Stacking:
 
         def score(block: Block, deals: Iterator[tuple[Deal, Ints]]) -> Iterator[tuple[Deal, dict[str, Outcome]]]:
             x = {model: np.ascontiguousarray(model.features.apply(block.x)) for model in rules}
-            far = {one: Scorer(block.x).own_d2(one, block.group) >= limit[block.group] for one, limit in safe.items()}
-            stated = {one.method.name: one.classify(Scorer(block.x), block.group) for one in equations}
+            far = {judge: Scorer(block.x).own_d2(judge, block.group) >= safe[judge][block.group] for judge in safe}
+            stated = {name: equation.classify(Scorer(block.x), block.group) for name, equation in equations.items()}
             for held, sizes in deals:
                 outcomes = {}
                 for name, model in models.items():

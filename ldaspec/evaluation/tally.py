@@ -45,7 +45,8 @@ class LogOdds:
         values = np.concatenate([values for values, _ in self.pieces])
         if all(weight is None for _, weight in self.pieces):
             return values, None
-        return values, np.concatenate([np.ones(len(own)) if weight is None else weight for own, weight in self.pieces])
+        weights = [np.ones(len(piece)) if weight is None else weight for piece, weight in self.pieces]
+        return values, np.concatenate(weights)
 
     def scores(self) -> Scores:
         values, weight = self.joined()
@@ -154,7 +155,7 @@ class Tallier:
             bands=None if log_odds is None else self._bands(block, outcome.posterior[self.positive]),
             remoteness=None
             if remoteness is None
-            else np.array([UsualDistances.sums(one, block.group, block.weights, groups) for one in remoteness]),
+            else np.array([UsualDistances.sums(measure, block.group, block.weights, groups) for measure in remoteness]),
             mistakes=_mistakes(block, outcome, np.flatnonzero(~right & listed)),
         )
 

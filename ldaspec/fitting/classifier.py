@@ -63,9 +63,9 @@ class FittedMethod:
         _, pattern, sizes = np.unique(np.packbits(gaps, axis=1), axis=0, return_inverse=True, return_counts=True)
         for rows in np.split(np.argsort(pattern.ravel(), kind="stable"), np.cumsum(sizes)[:-1]):
             present = ~np.isnan(x[rows[0]])
-            own = self.inputs[present[self.inputs]]
-            fragment = np.union1d(own, self.stand_ins.informative(present)) if self.stand_ins else own
-            yield rows, None if len(own) == len(self.inputs) else tuple(fragment.tolist())
+            measured = self.inputs[present[self.inputs]]
+            fragment = np.union1d(measured, self.stand_ins.informative(present)) if self.stand_ins else measured
+            yield rows, None if len(measured) == len(self.inputs) else tuple(fragment.tolist())
 
     def observed(self, whole: Model[GaussianRule], fragment: Fragment) -> Model[GaussianRule] | None:
         """One of its models, on what a fragment shows of it; None if that is nothing."""

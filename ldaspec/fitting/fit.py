@@ -56,13 +56,13 @@ class Prepared:
     subsets: Subsets | None = None
 
     @staticmethod
-    def of(view: View, found: Candidates, select: bool = True) -> Prepared:
+    def of(view: View, offered: Candidates, select: bool = True) -> Prepared:
         settings = view.setup.select if select else None
         if settings and settings.direction == "subsets":
-            subsets = Subsets.of(view, found.features, settings)
-            return Prepared(view, found, chosen := subsets.chosen, [], _full_rank(view, chosen), subsets)
-        features, steps = selected(view, found.features, settings) if settings else (found.features, [])
-        return Prepared(view, found, features, steps, _full_rank(view, features))
+            subsets = Subsets.of(view, offered.features, settings)
+            return Prepared(view, offered, chosen := subsets.chosen, [], _full_rank(view, chosen), subsets)
+        features, steps = selected(view, offered.features, settings) if settings else (offered.features, [])
+        return Prepared(view, offered, features, steps, _full_rank(view, features))
 
     def of_size(self, size: int) -> Prepared:
         """With the best subset of this size, whatever its BIC."""
@@ -136,10 +136,10 @@ def _full_rank(view: View, features: Features) -> FullRank | Undefined:
         return Undefined("the rule has no predictor")
     summary = features.summarize(view.summary)
     try:
-        found = independent(features, summary)
+        rank = independent(features, summary)
     except Undefined as reason:
         return reason.with_traceback(None)
-    return FullRank(Model(features.take(found.kept), LinearRule.of(summary.take(found.kept))), found)
+    return FullRank(Model(features.take(rank.kept), LinearRule.of(summary.take(rank.kept))), rank)
 
 
 class Fit:
@@ -176,9 +176,9 @@ class Fit:
 
     def settled(self, classifiers: Sequence[FittedMethod]) -> Setup:
         """For further fits that take over whatever tuning chose for these."""
-        searches = {one.method.name: self.prepared(one.method).candidates.search for one in classifiers}
+        searches = {fitted.method.name: self.prepared(fitted.method).candidates.search for fitted in classifiers}
         counts = {name: search.chosen["components"] for name, search in searches.items() if search}
-        return replace(self.view.setup, methods=tuple(one.method for one in classifiers), settled_counts=counts)
+        return replace(self.view.setup, methods=tuple(fitted.method for fitted in classifiers), settled_counts=counts)
 
     def own_spread(self, main: Prepared | None = None) -> Flags:
         if self._own_spread is None:

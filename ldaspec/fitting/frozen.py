@@ -131,19 +131,19 @@ class FrozenRule:
         log_likelihood, atypical = np.zeros(shape), np.zeros(len(x), dtype=bool)
         d2, typicality = np.full(shape, np.nan), np.full(shape, np.nan)
         measured, accuracy, odd = np.zeros(len(x)), np.full(len(x), np.nan), np.full(len(x), -1)
-        for among, own in self._patterns(classifier, x):
+        for among, restricted in self._patterns(classifier, x):
             rows, scorer = (slice(None), Scorer(x)) if len(among) == len(x) else (among, Scorer(take_rows(x, among)))
             fitted = None if fitted_group is None else fitted_group[rows]
             if detailed:
-                d2[:, rows] = scorer.d2(own.metric) if own.metric else np.nan
-                typicality[:, rows] = own.typicality.tails(scorer, fitted)
-            log_likelihood[:, rows] = evidence = scorer.log_likelihood(own.model)
-            atypical[rows] = own.atypical(scorer, first_best(evidence), fitted)
+                d2[:, rows] = scorer.d2(restricted.metric) if restricted.metric else np.nan
+                typicality[:, rows] = restricted.typicality.tails(scorer, fitted)
+            log_likelihood[:, rows] = evidence = scorer.log_likelihood(restricted.model)
+            atypical[rows] = restricted.atypical(scorer, first_best(evidence), fitted)
             if detailed:
-                measured[rows] = len(self.predictors_of(own))
-                accuracy[rows] = own.track_record.accuracy if own.track_record else np.nan
+                measured[rows] = len(self.predictors_of(restricted))
+                accuracy[rows] = restricted.track_record.accuracy if restricted.track_record else np.nan
                 if len(far := among[atypical[rows]]):
-                    odd[far] = odd_columns(own.typicality, self.transform, x[far])
+                    odd[far] = odd_columns(restricted.typicality, self.transform, x[far])
         outcome = classifier.decision.decide(log_likelihood, atypical)
         return Classified(outcome, d2, typicality, measured, accuracy, odd)
 
@@ -165,5 +165,5 @@ def _has_some(classifier: FittedMethod, batch: Batch) -> Flags:
 
 
 def with_stand_ins(layout: Layout, classifiers: Sequence[FittedMethod]) -> Layout:
-    names = (name for one in classifiers if one.stand_ins for name in one.stand_ins.names)
+    names = (name for fitted in classifiers if fitted.stand_ins for name in fitted.stand_ins.names)
     return replace(layout, stand_ins=tuple(dict.fromkeys(names)))

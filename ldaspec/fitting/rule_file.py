@@ -95,7 +95,7 @@ def rule_document(rule: FrozenRule, spec: Spec, decision: Decision, provenance: 
             "least_posterior": decision.least_posterior,
             "least_typicality": decision.least_typicality,
         },
-        "methods": [_classifier_json(one) for one in rule.classifiers if one.method.can_be_saved],
+        "methods": [_classifier_json(fitted) for fitted in rule.classifiers if fitted.method.can_be_saved],
         "functions": functions and _fields(functions) | {"features": _fields(functions.features)},
         "baseline": _fields(rule.baseline) | {"measured": rule.baseline.measured and _fields(rule.baseline.measured)},
     }
@@ -150,7 +150,7 @@ def _classifier_json(classifier: FittedMethod) -> Json:
 
 
 def _options_of(method: type[Method]) -> list[str]:
-    return [one.name for one in fields(method) if one.name not in {common.name for common in fields(Method)}]
+    return [option.name for option in fields(method) if option.name not in {common.name for common in fields(Method)}]
 
 
 def _model_json(model: Model[Any]) -> Json:

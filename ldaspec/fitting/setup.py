@@ -143,7 +143,8 @@ def _priors(spec: Spec, groups: tuple[str, ...], shares: Floats) -> Floats:
         priors[group] = prior
     if (absent := np.isnan(priors)).any():
         example = ", ".join(
-            f"{format_label(name)} = {one:g}" for name, one in zip(groups, np.where(absent, 1, priors), strict=True)
+            f"{format_label(name)} = {weight:g}"
+            for name, weight in zip(groups, np.where(absent, 1, priors), strict=True)
         )
         raise mistake(
             f"`priors` leaves out {quoted(groups[group] for group in np.flatnonzero(absent))}",

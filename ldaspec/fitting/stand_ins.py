@@ -47,9 +47,9 @@ class StandIns:
         effects = self.slopes * self.scale[:, None]
         unknown = (effects / np.linalg.norm(effects, axis=0))[~present[self.parts]]
         chosen: list[int] = []
-        for one in np.flatnonzero(present[self.inputs]).tolist() if len(unknown) else ():
-            if np.linalg.matrix_rank(unknown[:, [*chosen, one]], _NO_SLOPE) > len(chosen):
-                chosen.append(one)
+        for stand_in in np.flatnonzero(present[self.inputs]).tolist() if len(unknown) else ():
+            if np.linalg.matrix_rank(unknown[:, [*chosen, stand_in]], _NO_SLOPE) > len(chosen):
+                chosen.append(stand_in)
         return self.inputs[chosen]
 
 

@@ -56,11 +56,11 @@ class Typicality:
     def own_remoteness(self, scorer: Scorer, group: Ints) -> Floats:
         """A row for each of `LEARNED`, which is NaN where it has no such measure."""
         measures = (self._remoteness(name, scorer) for name in LEARNED)
-        return np.array([one[0] if len(one) == 1 else own_entries(one, group) for one in measures])
+        return np.array([measure[0] if len(measure) == 1 else own_entries(measure, group) for measure in measures])
 
     def with_usual(self, sums: Floats) -> Typicality:
         """Given the sums of held-out cases' `own_remoteness`."""
-        learned = {name: UsualDistances.of(own) for name, own in zip(LEARNED, sums, strict=True)}
+        learned = {name: UsualDistances.of(by_group) for name, by_group in zip(LEARNED, sums, strict=True)}
         return replace(self, usual={name: usual for name, usual in learned.items() if usual and getattr(self, name)})
 
     def tails(self, scorer: Scorer, fitted_group: Ints | None = None) -> Floats | float:
@@ -77,7 +77,9 @@ class Typicality:
                 tails[own, rows] = reference.fitted_tail(d2[own, rows], own)
         if not self.usual:
             return tails
-        least = reduce(np.fmin, (one.tail(self._remoteness(name, scorer)) for name, one in self.usual.items()), tails)
+        least = reduce(
+            np.fmin, (usual.tail(self._remoteness(name, scorer)) for name, usual in self.usual.items()), tails
+        )
         joined = least * (2 - least) if bool(self.exact) + len(self.usual) > 1 else least
         return joined if fitted_group is None else np.where(fitted_group >= 0, tails, joined)
 

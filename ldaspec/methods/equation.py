@@ -75,7 +75,9 @@ class Equation(Method):
             if not (isinstance(node, Call) and _is_choice(node)):
                 return Number(float(place := next(places)), str(place), span=node.span)
             test, *branches = node.arguments
-            return replace(node, arguments=(test, *(replace(one, value=rewrite(one.value)) for one in branches)))
+            return replace(
+                node, arguments=(test, *(replace(branch, value=rewrite(branch.value)) for branch in branches))
+            )
 
         return rewrite(self.formula)
 

@@ -7,4 +7,6 @@ from ldaspec.methods.method import Method
 # `knn` is the class `Knn` in `knn.py`.
 _KINDS = ("lda", "qda", "rda", "logistic", "knn", "tree", "forest", "svm", "neural")
 
-METHODS: dict[str, type[Method]] = {one: getattr(import_module(f"{__package__}.{one}"), one.title()) for one in _KINDS}
+METHODS: dict[str, type[Method]] = {
+    kind: getattr(import_module(f"{__package__}.{kind}"), kind.title()) for kind in _KINDS
+}

@@ -77,9 +77,9 @@ class Units:
 def _by_subject(rows: Rows, subjects: int, codes: int, code: Callable[[Block], Ints]) -> Ints:
     """Each subject's one code; `codes` if it has several, and −1 if it has no rows."""
     pieces = rows.scan(lambda block: [np.unique(np.asarray(block.subject, dtype=np.int64) * codes + code(block))])
-    subject, own = np.divmod(np.unique(np.concatenate(pieces)), codes)
+    subject, its_code = np.divmod(np.unique(np.concatenate(pieces)), codes)
     table = np.full(subjects, -1)
-    table[subject] = own
+    table[subject] = its_code
     table[np.bincount(subject, minlength=subjects) > 1] = codes
     return table
 
@@ -164,8 +164,8 @@ def _deal_cases(deal: Deal, count: int, folds_in: Callable[[int, Ints], Ints], e
     def folds_of(group: Ints, position: Ints) -> Ints:
         fold = np.empty(len(group), dtype=np.intp)
         for stratum in np.flatnonzero(np.bincount(group)).tolist():
-            own = np.flatnonzero(group == stratum)
-            fold[own] = folds_in(stratum, position[own])
+            members = np.flatnonzero(group == stratum)
+            fold[members] = folds_in(stratum, position[members])
         return fold
 
     block = deal.cases

@@ -67,7 +67,7 @@ class Wave:
             first = place * (len(self.folds) + 1)
             outside = by_slot.pop(first, nothing)
             held = {fold: by_slot.pop(slot) for slot, fold in enumerate(self.folds, first + 1) if slot in by_slot}
-            counts = outside.counts + sum(one.counts for one in held.values())
+            counts = outside.counts + sum(part.counts for part in held.values())
             if not self.folds:
                 yield Resample(place, draw, rows.then(partial(self._training_rows, draw, None)), outside, counts)
             for fold, rest in zip(held, complements(list(held.values()), outside), strict=True):

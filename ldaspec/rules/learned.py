@@ -11,7 +11,7 @@ import numpy as np
 from ldaspec.arrays import Floats
 from ldaspec.immutable import immutable
 from ldaspec.rules.rule import Evidence, Rule, likelihood_from_shares, log_of
-from ldaspec.rules.training import Training
+from ldaspec.rules.training import Training, scaled
 
 
 @immutable
@@ -33,15 +33,11 @@ class LearnedRule(Rule):
         return LearnedRule(estimator, centre, scale, summary.counts / summary.cases if shares is None else shares)
 
     def evidence(self, x: Floats) -> Evidence:
-        return Evidence(self._from_probability(self.estimator.predict_proba(self._scaled(x))))
+        return Evidence(self._from_probability(self.estimator.predict_proba(scaled(x, self.centre, self.scale))))
 
     def variants(self, probabilities: Callable[[Floats], Floats], x: Floats) -> Floats:
         """The log-likelihoods of several rules that are read off its one estimator, given their probabilities."""
-        return np.array([self._from_probability(one) for one in probabilities(self._scaled(x))])
-
-    def _scaled(self, x: Floats) -> Floats:
-        # Trees work in single precision, and squared distances must not overflow.
-        return np.clip((x - self.centre) / self.scale, -1e30, 1e30)
+        return np.array(list(map(self._from_probability, probabilities(scaled(x, self.centre, self.scale)))))
 
     def _from_probability(self, probability: Floats) -> Floats:
         return likelihood_from_shares(log_of(np.ascontiguousarray(probability.T)), self.shares)

@@ -48,7 +48,7 @@ def derivatives(beta: Floats, block: Block) -> tuple[float, Floats, Floats]:
     """The log-likelihood, its gradient and the information matrix."""
     (equations, size), weights = beta.shape, block.weights
     log_likelihood, gradient, information = 0.0, np.zeros(beta.size), np.zeros((beta.size, beta.size))
-    own_blocks = np.zeros((equations, size, size))
+    diagonal_blocks = np.zeros((equations, size, size))
     for rows in strips(len(block), beta.size):
         z, root_weight = block.x[rows].T, np.sqrt(weights[rows])
         share, total = _probabilities(logits := _logits(beta, z))
@@ -59,8 +59,8 @@ def derivatives(beta: Floats, block: Block) -> tuple[float, Floats, Floats]:
             information -= stacked @ stacked.T
         # The diagonal blocks directly: as Σp·zz′ − Σp²·zz′ they would cancel where p is near 1.
         scaled = (np.sqrt(share * (1 - share)) * root_weight)[:, None] * z
-        own_blocks += scaled @ scaled.mT
-    np.einsum("aiaj->aij", information.reshape(equations, size, equations, size))[:] = own_blocks
+        diagonal_blocks += scaled @ scaled.mT
+    np.einsum("aiaj->aij", information.reshape(equations, size, equations, size))[:] = diagonal_blocks
     return log_likelihood, gradient, information
 
 
@@ -71,11 +71,11 @@ def penalty_gradient(beta: Floats, covariance: Floats, block: Block) -> Floats:
     """
     (equations, size), gradient = beta.shape, np.zeros(beta.shape)
     blocks = covariance.reshape(equations, size, equations, size)
-    own_blocks = np.einsum("aiaj->aij", blocks)
+    diagonal_blocks = np.einsum("aiaj->aij", blocks)
     for part in strips(len(block), beta.size):
         z = block.x[part].T
         share = _probabilities(_logits(beta, z))[0]
-        diagonal = np.einsum("aic,ic->ac", own_blocks @ z, z)
+        diagonal = np.einsum("aic,ic->ac", diagonal_blocks @ z, z)
         if equations == 1:
             gain = diagonal * (1 - 2 * share)
         else:

@@ -21,6 +21,8 @@ FAR_APART = 1e4
 
 
 class LinearRule(GaussianRule):
+    """LDA's rule, which works in the space where the pooled covariance matrix is the identity."""
+
     saved_as = "linear"
     pooled = True
 

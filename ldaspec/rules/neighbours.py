@@ -13,7 +13,7 @@ from ldaspec.arrays import Flags, Floats, Ints
 from ldaspec.engine.sources import Executor
 from ldaspec.immutable import immutable
 from ldaspec.rules.rule import Evidence, Rule, likelihood_from_shares, log_of
-from ldaspec.rules.training import Training
+from ldaspec.rules.training import Training, scaled
 from ldaspec.stats.distinct import DistinctRows
 from ldaspec.stats.matrices import strips
 from ldaspec.stats.nearest import Nearby, search_among
@@ -25,8 +25,6 @@ _REMEMBERED_NEIGHBOURS = 20_000_000
 _MOST_DISTORTION = 1.2
 # A search of its own costs a fold about as much as ranking so many neighbours for each point.
 _NEIGHBOURS_WORTH_A_SEARCH = 4
-# Further than this many SDs, single precision would overflow.
-_FURTHEST = 1e30
 _remembering = Lock()
 
 
@@ -41,7 +39,7 @@ class _Neighbourhoods:
         self._known = Nearby(np.empty((count, self.reach), dtype=np.int32), np.full(count, np.nan))
 
     def scaled(self, x: Floats) -> Floats:
-        return np.clip((x - self.centre) / self.scale, -_FURTHEST, _FURTHEST)
+        return scaled(x, self.centre, self.scale)
 
     def places_of(self, x: Floats, scale: Floats) -> Ints | None:
         """Of a fold's rows among the points; None unless all are there, and the fold's scale is near enough to this."""
@@ -61,7 +59,7 @@ class _Neighbourhoods:
 
 @immutable
 class NeighbourRule(Rule):
-    """Votes of the k nearest cases and of every case as near as the kth, so that row order never settles a tie.
+    """The vote of the k nearest cases and of every case as near as the kth, so that row order never settles a tie.
 
     `votes` is groups × points, for the groups that have any. `stretch` turns the neighbourhoods' scale into its own.
     """
@@ -85,7 +83,7 @@ class NeighbourRule(Rule):
             places = neighbourhoods.distinct.places
         present, points = training.summary.counts > 0, len(neighbourhoods.points)
         cell = (np.cumsum(present) - 1)[block.group] * points + places
-        votes = np.bincount(cell, block.weights, present.sum() * points).reshape(-1, points)
+        votes = np.bincount(cell, block.weights, present.sum() * points).reshape(-1, points).astype(float)
         stretch = neighbourhoods.scale / scale
         return NeighbourRule(k, neighbourhoods, stretch, votes, training.vote_shares, training.rows.local)
 
@@ -134,8 +132,8 @@ class NeighbourRule(Rule):
 
     def _distances(self, x: Floats, points: Ints) -> Floats:
         """From differences: expanding the square would lose ties to rounding."""
-        scaled, squares = self.neighbourhoods.scaled(x), np.empty(points.shape)
+        z, squares = self.neighbourhoods.scaled(x), np.empty(points.shape)
         for rows in strips(len(x), points.shape[1] * x.shape[1], fewest=1):
-            differences = self.neighbourhoods.points.take(points[rows], axis=0) - scaled[rows, None]
+            differences = self.neighbourhoods.points.take(points[rows], axis=0) - z[rows, None]
             squares[rows] = np.square(differences, out=differences) @ self.stretch**2
         return np.sqrt(squares)

@@ -32,7 +32,7 @@ def by_leading_columns(summary: Summary, pooling: float, sizes: Ints, x: Floats)
         usable = int(np.cumprod(spreads > _LEAST_SPREAD * summary.total_sd[: len(spreads)]).sum())
         inverse, fitted = np.linalg.inv(root[:usable, :usable]), sizes <= usable
         log_likelihood[~fitted] = np.nan
-        rows, means = (((one - summary.mean)[:, :usable] @ inverse).T for one in (x, summary.means[groups]))
+        rows, means = (((points - summary.mean)[:, :usable] @ inverse).T for points in (x, summary.means[groups]))
         for group, mean in zip(groups, means.T, strict=True):
             terms = (rows - mean[:, None]) ** 2 / 2 + np.log(spreads[:usable, None])
             log_likelihood[fitted, group] = -np.cumsum(terms, axis=0)[sizes[fitted] - 1]

@@ -19,6 +19,8 @@ from ldaspec.wording import listed
 
 
 class QuadraticRule(GaussianRule):
+    """The rule of QDA and RDA, with a covariance matrix for each group."""
+
     saved_as = "quadratic"
     pooled = False
 
@@ -28,7 +30,7 @@ class QuadraticRule(GaussianRule):
         """A group with no cases has no covariance matrix. `df` is for groups that have borrowed theirs."""
         self.counts, self.means, self.covariances = counts, means, covariances
         self.df = counts - 1 if df is None else df
-        self.log_determinants = np.array([one.log_determinant if one else 0.0 for one in covariances])
+        self.log_determinants = np.array([matrix.log_determinant if matrix else 0.0 for matrix in covariances])
 
     @staticmethod
     def fit(training: Training, keyword: str, pooling: float = 0.0, shrinkage: float = 0.0) -> QuadraticRule:
@@ -54,7 +56,7 @@ class QuadraticRule(GaussianRule):
 
     @property
     def shrinkage(self) -> float:
-        return next(one.shrinkage for one in self.covariances if one)
+        return next(matrix.shrinkage for matrix in self.covariances if matrix)
 
     def evidence(self, x: Floats) -> Evidence:
         d2 = np.full((len(self.counts), len(x)), np.inf)
@@ -88,11 +90,11 @@ class QuadraticRule(GaussianRule):
         return margin(0, first, second) + margin(1, second, first).T
 
     def marginal(self, columns: Ints) -> QuadraticRule:
-        covariances = [one and one.marginal(columns) for one in self.covariances]
+        covariances = [matrix and matrix.marginal(columns) for matrix in self.covariances]
         return QuadraticRule(self.counts, self.means[:, columns], covariances, self.df)
 
     def projected(self, loadings: Floats, constants: Floats) -> QuadraticRule:
-        covariances = [one and Covariance(one.root @ loadings) for one in self.covariances]
+        covariances = [matrix and Covariance(matrix.root @ loadings) for matrix in self.covariances]
         return QuadraticRule(self.counts, self.means @ loadings + constants, covariances, self.df)
 
     def left_out(self, d2: Floats, deletion: Deletion) -> Evidence:
@@ -104,11 +106,11 @@ class QuadraticRule(GaussianRule):
         return Evidence(log_likelihood, left)
 
     def document(self) -> Json:
-        covariances = [one and covariance_document(one) for one in self.covariances]
+        covariances = [matrix and covariance_document(matrix) for matrix in self.covariances]
         return {"counts": self.counts, "means": self.means, "covariances": covariances, "df": self.df}
 
     @classmethod
     def restore(cls, document: Json) -> QuadraticRule:
-        covariances = [one and restored_covariance(one) for one in document["covariances"]]
+        covariances = [matrix and restored_covariance(matrix) for matrix in document["covariances"]]
         df = floats(document["df"]) if "df" in document else None
         return cls(floats(document["counts"]), floats(document["means"]), covariances, df)

@@ -29,9 +29,9 @@ class StackedRules:
     @staticmethod
     def of(stack: Stack) -> StackedRules | None:
         """None if any of the samples needs the care of a fit of its own."""
-        if (found := stack.whitening()) is None:
+        if (factored := stack.whitening()) is None:
             return None
-        whitening, log_determinants = found
+        whitening, log_determinants = factored
         reference = Reference(stack.counts, np.broadcast_to(stack.df, stack.counts.shape), stack.means.shape[-1])
         if whitening.shape[1] > 1:
             return StackedRules(reference, stack.means, stack.means, whitening, None, log_determinants / 2)
@@ -73,7 +73,7 @@ class StackedRules:
 
         With F a root of the full matrix and A a sample's whitening, its D is at most ‖FA‖·D plus the move of its mean.
         """
-        turned = np.array([one.root for one in full.covariances if one]) @ self.whitening
+        turned = np.array([matrix.root for matrix in full.covariances if matrix]) @ self.whitening
         excess = turned.mT @ turned - np.eye(turned.shape[-1])
         stretch = np.sqrt(1 + np.sqrt(np.einsum("skij,skij->sk", excess, excess)))
         moves = np.linalg.norm((self.means - full.means)[:, :, None] @ self.whitening, axis=(2, 3))

@@ -12,7 +12,7 @@ _EVIDENCE = -50.0
 
 @immutable(eq=False)
 class StatedRule(Rule):
-    """Its one feature numbers the equation's answer, and `answers` has the group that each number stands for."""
+    """An equation as a rule. Its one feature numbers its answer, and `answers` has the group for each number."""
 
     answers: Ints
     groups: int

@@ -19,6 +19,14 @@ from ldaspec.stats.rank import constancy, rank
 from ldaspec.stats.summary import Summary
 from ldaspec.wording import counted, quoted, verb
 
+# Further than this many SDs would overflow the single precision of trees and of the search for neighbours.
+_FURTHEST = 1e30
+
+
+def scaled(x: Floats, centre: Floats, scale: Floats) -> Floats:
+    """Rows under a `Training.scaling`."""
+    return np.clip((x - centre) / scale, -_FURTHEST, _FURTHEST)
+
 
 @immutable
 class Training:
@@ -65,11 +73,11 @@ class Training:
     def only_group(self, group: int) -> Training:
         """As data of one group."""
 
-        def own(block: Block) -> Block:
+        def members(block: Block) -> Block:
             block = block.where(block.group == group)
             return replace(block, group=np.zeros_like(block.group))
 
-        return replace(self, rows=self.rows.then(own), summary=self.summary.only_group(group))
+        return replace(self, rows=self.rows.then(members), summary=self.summary.only_group(group))
 
     def scaling(self, standardize: bool) -> tuple[Floats, Floats]:
         """A centre and a scale. One scale for all the columns keeps their relative units, and extreme ones out."""

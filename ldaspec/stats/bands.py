@@ -27,7 +27,9 @@ class PosteriorBands:
         cell += cell + positive
         error = posterior - positive
         weighted, weighted_error = (posterior, error) if weight is None else (posterior * weight, error * weight)
-        cases, sums = (np.bincount(cell, one, 2 * BANDS).reshape(BANDS, 2).astype(float) for one in (weight, weighted))
+        cases, sums = (
+            np.bincount(cell, amount, 2 * BANDS).reshape(BANDS, 2).astype(float) for amount in (weight, weighted)
+        )
         return PosteriorBands(cases, sums, float(error @ weighted_error))
 
     def merge(self, other: PosteriorBands) -> PosteriorBands:

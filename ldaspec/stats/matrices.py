@@ -9,15 +9,19 @@ import numpy as np
 from ldaspec.arrays import Flags, Floats, Ints
 
 # So many numbers at a time stay in the processor's cache.
-STRIP_NUMBERS = 200_000
+_STRIP_NUMBERS = 200_000
 # From this length on, a call of NumPy for each column costs little.
 _LONG_COLUMN = 2000
 
 
+def slices(count: int, step: int) -> Iterator[slice]:
+    """So many things in consecutive parts of this length, and then the rest."""
+    return (slice(start, min(start + step, count)) for start in range(0, count, step))
+
+
 def strips(rows: int, width: int, fewest: int = 256) -> Iterator[slice]:
     """So many rows of this width in consecutive parts, each of which stays in the processor's cache."""
-    step = max(STRIP_NUMBERS // max(width, 1), fewest)
-    return (slice(start, min(start + step, rows)) for start in range(0, rows, step))
+    return slices(rows, max(_STRIP_NUMBERS // max(width, 1), fewest))
 
 
 def take_rows(x: Floats, rows: Ints) -> Floats:

@@ -146,8 +146,8 @@ def moments_by_fold(
         first, entries = edges[cells.start], order[edges[cells.start] : edges[cells.stop]]
         by_group = take_rows(x, entries if source is None else source[entries])
         for k, cell_index in enumerate(cells):
-            own = slice(edges[cell_index] - first, edges[cell_index + 1] - first)
-            rows, residuals = entries[own], by_group[own]
+            members = slice(edges[cell_index] - first, edges[cell_index + 1] - first)
+            rows, residuals = entries[members], by_group[members]
             if len(rows):
                 means[k] = _centre(residuals, None if weight is None else weight[rows])
             # One row has no scatter. A few rows are kept, and as a view they would keep all the fold's.
@@ -165,8 +165,8 @@ def no_moments(groups: int, columns: int, accumulation: Accumulation) -> Moments
 
 
 def moments_of(x: Floats, group: Ints, weight: Floats | None, groups: int, accumulation: Accumulation) -> Moments:
-    found = moments_by_fold(x, group, weight, np.zeros_like(group), groups, accumulation)
-    return found[0] if found else no_moments(groups, x.shape[1], accumulation)
+    by_fold = moments_by_fold(x, group, weight, np.zeros_like(group), groups, accumulation)
+    return by_fold[0] if by_fold else no_moments(groups, x.shape[1], accumulation)
 
 
 def complements(folds: Sequence[Moments], outside: Moments) -> Iterator[Moments]:

@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from ldaspec.arrays import Floats, Ints
-from ldaspec.stats.matrices import column_squares
+from ldaspec.stats.matrices import column_squares, slices
 
 # A k-d tree is the quicker from about this many points for each of the 2ᵖ corners of their space.
 _POINTS_FOR_A_CORNER = 200
@@ -43,7 +43,7 @@ class _TreeSearch:
         self.tree = KDTree(points, leafsize=32, compact_nodes=False)
 
     def nearby(self, x: Floats, count: int, rough: bool) -> Nearby:
-        distances, points = (one.reshape(len(x), count) for one in self.tree.query(x, count))
+        distances, points = (part.reshape(len(x), count) for part in self.tree.query(x, count))
         return Nearby(points, distances[:, -1] if count < self.tree.n else np.full(len(x), np.inf))
 
 
@@ -64,8 +64,9 @@ class _ProductSearch:
         if (precision, depth) not in self._dealt:
             self._dealt[precision, depth] = _Buckets(self.points, precision, depth)
         buckets = self._dealt[precision, depth]
+        # So many rows keep in the cache both their bounds on the buckets and the terms of their chosen points.
         step = max(min(_TILE_NUMBERS // min(total // depth, 2000), 4 * _TILE_NUMBERS // (count * depth * columns)), 16)
-        strips = [buckets.nearby(x[start : start + step], count) for start in range(0, len(x), step)]
+        strips = [buckets.nearby(x[rows], count) for rows in slices(len(x), step)]
         return Nearby(*map(np.concatenate, zip(*strips, strict=True)))
 
 

@@ -15,9 +15,10 @@ _ROUNDING = 10 * float(np.finfo(float).eps)
 
 @immutable
 class Rank:
-    """`collinear` and `separating` map a column to the earlier columns that determine it within groups.
+    """The columns that are `kept` as independent, and those that are set aside.
 
-    A separating one still differs between groups once those are taken out, so it gives the group away.
+    `collinear` and `separating` map a column to the earlier columns that determine it within groups. A separating one
+    still differs between groups once those are taken out, so it gives the group away.
     """
 
     kept: Ints

@@ -71,7 +71,7 @@ def tightest_half(z: Floats) -> Flags:
     seed, and is about fifty times quicker than scikit-learn's random one.
     """
     size = (len(z) + z.shape[1] + 1) // 2
-    best = min((_concentrated(z, start, size) for start in _starting_distances(z)), key=lambda found: found[0])[1]
+    best = min((_concentrated(z, start, size) for start in _starting_distances(z)), key=lambda half: half[0])[1]
     return np.bincount(best, minlength=len(z)) > 0
 
 
@@ -112,9 +112,9 @@ def _trimmed(
         moments_of(x[kept], group[kept], None, groups, Accumulation(by_group=False, precise=True)), origin
     )
     assert summary is not None
-    found = rank(summary)
-    if len(found.kept) < summary.columns:
-        raise ExactFit(sorted([*found.collinear, *found.separating]))
+    ranked = rank(summary)
+    if len(ranked.kept) < summary.columns:
+        raise ExactFit(sorted([*ranked.collinear, *ranked.separating]))
     consistency = share / special.chdtr(summary.columns + 2, special.chdtri(summary.columns, 1 - share))
     return summary, Covariance(summary.within * np.sqrt(consistency / summary.df))
 

@@ -16,6 +16,8 @@ _TIE = 1e-9
 
 @immutable
 class Step:
+    """A term that entered or left the model, with its test and the model's Wilks' lambda afterwards."""
+
     entered: bool
     term: int
     test: FTest
@@ -71,6 +73,8 @@ class _Sweep:
 
 
 class _Search:
+    """The terms that are in the model so far, and the best one to move next."""
+
     def __init__(self, summary: Summary, terms: Sequence[Ints], forced: Collection[int]) -> None:
         self.sweep, self.terms = _Sweep(summary), terms
         self.hypothesis_df, self.error_df = summary.groups - 1, summary.df

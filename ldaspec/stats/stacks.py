@@ -8,7 +8,7 @@ import numpy as np
 
 from ldaspec.arrays import Flags, Floats, Ints
 from ldaspec.immutable import immutable
-from ldaspec.stats.matrices import stable_order
+from ldaspec.stats.matrices import slices, stable_order
 from ldaspec.stats.moments import WORST_INFLATION
 
 # So many numbers stay in the processor's cache.
@@ -79,10 +79,9 @@ class Sums:
         residuals = x - centres[group]
         members, products = np.eye(groups)[group], np.zeros((samples, columns, columns + groups))
         with_members, step = np.hstack([residuals, members]), max(_NUMBERS_AT_ONCE // columns, 256)
-        for rows in (slice(start, start + step) for start in range(0, len(x), step)):
+        for rows in slices(len(x), step):
             across = np.ascontiguousarray(residuals[rows].T)
-            at_once = max(_NUMBERS_AT_ONCE // across.size, 1)
-            for some in (slice(start, start + at_once) for start in range(0, samples, at_once)):
+            for some in slices(samples, max(_NUMBERS_AT_ONCE // across.size, 1)):
                 weighted = (weights[some, None, rows] * across).reshape(-1, across.shape[1])
                 products[some] += (weighted @ with_members[rows]).reshape(-1, columns, columns + groups)
         return Sums(weights @ members, products[..., columns:].mT, products[:, None, :, :columns])

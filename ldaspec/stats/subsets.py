@@ -73,7 +73,10 @@ def _pivots(squares: Floats) -> tuple[Floats, Floats]:
 
 
 class _Search:
-    """Terms of several columns come first, so that the last two members of a subset can be tried as one array."""
+    """The best subset of each size so far.
+
+    Terms of several columns come first, so that the last two members of a subset can be tried as one array.
+    """
 
     def __init__(self, terms: Sequence[int], widths: Sequence[int], most: int) -> None:
         self.terms, self.widths, self.most = np.array(terms, dtype=int), widths, most

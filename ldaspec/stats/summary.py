@@ -15,8 +15,9 @@ from ldaspec.stats.moments import Moments, Scatter
 
 @immutable
 class Summary:
-    """`within` is a root of W, and `within_groups` are roots of each W_k. A fold may have groups with no rows.
+    """The groups' counts, means and scatter. A fold may have groups with no rows.
 
+    `within` is a root of W, and `within_groups` are roots of each W_k.
     The means are measured from `origin`, a fixed point that keeps a huge offset out of the arithmetic.
     Columns that were adjusted have the groups' `covariate_means`, about their overall mean and whitened by their W.
     """

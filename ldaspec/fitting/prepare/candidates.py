@@ -87,7 +87,7 @@ def _adjusted(view: View, measured: Features, fold: bool) -> Features:
         raise Undefined(reason, "give `adjust` fewer covariates", "transform")
     summary = view.summary.take(inputs := np.concatenate([measured.inputs, usable]))
     adjusted = replace(measured, inputs=inputs, adjustment=Adjustment.of(summary, len(usable)))
-    before, after = (one.summarize(view.summary).within_squares for one in (measured, adjusted))
+    before, after = (features.summarize(view.summary).within_squares for features in (measured, adjusted))
     if len(spent := np.flatnonzero(after < _SPENT * before)) and not fold:
         names = quoted((measured.names[column] for column in spent), most=8)
         raise Undefined(f"the covariates leave nothing of {names} within groups", _except(measured, spent), "transform")
@@ -150,25 +150,23 @@ class TooWide(Undefined):
 def independent(features: Features, summary: Summary) -> Rank:
     """The features that are not redundant. Stops where the pooled covariance matrix has no inverse even then."""
     # Up to twice ν, redundant columns may yet bring p within reach.
-    found = rank(summary) if summary.columns <= 2 * summary.df else None
-    if found is None or (
-        len(found.kept) < summary.columns and len(found.kept) >= summary.df and not _spare(found, summary)
-    ):
+    ranked = rank(summary) if summary.columns <= 2 * summary.df else None
+    if ranked is None or (summary.df <= len(ranked.kept) < summary.columns and not _spare(ranked, summary)):
         raise _too_wide(summary)
-    if found.separating:
+    if ranked.separating:
         refuse_giveaways(features, summary)
-        column, parts = next(iter(found.separating.items()))
+        column, parts = next(iter(ranked.separating.items()))
         raise Undefined(
             f"a combination of {quoted((features.names[part] for part in [*parts, column]), most=8)} is constant "
             "within each group but differs between them, so it gives the group away",
-            _except(features, np.array(list(found.separating))),
+            _except(features, np.array(list(ranked.separating))),
         )
-    return found
+    return ranked
 
 
-def _spare(found: Rank, summary: Summary) -> bool:
+def _spare(ranked: Rank, summary: Summary) -> bool:
     """Whether the columns past ν are truly redundant, which only their behaviour between groups can show."""
-    return summary.groups > 1 and not found.separating
+    return summary.groups > 1 and not ranked.separating
 
 
 def refuse_giveaways(features: Features, summary: Summary) -> None:

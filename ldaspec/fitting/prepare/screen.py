@@ -113,9 +113,9 @@ def _robust_model(view: View, classical: Model[GaussianRule]) -> tuple[Model[Gau
     means, covariances = rule.means.copy(), [rule.covariance if count else None for count in rule.counts]
     for group in np.flatnonzero(classical.rule.has_own).tolist():
         with suppress(Undefined):
-            own = training.only_group(group).robust_fit("outliers")
-            [means[group]], [kept[group]] = own.summary.means, own.kept
-            covariances[group], df[group] = LinearRule.of(own.summary).covariance, kept[group] - 1
+            alone = training.only_group(group).robust_fit("outliers")
+            [means[group]], [kept[group]] = alone.summary.means, alone.kept
+            covariances[group], df[group] = LinearRule.of(alone.summary).covariance, kept[group] - 1
     reference = Reference(np.maximum(kept, 1), df, len(features))
     return Model(features, QuadraticRule(rule.counts, means, covariances, df)), reference
 

@@ -99,7 +99,8 @@ class RowTransform:
                 "if 0 means too little to detect, write `nondetects 0.65, codes = [0]` where the rule is fitted"
             )
         if batch.used[row] and not earlier:
-            ways.append(f"to leave such rows out, write `where {' and '.join(f'{one} {test} 0' for one in columns)}`")
+            condition = " and ".join(f"{written} {test} 0" for written in columns)
+            ways.append(f"to leave such rows out, write `where {condition}`")
         elif len(cells) <= 10:
             codes = ", ".join(map(format_number, cells))
             ways.append(f"if it means that there is no value, write `blank {codes}, columns = [{', '.join(columns)}]`")

@@ -99,7 +99,7 @@ class _Scored:
     def standard_errors(self, values: Floats, weight: Floats) -> Floats:
         """Of the weighted mean of each row of values."""
         terms = (values - (values @ weight)[:, None]) * weight / np.sqrt(self.copies)
-        return np.array([np.linalg.norm(np.bincount(self.unit, own)) for own in terms])
+        return np.array([np.linalg.norm(np.bincount(self.unit, by_row)) for by_row in terms])
 
 
 @immutable
@@ -160,7 +160,7 @@ def _held_out(wave: Wave, shares: Floats, key: int, block: Block) -> dict[int, l
         chance = np.minimum(shares[cases.group] * cases.weights, 1)
         wanted, cases = uniform(cases.row, key) < chance, replace(cases, weight=cases.weights / chance)
         for index in np.unique(sample[wanted]).tolist():
-            own = np.flatnonzero(wanted & (sample == index))
-            piece = replace(cases.take(own), x=take_rows(block.x, deal.source[own]), batches=())
+            entries = np.flatnonzero(wanted & (sample == index))
+            piece = replace(cases.take(entries), x=take_rows(block.x, deal.source[entries]), batches=())
             pieces.setdefault(index, []).append(piece)
     return pieces

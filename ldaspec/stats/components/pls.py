@@ -12,8 +12,9 @@ _EXHAUSTED = 1e-12
 
 @immutable
 class PlsComponents(Components):
-    """Scores are the variables times `loadings`. NIPALS applies its unit `weights` to what earlier components left.
+    """Partial least squares components.
 
+    Scores are the variables times `loadings`. NIPALS applies its unit `weights` to what earlier components left.
     A component's `pattern` is the regression of the variables on its scores. It accounts for its `variances` of
     them, and for its `group_shares` of the variance of the groups' indicators.
     """

@@ -8,7 +8,7 @@ from ldaspec.immutable import immutable
 
 @immutable
 class Components:
-    """Each column of `loadings` has length 1, and its largest entry is positive."""
+    """Components with their variances. Each column of `loadings` has length 1, and its largest entry is positive."""
 
     loadings: Floats
     variances: Floats

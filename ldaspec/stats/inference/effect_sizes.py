@@ -78,5 +78,5 @@ def d2_limits(f: Floats, summary: Summary, d2: Floats) -> Floats:
 def f_to_remove(summary: Summary) -> Floats:
     """Each column's test of equal means, given all the others. The columns have full rank."""
     # The squares that the other columns leave unexplained.
-    within, total = (tolerances(one) * one.within_squares for one in (summary, summary.tested.as_one_group()))
+    within, total = (tolerances(part) * part.within_squares for part in (summary, summary.tested.as_one_group()))
     return np.maximum(total / within - 1, 0) * (summary.df - summary.columns + 1) / (summary.groups - 1)

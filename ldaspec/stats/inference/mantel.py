@@ -9,6 +9,7 @@ import numpy as np
 from ldaspec.arrays import Floats, Ints
 from ldaspec.immutable import immutable
 from ldaspec.stats import shuffle
+from ldaspec.stats.matrices import slices
 
 # So many numbers stay in the processor's cache.
 _NUMBERS_AT_ONCE = 64_000
@@ -60,8 +61,8 @@ class MantelPermutations:
 
     def correlations(self, orders: Ints) -> Floats:
         if len(self.strips) == 1 and (together := _NUMBERS_AT_ONCE // self.size**2) > 4:
-            cells = (some[:, :, None] * self.size + some[:, None] for some in _in_runs(orders, together))
-            return np.concatenate([np.tensordot(self.second.take(one), self.strips[0]) for one in cells])
+            cells = (orders[run, :, None] * self.size + orders[run, None] for run in slices(len(orders), together))
+            return np.concatenate([np.tensordot(self.second.take(places), self.strips[0]) for places in cells])
         correlations = np.zeros(len(orders))
         for top, strip in self.strips.items():
             rows, entries = np.empty((len(strip), self.size)), np.empty_like(strip)
@@ -80,7 +81,3 @@ class MantelPermutations:
             advance(done, self.count)
         p = reached / self.count if self.exact else (reached + 1) / (self.count + 1)
         return MantelTest(self.r, p, self.count, self.exact)
-
-
-def _in_runs(orders: Ints, length: int) -> list[Ints]:
-    return np.split(orders, range(length, len(orders), length))

@@ -109,7 +109,7 @@ def captured(first: Scores, second: Scores, sizes: Floats, shares: Floats) -> Fl
 def roc(negative: Scores, positive: Scores) -> tuple[Floats, Floats]:
     """False and true positive rates, at up to about `_ROC_POINTS` thresholds from each group."""
     thresholds = np.unique(
-        np.concatenate([own.values[:: -(-len(own.values) // _ROC_POINTS)] for own in (negative, positive)])
+        np.concatenate([group.values[:: -(-len(group.values) // _ROC_POINTS)] for group in (negative, positive)])
     )[::-1]
     return np.append(0, 1 - negative.share_below(thresholds)), np.append(0, 1 - positive.share_below(thresholds))
 
@@ -123,7 +123,7 @@ def within_folds(fold: Floats, group: Floats, score: Floats, weight: Floats) -> 
     """The AUC from the pairs that share a fold, and so a rule. None if those leave out much of the smaller group."""
     first, second = group == 0, group == 1
     folds, rank = (np.unique(values, return_inverse=True)[1] for values in (fold, score.round(9)))
-    totals = np.array([np.bincount(folds[own], weight[own], folds.max() + 1) for own in (first, second)])
+    totals = np.array([np.bincount(folds[members], weight[members], folds.max() + 1) for members in (first, second)])
     if (smaller := totals[totals.sum(axis=1).argmin()]) @ totals.all(axis=0) <= _LEAST_PAIRED * smaller.sum():
         return None
     # Folds are laid end to end, and the pairs in which the second case's fold is the later one are taken off again.

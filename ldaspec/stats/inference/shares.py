@@ -61,7 +61,7 @@ def share_limits(likelihood: Floats, estimate: Floats, known: KnownCases) -> Flo
     """
     groups, cases = likelihood.shape
     priors = (1 - _TOWARDS_EQUAL) * estimate + _TOWARDS_EQUAL / groups
-    batch, held_out = (one * priors[:, None] / (priors @ one) for one in (likelihood, known.likelihood))
+    batch, held_out = (part * priors[:, None] / (priors @ part) for part in (likelihood, known.likelihood))
     averages = known.group_means(held_out)
     if np.linalg.cond(averages) > _WORST_CONDITION:
         return np.tile([0.0, 1.0], (groups, 1))
