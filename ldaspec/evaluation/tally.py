@@ -16,10 +16,10 @@ from ldaspec.engine.picked import Picked, smallest
 from ldaspec.engine.rows import merge
 from ldaspec.immutable import immutable
 from ldaspec.rules.decision import TIE, Outcome
-from ldaspec.stats.bands import PosteriorBands
-from ldaspec.stats.calibration import STEP_STARTS, step_of
 from ldaspec.stats.inference.roc import Area, Scores
 from ldaspec.stats.inference.typicality import UsualDistances
+from ldaspec.stats.posteriors.bands import PosteriorBands
+from ldaspec.stats.posteriors.calibration import STEP_STARTS, step_of
 
 # Past this many cases the AUC comes from log-odds rounded to half precision, so that memory stays bounded.
 _EXACT_SCORES = 4_000_000

@@ -29,7 +29,7 @@ from ldaspec.rules.gaussian import GaussianRule
 from ldaspec.rules.linear import LinearRule
 from ldaspec.rules.rule import PriorRule, Rule
 from ldaspec.stats.rank import Rank, constancy
-from ldaspec.stats.selection import Step
+from ldaspec.stats.selection.stepwise import Step
 from ldaspec.stats.summary import Summary
 
 # The shrinkage behind typicality in wide data, for a method that has none of its own.

@@ -38,8 +38,8 @@ from ldaspec.rules.linear import LinearRule
 from ldaspec.rules.logistic import LogisticRule
 from ldaspec.rules.quadratic import QuadraticRule
 from ldaspec.rules.rule import Json, PriorRule, floats
-from ldaspec.stats.calibration import Calibration
 from ldaspec.stats.inference.typicality import UsualDistances
+from ldaspec.stats.posteriors.calibration import Calibration
 from ldaspec.syntax.parse import parse_expression
 from ldaspec.syntax.spelling import format_expression
 from ldaspec.syntax.values import File, Word

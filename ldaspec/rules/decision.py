@@ -9,8 +9,8 @@ from scipy import special
 
 from ldaspec.arrays import Flags, Floats, Ints
 from ldaspec.immutable import immutable
-from ldaspec.stats.calibration import MOST_CERTAIN, Calibration
 from ldaspec.stats.matrices import own_cells
+from ldaspec.stats.posteriors.calibration import MOST_CERTAIN, Calibration
 
 # Posteriors this close are equal but for rounding.
 TIE = 1e-12

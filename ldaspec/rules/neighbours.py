@@ -14,9 +14,9 @@ from ldaspec.engine.sources import Executor
 from ldaspec.immutable import immutable
 from ldaspec.rules.rule import Evidence, Rule, likelihood_from_shares, log_of
 from ldaspec.rules.training import Training, scaled
-from ldaspec.stats.distinct import DistinctRows
 from ldaspec.stats.matrices import strips
-from ldaspec.stats.nearest import Nearby, search_among
+from ldaspec.stats.neighbours.distinct import DistinctRows
+from ldaspec.stats.neighbours.nearest import Nearby, search_among
 
 # A task takes about so many neighbours, whatever k is.
 _TASK_NEIGHBOURS = 10_000

@@ -14,7 +14,7 @@ from ldaspec.language.spec import Spec
 from ldaspec.language.statements.crossvalidation import Scheme
 from ldaspec.language.statements.preparation import Select
 from ldaspec.methods.registry import METHODS
-from ldaspec.stats.subsets import subsets_tried
+from ldaspec.stats.selection.subsets import subsets_tried
 from ldaspec.syntax.spelling import format_name
 from ldaspec.wording import counted, listed, quoted
 

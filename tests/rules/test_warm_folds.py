@@ -9,7 +9,7 @@ from sklearn.linear_model import LogisticRegression
 from support import analyse, arrays, gaussian_frame, notices, posteriors
 
 from ldaspec.rules import neighbours, newton
-from ldaspec.stats import nearest
+from ldaspec.stats.neighbours import nearest
 
 
 def in_sites(frame, count=5):

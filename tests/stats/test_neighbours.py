@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from ldaspec.stats import distinct, nearest
+from ldaspec.stats.neighbours import distinct, nearest
 
 
 def cloud(kind, columns, rng):

@@ -39,7 +39,7 @@ def test_the_search_finds_what_brute_force_does(seed, columns, groups, most, fac
         terms[name] = pd.get_dummies(frame[name], drop_first=True).to_numpy(float)
     kept = [str(rng.choice(list(terms)))] * keeps
     predictors = f"predictors {', '.join(terms)}" + f", categorical = [{', '.join(categorical)}]" * bool(factors)
-    with patch("ldaspec.stats.subsets._NUMBERS_AT_ONCE", numbers_at_once):
+    with patch("ldaspec.stats.selection.subsets._NUMBERS_AT_ONCE", numbers_at_once):
         select = f"select subsets, most = {most}" + "".join(f", keep = [{name}]" for name in kept)
         results = analyse(frame, predictors, select, "cv none")
     table, n = results["selection.subsets"], len(y)

@@ -17,8 +17,8 @@ from ldaspec.language.statements.crossvalidation import Scheme
 from ldaspec.resampling.folds import Units
 from ldaspec.results.notices import notice
 from ldaspec.results.recorder import Recorder
-from ldaspec.stats.calibration import MOST_CERTAIN, Calibration
 from ldaspec.stats.inference.roc import share_of_pairs
+from ldaspec.stats.posteriors.calibration import MOST_CERTAIN, Calibration
 from ldaspec.wording import counted
 
 # While the smaller group has no more cases than this, and the data no more rows than that, the AUC comes from pairs.

@@ -17,9 +17,9 @@ from ldaspec.immutable import immutable
 from ldaspec.results.exhibits import Curve
 from ldaspec.results.recorder import Recorder, labelled
 from ldaspec.rules.decision import Decision
-from ldaspec.stats.calibration import STEP_STARTS
 from ldaspec.stats.inference import accuracy
 from ldaspec.stats.matrices import ratio
+from ldaspec.stats.posteriors.calibration import STEP_STARTS
 
 
 @immutable

@@ -7,8 +7,8 @@ from ldaspec.evaluation.tally import Tally
 from ldaspec.results.catalogue import POSTERIOR_BANDS, TENTHS, THRESHOLDS
 from ldaspec.results.exhibits import Curve
 from ldaspec.results.recorder import Recorder
-from ldaspec.stats.bands import PosteriorBands
 from ldaspec.stats.inference import accuracy, roc
+from ldaspec.stats.posteriors.bands import PosteriorBands
 
 _GAINS_POINTS = 100
 

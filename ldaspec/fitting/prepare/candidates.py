@@ -17,10 +17,10 @@ from ldaspec.fitting.view import View
 from ldaspec.immutable import immutable
 from ldaspec.language.statements.preparation import Criterion, Select
 from ldaspec.methods.method import Method
-from ldaspec.stats import selection
 from ldaspec.stats.components.principal import Components
 from ldaspec.stats.inference.hypotheses import FTest
 from ldaspec.stats.rank import Rank, constancy, rank
+from ldaspec.stats.selection import stepwise
 from ldaspec.stats.summary import Summary
 from ldaspec.syntax.spelling import format_name
 from ldaspec.wording import counted, quoted
@@ -115,7 +115,7 @@ def _with_components(view: View, measured: Features, constant: tuple[str, ...], 
     return Candidates(projection.features, measured, constant, projection.components, projection.residual, search)
 
 
-def selected(view: View, features: Features, select: Select) -> tuple[Features, list[tuple[str, selection.Step]]]:
+def selected(view: View, features: Features, select: Select) -> tuple[Features, list[tuple[str, stepwise.Step]]]:
     """The chosen features, and each step with its predictor."""
     backward = select.direction == "backward"
     if backward:
@@ -128,7 +128,7 @@ def selected(view: View, features: Features, select: Select) -> tuple[Features, 
         return features, []
     terms = features.by_term()
     names = list(terms)
-    columns, steps = selection.select(
+    columns, steps = stepwise.select(
         features.summarize(view.summary).tested,
         list(terms.values()),
         {index for index, name in enumerate(names) if name in view.setup.forced},

@@ -7,7 +7,7 @@ from ldaspec.fitting.prepare.features import Features
 from ldaspec.fitting.view import View
 from ldaspec.immutable import immutable
 from ldaspec.language.statements.preparation import Select
-from ldaspec.stats.subsets import Subset, best_subsets
+from ldaspec.stats.selection.subsets import Subset, best_subsets
 
 
 @immutable

@@ -1,0 +1,1 @@
+"""Which rows are copies of each other, and which lie nearest."""

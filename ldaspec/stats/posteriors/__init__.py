@@ -1,0 +1,1 @@
+"""How far held-out cases bear out their posteriors."""
