@@ -75,9 +75,8 @@ class Equation(Method):
             if not (isinstance(node, Call) and _is_choice(node)):
                 return Number(float(place := next(places)), str(place), span=node.span)
             test, *branches = node.arguments
-            return replace(
-                node, arguments=(test, *(replace(branch, value=rewrite(branch.value)) for branch in branches))
-            )
+            branches = [replace(branch, value=rewrite(branch.value)) for branch in branches]
+            return replace(node, arguments=(test, *branches))
 
         return rewrite(self.formula)
 

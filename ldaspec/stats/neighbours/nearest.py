@@ -74,17 +74,19 @@ class _Buckets:
     """For each point z, terms whose product with (x, 1) is |z|² − 2x·z, less what rounding could add."""
 
     def __init__(self, points: Floats, precision: type[np.floating], depth: int) -> None:
-        (total, columns), self._limits = points.shape, np.finfo(precision)
+        (total, columns), limits = points.shape, np.finfo(precision)
         # Rounding moves |z|² − 2x·z by less than the rest of |x|² + |z|².
-        self._trusted = 1 - 2 * (columns + 4) * float(self._limits.eps)
+        self._trusted = 1 - 2 * (columns + 4) * float(limits.eps)
+        # Products that are too small for their precision lose all their digits.
+        self._underflow = 1e8 * float(limits.tiny)
         terms = np.zeros((total + -total % depth, columns + 1), precision)
         terms[:total, :-1], terms[:total, -1] = points * -2, column_squares(points.T) * self._trusted
-        terms[total:, -1] = self._limits.max / 2  # what fills the last bucket is near to nothing
+        terms[total:, -1] = limits.max / 2  # what fills the last bucket is near to nothing
         self._by_bucket = terms.reshape(-1, depth, columns + 1)
         self._by_layer = np.ascontiguousarray(self._by_bucket.transpose(1, 2, 0))
 
     def nearby(self, x: Floats, count: int) -> Nearby:
-        rows, depth = np.hstack([x, np.ones((len(x), 1))]).astype(self._limits.dtype), len(self._by_layer)
+        rows, depth = np.hstack([x, np.ones((len(x), 1))]).astype(self._by_layer.dtype), len(self._by_layer)
         least = rows @ self._by_layer[0]
         products = np.empty_like(least)
         for layer in self._by_layer[1:]:
@@ -93,8 +95,7 @@ class _Buckets:
         terms = self._by_bucket.take(buckets, axis=0).reshape(len(x), -1, rows.shape[1])
         places, in_these = _smallest((terms @ rows[:, :, None])[:, :, 0], count)
         points = np.take_along_axis(buckets, places // depth, 1) * depth + places % depth
-        # Products that are too small for their precision lose all their digits.
-        bound = np.minimum(in_other_buckets, in_these) + column_squares(x.T) * self._trusted - 1e8 * self._limits.tiny
+        bound = np.minimum(in_other_buckets, in_these) + column_squares(x.T) * self._trusted - self._underflow
         return Nearby(points, np.sqrt(np.maximum(bound, 0)))
 
 
