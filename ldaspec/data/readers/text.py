@@ -11,8 +11,6 @@ from contextlib import suppress
 from itertools import chain, pairwise
 from pathlib import Path
 
-import numpy as np
-
 from ldaspec import limits
 from ldaspec.data.readers.table import Origin
 from ldaspec.errors import LdaspecError
@@ -20,6 +18,8 @@ from ldaspec.immutable import immutable
 
 _ASCII = bytes(range(128))
 _SAMPLE_BYTES = 1 << 16
+# More than the top of a file, which `check` reads without NumPy.
+_BYTES_WORTH_NUMPY = 1 << 18
 _LINE = re.compile(rb"[^\r\n]*+(?:\r\n?|\n|$)")
 _SURROGATES = re.compile("[\ud800-\udfff]+")
 _OTHER_FORMATS = {
@@ -35,8 +35,12 @@ UNDECODED = "\uffff"
 
 def count_lines(data: bytes) -> int:
     """Line ends of any of the three kinds."""
-    # NumPy lets the other threads go on meanwhile.
-    newlines = int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
+    if len(data) < _BYTES_WORTH_NUMPY:
+        newlines = data.count(b"\n")
+    else:
+        import numpy as np  # which lets the other threads go on while it counts
+
+        newlines = int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
     return newlines + (data.count(b"\r") - data.count(b"\r\n") if b"\r" in data else 0)
 
 
