@@ -17,7 +17,7 @@ def keep_caches() -> None:
 
 @cache
 def cache_folder() -> Path | None:
-    """The user's own, if caches are kept and it can be written. Every output is the same without it."""
+    """The user's cache folder, if caches are kept and it can be written. Every output is the same without it."""
     if _wanted:
         from platformdirs import user_cache_path
 

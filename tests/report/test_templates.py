@@ -49,6 +49,14 @@ def test_apa_has_its_own_numbers_and_captions():
     assert not re.search(r"p [<=] 0\.", text)
 
 
+def test_filters_on_constants_follow_each_reports_own_labels_and_digits(tmp_path):
+    text = '{% set name = "breadth"|label %}<p>{{ name }}, {{ "breadth"|label }}: {{ 1.23456|number }}</p>'
+    folder = template(tmp_path, {"report.html": text})
+    assert words(page(example(SKULLS), template=folder, digits=2)) == "breadth, breadth: 1.2"
+    labelled = example(SKULLS + 'label breadth = "Width"')
+    assert words(page(labelled, template=folder, digits=5)) == "Width, Width: 1.2346"
+
+
 def test_teaching_works_one_case_through_to_its_true_posterior():
     results = example(SKULLS)
     html = page(results, template="teaching")

@@ -12,7 +12,7 @@ from ldaspec.caches import cache_folder
 
 
 def compiled_templates(compiler: Path) -> jinja2.BytecodeCache:
-    """What is compiled depends also on Jinja, and on our own `compiler`, which is a module's file."""
+    """The cache for this version of Jinja and of our own `compiler`, which is a module's file."""
     if not (folder := cache_folder()):
         return _InMemory()
     return _OnDisk(str(folder), f"jinja-{jinja2.__version__}-{zlib.crc32(compiler.read_bytes()):x}-%s")
@@ -29,6 +29,13 @@ class _InMemory(jinja2.BytecodeCache):
 
 
 class _OnDisk(jinja2.FileSystemBytecodeCache):
+    """A cache in which an entry that can't be read or written only means compiling its file again."""
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        # Jinja unpickles an entry's header unguarded, and damaged bytes can make that raise anything.
+        with suppress(Exception):
+            super().load_bytecode(bucket)
+
     def dump_bytecode(self, bucket: Bucket) -> None:
         with suppress(OSError):
             super().dump_bytecode(bucket)
