@@ -57,6 +57,13 @@ def test_every_row_comes_in_order_with_its_floats_exact(tmp_path, extension):
     assert [float(row[1]) if row[1] else None for row in rows] == [*values[:-2], None, None]
 
 
+@pytest.mark.parametrize("value", [1e-5, 1e-7, -0.0, 3.0, 0.1, 1e15, 1e16, -1.5e22])
+def test_a_number_is_spelt_alike_in_a_constant_column(tmp_path, value):
+    table = pa.table({"constant": [value, value], "varied": [value, 0.5]})
+    constant, varied = read(write(tmp_path / "out.csv", table))[1]
+    assert constant == varied
+
+
 def test_text_stays_text_in_a_workbook(tmp_path):
     texts = [*HARMLESS, *FORMULAS]
     assert read(write(tmp_path / "out.xlsx", pa.table({"=id": texts}))) == [[text] for text in ["=id", *texts]]

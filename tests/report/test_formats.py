@@ -8,9 +8,11 @@ import openpyxl
 import pypdf
 import pytest
 from PIL import Image
+from python_calamine import CalamineWorkbook
 from report_runs import IRIS, ROOT, SKULLS, cells, example, generated, page, report, run, section, template, words
 
 from ldaspec.report import workers
+from ldaspec.report.formats import excel
 from ldaspec.report.staging import staged_outputs
 from ldaspec.report.writer import write_reports
 from ldaspec.syntax.values import File
@@ -114,6 +116,21 @@ def test_excel_has_every_table_at_full_precision_behind_an_index(written):
         for row, values in zip(rows, table.values, strict=True):
             assert list(row[1:]) == list(values)
     assert {row[0] for row in book["Values"].iter_rows(min_row=5, values_only=True)} == set(results.values)
+
+
+def test_a_workbook_written_row_by_row_has_the_same_cells(tmp_path, monkeypatch):
+    groups = ["<r>a & b</r>", "=1+1", "_x0041_", "Zürich 🦜", "http://example.org"]
+    data = generated(groups, ["x < y", "@z"]).append_column("site", [["north", "south"] * 50])
+    results, books = run(data, 'title " <r>x</r>"\nsplit site\nexpect lda.cv.accuracy > 0'), []
+    for held in (excel._HELD_CELLS, 0):
+        monkeypatch.setattr(excel, "_HELD_CELLS", held)
+        results.write(path := tmp_path / f"{held}.xlsx")
+        with CalamineWorkbook.from_path(path) as book:
+            sheets = (book.get_sheet_by_name(name, load_merged_cells=True) for name in book.sheet_names)
+            books.append({sheet.name: sheet.to_python(False) for sheet in sheets})
+    assert books[1] == books[0]
+    assert {row[1] for row in books[1]["means"][4:]} == set(groups)
+    assert openpyxl.load_workbook(path)["Index"]["A5"].hyperlink.location == "'Values'!A1"
 
 
 def test_sheet_names_that_are_too_long_stay_distinct(tmp_path):

@@ -58,7 +58,7 @@ def _printable(column: pa.ChunkedArray) -> Sequence[str | pa.Array | Floats]:
     if cells.type != pa.float64() or np.isinf(values := to_numpy(cells)).any():  # JSON has no infinity
         return [cells.cast(pa.string())]
     if len(values) and values[0] == values[-1] and (values == values[0]).all():
-        return [repr(values[0].item() + 0.0).removesuffix(".0")]
+        return [_rows(values[:1, None], ",")[0].as_py()]
     if all(((part == np.rint(part)) & (abs(part) < _EXACT_WHOLE)).all() for part in (values[:8], values)):
         return [from_numpy(values.astype(np.int64)).cast(pa.string())]
     return [values]
