@@ -244,6 +244,11 @@ def test_a_cut_transport_file_is_refused(folder, cut):
     assert "d.xpt ends in the middle of a row" in folder.refusal('data "d.xpt"', "group g", how=folder.open)
 
 
+def test_a_portable_file_takes_no_encoding(folder):
+    pyreadstat.write_por(FRAME, folder.path / "d.por")
+    assert "no `encoding`" in folder.refusal('data "d.por", encoding = "cp1252"', "group g", how=folder.open)
+
+
 def test_a_cut_portable_file_is_refused(folder):
     pyreadstat.write_por(FRAME, folder.path / "whole.por")
     folder.write((folder.path / "whole.por").read_bytes()[:-170], "d.por")

@@ -54,7 +54,10 @@ class StatisticalTable(HeldTable):
     def __init__(self, source: Source, origin: Origin, names: Collection[str]) -> None:
         self.origin, path, suffix = origin, source.file.path, source.file.path.suffix.lower()
         reader, self._program = _FORMATS[suffix]
-        self._encoding = {"encoding": _iconv_name(source.encoding)} if source.encoding and suffix != ".por" else {}
+        if source.encoding and suffix == ".por":
+            message = f"{origin.name} is a portable file, which has its own table of characters and no `encoding`"
+            raise origin.fault(message, "remove the option; if its letters come out wrong, save the data as `.sav`")
+        self._encoding = {"encoding": _iconv_name(source.encoding)} if source.encoding else {}
         self._reader = partial(reader, str(path), output_format="dict", disable_datetime_conversion=True)
         self._metadata = metadata = self._load(metadataonly=True)[1]
         if suffix == ".xpt" and is_cut_transport(path, sum(metadata.variable_storage_width.values())):
