@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
 from ldaspec.errors import Diagnostic
 from ldaspec.immutable import immutable
 from ldaspec.language.spec import Spec
+from ldaspec.language.tables import without_tables
 from ldaspec.results.exhibits import Exhibits
 from ldaspec.results.notices import Notice
 from ldaspec.results.tables import Table, Value
@@ -65,11 +66,11 @@ class ResultSet:
     exhibits: Exhibits = field(default_factory=Exhibits)
     casebook: Casebook | None = None
 
-    def copy(self, **changes: Any) -> ResultSet:
-        """Just the results, without whatever a subclass holds beside them."""
-        own = {one.name: getattr(self, one.name) for one in fields(ResultSet)}
-        own["parts"] = {value: part.copy() for value, part in self.parts.items()}
-        return ResultSet(**own | changes)
+    def for_reports(self, **changes: Any) -> ResultSet:
+        """A copy that is quick to pickle, without the caller's tables or what a subclass holds beside the results."""
+        plain = ResultSet(**{member.name: getattr(self, member.name) for member in fields(ResultSet)} | changes)
+        parts = {value: part.for_reports() for value, part in plain.parts.items()}
+        return replace(plain, spec=without_tables(plain.spec), parts=parts)
 
     def notices_about(self, name: str, code: str) -> list[Notice]:
         """The notices with this code that concern a result, or a namespace that holds it."""

@@ -40,6 +40,17 @@ def with_new_cases(spec: Spec, table: object) -> Spec:
     return _checked(replace(spec, predictions=tuple(statements)))
 
 
+def without_tables(spec: Spec) -> Spec:
+    """An empty tuple takes the place of each table, so that its source still doesn't pass for a file."""
+
+    def emptied(source: Source) -> Source:
+        return source if source.table is None else replace(source, table=())
+
+    validations = (replace(validate, source=emptied(validate.source)) for validate in spec.validations)
+    predictions = (replace(predict, source=predict.source and emptied(predict.source)) for predict in spec.predictions)
+    return replace(spec, validations=tuple(validations), predictions=tuple(predictions))
+
+
 def _source(table: object, name: str, earlier: Source | None) -> Source:
     return Source(File(Path(name), name), missing=earlier.missing if earlier else (), table=table)
 

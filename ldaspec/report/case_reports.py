@@ -40,7 +40,7 @@ def _has_unlisted_cases(results: ResultSet) -> bool:
 
 
 def _refuse(reports: Sequence[Report], cases: int, unlisted: bool) -> None:
-    if mistakes := [one for report in reports for one in report.case_mistakes()]:
+    if mistakes := [diagnostic for report in reports for diagnostic in report.case_mistakes()]:
         raise LdaspecError(*mistakes)
     file = reports[0].file
     if not cases:
@@ -91,7 +91,7 @@ def _for_case(results: ResultSet, index: int) -> ResultSet:
             tables[f"{method}.predictions"] = replace(listing, rows=[case.id], values=[listing.values[case.place]])
             values[f"{method}.new.n"] = 1
     noun = "row" if case.table == "unlabelled" and not spec.id else "case"
-    return results.copy(
+    return results.for_reports(
         spec=replace(spec, title=f"{spec.title}: {noun} {abridged(case.id)}", plots=()),
         values=values,
         tables=tables,

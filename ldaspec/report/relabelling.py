@@ -30,7 +30,7 @@ def relabelled(results: ResultSet) -> ResultSet:
     costs = (
         replace(one, actual=Word(name(one.actual.text)), predicted=Word(name(one.predicted.text))) for one in spec.costs
     )
-    return results.copy(
+    return results.for_reports(
         spec=replace(spec, costs=tuple(costs)),
         values=values,
         tables={result: _table(result, table, names, between_groups) for result, table in results.tables.items()},

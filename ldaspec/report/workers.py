@@ -70,7 +70,7 @@ def _started(engines: Sequence[str | None]) -> "subprocess.Popen[bytes] | None":
 def contents_of(
     tasks: Iterable[Task], engines: Sequence[str | None], side_by_side: int
 ) -> Generator[bytes, None, None]:
-    """From the worker that is ready, and as many more as it takes to do so many tasks `side_by_side`.
+    """What each task gives, from the worker that is ready and as many more as it takes to do so many `side_by_side`.
 
     `engines` are those of the PDFs among them. A task that fails there is done here, where an error can be reported.
     """
@@ -81,12 +81,12 @@ def contents_of(
     for process in processes:
         idle.put(process)
 
-    def asked(task: Task) -> bytes | None:
+    def asked(pickled_task: bytes) -> bytes | None:
         process = idle.get()
         assert process.stdin and process.stdout
         try:
-            # Twice, so that the thread which reads it has nothing to import.
-            pickle.dump(pickle.dumps(task), process.stdin)
+            # A second time, so that the thread which reads it has nothing to import.
+            pickle.dump(pickled_task, process.stdin)
             process.stdin.flush()
             return pickle.load(process.stdout)
         except (OSError, EOFError, ValueError, pickle.PickleError):
@@ -102,7 +102,8 @@ def contents_of(
 
     try:
         for task in tasks:
-            waiting.append((task, pool.submit(asked, task) if processes else None))
+            # Pickled in this thread, since making the next task may fill in cached properties of the same results.
+            waiting.append((task, pool.submit(asked, pickle.dumps(task)) if processes else None))
             if len(waiting) > 2 * len(processes):
                 yield next_done()
         while waiting:
@@ -116,6 +117,7 @@ def contents_of(
 
 
 def serve(engines: Sequence[str | None]) -> None:
+    """A worker's life: it loads the `engines`, and then answers each task on its input with the file's content."""
     gc.disable()
     replies, sys.stdout = sys.stdout.buffer, sys.stderr
     tasks: SimpleQueue[bytes] = SimpleQueue()

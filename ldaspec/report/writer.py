@@ -29,7 +29,7 @@ _PAGES_WORTH_WORKERS = 40
 
 
 def write_reports(wanted: Sequence[tuple[ResultSet, Sequence[Report]]], stage: Stage, cores: int = 1) -> None:
-    """Each set of results has its own reports. Several PDFs, or many other pages, are made on so many `cores`."""
+    """Writes each set of results' reports. Several PDFs, or many other pages, are made on so many `cores`."""
     every = [report for _, reports in wanted for report in reports]
     pages = {report.file.path for report in every if report.file.path.suffix.lower() in (".html", ".docx")}
     pages = pages if cores > 1 and len(pages) >= _PAGES_WORTH_WORKERS else set()
@@ -56,7 +56,7 @@ def _written_or_handed_on(
             if report.is_pdf:
                 yield writer.layout(report)
             elif report.file.path in pages:
-                yield partial(ReportWriter(results.copy()).content, report)
+                yield partial(ReportWriter(results.for_reports()).content, report)
             else:
                 content = writer.content(report)
                 stage(report.file.path).write_bytes(content)
@@ -65,9 +65,10 @@ def _written_or_handed_on(
 
 
 def _write_figures(results: ResultSet, writer: ReportWriter, report: Report, folder: File, stage: Stage) -> None:
-    for name, figure in writer.figures(report).items() if not (results.parts and is_for_each_part(folder)) else ():
-        stage(folder.path / f"{name}.svg").write_bytes(figure.svg().encode())
-        stage(folder.path / f"{name}.png").write_bytes(figure.png())
+    if not (results.parts and is_for_each_part(folder)):
+        for name, figure in writer.figures(report).items():
+            stage(folder.path / f"{name}.svg").write_bytes(figure.svg().encode())
+            stage(folder.path / f"{name}.png").write_bytes(figure.png())
     names = file_names(results.tables["split.summary"].rows) if results.parts else {}
     for value, part in results.parts.items():
         _write_figures(part, ReportWriter(part), report, folder_for(folder, names[value]), stage)

@@ -1,24 +1,25 @@
+import pickle
+
 import lxml.html
 import numpy as np
 import pypdf
 import pytest
 from command_line import ldaspec as command
-from report_runs import cells, number, words
+from report_runs import cells, number, page, template, words
 from support import analyse, arrays, gaussian_frame, refitted_posterior
 
 import ldaspec
-from ldaspec.report import case_reports
+from ldaspec.report import case_reports, writer
 
 FRAME = gaussian_frame(5, (30, 30, 30), 4, separation=1.2).round(2)
 NEW = FRAME.drop(columns="group")[:3].assign(x1=[10.5, np.nan, 105], name=["whole", "part", "slip"])
 
 
-def run(folder, text, new=NEW, frame=FRAME):
+def run(folder, text, new=NEW, frame=FRAME, threads=None):
     frame.assign(name=[f"t{row}" for row in range(len(frame))]).to_csv(folder / "data.csv", index=False)
     new.to_csv(folder / "new.csv", index=False)
-    return ldaspec.run(
-        ldaspec.parse(f'data "data.csv"\nid name\ngroup group\npredict "new.csv"\n{text}', folder=folder)
-    )
+    spec = ldaspec.parse(f'data "data.csv"\nid name\ngroup group\npredict "new.csv"\n{text}', folder=folder)
+    return ldaspec.run(spec, threads=threads)
 
 
 def pages(paths):
@@ -96,6 +97,39 @@ def test_a_case_of_a_split_has_the_rule_of_its_part(tmp_path):
     frame, new = FRAME.assign(site=["north", "south", "south"] * 30), NEW[::2].assign(site=["south", "north"])
     written = pages(run(tmp_path, 'split site\nreport "{id}.html"', new, frame).write_outputs())
     assert "fitted to 60 cases" in words(written["whole"]) and "fitted to 30 cases" in words(written["slip"])
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        'missing available\nreport "{id}.html", "whole.docx"\nreport "{id}-short.docx", sections = [summary]',
+        'split site\nreport "{id}.html", template = "ours"\nreport "all.html", "of-{split}.html", template = summary',
+    ],
+)
+def test_workers_write_the_same_bytes(tmp_path, monkeypatch, lines):
+    template(tmp_path / "ours", {"template.toml": 'extends = "case"', "style.css": "h1 { color: teal }"})
+    frame, new = FRAME.assign(site=["north", "south"] * 45), NEW[1:].assign(site=["south", "north"])
+    results = run(tmp_path, lines, new, frame, threads=2)
+    expected = {path: path.read_bytes() for path in results.write_outputs()}
+    monkeypatch.setattr(writer, "_PAGES_WORTH_WORKERS", 2)
+    monkeypatch.setattr(writer.ReportWriter, "page", lambda *_: pytest.fail("rendered in this process"))
+    assert {path: path.read_bytes() for path in results.write_outputs()} == expected
+
+
+def test_workers_are_not_sent_the_callers_tables():
+    frame = FRAME.assign(site=["north", "south"] * 45)
+    tested = gaussian_frame(6, (30, 30, 30), 4).assign(site="north", remark="never read")
+    results = ldaspec.run(ldaspec.parse("group group\nsplit site"), frame, validate=tested, predict=tested[:3])
+    assert b"never read" not in pickle.dumps(results.for_reports())
+    assert words(page(results.for_reports())) == words(page(results))
+
+
+def test_a_mistake_in_a_template_that_workers_meet_gets_its_message(tmp_path, monkeypatch):
+    template(tmp_path / "ours", {"report.html": "<p>\n{{ titel }}"})
+    monkeypatch.setattr(writer, "_PAGES_WORTH_WORKERS", 2)
+    with pytest.raises(ldaspec.LdaspecError, match=r"(?s)`titel` is undefined.*report.html:2"):
+        run(tmp_path, 'report "{id}.html", template = "ours"', threads=2).write_outputs()
+    assert not list(tmp_path.glob("*.html"))
 
 
 def test_the_command_writes_a_short_pdf_for_each(tmp_path):
