@@ -26,6 +26,8 @@ _PLOTTED_ROWS = 2000
 _LEAST_PLOTTED = 30
 _CLASSIFIED_ROWS = 300
 _SAMPLED_CELLS = 10_000_000
+# Before the name of a column that is sampled only for a plot, to keep it apart from `key`, `id` and the rest.
+_AXIS = "plotted "
 
 
 @immutable
@@ -48,11 +50,11 @@ class Sampler:
         part = block.take(rows)
         columns = {"key": keys[rows], "id": block.ids(rows), "row": part.row, "weight": part.weights, "x": part.x}
         for name in block.batches[0].plotted:
-            columns[f"plotted {name}"] = block.lookup(rows, partial(_plotted, name), float)
+            columns[_AXIS + name] = block.lookup(rows, partial(_plotted, name), float)
         by_group = {group: np.flatnonzero(part.group == group) for group in set(part.group.tolist())}
         return {
-            group: Picked.of(self.quota, {name: column[own] for name, column in columns.items()})
-            for group, own in by_group.items()
+            group: Picked.of(self.quota, {name: column[members] for name, column in columns.items()})
+            for group, members in by_group.items()
         }
 
 
@@ -80,7 +82,7 @@ def exhibit(
     for index, name in enumerate(main.view.setup.columns.names):
         if name not in columns and name in shown:
             columns[name] = x[:, index] + origin[index]
-    columns |= {name.removeprefix("plotted "): own for name, own in rows.items() if name.startswith("plotted ")}
+    columns |= {name.removeprefix(_AXIS): column for name, column in rows.items() if name.startswith(_AXIS)}
     scores = functions.scores(x) if functions else np.empty((len(x), 0))
     return Sample(total, list(map(str, rows["id"])), rows["group"], rows["weight"], columns, scores)
 

@@ -22,10 +22,11 @@ _AS_PRIORS = "divide each weight by its group's mean weight, and give the groups
 
 def weight_sums(weight: Floats, group: Coded) -> Counter[tuple[str, int]]:
     """Of the weights and of their squares, by group label and power."""
-    sums = ((power, np.bincount(group.codes, weight**power)) for power in (1, 2))
-    return Counter(
-        {(label, power): one for power, its in sums for label, one in zip(group.labels, its, strict=False) if one}
-    )
+    sums: Counter[tuple[str, int]] = Counter()
+    for power in (1, 2):
+        totals = zip(group.labels, np.bincount(group.codes, weight**power), strict=False)
+        sums.update({(label, power): total for label, total in totals if total})
+    return sums
 
 
 @immutable
@@ -50,14 +51,13 @@ class Rescaling:
 
     def remarks(self, labels: Sequence[str], span: Span | None) -> Iterator[Notice]:
         """A group's variances divide by its cases less 1, which is biased unless its design effect is near 1."""
-        if light := {label: one for label, one in zip(labels, self.cases, strict=False) if one < _LEAST_CASES}:
+        if light := {label: cases for label, cases in zip(labels, self.cases, strict=False) if cases < _LEAST_CASES}:
             worth = listed((f"`{label}` is worth {cases:.2g}" for label, cases in light.items()), most=6)
             reason = f"under these weights a group needs to be worth {_LEAST_CASES} cases, and {worth}"
             raise mistake(reason, span, help=f"correct any weight that dwarfs the others; or {_AS_PRIORS}")
         bias = (self.cases - self.design_effects) / (self.cases - 1)
-        if off := [
-            label for label, one in zip(labels, bias, strict=False) if not 1 / _NOTABLE_BIAS < one < _NOTABLE_BIAS
-        ]:
+        fair = (bias > 1 / _NOTABLE_BIAS) & (bias < _NOTABLE_BIAS)
+        if off := [label for label, is_fair in zip(labels, fair, strict=False) if not is_fair]:
             yield _uneven_weights(off)
 
 

@@ -117,10 +117,10 @@ def _refuse_large_scheme(spec: Spec, scheme: Scheme, dataset: Dataset) -> None:
         raise mistake(reason, scheme.span, help="remove `permutations`: with so many cases the interval says as much")
 
 
-def refuse_constants_only(found: Candidates) -> None:
-    if not len(found.features):
-        verb = "has" if len(found.constant) == 1 else "each have"
-        reason = f"no predictor varies: {quoted(found.constant, most=8)} {verb} one value"
+def refuse_constants_only(candidates: Candidates) -> None:
+    if not len(candidates.features):
+        verb = "has" if len(candidates.constant) == 1 else "each have"
+        reason = f"no predictor varies: {quoted(candidates.constant, most=8)} {verb} one value"
         raise Undefined(reason, "check `predictors` and `where`")
 
 

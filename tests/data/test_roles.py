@@ -101,10 +101,8 @@ def test_a_repeated_name_that_nothing_uses_does_no_harm(folder):
     assert folder.read("g,note,x,note\na,p,1.5,q\na,,2.5,\nb,,0.5,\nb,,1,\n").columns == ["x"]
 
 
-def test_inputs_and_plot_axes(folder):
-    new = folder.write(DATA, "new.csv")
-    found = roles(folder, 'validate "new.csv"', "plot scatter(A, YEAR)", "plot scores(LD1, LD2)")
-    assert found.inputs == (folder.path / "d.csv", new)
+def test_plot_axes_are_spelt_as_their_columns(folder):
+    found = roles(folder, "plot scatter(A, YEAR)", "plot scores(LD1, LD2)")
     assert [[axis.text for axis in plot.axes] for plot in found.plots] == [["a", "year"], ["LD1", "LD2"]]
 
 

@@ -108,8 +108,8 @@ def record_drift(surveyed: Surveyed, rule: FrozenRule, record: Recorder) -> None
     def unexplained(reading: FrozenRule) -> tuple[Floats, Floats]:
         mixture, offset = _mixture(reading, scores, np.ones(len(scores))), reading.baseline.offset
         shares = mixture.shares if mixture else sizes / sizes.sum()
-        own = offset if mixture and offset is not None else 0
-        return shares, ratio(change - shares @ (baseline.means - baseline.mean) - own, baseline.pooled_sd)
+        of_training = offset if mixture and offset is not None else 0
+        return shares, ratio(change - shares @ (baseline.means - baseline.mean) - of_training, baseline.pooled_sd)
 
     readings = [unexplained(rule)]
     if np.any(rule.baseline.score_shift):
@@ -122,10 +122,9 @@ def record_drift(surveyed: Surveyed, rule: FrozenRule, record: Recorder) -> None
     record.table("drift.predictors", names, np.column_stack(columns))
     record.value("drift.largest", np.fmax.reduce(np.abs(within_shift)))
     error = np.fmax(sd, 1) * np.sqrt(ratio(1, cases) + shares**2 @ (1 / baseline.counts))
-    errors = -special.stdtrit(max((baseline.counts - 1).sum(), 1), LEVEL / 2 / len(names))
-    if len(
-        moved := np.flatnonzero((np.abs(within_shift) > np.maximum(_NOTABLE, errors * error)) & (cases >= _LEAST_BATCH))
-    ):
+    critical_t = -special.stdtrit(max((baseline.counts - 1).sum(), 1), LEVEL / 2 / len(names))
+    moved = np.flatnonzero((np.abs(within_shift) > np.maximum(_NOTABLE, critical_t * error)) & (cases >= _LEAST_BATCH))
+    if len(moved):
         record.note(_drift([names[i] for i in moved], float(np.abs(within_shift[moved]).max())).on("drift"))
 
 

@@ -54,9 +54,8 @@ class Export:
     def _add_held_out(self, cases: Cases, groups: Sequence[str], batch_rows: Ints, used: Block, scorer: Scorer) -> None:
         # The empty piece makes the columns, which every batch has to have.
         nothing = (used.row[:0], used.group[:0], np.empty((len(groups), 0)))
-        for row, predicted, posterior in [
-            nothing,
-            *(self.held_out.of(used, scorer) if self.held_out and len(used) else ()),
-        ]:
-            cases.put("cv_predicted", np.searchsorted(batch_rows, row), predicted, groups)
-            cases.put_by_group("cv_posterior", np.searchsorted(batch_rows, row), posterior, groups)
+        pieces = self.held_out.of(used, scorer) if self.held_out and len(used) else ()
+        for row, predicted, posterior in [nothing, *pieces]:
+            places = np.searchsorted(batch_rows, row)
+            cases.put("cv_predicted", places, predicted, groups)
+            cases.put_by_group("cv_posterior", places, posterior, groups)

@@ -44,8 +44,8 @@ def record_validation(
     record.note(*dataset.notices)
     record_performance(tallies, sheet, rule.classifiers, record)
     for classifier in rule.classifiers:
-        own = record.of(classifier.method.name, sheet.name)
-        own.several("M.E", unclassified=dataset.rows.read - classified)
+        of_method = record.of(classifier.method.name, sheet.name)
+        of_method.several("M.E", unclassified=dataset.rows.read - classified)
         if not classified:
             lacking = "is both labelled and complete" if dataset.partitions else "belongs to this part"
-            own.unavailable("M.E", "The validation", Undefined(f"no row of its file {lacking}"), "warning")
+            of_method.unavailable("M.E", "The validation", Undefined(f"no row of its file {lacking}"), "warning")

@@ -1,6 +1,6 @@
 """`M.predictions`, `M.new` and `M.unlabelled`: cases whose group is not known."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import chain, islice
 from typing import Any
@@ -10,16 +10,17 @@ import pyarrow as pa
 from scipy import special
 
 from ldaspec.analyses.cases.casebook import ListedCase
-from ldaspec.analyses.cases.drift import DriftSurvey, record_drift
+from ldaspec.analyses.cases.drift import DriftSurvey, Surveyed, record_drift
 from ldaspec.analyses.cases.tables import Cases, all_rows, new_cases, record_listed, status_of, with_copies
 from ldaspec.analyses.verdict import LEVEL
-from ldaspec.arrays import Floats
+from ldaspec.arrays import Floats, Ints
 from ldaspec.data.dataset import Dataset
 from ldaspec.engine.blocks import Block
 from ldaspec.engine.rows import Rows, merge
 from ldaspec.engine.sources import Executor
 from ldaspec.fitting.classifier import FittedMethod
 from ldaspec.fitting.frozen import FrozenRule
+from ldaspec.immutable import immutable
 from ldaspec.limits import LISTED_CASES
 from ldaspec.results.notices import notice
 from ldaspec.results.recorder import Recorder
@@ -28,6 +29,19 @@ from ldaspec.wording import counted, named_cases, verb
 
 # Takes the main method's case tables as they come, and the number of their rows.
 CaseSink = Callable[[Iterator[pa.Table], int], None]
+
+
+@immutable
+class _Summary:
+    """Some new cases, summed up."""
+
+    counts: Mapping[str, Ints]  # for each method: groups × the statuses assigned, undetermined and atypical
+    listed: Mapping[str, list[dict[str, Any]]]  # for each method: the first cases' records
+    numbers: list[tuple[Floats, Floats]]  # of each listed case, as read and after transforms
+    drift: Surveyed | None
+
+    def merge(self, later: "_Summary") -> "_Summary":
+        return _Summary(**merge(vars(self), vars(later)))
 
 
 def record_predictions(
@@ -39,7 +53,7 @@ def record_predictions(
     sink: CaseSink | None = None,
 ) -> list[ListedCase]:
     """Returns the cases that are listed. With a `sink`, the one pass gives every case's columns too."""
-    summary: dict[str, Any] = {}
+    summary = _Summary({}, {}, [], None)
     sizes = [dataset.rows.read - dataset.rows.filtered for dataset in datasets]  # fewer than were read, in a part
     read, earlier, drift = 0, 0, DriftSurvey.of(rule, sum(sizes), seed)
     for dataset, size in zip(datasets, sizes, strict=True):
@@ -52,11 +66,11 @@ def record_predictions(
     if not read:
         return []
     for classifier in rule.classifiers:
-        own = record.of(classifier.method.name)
-        counts, listed = summary[own.method]
+        name = classifier.method.name
+        counts, of_method = summary.counts[name], record.of(name)
         assigned, undetermined, atypical = counts.sum(axis=0)
-        record_listed("M.predictions", listed, own)
-        own.several(
+        record_listed("M.predictions", summary.listed[name], of_method)
+        of_method.several(
             "M.new",
             n=read,
             assigned=assigned,
@@ -64,21 +78,24 @@ def record_predictions(
             atypical=atypical,
             incomplete=read - counts.sum(),
         )
-        own.value("M.new.coverage", assigned / read)
-        own.table("M.new.by_group", rule.layout.groups, np.column_stack([counts.sum(axis=1), counts]))
-    counts, listed = summary[rule.classifiers[0].method.name]
-    _note_atypical(rule.classifiers[0], int(counts[:, 2].sum()), int(counts.sum()), listed, "new case", record)
-    if "(drift)" in summary:
-        record_drift(summary["(drift)"], rule, record)
-    pairs = enumerate(zip(listed[:LISTED_CASES], summary["(rows)"], strict=False))
+        of_method.value("M.new.coverage", assigned / read)
+        of_method.table("M.new.by_group", rule.layout.groups, np.column_stack([counts.sum(axis=1), counts]))
+    main = rule.classifiers[0]
+    counts, listed = summary.counts[main.method.name], summary.listed[main.method.name]
+    _note_atypical(main, int(counts[:, 2].sum()), int(counts.sum()), listed, "new case", record)
+    if summary.drift:
+        record_drift(summary.drift, rule, record)
+    pairs = enumerate(zip(listed[:LISTED_CASES], summary.numbers, strict=False))
     return [ListedCase("predictions", place, case["id"], *numbers) for place, (case, numbers) in pairs]
 
 
-def _poured(rows: Rows, rule: FrozenRule, summarize: Callable[[Block, Cases], Any], sink: CaseSink, size: int) -> Any:
+def _poured(
+    rows: Rows, rule: FrozenRule, summarize: Callable[[Block, Cases], _Summary], sink: CaseSink, size: int
+) -> _Summary | None:
     """The merged summaries, once the sink has had every table."""
     total = None
 
-    def both(block: Block) -> tuple[Any, pa.Table]:
+    def both(block: Block) -> tuple[_Summary, pa.Table]:
         cases = new_cases(rule, rule.classifiers[0], block.batches[0], np.arange(len(block)))
         return summarize(block, cases), with_copies(cases.arrow(), block.batches[0])
 
@@ -102,35 +119,33 @@ def _row_after(dataset: Dataset, count: int) -> int:
 
 def _summarize(
     rule: FrozenRule, earlier: int, unlisted: int, drift: DriftSurvey | None, block: Block, known: Cases | None = None
-) -> dict[str, Any]:
-    """For each method, its counts by group and status, and its first cases. `earlier` rows came from other sources.
+) -> _Summary:
+    """A block's summary, which lists the rows before row `unlisted`. `earlier` rows came from other sources.
 
     The main method's cases may be `known` already.
     """
     batch, groups = block.batches[0], len(rule.layout.groups)
     x = rule.numbers(batch, np.ones(len(block), dtype=bool))
     to_list = np.flatnonzero(block.row < unlisted)
-    summary: dict[str, Any] = {}
+    counts, listed, surveyed = {}, {}, None
     for classifier in rule.classifiers:
+        name, is_main = classifier.method.name, classifier is rule.classifiers[0]
         able = rule.can_classify(classifier, batch)
-        own = x if able.all() else take_rows(x, np.flatnonzero(able))
-        if known and classifier is rule.classifiers[0]:
+        classified = x if able.all() else take_rows(x, np.flatnonzero(able))
+        if known and is_main:
             predicted, status = known.columns["predicted"][able], known.columns["status"][able]
         else:
-            outcome = rule.classify(classifier, own, detailed=False).outcome
+            outcome = rule.classify(classifier, classified, detailed=False).outcome
             predicted, status = outcome.predicted, status_of(outcome, classifier.decision)
-        counts = np.bincount(predicted * 3 + status, minlength=3 * groups).reshape(groups, 3)
-        listed = new_cases(rule, classifier, batch, to_list).records() if len(to_list) else []
-        for row, case in zip((block.row[to_list] + 1).tolist(), listed, strict=True):
+        counts[name] = np.bincount(predicted * 3 + status, minlength=3 * groups).reshape(groups, 3)
+        listed[name] = new_cases(rule, classifier, batch, to_list).records() if len(to_list) else []
+        for row, case in zip((block.row[to_list] + 1).tolist(), listed[name], strict=True):
             # Cases that have no id of their own are numbered on from the sources before.
             if earlier and not rule.layout.id_column and case["id"] == str(row):
                 case["id"] = str(row + earlier)
-        summary[classifier.method.name] = (counts, listed)
-        if classifier is rule.classifiers[0]:
-            summary["(rows)"] = list(zip(block.x[to_list], x[to_list], strict=True))
-        if drift and classifier is rule.classifiers[0] and len(classifier.model.features):
-            summary["(drift)"] = drift(own, predicted, block.row[able] + earlier)
-    return summary
+        if drift and is_main and len(classifier.model.features):
+            surveyed = drift(classified, predicted, block.row[able] + earlier)
+    return _Summary(counts, listed, list(zip(block.x[to_list], x[to_list], strict=True)), surveyed)
 
 
 def record_unlabelled(dataset: Dataset, rule: FrozenRule, executor: Executor, record: Recorder) -> list[ListedCase]:

@@ -40,8 +40,8 @@ class Cases:
         self.columns[name][rows] = values
 
     def put_by_group(self, prefix: str, rows: Any, values: Floats, groups: Sequence[str]) -> None:
-        for label, own in zip(groups, values, strict=True):
-            self.put(f"{prefix}_{label}", rows, own)
+        for label, of_group in zip(groups, values, strict=True):
+            self.put(f"{prefix}_{label}", rows, of_group)
 
     def arrow(self) -> pa.Table:
         arrays = {"id": self.ids}
@@ -54,8 +54,8 @@ class Cases:
 
     def records(self) -> list[dict[str, Any]]:
         columns = {
-            name: labelled(own, self.labels[name]) if name in self.labels else own.tolist()
-            for name, own in self.columns.items()
+            name: labelled(values, self.labels[name]) if name in self.labels else values.tolist()
+            for name, values in self.columns.items()
         }
         columns = {"id": self.ids.to_pylist()} | columns
         return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
@@ -77,22 +77,22 @@ def classify_into(
     """Adds the case columns. Only the `able` rows are classified."""
     rows, groups = slice(None) if able.all() else able, rule.layout.groups
     x = x if able.all() else take_rows(x, np.flatnonzero(able))
-    found = rule.classify(classifier, x, None if fitted_group is None else fitted_group[rows])
-    cases.put("predicted", rows, found.outcome.predicted, groups)
+    classified = rule.classify(classifier, x, None if fitted_group is None else fitted_group[rows])
+    cases.put("predicted", rows, classified.outcome.predicted, groups)
     cases.put("status", ~able, STATUSES.index("incomplete"), STATUSES)
-    cases.put("status", rows, status_of(found.outcome, classifier.decision), STATUSES)
+    cases.put("status", rows, status_of(classified.outcome, classifier.decision), STATUSES)
     defined = 1 if classifier.method.fitted else np.nan
-    cases.put_by_group("posterior", rows, found.outcome.posterior * defined, groups)
-    cases.put_by_group("d2", rows, found.d2, groups)
-    cases.put_by_group("typicality", rows, found.typicality, groups)
-    cases.put("typicality", rows, np.fmax.reduce(found.typicality, axis=0))
+    cases.put_by_group("posterior", rows, classified.outcome.posterior * defined, groups)
+    cases.put_by_group("d2", rows, classified.d2, groups)
+    cases.put_by_group("typicality", rows, classified.typicality, groups)
+    cases.put("typicality", rows, np.fmax.reduce(classified.typicality, axis=0))
     if rule.functions:
         for name, scores in zip(rule.functions.names, rule.functions.scores(x).T, strict=True):
             cases.put(name, rows, scores)
-    cases.put("confidence", rows, classifier.decision.scale.confidence(found.outcome.certainty * defined))
-    cases.put("measured", rows, found.measured * defined)
-    cases.put("rule_accuracy", rows, found.accuracy)
-    cases.put("odd_predictor", rows, found.odd, rule.transform.names)
+    cases.put("confidence", rows, classifier.decision.scale.confidence(classified.outcome.certainty * defined))
+    cases.put("measured", rows, classified.measured * defined)
+    cases.put("rule_accuracy", rows, classified.accuracy)
+    cases.put("odd_predictor", rows, classified.odd, rule.transform.names)
 
 
 def new_cases(rule: FrozenRule, classifier: FittedMethod, batch: Batch, rows: Ints) -> Cases:
@@ -134,14 +134,15 @@ def case_columns(rule: FrozenRule) -> list[str]:
 
 def predicted_tables(rule: FrozenRule, dataset: Dataset, executor: Executor) -> Iterator[pa.Table]:
     """The main method's case columns for every row of new data."""
-    return all_rows(dataset, executor).stream(
-        lambda block: with_copies(
-            new_cases(rule, rule.classifiers[0], block.batches[0], np.arange(len(block))).arrow(), block.batches[0]
-        )
-    )
+
+    def table(block: Block) -> pa.Table:
+        batch = block.batches[0]
+        return with_copies(new_cases(rule, rule.classifiers[0], batch, np.arange(len(block))).arrow(), batch)
+
+    return all_rows(dataset, executor).stream(table)
 
 
 def record_listed(pattern: str, records: list[dict[str, Any]], record: Recorder) -> None:
     if records := records[:LISTED_CASES]:
-        ids, cells = [one["id"] for one in records], [list(one.values())[1:] for one in records]
+        ids, cells = [case["id"] for case in records], [list(case.values())[1:] for case in records]
         record.table(pattern, ids, cells, list(records[0])[1:])

@@ -136,7 +136,7 @@ class Names:
         return [text] if text in self.exact else self._alike.get(folded(text), [])
 
     def find(self, text: str) -> str | None:
-        if text in self.exact:
+        if text in self.exact:  # the usual case, and one of thousands in wide data
             return text
         matches = self.matches(text)
         return matches[0] if len(matches) == 1 else None

@@ -11,8 +11,8 @@ from functools import cached_property
 from ldaspec.data.cells.labels import clean, likeness, spell
 from ldaspec.immutable import immutable
 
-_SPREADSHEET_ERRORS = ("#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!")
-NO_NUMBER = frozenset({"", "na", "n/a", "nan", "null", ".", *_SPREADSHEET_ERRORS})
+SPREADSHEET_ERRORS = ("#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!")
+NO_NUMBER = frozenset({"", "na", "n/a", "nan", "null", ".", *SPREADSHEET_ERRORS})
 NO_LABEL = frozenset({"", "NA"})
 TRUTHS = {"true": 1.0, "false": 0.0}
 _INFINITY = re.compile(r"[-+]?(?:inf|infinity|∞)", re.IGNORECASE)

@@ -5,6 +5,7 @@ from array import array
 from collections.abc import Collection
 
 from ldaspec.data.cells.labels import folded, likeness
+from ldaspec.data.cells.notation import SPREADSHEET_ERRORS
 
 _REPEATED_DIGITS = [
     *(float("9" * nines + last) for nines in range(1, 10) for last in "789"),
@@ -19,29 +20,8 @@ USUAL_CODES = frozenset([*map(float, _EXACT), *array("f", _EXACT)])
 
 # What programs write for a missing value, besides `NA`. `Na`, `Nan` and `None` are sodium, a province and a category.
 NULL_LABELS = frozenset(
-    [
-        r"null",
-        r"NULL",
-        r"Null",
-        r"(null)",
-        r"nan",
-        r"NaN",
-        r"NAN",
-        r"N/A",
-        r"n/a",
-        r"N/a",
-        r"<NA>",
-        r"?",
-        r".",
-        r"\N",
-        r"#N/A",
-        r"#NULL!",
-        r"#VALUE!",
-        r"#DIV/0!",
-        r"#REF!",
-        r"#NUM!",
-        r"#NAME?",
-    ]
+    {"null", "NULL", "Null", "(null)", "nan", "NaN", "NAN", "N/A", "n/a", "N/a", "<NA>", "?", ".", r"\N"}
+    | {error.upper() for error in SPREADSHEET_ERRORS}
 )
 _UNKNOWN = re.compile(
     r"unk(?:n|nown)?\.?|missing|refus(?:ed|al)|undetermined|indet(?:\.|erminate)?|unidentified|unclassified|unassigned"

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import field, replace
 from functools import cached_property
-from pathlib import Path
 
 from ldaspec import limits
 from ldaspec.data.cells.fields import Field, Names
@@ -33,7 +32,6 @@ _COMPUTED_AXIS = re.compile(r"(?:LD|PC|PLS)[1-9][0-9]*", re.IGNORECASE)
 class Roles:
     """A spec's data with the role of each column. `plots` are the spec's, with each axis spelt as its column is."""
 
-    inputs: tuple[Path, ...]
     tables: tuple[DataTable, ...] = ()
     choice: PredictorChoice = field(default_factory=PredictorChoice)
     needs: Needs = field(default_factory=Needs)
@@ -81,20 +79,20 @@ def inspect(spec: Spec, table: object = None) -> Roles:
             tables = open_source(spec.data, names)
     elif not spec.use:
         mistakes.append(Diagnostic("the spec has no `data` statement", help='add one, as in `data "survey.csv"`'))
-    roles = _assign(spec, tables, mistakes) if tables else Roles(())
+    roles = _assign(spec, tables, mistakes) if tables else Roles()
 
-    inputs = [table.path for table in tables]
     sources = [validate.source for validate in spec.validations] + [p.source for p in spec.predictions if p.source]
     pair = (spec.mantel.first, spec.mantel.second) if spec.mantel else ()
     for source in (*sources, *(Source(matrix) for matrix in pair if not isinstance(matrix, str))):
         with collected(mistakes):
             # Without the predictors' names to look for, the header can't be told from what is above it.
-            opens = source.table is not None or (roles.predictors and source in sources)
-            files = open_source(source, [*names, *roles.predictors]) if opens else find_files(source.file)
-            inputs += [file.path for file in files]
+            if source.table is not None or (roles.predictors and source in sources):
+                open_source(source, [*names, *roles.predictors])
+            else:
+                find_files(source.file)
     if mistakes:
         raise LdaspecError(*in_reading_order(mistakes))
-    return replace(roles, inputs=tuple(dict.fromkeys(filter(None, inputs))))
+    return roles
 
 
 def _column_names(spec: Spec) -> Iterator[str]:
@@ -203,7 +201,7 @@ def _assign(spec: Spec, tables: list[DataTable], mistakes: list[Diagnostic]) -> 
             mistakes += filter(None, (its.problem(name, other.origin.span) for name in wanted))
             if mistakes:
                 break
-    return Roles((), tuple(tables), choice, needs, plots, labels | stated, value_labels, split)
+    return Roles(tuple(tables), choice, needs, plots, labels | stated, value_labels, split)
 
 
 def _file_weights(tables: Sequence[DataTable], resolver: Resolver) -> str | None:

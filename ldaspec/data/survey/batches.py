@@ -165,10 +165,9 @@ def dataset_of(survey: Survey, layout: Layout, codings: Mapping[LabelColumn, Cod
 
 def _nondetects(survey: Survey, codes: Mapping[str, int], groups: int) -> dict[str, Ints]:
     """For every measured column, under `nondetects`."""
-    watch = survey.needs.watch if survey.needs.recoding.fraction else None
-    cases = {
-        name: np.zeros(groups, int) for name in (watch.columns if watch else ()) if watch and name in watch.measured
-    }
+    cases = {}
+    if (watch := survey.needs.watch) and survey.needs.recoding.fraction:
+        cases = {name: np.zeros(groups, int) for name in watch.columns if name in watch.measured}
     for (name, label), count in survey.census.nondetects.items():
         cases.setdefault(name, np.zeros(groups, int))[codes[label]] += count
     return cases

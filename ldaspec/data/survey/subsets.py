@@ -98,9 +98,9 @@ def open_parts(
         id=needs.id,
         weights=needs.weights,
         sampling_weights=needs.sampling_weights,
+        copied=needs.copied,
         to_classify=True,
     )
-    listing = replace(listing, copied=needs.copied)
     parts: Parts = {}
     for value, subset in subsets.items():
         part = replace(source, subset=subset)

@@ -33,15 +33,13 @@ _HELD_CELLS = 500_000
 
 
 def to_xlsx(results: ResultSet, target: Path) -> bytes:
-    cells = sum(
-        len(table.rows) * len(table.columns)
-        for one in (results, *results.parts.values())
-        for table in one.tables.values()
-    )
+    tables = chain(results.tables.values(), *(part.tables.values() for part in results.parts.values()))
+    cells = sum(len(table.rows) * len(table.columns) for table in tables)
     return workbook_of(partial(_fill, results), target, row_by_row=cells > _HELD_CELLS)
 
 
 def _fill(results: ResultSet, book: Any) -> None:
+    """Each sheet is filled from the top down, as writing row by row requires."""
     document, writer = results_document(results), _Sheets(book)
     book.set_properties({"title": document["title"], "author": results.spec.author or "", "created": FIXED_DATE})
     index = writer.index(document["title"], verdict(results))
@@ -63,11 +61,11 @@ def _fill(results: ResultSet, book: Any) -> None:
 def _table_sheets(document: dict[str, Any]) -> dict[str, _Sheet]:
     return {
         name: (
-            one["title"],
-            ["", *one["columns"]],
-            [[label, *row] for label, row in zip(one["rows"], one["values"], strict=True)],
+            table["title"],
+            ["", *table["columns"]],
+            [[label, *row] for label, row in zip(table["rows"], table["values"], strict=True)],
         )
-        for name, one in document["tables"].items()
+        for name, table in document["tables"].items()
     }
 
 

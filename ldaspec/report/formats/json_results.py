@@ -34,9 +34,9 @@ def results_document(results: ResultSet) -> dict[str, Any]:
         for notice in results.notices
     ]
     checks = [
-        {"expression": one.expression, "passed": one.passed, "values": {**one.values}}
-        | ({"part": one.part} if one.part else {})
-        for one in results.checks
+        {"expression": check.expression, "passed": check.passed, "values": {**check.values}}
+        | ({"part": check.part} if check.part else {})
+        for check in results.checks
     ]
     about = {"format": FORMAT, "title": results.spec.title, "provenance": results.provenance}
     document = _strict({**about, "values": results.values, "tables": tables, "notices": notices, "checks": checks})

@@ -55,17 +55,18 @@ def with_landmarks(html: str) -> tuple[str, dict[int, Landmark]]:
 
 
 def places_by_id(landmarks: dict[int, Landmark], places: dict[int, Place]) -> dict[str, Place]:
-    return {one.id: places[number] for number, one in reversed(landmarks.items()) if one.id}
+    return {landmark.id: places[number] for number, landmark in reversed(landmarks.items()) if landmark.id}
 
 
 def with_bookmarks(pdf: io.BytesIO, landmarks: dict[int, Landmark], places: dict[int, Place]) -> bytes:
     """The PDF with bookmarks and true links, and without the time of writing."""
     writer, section = pypdf.PdfWriter(pdf), None
     writer.metadata = {key: value for key, value in (writer.metadata or {}).items() if key != "/CreationDate"}
-    for one, (page, _, top) in ((one, places[number]) for number, one in landmarks.items() if one.title):
-        parent = section if one.tag == "h3" else None
-        bookmark = writer.add_outline_item(title=one.title, page_number=page, parent=parent, fit=Fit.xyz(0, top))
-        section = bookmark if one.tag == "h2" else section
+    titled = ((landmark, places[number]) for number, landmark in landmarks.items() if landmark.title)
+    for landmark, (page, _, top) in titled:
+        parent = section if landmark.tag == "h3" else None
+        bookmark = writer.add_outline_item(title=landmark.title, page_number=page, parent=parent, fit=Fit.xyz(0, top))
+        section = bookmark if landmark.tag == "h2" else section
     # PlutoPrint takes a link's target at the very top of a page for the foot of the page before.
     starts, targets = places_by_id(landmarks, places), writer.get_named_dest_root()
     for at in range(0, len(targets), 2):

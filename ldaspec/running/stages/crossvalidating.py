@@ -173,12 +173,14 @@ def _learn_from(tallies: Mapping[str, Tally], repeats: int, run: Run) -> None:
     mardia = run.results.tables.get("mardia")
     normal = not mardia or all(isinstance(p, float) and p >= LEVEL for p in mardia.column("adjusted_p"))
 
-    def learned(one: FittedMethod) -> FittedMethod:
-        if not (tally := tallies.get(one.method.name)):
-            return one
+    def learned(classifier: FittedMethod) -> FittedMethod:
+        if not (tally := tallies.get(classifier.method.name)):
+            return classifier
         typed_priors = run.decision.priors if run.spec.priors.kind == "given" else None
-        one = replace(one, track_record=TrackRecord.of(tally.confusion / repeats, typed_priors))
-        return with_usual(calibrated(one, tally, repeats, normal), tally, repeats) if one.method.fitted else one
+        classifier = replace(classifier, track_record=TrackRecord.of(tally.confusion / repeats, typed_priors))
+        if not classifier.method.fitted:
+            return classifier
+        return with_usual(calibrated(classifier, tally, repeats, normal), tally, repeats)
 
     _revise(run, map(learned, run.classifiers))
 

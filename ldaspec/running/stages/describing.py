@@ -96,13 +96,12 @@ def _score(run: Run, advance: Advance) -> None:
 def _describe(run: Run, advance: Advance) -> None:
     dataset, main, record = run.training, run.fit.prepared(), run.record
     functions = run.rule.functions if run.rule else None
-    plotted = sampling.plotted_rows(dataset.group_rows, run.scored.sample)
-    record.exhibits.sample = sample = sampling.exhibit(main, functions, run.spec.plots, plotted, dataset.rows.used)
+    record.exhibits.sample = sample = sampling.exhibit(main, functions, run.spec.plots, run.plotted, dataset.rows.used)
     record.exhibits.spectra = mean_spectra(main)
     for plot in (plot for plot in run.spec.plots if plot.kind != "regions"):
         axes_of(plot, functions.names if functions else [], list(sample.columns))
     if run.classifiers:
-        record.exhibits.classified = sampling.classified_rows(run.classifiers[0], plotted["x"])
+        record.exhibits.classified = sampling.classified_rows(run.classifiers[0], run.plotted["x"])
     final = run.classifiers[0].model.features if run.classifiers else main.features
     descriptives.record_data(dataset, main, final, run.scored.subjects, record)
     descriptives.record_descriptives(main, dataset.group_cases, record)
@@ -118,11 +117,9 @@ def _measure(run: Run, advance: Advance) -> None:
 
 
 def _list_outliers(run: Run, advance: Advance) -> None:
-    dataset = run.training
     if run.screen:
-        plotted = sampling.plotted_rows(dataset.group_rows, run.scored.sample)
         view = replace(run.view, setup=run.fit.settled(run.classifiers))
-        record_outliers(run.screen, view, run.scored, plotted, dataset.rows.used, run.record)
+        record_outliers(run.screen, view, run.scored, run.plotted, run.training.rows.used, run.record)
     elif run.no_screen:
         level: Level = "warning" if "outliers" in run.spec.places else "info"
         run.record.unavailable("outliers", "The outlier screen", run.no_screen, level)

@@ -67,10 +67,9 @@ def with_track_records(
         settled = {one for one, record in classifier.fragments.items() if record and not record.simulated}
         wanted = (one for one in met.get(classifier.method.name, ()) if one not in settled)
         fragments = list(islice(wanted, limits.FRAGMENTS))
-        chief = new and classifier is rule.classifiers[0]
-        most, confusion = (
-            (0, None) if not (fragments and fitted and spec.schemes) else _validator(fitted(), classifier, chief)
-        )
+        most, confusion = 0, None
+        if fragments and fitted and spec.schemes:
+            most, confusion = _validator(fitted(), classifier, chief=new and classifier is rule.classifiers[0])
         theory, records = Theory(classifier, priors).record, dict(classifier.fragments)
         for done, fragment in enumerate(fragments):
             advance(done, len(fragments))

@@ -88,21 +88,13 @@ def _load(file: File, run: Run, advance: Advance) -> None:
 
 def _open(run: Run, source: Source | Sequence[Predict], labelled: bool, to: CaseFile | None = None) -> Dataset:
     assert run.rule
-    layout, needed = run.rule.layout, run.rule.needed
-    dataset = (
-        run.new_rows.popleft()
-        if run.new_rows
-        else open_new(
-            run.spec,
-            source,
-            layout,
-            needed,
-            run.executor,
-            labelled=labelled,
-            batch_rows=run.batch_rows,
-            keep=to.keep if to else (),
+    layout, needed, keep = run.rule.layout, run.rule.needed, to.keep if to else ()
+    if run.new_rows:
+        dataset = run.new_rows.popleft()
+    else:
+        dataset = open_new(
+            run.spec, source, layout, needed, run.executor, labelled=labelled, batch_rows=run.batch_rows, keep=keep
         )
-    )
     run.files += dataset.files
     return dataset
 

@@ -117,10 +117,14 @@ def _compare(spec: Spec, run: Run, advance: Advance) -> None:
     compared.record_parts(results, run.divided, run.failures, run.record)
     results.checks = check_parts(results)
     for value, part in run.parts.items():
-        own = outputs_for(spec, names[value])
+        outputs = outputs_for(spec, names[value])
         part.results.checks = [replace(check, part=None) for check in results.checks if check.part == value]
         part.results.spec = replace(
-            part.spec, reports=own.reports, exports=own.exports, save=own.save, predictions=own.predictions
+            part.spec,
+            reports=outputs.reports,
+            exports=outputs.exports,
+            save=outputs.save,
+            predictions=outputs.predictions,
         )
         written = (to for _, to in new_data.sources_of(spec))
         part.predicted = [
