@@ -1,6 +1,5 @@
 """The answer in a sentence or two: whether the groups differ, and whether single cases can be assigned."""
 
-from ldaspec.report.topics.validation.comparison import comparison_fact
 import math
 
 from ldaspec.analyses.result_set import ResultSet
@@ -20,6 +19,7 @@ from ldaspec.report.topics.unknowns.fragments import fragment_outcome
 from ldaspec.report.topics.unknowns.mixture import mixture_outcome
 from ldaspec.report.topics.unknowns.predictions import batch_outcome
 from ldaspec.report.topics.validation.accuracy import accuracy_and_interval, quoted_score, typed_priors
+from ldaspec.report.topics.validation.comparison import comparison_fact
 from ldaspec.report.topics.validation.confusion import weakest_groups
 from ldaspec.wording import counted, listed, some
 
