@@ -21,6 +21,7 @@ from ldaspec.data.survey.segments import known_label
 from ldaspec.data.survey.subsets import FailedPart, divide, open_parts
 from ldaspec.data.suspicions.missing_codes import missing_codes
 from ldaspec.data.suspicions.suspicion import settled
+from ldaspec.engine.rows import Advance
 from ldaspec.engine.sources import Executor
 from ldaspec.errors import LdaspecError, mistake
 from ldaspec.language.spec import Spec
@@ -46,10 +47,11 @@ def open_new(
     labelled: bool,
     batch_rows: int | None = None,
     keep: Sequence[Word | str] = (),
+    advance: Advance | None = None,
 ) -> Dataset:
     """Only the `needed` columns of the layout are read."""
     needs = _with_predictors(_needs(spec, layout, labelled), layout, needed)
-    return _dataset(spec, layout, *_opened(spec, cases, layout, needs, executor, batch_rows, keep))
+    return _dataset(spec, layout, *_opened(spec, cases, layout, needs, executor, batch_rows, keep, advance))
 
 
 def open_new_parts(
@@ -62,6 +64,7 @@ def open_new_parts(
     labelled: bool,
     batch_rows: int | None = None,
     keep: Sequence[Word | str] = (),
+    advance: Advance | None = None,
 ) -> dict[str, Dataset]:
     """`rules` has the layout and the needed columns for each value of `column`. A value with no rows has no part.
 
@@ -71,7 +74,7 @@ def open_new_parts(
     columns = dict.fromkeys(layout.columns[at] for layout, needed in rules.values() for at in needed)
     joint = replace(layouts[0], columns=tuple(columns))
     needs = _with_predictors(replace(_needs(spec, joint, labelled), split=column), joint, range(len(columns)))
-    source, needs, remarks = _opened(spec, cases, joint, needs, executor, batch_rows, keep)
+    source, needs, remarks = _opened(spec, cases, joint, needs, executor, batch_rows, keep, advance)
     subsets, _ = divide(source, needs, partial(known_label, list(rules), needs.merge_similar))
 
     def open_part(part: OpenSource, value: str) -> Dataset:
@@ -91,6 +94,7 @@ def _opened(
     executor: Executor,
     batch_rows: int | None,
     keep: Sequence[Word | str],
+    advance: Advance | None,
 ) -> tuple[OpenSource, Needs, list[Notice]]:
     """The source, the needs that its header can meet, and notices of those that it can't."""
     tables: list[DataTable]
@@ -112,7 +116,7 @@ def _opened(
         needs = replace(needs, stand_ins=stand_ins, numeric=tuple(dict.fromkeys([*needs.numeric, *stand_ins])))
     if keep:
         needs = replace(needs, copied=copied_columns(keep, headers))
-    return OpenSource.of(cases, tables, executor, batch_rows, _CACHE_BYTES), needs, remarks
+    return OpenSource.of(cases, tables, executor, batch_rows, _CACHE_BYTES, advance), needs, remarks
 
 
 def _dataset(spec: Spec, layout: Layout, source: OpenSource, needs: Needs, remarks: Sequence[Notice]) -> Dataset:

@@ -26,6 +26,7 @@ from ldaspec.data.suspicions.copies import repeated_rows
 from ldaspec.data.suspicions.formulas import derived_from_group
 from ldaspec.data.suspicions.missing_codes import missing_codes
 from ldaspec.data.suspicions.suspicion import Suspicion, settled
+from ldaspec.engine.rows import Advance
 from ldaspec.engine.sources import Executor
 from ldaspec.errors import LdaspecError, mistake
 from ldaspec.language.spec import Spec
@@ -37,15 +38,23 @@ _CACHE_BYTES = 500_000_000
 _MOST_TEXT_NOTICES = 5
 
 
-def open_training(spec: Spec, roles: Roles, executor: Executor, *, batch_rows: int | None = None) -> Dataset:
-    return _dataset(spec, roles, OpenSource.of(spec.data, roles.tables, executor, batch_rows, _CACHE_BYTES))
+def open_training(
+    spec: Spec, roles: Roles, executor: Executor, *, batch_rows: int | None = None, advance: Advance | None = None
+) -> Dataset:
+    return _dataset(spec, roles, OpenSource.of(spec.data, roles.tables, executor, batch_rows, _CACHE_BYTES, advance))
 
 
 def open_training_parts(
-    spec: Spec, roles: Roles, column: str, executor: Executor, *, batch_rows: int | None = None
+    spec: Spec,
+    roles: Roles,
+    column: str,
+    executor: Executor,
+    *,
+    batch_rows: int | None = None,
+    advance: Advance | None = None,
 ) -> Parts:
     """For each value of `column` that `where` keeps, the dataset that `where column == value` would give."""
-    source = OpenSource.of(spec.data, roles.tables, executor, batch_rows, _CACHE_BYTES)
+    source = OpenSource.of(spec.data, roles.tables, executor, batch_rows, _CACHE_BYTES, advance)
     needs, key = replace(_needs(roles, roles.choice), split=column), likeness if roles.needs.merge_similar else str
     subsets, rows = divide(source, needs, key)
     values = in_order(spellings_of(column, rows, spec.group).values(), roles.stored_order(column))

@@ -19,6 +19,10 @@ class Version:
     written: str = field(compare=False)
     state: tuple[int, ...]
 
+    @property
+    def size(self) -> int:
+        return self.state[1] if self.state else 0
+
     @staticmethod
     def of(path: Path, written: str = "") -> "Version":
         try:

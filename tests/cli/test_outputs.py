@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from command_line import BIRDS, ldaspec, posix_only, write
+from command_line import BIRDS, birds_csv, ldaspec, posix_only, write
 
 import ldaspec as api
 from ldaspec.report.staging import staged_outputs
@@ -145,6 +145,16 @@ def test_an_output_that_is_open_elsewhere_leaves_no_mix_of_old_and_new(monkeypat
     assert contents() == before
     assert ldaspec("run", "birds.lda").status == 0
     assert contents().keys() == {*before, Path("new.json")} and b"earlier" not in contents().values()
+
+
+def test_reading_a_text_file_reports_how_many_of_its_rows_are_done():
+    head, body = birds_csv().split("\n", 1)
+    write("birds.csv", f"{head}\n{body * 1000}")
+    steps = []
+    api.run(api.parse(BIRDS + "allow repeated_rows"), batch_rows=2000, progress=lambda *step: steps.append(step))
+    done, totals = zip(*((done, total) for label, done, total in steps if label == steps[0][0] and done), strict=True)
+    assert len(done) > 3 and list(done) == sorted(done) and done[-1] == 30_000
+    assert totals == pytest.approx([30_000] * len(done), rel=0.02)
 
 
 def test_writing_every_case_reports_its_progress():

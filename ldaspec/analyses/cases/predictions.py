@@ -16,7 +16,7 @@ from ldaspec.analyses.verdict import LEVEL
 from ldaspec.arrays import Floats, Ints
 from ldaspec.data.dataset import Dataset
 from ldaspec.engine.blocks import Block
-from ldaspec.engine.rows import Rows, merge
+from ldaspec.engine.rows import Advance, Rows, merge
 from ldaspec.engine.sources import Executor
 from ldaspec.fitting.classifier import FittedMethod
 from ldaspec.fitting.frozen import FrozenRule
@@ -50,6 +50,7 @@ def record_predictions(
     executor: Executor,
     seed: int,
     record: Recorder,
+    advance: Advance,
     sink: CaseSink | None = None,
 ) -> list[ListedCase]:
     """Returns the cases that are listed. With a `sink`, the one pass gives every case's columns too."""
@@ -61,7 +62,7 @@ def record_predictions(
         unlisted = _row_after(dataset, LISTED_CASES - read)
         summarize = partial(_summarize, rule, earlier, unlisted, drift if dataset.is_batch else None)
         rows = all_rows(dataset, executor)
-        summary = merge(summary, _poured(rows, rule, summarize, sink, size) if sink else rows.scan(summarize))
+        summary = merge(summary, _poured(rows, rule, summarize, sink, size) if sink else rows.scan(summarize, advance))
         read, earlier = read + size, earlier + dataset.rows.read
     if not read:
         return []

@@ -164,6 +164,11 @@ class DataTable(ABC):
         return (chunk for piece in self.pieces(request) for chunk in piece())
 
     @property
+    def expected_rows(self) -> int:
+        """Near enough to tell how far the reading has got, or 0 if there is no telling."""
+        return self.rows
+
+    @property
     def has_rows(self) -> bool:
         return self.more or any(self.samples)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -23,7 +23,7 @@ from ldaspec.data.survey.profile import Profile
 from ldaspec.data.survey.sample import RowSample, Sampling, sample_size
 from ldaspec.data.survey.segments import ParsedChunk, Recipe, Segment
 from ldaspec.data.survey.storage import Loader, Store
-from ldaspec.engine.rows import merge
+from ldaspec.engine.rows import Advance, merge
 from ldaspec.engine.sources import Executor
 from ldaspec.errors import mistake
 from ldaspec.immutable import immutable
@@ -73,16 +73,31 @@ class OpenSource:
     executor: Executor
     batch_rows: int | None
     budget: int
+    advance: Advance | None = None
     subset: CachedRows | None = None
 
     @staticmethod
     def of(
-        stated: object, tables: Sequence[DataTable], executor: Executor, rows: int | None, budget: int
+        stated: object,
+        tables: Sequence[DataTable],
+        executor: Executor,
+        rows: int | None,
+        budget: int,
+        advance: Advance | None,
     ) -> OpenSource:
         """`stated` is the spec's `Source`, unless the table is one in memory."""
         source = stated if isinstance(stated, Source) and tables[0].path else None
         name = source.file.written if source else tables[0].origin.name
-        return OpenSource(name, tables, Hashes(source, tables), executor, rows, budget)
+        return OpenSource(name, tables, Hashes(source, tables), executor, rows, budget, advance)
+
+    @cached_property
+    def _expected_rows(self) -> int:
+        each = [table.expected_rows for table in self.tables]
+        return sum(each) if all(each) else 0
+
+    def tell(self, rows_read: int) -> None:
+        if self.advance and not self.subset and self._expected_rows:
+            self.advance(rows_read, max(rows_read, self._expected_rows))
 
     def pieces(self, recipes: Sequence[Recipe]) -> Iterator[tuple[int, Piece]]:
         """Each piece, after the position of its file."""
@@ -240,6 +255,7 @@ def survey(source: OpenSource, needs: Needs) -> Survey:
             result.files[file] += summary.profile
             read += summary.profile.rows
         if placements:
+            source.tell(read)
             result.shares.append((load or partial(_held, segments, tables[file]), placements))
     if not read:
         raise tables[0].origin.no_rows(source.name)

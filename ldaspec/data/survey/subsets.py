@@ -61,6 +61,7 @@ def divide(source: OpenSource, needs: Needs, key: PartKey) -> tuple[dict[Hashabl
                 subsets[value].pieces.append((file, excerpts.keep([numbered], size)))
             files[file] += profile
             rows.update(counts)
+            source.tell(rows.total())
             check_label_count(column, len(subsets.keys() - {key("")}), needs)
     if not rows:
         raise source.tables[0].origin.no_rows(source.name)

@@ -96,7 +96,9 @@ def preparation_passes(spec: Spec) -> Passes:
 
 def _survey(run: Run, advance: Advance) -> None:
     run.results.spec = replace(run.spec, plots=run.roles.plots)
-    run.dataset = run.dataset or open_training(run.spec, run.roles, run.executor, batch_rows=run.batch_rows)
+    run.dataset = run.dataset or open_training(
+        run.spec, run.roles, run.executor, batch_rows=run.batch_rows, advance=advance
+    )
     refusals.refuse_too_large(run.spec, run.dataset, run.executor.remote)
     run.files += run.dataset.files
     run.take_labels(run.dataset.layout)

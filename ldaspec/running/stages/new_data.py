@@ -86,14 +86,24 @@ def _load(file: File, run: Run, advance: Advance) -> None:
     record_slopes(saved.rule.classifiers[0].model.features, saved.rule.transform.names, record)
 
 
-def _open(run: Run, source: Source | Sequence[Predict], labelled: bool, to: CaseFile | None = None) -> Dataset:
+def _open(
+    run: Run, source: Source | Sequence[Predict], labelled: bool, advance: Advance, to: CaseFile | None = None
+) -> Dataset:
     assert run.rule
     layout, needed, keep = run.rule.layout, run.rule.needed, to.keep if to else ()
     if run.new_rows:
         dataset = run.new_rows.popleft()
     else:
         dataset = open_new(
-            run.spec, source, layout, needed, run.executor, labelled=labelled, batch_rows=run.batch_rows, keep=keep
+            run.spec,
+            source,
+            layout,
+            needed,
+            run.executor,
+            labelled=labelled,
+            batch_rows=run.batch_rows,
+            keep=keep,
+            advance=advance,
         )
     run.files += dataset.files
     return dataset
@@ -114,6 +124,7 @@ def divide_new_cases(run: Run, advance: Advance) -> None:
             labelled=has_labels,
             batch_rows=run.batch_rows,
             keep=to.keep if to else (),
+            advance=advance,
         )
         some = next(iter(divided.values()))
         run.files += some.files
@@ -126,7 +137,7 @@ def divide_new_cases(run: Run, advance: Advance) -> None:
 
 def _validate(validate: Validate, run: Run, advance: Advance) -> None:
     assert run.rule
-    dataset = _open(run, validate.source, True)
+    dataset = _open(run, validate.source, True, advance)
     if not dataset.partitions:
         overlap: Iterable[Suspicion] = ()
     elif run.dataset:
@@ -140,13 +151,13 @@ def _validate(validate: Validate, run: Run, advance: Advance) -> None:
 
 
 def _predict(sources: Sequence[_NewCases], run: Run, advance: Advance) -> None:
-    run.predicted = [(to, _open(run, source, False, to)) for source, to in sources]
+    run.predicted = [(to, _open(run, source, False, advance, to)) for source, to in sources]
     datasets = [dataset for _, dataset in run.predicted]
     fragments.judge_fragments(run, datasets, True, advance)
     rule = run.complete_rule() if any(dataset.is_batch for dataset in datasets) else run.rule
     assert rule
     run.record.note(*fragments.stranded_fragments(rule, datasets, run.executor))
-    run.listed[:0] = record_predictions(datasets, rule, run.executor, run.spec.seed, run.record, run.case_sink)
+    run.listed[:0] = record_predictions(datasets, rule, run.executor, run.spec.seed, run.record, advance, run.case_sink)
 
 
 def _estimate_shares(place: int, run: Run, advance: Advance) -> None:

@@ -44,7 +44,7 @@ def _divide(run: Run, advance: Advance) -> None:
     spec, roles = run.spec, run.roles
     assert spec.split
     column = spec.split.text
-    divided = open_training_parts(spec, roles, column, run.executor, batch_rows=run.batch_rows)
+    divided = open_training_parts(spec, roles, column, run.executor, batch_rows=run.batch_rows, advance=advance)
     if isinstance(rest := divided.get(""), LdaspecError):
         raise rest
     run.divided = {value: one.listing if isinstance(one, FailedPart) else one for value, one in divided.items()}
