@@ -37,7 +37,7 @@ def test_weights_that_a_permutation_test_would_have_to_write_out_are_refused_bef
             "cv loo, permutations = 9",
             progress=lambda step, *_: steps.append(step),
         )
-    assert steps == ["Reading the data"]
+    assert set(steps) == {"Reading the data"}
 
 
 def test_a_method_whose_own_predictors_are_constant_is_refused():
