@@ -42,7 +42,7 @@ class Stacking:
         safe = {judge: rules[judge].safe_distances(judge.rule, tail) for judge in judges.values()}
 
         def score(block: Block, deals: Iterator[tuple[Deal, Ints]]) -> Iterator[tuple[Deal, dict[str, Outcome]]]:
-            x = {model: np.ascontiguousarray(model.features.apply(block.x)) for model in rules}
+            x = {model: rules[model].centred(model.features.apply(block.x)) for model in rules}
             far = {judge: Scorer(block.x).own_d2(judge, block.group) >= safe[judge][block.group] for judge in safe}
             stated = {name: equation.classify(Scorer(block.x), block.group) for name, equation in equations.items()}
             for held, sizes in deals:

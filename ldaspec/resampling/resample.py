@@ -75,16 +75,19 @@ class Wave:
                 yield Resample(index, draw, rows.then(partial(self._training_rows, draw, fold)), rest, counts)
 
     def stack(self, rows: Rows, centres: Floats, by_group: bool) -> Stack:
-        """All the samples' moments, from sums about each group's centre. It takes one pass."""
-        slots, matrices = len(self.folds) + 1, len(centres) if by_group else 1
+        """All the samples' moments, from sums about each group's centre. It takes one pass.
+
+        Where the draws change the labels, the groups must have the same centre.
+        """
+        slots, groups = len(self.folds) + 1, len(centres)
 
         def sums(block: Block) -> Sums:
-            x, parts = np.ascontiguousarray(block.x), []
+            residuals, parts = centres.take(block.group, axis=0), []
+            np.subtract(block.x, residuals, out=residuals)
             for run, deal in zip(self._runs(block), self._deals(block), strict=True):
                 slot, cases = self._slots(deal) - (run.start - self.draws.start) * slots, deal.cases
-                parts.append(
-                    Sums.of(x, deal.source, slot, cases.group, cases.weight, (len(run) * slots, matrices), centres)
-                )
+                shape = len(run) * slots, groups, groups if by_group else 1
+                parts.append(Sums.of(residuals, deal.source, slot, cases.group, cases.weight, shape))
             return Sums(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
 
         def training(by_slot: Floats, less_fold: bool = True) -> Floats:

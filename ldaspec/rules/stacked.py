@@ -16,7 +16,7 @@ from ldaspec.stats.stacks import Stack, equal_runs
 class StackedRules:
     """A Gaussian rule for each sample, with one whitening for all its groups or one for each.
 
-    With one, `points` are the groups' means in whitened space, about the sample's `centre`.
+    With one, `points` are the groups' means in whitened space. Those, and all rows, are measured from the `centre`.
     """
 
     reference: Reference
@@ -33,9 +33,9 @@ class StackedRules:
             return None
         whitening, log_determinants = factored
         reference = Reference(stack.counts, np.broadcast_to(stack.df, stack.counts.shape), stack.means.shape[-1])
+        centre = stack.means.mean(axis=(0, 1))
         if whitening.shape[1] > 1:
-            return StackedRules(reference, stack.means, stack.means, whitening, None, log_determinants / 2)
-        centre = stack.means.mean(axis=1, keepdims=True)
+            return StackedRules(reference, stack.means, centre, whitening, None, log_determinants / 2)
         points = (stack.means - centre) @ whitening[:, 0]
         lengths = np.einsum("skp,skp->sk", points, points)
         return (
@@ -44,17 +44,17 @@ class StackedRules:
             else None
         )
 
+    def centred(self, x: Floats) -> Floats:
+        """The rows as the other methods take them."""
+        return np.subtract(x, self.centre, order="C")
+
     def log_likelihood(self, x: Floats, source: Ints, sizes: Ints) -> Floats:
         """Groups × cases, of the rows `x[source]`: the first `sizes[0]` under the first sample's rule, and so on."""
         log_likelihood = np.empty((self.offsets.shape[1], len(source)))
         slopes = None if self.points is None else self.points @ self.whitening[:, 0].mT
         for samples, places in equal_runs(sizes, x.shape[1]):
             rows = x.take(source[places], axis=0)
-            if slopes is None:
-                evidence = self._d2(samples, rows) / -2
-            else:
-                rows -= self.centre[samples]
-                evidence = slopes[samples] @ rows.mT
+            evidence = self._d2(samples, rows) / -2 if slopes is None else slopes[samples] @ rows.mT
             evidence -= self.offsets[samples, :, None]
             # One run is a slice, which is several times as quick to fill.
             into = slice(places[0, 0], places[0, -1] + 1) if len(samples) == 1 else places.ravel()
@@ -81,13 +81,13 @@ class StackedRules:
 
     def _d2(self, samples: Ints, x: Floats) -> Floats:
         """Samples × groups × cases, of samples × cases × columns."""
-        columns = np.ascontiguousarray(x.mT)
-
-        def whitened(matrix: int) -> tuple[Floats, Floats]:
-            z = self.whitening[samples, matrix].mT @ (columns - self.centre[samples, matrix, :, None])
-            return z, np.einsum("spc,spc->sc", z, z)
-
-        if self.points is None:
-            return np.stack([whitened(group)[1] for group in range(self.offsets.shape[1])], axis=1)
-        z, lengths = whitened(0)
-        return lengths[:, None] - 2 * (self.points[samples] @ z - self.offsets[samples, :, None])
+        if self.points is not None:
+            z = self.whitening[samples, 0].mT @ x.mT
+            lengths = np.einsum("spc,spc->sc", z, z)
+            return lengths[:, None] - 2 * (self.points[samples] @ z - self.offsets[samples, :, None])
+        columns, means = np.ascontiguousarray(x.mT), self.means[samples] - self.centre
+        d2 = np.empty((*means.shape[:2], x.shape[1]))
+        for group in range(d2.shape[1]):
+            z = self.whitening[samples, group].mT @ (columns - means[:, group, :, None])
+            np.einsum("spc,spc->sc", z, z, out=d2[:, group])
+        return d2

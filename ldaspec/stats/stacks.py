@@ -42,29 +42,27 @@ class Sums:
 
     @staticmethod
     def of(
-        x: Floats,
+        residuals: Floats,
         source: Ints,
         sample: Ints,
         group: Ints,
         weight: Floats | None,
-        shape: tuple[int, int],
-        centres: Floats,
+        shape: tuple[int, int, int],
     ) -> Sums:
-        """The rows `x[source]` are in these samples and groups. `shape` counts the samples, and their matrices."""
-        (samples, matrices), (groups, columns) = shape, centres.shape
+        """The rows `residuals[source]` are in these samples and groups. `shape` counts samples, groups and matrices."""
+        (samples, groups, matrices), columns = shape, residuals.shape[1]
         cell, members = (sample, np.eye(groups)) if matrices == 1 else (sample * groups + group, np.ones((groups, 1)))
         order = stable_order(cell)
         sums = np.zeros((samples * matrices, groups // matrices, columns))
         products = np.zeros((samples * matrices, columns, columns))
         for cells, places in equal_runs(np.bincount(cell), columns):
             entries = order[places]
-            residuals, member = x.take(source[entries], axis=0), members.take(group[entries], axis=0)
-            residuals -= centres.take(group[entries], axis=0)
+            rows, member = residuals.take(source[entries], axis=0), members.take(group[entries], axis=0)
             if weight is not None:
                 root_weight = np.sqrt(weight[entries])[..., None]
-                residuals, member = residuals * root_weight, member * root_weight
-            sums[cells] += member.mT @ residuals
-            products[cells] += residuals.mT @ residuals
+                rows, member = rows * root_weight, member * root_weight
+            sums[cells] += member.mT @ rows
+            products[cells] += rows.mT @ rows
         counts = np.bincount(sample * groups + group, weight, samples * groups).astype(float)
         return Sums(
             counts.reshape(samples, groups),

@@ -103,5 +103,8 @@ def _smallest(values: Floats, count: int) -> tuple[Ints, Floats]:
     """The places of each row's smallest values, and the smallest of the rest."""
     if count >= values.shape[1]:
         return np.broadcast_to(np.arange(values.shape[1]), values.shape), np.full(len(values), np.inf)
-    ranked = np.argpartition(values, count, axis=1)
-    return ranked[:, :count], values[np.arange(len(values)), ranked[:, count]]
+    # Ranking the values alone is several times as quick, and gives the places too unless some tie at the cut.
+    beyond = np.partition(values, count, axis=1)[:, count]
+    if len(cells := np.flatnonzero(values < beyond[:, None])) == len(values) * count:
+        return cells.reshape(-1, count) % values.shape[1], beyond
+    return np.argpartition(values, count, axis=1)[:, :count], beyond
