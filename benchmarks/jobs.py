@@ -98,13 +98,45 @@ def polars_predict(model, path, target):
     return {}
 
 
+def ldaspec_predictions(model, path):
+    import ldaspec
+
+    rule = ldaspec.load(model)
+    return timed_on_frame(path, lambda frame: float(rule.predict(frame)["posterior_g1"].mean()))
+
+
+def sklearn_predictions(model, path):
+    import pickle
+
+    fitted = pickle.loads(Path(model).read_bytes())
+
+    def job(frame):
+        x = frame.drop(columns="group").to_numpy()
+        fitted.transform(x)
+        return float(fitted.predict_proba(x)[:, 0].mean())
+
+    return timed_on_frame(path, job)
+
+
 def mean_of(path, column):
     import polars as pl
 
     return {"answer": pl.scan_csv(path).select(pl.col(column).mean()).collect().item()}
 
 
-def estimator(name, labels):
+def learner(name, rows, units):
+    """With the settings that ldaspec gives it."""
+    from sklearn import calibration, ensemble, neural_network, svm, tree
+
+    return {
+        "tree(pruning = 0.002)": tree.DecisionTreeClassifier(min_samples_leaf=max(5, rows // 1000), ccp_alpha=0.002),
+        "forest": ensemble.RandomForestClassifier(200),
+        "svm": calibration.CalibratedClassifierCV(svm.SVC(class_weight="balanced"), ensemble=False),
+        "neural": neural_network.MLPClassifier(max(units, 10), "tanh", solver="lbfgs", alpha=1.0),
+    }[name]
+
+
+def estimator(name, labels, rows, columns):
     """For `auto`, five inner folds choose among 1 to 30 components."""
     import numpy as np
     from sklearn.pipeline import Pipeline
@@ -127,6 +159,10 @@ def estimator(name, labels):
         from sklearn.neighbors import KNeighborsClassifier
 
         return scaled(knn=KNeighborsClassifier(5))
+    if name == "lda(shrinkage = auto)":
+        return classifier(labels).set_params(shrinkage="auto")
+    if not name.startswith(("pca", "pls")):
+        return scaled(learner=learner(name, rows, columns + len(labels)))
     from sklearn.cross_decomposition import PLSRegression
     from sklearn.decomposition import PCA
     from sklearn.model_selection import GridSearchCV
@@ -144,7 +180,9 @@ def sklearn_folds(path, name, processes):
 
     def job(frame):
         x, y, labels = arrays(frame)
-        return float((cross_val_predict(estimator(name, labels), x, y, cv=10, n_jobs=int(processes)) == y).mean())
+        return float(
+            (cross_val_predict(estimator(name, labels, *x.shape), x, y, cv=10, n_jobs=int(processes)) == y).mean()
+        )
 
     return timed_on_frame(path, job)
 

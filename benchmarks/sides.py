@@ -106,9 +106,9 @@ def against_mass(folder, shape):
 def ten_folds(folder, shape, suffix, name):
     data, transform = generated(folder, *shape, suffix), name.startswith(("pca", "pls"))
     statements = f"{'transform' if transform else 'method'} {name}\ncv kfold(10)"
-    ours = analysis(folder, data, statements, f"{'lda' if transform else name}.cv.accuracy")
+    ours = analysis(folder, data, statements, f"{'lda' if transform else name.partition('(')[0]}.cv.accuracy")
     # A new process has its workers to start, and kNN has threads of its own, so one process can be the quicker.
-    processes = (2,) if "auto" in name or (suffix == ".parquet" and name != "knn") else (1, 2)
+    processes = (2,) if (transform and "auto" in name) or (suffix == ".parquet" and name != "knn") else (1, 2)
     # The folds differ, and so by chance does the accuracy.
     return ours, [partial(job, folder, "sklearn_folds", data, name, count) for count in processes], 2 / shape[0] ** 0.5
 
@@ -133,12 +133,24 @@ def mantel(folder, shape):
     return analysis(folder, data, statements, "mantel.r"), [peer], 1e-8
 
 
-def scoring(folder, shape):
-    """Both sides load a rule that was fitted beforehand. The files of the last round are removed off the clock."""
-    training, data = (generated(folder, rows, *shape[1:], ".csv") for rows in (20_000, shape[0]))
+def saved_rules(folder, shape):
+    training = generated(folder, 20_000, *shape[1:], ".csv")
     (folder / "fit.lda").write_text(f'data "{training}"\ngroup group\nsave "rule.json"\nreport "fit.json"\n')
     whole_process(folder, LDASPEC, "run", "fit.lda")
     job(folder, "sklearn_fit", training, "rule.pickle")
+
+
+def predictions(folder, shape, suffix):
+    saved_rules(folder, shape)
+    data = generated(folder, *shape, suffix)
+    ours = partial(job, folder, "ldaspec_predictions", "rule.json", data)
+    return ours, [partial(job, folder, "sklearn_predictions", "rule.pickle", data)], 1e-4
+
+
+def scoring(folder, shape):
+    """Both sides load a rule that was fitted beforehand. The files of the last round are removed off the clock."""
+    saved_rules(folder, shape)
+    data = generated(folder, *shape, ".csv")
 
     def side(run):
         measured, answer = run(), job(folder, "mean_of", "scored.csv", "posterior_g1").answer
