@@ -41,7 +41,8 @@ class TypedLabels:
         return TypedLabels(groups)
 
     def typed(self, labels: pd.Series) -> pd.Series:
-        places, values = self.values.index.get_indexer(labels), self.values
+        (codes, distinct), values = labels.factorize(), self.values
+        places = np.append(values.index.get_indexer(distinct), -1)[codes]
         if (others := (places < 0) & labels.notna()).any():  # such as `?`, among the labels of a file
             mixed = labels.astype(object).where(others, np.array([*values, None], object)[places])
             return mixed.infer_objects()
