@@ -12,21 +12,26 @@ SHAPES = {
     "Rows × 100": (70_000, 9, 2),
 }
 # At the last shape these would take minutes to run or to generate, or are past a limit.
-NOT_FOR_MANY_ROWS = ("method svm", "select stepwise; cv loo", "data .ods")
+NOT_FOR_MANY_ROWS = ("method forest", "method svm", "select stepwise; cv loo", "data .ods")
 READERS = [".csv", ".txt", ".csv.gz", ".parquet", ".xlsx", ".ods", ".sav", ".dta", ".xpt"]
 STATEMENTS = [
     *(
         f"method {one}"
         for one in ("qda", "rda", "lda(shrinkage = auto)", "lda(dimensions = 1)", "lda(estimator = mcd)")
     ),
-    *(f"method {one}" for one in ("logistic", "knn", "tree", "svm", "neural")),
+    *(f"method {one}" for one in ("logistic", "knn", "tree", "forest", "svm", "neural")),
     *(f"cv {one}" for one in ("kfold(10, repeats = 5)", "holdout(0.3)", "by(site)", "loo, permutations = 199")),
     "cv kfold(5), permutations = 199",
     "subject animal",
     "weights copies",
-    'validate "{data}"',
+    'validate "{data}"; allow fitted_rows',
     *(f"select {one}" for one in ("forward", "backward", "stepwise")),
     "select stepwise; cv loo",
+    "select subsets, most = 3",
+    "bootstrap 500",
+    "split site",
+    "weights copies, kind = sampling",
+    "transform adjust(x1)",
     "transform snv, pca(4)",
     "transform savgol(5), pls(auto)",
     "transform sqrt, clr",

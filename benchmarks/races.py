@@ -33,8 +33,9 @@ RACES = [
     ("Small spec → HTML", "R Markdown", partial(sides.small_report, suffix="html")),
     ("Small spec → PDF by WeasyPrint", "R Markdown", partial(sides.small_report, suffix="pdf")),
     ("Small spec → PDF by PlutoPrint", "R Markdown", partial(sides.small_report, suffix="pdf", engine="plutoprint")),
-    ("20 specs → 20 PDFs", "R Markdown", sides.twenty_reports),
-    ("A `split` into 20 PDFs", "R Markdown", sides.split_into_twenty),
+    ("20 specs → 20 PDFs by WeasyPrint", "R Markdown", sides.twenty_reports),
+    ("20 specs → 20 PDFs by PlutoPrint", "R Markdown", partial(sides.twenty_reports, engine="plutoprint")),
+    ("A `split` into 20 PDFs by WeasyPrint", "R Markdown", sides.split_into_twenty),
     *sized(
         "The default analysis",
         "scikit-learn",

@@ -24,12 +24,12 @@ def first_eigenvalue(report):
     return float(re.search(r"(?is)eigenvalues?\s+(?:proportion|share).*?(\d\.\d{3})", text)[1])
 
 
-def small_folder(folder, name):
+def small_folder(folder, name, engine="weasyprint"):
     own = folder / name
     own.mkdir(exist_ok=True, parents=True)
     shutil.copy(HERE.parent / "specs/data/skulls.csv", own)
     shutil.copy(HERE / "report.Rmd", own)
-    (own / "small.lda").write_text(SMALL_SPEC + 'report "small.pdf"\n')
+    (own / "small.lda").write_text(SMALL_SPEC + f'report "small.pdf", engine = {engine}\n')
     return own
 
 
@@ -61,8 +61,8 @@ def split_into_twenty(folder):
     return with_eigenvalue(ours, own / "s19.pdf"), *twenty_reports(folder)[1:]
 
 
-def twenty_reports(folder):
-    folders = [small_folder(folder, f"twenty/{index}") for index in range(20)]
+def twenty_reports(folder, engine="weasyprint"):
+    folders = [small_folder(folder, f"twenty/{index}", engine) for index in range(20)]
 
     def theirs():
         start = time.perf_counter()
