@@ -35,7 +35,7 @@ def test_a_report_is_the_same_whatever_state_the_cache_is_in(cache):
     assert report() == uncached and times_written(cache) == cold
     # Each file is cut in another place, of which the first few lie within its header.
     for length, path in enumerate(sorted(cold, reverse=True)):
-        os.truncate(path, 10 * length**2)
+        os.truncate(path, min(10 * length**2, path.stat().st_size // 2))
     damaged = times_written(cache)
     assert report() == uncached
     assert not times_written(cache).items() & damaged.items()
