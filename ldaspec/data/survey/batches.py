@@ -13,7 +13,7 @@ from ldaspec.data.dataset import Dataset, Layout
 from ldaspec.data.sampling_weights import Rescaling
 from ldaspec.data.schema.needs import LabelColumn
 from ldaspec.data.survey.groups import Coding
-from ldaspec.data.survey.reading import Placement, Survey, default_batch_rows
+from ldaspec.data.survey.reading import Placement, Survey
 from ldaspec.data.survey.segments import Segment
 from ldaspec.data.survey.storage import Loader
 from ldaspec.immutable import immutable
@@ -135,7 +135,7 @@ def dataset_of(survey: Survey, layout: Layout, codings: Mapping[LabelColumn, Cod
     width = max(len(layout.columns), len(labels))
     codes = codings[group].codes if needs.group else {"": 0}
     rescaling = Rescaling.of(census.sampling_weights, codes, len(group_rows)) if census.sampling_weights else None
-    batch_rows = survey.source.batch_rows or default_batch_rows(width)
+    batch_rows = survey.source.rows_in_a_batch(width)
     assembly = Assembly(survey, layout, batch_rows, rescaling.scale if rescaling else 1.0)
     final = {column: met.final_numbers(codings[column].codes) for column, met in survey.vocabularies.items()}
     before, partitions = np.zeros(len(group_rows), np.int64), []

@@ -30,6 +30,7 @@ from ldaspec.immutable import immutable
 from ldaspec.language.statements.sources import Source
 
 _BATCH_CELLS = 16_384 * 50
+_FEWEST_LONG_BATCHES = 16
 # For each role: the most labels, what they are called, and the statement to point at.
 _MOST_LABELS = {
     "group": (limits.GROUPS, "groups", "group"),
@@ -99,10 +100,16 @@ class OpenSource:
         if self.advance and not self.subset and self._expected_rows:
             self.advance(rows_read, max(rows_read, self._expected_rows))
 
+    def rows_in_a_batch(self, columns: int) -> int:
+        """A large table in memory gets longer batches, in which threads wait less for each other's calls of NumPy."""
+        usual, held = default_batch_rows(columns), all(table.storage == "held" for table in self.tables)
+        rows = sum(table.rows for table in self.tables) if held and not self.subset else 0
+        return self.batch_rows or min(max(rows // _FEWEST_LONG_BATCHES, usual), 4 * usual)
+
     def pieces(self, recipes: Sequence[Recipe]) -> Iterator[tuple[int, Piece]]:
         """Each piece, after the position of its file."""
         for file, (table, recipe) in enumerate(zip(self.tables, recipes, strict=True)):
-            chunk_rows = CHUNK_BATCHES * (self.batch_rows or default_batch_rows(recipe.needs.width))
+            chunk_rows = CHUNK_BATCHES * self.rows_in_a_batch(recipe.needs.width)
             yield from ((file, piece) for piece in table.pieces(recipe.request(chunk_rows, self.executor.remote)))
 
 
