@@ -54,14 +54,15 @@ def warm_up(engines: Sequence[str | None]) -> None:
     if (worker := _workers.get(os.getpid())) and worker.engine in engines[:1]:
         return
     _dismiss()
-    if engines and (os.cpu_count() or 1) > 1 and (process := _started(engines[:1])):
+    if engines and (os.cpu_count() or 1) > 1 and (process := _started(engines)):
         _workers[os.getpid()] = _Worker(engines[0], process)
         atexit.register(_dismiss)
 
 
 def _started(engines: Sequence[str | None]) -> "subprocess.Popen[bytes] | None":
+    """A worker that loads the first of these engines, if there is one."""
     # -P keeps the working directory, which holds users' files, off the import path.
-    command = [sys.executable, "-P", "-c", f"from {__name__} import serve; serve({list(engines)!r})"]
+    command = [sys.executable, "-P", "-c", f"from {__name__} import serve; serve({list(engines[:1])!r})"]
     with suppress(OSError):
         return subprocess.Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL)
     return None
@@ -75,7 +76,7 @@ def contents_of(
     `engines` are those of the PDFs among them. A task that fails there is done here, where an error can be reported.
     """
     ready = [worker.process] if (worker := _workers.pop(os.getpid(), None)) else []
-    more = (_started(engines[:1]) for _ in range(side_by_side - len(ready) if side_by_side > 1 else 0))
+    more = (_started(engines) for _ in range(side_by_side - len(ready) if side_by_side > 1 else 0))
     processes = [*ready, *filter(None, more)]
     idle: SimpleQueue[subprocess.Popen[bytes]] = SimpleQueue()
     for process in processes:
@@ -89,7 +90,7 @@ def contents_of(
             pickle.dump(pickled_task, process.stdin)
             process.stdin.flush()
             return pickle.load(process.stdout)
-        except (OSError, EOFError, ValueError, pickle.PickleError):
+        except (OSError, EOFError, ValueError, pickle.UnpicklingError):
             return None
         finally:
             idle.put(process)

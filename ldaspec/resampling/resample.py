@@ -129,8 +129,7 @@ class Wave:
     def _training_rows(self, draw: int, fold: int | None, block: Block) -> Block:
         if not len(block):  # an outer fold has held out all of it
             return block
-        kept = self.kept_deals.get(int(block.row[0])) if self.kept_deals and len(self.draws) == 1 else None
-        deal = kept[0] if kept else self.dealer(block, range(draw, draw + 1))
+        [deal] = self._deals(block) if len(self.draws) == 1 else [self.dealer(block, range(draw, draw + 1))]
         deal = deal if fold is None else deal.take(np.flatnonzero(deal.fold != fold))
         return replace(deal.cases, x=take_rows(block.x, deal.source))
 

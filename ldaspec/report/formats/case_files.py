@@ -52,15 +52,10 @@ def _plain(table: pa.Table) -> pa.Table:
     for column in table.columns:
         if pa.types.is_dictionary(column.type):
             column = column.cast(column.type.value_type)
-        elif pa.types.is_floating(column.type) and _has_nan(column):
-            column = pc.if_else(pc.is_nan(column), pa.nulls(len(column), column.type), column)
+        elif pa.types.is_floating(column.type) and pc.any(undefined := pc.is_nan(column)).as_py():
+            column = pc.if_else(undefined, pa.nulls(len(column), column.type), column)
         columns.append(column)
     return pa.Table.from_arrays(columns, table.column_names)
-
-
-def _has_nan(column: pa.ChunkedArray) -> bool:
-    """A sum is quicker than a test of each number."""
-    return (total := pc.sum(column).as_py()) != total
 
 
 def _as_text(separator: str, decimal: str, numbered: tuple[int, pa.Table]) -> list[bytes | memoryview]:

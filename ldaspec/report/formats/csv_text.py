@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 from ldaspec.arrays import Floats
 from ldaspec.data.cells.arrow import from_numpy, is_text, single, strings, to_numpy
 from ldaspec.report.formats.office import FORMULA, FORMULA_SIGNS, HARMLESS
+from ldaspec.stats.matrices import slices
 
 # So many cells at a time stay in the processor's cache, and let other threads have the interpreter in between.
 _STRIP_CELLS = 50_000
@@ -28,7 +29,7 @@ def header_line(names: Sequence[str], separator: str) -> bytes:
 def lines_of(table: pa.Table, separator: str) -> Iterator[memoryview]:
     """The rows, some at a time."""
     parts, step = _parts(table, separator), max(_STRIP_CELLS // table.num_columns, 64)
-    for strip in (slice(start, start + step) for start in range(0, table.num_rows, step)):
+    for strip in slices(table.num_rows, step):
         cut = (part if isinstance(part, pa.Scalar) else part[strip] for part in parts)
         texts = [_rows(part, separator) if isinstance(part, np.ndarray) else part for part in cut]
         yield _content(pc.binary_join_element_wise(*texts, _NOTHING, null_handling="replace"))
@@ -67,11 +68,10 @@ def _printable(column: pa.ChunkedArray) -> Sequence[str | pa.Array | Floats]:
 def _rows(matrix: Floats, separator: str) -> pa.Array:
     """Each row's cells as one text, cut from `[[1.5,2.0],[null,4.5]]`."""
     matrix = np.add(matrix, 0.0, order="C")  # which also turns −0 into 0
-    has_whole = (matrix == np.rint(matrix)).any()
     text = orjson.dumps(matrix, option=orjson.OPT_SERIALIZE_NUMPY)
     if b"n" in text:
         text = text.translate(None, b"nul")
-    if has_whole:
+    if (matrix == np.rint(matrix)).any():
         text = text.replace(b".0,", b",").replace(b".0]", b"]")
     if separator != ",":
         text = text.replace(b",", separator.encode())

@@ -2,6 +2,7 @@
 
 import zlib
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import ClassVar
 
@@ -11,6 +12,7 @@ from jinja2.bccache import Bucket
 from ldaspec.caches import cache_folder
 
 
+@cache
 def compiled_templates(compiler: Path) -> jinja2.BytecodeCache:
     """The cache for this version of Jinja and of our own `compiler`, which is a module's file."""
     if not (folder := cache_folder()):
