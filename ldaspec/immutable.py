@@ -6,10 +6,11 @@ time. Here only `__init__` is compiled, all classes share the others, and it is 
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from typing import Any, TypeVar, dataclass_transform, overload
 
 _Class = TypeVar("_Class", bound=type)
+_Value = TypeVar("_Value")
 
 
 @overload
@@ -25,6 +26,13 @@ def immutable(cls: type | None = None, *, eq: bool = True, kw_only: bool = False
         if name not in vars(cls):
             setattr(cls, name, method)
     return dataclass(repr=False, eq=False, kw_only=kw_only)(cls)
+
+
+class unlocked_property(cached_property[_Value]):
+    """A `cached_property` for work that threads do side by side. Python 3.11's has one lock for all instances."""
+
+    def __get__(self, instance: Any, owner: type | None = None) -> _Value:  # type: ignore[override]
+        return self if instance is None else vars(instance).setdefault(self.attrname, self.func(instance))  # type: ignore[return-value]
 
 
 def _repr(self: Any) -> str:

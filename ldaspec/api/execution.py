@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from ldaspec.data.versions import Version, refuse_changed
-from ldaspec.engine.process import one_blas_thread
+from ldaspec.engine.process import one_blas_thread, reuse_freed_memory
 from ldaspec.errors import Undefined
 from ldaspec.language.spec import Spec
 from ldaspec.running.plan import Plan
@@ -27,6 +27,7 @@ def computing(spec: Spec, versions: Sequence[Version] = ()) -> Iterator[None]:
 
     If one of the files changes meanwhile, that is the mistake, whatever else may have come of it.
     """
+    reuse_freed_memory()
     try:
         with one_blas_thread():
             yield

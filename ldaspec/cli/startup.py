@@ -4,6 +4,7 @@ import gc
 import os
 
 from ldaspec.caches import keep_caches
+from ldaspec.engine.process import reuse_freed_memory
 
 
 def tune_process() -> None:
@@ -14,5 +15,4 @@ def tune_process() -> None:
     gc.freeze()  # what a forked worker inherits is no garbage
     # The engine has threads of its own; those of BLAS would only compete with them, and are slow to start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Once glibc has seen a block this large freed, it keeps each batch's arrays for reuse, and faults none in again.
-    bytes(30_000_000)
+    reuse_freed_memory()

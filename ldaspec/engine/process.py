@@ -1,20 +1,30 @@
-"""Holds BLAS to one thread while any analysis is running, and then leaves the process as it was."""
+"""The state of the process while any analysis is running: BLAS on one thread, and freed memory at hand."""
 
 import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-
-from threadpoolctl import ThreadpoolController
+from functools import cache
 
 _lock = threading.Lock()
 _settings = ExitStack()
 _running = 0
 
 
+@cache
+def reuse_freed_memory() -> None:
+    """Once glibc has seen a block this large freed, it keeps each batch's arrays for reuse, and faults none in again.
+
+    Any array of that size would do the same. This one is never touched.
+    """
+    bytes(30_000_000)
+
+
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
     """Runs may overlap in the caller's threads, so the first one in applies the settings and the last restores them."""
+    from threadpoolctl import ThreadpoolController
+
     global _running
     with _lock:
         if not _running:

@@ -91,13 +91,16 @@ class Rows:
         """All the rows as one block. The caller has checked its limit."""
         return Block.joined(list(self.stream(lambda block: block)), self.local)
 
-    def held(self) -> Rows:
-        """The same rows, kept in memory if they are few enough, so that later passes need not prepare them again."""
+    def held(self, joined: bool = True) -> Rows:
+        """The same rows, kept in memory if they are few enough, so that later passes need not prepare them again.
+
+        Blocks that are `joined` are copied into a few large ones, from which a fold is quicker to pick.
+        """
         if self.executor.remote or self.cells > _HELD_CELLS:
             return self
         shares = self.executor.map(lambda share: [block for block in share() if len(block)], self.shares)
         blocks = [block for share in shares for block in share]
-        if not self.in_memory:
+        if joined and not self.in_memory:
             step = max(1, _JOINED_CELLS // max([1, *(block.x.size for block in blocks)]))
             blocks = [Block.joined(blocks[at : at + step], self.executor) for at in range(0, len(blocks), step)]
         return replace(self, shares=[partial(list, (block,)) for block in blocks], in_memory=True)

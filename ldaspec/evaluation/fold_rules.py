@@ -40,18 +40,16 @@ _MOST_STACKED = 100
 
 @immutable
 class FoldRules:
-    """Every method, fitted to each sample of a wave. `chosen` counts the main rules that have each predictor."""
+    """Every method, fitted to each sample of a wave. `chosen` counts the main rules that have each predictor.
 
-    wave: Wave
-    score: Score
+    `outcomes` are of the rows that are held out, each under its own fold's rules. A failed fit's mean nothing.
+    """
+
+    outcomes: Score
     failures: Failures = field(default_factory=dict)
     chosen: Counter[str] = field(default_factory=Counter)
     fitted: int = 0
     tuned: Tuned = field(default_factory=Counter)
-
-    def outcomes(self, block: Block) -> Iterator[tuple[Deal, dict[str, Outcome]]]:
-        """The rows that are held out, each under its own fold's rules. Those of a fit that failed mean nothing."""
-        return self.score(block, self.wave.held_out(block))
 
 
 @immutable
@@ -108,10 +106,10 @@ class FoldFitter:
     def fit(self, wave: Wave, done: Callable[[int], None] = lambda _: None) -> FoldRules:
         decisions = {method.name: decision_for(method, self.setup.decision) for method in self.setup.methods}
         if self._stacks and self.stacking:
-            stack = wave.stack(self.rows, self.stacking.centres, self.accumulation.by_group)
-            if score := self.stacking.scoring(stack, decisions, self.setup.decision.least_typicality):
+            by_group, tail = self.accumulation.by_group, self.setup.decision.least_typicality
+            if score := self.stacking.scoring(wave, self.rows, by_group, decisions, tail):
                 done(len(wave))
-                return FoldRules(wave, score)
+                return FoldRules(score)
         return self._one_by_one(wave, decisions, done)
 
     def _one_by_one(self, wave: Wave, decisions: Mapping[str, Decision], done: Callable[[int], None]) -> FoldRules:
@@ -159,12 +157,12 @@ class FoldFitter:
                 for name, decision in decisions.items()
             }
 
-        def score(block: Block, deals: Iterator[tuple[Deal, Ints]]) -> Iterator[tuple[Deal, dict[str, Outcome]]]:
+        def score(block: Block) -> Iterator[tuple[Deal, dict[str, Outcome]]]:
             x = contiguous(block.x)
-            return ((held, outcomes(x, held, sizes)) for held, sizes in deals)
+            return ((held, outcomes(x, held, sizes)) for held, sizes in wave.held_out(block))
 
         main = [fold[methods[0].name] for fold in classifiers.values() if methods[0].name in fold]
         chosen = Counter(term for classifier in main for term in set(classifier.model.features.terms))
         searches = [(name, search) for fold in classifiers.values() for name in fold for search in fold[name].searches]
         tuned = Counter((name, *setting) for name, search in searches for setting in search.chosen.items())
-        return FoldRules(wave, score, failures, chosen, len(main), tuned)
+        return FoldRules(score, failures, chosen, len(main), tuned)

@@ -9,7 +9,7 @@ import numpy as np
 
 from ldaspec.arrays import Floats
 from ldaspec.engine.rows import merge
-from ldaspec.evaluation.held_out import HeldOutPiece, piece_of
+from ldaspec.evaluation.held_out import HeldOutPiece
 from ldaspec.evaluation.tally import Tallier, Tally
 from ldaspec.immutable import immutable
 from ldaspec.resampling.draws import Deal
@@ -40,7 +40,10 @@ class FoldSummarizer:
 
     def __call__(self, held: Deal, outcomes: Mapping[str, Outcome]) -> FoldSummary:
         first, cases = held.draw == 0, held.cases
-        pieces = [piece_of(cases, outcomes[self.kept], np.flatnonzero(first))] if self.kept and first.any() else []
+        pieces = []
+        if self.kept and first.any():
+            piece = HeldOutPiece(cases.row, held.fold, outcomes[self.kept])
+            pieces = [piece if first.all() else piece.take(np.flatnonzero(first))]
         scores = {
             name: [np.array([held.draw * self.folds + held.fold, cases.group, outcome.log_odds, cases.weights])]
             for name, outcome in outcomes.items()

@@ -41,7 +41,7 @@ class _FragmentFitter(FoldFitter):
 
 def _confusion(held: Deal, outcomes: Mapping[str, Outcome]) -> Floats:
     [outcome], cases = outcomes.values(), held.cases
-    groups = len(outcome.posterior)
+    groups = outcome.groups
     cells = np.bincount(cases.group * groups + outcome.predicted, cases.weight, groups**2)
     return cells.reshape(groups, groups).astype(float)
 

@@ -1,10 +1,12 @@
 """Each row's cross-validated result, for `export`: the main method's, in the first repeat of the first scheme."""
 
-from collections.abc import Iterator, Sequence
+from __future__ import annotations
+
+from collections.abc import Sequence
 
 import numpy as np
 
-from ldaspec.arrays import Floats, Ints
+from ldaspec.arrays import Ints
 from ldaspec.engine.blocks import Block
 from ldaspec.evaluation.fold_rules import FoldRules
 from ldaspec.evaluation.leave_one_out import left_out_outcomes
@@ -13,19 +15,27 @@ from ldaspec.fitting.model import Scorer
 from ldaspec.immutable import immutable
 from ldaspec.rules.decision import Outcome
 
-# Rows of the source, their predicted groups, and their posteriors as groups × rows.
-HeldOutPiece = tuple[Ints, Ints, Floats]
 
+@immutable
+class HeldOutPiece:
+    """Rows of the source, with the fold that held each out and its outcome there."""
 
-def piece_of(cases: Block, outcome: Outcome, rows: Ints | slice = slice(None)) -> HeldOutPiece:
-    return cases.row[rows], outcome.predicted[rows], outcome.posterior[:, rows]
+    row: Ints
+    fold: Ints
+    outcome: Outcome
+
+    def take(self, entries: Ints) -> HeldOutPiece:
+        return HeldOutPiece(self.row[entries], self.fold[entries], self.outcome.take(entries))
 
 
 def in_row_order(pieces: Sequence[HeldOutPiece]) -> HeldOutPiece:
     """A weighted row can be in several folds; the first one speaks for it."""
-    row, predicted, posterior = (np.concatenate(parts, axis=-1) for parts in zip(*pieces, strict=True))
-    row, first = np.unique(row, return_index=True)
-    return row, predicted[first], posterior[:, first]
+    if len(pieces) == 1 and (np.diff(pieces[0].row) > 0).all():
+        return pieces[0]
+    row, fold = np.concatenate([one.row for one in pieces]), np.concatenate([one.fold for one in pieces])
+    order = np.lexsort((fold, row))
+    joined = HeldOutPiece(row, fold, Outcome.joined([one.outcome for one in pieces]))
+    return joined.take(order[np.diff(row[order], prepend=-1) > 0])
 
 
 @immutable
@@ -36,15 +46,15 @@ class HeldOutRows:
     stored: HeldOutPiece | None = None
     rules: Sequence[FoldRules] = ()
 
-    def of(self, used: Block, scorer: Scorer) -> Iterator[HeldOutPiece]:
-        """For all the used rows of a batch. A later piece replaces an earlier one."""
+    def of(self, used: Block, scorer: Scorer) -> HeldOutPiece | None:
+        """For all the used rows of a batch, in their order; None if no fold holds any of them out."""
+        scored = (fold for rules in self.rules for fold in rules.outcomes(used.with_positions()))
+        pieces = [HeldOutPiece(held.cases.row, held.fold, *outcomes.values()) for held, outcomes in scored]
+        if self.stored:
+            first, last = np.searchsorted(self.stored.row, [used.row[0], used.row[-1] + 1])
+            pieces += [self.stored.take(np.arange(first, last))] if last > first else []
         if self.closed_form:
             [outcome] = left_out_outcomes([self.closed_form], scorer, used.group)[0].values()
-            yield piece_of(used, outcome)
-        if self.stored:
-            row, predicted, posterior = self.stored
-            mine = slice(*np.searchsorted(row, [used.row[0], used.row[-1] + 1]))
-            yield row[mine], predicted[mine], posterior[:, mine]
-        scored = (fold for rules in self.rules for fold in rules.outcomes(used.with_positions()))
-        if pieces := [piece_of(held.cases, next(iter(outcomes.values()))) for held, outcomes in scored]:
-            yield in_row_order(pieces)
+            # It comes after any fold that had to be fitted.
+            pieces.append(HeldOutPiece(used.row, np.full(len(used), np.iinfo(np.intp).max), outcome))
+        return in_row_order(pieces) if pieces else None

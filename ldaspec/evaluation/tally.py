@@ -23,6 +23,8 @@ from ldaspec.stats.posteriors.calibration import STEP_STARTS, step_of
 
 # Past this many cases the AUC comes from log-odds rounded to half precision, so that memory stays bounded.
 _EXACT_SCORES = 4_000_000
+# More than a rough certainty can be out by.
+_ROUGHNESS = 1e-3
 
 
 @immutable
@@ -128,9 +130,10 @@ class Tallier:
         def count(cell: Ints, rows: int, columns: int = 2, weight: Floats | None = block.weight) -> Floats:
             return np.bincount(cell, weight, rows * columns).reshape(rows, columns).astype(float)
 
-        groups, typical, at_priors, certainties = len(outcome.posterior), ~outcome.atypical, None, None
+        groups, typical, at_priors, certainties = outcome.groups, ~outcome.atypical, None, None
         # Step 0 collects the atypical cases.
-        step, steps = (step_of(outcome.certainty) + 1) * typical * 2 + right, len(STEP_STARTS) + 1
+        rough, steps = outcome.rough_certainty(), len(STEP_STARTS) + 1
+        step = (step_of(rough) + 1) * typical * 2 + right
         if self.prior_weights is not None:
             weight = self.prior_weights[block.group]
             at_priors = count(step, steps, weight=weight if block.weight is None else weight * block.weight)[1:]
@@ -156,7 +159,7 @@ class Tallier:
             remoteness=None
             if remoteness is None
             else np.array([UsualDistances.sums(measure, block.group, block.weights, groups) for measure in remoteness]),
-            mistakes=_mistakes(block, outcome, np.flatnonzero(~right & listed)),
+            mistakes=_mistakes(block, outcome, rough, np.flatnonzero(~right & listed)),
         )
 
     def _bands(self, block: Block, posterior: Floats) -> PosteriorBands:
@@ -174,15 +177,15 @@ class Tallier:
         return part(np.flatnonzero(first)), part(np.flatnonzero(second))
 
 
-def _mistakes(block: Block, outcome: Outcome, wrong: Ints) -> Picked:
+def _mistakes(block: Block, outcome: Outcome, rough: Floats, wrong: Ints) -> Picked:
     """The most certain first; of those that are as certain but for rounding, the earlier in the data."""
-    doubt = -outcome.certainty[wrong].round(6)
     if len(wrong) > limits.LISTED_MISTAKES:
-        near = np.flatnonzero(doubt <= np.partition(doubt, limits.LISTED_MISTAKES)[limits.LISTED_MISTAKES])
-        wrong, doubt = wrong[near], doubt[near]
-    key = doubt + 1j * block.row[wrong]  # NumPy orders complex numbers by their real parts first
+        rough = rough[wrong]
+        wrong = wrong[rough >= np.partition(rough, -limits.LISTED_MISTAKES)[-limits.LISTED_MISTAKES] - _ROUGHNESS]
+    certainty = outcome.take(wrong).certainty
+    key = -certainty.round(6) + 1j * block.row[wrong]  # NumPy orders complex numbers by their real parts first
     chosen = smallest(key, limits.LISTED_MISTAKES)
     rows = wrong[chosen]
-    columns = {"row": block.row, "group": block.group, "predicted": outcome.predicted, "certainty": outcome.certainty}
-    picked = {"key": key[chosen], "id": block.ids(rows)} | {name: column[rows] for name, column in columns.items()}
+    columns = {"row": block.row[rows], "group": block.group[rows], "predicted": outcome.predicted[rows]}
+    picked = {"key": key[chosen], "id": block.ids(rows), "certainty": certainty[chosen]} | columns
     return Picked.of(limits.LISTED_MISTAKES, picked)

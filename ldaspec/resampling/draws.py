@@ -66,5 +66,9 @@ class Draws(Protocol):
     @property
     def folds(self) -> int: ...
 
+    @property
+    def only_divides(self) -> bool:
+        """Whether every draw holds each case out once, under its own label."""
+
     def dealer(self, draws: range) -> Dealer:
         """For any run within these draws."""

@@ -20,6 +20,8 @@ from ldaspec.resampling.draws import Deal, Dealer
 from ldaspec.stats.shuffle import key_for, permuted, uniform
 
 _COPIES_AT_ONCE = 250_000
+# Up to this many cases, a division is worked out once for all the blocks; from that many, on several threads.
+_MOST_TABULATED, _WORTH_THREADS = 2_000_000, 20_000
 
 
 @immutable
@@ -40,13 +42,19 @@ class Repeats:
     count: int
     folds: int
     division: Callable[[int], Folds]
+    executor: Executor = Threads(1)
 
     @staticmethod
     def once(folds: Folds) -> Repeats:
         return Repeats(1, folds.count, lambda _: folds)
 
+    @property
+    def only_divides(self) -> bool:
+        """Of the schemes that can be repeated, only a holdout leaves cases in."""
+        return self.count > 1 and self.folds > 1
+
     def dealer(self, draws: range) -> Dealer:
-        divisions = {draw: self.division(draw) for draw in draws}
+        divisions = dict(zip(draws, self.executor.map(self.division, draws), strict=True))
         return lambda block, run: Deal.joined([divisions[draw].deal(Deal.whole(block, draw)) for draw in run])
 
 
@@ -55,7 +63,7 @@ class Units:
     """The units that folds are made of: the cases of each group, or else subjects.
 
     A subject's stratum is its group, or one past the last group if it has rows in several, or −1 if it has none.
-    The `executor` deals the copies of heavily weighted rows.
+    The `executor` deals them, if they are many.
     """
 
     cases: Ints
@@ -66,7 +74,7 @@ class Units:
     @staticmethod
     def of(rows: Rows, cases: Ints, subjects: int, seed: int) -> Units:
         strata = _by_subject(rows, subjects, len(cases), lambda block: block.group) if subjects else None
-        return Units(cases, strata, seed, rows.local)
+        return Units(cases, strata, seed, rows.local if cases.sum() > _WORTH_THREADS else Threads(1))
 
     @property
     def sizes(self) -> Ints:
@@ -87,8 +95,7 @@ def _by_subject(rows: Rows, subjects: int, codes: int, code: Callable[[Block], I
 def repeats_of(scheme: Scheme, units: Units, rows: Rows, levels: int) -> Repeats:
     """`levels` counts the values of a `by` column."""
     if scheme.deals_at_random:
-        division = partial(random_folds, scheme, units)
-        return Repeats(scheme.repeats, division(0).count, division)
+        return random_repeats(scheme, units, scheme.repeats)
     if scheme.kind != "loo":
         return Repeats.once(_given_folds(scheme, units, rows, levels))
     if units.strata is not None:
@@ -136,9 +143,16 @@ def _given_folds(scheme: Scheme, units: Units, rows: Rows, levels: int) -> Folds
     return Folds(levels if by else 1, lambda deal: replace(deal, fold=deal.cases.fold_keys[name] - (0 if by else 1)))
 
 
+def random_repeats(scheme: Scheme, units: Units, repeats: int) -> Repeats:
+    return Repeats(repeats, _fold_count(scheme, units), partial(random_folds, scheme, units), units.executor)
+
+
+def _fold_count(scheme: Scheme, units: Units) -> int:
+    return min(scheme.folds, int(units.sizes.sum())) if scheme.share is None else 1
+
+
 def random_folds(scheme: Scheme, units: Units, repeat: int) -> Folds:
-    sizes, share = units.sizes.tolist(), scheme.share
-    count = min(scheme.folds, sum(sizes)) if share is None else 1
+    sizes, share, count = units.sizes.tolist(), scheme.share, _fold_count(scheme, units)
     # Each stratum starts dealing where the last one stopped, so that the folds' sizes differ by at most 1.
     starts = np.cumsum([0, *sizes])
 
@@ -150,17 +164,6 @@ def random_folds(scheme: Scheme, units: Units, repeat: int) -> Folds:
             return order - order // count * count  # which NumPy does several times faster than `%`
         return np.where(order < min(max(int(share * size + 0.5), 1), size - 1), 0, -1)
 
-    if units.strata is None:
-        return Folds(count, lambda deal: _deal_cases(deal, count, folds_in, units.executor))
-    table = np.full(len(units.strata), -1)
-    for stratum in np.flatnonzero(sizes).tolist():
-        table[units.strata == stratum] = folds_in(stratum, np.arange(sizes[stratum]))
-    return Folds(count, lambda deal: replace(deal, fold=table[deal.cases.subject]))
-
-
-def _deal_cases(deal: Deal, count: int, folds_in: Callable[[int, Ints], Ints], executor: Executor) -> Deal:
-    """A weighted row is split among the folds as its copies would be."""
-
     def folds_of(group: Ints, position: Ints) -> Ints:
         fold = np.empty(len(group), dtype=np.intp)
         for stratum in np.flatnonzero(np.bincount(group)).tolist():
@@ -168,6 +171,23 @@ def _deal_cases(deal: Deal, count: int, folds_in: Callable[[int, Ints], Ints], e
             fold[members] = folds_in(stratum, position[members])
         return fold
 
+    if units.strata is None and starts[-1] > _MOST_TABULATED:
+        return Folds(count, lambda deal: _deal_cases(deal, count, folds_of, units.executor))
+    strata = units.executor.map(lambda at: folds_in(at, np.arange(sizes[at])), np.flatnonzero(sizes).tolist())
+    table = np.concatenate(list(strata), dtype=np.min_scalar_type(-count), casting="unsafe")
+
+    def looked_up(group: Ints, position: Ints) -> Ints:
+        return table.take(starts.take(group) + position).astype(np.intp)
+
+    if units.strata is None:
+        return Folds(count, lambda deal: _deal_cases(deal, count, looked_up, units.executor))
+    by_subject = np.full(len(units.strata), -1)
+    by_subject[np.argsort(units.strata, kind="stable")[np.count_nonzero(units.strata < 0) :]] = table
+    return Folds(count, lambda deal: replace(deal, fold=by_subject[deal.cases.subject]))
+
+
+def _deal_cases(deal: Deal, count: int, folds_of: Callable[[Ints, Ints], Ints], executor: Executor) -> Deal:
+    """By their groups and positions. A weighted row is split among the folds as its copies would be."""
     block = deal.cases
     assert block.position is not None
     if block.weight is None or block.whole_rows or not len(block):

@@ -2,11 +2,11 @@
 and one more pass scores whatever they hold out.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import field, replace
 from functools import partial
 from threading import Lock
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
@@ -15,18 +15,22 @@ from ldaspec.engine.blocks import Block
 from ldaspec.engine.rows import Advance, Rows, merge_all
 from ldaspec.engine.sources import Executor
 from ldaspec.immutable import immutable
+from ldaspec.resampling.crossing import Crossing, HeldOut
 from ldaspec.resampling.draws import Deal, Dealer, Draws
-from ldaspec.stats.matrices import stable_order, take_rows
+from ldaspec.stats.matrices import slices, stable_order, take_rows
 from ldaspec.stats.moments import Accumulation, Moments, complements, moments_by_fold, no_moments
 from ldaspec.stats.stacks import Stack, Sums
 
 T = TypeVar("T", covariant=True)
+Dealt = TypeVar("Dealt")
 
 # A wave's moments, rules and deals hold about this many numbers.
 _WAVE_NUMBERS = 25_000_000
 _NUMBERS_FOR_AN_ENTRY = 8
 # A deal of this many entries makes NumPy's calls worth their cost, and still stays in the processor's cache.
 _ENTRIES_AT_ONCE = 60_000
+# Two draws are crossed where that leaves about this many rows in a cell.
+_CROSSED_ROWS = 100
 
 
 @immutable
@@ -47,8 +51,10 @@ class Wave:
     dealer: Dealer
     draws: range
     folds: range
-    # By each block's first row. Dealing again for the second pass would cost more than the room.
-    kept_deals: dict[int, list[Deal]] | None = field(default=None, compare=False)
+    # Every draw holds each row out once, under its own label, unless its copies are split.
+    crosses: bool = False
+    # What has been dealt, by each block's first row. Dealing again for the second pass would cost more than the room.
+    kept: dict[tuple[str, int], list[Any]] | None = field(default=None, compare=False)
 
     def __len__(self) -> int:
         return len(self.draws) * max(len(self.folds), 1)
@@ -58,7 +64,7 @@ class Wave:
 
         def moments(block: Block, deal: Deal) -> dict[int, Moments]:
             cases = deal.cases
-            slots = self._slots(deal)
+            slots = self._slots(deal, self.draws.start)
             return moments_by_fold(block.x, cases.group, cases.weight, slots, groups, accumulation, deal.source)
 
         by_slot = rows.scan(lambda block: merge_all(moments(block, deal) for deal in self._deals(block)))
@@ -74,20 +80,17 @@ class Wave:
                 index = place * len(self.folds) + fold - self.folds.start
                 yield Resample(index, draw, rows.then(partial(self._training_rows, draw, fold)), rest, counts)
 
-    def stack(self, rows: Rows, centres: Floats, by_group: bool) -> Stack:
-        """All the samples' moments, from sums about each group's centre. It takes one pass.
+    def stack(self, rows: Rows, centres: Floats, matrices: int) -> Stack:
+        """All the samples' moments, with one matrix or each group's, from sums about its centre. It takes one pass.
 
         Where the draws change the labels, the groups must have the same centre.
         """
-        slots, groups = len(self.folds) + 1, len(centres)
+        slots = len(self.folds) + 1
 
         def sums(block: Block) -> Sums:
-            residuals, parts = centres.take(block.group, axis=0), []
+            residuals, crossings = centres.take(block.group, axis=0), self._crossings(block, matrices)
             np.subtract(block.x, residuals, out=residuals)
-            for run, deal in zip(self._runs(block), self._deals(block), strict=True):
-                slot, cases = self._slots(deal) - (run.start - self.draws.start) * slots, deal.cases
-                shape = len(run) * slots, groups, groups if by_group else 1
-                parts.append(Sums.of(residuals, deal.source, slot, cases.group, cases.weight, shape))
+            parts = [part for _, crossing in crossings for part in crossing.sums(residuals, len(centres))]
             return Sums(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
 
         def training(by_slot: Floats, less_fold: bool = True) -> Floats:
@@ -102,29 +105,58 @@ class Wave:
     def held_out(self, block: Block) -> Iterator[tuple[Deal, Ints]]:
         """The entries that the wave's folds hold out, in the order of their samples, and how many each sample has."""
         for deal in self._deals(block):
-            draw, place = np.divmod(self._slots(deal), len(self.folds) + 1)
+            draw, place = np.divmod(self._slots(deal, self.draws.start), len(self.folds) + 1)
             sample = np.where(place > 0, draw * len(self.folds) + place, 0)
             sizes = np.bincount(sample, minlength=len(self) + 1)
             if sizes[0] < len(sample):
                 held = deal.take(stable_order(sample)[sizes[0] :])
                 yield held if held.tested is None else held.weighted(held.tested), sizes[1:]
 
+    def held_out_in_piles(self, block: Block, matrices: int) -> Iterator[HeldOut]:
+        """The same entries, in the piles from which `stack` took so many matrices for a sample."""
+        for firsts, crossing in self._crossings(block, matrices):
+            draw, place = np.divmod(crossing.slots, len(self.folds) + 1)
+            if (held := place[0] > 0).any():
+                cases, source, piles = crossing.among(held)
+                draws, places = draw[:, held] + np.array(firsts)[:, None], place[:, held] - 1
+                by_entry = (np.repeat(part, piles.sizes, axis=1) for part in (draws, places + self.folds.start))
+                deals = [Deal(cases, source, *dealt) for dealt in zip(*by_entry, strict=True)]
+                yield HeldOut(deals, piles, (draws - self.draws.start) * len(self.folds) + places)
+
+    def _crossings(self, block: Block, matrices: int) -> Iterable[tuple[list[int], Crossing]]:
+        """Each after the first draw of each of its deals."""
+        slots = len(self.folds) + 1
+        worth_crossing = self.crosses and len(block) >= _CROSSED_ROWS * len(self.folds) ** 2 * matrices
+
+        def crossed(runs: Sequence[range]) -> tuple[list[int], Crossing]:
+            deals = [self.dealer(block, run) for run in runs]
+            dealt = [self._slots(deal, run.start) for deal, run in zip(deals, runs, strict=True)]
+            grid = (*(len(run) * slots for run in runs), matrices)
+            return [run.start for run in runs], Crossing.of(deals[0], dealt, grid)
+
+        if worth_crossing and block.frequency is None:
+            single = [self.draws[at : at + 1] for at in range(len(self.draws))]
+            together = [single[pair] for pair in slices(len(single), 2)]
+        else:
+            together = [[run] for run in self._runs(block)]
+        return self._once(("crossings", int(block.row[0])), map(crossed, together))
+
     def _runs(self, block: Block) -> list[range]:
         step = max(_ENTRIES_AT_ONCE // len(block), 1)
         return [self.draws[start : start + step] for start in range(0, len(self.draws), step)]
 
     def _deals(self, block: Block) -> Iterable[Deal]:
-        deals = (self.dealer(block, run) for run in self._runs(block))
-        if self.kept_deals is None:
-            return deals
-        if (key := int(block.row[0])) not in self.kept_deals:
-            self.kept_deals[key] = list(deals)
-        return self.kept_deals[key]
+        return self._once(("deals", int(block.row[0])), (self.dealer(block, run) for run in self._runs(block)))
 
-    def _slots(self, deal: Deal) -> Ints:
+    def _once(self, key: tuple[str, int], dealt: Iterable[Dealt]) -> Iterable[Dealt]:
+        if self.kept is not None and key not in self.kept:
+            self.kept[key] = list(dealt)
+        return dealt if self.kept is None else self.kept[key]
+
+    def _slots(self, deal: Deal, first_draw: int) -> Ints:
         """Each draw has a slot for the entries that none of the wave's folds holds out, and then one for each fold."""
         inside = (deal.fold >= self.folds.start) & (deal.fold < self.folds.stop)
-        return (deal.draw - self.draws.start) * (len(self.folds) + 1) + (deal.fold - self.folds.start + 1) * inside
+        return (deal.draw - first_draw) * (len(self.folds) + 1) + (deal.fold - self.folds.start + 1) * inside
 
     def _training_rows(self, draw: int, fold: int | None, block: Block) -> Block:
         if not len(block):  # an outer fold has held out all of it
@@ -159,7 +191,10 @@ def waves(rows: Rows, draws: Draws, cases: int, numbers_for_a_sample: int) -> It
         run = range(start, min(start + together, draws.count))
         dealer = draws.dealer(run)
         for first in range(0, max(draws.folds, 1), most):
-            yield Wave(dealer, run, range(first, min(first + most, draws.folds)), {} if rows.in_memory else None)
+            folds = range(first, min(first + most, draws.folds))
+            yield Wave(
+                dealer, run, folds, draws.only_divides and len(folds) == draws.folds, {} if rows.in_memory else None
+            )
 
 
 def resample(rows: Rows, draws: Draws, statistic: Statistic[T], cases: int, advance: Advance | None = None) -> T:

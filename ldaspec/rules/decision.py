@@ -2,37 +2,80 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import fields
 
 import numpy as np
 from scipy import special
 
 from ldaspec.arrays import Flags, Floats, Ints
-from ldaspec.immutable import immutable
+from ldaspec.immutable import immutable, unlocked_property
+from ldaspec.rules.rule import log_of
 from ldaspec.stats.matrices import own_cells
 from ldaspec.stats.posteriors.calibration import MOST_CERTAIN, Calibration
 
 # Posteriors this close are equal but for rounding.
 TIE = 1e-12
+# Not 0, for which `exp` has a branch that the processor would mispredict.
+_BEST_MERIT = -1.0
+# Single precision ends at about exp(−87). Merits are held above that, which shows only in a certainty past this.
+_LEAST_ROUGH_MERIT, _MOST_ROUGH_CERTAINTY = -85.0, 60.0
 
 
 @immutable
 class Outcome:
-    """The decisions on some cases. `posterior` is groups × cases, and `certainty` is the predicted group's log-odds.
+    """The decisions on some cases. Their `merit` is groups × cases: the log posterior, less a constant for each case.
 
     A fold also gives each case's `remoteness` from its own group, where typicality has to learn what is usual.
     """
 
-    posterior: Floats
+    merit: Floats
     predicted: Ints
-    certainty: Floats
     atypical: Flags
-    log_odds: Floats | None  # of the second of two groups
     remoteness: Floats | None = None
+
+    @staticmethod
+    def joined(outcomes: Sequence[Outcome]) -> Outcome:
+        """Without their remoteness."""
+        parts = zip(*((one.merit, one.predicted, one.atypical) for one in outcomes), strict=True)
+        merit, predicted, atypical = (np.concatenate(part, axis=-1) for part in parts)
+        return Outcome(merit, predicted, atypical)
 
     def take(self, cases: Ints) -> Outcome:
         parts = (getattr(self, part.name) for part in fields(self))
-        return Outcome(*(None if part is None else part[..., cases] for part in parts))  # type: ignore[arg-type]
+        return Outcome(*(None if part is None else part.take(cases, axis=-1) for part in parts))  # type: ignore[arg-type]
+
+    @property
+    def groups(self) -> int:
+        return len(self.merit)
+
+    @property
+    def posterior(self) -> Floats:
+        return _posterior(self.merit)
+
+    @property
+    def log_odds(self) -> Floats | None:
+        """Of the second of two groups."""
+        return self.merit[1] - self.merit[0] if self.groups == 2 else None
+
+    @unlocked_property
+    def certainty(self) -> Floats:
+        """The predicted group's log-odds."""
+        log_odds = self.log_odds
+        certainty = (
+            _log_odds_of(self.merit.copy(), self.predicted) if log_odds is None else log_odds * (2 * self.predicted - 1)
+        )
+        return np.clip(certainty, -MOST_CERTAIN, MOST_CERTAIN, out=certainty)
+
+    def rough_certainty(self) -> Floats:
+        """To single precision, in which `exp` is several times as quick."""
+        if self.groups == 2:
+            return self.certainty.astype(np.float32)
+        merit = np.maximum(self.merit, _LEAST_ROUGH_MERIT, out=np.empty(self.merit.shape, np.float32), casting="unsafe")
+        rough = _log_odds_of(merit, self.predicted)
+        if len(extreme := np.flatnonzero(np.abs(rough) > _MOST_ROUGH_CERTAINTY)):
+            rough[extreme] = self.take(extreme).certainty
+        return rough
 
 
 @immutable
@@ -53,25 +96,20 @@ class Decision:
     calibration: Calibration | None = None
 
     def decide(self, log_likelihood: Floats, atypical: Flags, remoteness: Floats | None = None) -> Outcome:
-        with np.errstate(divide="ignore"):
-            log_priors = np.log(self.priors)[:, None]
-        posterior = log_likelihood + log_priors
+        log_priors = log_of(self.priors)[:, None]
+        merit = log_likelihood + log_priors
         if not self.priors.all():
             # Where every vote went to a group that can't occur, only the priors are left to go by.
-            posterior = np.where(np.isneginf(posterior).all(axis=0), log_priors, posterior)
-        log_odds = posterior[1] - posterior[0] if len(posterior) == 2 else None
-        posterior -= posterior.max(axis=0) + 1  # `exp` has a branch for 0, which the processor would mispredict
-        np.exp(posterior, out=posterior)
-        posterior /= posterior.sum(axis=0)
+            merit = np.where(np.isneginf(merit).all(axis=0), log_priors, merit)
+        merit -= merit.max(axis=0) - _BEST_MERIT
         if self.cutoff is not None:
-            predicted = np.where(posterior[self.positive] >= self.cutoff - TIE, self.positive, 1 - self.positive)
+            reached = _posterior(merit)[self.positive] >= self.cutoff - TIE
+            predicted = np.where(reached, self.positive, 1 - self.positive)
         elif self.costs is None:
-            predicted = first_best(posterior)
+            predicted = _first(merit >= _BEST_MERIT - 2 * TIE)  # tied posteriors are a half at most
         else:
-            predicted = first_best(-(self.costs.T / self.costs.max()) @ posterior)
-        certainty = _log_odds_of(posterior, predicted) if log_odds is None else log_odds * (2 * predicted - 1)
-        np.clip(certainty, -MOST_CERTAIN, MOST_CERTAIN, out=certainty)
-        return Outcome(posterior, predicted, certainty, atypical, log_odds, remoteness)
+            predicted = first_best(-(self.costs.T / self.costs.max()) @ _posterior(merit))
+        return Outcome(merit, predicted, atypical, remoteness)
 
     @property
     def turning_log_odds(self) -> float:
@@ -96,18 +134,24 @@ class Decision:
         return certainty < self.scale.certainty_for(max(self.least_posterior - TIE, 0))
 
 
-def _log_odds_of(posterior: Floats, group: Ints) -> Floats:
-    """The others' posteriors are summed, since 1 − p would lose them."""
-    cells = own_cells(group)
-    own = posterior.take(cells)
-    posterior.put(cells, 0)
-    others = posterior.sum(axis=0)
-    posterior.put(cells, own)
-    with np.errstate(divide="ignore", over="ignore"):
-        return np.log(own / others)
+def _posterior(merit: Floats) -> Floats:
+    posterior = np.exp(merit)
+    posterior /= posterior.sum(axis=0)
+    return posterior
+
+
+def _log_odds_of(merit: Floats, group: Ints) -> Floats:
+    """The others' posteriors are summed, since 1 − p would lose them. `merit` is used up."""
+    own = merit.take(cells := own_cells(group))
+    np.exp(merit, out=merit).reshape(-1)[cells] = 0
+    return own - log_of(merit.sum(axis=0))
 
 
 def first_best(merit: Floats) -> Ints:
-    # A maximum of ranks, since argmax is slow along the first axis.
-    rank = np.arange(len(merit), 0, -1, dtype=np.int16)[:, None]
-    return len(merit) - ((merit >= merit.max(axis=0) - TIE) * rank).max(axis=0).astype(np.intp)
+    return _first(merit >= merit.max(axis=0) - TIE)
+
+
+def _first(marked: Flags) -> Ints:
+    """The first marked row in each column, by a maximum of ranks: argmax is slow along the first axis."""
+    rank = np.arange(len(marked), 0, -1, dtype=np.min_scalar_type(len(marked)))[:, None]
+    return (len(marked) - (marked.view(np.uint8) * rank).max(axis=0)).astype(np.intp)

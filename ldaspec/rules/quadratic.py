@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import product
 
 import numpy as np
@@ -15,7 +16,11 @@ from ldaspec.rules.training import Training
 from ldaspec.stats.covariance import Covariance
 from ldaspec.stats.inference.typicality import Reference
 from ldaspec.stats.matrices import column_squares, stable_order, strips
+from ldaspec.stats.metrics import GroupMetrics
 from ldaspec.wording import listed
+
+# Past this many predictors, one product for all the groups is no quicker than one for each.
+_MOST_JOINED = 100
 
 
 class QuadraticRule(GaussianRule):
@@ -58,11 +63,22 @@ class QuadraticRule(GaussianRule):
     def shrinkage(self) -> float:
         return next(matrix.shrinkage for matrix in self.covariances if matrix)
 
+    @cached_property
+    def _metrics(self) -> GroupMetrics | None:
+        lower = [matrix.lower for matrix in self.covariances if matrix and matrix.lower is not None]
+        if len(lower) < len(self.counts) or self.means.shape[1] > _MOST_JOINED:
+            return None
+        return GroupMetrics.of(np.array(lower), self.means, self.means.mean(axis=0))
+
     def evidence(self, x: Floats) -> Evidence:
         d2 = np.full((len(self.counts), len(x)), np.inf)
-        for strip, (group, covariance) in product(strips(*x.shape), enumerate(self.covariances)):
-            if covariance:
-                d2[group, strip] = column_squares(covariance.whiten((x[strip] - self.means[group]).T))
+        if self._metrics:
+            for strip in strips(len(x), self.means.size // 2):
+                d2[:, strip] = self._metrics.d2(self._metrics.rows(x[strip], "F"))
+        else:
+            for strip, (group, covariance) in product(strips(*x.shape), enumerate(self.covariances)):
+                if covariance:
+                    d2[group, strip] = column_squares(covariance.whiten((x[strip] - self.means[group]).T))
         return Evidence((d2 + self.log_determinants[:, None]) / -2, d2)
 
     def own_d2(self, x: Floats, group: Ints) -> Floats:

@@ -9,21 +9,27 @@ from ldaspec.immutable import immutable
 from ldaspec.rules.gaussian import GaussianRule
 from ldaspec.rules.linear import FAR_APART
 from ldaspec.stats.inference.typicality import Reference
-from ldaspec.stats.stacks import Stack, equal_runs
+from ldaspec.stats.metrics import GroupMetrics
+from ldaspec.stats.piles import Piles
+from ldaspec.stats.stacks import Stack
+
+
+@immutable
+class _PooledMetric:
+    """For each sample, the slopes of its groups' log-likelihoods, in rows that are measured from the `centre`."""
+
+    slopes: Floats
+    centre: Floats
 
 
 @immutable
 class StackedRules:
-    """A Gaussian rule for each sample, with one whitening for all its groups or one for each.
-
-    With one, `points` are the groups' means in whitened space. Those, and all rows, are measured from the `centre`.
-    """
+    """A Gaussian rule for each sample, with one whitening for all its groups or one for each."""
 
     reference: Reference
     means: Floats
-    centre: Floats
     whitening: Floats
-    points: Floats | None
+    metric: _PooledMetric | GroupMetrics
     offsets: Floats
 
     @staticmethod
@@ -31,41 +37,55 @@ class StackedRules:
         """None if any of the samples needs the care of a fit of its own."""
         if (factored := stack.whitening()) is None:
             return None
-        whitening, log_determinants = factored
+        (whitening, log_determinants), centre = factored, stack.means.mean(axis=(0, 1))
         reference = Reference(stack.counts, np.broadcast_to(stack.df, stack.counts.shape), stack.means.shape[-1])
-        centre = stack.means.mean(axis=(0, 1))
         if whitening.shape[1] > 1:
-            return StackedRules(reference, stack.means, centre, whitening, None, log_determinants / 2)
+            metrics = GroupMetrics.of(whitening.mT, stack.means, centre)
+            return StackedRules(reference, stack.means, whitening, metrics, log_determinants / 2) if metrics else None
         points = (stack.means - centre) @ whitening[:, 0]
-        lengths = np.einsum("skp,skp->sk", points, points)
-        return (
-            StackedRules(reference, stack.means, centre, whitening, points, lengths / 2)
-            if lengths.max() < FAR_APART
-            else None
-        )
+        if not (lengths := np.einsum("skp,skp->sk", points, points)).max() < FAR_APART:
+            return None
+        pooled = _PooledMetric(points @ whitening[:, 0].mT, centre)
+        return StackedRules(reference, stack.means, whitening, pooled, lengths / 2)
 
     def centred(self, x: Floats) -> Floats:
         """The rows as the other methods take them."""
-        return np.subtract(x, self.centre, order="C")
+        if isinstance(self.metric, GroupMetrics):
+            return self.metric.rows(x, "C")
+        return np.subtract(x, self.metric.centre, order="C")
 
-    def log_likelihood(self, x: Floats, source: Ints, sizes: Ints) -> Floats:
-        """Groups × cases, of the rows `x[source]`: the first `sizes[0]` under the first sample's rule, and so on."""
-        log_likelihood = np.empty((self.offsets.shape[1], len(source)))
-        slopes = None if self.points is None else self.points @ self.whitening[:, 0].mT
-        for samples, places in equal_runs(sizes, x.shape[1]):
-            rows = x.take(source[places], axis=0)
-            evidence = self._d2(samples, rows) / -2 if slopes is None else slopes[samples] @ rows.mT
-            evidence -= self.offsets[samples, :, None]
-            # One run is a slice, which is several times as quick to fill.
-            into = slice(places[0, 0], places[0, -1] + 1) if len(samples) == 1 else places.ravel()
-            log_likelihood[:, into] = evidence.swapaxes(0, 1).reshape(len(log_likelihood), -1)
-        return log_likelihood
+    def judge(self, x: Floats, source: Ints, piles: Piles, samples: Ints, tail: float = 0.0) -> tuple[Floats, Flags]:
+        """The log-likelihoods of the rows `x[source]`, as deals × groups × cases, and which are under this `tail`.
 
-    def atypical(self, x: Floats, sample: Ints, tail: float) -> Flags:
-        """Of rows that are in the order of their samples."""
-        atypical, cutoffs = np.zeros(len(x), dtype=bool), self.reference.new_cutoffs(tail)[..., None]
-        for samples, places in equal_runs(np.bincount(sample), x.shape[1]):
-            atypical[places] = (self._d2(samples, x.take(places, axis=0)) >= cutoffs[samples]).all(axis=1)
+        The cases are in the order of their piles, and `samples` has each pile's rule in each deal.
+        """
+        deals, (_, groups, columns) = len(samples), self.means.shape
+        log_likelihood, atypical = np.empty((deals, groups, len(source))), np.zeros((deals, len(source)), dtype=bool)
+        cutoffs = self.reference.new_cutoffs(tail) if tail else None
+        for stack in piles.stacks(columns if isinstance(self.metric, _PooledMetric) else columns * groups // 2):
+            rules, rows = samples[:, stack.piles], x.take(stack.spread(source), axis=0, mode="wrap")
+            # Deals × groups × piles × height, as are the distances.
+            evidence, offsets = np.empty((deals, groups, *stack.filled.shape)), self.offsets[rules].mT[..., None]
+            if isinstance(self.metric, GroupMetrics):
+                d2 = self.metric.take(rules).d2(rows).swapaxes(1, 2)
+                np.multiply(d2, -0.5, out=evidence)
+                evidence -= offsets
+            else:
+                slopes = self.metric.slopes[rules.T].reshape(len(rows), -1, columns)
+                np.matmul(slopes, rows.mT, out=evidence.reshape(-1, *stack.filled.shape).swapaxes(0, 1))
+                evidence -= offsets
+                if tail:
+                    z = rows @ self.whitening[rules, 0]
+                    d2 = np.einsum("...p,...p->...", z, z)[:, None] - 2 * evidence
+            log_likelihood[..., stack.entries] = stack.gathered(evidence)
+            if cutoffs is not None:
+                atypical[:, stack.entries] = stack.gathered(np.all(d2 >= cutoffs[rules].mT[..., None], axis=1))
+        return log_likelihood, atypical
+
+    def atypical(self, x: Floats, source: Ints, sample: Ints, tail: float) -> Flags:
+        """Of the rows `x[source]`, each under the rule of its own sample."""
+        piles, atypical = Piles.of(sample), np.empty(len(source), dtype=bool)
+        [atypical[piles.order]] = self.judge(x, source[piles.order], piles, piles.numbers[None], tail)[1]
         return atypical
 
     def safe_distances(self, full: GaussianRule, tail: float) -> Floats:
@@ -78,16 +98,3 @@ class StackedRules:
         stretch = np.sqrt(1 + np.sqrt(np.einsum("skij,skij->sk", excess, excess)))
         moves = np.linalg.norm((self.means - full.means)[:, :, None] @ self.whitening, axis=(2, 3))
         return np.maximum((np.sqrt(self.reference.new_cutoffs(tail)) - moves) / stretch, 0).min(axis=0) ** 2
-
-    def _d2(self, samples: Ints, x: Floats) -> Floats:
-        """Samples × groups × cases, of samples × cases × columns."""
-        if self.points is not None:
-            z = self.whitening[samples, 0].mT @ x.mT
-            lengths = np.einsum("spc,spc->sc", z, z)
-            return lengths[:, None] - 2 * (self.points[samples] @ z - self.offsets[samples, :, None])
-        columns, means = np.ascontiguousarray(x.mT), self.means[samples] - self.centre
-        d2 = np.empty((*means.shape[:2], x.shape[1]))
-        for group in range(d2.shape[1]):
-            z = self.whitening[samples, group].mT @ (columns - means[:, group, :, None])
-            np.einsum("spc,spc->sc", z, z, out=d2[:, group])
-        return d2

@@ -45,6 +45,11 @@ class Covariance:
             return self._decorrelate(vectors / self.sd[:, None])
         return lower_product(self._inverse.T, vectors)
 
+    @property
+    def lower(self) -> Floats | None:
+        """A′, where it is formed."""
+        return None if self._wide else self._inverse.T
+
     def coefficients(self, directions: Floats) -> Floats:
         """A·d for each column d: the coefficients, in original units, of a direction in whitened space."""
         return self._decorrelate(directions) / self.sd[:, None] if self._wide else self._inverse @ directions

@@ -74,12 +74,18 @@ def triangular(root: Floats) -> Floats:
     return np.asarray(np.linalg.qr(root, mode="r"))
 
 
+def bands(size: int, height: int, vectors: int) -> list[tuple[int, int]]:
+    """Of a lower-triangular matrix's rows, at least so high. Its product with many vectors then skips most zeros."""
+    count = max(min(size // height, 6), 1) if vectors >= 256 else 1
+    return list(pairwise(size * band // count for band in range(count + 1)))
+
+
 def lower_product(lower: Floats, vectors: Floats) -> Floats:
-    """`lower @ vectors` for a lower-triangular matrix. In bands of rows, it skips most of the zeros."""
-    if (bands := min(len(lower) // 14, 6)) < 2 or vectors.ndim < 2 or vectors.shape[1] < 256:
+    """`lower @ vectors` for a lower-triangular matrix."""
+    if vectors.ndim < 2 or len(parts := bands(len(lower), 14, vectors.shape[1])) < 2:
         return lower @ vectors
     product = np.empty(vectors.shape)
-    for top, end in pairwise(len(lower) * band // bands for band in range(bands + 1)):
+    for top, end in parts:
         np.matmul(lower[top:end, :end], vectors[:end], out=product[top:end])
     return product
 

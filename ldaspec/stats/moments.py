@@ -8,11 +8,12 @@ import numpy as np
 
 from ldaspec.arrays import Floats, Ints
 from ldaspec.immutable import immutable
-from ldaspec.stats.matrices import column_squares, contiguous, stable_order, take_rows, triangular
+from ldaspec.stats.matrices import column_squares, contiguous, slices, stable_order, take_rows, triangular
 
 # Products lose ε·κ² of their accuracy. The sum of the variance inflation factors bounds κ²/p from above.
 WORST_INFLATION = 1e6
 _HARDLY_VARIES = 1e-4
+_SORTED_NUMBERS = 600_000
 
 
 @immutable
@@ -165,8 +166,16 @@ def no_moments(groups: int, columns: int, accumulation: Accumulation) -> Moments
 
 
 def moments_of(x: Floats, group: Ints, weight: Floats | None, groups: int, accumulation: Accumulation) -> Moments:
-    by_fold = moments_by_fold(x, group, weight, np.zeros_like(group), groups, accumulation)
-    return by_fold[0] if by_fold else no_moments(groups, x.shape[1], accumulation)
+    def of_part(rows: slice) -> Moments:
+        own, fold = None if weight is None else weight[rows], np.zeros_like(group[rows])
+        return moments_by_fold(x[rows], group[rows], own, fold, groups, accumulation)[0]
+
+    if not len(x):
+        return no_moments(groups, x.shape[1], accumulation)
+    # Many rows are sorted into their groups in parts, whose copies stay in the processor's cache.
+    parts = max(min(x.size // _SORTED_NUMBERS, len(x) // (8 * groups * max(x.shape[1], 1))), 1)
+    first, *others = map(of_part, slices(len(x), -(-len(x) // parts)))
+    return first.merge(*others) if others else first
 
 
 def complements(folds: Sequence[Moments], outside: Moments) -> Iterator[Moments]:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ldaspec.arrays import Floats, Ints
+from ldaspec.stats.matrices import strips
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 _SORTED_UP_TO = 4096
@@ -25,6 +26,18 @@ def hashed(positions: Ints, key: int | Ints) -> Ints:
     bits ^= bits >> np.uint64(27)
     bits *= np.uint64(0x94D049BB133111EB)
     return bits ^ (bits >> np.uint64(31))
+
+
+def row_hashes(x: Floats) -> Ints:
+    """Equal for equal rows, on any machine."""
+    hashes, factors = np.empty(len(x), np.uint64), hashed(np.arange(x.shape[1]), 1) | np.uint64(1)
+    for strip in strips(len(x), 3 * x.shape[1]):
+        bits = (x[strip] + 0.0).view(np.uint64)  # adding 0 makes −0 into 0
+        bits ^= bits >> np.uint64(32)
+        # A sum with odd random factors, which wraps around. Its high bits are the well-mixed ones.
+        np.einsum("rc,c->r", bits, factors, out=hashes[strip])
+    hashes += np.uint64(2**63)
+    return hashes
 
 
 def uniform(positions: Ints, key: int) -> Floats:

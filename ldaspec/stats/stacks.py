@@ -2,31 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from ldaspec.arrays import Flags, Floats, Ints
 from ldaspec.immutable import immutable
-from ldaspec.stats.matrices import slices, stable_order
+from ldaspec.stats.matrices import slices
 from ldaspec.stats.moments import WORST_INFLATION
-
-# So many numbers stay in the processor's cache.
-_NUMBERS_AT_ONCE = 100_000
-
-
-def equal_runs(sizes: Ints, width: int) -> Iterator[tuple[Ints, Ints]]:
-    """Cuts consecutive runs of these sizes into stacks of equal length: which runs, and a row of positions for each."""
-    longest = max(_NUMBERS_AT_ONCE // width, 256)
-    ends, rest = np.cumsum(sizes), sizes % longest
-    for run in np.flatnonzero(sizes >= longest).tolist():
-        for start in range(ends[run] - sizes[run], ends[run] - rest[run], longest):
-            yield np.array([run]), np.arange(start, start + longest)[None]
-    for size in set(rest.tolist()) - {0}:
-        runs = np.flatnonzero(rest == size)
-        for first in range(0, len(runs), longest // size):
-            some = runs[first : first + longest // size]
-            yield some, (ends[some] - size)[:, None] + np.arange(size)
+from ldaspec.stats.piles import NUMBERS_AT_ONCE, Piles
 
 
 @immutable
@@ -42,30 +24,29 @@ class Sums:
 
     @staticmethod
     def of(
-        residuals: Floats,
-        source: Ints,
-        sample: Ints,
-        group: Ints,
-        weight: Floats | None,
-        shape: tuple[int, int, int],
+        residuals: Floats, source: Ints, group: Ints, weight: Floats | None, piles: Piles, shape: tuple[int, int, int]
     ) -> Sums:
-        """The rows `residuals[source]` are in these samples and groups. `shape` counts samples, groups and matrices."""
+        """Of the rows `residuals[source]`, in the order of their piles. `shape` counts samples, groups and matrices.
+
+        Each pile gives one matrix: it is a sample, or else a group of one.
+        """
         (samples, groups, matrices), columns = shape, residuals.shape[1]
-        cell, members = (sample, np.eye(groups)) if matrices == 1 else (sample * groups + group, np.ones((groups, 1)))
-        order = stable_order(cell)
+        members = np.eye(groups) if matrices == 1 else np.ones((groups, 1))
         sums = np.zeros((samples * matrices, groups // matrices, columns))
         products = np.zeros((samples * matrices, columns, columns))
-        for cells, places in equal_runs(np.bincount(cell), columns):
-            entries = order[places]
-            rows, member = residuals.take(source[entries], axis=0), members.take(group[entries], axis=0)
-            if weight is not None:
-                root_weight = np.sqrt(weight[entries])[..., None]
+        for stack in piles.stacks(columns):
+            rows = residuals.take(stack.spread(source), axis=0, mode="wrap")
+            member = members.take(stack.spread(group), axis=0, mode="wrap")
+            if weight is None:
+                rows[~stack.filled] = 0
+            else:
+                root_weight = np.sqrt(stack.spread(weight))[..., None]
                 rows, member = rows * root_weight, member * root_weight
-            sums[cells] += member.mT @ rows
-            products[cells] += rows.mT @ rows
-        counts = np.bincount(sample * groups + group, weight, samples * groups).astype(float)
+            sums[piles.numbers[stack.piles]] += member.mT @ rows
+            products[piles.numbers[stack.piles]] += rows.mT @ rows
+        cell = np.repeat(piles.numbers // matrices * groups, piles.sizes) + group
         return Sums(
-            counts.reshape(samples, groups),
+            np.bincount(cell, weight, samples * groups).astype(float).reshape(samples, groups),
             sums.reshape(samples, groups, columns),
             products.reshape(samples, matrices, columns, columns),
         )
@@ -76,10 +57,10 @@ class Sums:
         (samples, _), (groups, columns) = weights.shape, centres.shape
         residuals = x - centres[group]
         members, products = np.eye(groups)[group], np.zeros((samples, columns, columns + groups))
-        with_members, step = np.hstack([residuals, members]), max(_NUMBERS_AT_ONCE // columns, 256)
+        with_members, step = np.hstack([residuals, members]), max(NUMBERS_AT_ONCE // columns, 256)
         for rows in slices(len(x), step):
             across = np.ascontiguousarray(residuals[rows].T)
-            for some in slices(samples, max(_NUMBERS_AT_ONCE // across.size, 1)):
+            for some in slices(samples, max(NUMBERS_AT_ONCE // across.size, 1)):
                 weighted = (weights[some, None, rows] * across).reshape(-1, across.shape[1])
                 products[some] += (weighted @ with_members[rows]).reshape(-1, columns, columns + groups)
         return Sums(weights @ members, products[..., columns:].mT, products[:, None, :, :columns])

@@ -11,20 +11,21 @@ from support import analyse, arrays, assert_same_results, gaussian_frame, notice
 from ldaspec.evaluation import fold_rules
 from ldaspec.resampling import folds, resample
 from ldaspec.running.stages import crossvalidating
-from ldaspec.stats import stacks
+from ldaspec.stats import piles
 
 SCHEME = "cv kfold(3, repeats = 5)"
 
 
-@pytest.fixture
-def shared(monkeypatch):
+@pytest.fixture(params=[0, 1000], ids=["crossed", "apart"])
+def shared(monkeypatch, request):
     """Runs a small table as a large one would be: in several waves, deals and strips."""
 
     def run(frame, *statements, **options):
         with monkeypatch.context() as patch:
             patch.setattr(resample, "_WAVE_NUMBERS", 40_000)
             patch.setattr(resample, "_ENTRIES_AT_ONCE", 2500)
-            patch.setattr(stacks, "_NUMBERS_AT_ONCE", 1)
+            patch.setattr(piles, "NUMBERS_AT_ONCE", 1)
+            patch.setattr(resample, "_CROSSED_ROWS", request.param)
             return analyse(frame, *statements, **options)
 
     return run
@@ -180,7 +181,9 @@ def test_no_digit_depends_on_the_threads(shared):
 @pytest.mark.parametrize("scheme", ["kfold(5)", "loo"])
 def test_the_permutation_test_counts_the_shuffles_that_the_textbook_rule_does_as_well_on(scheme, monkeypatch):
     frame, seen, held_out = table((12, 9), 0.25), {}, resample.Wave._slots
-    monkeypatch.setattr(resample.Wave, "_slots", lambda wave, deal: seen.update(last=deal) or held_out(wave, deal))
+    monkeypatch.setattr(
+        resample.Wave, "_slots", lambda wave, deal, first: seen.update(last=deal) or held_out(wave, deal, first)
+    )
     found, deal = analyse(frame, f"cv {scheme}, permutations = 60"), seen["last"]
     x, accuracies = arrays(frame)[0], []
     for draw in range(60):

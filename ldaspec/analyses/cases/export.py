@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from ldaspec.analyses.cases.tables import STATUSES, Cases, classify_into, with_copies
-from ldaspec.arrays import Ints
+from ldaspec.arrays import Floats, Ints
 from ldaspec.engine.blocks import Block
 from ldaspec.evaluation.held_out import HeldOutRows
 from ldaspec.fitting.frozen import FrozenRule
@@ -52,10 +52,10 @@ class Export:
         return with_copies(cases.arrow().add_column(1, "group", batch.labels()), batch)
 
     def _add_held_out(self, cases: Cases, groups: Sequence[str], batch_rows: Ints, used: Block, scorer: Scorer) -> None:
-        # The empty piece makes the columns, which every batch has to have.
-        nothing = (used.row[:0], used.group[:0], np.empty((len(groups), 0)))
-        pieces = self.held_out.of(used, scorer) if self.held_out and len(used) else ()
-        for row, predicted, posterior in [nothing, *pieces]:
-            places = np.searchsorted(batch_rows, row)
+        def put(places: Ints, predicted: Ints, posterior: Floats) -> None:
             cases.put("cv_predicted", places, predicted, groups)
             cases.put_by_group("cv_posterior", places, posterior, groups)
+
+        put(used.row[:0], used.group[:0], np.empty((len(groups), 0)))  # every batch has to have the columns
+        if self.held_out and len(used) and (piece := self.held_out.of(used, scorer)):
+            put(np.searchsorted(batch_rows, piece.row), piece.outcome.predicted, piece.outcome.posterior)

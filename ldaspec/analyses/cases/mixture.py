@@ -11,7 +11,7 @@ from ldaspec.data.dataset import Dataset
 from ldaspec.engine.blocks import Block
 from ldaspec.engine.sources import Executor
 from ldaspec.errors import Undefined
-from ldaspec.evaluation.held_out import HeldOutRows, in_row_order
+from ldaspec.evaluation.held_out import HeldOutRows
 from ldaspec.evaluation.theory import simulated_leave_one_out
 from ldaspec.fitting.frozen import FrozenRule
 from ldaspec.fitting.model import Scorer
@@ -48,10 +48,9 @@ def held_out_cases(
 
     def sampled(block: Block) -> list[Floats]:
         used = rule.transform.used_rows(block.batches[0])
-        pieces = list(held_out.of(used, Scorer(used.x))) if len(used) else []
-        if not pieces:
+        if not len(used) or not (piece := held_out.of(used, Scorer(used.x))):
             return []
-        row, _, posterior = in_row_order(pieces[::-1])
+        row, posterior = piece.row, piece.outcome.posterior
         cases = used.take(np.searchsorted(used.row, row))
         return [np.vstack([cases.group, cases.weights, posterior])[:, uniform(row, key) < share[cases.group]]]
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache
 from typing import cast
 
 import numpy as np
@@ -15,7 +15,7 @@ from ldaspec.arrays import Flags, Floats, Ints
 from ldaspec.data.cells import arrow
 from ldaspec.data.cells.labels import spell
 from ldaspec.data.cells.notation import TRUTHS, MissingCodes, Notation, tidy
-from ldaspec.immutable import immutable
+from ldaspec.immutable import immutable, unlocked_property
 
 # What Arrow raises for a value that Python can't hold: broken UTF-8, a date past 9999, an exotic type.
 UNREADABLE_VALUES = (UnicodeError, OverflowError, pa.ArrowNotImplementedError, pa.ArrowInvalid)
@@ -87,7 +87,7 @@ class Cells:
         kind = pa.string() if arrow.is_text(self._value_type) else self._value_type
         return replace(self, stored=arrow.single(self.stored).cast(kind))
 
-    @cached_property
+    @unlocked_property
     def _distinct(self) -> tuple[Ints, pa.Array]:
         """Each row's position among the distinct values, or −1."""
         stored = arrow.from_numpy(self.stored_numbers()) if self.stored is None else arrow.single(self.stored)

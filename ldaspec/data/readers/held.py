@@ -1,11 +1,13 @@
 """Tables whose columns are all in memory."""
 
+import math
 from collections.abc import Iterator, Sequence
 from functools import partial
 
 from ldaspec.arrays import Ints
 from ldaspec.data.cells.chunks import Cells, Chunk
 from ldaspec.data.readers.table import SAMPLE_ROWS, DataTable, Origin, Piece, Request
+from ldaspec.stats.matrices import slices
 
 
 class HeldTable(DataTable):
@@ -20,9 +22,13 @@ class HeldTable(DataTable):
 
     def pieces(self, request: Request) -> Iterator[Piece]:
         whole = self.read(request)
-        several = len(whole.lines) > request.chunk_rows
-        for start in range(0, len(whole.lines), request.chunk_rows):
-            yield partial(iter, [whole[start : start + request.chunk_rows] if several else whole])
+        rows = len(whole.lines)
+        if rows <= request.chunk_rows:
+            yield from [partial(iter, [whole])] if rows else ()
+            return
+        # An even number of equal pieces, so that no core waits long for the last.
+        count = 2 * math.ceil(rows / request.chunk_rows / 2)
+        yield from (partial(iter, [whole[some]]) for some in slices(rows, math.ceil(rows / count)))
 
 
 class ValueTable(HeldTable):

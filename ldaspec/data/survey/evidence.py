@@ -6,12 +6,14 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from ldaspec.arrays import Floats
+from ldaspec.arrays import Floats, Ints
 from ldaspec.data.schema.codes import USUAL_CODES
 from ldaspec.data.schema.needs import LabelColumn, Watch
-from ldaspec.data.survey.sample import RowSample, label_hashes, lowest, row_hashes, sample_size
+from ldaspec.data.survey.sample import RowSample, label_hashes, lowest, sample_size
 from ldaspec.data.survey.segments import ParsedChunk
 from ldaspec.immutable import immutable
+from ldaspec.stats.matrices import strips
+from ldaspec.stats.shuffle import row_hashes
 
 # A sampled row's place is its line, after the position of its file in the higher bits.
 LINE_BITS = 40
@@ -26,23 +28,26 @@ def _matrix(parsed: ParsedChunk, names: Sequence[str], rows: np.ndarray | slice)
     return np.array(columns).reshape(len(names), len(parsed.kept[rows])).T
 
 
+def _beside(x: Floats, columns: Sequence[Ints]) -> Floats:
+    return np.column_stack([x, *columns]) if columns else x
+
+
 def sample_of(parsed: ParsedChunk, watch: Watch, file: int, bound: int) -> RowSample:
     """Of the used rows. Its `x` has the watched columns, and then a hash of each categorical predictor's level."""
     segment, needs, size = parsed.segment, parsed.needs, sample_size(parsed.needs.width)
     levels = [label_hashes(segment.labels[LabelColumn("level", name)], slice(None)) for name in needs.categorical]
-    keyed = _matrix(parsed, watch.most_varied, slice(None))
-    keys = row_hashes(np.column_stack([keyed, *levels]) if levels else keyed)
+    keys = row_hashes(_beside(_matrix(parsed, watch.most_varied, slice(None)), levels))
     rows = lowest(keys, np.flatnonzero(segment.used & (keys <= bound)), size)
     x = _matrix(parsed, watch.columns, rows)
-    x = np.column_stack([x, *(level[rows] for level in levels)]) if levels else x
+    sampled_levels = [level[rows] for level in levels]
+    content = row_hashes(_beside(x[:, : len(watch.predictors)], sampled_levels))
     group, subject = (
         label_hashes(segment.labels[column], rows) if column.name else np.zeros(len(rows), int)
         for column in (needs.group_column, LabelColumn("subject", needs.subject or ""))
     )
-    content = row_hashes(np.delete(x, slice(len(watch.predictors), len(watch.columns)), axis=1))
     lines = segment.lines
     place = (lines.start + rows * lines.step if isinstance(lines, range) else lines[rows]) + (file << LINE_BITS)
-    return RowSample.of(keys[rows], content, group, subject, place, x, size)
+    return RowSample.of(keys[rows], content, group, subject, place, _beside(x, sampled_levels), size)
 
 
 @immutable
@@ -60,7 +65,9 @@ class Extremes:
     def of(parsed: ParsedChunk, watch: Watch) -> Extremes:
         scope, numbers, watched = parsed.scope, parsed.segment.numbers, watch.columns
         if isinstance(numbers, np.ndarray) and watched == parsed.needs.numeric:
-            columns, ends = numbers.T, np.array([np.fmin.reduce(numbers), np.fmax.reduce(numbers)])
+            # A few columns at a time, which are still in the cache for their second end.
+            columns, parts = numbers.T, (numbers[:, some] for some in strips(len(watched), scope.rows, fewest=1))
+            ends = np.hstack([[np.fmin.reduce(part), np.fmax.reduce(part)] for part in parts])
         else:
             columns = [scope.unchecked(name).data for name in watched]  # type: ignore[assignment]
             ends = np.array([[end.reduce(column) for column in columns] for end in (np.fmin, np.fmax)])

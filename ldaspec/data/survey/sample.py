@@ -21,15 +21,6 @@ def sample_size(columns: int) -> int:
     return min(max(_SAMPLED_CELLS // max(columns, 1), 500), 10_000)
 
 
-def row_hashes(x: Floats) -> Ints:
-    """Equal for equal rows, on any machine. Adding 0 makes −0 into 0."""
-    bits = (x + 0.0).view(np.uint64)
-    bits ^= bits >> np.uint64(32)
-    # A sum with odd random factors, which wraps around. Its high bits are the well-mixed ones.
-    bits *= hashed(np.arange(x.shape[1]), 1) | np.uint64(1)
-    return bits.sum(axis=1, initial=2**63)
-
-
 def label_hashes(coded: Coded, rows: Ints | slice) -> Ints:
     """A number that stands for each row's label in every chunk alike."""
     present, places = np.unique(coded.codes[rows], return_inverse=True)
@@ -78,7 +69,8 @@ class RowSample:
     @staticmethod
     def merged(samples: Sequence[RowSample], size: int) -> RowSample:
         key, content, group, count, subject, first, last, x = (
-            np.concatenate(parts) for parts in zip(*(vars(sample).values() for sample in samples), strict=True)
+            np.concatenate(parts) if len(parts) > 1 else parts[0]
+            for parts in zip(*(vars(sample).values() for sample in samples), strict=True)
         )
         order = np.argsort(key)
         starts = np.flatnonzero(np.diff(key[order], prepend=~key[order[:1]]))

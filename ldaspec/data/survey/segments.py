@@ -26,6 +26,9 @@ from ldaspec.immutable import immutable
 from ldaspec.syntax.spelling import format_expression, format_name
 from ldaspec.syntax.tree import Node, Text, names_in, operands_in
 
+# A few groups have all appeared by then.
+_EARLY_ROWS = 1000
+
 
 @immutable
 class Segment:
@@ -116,7 +119,9 @@ def _as_one_matrix(columns: Sequence[Floats]) -> Floats | None:
 def _by_appearance(coded: Coded, kept: Flags) -> Coded:
     """The labels of the kept rows alone, in order of first appearance."""
     codes, first = np.where(kept, coded.codes, -1), np.full(len(coded.labels) + 1, len(kept))
-    np.minimum.at(first, codes, np.arange(len(kept)))
+    np.minimum.at(first, codes[:_EARLY_ROWS], np.arange(min(len(kept), _EARLY_ROWS)))
+    if (first[:-1] == len(kept)).any():
+        np.minimum.at(first, codes, np.arange(len(kept)))
     order = np.argsort(first[:-1])[: np.count_nonzero(first[:-1] < len(kept))]
     renumbered = np.full(len(first), -1, np.int32)
     renumbered[order] = np.arange(len(order))

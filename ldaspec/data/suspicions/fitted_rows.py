@@ -6,7 +6,7 @@ import numpy as np
 
 from ldaspec.arrays import Ints
 from ldaspec.data.dataset import Dataset
-from ldaspec.data.survey.sample import RowSample, Sampling, lowest, row_hashes, sample_size
+from ldaspec.data.survey.sample import RowSample, Sampling, lowest, sample_size
 from ldaspec.data.suspicions.coincidence import beyond_chance, distinct_ranks, twin_chances
 from ldaspec.data.suspicions.suspicion import Suspicion
 from ldaspec.engine.blocks import Block
@@ -15,6 +15,7 @@ from ldaspec.engine.sources import Batch, Executor
 from ldaspec.errors import Diagnostic
 from ldaspec.language.statements.sources import Validate
 from ldaspec.results.notices import notice
+from ldaspec.stats.shuffle import row_hashes
 from ldaspec.wording import counted, verb
 
 # How much more often rows may coincide than they would if their columns were independent.

@@ -12,7 +12,7 @@ from ldaspec.engine.rows import Rows
 from ldaspec.fitting.view import View
 from ldaspec.language.statements.crossvalidation import Scheme
 from ldaspec.resampling.draws import Deal
-from ldaspec.resampling.folds import Folds, Repeats, Units, random_folds
+from ldaspec.resampling.folds import Folds, Repeats, Units, random_repeats
 from ldaspec.stats.rank import constancy
 from ldaspec.stats.shuffle import hashed, key_for, uniform
 
@@ -34,8 +34,7 @@ def inner_folds(view: View) -> tuple[Rows, Repeats]:
     rows, cases = (view.rows, counts.astype(int)) if setup.subjects else _in_own_order(view)
     units = Units.of(rows, cases, setup.subjects, seed)
     repeats = int(np.clip(_WANTED_CASES // counts.sum(), 1, _MOST_REPEATS))
-    division = partial(random_folds, Scheme("kfold", FOLDS), units)
-    return rows, Repeats(repeats, division(0).count, division)
+    return rows, random_repeats(Scheme("kfold", FOLDS), units, repeats)
 
 
 def _in_own_order(view: View) -> tuple[Rows, Ints]:

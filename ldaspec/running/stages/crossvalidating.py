@@ -85,7 +85,8 @@ def _fit_passes(spec: Spec, scheme: Scheme, draws: int) -> Passes:
 def _fitter(run: Run, scheme: Scheme) -> FoldFitter:
     spec, view, precise = run.spec, run.view, run.fit.view.accumulation.precise
     if scheme.permutations or not spec.has_closed_form(scheme):
-        run.fold_rows = run.fold_rows if run.fold_rows.in_memory else run.fold_rows.held()
+        # Stacked fits sort each block for themselves, which is quickest while it stays in the processor's cache.
+        run.fold_rows = run.fold_rows if run.fold_rows.in_memory else run.fold_rows.held(joined=not spec.plain)
     stacking = Stacking(run.classifiers, view.summary.means) if spec.plain else None
     from_whole, whole = scheme.kind in ("loo", "kfold"), {one.method.name: one.model for one in run.classifiers}
     return FoldFitter(view.setup, run.fold_rows, precise, from_whole, stacking, run.fit.own_spread(), whole=whole)

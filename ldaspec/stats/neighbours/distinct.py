@@ -3,14 +3,14 @@
 import numpy as np
 
 from ldaspec.arrays import Floats, Ints
-from ldaspec.stats.shuffle import hashed
+from ldaspec.stats.shuffle import row_hashes
 
 
 class DistinctRows:
     """The rows of a matrix with their copies merged, and a way to find them again."""
 
     def __init__(self, x: Floats) -> None:
-        order = np.argsort(keys := _keys(x))
+        order = np.argsort(keys := row_hashes(x))
         repeats, first = np.flatnonzero(np.diff(keys[order]) == 0), np.ones(len(x), dtype=bool)
         first[repeats + 1] = (x[order[repeats + 1]] != x[order[repeats]]).any(axis=1)
         self.rows, self._keys = np.ascontiguousarray(x[order[first]]), keys[order[first]]
@@ -19,12 +19,6 @@ class DistinctRows:
 
     def find(self, x: Floats) -> Ints | None:
         """The place of each row; None unless all are found. One whose key another row has too may be missed."""
-        order, places = np.argsort(keys := _keys(x)), np.empty(len(x), dtype=np.intp)
+        order, places = np.argsort(keys := row_hashes(x)), np.empty(len(x), dtype=np.intp)
         places[order] = np.minimum(np.searchsorted(self._keys, keys[order]), len(self._keys) - 1)
         return places if np.array_equal(self.rows.take(places, axis=0), x) else None
-
-
-def _keys(x: Floats) -> Ints:
-    """A hash of each row's bits, in whole numbers so that no order of adding can change it."""
-    halves = np.ascontiguousarray(x).view(np.uint32)
-    return np.einsum("rh,h->r", halves, hashed(np.arange(halves.shape[1]), 1))

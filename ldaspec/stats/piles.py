@@ -1,0 +1,72 @@
+"""Entries sorted into piles, so that one call of NumPy does the same arithmetic for many piles."""
+
+from __future__ import annotations
+
+from bisect import bisect
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ldaspec.arrays import Flags, Ints
+from ldaspec.immutable import immutable
+from ldaspec.stats.matrices import slices
+
+# So many numbers stay in the processor's cache.
+NUMBERS_AT_ONCE = 200_000
+# The longest pile of a stack over its shortest.
+_UNEVENNESS = 1.2
+
+
+@immutable
+class Stacked:
+    """Some `piles` side by side, as piles × height. Their `entries` have the places that are `filled`."""
+
+    piles: slice
+    entries: slice
+    filled: Flags
+
+    @staticmethod
+    def of(piles: slice, start: int, heights: Ints) -> Stacked:
+        return Stacked(piles, slice(start, start + int(heights.sum())), np.arange(heights[-1]) < heights[:, None])
+
+    def spread(self, by_entry: NDArray[Any]) -> NDArray[Any]:
+        """With 0 in the empty places."""
+        stacked = np.zeros(self.filled.shape, by_entry.dtype)
+        stacked[self.filled] = by_entry[self.entries]
+        return stacked
+
+    def gathered(self, stacked: NDArray[Any]) -> NDArray[Any]:
+        """By entry again, from the last two axes."""
+        return stacked.reshape(*stacked.shape[:-2], -1).take(np.flatnonzero(self.filled), axis=-1, mode="wrap")
+
+
+@immutable
+class Piles:
+    """The entries in `order`, pile by pile. The piles that have any are the `numbers`, from the smallest up."""
+
+    order: Ints
+    numbers: Ints
+    sizes: Ints
+
+    @staticmethod
+    def of(pile: Ints) -> Piles:
+        """From each entry's pile."""
+        sizes = np.bincount(pile)
+        by_size = np.argsort(sizes, kind="stable")
+        rank = np.empty(len(sizes), np.min_scalar_type(len(sizes)))  # NumPy sorts short keys by radix
+        rank[by_size] = np.arange(len(sizes))
+        numbers = by_size[sizes[by_size] > 0]
+        return Piles(np.argsort(rank.take(pile), kind="stable"), numbers, sizes[numbers])
+
+    def stacks(self, width: int) -> Iterator[Stacked]:
+        """All the entries in order, of which each has `width` numbers. A large pile comes in several parts."""
+        most, sizes, first, start = max(NUMBERS_AT_ONCE // width, 256), self.sizes.tolist(), 0, 0
+        while first < len(sizes):
+            last = min(bisect(sizes, sizes[first] * _UNEVENNESS), first + max(most // sizes[first], 1))
+            heights = self.sizes[first:last]
+            for part in slices(sizes[last - 1], most):
+                yield (stacked := Stacked.of(slice(first, last), start, np.minimum(heights, part.stop) - part.start))
+                start = stacked.entries.stop
+            first = last
