@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import fields
-from functools import cached_property
 from itertools import permutations
 
 import numpy as np
@@ -14,7 +13,7 @@ from ldaspec.arrays import Flags, Floats, Ints
 from ldaspec.engine.blocks import Block
 from ldaspec.engine.picked import Picked, smallest
 from ldaspec.engine.rows import merge
-from ldaspec.immutable import immutable
+from ldaspec.immutable import immutable, unlocked_property
 from ldaspec.rules.decision import TIE, Outcome
 from ldaspec.stats.inference.roc import Area, Scores
 from ldaspec.stats.inference.typicality import UsualDistances
@@ -63,9 +62,10 @@ class Tally:
     """
 
     confusion: Floats
-    # Of the cases that are not atypical: a pair for each step of certainty, the same at the priors' shares of the
-    # groups, and under `assign posterior` the pair of their certainties.
-    by_certainty: Floats
+    # Of the cases that are not atypical: their pair; under `assign`, a pair for each step of certainty; the same at the
+    # priors' shares of the groups; and under `assign posterior`, the pair of their certainties.
+    typical: Floats
+    by_certainty: Floats | None
     at_priors: Floats | None
     certainties: tuple[LogOdds, LogOdds] | None
     by_subject: Floats | None
@@ -80,12 +80,16 @@ class Tally:
     def merge(self, other: Tally) -> Tally:
         return Tally(*(merge(getattr(self, part.name), getattr(other, part.name)) for part in fields(self)))
 
-    @cached_property
+    @unlocked_property
     def scores(self) -> list[Scores]:
         """The log-odds of each of two groups, in order."""
         return [group.scores() for group in self.log_odds or ()]
 
-    @cached_property
+    @property
+    def has_area(self) -> bool:
+        return bool(self.log_odds and self.confusion[:2].sum(axis=1).all())
+
+    @unlocked_property
     def area(self) -> Area:
         return self.scores[1].area_above(self.scores[0])
 
@@ -112,6 +116,7 @@ class Tallier:
     labels: int
     subjects: int
     cases: float
+    counts_steps: bool
     keeps_certainties: bool
     positive: int
     folds: tuple[str, int] | None = None
@@ -130,19 +135,24 @@ class Tallier:
         def count(cell: Ints, rows: int, columns: int = 2, weight: Floats | None = block.weight) -> Floats:
             return np.bincount(cell, weight, rows * columns).reshape(rows, columns).astype(float)
 
-        groups, typical, at_priors, certainties = outcome.groups, ~outcome.atypical, None, None
-        # Step 0 collects the atypical cases.
-        rough, steps = outcome.rough_certainty(), len(STEP_STARTS) + 1
-        step = (step_of(rough) + 1) * typical * 2 + right
+        groups, typical, wrong = outcome.groups, ~outcome.atypical, np.flatnonzero(~right & listed)
+        by_certainty = at_priors = certainties = None
+        if self.counts_steps or self.prior_weights is not None:
+            rough, steps = outcome.rough_certainty(), len(STEP_STARTS) + 1
+            step = (step_of(rough) + 1) * typical * 2 + right  # step 0 collects the atypical cases
+            by_certainty, rough = count(step, steps)[1:] if self.counts_steps else None, rough[wrong]
+        else:
+            rough = outcome.take(wrong).rough_certainty()
         if self.prior_weights is not None:
-            weight = self.prior_weights[block.group]
+            weight = self.prior_weights.take(block.group)
             at_priors = count(step, steps, weight=weight if block.weight is None else weight * block.weight)[1:]
         if self.keeps_certainties:
             certainties = self._split(block, outcome.certainty, typical & ~right, typical & right)
         log_odds, remoteness = outcome.log_odds, outcome.remoteness
         return Tally(
             confusion=count(block.group * groups + outcome.predicted, self.labels, groups),
-            by_certainty=count(step, steps)[1:],
+            typical=count(typical.view(np.uint8) * 2 + right, 2)[1],
+            by_certainty=by_certainty,
             at_priors=at_priors,
             certainties=certainties,
             by_subject=None if block.subject is None else count(block.subject * 2 + right, self.subjects),
@@ -159,7 +169,7 @@ class Tallier:
             remoteness=None
             if remoteness is None
             else np.array([UsualDistances.sums(measure, block.group, block.weights, groups) for measure in remoteness]),
-            mistakes=_mistakes(block, outcome, rough, np.flatnonzero(~right & listed)),
+            mistakes=_mistakes(block, outcome, wrong, rough),
         )
 
     def _bands(self, block: Block, posterior: Floats) -> PosteriorBands:
@@ -177,10 +187,9 @@ class Tallier:
         return part(np.flatnonzero(first)), part(np.flatnonzero(second))
 
 
-def _mistakes(block: Block, outcome: Outcome, rough: Floats, wrong: Ints) -> Picked:
-    """The most certain first; of those that are as certain but for rounding, the earlier in the data."""
+def _mistakes(block: Block, outcome: Outcome, wrong: Ints, rough: Floats) -> Picked:
+    """The most certain first, or else the earlier in the data. `rough` has the `wrong` cases' rough certainties."""
     if len(wrong) > limits.LISTED_MISTAKES:
-        rough = rough[wrong]
         wrong = wrong[rough >= np.partition(rough, -limits.LISTED_MISTAKES)[-limits.LISTED_MISTAKES] - _ROUGHNESS]
     certainty = outcome.take(wrong).certainty
     key = -certainty.round(6) + 1j * block.row[wrong]  # NumPy orders complex numbers by their real parts first

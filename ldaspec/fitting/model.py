@@ -57,10 +57,11 @@ class Scorer:
 
     def own_d2(self, model: Model[GaussianRule], group: Ints) -> Floats:
         """From one group for each row, which where the groups have their own matrices is a fraction of the work."""
-        if model.rule.pooled or model in self._evidence:
-            return own_entries(self.d2(model), group)
         if model not in self._own or self._own[model][0] is not group:
-            self._own[model] = group, model.rule.own_d2(model.features.apply(self.x), group)
+            if model.rule.pooled or model in self._evidence:
+                self._own[model] = group, own_entries(self.d2(model), group)
+            else:
+                self._own[model] = group, model.rule.own_d2(model.features.apply(self.x), group)
         return self._own[model][1]
 
 

@@ -20,8 +20,9 @@ from ldaspec.resampling.draws import Deal, Dealer
 from ldaspec.stats.shuffle import key_for, permuted, uniform
 
 _COPIES_AT_ONCE = 250_000
-# Up to this many cases, a division is worked out once for all the blocks; from that many, on several threads.
-_MOST_TABULATED, _WORTH_THREADS = 2_000_000, 20_000
+# Up to this many cases, a division is worked out once for all the blocks.
+_MOST_TABULATED = 2_000_000
+_CASES_WORTH_THREADS = 200_000
 
 
 @immutable
@@ -42,7 +43,6 @@ class Repeats:
     count: int
     folds: int
     division: Callable[[int], Folds]
-    executor: Executor = Threads(1)
 
     @staticmethod
     def once(folds: Folds) -> Repeats:
@@ -54,7 +54,7 @@ class Repeats:
         return self.count > 1 and self.folds > 1
 
     def dealer(self, draws: range) -> Dealer:
-        divisions = dict(zip(draws, self.executor.map(self.division, draws), strict=True))
+        divisions = {draw: self.division(draw) for draw in draws}
         return lambda block, run: Deal.joined([divisions[draw].deal(Deal.whole(block, draw)) for draw in run])
 
 
@@ -74,7 +74,7 @@ class Units:
     @staticmethod
     def of(rows: Rows, cases: Ints, subjects: int, seed: int) -> Units:
         strata = _by_subject(rows, subjects, len(cases), lambda block: block.group) if subjects else None
-        return Units(cases, strata, seed, rows.local if cases.sum() > _WORTH_THREADS else Threads(1))
+        return Units(cases, strata, seed, rows.local if cases.sum() > _CASES_WORTH_THREADS else Threads(1))
 
     @property
     def sizes(self) -> Ints:
@@ -144,7 +144,7 @@ def _given_folds(scheme: Scheme, units: Units, rows: Rows, levels: int) -> Folds
 
 
 def random_repeats(scheme: Scheme, units: Units, repeats: int) -> Repeats:
-    return Repeats(repeats, _fold_count(scheme, units), partial(random_folds, scheme, units), units.executor)
+    return Repeats(repeats, _fold_count(scheme, units), partial(random_folds, scheme, units))
 
 
 def _fold_count(scheme: Scheme, units: Units) -> int:

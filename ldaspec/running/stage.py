@@ -138,8 +138,9 @@ class Run:
             len(self.view.setup.groups),
             dataset.subjects,
             cases,
-            bool(self.decision.least_posterior),
-            self.decision.positive,
+            counts_steps="assign" in self.spec.places,
+            keeps_certainties=bool(self.decision.least_posterior),
+            positive=self.decision.positive,
         )
 
     @property

@@ -54,7 +54,9 @@ def own_entries(by_group: Floats, group: Ints) -> Floats:
 
 
 def own_cells(group: Ints) -> Ints:
-    return group * np.intp(len(group)) + np.arange(len(group))
+    cells = group * np.intp(len(group))
+    cells += np.arange(len(group))
+    return cells
 
 
 def column_squares(x: Floats) -> Floats:

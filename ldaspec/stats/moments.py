@@ -13,7 +13,7 @@ from ldaspec.stats.matrices import column_squares, contiguous, slices, stable_or
 # Products lose ε·κ² of their accuracy. The sum of the variance inflation factors bounds κ²/p from above.
 WORST_INFLATION = 1e6
 _HARDLY_VARIES = 1e-4
-_SORTED_NUMBERS = 600_000
+_SORTED_NUMBERS = 1_000_000
 
 
 @immutable

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from bisect import bisect
 from collections.abc import Iterator
 from typing import Any
 
@@ -14,9 +13,9 @@ from ldaspec.immutable import immutable
 from ldaspec.stats.matrices import slices
 
 # So many numbers stay in the processor's cache.
-NUMBERS_AT_ONCE = 200_000
-# The longest pile of a stack over its shortest.
-_UNEVENNESS = 1.2
+_STACKED_NUMBERS = 400_000
+# A stack may have empty places for this many numbers, which cost about as much as the calls for one more stack.
+_EMPTY_NUMBERS = 15_000
 
 
 @immutable
@@ -62,9 +61,12 @@ class Piles:
 
     def stacks(self, width: int) -> Iterator[Stacked]:
         """All the entries in order, of which each has `width` numbers. A large pile comes in several parts."""
-        most, sizes, first, start = max(NUMBERS_AT_ONCE // width, 256), self.sizes.tolist(), 0, 0
+        most, sizes, first, start = max(_STACKED_NUMBERS // width, 256), self.sizes.tolist(), 0, 0
         while first < len(sizes):
-            last = min(bisect(sizes, sizes[first] * _UNEVENNESS), first + max(most // sizes[first], 1))
+            next_sizes = self.sizes[first : first + max(most // sizes[first], 1)]
+            places = next_sizes * np.arange(1, len(next_sizes) + 1)
+            fitting = (places <= most) & ((places - np.cumsum(next_sizes)) * width <= _EMPTY_NUMBERS)
+            last = first + max(int(fitting.sum()), 1)
             heights = self.sizes[first:last]
             for part in slices(sizes[last - 1], most):
                 yield (stacked := Stacked.of(slice(first, last), start, np.minimum(heights, part.stop) - part.start))

@@ -61,15 +61,16 @@ def permuted(positions: Ints, size: int, key: int) -> Ints:
     bits = size.bit_length() // 2
     width, height = 1 << bits, -(-size >> bits)
     noise = (hashed(np.arange(_ROUNDS * (width + height)), key) >> np.uint64(1)).view(np.int64).reshape(_ROUNDS, -1)
-    across, down = noise[:, :height] % width, noise[:, height:] % height
-    wrapped = np.tile(np.arange(height), 2)
+    short = np.min_scalar_type(2 * max(width, height))
+    across, down = (noise[:, :height] % width).astype(short), (noise[:, height:] % height).astype(short)
 
     def network(cells: Ints) -> Ints:
-        row, column = cells >> bits, cells & (width - 1)
+        row, column = (cells >> bits).astype(short), (cells & (width - 1)).astype(short)
         for step in range(_ROUNDS):
-            column ^= across[step].take(row)
-            row = wrapped.take(row + down[step].take(column))
-        return (row << bits) | column
+            column ^= across[step].take(row, mode="wrap")
+            row += down[step].take(column, mode="wrap")
+            np.minimum(row, row - height, out=row)  # modulo the height, since what falls below 0 wraps around
+        return (row.astype(np.int64) << bits) | column
 
     moved = network(positions.astype(np.int64))
     outside = np.flatnonzero(moved >= size)

@@ -8,7 +8,10 @@ from ldaspec.arrays import Flags, Floats, Ints
 from ldaspec.immutable import immutable
 from ldaspec.stats.matrices import slices
 from ldaspec.stats.moments import WORST_INFLATION
-from ldaspec.stats.piles import NUMBERS_AT_ONCE, Piles
+from ldaspec.stats.piles import Piles
+
+# So many numbers stay in the processor's cache.
+_NUMBERS_AT_ONCE = 100_000
 
 
 @immutable
@@ -57,10 +60,10 @@ class Sums:
         (samples, _), (groups, columns) = weights.shape, centres.shape
         residuals = x - centres[group]
         members, products = np.eye(groups)[group], np.zeros((samples, columns, columns + groups))
-        with_members, step = np.hstack([residuals, members]), max(NUMBERS_AT_ONCE // columns, 256)
+        with_members, step = np.hstack([residuals, members]), max(_NUMBERS_AT_ONCE // columns, 256)
         for rows in slices(len(x), step):
             across = np.ascontiguousarray(residuals[rows].T)
-            for some in slices(samples, max(NUMBERS_AT_ONCE // across.size, 1)):
+            for some in slices(samples, max(_NUMBERS_AT_ONCE // across.size, 1)):
                 weighted = (weights[some, None, rows] * across).reshape(-1, across.shape[1])
                 products[some] += (weighted @ with_members[rows]).reshape(-1, columns, columns + groups)
         return Sums(weights @ members, products[..., columns:].mT, products[:, None, :, :columns])

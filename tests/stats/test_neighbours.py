@@ -52,7 +52,7 @@ def test_copies_of_a_row_are_merged_and_found_again():
 
 
 def test_rows_whose_keys_collide_are_not_taken_for_each_other(monkeypatch):
-    monkeypatch.setattr(distinct, "_keys", lambda x: x[:, 0].astype(np.uint64))
+    monkeypatch.setattr(distinct, "row_hashes", lambda x: x[:, 0].astype(np.uint64))
     x = np.random.default_rng(0).integers(4, size=(200, 3)).astype(float)
     merged = distinct.DistinctRows(x)
     np.testing.assert_array_equal(merged.rows[merged.places], x)

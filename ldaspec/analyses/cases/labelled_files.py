@@ -22,8 +22,9 @@ def record_validation(
         len(dataset.labels),
         dataset.subjects,
         dataset.rows.read,
-        bool(sheet.decision.least_posterior),
-        sheet.decision.positive,
+        counts_steps=True,
+        keeps_certainties=bool(sheet.decision.least_posterior),
+        positive=sheet.decision.positive,
     )
 
     def score(block: Block) -> tuple[Mapping[str, Tally], int] | None:

@@ -144,13 +144,15 @@ def _record_uncertainty(tally: Tally, sheet: Scoresheet, record: Recorder) -> No
 
 
 def _record_assignment(tally: Tally, decision: Decision, record: Recorder) -> None:
-    cases, assigned = tally.confusion.sum(), tally.by_certainty.sum(axis=0)
+    cases, assigned = tally.confusion.sum(), tally.typical
     if tally.certainties:
         joined = (pile.joined() for pile in tally.certainties)
         assigned = np.array(
             [np.sum(~decision.undetermined(x.astype(float)) * (1 if w is None else w)) for x, w in joined]
         )
     record.several("M.E", coverage=assigned.sum() / cases, assigned_accuracy=float(ratio(assigned[1], assigned.sum())))
+    if tally.by_certainty is None:
+        return
     at_least = np.cumsum(tally.by_certainty[::-1], axis=0)[::-1]
     steps = np.flatnonzero(tally.by_certainty.any(axis=1))
     # Past a ceiling, no threshold tells the steps apart.
@@ -162,7 +164,7 @@ def _record_assignment(tally: Tally, decision: Decision, record: Recorder) -> No
 
 
 def _record_two_groups(tally: Tally, sheet: Scoresheet, record: Recorder) -> None:
-    if tally.bands and tally.confusion[:2].sum(axis=1).all():
+    if tally.bands and tally.has_area:
         apparent, paired = sheet.apparent.get(record.method), sheet.paired_auc.get(record.method)
         widening = accuracy.for_few_clusters(*_design(tally, sheet.repeats))
         two_groups.record_area(tally, apparent, paired, sheet.repeats, widening, record)

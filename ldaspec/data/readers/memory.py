@@ -121,9 +121,10 @@ def _open_frame(frame: "pd.DataFrame", origin: Origin) -> MemoryTable:
     # A Series for each of thousands of short columns takes longer than one copy of them all.
     together = np.flatnonzero((frame.dtypes == np.float64) & (len(frame) < len(names))).tolist()
     floats = dict(zip(together, np.asfortranarray(frame.iloc[:, together].to_numpy(float)).T, strict=True))
-    columns = [
-        Cells(None, floats[at]) if at in floats else _series_cells(frame.iloc[:, at]) for at in range(len(names))
-    ]
+    others = (
+        series for _, series in (frame.iloc[:, ~np.isin(range(len(names)), together)] if together else frame).items()
+    )
+    columns = [Cells(None, floats[at]) if at in floats else _series_cells(next(others)) for at in range(len(names))]
     columns += [_series_cells(frame.index.get_level_values(name).to_series()) for name in levels]
     table = MemoryTable(origin, [*names, *levels], columns, len(frame))
     as_categories(table, range(len(names), len(columns)))

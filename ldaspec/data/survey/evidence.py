@@ -12,7 +12,6 @@ from ldaspec.data.schema.needs import LabelColumn, Watch
 from ldaspec.data.survey.sample import RowSample, label_hashes, lowest, sample_size
 from ldaspec.data.survey.segments import ParsedChunk
 from ldaspec.immutable import immutable
-from ldaspec.stats.matrices import strips
 from ldaspec.stats.shuffle import row_hashes
 
 # A sampled row's place is its line, after the position of its file in the higher bits.
@@ -65,9 +64,8 @@ class Extremes:
     def of(parsed: ParsedChunk, watch: Watch) -> Extremes:
         scope, numbers, watched = parsed.scope, parsed.segment.numbers, watch.columns
         if isinstance(numbers, np.ndarray) and watched == parsed.needs.numeric:
-            # A few columns at a time, which are still in the cache for their second end.
-            columns, parts = numbers.T, (numbers[:, some] for some in strips(len(watched), scope.rows, fewest=1))
-            ends = np.hstack([[np.fmin.reduce(part), np.fmax.reduce(part)] for part in parts])
+            columns = numbers.T
+            ends = np.array([np.fmin.reduce(numbers), np.fmax.reduce(numbers)]) if parsed.ends is None else parsed.ends
         else:
             columns = [scope.unchecked(name).data for name in watched]  # type: ignore[assignment]
             ends = np.array([[end.reduce(column) for column in columns] for end in (np.fmin, np.fmax)])

@@ -101,15 +101,20 @@ class OpenSource:
             self.advance(rows_read, max(rows_read, self._expected_rows))
 
     def rows_in_a_batch(self, columns: int) -> int:
-        """A large table in memory gets longer batches, in which threads wait less for each other's calls of NumPy."""
-        usual, held = default_batch_rows(columns), all(table.storage == "held" for table in self.tables)
-        rows = sum(table.rows for table in self.tables) if held and not self.subset else 0
-        return self.batch_rows or min(max(rows // _FEWEST_LONG_BATCHES, usual), 4 * usual)
+        return self.batch_rows or self._long_batch(columns) or default_batch_rows(columns)
+
+    def _long_batch(self, columns: int) -> int | None:
+        """Each chunk of a table in memory is one batch, in which threads wait less for each other's calls of NumPy."""
+        if self.batch_rows or self.subset or any(table.storage != "held" for table in self.tables):
+            return None
+        usual, rows = CHUNK_BATCHES * default_batch_rows(columns), sum(table.rows for table in self.tables)
+        return min(max(rows // _FEWEST_LONG_BATCHES, usual), 2 * usual)
 
     def pieces(self, recipes: Sequence[Recipe]) -> Iterator[tuple[int, Piece]]:
         """Each piece, after the position of its file."""
         for file, (table, recipe) in enumerate(zip(self.tables, recipes, strict=True)):
-            chunk_rows = CHUNK_BATCHES * self.rows_in_a_batch(recipe.needs.width)
+            width = recipe.needs.width
+            chunk_rows = self._long_batch(width) or CHUNK_BATCHES * self.rows_in_a_batch(width)
             yield from ((file, piece) for piece in table.pieces(recipe.request(chunk_rows, self.executor.remote)))
 
 

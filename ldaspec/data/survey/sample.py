@@ -10,6 +10,7 @@ import numpy as np
 from ldaspec.arrays import Floats, Ints
 from ldaspec.data.cells.chunks import Coded
 from ldaspec.immutable import immutable
+from ldaspec.stats.matrices import take_rows
 from ldaspec.stats.shuffle import hashed
 
 EVERY_KEY = 2**64 - 1
@@ -85,7 +86,7 @@ class RowSample:
             np.where(lowest_subject == highest_subject, lowest_subject, -1),
             np.minimum.reduceat(first[order], starts),
             np.maximum.reduceat(last[order], starts),
-            x[first_copy],
+            take_rows(x, first_copy),
         )
 
 

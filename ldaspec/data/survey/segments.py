@@ -23,6 +23,7 @@ from ldaspec.data.survey.copies import Copy
 from ldaspec.data.survey.scope import ChunkScope, Excerpt
 from ldaspec.errors import LdaspecError, mistake
 from ldaspec.immutable import immutable
+from ldaspec.stats.matrices import strips
 from ldaspec.syntax.spelling import format_expression, format_name
 from ldaspec.syntax.tree import Node, Text, names_in, operands_in
 
@@ -116,6 +117,13 @@ def _as_one_matrix(columns: Sequence[Floats]) -> Floats | None:
     return np.lib.stride_tricks.as_strided(first, (len(first), len(columns)), strides, writeable=False)
 
 
+def _sums_and_ends(x: Floats) -> tuple[Floats, Floats]:
+    """Of each column. A few at a time are read from memory only once."""
+    parts = [x[:, some] for some in strips(x.shape[1], len(x), fewest=1)] if x.strides[0] < x.strides[1] else [x]
+    found = np.hstack([[np.einsum("ij->j", part), np.fmin.reduce(part), np.fmax.reduce(part)] for part in parts])
+    return found[0], found[1:]
+
+
 def _by_appearance(coded: Coded, kept: Flags) -> Coded:
     """The labels of the kept rows alone, in order of first appearance."""
     codes, first = np.where(kept, coded.codes, -1), np.full(len(coded.labels) + 1, len(kept))
@@ -150,6 +158,7 @@ class ParsedChunk:
         self.kept = np.ones(scope.rows, bool)
         self.gaps: dict[str, Flags] = {}  # for each column that has any, where it is missing
         self.unseen: dict[str, Coded] = {}  # for each categorical predictor, its levels that no fitted row has
+        self.ends: Floats | None = None  # of the numeric columns, where they came with the sums
         self._faults: list[tuple[int, Callable[[int], LdaspecError]]] = []
 
         self._filter()
@@ -268,14 +277,19 @@ class ParsedChunk:
         columns = [self.scope.unchecked(name).data for name in self.needs.numeric]
         matrix = _as_one_matrix(columns)
         with np.errstate(all="ignore"):
-            sums = np.array([column.sum() for column in columns]) if matrix is None else np.einsum("ij->j", matrix)
+            if matrix is None:
+                sums = np.array([column.sum() for column in columns])
+            elif self.needs.watch:
+                sums, self.ends = _sums_and_ends(matrix)
+            else:
+                sums = np.einsum("ij->j", matrix)
             for position in np.flatnonzero(~np.isfinite(sums)):
                 name = self.needs.numeric[position]
                 column = self._finite(name)
                 (self._note_unanswered if name in self.needs.answers else self._note_gaps)(name, np.isnan(column))
                 sums[position] = np.nansum(column)
                 if column is not columns[position]:
-                    columns[position], matrix = column, None
+                    columns[position], matrix, self.ends = column, None, None
         if matrix is None and not borrowed:
             matrix = np.array(columns, float).reshape(len(columns), self.scope.rows).T
         return columns if matrix is None else matrix, sums

@@ -85,8 +85,7 @@ def _fit_passes(spec: Spec, scheme: Scheme, draws: int) -> Passes:
 def _fitter(run: Run, scheme: Scheme) -> FoldFitter:
     spec, view, precise = run.spec, run.view, run.fit.view.accumulation.precise
     if scheme.permutations or not spec.has_closed_form(scheme):
-        # Stacked fits sort each block for themselves, which is quickest while it stays in the processor's cache.
-        run.fold_rows = run.fold_rows if run.fold_rows.in_memory else run.fold_rows.held(joined=not spec.plain)
+        run.fold_rows = run.fold_rows if run.fold_rows.in_memory else run.fold_rows.held()
     stacking = Stacking(run.classifiers, view.summary.means) if spec.plain else None
     from_whole, whole = scheme.kind in ("loo", "kfold"), {one.method.name: one.model for one in run.classifiers}
     return FoldFitter(view.setup, run.fold_rows, precise, from_whole, stacking, run.fit.own_spread(), whole=whole)
@@ -150,6 +149,9 @@ def _cross_validate(scheme: Scheme, run: Run, advance: Advance) -> None:
     if repeats and setup.select and (setup.select.most or setup.select.direction == "subsets"):
         sheet = replace(sheet, sharing=after_search(len(run.fit.prepared().candidates.features), repeats.folds))
     sheet = sheet if scheme.kind == "holdout" else replace(sheet, apparent=run.scored.training)
+    # An AUC sorts all the cases, so those that are wanted are found side by side.
+    with_area = [tally for tally in (*tallies.values(), *sheet.apparent.values()) if tally.has_area]
+    list(fitter.executor.map(lambda tally: tally.area, with_area))
     record_performance(tallies, sheet, run.classifiers, run.record)
     if first:
         record_tuned_in_folds(folds.tuned, list(tallies), run.record)

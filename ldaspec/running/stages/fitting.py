@@ -118,7 +118,10 @@ def _take_moments(run: Run, advance: Advance) -> None:
     refusals.refuse_predictors_outside_the_mix(spec, dataset, transform)
     transform = transform.centred_on(used_rows(transform).head(_ROWS_FOR_ORIGIN))
     rows, setup = used_rows(transform), Setup.of(spec, dataset, transform)
-    run.view = View.read(setup, rows.held() if rows.cells <= _SMALL_CELLS else rows, Accumulation(), advance)
+    if rows.cells <= _SMALL_CELLS or (spec.plain and not all(map(spec.has_closed_form, spec.schemes))):
+        # Stacked folds sort each block for themselves, which is quickest while it stays in the processor's cache.
+        rows = rows.held(joined=rows.cells <= _SMALL_CELLS)
+    run.view = View.read(setup, rows, Accumulation(), advance)
     run.decision, run.fold_rows = setup.decision, run.view.rows
     refusals.refuse_extreme_scales(run.view)
 

@@ -78,7 +78,8 @@ class Mardia:
             for start in range(0, len(whitened), _STRIP):
                 inner, twice = whitened[start : start + _STRIP] @ whitened[start:].T, weight[start:] * 2
                 twice[:_STRIP] /= 2
-                third += float(weight[start : start + _STRIP] @ (inner * inner * inner) @ twice)
+                inner *= inner * inner
+                third += float(weight[start : start + _STRIP] @ inner @ twice)
         return Mardia(max(third, 0) / n**2, float(weight @ column_squares(whitened.T) ** 2) / n, n, p)
 
     def p_values(self, exact_moments: bool) -> tuple[float, float]:

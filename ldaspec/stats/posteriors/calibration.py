@@ -20,7 +20,7 @@ STEP_STARTS = np.expm1(np.arange(np.log1p(MOST_CERTAIN - _LEAST_COUNTED) * _STEP
 
 
 def step_of(certainty: Floats) -> Ints:
-    above = np.maximum(certainty.astype(np.float32) - np.float32(_LEAST_COUNTED - 1), 1)
+    above = np.maximum(certainty.astype(np.float32, copy=False) - np.float32(_LEAST_COUNTED - 1), 1)
     return (np.log(above) * _STEPS_TO_E).astype(np.intp)
 
 
