@@ -135,7 +135,8 @@ def refuse_predictors_outside_the_mix(spec: Spec, dataset: Dataset, transform: R
 def refuse_extreme_scales(view: View) -> None:
     summary = view.summary
     with np.errstate(all="ignore"):
-        size = np.abs(np.concatenate([summary.means + summary.origin, summary.within])).max(axis=0)
+        ends = summary.within.min(axis=0, initial=0), summary.within.max(axis=0, initial=0)
+        size = np.abs(np.vstack([summary.means + summary.origin, *ends])).max(axis=0)
     extreme = ~(size < limits.LARGEST_VALUE) | ((size > 0) & (size < 1 / limits.LARGEST_VALUE))
     if extreme.any():
         column = int(extreme.argmax())

@@ -108,7 +108,7 @@ class Cells:
 
     @property
     def holds_text(self) -> bool:
-        return arrow.is_text(self._value_type)
+        return self.stored is not None and arrow.is_text(self._value_type)
 
     def spellings(self, most: int | None = None) -> list[str]:
         distinct = self._distinct[1][:most]
@@ -159,8 +159,8 @@ class Cells:
         self, notation: Callable[[], Notation], missing: MissingCodes, truths: bool = False
     ) -> tuple[Floats, Flags | None]:
         """The numbers, with NaN where there is none, and the cells that hold something else, if any do."""
-        kind, unreadable = self._value_type, None
-        if arrow.is_number(kind) or pa.types.is_boolean(kind):
+        unreadable = None
+        if self.stored is None or arrow.is_number(kind := self._value_type) or pa.types.is_boolean(kind):
             values = self.stored_numbers()
         else:
             codes, distinct = self._distinct

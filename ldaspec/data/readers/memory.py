@@ -1,6 +1,7 @@
 """pandas, Polars and Arrow tables, read without copying their floats."""
 
 import sys
+from array import array
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -53,10 +54,11 @@ def describe_typed(table: DataTable, names: Row, columns: Sequence[Cells], schem
                 table.fields[at] = replace(table.fields[at], order=tuple(cells.spellings()))
 
 
-def _sample(cells: Cells, kind: Kind | None) -> list[object]:
+def _sample(cells: Cells, kind: Kind | None) -> Sequence[object]:
     """A value that Python can't hold stops only a run that uses its column."""
     with suppress(*UNREADABLE_VALUES):
-        return (cells.stored_numbers() if kind == "number" else cells.coded().texts()).tolist()
+        # Few numbers are ever looked at, and in wide data a list would make millions of objects.
+        return array("d", cells.stored_numbers().tobytes()) if kind == "number" else cells.coded().texts().tolist()
     return [f"unreadable {row}" for row in range(len(cells.stored or ()))]
 
 
@@ -107,13 +109,12 @@ def _series_cells(series: "pd.Series") -> Cells:
 
 
 def _column_names(frame: "pd.DataFrame") -> list[object]:
-    return [" ".join(map(str, name)) if isinstance(name, tuple) else name for name in frame.columns]
+    return [" ".join(map(str, name)) if isinstance(name, tuple) else name for name in frame.columns.tolist()]
 
 
 def _index_levels(frame: "pd.DataFrame") -> list[object]:
     """Those that a spec can name, as it does columns."""
-    names = _column_names(frame)
-    return [name for name in frame.index.names if name is not None and name not in names]
+    return [name for name in frame.index.names if name is not None and name not in _column_names(frame)]
 
 
 def _open_frame(frame: "pd.DataFrame", origin: Origin) -> MemoryTable:

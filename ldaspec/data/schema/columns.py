@@ -34,7 +34,7 @@ class Columns:
         return self.names.find(text)
 
     def __getitem__(self, text: str) -> str:
-        name = self.find(text)
+        name = self.names.find(text)
         assert name is not None, f"`{text}` was not checked against the header"
         return name
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import field
+from functools import cached_property
 from typing import Literal
 
 from ldaspec.data.cells.fields import Aside, Field
@@ -36,11 +37,11 @@ class PredictorChoice:
     maybe_running: tuple[str, ...] = ()
     maybe_numeric: tuple[str, ...] = ()
 
-    @property
+    @cached_property
     def predictors(self) -> tuple[str, ...]:
         return tuple(name for name in self.candidates if name not in self.skipped)
 
-    @property
+    @cached_property
     def everything(self) -> tuple[str, ...]:
         """The predictors, then those that only a method names, the covariates, and the equations' answers."""
         of_methods = (name for names in self.by_method.values() for name in names)
