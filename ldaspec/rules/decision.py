@@ -101,12 +101,15 @@ class Decision:
         if not self.priors.all():
             # Where every vote went to a group that can't occur, only the priors are left to go by.
             merit = np.where(np.isneginf(merit).all(axis=0), log_priors, merit)
-        merit -= merit.max(axis=0) - _BEST_MERIT
+        best = merit.max(axis=0)
+        shift = best - _BEST_MERIT
+        merit -= shift
+        best -= shift  # which rounding can leave short of `_BEST_MERIT`
         if self.cutoff is not None:
             reached = _posterior(merit)[self.positive] >= self.cutoff - TIE
             predicted = np.where(reached, self.positive, 1 - self.positive)
         elif self.costs is None:
-            predicted = _first(merit >= _BEST_MERIT - 2 * TIE)  # tied posteriors are a half at most
+            predicted = _first(merit >= best - 2 * TIE)  # tied posteriors are a half at most
         else:
             predicted = first_best(-(self.costs.T / self.costs.max()) @ _posterior(merit))
         return Outcome(merit, predicted, atypical, remoteness)
