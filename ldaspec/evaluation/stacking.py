@@ -33,7 +33,7 @@ class Stacking:
     def scoring(
         self, wave: Wave, rows: Rows, by_group: bool, decisions: Mapping[str, Decision], tail: float
     ) -> Score | None:
-        """It takes one pass. None if some sample needs the care of a fit of its own."""
+        """What scores the wave's held-out rows, after one pass. None if some sample needs a fit of its own."""
         matrices = len(self.centres) if by_group else 1
         stack = wave.stack(rows, self.centres, matrices)
         wanted = {full.method.name: full for full in self.classifiers if full.method.name in decisions}

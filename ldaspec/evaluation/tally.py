@@ -140,9 +140,10 @@ class Tallier:
         if self.counts_steps or self.prior_weights is not None:
             rough, steps = outcome.rough_certainty(), len(STEP_STARTS) + 1
             step = (step_of(rough) + 1) * typical * 2 + right  # step 0 collects the atypical cases
-            by_certainty, rough = count(step, steps)[1:] if self.counts_steps else None, rough[wrong]
+            by_certainty = count(step, steps)[1:] if self.counts_steps else None
+            rough_where_wrong = rough[wrong]
         else:
-            rough = outcome.take(wrong).rough_certainty()
+            rough_where_wrong = outcome.take(wrong).rough_certainty()
         if self.prior_weights is not None:
             weight = self.prior_weights.take(block.group)
             at_priors = count(step, steps, weight=weight if block.weight is None else weight * block.weight)[1:]
@@ -169,7 +170,7 @@ class Tallier:
             remoteness=None
             if remoteness is None
             else np.array([UsualDistances.sums(measure, block.group, block.weights, groups) for measure in remoteness]),
-            mistakes=_mistakes(block, outcome, wrong, rough),
+            mistakes=_mistakes(block, outcome, wrong, rough_where_wrong),
         )
 
     def _bands(self, block: Block, posterior: Floats) -> PosteriorBands:

@@ -21,7 +21,7 @@ class Bootstrap:
     count: int
     units: Units
     folds = 0
-    only_divides = False
+    crossable = False
 
     def times_drawn(self, draws: range) -> Ints:
         """Draws × units, which are numbered stratum by stratum."""

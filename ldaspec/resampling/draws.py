@@ -67,8 +67,8 @@ class Draws(Protocol):
     def folds(self) -> int: ...
 
     @property
-    def only_divides(self) -> bool:
-        """Whether every draw holds each case out once, under its own label."""
+    def crossable(self) -> bool:
+        """Whether there are several draws, and each holds each case out once, under its own label."""
 
     def dealer(self, draws: range) -> Dealer:
         """For any run within these draws."""

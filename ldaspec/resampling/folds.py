@@ -49,7 +49,7 @@ class Repeats:
         return Repeats(1, folds.count, lambda _: folds)
 
     @property
-    def only_divides(self) -> bool:
+    def crossable(self) -> bool:
         """Of the schemes that can be repeated, only a holdout leaves cases in."""
         return self.count > 1 and self.folds > 1
 
@@ -187,7 +187,7 @@ def random_folds(scheme: Scheme, units: Units, repeat: int) -> Folds:
 
 
 def _deal_cases(deal: Deal, count: int, folds_of: Callable[[Ints, Ints], Ints], executor: Executor) -> Deal:
-    """By their groups and positions. A weighted row is split among the folds as its copies would be."""
+    """The deal with folds that follow from group and position. A weighted row is split as its copies would be."""
     block = deal.cases
     assert block.position is not None
     if block.weight is None or block.whole_rows or not len(block):

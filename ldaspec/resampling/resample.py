@@ -51,7 +51,7 @@ class Wave:
     dealer: Dealer
     draws: range
     folds: range
-    # Every draw holds each row out once, under its own label, unless its copies are split.
+    # Whether its draws may be crossed in pairs, where no row's copies are split.
     crosses: bool = False
     # What has been dealt, by each block's first row. Dealing again for the second pass would cost more than the room.
     kept: dict[tuple[str, int], list[Any]] | None = field(default=None, compare=False)
@@ -124,7 +124,7 @@ class Wave:
                 yield HeldOut(deals, piles, (draws - self.draws.start) * len(self.folds) + places)
 
     def _crossings(self, block: Block, matrices: int) -> Iterable[tuple[list[int], Crossing]]:
-        """Each after the first draw of each of its deals."""
+        """The block's entries in piles, for a pair of draws or a run of them, after the first draw of each deal."""
         slots = len(self.folds) + 1
         worth_crossing = self.crosses and len(block) >= _CROSSED_ROWS * len(self.folds) ** 2 * matrices
 
@@ -193,7 +193,7 @@ def waves(rows: Rows, draws: Draws, cases: int, numbers_for_a_sample: int) -> It
         for first in range(0, max(draws.folds, 1), most):
             folds = range(first, min(first + most, draws.folds))
             yield Wave(
-                dealer, run, folds, draws.only_divides and len(folds) == draws.folds, {} if rows.in_memory else None
+                dealer, run, folds, draws.crossable and len(folds) == draws.folds, {} if rows.in_memory else None
             )
 
 

@@ -43,7 +43,7 @@ class Shuffles:
     units: Units
     subject: Ints | None
     division: Callable[[Units], Folds]
-    only_divides = False
+    crossable = False
 
     def dealer(self, draws: range) -> Dealer:
         keys = [key_for(self.units.seed, "permutation", draw) for draw in draws]

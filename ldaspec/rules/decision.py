@@ -144,7 +144,8 @@ def _posterior(merit: Floats) -> Floats:
 
 
 def _log_odds_of(merit: Floats, group: Ints) -> Floats:
-    """The others' posteriors are summed, since 1 − p would lose them. `merit` is used up."""
+    """The log-odds of one group for each case. `merit` has to be in C order, and is used up."""
+    # The others' posteriors are summed, since 1 − p would lose them.
     own = merit.take(cells := own_cells(group))
     np.exp(merit, out=merit).reshape(-1)[cells] = 0
     return own - log_of(merit.sum(axis=0))

@@ -62,24 +62,24 @@ class StackedRules:
         deals, (_, groups, columns) = len(samples), self.means.shape
         log_likelihood, atypical = np.empty((deals, groups, len(source))), np.zeros((deals, len(source)), dtype=bool)
         cutoffs = self.reference.new_cutoffs(tail) if tail else None
-        for stack in piles.stacks(columns if isinstance(self.metric, _PooledMetric) else columns * groups // 2):
-            rules, rows = samples[:, stack.piles], x.take(stack.spread(source), axis=0, mode="wrap")
+        for tray in piles.trays(columns if isinstance(self.metric, _PooledMetric) else columns * groups // 2):
+            rules, rows = samples[:, tray.piles], x.take(tray.spread(source), axis=0, mode="wrap")
             # Deals × groups × piles × height, as are the distances.
-            evidence, offsets = np.empty((deals, groups, *stack.filled.shape)), self.offsets[rules].mT[..., None]
+            evidence, offsets = np.empty((deals, groups, *tray.filled.shape)), self.offsets[rules].mT[..., None]
             if isinstance(self.metric, GroupMetrics):
                 d2 = self.metric.take(rules).d2(rows).swapaxes(1, 2)
                 np.multiply(d2, -0.5, out=evidence)
                 evidence -= offsets
             else:
                 slopes = self.metric.slopes[rules.T].reshape(len(rows), -1, columns)
-                np.matmul(slopes, rows.mT, out=evidence.reshape(-1, *stack.filled.shape).swapaxes(0, 1))
+                np.matmul(slopes, rows.mT, out=evidence.reshape(-1, *tray.filled.shape).swapaxes(0, 1))
                 evidence -= offsets
                 if tail:
                     z = rows @ self.whitening[rules, 0]
                     d2 = np.einsum("...p,...p->...", z, z)[:, None] - 2 * evidence
-            log_likelihood[..., stack.entries] = stack.gathered(evidence)
+            log_likelihood[..., tray.entries] = tray.gathered(evidence)
             if cutoffs is not None:
-                atypical[:, stack.entries] = stack.gathered(np.all(d2 >= cutoffs[rules].mT[..., None], axis=1))
+                atypical[:, tray.entries] = tray.gathered(np.all(d2 >= cutoffs[rules].mT[..., None], axis=1))
         return log_likelihood, atypical
 
     def atypical(self, x: Floats, source: Ints, sample: Ints, tail: float) -> Flags:

@@ -77,7 +77,7 @@ def triangular(root: Floats) -> Floats:
 
 
 def bands(size: int, height: int, vectors: int) -> list[tuple[int, int]]:
-    """Of a lower-triangular matrix's rows, at least so high. Its product with many vectors then skips most zeros."""
+    """Runs of a lower-triangular matrix's rows, by which its product with many vectors skips most zeros."""
     count = max(min(size // height, 6), 1) if vectors >= 256 else 1
     return list(pairwise(size * band // count for band in range(count + 1)))
 

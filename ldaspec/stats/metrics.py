@@ -37,13 +37,14 @@ class GroupMetrics:
         return GroupMetrics(self.maps[samples], self.centre)
 
     def rows(self, x: Floats, order: Literal["C", "F"]) -> Floats:
+        """The cases as `d2` takes them."""
         rows = np.empty((len(x), x.shape[1] + 1), order=order)
         rows[:, 0] = 1
         np.subtract(x, self.centre, out=rows[:, 1:])
         return rows
 
     def d2(self, rows: Floats) -> Floats:
-        """Groups × cases."""
+        """The squared distances, as groups × cases."""
         cases, variables = rows.shape[-2], rows.shape[-1] - 1
         groups = self.maps.shape[-2] // variables
         z = np.empty((*self.maps.shape[:-1], cases))

@@ -13,32 +13,32 @@ from ldaspec.immutable import immutable
 from ldaspec.stats.matrices import slices
 
 # So many numbers stay in the processor's cache.
-_STACKED_NUMBERS = 400_000
-# A stack may have empty places for this many numbers, which cost about as much as the calls for one more stack.
+_TRAY_NUMBERS = 400_000
+# A tray may have empty places for this many numbers, which cost about as much as the calls for one more tray.
 _EMPTY_NUMBERS = 15_000
 
 
 @immutable
-class Stacked:
-    """Some `piles` side by side, as piles × height. Their `entries` have the places that are `filled`."""
+class Tray:
+    """Some `piles` side by side, the highest last, as piles × height. Their `entries` have the `filled` places."""
 
     piles: slice
     entries: slice
     filled: Flags
 
     @staticmethod
-    def of(piles: slice, start: int, heights: Ints) -> Stacked:
-        return Stacked(piles, slice(start, start + int(heights.sum())), np.arange(heights[-1]) < heights[:, None])
+    def of(piles: slice, start: int, heights: Ints) -> Tray:
+        return Tray(piles, slice(start, start + int(heights.sum())), np.arange(heights[-1]) < heights[:, None])
 
     def spread(self, by_entry: NDArray[Any]) -> NDArray[Any]:
         """With 0 in the empty places."""
-        stacked = np.zeros(self.filled.shape, by_entry.dtype)
-        stacked[self.filled] = by_entry[self.entries]
-        return stacked
+        laid_out = np.zeros(self.filled.shape, by_entry.dtype)
+        laid_out[self.filled] = by_entry[self.entries]
+        return laid_out
 
-    def gathered(self, stacked: NDArray[Any]) -> NDArray[Any]:
+    def gathered(self, laid_out: NDArray[Any]) -> NDArray[Any]:
         """By entry again, from the last two axes."""
-        return stacked.reshape(*stacked.shape[:-2], -1).take(np.flatnonzero(self.filled), axis=-1, mode="wrap")
+        return laid_out.reshape(*laid_out.shape[:-2], -1).take(np.flatnonzero(self.filled), axis=-1, mode="wrap")
 
 
 @immutable
@@ -59,9 +59,9 @@ class Piles:
         numbers = by_size[sizes[by_size] > 0]
         return Piles(np.argsort(rank.take(pile), kind="stable"), numbers, sizes[numbers])
 
-    def stacks(self, width: int) -> Iterator[Stacked]:
+    def trays(self, width: int) -> Iterator[Tray]:
         """All the entries in order, of which each has `width` numbers. A large pile comes in several parts."""
-        most, sizes, first, start = max(_STACKED_NUMBERS // width, 256), self.sizes.tolist(), 0, 0
+        most, sizes, first, start = max(_TRAY_NUMBERS // width, 256), self.sizes.tolist(), 0, 0
         while first < len(sizes):
             next_sizes = self.sizes[first : first + max(most // sizes[first], 1)]
             places = next_sizes * np.arange(1, len(next_sizes) + 1)
@@ -69,6 +69,6 @@ class Piles:
             last = first + max(int(fitting.sum()), 1)
             heights = self.sizes[first:last]
             for part in slices(sizes[last - 1], most):
-                yield (stacked := Stacked.of(slice(first, last), start, np.minimum(heights, part.stop) - part.start))
-                start = stacked.entries.stop
+                yield (tray := Tray.of(slice(first, last), start, np.minimum(heights, part.stop) - part.start))
+                start = tray.entries.stop
             first = last

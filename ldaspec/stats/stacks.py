@@ -37,16 +37,16 @@ class Sums:
         members = np.eye(groups) if matrices == 1 else np.ones((groups, 1))
         sums = np.zeros((samples * matrices, groups // matrices, columns))
         products = np.zeros((samples * matrices, columns, columns))
-        for stack in piles.stacks(columns):
-            rows = residuals.take(stack.spread(source), axis=0, mode="wrap")
-            member = members.take(stack.spread(group), axis=0, mode="wrap")
+        for tray in piles.trays(columns):
+            rows = residuals.take(tray.spread(source), axis=0, mode="wrap")
+            member = members.take(tray.spread(group), axis=0, mode="wrap")
             if weight is None:
-                rows[~stack.filled] = 0
+                rows[~tray.filled] = 0
             else:
-                root_weight = np.sqrt(stack.spread(weight))[..., None]
+                root_weight = np.sqrt(tray.spread(weight))[..., None]
                 rows, member = rows * root_weight, member * root_weight
-            sums[piles.numbers[stack.piles]] += member.mT @ rows
-            products[piles.numbers[stack.piles]] += rows.mT @ rows
+            sums[piles.numbers[tray.piles]] += member.mT @ rows
+            products[piles.numbers[tray.piles]] += rows.mT @ rows
         cell = np.repeat(piles.numbers // matrices * groups, piles.sizes) + group
         return Sums(
             np.bincount(cell, weight, samples * groups).astype(float).reshape(samples, groups),

@@ -24,7 +24,7 @@ def shared(monkeypatch, request):
         with monkeypatch.context() as patch:
             patch.setattr(resample, "_WAVE_NUMBERS", 40_000)
             patch.setattr(resample, "_ENTRIES_AT_ONCE", 2500)
-            patch.setattr(piles, "_STACKED_NUMBERS", 1)
+            patch.setattr(piles, "_TRAY_NUMBERS", 1)
             patch.setattr(resample, "_CROSSED_ROWS", request.param)
             return analyse(frame, *statements, **options)
 

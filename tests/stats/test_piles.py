@@ -20,13 +20,13 @@ def test_piles_come_from_the_smallest_up_and_keep_their_entries_in_order(sizes):
 
 @pytest.mark.parametrize("sizes", SIZES.values(), ids=SIZES)
 @pytest.mark.parametrize("width", [1, 300, 10**6])
-def test_stacks_have_every_entry_once_in_the_row_of_its_pile(sizes, width):
+def test_trays_have_every_entry_once_in_the_row_of_its_pile(sizes, width):
     piles = Piles.of(pile := dealt(sizes))
     values = np.random.default_rng(1).random(len(pile))
     ordered, totals, gathered = values[piles.order], np.zeros(len(sizes)), []
-    for stack in piles.stacks(width):
-        spread = stack.spread(ordered)
-        totals[piles.numbers[stack.piles]] += spread.sum(axis=1)
-        gathered.append(stack.gathered(np.array([spread, -spread])))
+    for tray in piles.trays(width):
+        spread = tray.spread(ordered)
+        totals[piles.numbers[tray.piles]] += spread.sum(axis=1)
+        gathered.append(tray.gathered(np.array([spread, -spread])))
     np.testing.assert_allclose(totals, np.bincount(pile, values))
     np.testing.assert_array_equal(np.hstack(gathered), [ordered, -ordered])

@@ -104,7 +104,7 @@ class OpenSource:
         return self.batch_rows or self._long_batch(columns) or default_batch_rows(columns)
 
     def _long_batch(self, columns: int) -> int | None:
-        """Each chunk of a table in memory is one batch, in which threads wait less for each other's calls of NumPy."""
+        """The rows in a chunk of a table in memory, which is one batch so that threads wait less for each other."""
         if self.batch_rows or self.subset or any(table.storage != "held" for table in self.tables):
             return None
         usual, rows = CHUNK_BATCHES * default_batch_rows(columns), sum(table.rows for table in self.tables)

@@ -118,7 +118,7 @@ def _as_one_matrix(columns: Sequence[Floats]) -> Floats | None:
 
 
 def _sums_and_ends(x: Floats) -> tuple[Floats, Floats]:
-    """Of each column. A few at a time are read from memory only once."""
+    """Each column's sum, and its least and greatest value. A few at a time are read from memory only once."""
     parts = [x[:, some] for some in strips(x.shape[1], len(x), fewest=1)] if x.strides[0] < x.strides[1] else [x]
     found = np.hstack([[np.einsum("ij->j", part), np.fmin.reduce(part), np.fmax.reduce(part)] for part in parts])
     return found[0], found[1:]
