@@ -54,7 +54,7 @@ class Scoring:
     sampler: Sampler
 
     def __call__(self, block: Block) -> Scored:
-        scorer, fitted_group = Scorer(block.x), block.group
+        scorer, fitted_group = Scorer.of(block), block.group
         # This goes first, since its distances bring the likelihoods with them.
         left_out = ClosedForm.of(self.classifiers, block, scorer, self.leave_one_out) if self.leave_one_out else None
         outliers: tuple[Any, ...] = ()

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ldaspec.arrays import Flags, Floats, Ints
 from ldaspec.engine.sources import Batch, Executor
-from ldaspec.immutable import immutable
+from ldaspec.immutable import immutable, unlocked_property
 from ldaspec.stats.matrices import stable_order, take_rows
 
 
@@ -49,6 +49,11 @@ class Block:
 
     def __len__(self) -> int:
         return len(self.group)
+
+    @unlocked_property
+    def remembered(self) -> dict[Any, Any]:
+        """What one pass leaves for the next, which finds it only if the block is held in memory."""
+        return {}
 
     def _arrays(self) -> dict[str, Any]:
         names = ("group", "row", "weight", "subject", "position")

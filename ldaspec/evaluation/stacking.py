@@ -51,7 +51,7 @@ class Stacking:
 
         def score(block: Block) -> Iterator[tuple[Deal, dict[str, Outcome]]]:
             x = {model: rules[model].centred(model.features.apply(block.x)) for model in rules}
-            far = {judge: Scorer(block.x).own_d2(judge, block.group) >= safe[judge][block.group] for judge in safe}
+            far = {judge: Scorer.of(block).own_d2(judge, block.group) >= safe[judge][block.group] for judge in safe}
             stated = {name: equation.classify(Scorer(block.x), block.group) for name, equation in equations.items()}
 
             def outcomes_of(name: str, held: HeldOut) -> Iterator[Outcome]:

@@ -7,6 +7,7 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from ldaspec.arrays import Floats, Ints
+from ldaspec.engine.blocks import Block
 from ldaspec.fitting.prepare.features import Features
 from ldaspec.immutable import immutable
 from ldaspec.rules.gaussian import GaussianRule
@@ -33,6 +34,13 @@ class Scorer:
         self._evidence: dict[Model[Rule], Evidence] = {}
         self._own: dict[Model[Rule], tuple[Ints, Floats]] = {}
         self._part: tuple[Ints, Scorer] | None = None
+
+    @staticmethod
+    def of(block: Block) -> Scorer:
+        """One that shares each row's distance from its own group with the other passes over this block."""
+        scorer = Scorer(block.x)
+        scorer._own = block.remembered
+        return scorer
 
     def take(self, rows: Ints) -> Scorer:
         """The same rows are often asked for again, and then keep what has been worked out for them."""

@@ -20,7 +20,7 @@ from ldaspec.stats.stacks import Sums
 class Crossing:
     """Entries in piles, by their cell of a `grid`: an axis of slots for each deal, and then one of groups, or of 1.
 
-    As in a `Deal`, the `cases` are the block's rows `source`, and may be `tested` with another weight.
+    Pile by pile, the `cases` are the block's rows `source`. As in a `Deal`, they may be `tested` with another weight.
     """
 
     cases: Block
@@ -35,7 +35,9 @@ class Crossing:
         cell = slots[0]
         for index, size in zip([*slots[1:], deal.cases.group], grid[1:], strict=True):
             cell = cell * size + index if size > 1 else cell
-        return Crossing(deal.cases, deal.source, deal.tested, Piles.of(cell), grid)
+        order, piles = Piles.of(cell)
+        cases = replace(deal.cases, position=None).take(order)
+        return Crossing(cases, deal.source[order], None if deal.tested is None else deal.tested[order], piles, grid)
 
     @property
     def slots(self) -> Ints:
@@ -44,9 +46,9 @@ class Crossing:
 
     def sums(self, residuals: Floats, groups: int) -> Iterator[Sums]:
         """For each deal, by slot."""
-        order, cases, axes = self.piles.order, self.cases, self.grid[:-1]
-        weight, shape = None if cases.weight is None else cases.weight[order], (math.prod(axes), groups, self.grid[-1])
-        by_cell = Sums.of(residuals, self.source[order], cases.group[order], weight, self.piles, shape)
+        cases, axes = self.cases, self.grid[:-1]
+        shape = math.prod(axes), groups, self.grid[-1]
+        by_cell = Sums.of(residuals, self.source, cases.group, cases.weight, self.piles, shape)
         for own in range(len(axes)):
             others = tuple(axis for axis in range(len(axes)) if axis != own)
             parts = vars(by_cell).values()
@@ -54,11 +56,11 @@ class Crossing:
 
     def among(self, wanted: Flags) -> tuple[Block, Ints, Piles]:
         """The entries of the `wanted` piles, in order, with the weights that they are tested with."""
-        piles = self.piles
-        if not wanted.all():
-            piles = Piles(piles.order[np.repeat(wanted, piles.sizes)], piles.numbers[wanted], piles.sizes[wanted])
-        cases = self.cases if self.tested is None else replace(self.cases, weight=self.tested)
-        return cases.take(piles.order), self.source[piles.order], piles
+        cases, piles = self.cases if self.tested is None else replace(self.cases, weight=self.tested), self.piles
+        if wanted.all():
+            return cases, self.source, piles
+        entries = np.flatnonzero(np.repeat(wanted, piles.sizes))
+        return cases.take(entries), self.source[entries], Piles(piles.numbers[wanted], piles.sizes[wanted])
 
 
 @immutable

@@ -84,8 +84,8 @@ class StackedRules:
 
     def atypical(self, x: Floats, source: Ints, sample: Ints, tail: float) -> Flags:
         """Of the rows `x[source]`, each under the rule of its own sample."""
-        piles, atypical = Piles.of(sample), np.empty(len(source), dtype=bool)
-        [atypical[piles.order]] = self.judge(x, source[piles.order], piles, piles.numbers[None], tail)[1]
+        (order, piles), atypical = Piles.of(sample), np.empty(len(source), dtype=bool)
+        [atypical[order]] = self.judge(x, source[order], piles, piles.numbers[None], tail)[1]
         return atypical
 
     def safe_distances(self, full: GaussianRule, tail: float) -> Floats:

@@ -13,7 +13,7 @@ from ldaspec.immutable import immutable
 from ldaspec.stats.matrices import slices
 
 # So many numbers stay in the processor's cache.
-_TRAY_NUMBERS = 400_000
+_TRAY_NUMBERS = 200_000
 # A tray may have empty places for this many numbers, which cost about as much as the calls for one more tray.
 _EMPTY_NUMBERS = 15_000
 
@@ -43,21 +43,20 @@ class Tray:
 
 @immutable
 class Piles:
-    """The entries in `order`, pile by pile. The piles that have any are the `numbers`, from the smallest up."""
+    """The `numbers` of the piles that have entries, from the smallest pile up."""
 
-    order: Ints
     numbers: Ints
     sizes: Ints
 
     @staticmethod
-    def of(pile: Ints) -> Piles:
-        """From each entry's pile."""
+    def of(pile: Ints) -> tuple[Ints, Piles]:
+        """From each entry's pile: the order that puts the entries pile by pile, and the piles."""
         sizes = np.bincount(pile)
         by_size = np.argsort(sizes, kind="stable")
         rank = np.empty(len(sizes), np.min_scalar_type(len(sizes)))  # NumPy sorts short keys by radix
         rank[by_size] = np.arange(len(sizes))
         numbers = by_size[sizes[by_size] > 0]
-        return Piles(np.argsort(rank.take(pile), kind="stable"), numbers, sizes[numbers])
+        return np.argsort(rank.take(pile), kind="stable"), Piles(numbers, sizes[numbers])
 
     def trays(self, width: int) -> Iterator[Tray]:
         """All the entries in order, of which each has `width` numbers. A large pile comes in several parts."""

@@ -70,10 +70,14 @@ class Mardia:
     def of(whitened: Floats, weight: Floats) -> Mardia:
         """The rows have mean 0, and covariance I under the divisor n."""
         n, p = float(weight.sum()), whitened.shape[1]
+        third = 0.0
         if p**2 < len(whitened):
-            third = sum(float(column_squares(whitened.T * (weight * one) @ whitened).sum()) for one in whitened.T)
+            columns = np.ascontiguousarray(whitened.T)
+            # The third moments whose lowest index is `first`. One of its places among the three stands for all.
+            for first in range(p):
+                squares = (columns[first:] * (weight * columns[first]) @ columns[first:].T) ** 2
+                third += float(squares[0, 0] + 3 * squares[:, 1:].sum())
         else:
-            third = 0.0
             # A strip at a time stays in the cache. By symmetry, what lies right of the diagonal counts twice.
             for start in range(0, len(whitened), _STRIP):
                 inner, twice = whitened[start : start + _STRIP] @ whitened[start:].T, weight[start:] * 2

@@ -32,7 +32,7 @@ def noncentrality_limits(f: ArrayLike, df1: float, df2: float) -> Floats:
 def _by_patnaik(f: Floats, df1: float, df2: float, below: Floats) -> Floats:
     """A noncentral F is nearly (df₁ + λ)/df₁ times a central one on (df₁ + λ)²/(df₁ + 2λ) df (Patnaik, 1949)."""
     noncentrality = f * df1
-    for _ in range(8):
+    for _ in range(4):  # each round gains over a digit
         degrees = (df1 + noncentrality) * ((df1 + noncentrality) / (df1 + 2 * noncentrality))
         noncentrality = f * df1 / special.fdtri(degrees, df2, below) - df1
     return noncentrality
