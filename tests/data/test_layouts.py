@@ -7,6 +7,9 @@ import numpy as np
 import pytest
 import xlsxwriter
 from command_line import ldaspec
+from python_calamine import CalamineWorkbook
+
+from ldaspec.data.readers.sheet_markup import read_markup
 
 X = np.random.default_rng(3).normal(20, 4, (12, 3)).round(2).tolist()
 GROUPS = ["a", "b"] * 6
@@ -154,6 +157,18 @@ def test_a_merged_name_runs_on_only_as_far_as_it_is_merged(folder):
         for at, row in enumerate(BODY):
             sheet.write_row(at + 2, 0, row)
     assert folder.open('data "d.xlsx", header = 2', "group g").columns == ["Wing length", "Wing width", "mass"]
+
+
+@pytest.mark.parametrize("ranges", [[], ["B2:C2"], ["A3:A9", "Z2:AB4", "AAA70000:XFD70001"]])
+def test_merged_ranges_are_those_that_calamine_finds(tmp_path, ranges):
+    with xlsxwriter.Workbook(path := tmp_path / "d.xlsx") as book:
+        sheet = book.add_worksheet("Data")
+        sheet.write_formula("A1", '"mergeCell ref=" & "<mergeCell ref=\'A1:B2\'/>"')
+        for cells in ranges:
+            sheet.merge_range(cells, "")
+    theirs = CalamineWorkbook.from_path(path).get_sheet_by_name("Data", load_merged_cells=True).merged_cell_ranges
+    assert len(theirs) == len(ranges)
+    assert read_markup(path, "Data", 0).merges == theirs
 
 
 @pytest.mark.parametrize(

@@ -64,7 +64,7 @@ class Cells:
     def of(cls, cells: Sequence[object]) -> Cells:
         """From Python's values, which may be of any mix of types."""
         if (types := set(map(type, cells))) <= {float, type(None)}:
-            return cls(None, np.array(cells, float))
+            return cls(None, np.fromiter(cells, float, len(cells)))
         if types <= {str, type(None)}:
             return cls(arrow.strings(list(map(cache(spell), cells))), np.full(len(cells), np.nan))
         values = np.array(

@@ -1,4 +1,4 @@
-"""What a workbook says of a sheet that the library of values doesn't tell: hidden rows and columns, and its extent."""
+"""What a workbook says of a sheet besides its values: hidden rows and columns, merged cells, and its extent."""
 
 import posixpath
 import re
@@ -17,6 +17,8 @@ _FILLED_CELL = re.compile(rb'r="([A-Z]{1,3})([0-9]{1,7})"[^>]*(?<!/)>\s*<(?:\w+:
 _HIDDEN = re.compile(rb"""hidden=["'](?:1|true)""")
 _ROW_OR_COLUMN = re.compile(rb"<(?:\w+:)?(row|col)\b([^>]*)>")
 _NUMBERED = re.compile(rb"""\b(r|min|max)=["']([0-9]{1,7})""")
+_MERGE = re.compile(rb"""<(?:\w+:)?mergeCell\s[^>]*?\bref\s*=\s*["']([^"']*)""")
+_CELL = re.compile(rb"([A-Z]{1,3})\$?([0-9]{1,7})")
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 # What a cell takes up in a sheet's XML, roughly.
 _CELL_BYTES = 40
@@ -36,7 +38,7 @@ class Markup:
 
 
 def read_markup(path: Path, sheet: str, position: int) -> Markup:
-    """Of the sheet with this name and position. It has merged cells only for OpenDocument: the library has the rest."""
+    """Of the sheet with this name and position. The merged cells of a binary format are left to the library."""
     if path.suffix.lower() == ".xls":
         return _from_biff(path, position)
     with zipfile.ZipFile(path) as archive:
@@ -63,8 +65,11 @@ def exceeds(path: Path, sheet: str, cells: int) -> bool:
 def _extent(cells: list[tuple[bytes, bytes]]) -> int:
     """The rows times the columns from A1 to the furthest of these cells."""
     letters = max((column for column, _ in cells), key=lambda column: (len(column), column), default=b"")
-    width = sum((letter - 64) * 26**place for place, letter in enumerate(letters[::-1]))
-    return width * max((int(row) for _, row in cells), default=0)
+    return _column_number(letters) * max((int(row) for _, row in cells), default=0)
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - 64) * 26**place for place, letter in enumerate(letters[::-1]))
 
 
 def _part_of(archive: zipfile.ZipFile, sheet: str) -> str:
@@ -84,7 +89,7 @@ def _part_of(archive: zipfile.ZipFile, sheet: str) -> str:
 
 
 def _from_xml(xml: bytes) -> Markup:
-    markup, row = Markup(), 0
+    markup, row = Markup(merges=list(_merges_in(xml))), 0
     for tag, attributes in _ROW_OR_COLUMN.findall(xml) if _HIDDEN.search(xml) else ():
         numbers = {name: int(number) for name, number in _NUMBERED.findall(attributes)}
         row = numbers.get(b"r", row + (tag == b"row"))
@@ -93,6 +98,14 @@ def _from_xml(xml: bytes) -> Markup:
         elif _HIDDEN.search(attributes):
             markup.columns.append(range(numbers[b"min"] - 1, numbers[b"max"]))
     return markup
+
+
+def _merges_in(xml: bytes) -> Iterator[Merge]:
+    """They follow the cells, all of which the library would parse a second time to reach them."""
+    first = xml.find(b"mergeCell")
+    for reference in _MERGE.findall(xml, xml.rfind(b"<", 0, first)) if first >= 0 else ():
+        corners = [(int(row) - 1, _column_number(letters) - 1) for letters, row in _CELL.findall(reference.upper())]
+        yield corners[0], corners[-1]
 
 
 def _records(data: bytes) -> Iterator[tuple[int, bytes]]:

@@ -49,9 +49,9 @@ class _Sheet:
 
     def __init__(self, book: CalamineWorkbook, name: str, source: Source, names: Collection[str]) -> None:
         self.name, self.skip, self.names = name, source.skip or 0, names
-        knows_merges = source.file.path.suffix.lower() != ".ods"
-        self.cells = book.get_sheet_by_name(name, load_merged_cells=knows_merges)
-        self.merges = self.cells.merged_cell_ranges if knows_merges else []
+        is_binary = source.file.path.suffix.lower() in (".xls", ".xlsb")
+        self.cells = book.get_sheet_by_name(name, load_merged_cells=is_binary)
+        self.merges = self.cells.merged_cell_ranges if is_binary else []
 
     def rows(self, count: int | None = None) -> list[list]:
         return self.cells.to_python(False, count, empty_as_none=True)
