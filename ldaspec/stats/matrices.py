@@ -39,8 +39,8 @@ def take_rows(x: Floats, rows: Ints) -> Floats:
 
 
 def stable_order(codes: Ints) -> Ints:
-    """For codes from 0. NumPy sorts 16-bit keys by radix, in linear time."""
-    return np.argsort(codes.astype(np.uint16) if codes.max(initial=0) < 2**16 else codes, kind="stable")
+    """For codes from 0. NumPy sorts keys of up to 16 bits by radix, in linear time."""
+    return np.argsort(codes.astype(np.min_scalar_type(codes.max(initial=0))), kind="stable")
 
 
 def contiguous(x: Floats) -> Floats:

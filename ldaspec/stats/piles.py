@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ldaspec.arrays import Flags, Ints
 from ldaspec.immutable import immutable
-from ldaspec.stats.matrices import slices
+from ldaspec.stats.matrices import slices, stable_order
 
 # So many numbers stay in the processor's cache.
 _TRAY_NUMBERS = 200_000
@@ -53,10 +53,10 @@ class Piles:
         """From each entry's pile: the order that puts the entries pile by pile, and the piles."""
         sizes = np.bincount(pile)
         by_size = np.argsort(sizes, kind="stable")
-        rank = np.empty(len(sizes), np.min_scalar_type(len(sizes)))  # NumPy sorts short keys by radix
+        rank = np.empty_like(by_size)
         rank[by_size] = np.arange(len(sizes))
         numbers = by_size[sizes[by_size] > 0]
-        return np.argsort(rank.take(pile), kind="stable"), Piles(numbers, sizes[numbers])
+        return stable_order(rank.take(pile)), Piles(numbers, sizes[numbers])
 
     def trays(self, width: int) -> Iterator[Tray]:
         """All the entries in order, of which each has `width` numbers. A large pile comes in several parts."""
