@@ -9,11 +9,13 @@ import pandas as pd
 import pyarrow as pa
 
 from ldaspec.arrays import Ints
+from ldaspec.data.cells.arrow import spelt_out
 from ldaspec.data.cells.fields import Names
 from ldaspec.data.cells.notation import TRUTHS
 from ldaspec.data.dataset import Layout
 from ldaspec.data.readers.memory import MemoryTable
 from ldaspec.data.readers.table import DataTable
+from ldaspec.engine.streams import Stream
 from ldaspec.immutable import immutable
 
 _LABEL_COLUMNS = ("group", "predicted", "cv_predicted")
@@ -52,8 +54,8 @@ class TypedLabels:
         return pd.Series(typed, labels.index, dtype=values.dtype)
 
 
-def case_frame(tables: Iterable[pa.Table], labels: TypedLabels | None, index: pd.Index | None) -> pd.DataFrame:
-    frame = pa.concat_tables(tables).to_pandas()
+def case_frame(tables: Stream[pa.Table], labels: TypedLabels | None, index: pd.Index | None) -> pd.DataFrame:
+    frame = pa.concat_tables(tables.map(spelt_out)).to_pandas()
     if labels:
         frame = frame.assign(**{name: labels.typed(frame[name]) for name in _LABEL_COLUMNS if name in frame})
     return frame if index is None else frame.set_axis(index)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import partial
 
 import pyarrow as pa
@@ -12,6 +12,7 @@ from ldaspec.analyses.cases.interleaving import interleaved
 from ldaspec.analyses.cases.tables import all_rows, case_columns, predicted_tables
 from ldaspec.data.dataset import Dataset
 from ldaspec.engine.sources import Executor
+from ldaspec.engine.streams import Stream
 from ldaspec.errors import mistake
 from ldaspec.fitting.frozen import FrozenRule
 from ldaspec.language.spec import Spec
@@ -21,10 +22,11 @@ from ldaspec.report.staging import Stage
 from ldaspec.running.stage import Progress, Run
 
 
-def exported_tables(run: Run, executor: Executor) -> Iterator[pa.Table]:
+def exported_tables(run: Run, executor: Executor) -> Stream[pa.Table]:
     """The `export` table."""
     if run.parts:
-        return interleaved(run.divided, {value: partial(exported_tables, part) for value, part in run.parts.items()})
+        by_part = {value: partial(exported_tables, part) for value, part in run.parts.items()}
+        return Stream.of(interleaved(run.divided, by_part))
     if run.dataset is None:
         raise mistake("a spec with `use` has no data of its own to list", help="call `predict` with a table")
     held_out = run.held_out() if run.held_out else None
@@ -32,10 +34,10 @@ def exported_tables(run: Run, executor: Executor) -> Iterator[pa.Table]:
     return all_rows(run.dataset, executor).stream(export)
 
 
-def predicted_by_part(divided: Mapping[str, Dataset], rules: Mapping[str, FrozenRule]) -> Iterator[pa.Table]:
+def predicted_by_part(divided: Mapping[str, Dataset], rules: Mapping[str, FrozenRule]) -> Stream[pa.Table]:
     """Each new case by the rule of its own part. `rules` has every part's, whether or not it has such cases."""
     classified = {value: partial(predicted_tables, rules[value], divided[value]) for value in rules if value in divided}
-    return interleaved(divided, classified, (name for rule in rules.values() for name in case_columns(rule)))
+    return Stream.of(interleaved(divided, classified, (name for rule in rules.values() for name in case_columns(rule))))
 
 
 def write_case_files(run: Run, wanted: Spec, stage: Stage, progress: Progress) -> None:
@@ -53,17 +55,16 @@ def write_case_files(run: Run, wanted: Spec, stage: Stage, progress: Progress) -
         write_with_progress(file, stage, progress, tables, int(run.record.number("data.rows_read")))
 
 
-def write_with_progress(
-    file: CaseFile, stage: Stage, progress: Progress, tables: Iterator[pa.Table], rows: int
-) -> None:
+def write_with_progress(file: CaseFile, stage: Stage, progress: Progress, tables: Stream[pa.Table], rows: int) -> None:
     from ldaspec.report.formats.case_files import write_cases  # Arrow's kernels are slow to import
 
-    def counted() -> Iterator[pa.Table]:
-        done = 0
-        for table in tables:
-            progress(f"Writing {file.path.name}", done, rows)
-            done += table.num_rows
-            yield table
-        progress("Writing the outputs", 0, 0)
+    done = 0
 
-    write_cases(counted(), file.path, stage, file.decimal)
+    def count(more: int) -> None:
+        nonlocal done
+        done += more
+        progress(f"Writing {file.path.name}", done, rows)
+
+    count(0)
+    write_cases(tables, file.path, stage, file.decimal, count)
+    progress("Writing the outputs", 0, 0)

@@ -154,7 +154,7 @@ class Results(ResultSet):
         from ldaspec.frames import case_frame, index_of
 
         with computing(self.spec, self._reread):
-            tables = list(exported_tables(self._run, self._run.executor))
+            tables = exported_tables(self._run, self._run.executor)
             source = getattr(self._run.roles.tables[0], "snapshot", None)
             rows = None if self.parts else all_rows(self._run.training, self._executor).stream(lambda block: block.row)
             return case_frame(tables, self._labels, index_of(source, rows))

@@ -13,6 +13,7 @@ from ldaspec.arrays import Floats
 from ldaspec.engine.blocks import Block
 from ldaspec.engine.executors import Threads
 from ldaspec.engine.sources import Batch, Executor, Partition
+from ldaspec.engine.streams import Stream
 from ldaspec.immutable import immutable
 
 T = TypeVar("T")
@@ -82,10 +83,15 @@ class Rows:
                 advance(done, len(self.shares))
         return total
 
-    def stream(self, function: Callable[[Block], T]) -> Iterator[T]:
+    def stream(self, function: Callable[[Block], T]) -> Stream[T]:
         """The function's result for each block, in order, with only a few shares' results in memory."""
-        for results in self.executor.map(partial(_reduce_share, lambda block: [function(block)]), self.shares):
-            yield from results or ()
+
+        def mapped(step: Callable[[T], Any]) -> Iterator[Any]:
+            task = partial(_reduce_share, lambda block: [step(function(block))])
+            for results in self.executor.map(task, self.shares):
+                yield from results or ()
+
+        return Stream(mapped)
 
     def gathered(self) -> Block:
         """All the rows as one block. The caller has checked its limit."""

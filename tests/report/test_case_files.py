@@ -7,6 +7,8 @@ import pyarrow.csv
 import pyarrow.parquet as pq
 import pytest
 
+from ldaspec.data.cells.arrow import coded
+from ldaspec.engine.streams import Stream
 from ldaspec.errors import LdaspecError
 from ldaspec.report.formats.case_files import write_cases
 from ldaspec.report.staging import staged_outputs
@@ -28,8 +30,10 @@ FORMULAS = ["=1+1", "+1+1", "-2+3", "@SUM(A1)", "\t=1", "=A1"]
 
 
 def write(path, *tables):
+    written = []
     with staged_outputs() as stage:
-        write_cases(iter(tables), path, stage)
+        write_cases(Stream.of(tables), path, stage, ".", written.append)
+    assert sum(written) == sum(map(len, tables))
     return path
 
 
@@ -72,6 +76,15 @@ def test_text_stays_text_in_a_workbook(tmp_path):
 def test_only_a_formula_gets_an_apostrophe_in_csv(tmp_path):
     path = write(tmp_path / "out.csv", pa.table({"=id": [*HARMLESS, *FORMULAS]}))
     assert [row[0] for row in read(path)] == ["'=id", *HARMLESS, *(f"'{text}" for text in FORMULAS)]
+
+
+@pytest.mark.parametrize("labels", [3, 30, 900])
+def test_coded_labels_are_written_as_their_texts_are(tmp_path, labels):
+    rng, texts = np.random.default_rng(0), [*FORMULAS, *HARMLESS, "", *map(str, range(900))][:labels]
+    columns = {name: coded(rng.integers(-1, labels, 500), texts) for name in "abcd"}
+    table = pa.table(columns).add_column(3, "x", pa.array(rng.random(500)))
+    spelt = pa.table(table.to_pydict())
+    assert write(tmp_path / "coded.csv", table).read_bytes() == write(tmp_path / "spelt.csv", spelt).read_bytes()
 
 
 def test_a_byte_order_mark_only_where_excel_needs_it(tmp_path):

@@ -8,14 +8,15 @@ import pyarrow as pa
 
 from ldaspec.analyses.cases.tables import STATUSES, Cases, all_rows, free_names, with_copies
 from ldaspec.arrays import Ints
-from ldaspec.data.cells.arrow import from_numpy, strings
+from ldaspec.data.cells.arrow import from_numpy, spelt_out, strings
 from ldaspec.data.dataset import Dataset
 from ldaspec.engine.blocks import Block
 from ldaspec.engine.executors import Threads
 from ldaspec.engine.sources import Executor
+from ldaspec.engine.streams import Stream
 
 # Gives a table for each batch of one part's dataset.
-CaseTables = Callable[[Executor], Iterator[pa.Table]]
+CaseTables = Callable[[Executor], Stream[pa.Table]]
 _PART = "split"
 _WINDOW = 65_536  # rows of the source
 
@@ -30,13 +31,13 @@ def interleaved(
     """
     datasets = {value: dataset for value, dataset in divided.items() if dataset.partitions}
     makers = {value: classified.get(value) or partial(_listed, dataset) for value, dataset in datasets.items()}
-    firsts = {value: next(make(Threads(1))) for value, make in makers.items()}
+    firsts = {value: next(make(Threads(1)).map(spelt_out)) for value, make in makers.items()}
     kept = next(iter(next(iter(datasets.values())).partitions[0].batches())).copies()
     results = (name for table in firsts.values() for name in table.column_names[: table.num_columns - len(kept)])
     copies = free_names(kept, [_PART, *reserved, *results])
     schema = _joint_schema([_with_part(table, value, copies).schema for value, table in firsts.items()])
     del firsts, kept
-    tables = {value: make(Threads(1)) for value, make in makers.items()}
+    tables = {value: make(Threads(1)).map(spelt_out) for value, make in makers.items()}
     batches = {value: _row_numbers(dataset) for value, dataset in datasets.items()}
     coming = {value: next(batches[value]) for value in datasets}
     waiting: list[tuple[Ints, pa.Table]] = []
@@ -55,7 +56,7 @@ def _row_numbers(dataset: Dataset) -> Iterator[Ints]:
     return (batch.row for partition in dataset.partitions for batch in partition.batches())
 
 
-def _listed(dataset: Dataset, executor: Executor) -> Iterator[pa.Table]:
+def _listed(dataset: Dataset, executor: Executor) -> Stream[pa.Table]:
     def table(block: Block) -> pa.Table:
         batch = block.batches[0]
         cases = Cases(batch.ids(np.arange(len(block))))

@@ -1,6 +1,6 @@
 """`M.predictions`, `M.new` and `M.unlabelled`: cases whose group is not known."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from itertools import chain, islice
 from typing import Any
@@ -18,6 +18,7 @@ from ldaspec.data.dataset import Dataset
 from ldaspec.engine.blocks import Block
 from ldaspec.engine.rows import Advance, Rows, merge
 from ldaspec.engine.sources import Executor
+from ldaspec.engine.streams import Stream
 from ldaspec.fitting.classifier import FittedMethod
 from ldaspec.fitting.frozen import FrozenRule
 from ldaspec.immutable import immutable
@@ -28,7 +29,7 @@ from ldaspec.stats.matrices import take_rows
 from ldaspec.wording import counted, named_cases, verb
 
 # Takes the main method's case tables as they come, and the number of their rows.
-CaseSink = Callable[[Iterator[pa.Table], int], None]
+CaseSink = Callable[[Stream[pa.Table], int], None]
 
 
 @immutable
@@ -100,13 +101,11 @@ def _poured(
         cases = new_cases(rule, rule.classifiers[0], block.batches[0], np.arange(len(block)))
         return summarize(block, cases), with_copies(cases.arrow(), block.batches[0])
 
-    def tables() -> Iterator[pa.Table]:
+    def add(summary: _Summary) -> None:
         nonlocal total
-        for summary, table in rows.stream(both):
-            total = merge(total, summary)
-            yield table
+        total = merge(total, summary)
 
-    sink(tables(), size)
+    sink(rows.stream(both).tapped(add), size)
     return total
 
 

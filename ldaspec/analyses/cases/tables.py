@@ -1,6 +1,6 @@
 """Case tables: one row for each row of a source, with its group, status and posteriors."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,11 +9,12 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from ldaspec.arrays import Flags, Floats, Ints
-from ldaspec.data.cells.arrow import from_numpy, strings
+from ldaspec.data.cells.arrow import coded, from_numpy, strings
 from ldaspec.data.dataset import Dataset
 from ldaspec.engine.blocks import Block
 from ldaspec.engine.rows import Rows
 from ldaspec.engine.sources import Batch, Executor
+from ldaspec.engine.streams import Stream
 from ldaspec.fitting.classifier import FittedMethod
 from ldaspec.fitting.frozen import FrozenRule
 from ldaspec.limits import LISTED_CASES
@@ -47,7 +48,7 @@ class Cases:
         arrays = {"id": self.ids}
         for name, values in self.columns.items():
             if name in self.labels:
-                arrays[name] = strings(self.labels[name]).take(from_numpy(values, values >= 0))
+                arrays[name] = coded(values, self.labels[name])
             else:
                 arrays[name] = from_numpy(values, np.isfinite(values))
         return pa.Table.from_arrays(list(arrays.values()), names=list(arrays))
@@ -132,7 +133,7 @@ def case_columns(rule: FrozenRule) -> list[str]:
     return list(cases.columns)
 
 
-def predicted_tables(rule: FrozenRule, dataset: Dataset, executor: Executor) -> Iterator[pa.Table]:
+def predicted_tables(rule: FrozenRule, dataset: Dataset, executor: Executor) -> Stream[pa.Table]:
     """The main method's case columns for every row of new data."""
 
     def table(block: Block) -> pa.Table:

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from ldaspec.arrays import Flags
+from ldaspec.arrays import Flags, Ints
 
 
 def strings(texts: Sequence[str]) -> pa.Array:
@@ -22,6 +22,17 @@ def from_numpy(values: NDArray, valid: Flags | None = None) -> pa.Array:
     data = np.packbits(values, bitorder="little") if values.dtype == bool else np.ascontiguousarray(values)
     bitmap = None if valid is None else pa.py_buffer(np.packbits(valid, bitorder="little"))
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [bitmap, pa.py_buffer(data)])
+
+
+def coded(codes: Ints, labels: Sequence[str]) -> pa.Array:
+    """A dictionary of the labels, with null for a code of −1."""
+    return pa.DictionaryArray.from_arrays(from_numpy(codes, codes >= 0), strings(labels), safe=False)
+
+
+def spelt_out(table: pa.Table) -> pa.Table:
+    """With plain columns in place of dictionaries."""
+    columns = [one.cast(one.type.value_type) if pa.types.is_dictionary(one.type) else one for one in table.columns]
+    return pa.Table.from_arrays(columns, table.column_names)
 
 
 def to_numpy(numbers: pa.Array | pa.ChunkedArray) -> NDArray:

@@ -1,8 +1,8 @@
 """Writes a table of cases as CSV, TSV, Excel or Parquet, a part at a time."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import chain
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +10,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ldaspec.data.cells.arrow import is_text
-from ldaspec.engine.executors import Threads
+from ldaspec.data.cells.arrow import is_text, spelt_out
+from ldaspec.engine.streams import Stream
 from ldaspec.errors import mistake
 from ldaspec.language.statements.outputs import TABLE_SUFFIXES
-from ldaspec.report.formats.csv_text import header_line, lines_of
+from ldaspec.report.formats.csv_text import header_line, lines_of, without_nan
 from ldaspec.report.formats.office import (
     EXCEL_CHARACTERS,
     EXCEL_COLUMNS,
@@ -27,56 +27,52 @@ from ldaspec.report.staging import Stage
 from ldaspec.wording import listed
 
 _ROW_GROUP_BYTES = 32 << 20
+_EXCEL_ROWS_AT_ONCE = 1000
+
+# Told how many more rows have been written.
+Written = Callable[[int], None]
 
 
-def write_cases(tables: Iterable[pa.Table], target: Path, stage: Stage, decimal: str = ".") -> None:
+def write_cases(tables: Stream[pa.Table], target: Path, stage: Stage, decimal: str, written: Written) -> None:
     """The tables have the same columns. The target's extension says the format."""
     match target.suffix.lower():
         case ".csv":
-            _write_text(tables, stage(target), "," if decimal == "." else ";", decimal)
+            _write_text(tables, stage(target), "," if decimal == "." else ";", decimal, written)
         case ".tsv":
-            _write_text(tables, stage(target), "\t", decimal)
+            _write_text(tables, stage(target), "\t", decimal, written)
         case ".xlsx":
-            fill = partial(_fill, _within_excel(map(_plain, tables), target))
+            fill = partial(_fill, _within_excel(tables.map(_plain), target), written)
             workbook = workbook_of(fill, target, row_by_row=True)
             stage(target).write_bytes(workbook)
         case ".parquet":
-            _write_parquet(map(_plain, tables), stage(target))
+            _write_parquet(tables.map(_plain), stage(target), written)
         case _:
             raise mistake(f"can't write cases to {target.name}", help=f"end its name in {listed(TABLE_SUFFIXES, 'or')}")
 
 
 def _plain(table: pa.Table) -> pa.Table:
     """With labels spelt out, and null in place of NaN."""
-    columns = []
-    for column in table.columns:
-        if pa.types.is_dictionary(column.type):
-            column = column.cast(column.type.value_type)
-        elif pa.types.is_floating(column.type) and pc.any(undefined := pc.is_nan(column)).as_py():
-            column = pc.if_else(undefined, pa.nulls(len(column), column.type), column)
-        columns.append(column)
-    return pa.Table.from_arrays(columns, table.column_names)
+    return pa.Table.from_arrays(list(map(without_nan, spelt_out(table).columns)), table.column_names)
 
 
-def _as_text(separator: str, decimal: str, numbered: tuple[int, pa.Table]) -> list[bytes | memoryview]:
-    index, table = numbered
-    pieces: list[bytes | memoryview] = [*lines_of(_plain(table), separator)]
-    if decimal != ".":
-        pieces = [_with_decimal_commas(piece) for piece in pieces]
-    if index:
-        return pieces
-    text = b"".join([header_line(table.column_names, separator), *pieces])
-    # Without this mark Excel garbles accents; plain ASCII is better off without it.
-    return [text] if text.isascii() else ["\ufeff".encode(), text]
+def _as_text(separator: str, decimal: str, table: pa.Table) -> tuple[list[str], int, list[bytes | pa.Buffer]]:
+    """The names of its columns, the number of its rows, and its lines in pieces."""
+    pieces = lines_of(table, separator)
+    return table.column_names, table.num_rows, list(pieces if decimal == "." else map(_with_decimal_commas, pieces))
 
 
-def _write_text(tables: Iterable[pa.Table], path: Path, separator: str, decimal: str) -> None:
+def _write_text(tables: Stream[pa.Table], path: Path, separator: str, decimal: str, written: Written) -> None:
     with path.open("wb") as file:
-        for pieces in Threads().map(partial(_as_text, separator, decimal), enumerate(tables)):
+        for index, (names, rows, pieces) in enumerate(tables.map(partial(_as_text, separator, decimal))):
+            if not index:
+                text = b"".join([header_line(names, separator), *pieces])
+                # Without this mark Excel garbles accents; plain ASCII is better off without it.
+                pieces = [text] if text.isascii() else ["\ufeff".encode(), text]
             file.writelines(pieces)
+            written(rows)
 
 
-def _with_decimal_commas(text: bytes | memoryview) -> bytes:
+def _with_decimal_commas(text: pa.Buffer) -> bytes:
     """Every text is in quotes, so a point outside them is a number's."""
     characters = np.frombuffer(text, np.uint8).copy()
     quoted = np.logical_xor.accumulate(characters == ord('"'))
@@ -84,7 +80,7 @@ def _with_decimal_commas(text: bytes | memoryview) -> bytes:
     return characters.tobytes()
 
 
-def _write_parquet(tables: Iterator[pa.Table], path: Path) -> None:
+def _write_parquet(tables: Iterator[pa.Table], path: Path, written: Written) -> None:
     import pyarrow.parquet
 
     first = next(tables, pa.table({}))
@@ -97,6 +93,7 @@ def _write_parquet(tables: Iterator[pa.Table], path: Path) -> None:
             if size >= _ROW_GROUP_BYTES:
                 writer.write_table(pa.concat_tables(waiting))
                 waiting, size = [], 0
+            written(table.num_rows)
         if waiting:
             writer.write_table(pa.concat_tables(waiting))
 
@@ -119,7 +116,7 @@ def _within_excel(tables: Iterator[pa.Table], target: Path) -> list[pa.Table]:
     return held
 
 
-def _fill(tables: list[pa.Table], book: Any) -> None:
+def _fill(tables: list[pa.Table], written: Written, book: Any) -> None:
     book.set_properties({"created": FIXED_DATE})
     sheet = book.add_worksheet("Cases")
     sheet.freeze_panes(1, 0)
@@ -127,7 +124,9 @@ def _fill(tables: list[pa.Table], book: Any) -> None:
     for column, name in enumerate(tables[0].column_names if tables else ()):
         sheet.set_column(column, column, min(max(len(name) + 2, 12), 40))
         write_cell(sheet, 0, column, name, bold)
-    records = (zip(*(column.to_pylist() for column in table.columns), strict=True) for table in tables)
-    for row, record in enumerate(chain.from_iterable(records), 1):
-        for column, value in enumerate(record):
-            write_cell(sheet, row, column, value)
+    rows = count(1)
+    for part in (part for table in tables for part in table.to_batches(_EXCEL_ROWS_AT_ONCE)):
+        for *record, row in zip(*(column.to_pylist() for column in part.columns), rows, strict=False):
+            for column, value in enumerate(record):
+                write_cell(sheet, row, column, value)
+        written(part.num_rows)
