@@ -6,6 +6,8 @@ import os
 from ldaspec.caches import keep_caches
 from ldaspec.engine.process import reuse_freed_memory
 
+_NUMPY_TOOLS = ("f2py", "testing")
+
 
 def tune_process() -> None:
     """The command line and each of its workers call this as they start."""
@@ -16,3 +18,14 @@ def tune_process() -> None:
     # The engine has threads of its own; those of BLAS would only compete with them, and are slow to start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     reuse_freed_memory()
+
+
+def load_numpy() -> None:
+    """Comes before the analysis is imported, and spares it a tenth of its start.
+
+    SciPy fetches every name that NumPy lists, and so imports these tools. Unlisted, they still load when asked for.
+    """
+    import numpy
+
+    listed = [name for name in dir(numpy) if name not in _NUMPY_TOOLS]
+    vars(numpy).update(__all__=[name for name in numpy.__all__ if name in listed], __dir__=listed.copy)

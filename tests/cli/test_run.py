@@ -1,6 +1,7 @@
 import json
 import os
 import subprocess
+import sys
 from itertools import takewhile
 from pathlib import Path
 
@@ -14,6 +15,18 @@ JSON = 'report "out.json"\n'
 
 def results(name):
     return json.loads(Path(name).read_text(encoding="utf-8"))
+
+
+def test_a_run_loads_no_tool_of_numpy_until_it_is_asked_for():
+    script = """
+import sys
+from ldaspec.cli.main import dispatch
+assert dispatch(["run", "birds.lda"]) == 0 and "scipy.special" in sys.modules
+assert not {"numpy.f2py", "numpy.testing"} & set(sys.modules)
+sys.modules["numpy"].testing.assert_equal(1, 1)
+"""
+    write("birds.lda", BIRDS + JSON)
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 def test_a_run_prints_a_summary():

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ldaspec.cli.diff.changes import Document, flattened
 from ldaspec.cli.progress import progress_bar
+from ldaspec.cli.startup import load_numpy
 from ldaspec.cli.wildcards import one_match
 from ldaspec.errors import LdaspecError, mistake
 from ldaspec.immutable import immutable
@@ -59,6 +60,7 @@ def _of_results(path: Path, name: str) -> Side:
 
 def _of_spec(draft: Draft) -> Side:
     spec = sound_spec(draft)
+    load_numpy()
     from ldaspec.api import run
 
     with progress_bar() as progress:

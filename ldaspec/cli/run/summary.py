@@ -7,6 +7,7 @@ from ldaspec.analyses.result_set import ResultSet
 from ldaspec.cli.failures import apology, mistakes_behind
 from ldaspec.cli.progress import progress_bar
 from ldaspec.cli.run.jobs import Job, require_suffix
+from ldaspec.cli.startup import load_numpy
 from ldaspec.cli.status import Status
 from ldaspec.cli.terminal import complain, indented, paint, say, short_path, show_diagnostics
 from ldaspec.errors import Diagnostic
@@ -46,6 +47,7 @@ def run_job(job: Job, shows_progress: bool, threads: int | None = None) -> JobSu
     try:
         spec = sound_spec(job.draft)
         with progress_bar(shows_progress) as progress:
+            load_numpy()
             from ldaspec.api import run
 
             results = run(spec, scheduler=job.options.scheduler, threads=threads, progress=progress)
@@ -65,6 +67,7 @@ def apply_saved_rule(model: Path, data: Path, output: Path, keep: Sequence[str],
         output.absolute(), str(output), tuple("all" if name == "all" else Word(name) for name in keep), decimal
     )
     with progress_bar(not quiet) as progress:
+        load_numpy()
         from ldaspec.api import apply_rule
 
         results = apply_rule(model, data, to, progress)

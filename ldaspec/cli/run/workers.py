@@ -20,7 +20,7 @@ from ldaspec.cli.progress import progress_bar
 from ldaspec.cli.run.jobs import Job
 from ldaspec.cli.run.summary import JobSummary, run_job
 from ldaspec.cli.shutdown import at_end, end_on_signals
-from ldaspec.cli.startup import tune_process
+from ldaspec.cli.startup import load_numpy, tune_process
 from ldaspec.cli.status import Status
 from ldaspec.engine.executors import Threads
 from ldaspec.report.staging import abandon_outputs
@@ -51,6 +51,7 @@ def _load_libraries(jobs: Sequence[Job]) -> None:
     from ldaspec.report.formats.pdf import load_engine
 
     suffixes = {report.file.path.suffix.lower() for job in jobs for report in job.draft.spec.reports}
+    load_numpy()
     import_module("ldaspec.api")
     if suffixes & {".html", ".pdf", ".docx"}:
         import_module("ldaspec.report.templating.rendering")
