@@ -10,6 +10,7 @@ from typing import cast
 import numpy as np
 
 from ldaspec.arrays import Flags, Floats
+from ldaspec.engine.rows import Advance
 from ldaspec.errors import Undefined
 from ldaspec.fitting.classifier import FittedMethod
 from ldaspec.fitting.model import Model
@@ -97,11 +98,11 @@ class Prepared:
         except Undefined as why:
             return why.with_traceback(None)
 
-    def tuned(self, method: Method) -> tuple[Method, Search | None]:
+    def tuned(self, method: Method, advance: Advance | None = None) -> tuple[Method, Search | None]:
         """The method with its open options settled, and the search that settled them."""
         if not method.open_options or not len(self.features):
             return method, None
-        search = search_options(self.view, self._features_for(method), method)
+        search = search_options(self.view, self._features_for(method), method, advance)
         return replace(method, **search.chosen), search
 
     def _features_for(self, method: Method) -> Features:
@@ -162,7 +163,7 @@ class Fit:
                 raise Undefined(reason, f"{why.fix}; or write `action = flag`", "outliers") from None
             self.view = view.where(lambda block: screen.ordinary(block.x, block.group))
 
-    def prepared(self, method: Method | None = None) -> Prepared:
+    def prepared(self, method: Method | None = None, advance: Advance | None = None) -> Prepared:
         """For a method's predictors, or else the main ones."""
         setup = self.view.setup
         predictors = setup.method_predictors[method.name] if method else setup.main_predictors
@@ -171,7 +172,7 @@ class Fit:
         if method and setup.projection and setup.projection.components == "auto":
             key = predictors, setup.settled_counts.get(method.name, 0), method.judging_pooling
         if key not in self._prepared:
-            self._prepared[key] = Prepared.of(self.view, candidates(self.view, predictors, self._fold, method))
+            self._prepared[key] = Prepared.of(self.view, candidates(self.view, predictors, self._fold, method, advance))
         return self._prepared[key].of_size(size) if size else self._prepared[key]
 
     def settled(self, classifiers: Sequence[FittedMethod]) -> Setup:
@@ -202,11 +203,13 @@ class Fit:
             raise Undefined(*main.pooled.args)
         return fit_screen(main.view, self._distance_model(main, main.pooled))
 
-    def classifier(self, method: Method, whole: Model[Rule] | None = None) -> FittedMethod:
+    def classifier(
+        self, method: Method, whole: Model[Rule] | None = None, advance: Advance | None = None
+    ) -> FittedMethod:
         if stated := self.view.setup.stated.get(method.name):
             return FittedMethod(method, stated, None, Typicality(), decision_for(method, self.view.setup.decision))
         prepared, decision = self.prepared(method), decision_for(method, self.view.setup.decision)
-        method, search = prepared.tuned(method)
+        method, search = prepared.tuned(method, advance)
         searches = prepared.candidates.search, search
         model = prepared.model(method, whole)
         gaussian = cast("Model[GaussianRule]", model) if isinstance(model.rule, GaussianRule) else None

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from command_line import BIRDS, birds_csv, ldaspec, posix_only, write
+from support import gaussian_frame
 
 import ldaspec as api
 from ldaspec.report.staging import staged_outputs
@@ -157,9 +158,30 @@ def test_reading_a_text_file_reports_how_many_of_its_rows_are_done():
     assert totals == pytest.approx([30_000] * len(done), rel=0.02)
 
 
-def test_writing_every_case_reports_its_progress():
+def test_a_gzipped_file_reports_about_how_many_rows_it_has():
+    gaussian_frame(sizes=(15_000, 15_000)).round(4).to_csv("rows.csv.gz", index=False)
     steps = []
-    results = api.run(write("a.lda", BIRDS + 'export "cases.csv"\nreport "out.json"'), batch_rows=10)
+    api.run(api.parse('data "rows.csv.gz"\ngroup group'), batch_rows=2000, progress=lambda *step: steps.append(step))
+    totals = [total for label, done, total in steps if label == steps[0][0] and done]
+    assert len(totals) > 3 and totals == pytest.approx([30_000] * len(totals), rel=0.15)
+
+
+@pytest.mark.parametrize(
+    ("statement", "stage"), [("method rda", "Fitting rda"), ("transform pca(auto)", "Preparing the predictors")]
+)
+def test_tuning_counts_its_folds_and_leaves_room_for_the_last_fit(statement, stage):
+    steps = []
+    api.run(
+        api.parse(f"group group\n{statement}\ncv kfold(2)"), gaussian_frame(), progress=lambda *step: steps.append(step)
+    )
+    done, totals = zip(*((done, total) for label, done, total in steps if label == stage and done), strict=True)
+    assert len(done) >= 5 and list(done) == list(range(1, len(done) + 1)) and set(totals) == {len(done) + 1}
+
+
+@pytest.mark.parametrize("name", ["cases.csv", "cases.xlsx", "cases.parquet"])
+def test_writing_every_case_reports_its_progress(name):
+    steps = []
+    results = api.run(write("a.lda", BIRDS + f'export "{name}"\nreport "out.json"'), batch_rows=10)
     results.write_outputs(progress=lambda *step: steps.append(step))
-    done, totals = zip(*(step[1:] for step in steps if step[0] == "Writing cases.csv"), strict=True)
-    assert set(totals) == {30} and len(done) >= 3 and list(done) == sorted(set(done)) and done[-1] < 30
+    done, totals = zip(*(step[1:] for step in steps if step[0] == f"Writing {name}"), strict=True)
+    assert set(totals) == {30} and len(done) >= 3 and list(done) == sorted(set(done)) and done[-1] == 30

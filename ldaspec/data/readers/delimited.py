@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import zlib
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -72,13 +73,14 @@ class DelimitedTable(DataTable):
         size = min(SAMPLE_ROWS, max(_HEAD_LINES, _SAMPLE_CELLS // len(header)))
         self.more = cut or len(body) > size or len(rows) > most
         self.describe(header, [[row[position] for row in body[:size]] for position in range(len(header))])
-        self._bytes_for_a_line = len(head.data) / max(head.lines, 1)
+        # Its head is taken to be packed as tightly as the rest.
+        stored = zlib.compress(head.data) if file.is_packed else head.data
+        self._bytes_for_a_line = len(stored) / max(head.lines, 1)
         self.line_bytes = 1 + sum(len(cell) + 1 for row in body for cell in row) // max(len(body), 1)
 
     @property
     def expected_rows(self) -> int:
-        plain = self.file.content is None and self.file.path.suffix.lower() != ".gz"
-        return round(self.version.size / self._bytes_for_a_line) if self.version and plain else 0
+        return round(self.version.size / self._bytes_for_a_line) if self.version and self.file.content is None else 0
 
     def pieces(self, request: Request) -> Iterator[Piece]:
         from ldaspec.data.readers.blocks import Body

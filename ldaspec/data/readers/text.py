@@ -74,6 +74,10 @@ class TextFile:
     encoding: str | None
     content: bytes | None = None
 
+    @property
+    def is_packed(self) -> bool:
+        return self.path.suffix.lower() == ".gz"
+
     def blocks(self, size: int, skip: int = 0) -> Iterator[TextBlock]:
         """The lines after the first `skip`, about `size` bytes at a time."""
         line, pending = 1, b""
@@ -94,7 +98,7 @@ class TextFile:
         if self.content is not None:
             yield from (self.content[start : start + size] for start in range(0, len(self.content), size))
             return
-        opener = gzip.open if self.path.suffix.lower() == ".gz" else open
+        opener = gzip.open if self.is_packed else open
         decoder = codecs.getincrementaldecoder(self.encoding)("surrogateescape") if self.encoding else None
         with self.origin.reading(EOFError, zlib.error), opener(self.path, "rb") as stream:
             start = stream.peek(8)

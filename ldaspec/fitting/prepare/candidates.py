@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ldaspec.arrays import Ints
+from ldaspec.engine.rows import Advance
 from ldaspec.errors import Undefined
 from ldaspec.fitting.prepare.adjustment import Adjustment
 from ldaspec.fitting.prepare.features import Features
@@ -48,7 +49,9 @@ class Candidates:
         return replace(residual, basis=residual.basis[:, used]) if used.sum() < len(residual.centre) else None
 
 
-def candidates(view: View, predictors: tuple[int, ...], fold: bool, method: Method | None = None) -> Candidates:
+def candidates(
+    view: View, predictors: tuple[int, ...], fold: bool, method: Method | None = None, advance: Advance | None = None
+) -> Candidates:
     """A column that gives the group away stops the full fit. In a fold, only a method that can't use it stops.
 
     The number of components is tuned for the `method`, or else for the main one.
@@ -67,7 +70,7 @@ def candidates(view: View, predictors: tuple[int, ...], fold: bool, method: Meth
         measured = _adjusted(view, measured, fold)
     if not view.setup.projection:
         return Candidates(measured, measured, names)
-    return _with_components(view, measured, names, method or next(iter(view.setup.methods), None))
+    return _with_components(view, measured, names, method or next(iter(view.setup.methods), None), advance)
 
 
 def _adjusted(view: View, measured: Features, fold: bool) -> Features:
@@ -94,7 +97,9 @@ def _adjusted(view: View, measured: Features, fold: bool) -> Features:
     return adjusted.take(np.delete(np.arange(len(adjusted)), spent))
 
 
-def _with_components(view: View, measured: Features, constant: tuple[str, ...], method: Method | None) -> Candidates:
+def _with_components(
+    view: View, measured: Features, constant: tuple[str, ...], method: Method | None, advance: Advance | None
+) -> Candidates:
     step, search, varies = view.setup.projection, None, len(measured.numeric) > 0
     assert step
     if step.components != "auto":
@@ -103,7 +108,7 @@ def _with_components(view: View, measured: Features, constant: tuple[str, ...], 
         assert method
         count, least = view.setup.settled_counts.get(method.name, 0), 1
         if varies and not count:
-            search = search_components(view, measured, method.judging_pooling)
+            search = search_components(view, measured, method.judging_pooling, advance)
             count = search.chosen["components"]
     projection = Projection.of(view, measured, count) if varies else None
     if projection is None or len(projection) < least:

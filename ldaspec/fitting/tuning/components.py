@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 
 from ldaspec.arrays import Floats
+from ldaspec.engine.rows import Advance
 from ldaspec.fitting.prepare.features import Features
 from ldaspec.fitting.prepare.projection import Projection
 from ldaspec.fitting.tuning.search import Search, search
@@ -17,14 +18,15 @@ _MOST = {"pca": 100, "pls": 30}
 _MARGIN = 0.5
 
 
-def search_components(view: View, measured: Features, pooling: float) -> Search:
+def search_components(view: View, measured: Features, pooling: float, advance: Advance | None) -> Search:
     """For the Gaussian rule with this weight on the pooled covariance matrix."""
     assert view.setup.projection
     most = min(max(_MOST[view.setup.projection.kind], 2 * view.summary.groups), len(measured.numeric))
     counts = [count for count in range(1, most + 1) if count <= 30 or count % (5 if count <= 50 else 10) == 0]
     counts = [count for count in dict.fromkeys([*counts, most]) if count == 1 or count < view.summary.df]
     trial = partial(_by_count, measured, counts, pooling)
-    return search(view, [{"components": count} for count in counts], trial, view.setup.decision, pooling < 1, _MARGIN)
+    candidates = [{"components": count} for count in counts]
+    return search(view, candidates, trial, view.setup.decision, pooling < 1, advance, _MARGIN)
 
 
 def _by_count(measured: Features, counts: list[int], pooling: float, inner: View, x: Floats) -> Floats:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ldaspec.arrays import Floats
+from ldaspec.engine.rows import Advance
 from ldaspec.errors import Undefined
 from ldaspec.fitting.prepare.features import Features
 from ldaspec.fitting.setup import decision_for
@@ -12,7 +13,7 @@ from ldaspec.methods.method import Method
 from ldaspec.stats.rank import constancy
 
 
-def search_options(view: View, features: Features, method: Method) -> Search:
+def search_options(view: View, features: Features, method: Method, advance: Advance | None) -> Search:
     """On features that were chosen once, from the whole view."""
     candidates = method.candidates(view.training(features))
 
@@ -23,4 +24,4 @@ def search_options(view: View, features: Features, method: Method) -> Search:
         return method.try_out(candidates, inner.training(usable), usable.apply(x))
 
     decision = decision_for(method, view.setup.decision)
-    return search(view, candidates, trial, decision, method.needs_group_covariances)
+    return search(view, candidates, trial, decision, method.needs_group_covariances, advance)

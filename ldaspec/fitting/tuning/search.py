@@ -11,7 +11,7 @@ import numpy as np
 from ldaspec.arrays import Floats, Ints
 from ldaspec.engine.blocks import Block
 from ldaspec.engine.executors import Threads
-from ldaspec.engine.rows import Rows, merge_all
+from ldaspec.engine.rows import Advance, Rows
 from ldaspec.engine.sources import Executor
 from ldaspec.errors import Undefined
 from ldaspec.fitting.tuning.inner_folds import FOLDS, SCORED_CASES, inner_folds
@@ -52,7 +52,13 @@ class Search:
 
 
 def search(
-    view: View, candidates: Sequence[Candidate], trial: Trial, decision: Decision, by_group: bool, margin: float = 0
+    view: View,
+    candidates: Sequence[Candidate],
+    trial: Trial,
+    decision: Decision,
+    by_group: bool,
+    advance: Advance | None,
+    margin: float = 0,
 ) -> Search:
     """`by_group` says that the trial needs each group's own covariance matrix.
 
@@ -60,7 +66,9 @@ def search(
     """
     rows, draws = inner_folds(view)
     statistic = _Scoring(view, trial, decision, replace(view.accumulation, by_group=by_group))
-    pieces: list[_Scored] = resample(rows, draws, statistic, int(view.summary.cases)) or []
+    # The fit that follows the search takes about as long as one more fold.
+    counted = advance and (lambda done, total: advance(done, total + 1))
+    pieces: list[_Scored] = resample(rows, draws, statistic, int(view.summary.cases), counted) or []
     if pieces:
         held = _Scored.joined(pieces)
         weight = held.weight * decision.priors[held.group] / np.bincount(held.group, held.weight)[held.group]
@@ -137,7 +145,11 @@ class _Scoring:
             except Undefined:  # a fold that no candidate can be fitted to says nothing about them
                 return []
 
-        return merge_all(self.executor.map(scored, wave.samples(rows, len(counts), self.accumulation))) or []
+        pieces = []
+        for piece in self.executor.map(scored, wave.samples(rows, len(counts), self.accumulation)):
+            pieces += piece
+            done(1)
+        return pieces
 
     def _scores(self, held: Block, log_likelihood: Floats) -> _Scored:
         (candidates, groups, cases), failed = log_likelihood.shape, np.isnan(log_likelihood).any(axis=(1, 2))

@@ -134,7 +134,7 @@ def _prepare(run: Run, advance: Advance) -> None:
             f"every row of {quoted(emptied)} is excluded as an outlier", "write `action = flag`", "outliers"
         )
     for method in setup.methods or (None,):
-        refusals.refuse_constants_only(fit.prepared(method).candidates)
+        refusals.refuse_constants_only(fit.prepared(method, advance).candidates)
     if setup.select and setup.methods[0].needs_full_rank:
         features = fit.prepared().candidates.features
         if (offered := features.summarize(fit.view.summary)).columns <= offered.df:
@@ -146,7 +146,7 @@ def _compare_spreads(run: Run, advance: Advance) -> None:
 
 
 def _fit(method: Method, run: Run, advance: Advance) -> None:
-    classifier = run.fit.classifier(method)
+    classifier = run.fit.classifier(method, advance=advance)
     if method.fitted:
         chosen = run.spec.select or run.spec.covariates or run.view.setup.fits_pls
         stand_ins = StandIns.of(run.fit.prepared(method).features, classifier.model.features, run.fit.view.summary)
