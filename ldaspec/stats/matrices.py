@@ -92,6 +92,16 @@ def lower_product(lower: Floats, vectors: Floats) -> Floats:
     return product
 
 
+def lower_inverse(lower: Floats) -> Floats:
+    """Of each lower-triangular matrix in a stack, by forward substitution. `inv` would factor each of them first."""
+    inverse, pivots = np.zeros_like(lower), np.diagonal(lower, 0, -2, -1)[..., None, None]
+    for row in range(lower.shape[-1]):
+        own = slice(row, row + 1)
+        inverse[..., own, :row] = lower[..., own, :row] @ inverse[..., :row, :row] / -pivots[..., row, :, :]
+        inverse[..., own, own] = 1 / pivots[..., row, :, :]
+    return inverse
+
+
 def squared_distances(points: Floats) -> Floats:
     """Between all rows, from their differences: expanding the square would lose close pairs to cancellation."""
     distances = np.zeros((len(points), len(points)))

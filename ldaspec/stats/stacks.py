@@ -6,7 +6,7 @@ import numpy as np
 
 from ldaspec.arrays import Flags, Floats, Ints
 from ldaspec.immutable import immutable
-from ldaspec.stats.matrices import slices
+from ldaspec.stats.matrices import lower_inverse, slices
 from ldaspec.stats.moments import WORST_INFLATION
 from ldaspec.stats.piles import Piles
 
@@ -119,7 +119,7 @@ class Stack:
             lower = np.linalg.cholesky(self.scatter / norms[..., None] / norms[..., None, :])
         except np.linalg.LinAlgError:
             return None
-        inverse = np.linalg.inv(lower)
+        inverse = lower_inverse(lower)
         if not np.einsum("...ij,...ij->...", inverse, inverse).max() <= WORST_INFLATION:
             return None
         sd = norms / np.sqrt(self.df)[..., None]

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from ldaspec.stats.matrices import lower_product, take_rows
+from ldaspec.stats.matrices import lower_inverse, lower_product, take_rows
 
 
 @pytest.mark.parametrize("size", [5, 28, 45, 101])
@@ -9,6 +9,13 @@ def test_a_product_in_bands_is_the_whole_product(size):
     rng = np.random.default_rng(size)
     lower, vectors = np.tril(rng.normal(size=(size, size))), rng.normal(size=(300, size)).T
     np.testing.assert_allclose(lower_product(lower, vectors), lower @ vectors, atol=1e-12)
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (7, 7), (3, 1, 4, 4), (2, 3, 30, 30)])
+def test_substitution_gives_the_inverse_of_each_triangular_matrix(shape):
+    rows = np.random.default_rng(0).normal(size=(*shape[:-1], 2 * shape[-1]))
+    lower = np.linalg.cholesky(rows @ rows.mT)
+    np.testing.assert_allclose(lower_inverse(lower), np.linalg.inv(lower), atol=1e-13)
 
 
 @pytest.mark.parametrize("order", ["C", "F"])
