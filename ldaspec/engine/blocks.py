@@ -72,6 +72,9 @@ class Block:
     def copies(self) -> Floats:
         return np.ones(len(self)) if self.whole_rows else self.weights
 
+    def cases_among(self, rows: Flags) -> float:
+        return float(np.count_nonzero(rows) if self.weight is None else self.weight @ rows)
+
     def take(self, rows: Ints) -> Block:
         arrays = {name: array[rows] for name, array in self._arrays().items()}
         keys = {name: array[rows] for name, array in self.fold_keys.items()}

@@ -152,7 +152,7 @@ class Tallier:
         log_odds, remoteness = outcome.log_odds, outcome.remoteness
         return Tally(
             confusion=count(block.group * groups + outcome.predicted, self.labels, groups),
-            typical=count(typical.view(np.uint8) * 2 + right, 2)[1],
+            typical=np.array([block.cases_among(typical & ~right), block.cases_among(typical & right)]),
             by_certainty=by_certainty,
             at_priors=at_priors,
             certainties=certainties,
