@@ -44,7 +44,7 @@ class OutlierPoints:
     d2: Floats
     cutoff: Floats  # infinite where the adaptive rule flags nothing
     flagged: Flags
-    chi2_quantile: Floats  # where each row belongs on a Q-Q plot
+    tail: Floats  # the share of all the rows that lie further out, which places each on a Q-Q plot
     predictors: int
 
 

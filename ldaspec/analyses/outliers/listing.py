@@ -100,6 +100,6 @@ def _points(rows: int, screen: Screen, largest: Picked, plotted: Mapping[str, ND
         d2,
         screen.cutoffs[screen.centre(group)],
         screen.flagged(d2, group),
-        special.chdtri(variables, tail[order]),
+        tail[order],
         variables,
     )

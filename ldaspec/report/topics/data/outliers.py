@@ -4,6 +4,7 @@ from functools import partial
 from typing import cast
 
 import numpy as np
+from scipy import special
 
 from ldaspec.arrays import Flags, Ints
 from ldaspec.citations import Work
@@ -208,13 +209,14 @@ def _draw(f: Findings, points: OutlierPoints, cutoffs: list[float], ringed: Flag
     drawing, groups, known = Drawing(), group_names(f), np.flatnonzero(np.isfinite(points.d2))
     labels = np.clip(points.flagged.sum(), _LEAST_LABELS, _MOST_LABELS)
     top = known[np.argsort(-points.d2[known], kind="stable")[:labels]]
-    tallest, widest = extent(points.d2, cutoffs, 0, pad=0.1)[1], extent(points.chi2_quantile, 0)[1]
+    chi2_quantile = special.chdtri(points.predictors, points.tail)
+    tallest, widest = extent(points.d2, cutoffs, 0, pad=0.1)[1], extent(chi2_quantile, 0)[1]
     y = Scale(-0.02 * tallest, tallest, _HEIGHT, "D²", upright=True, spacing=28)
     room = WIDTH - 24 - tick_width(y) - _GAP
     rows = Scale(*extent(points.row, pad=0.03), 0.6 * room, "Row", whole=True, overhang=3)
     quantiles = Scale(-0.02 * widest, widest, 0.4 * room, "χ² quantile", overhang=3, spacing=34)
     by_row, qq = Panel(drawing, rows, y), Panel(drawing, quantiles, y, rows.length + _GAP)
-    for panel, x, letter in (by_row, points.row.astype(float), "(a)"), (qq, points.chi2_quantile, "(b)"):
+    for panel, x, letter in (by_row, points.row.astype(float), "(a)"), (qq, chi2_quantile, "(b)"):
         if len(cutoffs) > 1:
             drawing.boxes([panel.area((panel.x.low, panel.x.high), cutoffs)], Paint(fill=tint(INK, 0.07)))
         for cutoff in cutoffs:
