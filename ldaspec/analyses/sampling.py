@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ from ldaspec.fitting.model import Scorer
 from ldaspec.immutable import immutable
 from ldaspec.language.statements.outputs import Plot
 from ldaspec.results.exhibits import ClassifiedRows, Sample
+from ldaspec.stats.matrices import stable_order
 from ldaspec.stats.shuffle import key_for, uniform
 
 _PLOTTED_ROWS = 2000
@@ -47,14 +49,16 @@ class Sampler:
     def __call__(self, block: Block) -> dict[int, Picked]:
         keys = uniform(block.row, self.key)
         rows = np.flatnonzero(keys < self.bounds[block.group])
+        rows = rows[stable_order(block.group[rows])]
         part = block.take(rows)
         columns = {"key": keys[rows], "id": block.ids(rows), "row": part.row, "weight": part.weights, "x": part.x}
         for name in block.batches[0].plotted:
             columns[_AXIS + name] = block.lookup(rows, partial(_plotted, name), float)
-        by_group = {group: np.flatnonzero(part.group == group) for group in set(part.group.tolist())}
+        edges = pairwise([0, *np.cumsum(np.bincount(part.group)).tolist()])
         return {
-            group: Picked.of(self.quota, {name: column[members] for name, column in columns.items()})
-            for group, members in by_group.items()
+            group: Picked.of(self.quota, {name: column[first:end] for name, column in columns.items()})
+            for group, (first, end) in enumerate(edges)
+            if end > first
         }
 
 
@@ -77,7 +81,8 @@ def exhibit(
 ) -> Sample:
     x, features, origin = rows["x"], main.candidates.features, main.view.setup.transform.origin
     shown = {axis.text for plot in plots for axis in plot.axes}
-    values = features.apply(x) + features.summarize(main.view.summary).origin
+    values, offsets = features.apply(x), features.summarize(main.view.summary).origin
+    values = values + offsets if offsets.any() else values
     columns = dict(zip(features.names, values.T, strict=True))
     for index, name in enumerate(main.view.setup.columns.names):
         if name not in columns and name in shown:

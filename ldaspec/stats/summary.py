@@ -40,7 +40,11 @@ class Summary:
             if root is None:
                 return None
             roots.append(root)
-        return Summary(moments.counts, moments.means, roots[0], tuple(roots[1:]), origin)
+        within, *of_groups = roots
+        if of_groups and pooled.products is None and len(within) == sum(map(len, of_groups)) <= within.shape[1]:
+            # In wide data the pooled root is the groups' own rows, which needn't be kept twice.
+            of_groups = np.split(within, np.cumsum([len(root) for root in of_groups[:-1]], dtype=int))
+        return Summary(moments.counts, moments.means, within, tuple(of_groups), origin)
 
     @property
     def columns(self) -> int:
@@ -73,6 +77,13 @@ class Summary:
     def total(self) -> Floats:
         """A root of W + B."""
         return np.concatenate([self.within, self.between])
+
+    def total_over(self, divisor: Floats) -> Floats:
+        """`total / divisor`, without a second copy of what in wide data is all the rows."""
+        root = np.empty((len(self.within) + len(self.counts), self.columns))
+        for part, into in zip((self.within, self.between), np.split(root, [len(self.within)]), strict=True):
+            np.divide(part, divisor, out=into)
+        return root
 
     @cached_property
     def within_squares(self) -> Floats:

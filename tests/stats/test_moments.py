@@ -27,6 +27,25 @@ def test_the_complement_of_each_fold_has_the_moments_of_the_other_rows(seed, fol
         np.testing.assert_allclose(summary.means, [x[rest & (y == k)].mean(axis=0) for k in range(3)], atol=1e-12)
 
 
+@given(st.lists(st.integers(0, 9), min_size=1, max_size=4).filter(any), st.integers(1, 30), st.booleans())
+def test_every_root_of_a_summary_is_right_however_wide_the_data(sizes, columns, precise):
+    rng = np.random.default_rng(0)
+    y, divisor = rng.permutation(np.repeat(np.arange(len(sizes)), sizes)), rng.uniform(1, 2, columns)
+    x = rng.normal(size=(len(y), columns))
+    summaries = (
+        Summary.of(moments_of(x, y, None, len(sizes), Accumulation(precise=way)), np.zeros(columns))
+        for way in (precise, True)
+    )
+    summary = next(filter(None, summaries))
+    assert len(summary.within_groups) == len(sizes)
+    for group, root in enumerate(summary.within_groups):
+        np.testing.assert_allclose(
+            root.T @ root, within(x[y == group], y[y == group]) if sizes[group] else 0, atol=1e-9
+        )
+    total = summary.total_over(divisor)
+    np.testing.assert_allclose(total.T @ total, within(x / divisor, 0 * y), atol=1e-9)
+
+
 def test_a_constant_stays_exact_through_merges():
     x = np.column_stack([np.full(97, 0.1), np.arange(97.0)])
     parts = [moments_of(part, np.zeros(len(part), int), None, 1, Accumulation()) for part in np.array_split(x, 7)]
