@@ -11,7 +11,6 @@ from ldaspec.engine.blocks import Block
 from ldaspec.fitting.prepare.features import Features
 from ldaspec.immutable import immutable
 from ldaspec.rules.gaussian import GaussianRule
-from ldaspec.rules.linear import LinearRule
 from ldaspec.rules.rule import Evidence, Rule
 from ldaspec.stats.matrices import own_entries, take_rows
 
@@ -54,7 +53,7 @@ class Scorer:
         return self._evidence[model]
 
     def log_likelihood(self, model: Model[Rule]) -> Floats:
-        if isinstance(model.rule, LinearRule) and model not in self._evidence:
+        if model.rule.has_shortcut and model not in self._evidence:
             return model.rule.log_likelihood(model.features.apply(self.x))
         return self.evidence(model).log_likelihood
 

@@ -25,6 +25,7 @@ class LinearRule(GaussianRule):
 
     saved_as = "linear"
     pooled = True
+    has_shortcut = True
 
     def __init__(self, counts: Floats, means: Floats, covariance: Covariance, df: float | None = None) -> None:
         self.df = float(counts.sum() - np.count_nonzero(counts)) if df is None else df

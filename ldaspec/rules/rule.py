@@ -42,6 +42,8 @@ class Rule(ABC):
     saved_as: ClassVar[str] = ""
     # Its results that assume independent rows, and predictors that these data didn't choose.
     tests: ClassVar[tuple[str, ...]] = ()
+    # Whether its `log_likelihood` alone is much less work than all its `evidence`.
+    has_shortcut: ClassVar[bool] = False
 
     @abstractmethod
     def evidence(self, x: Floats) -> Evidence: ...
