@@ -147,10 +147,11 @@ def estimator(name, labels, rows, columns):
 
     if name == "lda":
         return classifier(labels)
-    if name == "qda":
+    if name.startswith("qda"):
         from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
 
-        return QuadraticDiscriminantAnalysis(priors=[1 / len(labels)] * len(labels))
+        solver = "svd" if name.endswith("by default") else "eigen"
+        return QuadraticDiscriminantAnalysis(solver=solver, priors=[1 / len(labels)] * len(labels))
     if name == "logistic":
         from sklearn.linear_model import LogisticRegression
 

@@ -103,14 +103,16 @@ def against_mass(folder, shape):
     return ours, [partial(whole_process, folder, "Rscript", HERE / "mass.R", generated(folder, *shape, ".csv"))], 2e-5
 
 
-def ten_folds(folder, shape, suffix, name):
+def ten_folds(folder, shape, suffix, name, estimator=None):
+    """The peer has the `estimator` of the same name, unless another is given."""
     data, transform = generated(folder, *shape, suffix), name.startswith(("pca", "pls"))
     statements = f"{'transform' if transform else 'method'} {name}\ncv kfold(10)"
     ours = analysis(folder, data, statements, f"{'lda' if transform else name.partition('(')[0]}.cv.accuracy")
     # A new process has its workers to start, and kNN has threads of its own, so one process can be the quicker.
     processes = (2,) if (transform and "auto" in name) or (suffix == ".parquet" and name != "knn") else (1, 2)
+    peers = [partial(job, folder, "sklearn_folds", data, estimator or name, count) for count in processes]
     # The folds differ, and so by chance does the accuracy.
-    return ours, [partial(job, folder, "sklearn_folds", data, name, count) for count in processes], 2 / shape[0] ** 0.5
+    return ours, peers, 2 / shape[0] ** 0.5
 
 
 def repeated_folds(folder, shape, suffix):
