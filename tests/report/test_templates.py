@@ -174,7 +174,8 @@ def test_a_whole_picture_or_font_is_taken(tmp_path, name):
 
 @pytest.mark.parametrize("kept", [0, 0.02, 0.5, 0.95])
 @pytest.mark.parametrize("name", FILES)
-def test_a_cut_picture_or_font_is_refused_in_every_format(tmp_path, name, kept):
+def test_a_cut_picture_or_font_is_refused_in_every_format(tmp_path, monkeypatch, name, kept):
+    monkeypatch.setattr("PIL.ImageFile.LOAD_TRUNCATED_IMAGES", True)  # as it is once WeasyPrint has been imported
     folder = template_with(tmp_path / "lab", name, FILES[name][: int(kept * len(FILES[name]))])
     for kind in "html", "pdf", "docx":
         with pytest.raises(LdaspecError, match=f"cut short, damaged.*{name}") as caught:

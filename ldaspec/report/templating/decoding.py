@@ -1,17 +1,23 @@
 """Reading a template's picture or font to its end, to learn whether it is whole."""
 
 import io
+from threading import Lock
 
 _PICTURE_FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "BMP")
+_pillow_setting = Lock()
 
 
-class _Exhaustible(io.BytesIO):
-    """A file that can't be read past its end. Pillow lets that pass once WeasyPrint is imported."""
+def _read_picture(content: bytes) -> None:
+    from PIL import Image, ImageFile
 
-    def read(self, size: int | None = -1, /) -> bytes:
-        if not (content := super().read(size)) and size:
-            raise ValueError("the file ends too soon")
-        return content
+    # Importing WeasyPrint tells Pillow, for the whole process, to let a cut picture pass.
+    with _pillow_setting:
+        lenient, ImageFile.LOAD_TRUNCATED_IMAGES = ImageFile.LOAD_TRUNCATED_IMAGES, False
+        try:
+            Image.open(io.BytesIO(content), formats=_PICTURE_FORMATS).verify()
+            Image.open(io.BytesIO(content), formats=_PICTURE_FORMATS).load()
+        finally:
+            ImageFile.LOAD_TRUNCATED_IMAGES = lenient
 
 
 def read_through(media_type: str, content: bytes) -> None:
@@ -21,10 +27,7 @@ def read_through(media_type: str, content: bytes) -> None:
 
         ElementTree.fromstring(content)
     elif media_type.startswith("image/"):
-        from PIL import Image
-
-        Image.open(io.BytesIO(content), formats=_PICTURE_FORMATS).verify()
-        Image.open(_Exhaustible(content), formats=_PICTURE_FORMATS).load()
+        _read_picture(content)
     else:
         from fontTools.ttLib import TTFont
         from fontTools.ttLib.sfnt import calcChecksum
