@@ -62,7 +62,8 @@ class Tally:
     """
 
     confusion: Floats
-    # Of the cases that are not atypical: their pair; under `assign`, a pair for each step of certainty; the same at the
+    atypical: float
+    # Of the other cases: their pair; under `assign`, a pair for each step of certainty; the same at the
     # priors' shares of the groups; and under `assign posterior`, the pair of their certainties.
     typical: Floats
     by_certainty: Floats | None
@@ -152,6 +153,7 @@ class Tallier:
         log_odds, remoteness = outcome.log_odds, outcome.remoteness
         return Tally(
             confusion=count(block.group * groups + outcome.predicted, self.labels, groups),
+            atypical=block.cases_among(outcome.atypical),
             typical=np.array([block.cases_among(typical & ~right), block.cases_among(typical & right)]),
             by_certainty=by_certainty,
             at_priors=at_priors,

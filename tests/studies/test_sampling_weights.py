@@ -31,6 +31,15 @@ def test_a_row_is_left_out_whole_and_accuracy_is_the_weighted_share():
     assert results["data.cases"] == pytest.approx(w.sum() ** 2 / (w @ w)) == results["groups"].n.sum()
 
 
+@pytest.mark.parametrize("assign", ["assign typicality = 0.00001", "assign posterior = 0.6, typicality = 0.00001"])
+@pytest.mark.parametrize("seed", range(6))
+def test_a_rule_that_assigns_every_case_rightly_has_shares_of_exactly_one(seed, assign):
+    frame = survey(seed, (60, 70, 50, 40, 45))
+    frame["x1"] += 20 * frame.group.factorize()[0]
+    results = analyse(frame, SAMPLING, assign)
+    assert [results[f"lda.cv.{share}"] for share in ("accuracy", "kappa", "coverage")] == [1, 1, 1]
+
+
 @pytest.mark.parametrize(
     "statements", ["method lda, qda, logistic", "select subsets\nbootstrap 50", "transform pca(2)"]
 )

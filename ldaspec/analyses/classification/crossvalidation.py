@@ -71,7 +71,7 @@ def calibrated(classifier: FittedMethod, tally: Tally, repeats: int, normal: boo
     # A unanimous vote is no better evidence than all n rows being right (Laplace's rule).
     ceiling = float(np.log(cases + 1)) if classifier.method.is_learner else MOST_CERTAIN
     calibration = Calibration.fit(tally.at_priors * cases / repeats, groups, ceiling)
-    atypical, tail = max(cases - tally.typical.sum() / repeats, 0), classifier.decision.least_typicality
+    atypical, tail = min(tally.atypical / repeats, cases), classifier.decision.least_typicality
     as_theory = normal and (atypical < 0.5 or special.gammainc(atypical, cases * tail) > 0.01)
     # The upper 95% limit, by Jeffreys's prior.
     share = 0.0 if as_theory else float(special.betaincinv(atypical + 0.5, cases - atypical + 0.5, 0.95))

@@ -64,7 +64,8 @@ def _record_measures(tally: Tally, sheet: Scoresheet, record: Recorder) -> None:
     confusion, decision, groups = tally.confusion / sheet.repeats, sheet.decision, len(sheet.decision.priors)
     by_group = accuracy.by_group(confusion)
     by_group[:, 0] = tally.confusion.sum(axis=1) / sheet.repeats
-    share, chance = tally.confusion.trace() / tally.confusion.sum(), accuracy.chance_agreement(confusion)
+    correct, wrong = tally.confusion.trace(), np.sum(np.triu(tally.confusion, 1) + np.tril(tally.confusion, -1))
+    share, chance = correct / (correct + wrong), accuracy.chance_agreement(confusion)
     record.table("M.E.confusion", sheet.labels, confusion, sheet.labels[:groups])
     record.table("M.E.by_group", sheet.labels, by_group)
     record.several(
@@ -144,12 +145,14 @@ def _record_uncertainty(tally: Tally, sheet: Scoresheet, record: Recorder) -> No
 
 
 def _record_assignment(tally: Tally, decision: Decision, record: Recorder) -> None:
-    cases, assigned = tally.confusion.sum(), tally.typical
+    assigned, undetermined = tally.typical, np.zeros(2)
     if tally.certainties:
         joined = (pile.joined() for pile in tally.certainties)
-        assigned = np.array(
-            [np.sum(~decision.undetermined(x.astype(float)) * (1 if w is None else w)) for x, w in joined]
-        )
+        assigned, undetermined = np.array(
+            [np.bincount(decision.undetermined(x.astype(float)), w, 2) for x, w in joined]
+        ).T
+    # From its parts, so that the rounding of sampling weights can't keep a coverage from being exactly 1.
+    cases = assigned.sum() + undetermined.sum() + tally.atypical
     record.several("M.E", coverage=assigned.sum() / cases, assigned_accuracy=float(ratio(assigned[1], assigned.sum())))
     if tally.by_certainty is None:
         return
