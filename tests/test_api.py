@@ -83,6 +83,14 @@ def test_a_notebook_and_write_follow_the_first_report_but_for_its_figures(tmp_pa
     assert results.write("b.html") == list(tmp_path.iterdir())
 
 
+def test_a_polars_category_can_be_the_id():
+    frame = gaussian_frame()
+    frame["ring"] = [f"r{row}" for row in range(len(frame))]
+    results = analyse(pl.from_pandas(frame).cast({"ring": pl.Categorical}), "id ring")
+    assert_same_results(analyse(frame, "id ring"), results)
+    assert list(results.cases.reset_index()["id"]) == list(frame.ring)
+
+
 def test_no_name_is_both_a_result_and_a_namespace():
     names = set(
         analyse(gaussian_frame(), "method lda, logistic", "select forward", "predict case(x1 = 9, x2 = 9, x3 = 9)")

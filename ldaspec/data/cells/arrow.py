@@ -35,6 +35,14 @@ def spelt_out(table: pa.Table) -> pa.Table:
     return pa.Table.from_arrays(columns, table.column_names)
 
 
+def with_plain_labels(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Polars gives a category's labels as views, with which Arrow can neither spell out nor take rows."""
+    kind = column.type
+    if pa.types.is_dictionary(kind) and pa.types.is_string_view(kind.value_type):
+        return column.cast(pa.dictionary(kind.index_type, pa.string(), kind.ordered))
+    return column
+
+
 def to_numpy(numbers: pa.Array | pa.ChunkedArray) -> NDArray:
     """A view where it can be one, and otherwise floats with NaN for null."""
     numbers = single(numbers)

@@ -135,7 +135,7 @@ def _open_frame(frame: "pd.DataFrame", origin: Origin) -> MemoryTable:
 def open_table(table: object, origin: Origin) -> DataTable:
     whole = snapshot_of(table, origin.name)
     if isinstance(whole, pa.Table):
-        columns = [Cells(column) for column in whole.columns]
+        columns = [Cells(arrow.with_plain_labels(column)) for column in whole.columns]
         opened = MemoryTable(origin, whole.column_names, columns, whole.num_rows, whole.schema)
     else:
         opened = _open_frame(whole, origin)
