@@ -87,6 +87,13 @@ def test_coded_labels_are_written_as_their_texts_are(tmp_path, labels):
     assert write(tmp_path / "coded.csv", table).read_bytes() == write(tmp_path / "spelt.csv", spelt).read_bytes()
 
 
+@pytest.mark.parametrize("kind", [pa.string(), pa.large_string()])
+@pytest.mark.parametrize("gaps", ["mask", "encode"])
+def test_any_dictionary_has_its_formulas_escaped_and_its_gaps_empty(tmp_path, kind, gaps):
+    table = pa.table({"a": pa.array(["a", None, "=1+1"], kind).dictionary_encode(gaps), "n": [1, 2, 3]})
+    assert read(write(tmp_path / "a.csv", table))[1:] == [["a", "1"], ["", "2"], ["'=1+1", "3"]]
+
+
 def test_a_byte_order_mark_only_where_excel_needs_it(tmp_path):
     assert write(tmp_path / "a.csv", pa.table({"g": ["é"]})).read_bytes().startswith(b"\xef\xbb\xbf")
     assert write(tmp_path / "b.csv", pa.table({"g": ["e"]})).read_bytes().isascii()

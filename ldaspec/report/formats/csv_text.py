@@ -92,9 +92,10 @@ def _printable(column: pa.ChunkedArray) -> Sequence[_Piece]:
     """The pieces of its cells. Floats are left to `_rows`. A gap gets no quotes, which tells it from an empty text."""
     cells = single(column)
     if pa.types.is_dictionary(cells.type):
-        if is_text(cells.type.value_type) and (gap := len(cells.dictionary)) < _MOST_CHOICES:
+        labels = cells.dictionary
+        if labels.type == pa.string() and not labels.null_count and (gap := len(labels)) < _MOST_CHOICES:
             codes = np.nan_to_num(to_numpy(cells.indices), nan=gap).astype(np.intp)
-            return [_Choice([*_quoted(cells.dictionary), ""], codes)]
+            return [_Choice([*_quoted(labels), ""], codes)]
         cells = cells.dictionary_decode()
     if is_text(cells.type):
         texts, quote = _escaped(cells.cast(pa.string())), _Choice(['"'])
