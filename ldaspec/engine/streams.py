@@ -21,7 +21,7 @@ class Stream(Generic[T]):
 
     @staticmethod
     def of(results: Iterable[T]) -> Stream[T]:
-        """Of results that are not made by tasks, so that the step has threads of its own."""
+        """Of results that are not made by tasks, so that the step has threads of its own. An iterator serves once."""
         return Stream(lambda step: Threads().map(step, results))
 
     def __iter__(self) -> Iterator[T]:

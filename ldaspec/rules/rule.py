@@ -17,7 +17,7 @@ Json = dict[str, Any]
 
 @immutable
 class Evidence:
-    """What a rule makes of some cases, as groups × cases.
+    """What a rule makes of some cases, as groups × cases. Stacked rules have further axes.
 
     `log_likelihood` has no priors in it, and is known only up to a constant for each case.
     """

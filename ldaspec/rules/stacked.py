@@ -49,7 +49,7 @@ class StackedRules(ABC):
     @property
     @abstractmethod
     def _width(self) -> int:
-        """The numbers that a case takes on a tray."""
+        """How many numbers a case counts for, when trays are sized."""
 
     @abstractmethod
     def _evidence(self, rows: Floats, rules: Ints, with_d2: bool) -> Evidence:
@@ -126,7 +126,7 @@ class _QuadraticRules(StackedRules):
 
     @property
     def _width(self) -> int:
-        return max(self.means[0].size // 3, 1)
+        return max(self.means[0].size // 3, 1)  # a third of its whitened values, or the trays would be too many
 
     def _evidence(self, rows: Floats, rules: Ints, with_d2: bool) -> Evidence:
         d2 = self.metrics.take(rules).d2(rows).swapaxes(1, 2)
