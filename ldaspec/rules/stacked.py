@@ -126,7 +126,7 @@ class _QuadraticRules(StackedRules):
 
     @property
     def _width(self) -> int:
-        return max(self.means[0].size // 3, 1)  # a third of its whitened values, or the trays would be too many
+        return self.means[0].size // 2  # half its whitened values, or the trays would be too many
 
     def _evidence(self, rows: Floats, rules: Ints, with_d2: bool) -> Evidence:
         d2 = self.metrics.take(rules).d2(rows).swapaxes(1, 2)

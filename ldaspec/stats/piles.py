@@ -14,7 +14,7 @@ from ldaspec.immutable import immutable, unlocked_property
 from ldaspec.stats.matrices import slices, stable_order
 
 # So many numbers stay in the processor's cache.
-_TRAY_NUMBERS = 120_000
+_TRAY_NUMBERS = 200_000
 # A tray may have empty places for this many numbers, which cost about as much as the calls for one more tray.
 _EMPTY_NUMBERS = 15_000
 
