@@ -26,7 +26,7 @@ def from_numpy(values: NDArray, valid: Flags | None = None) -> pa.Array:
 
 def coded(codes: Ints, labels: Sequence[str]) -> pa.Array:
     """A dictionary of the labels, with null for a code of −1."""
-    return pa.DictionaryArray.from_arrays(from_numpy(codes, codes >= 0), strings(labels), safe=False)
+    return pa.DictionaryArray.from_arrays(from_numpy(codes, codes >= 0), strings(labels))
 
 
 def spelt_out(table: pa.Table) -> pa.Table:

@@ -18,7 +18,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from ldaspec import limits
-from ldaspec.data.cells.arrow import from_numpy, strings
+from ldaspec.data.cells import arrow
 from ldaspec.data.cells.chunks import Cells, Chunk
 from ldaspec.data.cells.fields import filled
 from ldaspec.data.cells.notation import NO_NUMBER, WHOLE, Notation, is_number, symbol_of, tidy, without_symbol
@@ -82,8 +82,8 @@ class Body:
             if not self.origin.missing.no_label(text := texts[coded.codes[row]]):
                 message = f"{self.origin.locate(int(chunk.lines[row]))} has `{text}` in a column of percentages"
                 raise self.origin.fault(message, "write it with its % sign, like the rest")
-        bare = strings([without_symbol(text, symbol) if symbol in text else text for text in texts])
-        return Cells(pa.DictionaryArray.from_arrays(from_numpy(coded.codes, coded.codes >= 0), bare))
+        bare = [without_symbol(text, symbol) if symbol in text else text for text in texts]
+        return Cells(arrow.coded(coded.codes, bare))
 
     def _refuse_undecoded(self, chunk: Chunk) -> None:
         for cells in (chunk.columns[at] for at in self.request.used):
@@ -174,7 +174,7 @@ class Body:
 
     def _read_uneven(self, block: TextBlock) -> Chunk:
         rows = dict(self._rows_of(block))
-        columns = {at: Cells(strings([row[at] for row in rows.values()])) for at in self.request.positions}
+        columns = {at: Cells(arrow.strings([row[at] for row in rows.values()])) for at in self.request.positions}
         return Chunk(columns, np.array(list(rows), np.int64))
 
     def _rows_of(self, block: TextBlock) -> Iterator[tuple[int, list[str]]]:

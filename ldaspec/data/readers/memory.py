@@ -98,8 +98,7 @@ def _series_cells(series: "pd.Series") -> Cells:
         return Cells(None, series.to_numpy())
     if series.dtype.name == "category" and series.cat.categories.dtype.kind not in "iuf":
         codes = series.cat.codes.to_numpy(np.int32)
-        labels = arrow.strings([spell(category) for category in series.cat.categories])
-        return Cells(pa.DictionaryArray.from_arrays(arrow.from_numpy(codes, codes >= 0), labels))
+        return Cells(arrow.coded(codes, [spell(category) for category in series.cat.categories]))
     with suppress(pa.ArrowException, OverflowError, TypeError, UnicodeError):
         stored = pa.array(series, from_pandas=True)
         if not isinstance(stored.type, pa.BaseExtensionType):

@@ -39,7 +39,7 @@ class _File:
         if isinstance(value, range):
             return Cells(arrow.from_numpy(value.start + value.step * np.arange(start, start + rows)))
         number = POINT.read(value)
-        stored = pa.DictionaryArray.from_arrays(arrow.from_numpy(np.zeros(rows, np.int32)), arrow.strings([value]))
+        stored = arrow.coded(np.zeros(rows, np.int32), [value])
         return Cells(stored, None if number is None else np.full(rows, number))
 
     def read(self, request: Request, groups: list[int], start: int) -> Iterator[Chunk]:
