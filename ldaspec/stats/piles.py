@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import field
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ldaspec.arrays import Flags, Ints
-from ldaspec.immutable import immutable, unlocked_property
+from ldaspec.immutable import immutable
 from ldaspec.stats.matrices import slices, stable_order
 
 # So many numbers stay in the processor's cache.
@@ -31,10 +30,6 @@ class Tray:
     def of(piles: slice, start: int, heights: Ints) -> Tray:
         return Tray(piles, slice(start, start + int(heights.sum())), np.arange(heights[-1]) < heights[:, None])
 
-    @unlocked_property
-    def _places(self) -> Ints:
-        return np.flatnonzero(self.filled)
-
     def spread(self, by_entry: NDArray[Any]) -> NDArray[Any]:
         """With 0 in the empty places."""
         laid_out = np.zeros(self.filled.shape, by_entry.dtype)
@@ -43,7 +38,7 @@ class Tray:
 
     def gathered(self, laid_out: NDArray[Any]) -> NDArray[Any]:
         """By entry again, from the last two axes."""
-        return laid_out.reshape(*laid_out.shape[:-2], -1).take(self._places, axis=-1, mode="wrap")
+        return laid_out.reshape(*laid_out.shape[:-2], -1).take(np.flatnonzero(self.filled), axis=-1, mode="wrap")
 
 
 @immutable
@@ -52,7 +47,6 @@ class Piles:
 
     numbers: Ints
     sizes: Ints
-    _by_width: dict[int, list[Tray]] = field(default_factory=dict, compare=False)
 
     @staticmethod
     def of(pile: Ints) -> tuple[Ints, Piles]:
@@ -64,13 +58,8 @@ class Piles:
         numbers = by_size[sizes[by_size] > 0]
         return stable_order(rank.take(pile)), Piles(numbers, sizes[numbers])
 
-    def trays(self, width: int) -> list[Tray]:
+    def trays(self, width: int) -> Iterator[Tray]:
         """All the entries in order, of which each has `width` numbers. A large pile comes in several parts."""
-        if width not in self._by_width:
-            self._by_width[width] = list(self._trays(width))
-        return self._by_width[width]
-
-    def _trays(self, width: int) -> Iterator[Tray]:
         most, sizes, first, start = max(_TRAY_NUMBERS // width, 256), self.sizes.tolist(), 0, 0
         while first < len(sizes):
             next_sizes = self.sizes[first : first + max(most // sizes[first], 1)]

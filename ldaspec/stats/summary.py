@@ -78,13 +78,6 @@ class Summary:
         """A root of W + B."""
         return np.concatenate([self.within, self.between])
 
-    def total_over(self, divisor: Floats) -> Floats:
-        """`total / divisor`, without a second copy of what in wide data is all the rows."""
-        root = np.empty((len(self.within) + len(self.counts), self.columns))
-        for part, into in zip((self.within, self.between), np.split(root, [len(self.within)]), strict=True):
-            np.divide(part, divisor, out=into)
-        return root
-
     @cached_property
     def within_squares(self) -> Floats:
         """The diagonal of W."""

@@ -42,7 +42,7 @@ def test_every_root_of_a_summary_is_right_however_wide_the_data(sizes, columns, 
         np.testing.assert_allclose(
             root.T @ root, within(x[y == group], y[y == group]) if sizes[group] else 0, atol=1e-9
         )
-    total = summary.total_over(divisor)
+    total = summary.total / divisor
     np.testing.assert_allclose(total.T @ total, within(x / divisor, 0 * y), atol=1e-9)
 
 

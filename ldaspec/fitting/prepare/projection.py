@@ -32,7 +32,8 @@ class Projection:
         # A column may be constant in an inner fold alone.
         scale[constancy(part)[0]] = np.inf
         divisor = scale * np.sqrt(part.cases - 1)
-        root, noise = part.total_over(divisor), float((rounding_noise(part) / divisor).max())
+        root, noise = part.total, float((rounding_noise(part) / divisor).max())
+        root /= divisor
         if view.setup.fits_pls:
             return Projection(measured, "PLS", part.mean, scale, pls_components(root, part.counts, most, noise))
         return Projection(measured, "PC", part.mean, scale, principal_components(root, most, noise, rough))
