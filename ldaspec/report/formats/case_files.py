@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import chain, count
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -124,9 +124,11 @@ def _fill(tables: list[pa.Table], written: Written, book: Any) -> None:
     for column, name in enumerate(tables[0].column_names if tables else ()):
         sheet.set_column(column, column, min(max(len(name) + 2, 12), 40))
         write_cell(sheet, 0, column, name, bold)
-    rows = count(1)
+    first_row = 1
     for part in (part for table in tables for part in table.to_batches(_EXCEL_ROWS_AT_ONCE)):
-        for *record, row in zip(*(column.to_pylist() for column in part.columns), rows, strict=False):
+        records = zip(*(column.to_pylist() for column in part.columns), strict=True)
+        for row, record in enumerate(records, first_row):
             for column, value in enumerate(record):
                 write_cell(sheet, row, column, value)
+        first_row += part.num_rows
         written(part.num_rows)
