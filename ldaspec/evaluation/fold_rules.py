@@ -87,9 +87,13 @@ class FoldFitter:
     def numbers_for_a_sample(self) -> int:
         columns, groups, methods = len(self.setup.columns), len(self.setup.groups), self.setup.methods
         matrices = min(self.rows.cells, columns**2) * (groups if self.accumulation.by_group else 1)
+        fitted, projection = matrices * (3 + 2 * len(methods)), self.setup.projection
+        if projection and projection.components != "auto" and self.rows.cells < columns**2:
+            # The folds of wide data share their rows, and a rule keeps only its components.
+            fitted = self.rows.cells // 4 + 3 * columns * projection.components * len(methods)
         copies = sum(method.is_learner for method in methods)
         # A thousand stands for the Python objects around the numbers.
-        return matrices * (3 + 2 * len(methods)) + 3 * groups * columns + 2 * copies * self.rows.cells + 1000
+        return fitted + 3 * groups * columns + 2 * copies * self.rows.cells + 1000
 
     @property
     def _stacks(self) -> bool:

@@ -1,6 +1,6 @@
 """Small matrix helpers. A "root" of a matrix M is any F with F′F = M."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import pairwise
 
@@ -36,6 +36,11 @@ def take_rows(x: Floats, rows: Ints) -> Floats:
     if not x.flags.f_contiguous and 8 * len(rows) < len(x):  # `take` would first copy all of it
         return np.asfortranarray(x[rows])
     return np.take(x.T, rows, axis=1, mode="clip").T
+
+
+def stacked(pieces: Sequence[Floats]) -> Floats:
+    """One under the other. A single piece is not copied."""
+    return pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
 
 
 def stable_order(codes: Ints) -> Ints:

@@ -8,7 +8,7 @@ import numpy as np
 
 from ldaspec.arrays import Floats, Ints
 from ldaspec.immutable import immutable
-from ldaspec.stats.matrices import column_squares, contiguous, slices, stable_order, take_rows, triangular
+from ldaspec.stats.matrices import column_squares, contiguous, slices, stable_order, stacked, take_rows, triangular
 
 # Products lose ε·κ² of their accuracy. The sum of the variance inflation factors bounds κ²/p from above.
 WORST_INFLATION = 1e6
@@ -20,26 +20,43 @@ _SORTED_NUMBERS = 1_000_000
 class Scatter:
     """The sums of squares and products `products + rows′rows`.
 
-    Rows are kept as they are while they are fewer than the columns, so wide data never makes a p × p matrix.
+    Rows are kept as they are while they are fewer than the columns, so wide data never makes a p × p matrix. They stay
+    in their `pieces` until a root is wanted, so that no merge copies them.
     """
 
-    rows: Floats
+    pieces: tuple[Floats, ...]
     products: Floats | None = None
+
+    @staticmethod
+    def of_rows(rows: Floats) -> Scatter:
+        return Scatter((rows,))
+
+    @property
+    def height(self) -> int:
+        return sum(map(len, self.pieces))
+
+    @property
+    def rows(self) -> Floats:
+        return stacked(self.pieces)
 
     @staticmethod
     def total(parts: Sequence[Scatter], precise: bool) -> Scatter:
         """The sum. `precise` reduces the rows by QR, which takes longer than products but loses only ε·κ."""
-        rows = parts[0].rows if len(parts) == 1 else np.concatenate([part.rows for part in parts])
+        kept = Scatter(tuple(piece for part in parts for piece in part.pieces if len(piece)) or parts[0].pieces)
         products = [part.products for part in parts if part.products is not None]
-        if not products and len(rows) <= rows.shape[1]:
-            return Scatter(rows)
+        if not products and kept.height <= kept.pieces[0].shape[1]:
+            return kept
+        rows = kept.rows
         if precise:
-            return Scatter(triangular(rows))
+            return Scatter.of_rows(triangular(rows))
         with np.errstate(over="ignore", invalid="ignore"):
             total = rows.T @ rows
             for part in products:
                 total += part
-        return Scatter(np.empty((0, rows.shape[1])), total)
+        return Scatter((np.empty((0, rows.shape[1])),), total)
+
+    def in_one_piece(self) -> Scatter:
+        return Scatter((self.rows,), self.products)
 
     def root(self) -> Floats | None:
         """None when the products are too ill-conditioned to trust."""
@@ -47,7 +64,7 @@ class Scatter:
             return self.rows
         varying = np.flatnonzero(self.products.diagonal())
         if len(varying) < len(self.products):
-            inner = Scatter(self.rows[:, varying], self.products[np.ix_(varying, varying)]).root()
+            inner = Scatter((self.rows[:, varying],), self.products[np.ix_(varying, varying)]).root()
             if inner is None:
                 return None
             root = np.zeros((len(varying), len(self.products)))
@@ -99,7 +116,7 @@ class Moments:
         shared = present & (present.sum(axis=0) > 1)
         between = [means[shared[:, k], k] for k in range(len(total))] if self.accumulation.by_group else [means[shared]]
         scatters = tuple(
-            Scatter.total([*(part.scatters[k] for part in parts), Scatter(rows)], self.accumulation.precise)
+            Scatter.total([*(part.scatters[k] for part in parts), Scatter.of_rows(rows)], self.accumulation.precise)
             for k, rows in enumerate(between)
         )
         return Moments(total, anchor + offset, scatters, self.accumulation)
@@ -154,14 +171,14 @@ def moments_by_fold(
             # One row has no scatter. A few rows are kept, and as a view they would keep all the fold's.
             residuals = residuals if len(rows) > 1 else residuals[:0]
             residuals = np.array(residuals) if len(residuals) <= x.shape[1] < len(entries) else residuals
-            scatters.append(Scatter.total([Scatter(residuals)], accumulation.precise))
-        kept = scatters if accumulation.by_group else [Scatter.total(scatters, accumulation.precise)]
+            scatters.append(Scatter.total([Scatter.of_rows(residuals)], accumulation.precise))
+        kept = scatters if accumulation.by_group else [Scatter.total(scatters, accumulation.precise).in_one_piece()]
         by_fold[index] = Moments(counts[cells.start : cells.stop].astype(float), means, tuple(kept), accumulation)
     return by_fold
 
 
 def no_moments(groups: int, columns: int, accumulation: Accumulation) -> Moments:
-    scatters = (Scatter(np.empty((0, columns))),) * (groups if accumulation.by_group else 1)
+    scatters = (Scatter.of_rows(np.empty((0, columns))),) * (groups if accumulation.by_group else 1)
     return Moments(np.zeros(groups), np.zeros((groups, columns)), scatters, accumulation)
 
 

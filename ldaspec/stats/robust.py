@@ -61,7 +61,7 @@ def mcd(x: Floats, group: Ints, groups: int, origin: Floats) -> Mcd:
         if np.count_nonzero(kept != before) <= cases // 1000:
             break
     within = covariance.root * np.sqrt(cases - np.count_nonzero(counts))
-    return Mcd(Summary(counts, centres(final), within, (), origin), final.counts)
+    return Mcd(Summary(counts, centres(final), (within,), (), origin), final.counts)
 
 
 def tightest_half(z: Floats) -> Flags:

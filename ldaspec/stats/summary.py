@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from functools import cached_property
+from functools import reduce
+from itertools import pairwise
 
 import numpy as np
 
 from ldaspec.arrays import Floats, Ints
-from ldaspec.immutable import immutable
-from ldaspec.stats.matrices import column_squares, ratio
+from ldaspec.immutable import immutable, unlocked_property
+from ldaspec.stats.matrices import column_squares, ratio, stacked
 from ldaspec.stats.moments import Moments, Scatter
 
 
@@ -17,14 +18,15 @@ from ldaspec.stats.moments import Moments, Scatter
 class Summary:
     """The groups' counts, means and scatter. A fold may have groups with no rows.
 
-    `within` is a root of W, and `within_groups` are roots of each W_k.
+    `within_pieces`, one under the other, are a root of W, and `within_groups` are roots of each W_k. The folds of wide
+    data share their pieces.
     The means are measured from `origin`, a fixed point that keeps a huge offset out of the arithmetic.
     Columns that were adjusted have the groups' `covariate_means`, about their overall mean and whitened by their W.
     """
 
     counts: Floats
     means: Floats
-    within: Floats
+    within_pieces: tuple[Floats, ...]
     within_groups: tuple[Floats, ...]
     origin: Floats
     covariate_means: Floats | None = None
@@ -32,19 +34,25 @@ class Summary:
     @staticmethod
     def of(moments: Moments, origin: Floats) -> Summary | None:
         """None when the moments have to be taken again, precisely."""
-        by_group = moments.accumulation.by_group
-        pooled = Scatter.total(moments.scatters, moments.accumulation.precise) if by_group else moments.scatters[0]
-        roots = []
-        for scatter in (pooled, *(moments.scatters if by_group else ())):
-            root = scatter.root()
-            if root is None:
-                return None
-            roots.append(root)
-        within, *of_groups = roots
-        if of_groups and pooled.products is None and len(within) == sum(map(len, of_groups)) <= within.shape[1]:
+        groups = moments.scatters if moments.accumulation.by_group else ()
+        pooled = Scatter.total(groups, moments.accumulation.precise) if groups else moments.scatters[0]
+        ends = np.cumsum([0, *(scatter.height for scatter in groups)]).tolist()
+        if pooled.products is None and not groups:
+            return Summary(moments.counts, moments.means, pooled.pieces, (), origin)
+        if (within := pooled.root()) is None:
+            return None
+        if pooled.products is None and len(within) == ends[-1]:
             # In wide data the pooled root is the groups' own rows, which needn't be kept twice.
-            of_groups = np.split(within, np.cumsum([len(root) for root in of_groups[:-1]], dtype=int))
-        return Summary(moments.counts, moments.means, within, tuple(of_groups), origin)
+            roots = [within[first:end] for first, end in pairwise(ends)]
+        else:
+            roots = [root for scatter in groups if (root := scatter.root()) is not None]
+        whole = len(roots) == len(groups)
+        return Summary(moments.counts, moments.means, (within,), tuple(roots), origin) if whole else None
+
+    @unlocked_property
+    def within(self) -> Floats:
+        """A root of W."""
+        return stacked(self.within_pieces)
 
     @property
     def columns(self) -> int:
@@ -76,12 +84,12 @@ class Summary:
     @property
     def total(self) -> Floats:
         """A root of W + B."""
-        return np.concatenate([self.within, self.between])
+        return np.concatenate([*self.within_pieces, self.between])
 
-    @cached_property
+    @unlocked_property
     def within_squares(self) -> Floats:
         """The diagonal of W."""
-        return column_squares(self.within)
+        return reduce(np.add, map(column_squares, self.within_pieces))
 
     @property
     def pooled_sd(self) -> Floats:
@@ -108,17 +116,18 @@ class Summary:
         if np.array_equal(columns, np.arange(self.columns)):
             return self
         roots = tuple(root[:, columns] for root in self.within_groups)
-        means, within = self.means[:, columns], self.within[:, columns]
+        means, within = self.means[:, columns], tuple(piece[:, columns] for piece in self.within_pieces)
         return Summary(self.counts, means, within, roots, self.origin[columns], self.covariate_means)
 
     def project(self, centre: Floats, matrix: Floats) -> Summary:
         """The summary of `(x − centre) @ matrix`."""
         if self._projected_roots.get(id(matrix), (None,))[0] is not matrix:
-            self._projected_roots[id(matrix)] = matrix, [root @ matrix for root in (self.within, *self.within_groups)]
+            within = stacked([piece @ matrix for piece in self.within_pieces])
+            self._projected_roots[id(matrix)] = matrix, [within, *(root @ matrix for root in self.within_groups)]
         (within, *roots), means = self._projected_roots[id(matrix)][1], (self.means - centre) @ matrix
-        return Summary(self.counts, means, within, tuple(roots), np.zeros(matrix.shape[1]), self.covariate_means)
+        return Summary(self.counts, means, (within,), tuple(roots), np.zeros(matrix.shape[1]), self.covariate_means)
 
-    @cached_property
+    @unlocked_property
     def _projected_roots(self) -> dict[int, tuple[Floats, list[Floats]]]:
         """By the identity of the matrix, which is kept alive with them. Many results ask for the same components."""
         return {}
@@ -145,13 +154,14 @@ class Summary:
     def deflated(self, design_effects: Floats) -> Summary:
         """With each group's weights divided by its design effect, so that its count is its effective size."""
         roots = tuple(root / np.sqrt(effect) for root, effect in zip(self.within_groups, design_effects, strict=True))
-        return Summary(self.counts / design_effects, self.means, np.concatenate(roots), roots, self.origin)
+        return Summary(self.counts / design_effects, self.means, roots, roots, self.origin)
 
     def as_one_group(self) -> Summary:
         if len(self.counts) == 1:
             return self
-        return Summary(np.array([self.cases]), self.mean[None], self.total, (self.total,), self.origin)
+        roots = (self.total,)
+        return Summary(np.array([self.cases]), self.mean[None], roots, roots, self.origin)
 
     def only_group(self, group: int) -> Summary:
         root = self.within_groups[group]
-        return Summary(self.counts[[group]], self.means[[group]], root, (root,), self.origin)
+        return Summary(self.counts[[group]], self.means[[group]], (root,), (root,), self.origin)

@@ -52,7 +52,7 @@ def test_an_absent_interaction_is_found_one_time_in_twenty_beside_strong_main_ef
     counts, means = np.array([4.0, 30, 9, 25, 3, 12]), 5.0 * levels[0] - 3.0 * levels[1] ** 2
     # With a variance of 1, H is χ² on two degrees of freedom, whose 95% point is 5.99.
     drawn = means[:, None] + rng.normal(size=(6, 4000)) / np.sqrt(counts)[:, None]
-    *_, (_, root) = hypothesis_roots(Summary(counts, drawn, drawn, (), drawn[0]), levels)
+    *_, (_, root) = hypothesis_roots(Summary(counts, drawn, (drawn,), (), drawn[0]), levels)
     assert np.mean((root**2).sum(axis=0) > 5.991) == pytest.approx(0.05, abs=0.01)
 
 

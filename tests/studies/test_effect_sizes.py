@@ -48,7 +48,7 @@ def test_the_intervals_cover_the_truth(sizes, columns, spreads):
     missed = np.zeros(3)
     for _ in range(runs):
         drawn = means + rng.normal(size=means.shape) / np.sqrt(counts)[:, None]
-        summary = Summary(counts, drawn, rng.normal(size=(sum(sizes) - len(sizes), columns)), (), np.zeros(columns))
+        summary = Summary(counts, drawn, (rng.normal(size=(sum(sizes) - len(sizes), columns)),), (), np.zeros(columns))
         whiten = np.linalg.inv(np.linalg.qr(summary.within, mode="r"))
         _, f, _, df2, _ = hypotheses.manova(np.linalg.svd(summary.between @ whiten)[1][:s] ** 2, summary)["wilks"]
         d2 = squared_distances(drawn @ whiten) * summary.df

@@ -42,7 +42,7 @@ class Adjustment:
         return Summary(
             summary.counts,
             self.apply(summary.means),
-            adjusted(summary.within),
+            tuple(map(adjusted, summary.within_pieces)),
             tuple(map(adjusted, summary.within_groups)),
             summary.origin[: self.measured],
             (covariates.means - covariates.mean) @ whitening,

@@ -45,8 +45,10 @@ class Candidates:
         """Off those of the components that are among these features, if they leave anything out."""
         if not (residual := self.off_components):
             return None
-        used = np.isin(self.features.names[: residual.basis.shape[1]], features.names)
-        return replace(residual, basis=residual.basis[:, used]) if used.sum() < len(residual.centre) else None
+        used = [name in features.names for name in self.features.names[: residual.basis.shape[1]]]
+        if sum(used) == len(residual.centre):
+            return None
+        return residual if all(used) else replace(residual, basis=residual.basis[:, used])
 
 
 def candidates(

@@ -32,11 +32,13 @@ class Projection:
         # A column may be constant in an inner fold alone.
         scale[constancy(part)[0]] = np.inf
         divisor = scale * np.sqrt(part.cases - 1)
-        root, noise = part.total, float((rounding_noise(part) / divisor).max())
-        root /= divisor
+        noise = float((rounding_noise(part) / divisor).max())
         if view.setup.fits_pls:
+            root = part.total
+            root /= divisor
             return Projection(measured, "PLS", part.mean, scale, pls_components(root, part.counts, most, noise))
-        return Projection(measured, "PC", part.mean, scale, principal_components(root, most, noise, rough))
+        components = principal_components((*part.within_pieces, part.between), divisor, most, noise, rough)
+        return Projection(measured, "PC", part.mean, scale, components)
 
     def __len__(self) -> int:
         return len(self.components.variances)

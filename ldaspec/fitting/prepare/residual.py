@@ -7,7 +7,7 @@ import numpy as np
 from ldaspec.arrays import Floats, Ints
 from ldaspec.fitting.prepare.adjustment import Adjustment
 from ldaspec.immutable import immutable
-from ldaspec.stats.matrices import column_squares
+from ldaspec.stats.matrices import column_squares, take_rows
 
 
 @immutable
@@ -28,7 +28,9 @@ class Residual:
         return np.maximum(column_squares(self.by_column(x).T), self.floor)
 
     def by_column(self, x: Floats) -> Floats:
-        x = self.adjustment.apply(x[:, self.inputs]) if self.adjustment else x[:, self.inputs]
-        z = (x - self.centre) / self.scale
+        x = take_rows(x.T, self.inputs).T
+        z = self.adjustment.apply(x) if self.adjustment else x
+        z -= self.centre
+        z /= self.scale
         z -= z @ self.basis @ self.basis.T
         return z

@@ -1,9 +1,14 @@
 """Principal components."""
 
+from collections.abc import Sequence
+from functools import reduce
+from operator import iadd
+
 import numpy as np
 
 from ldaspec.arrays import Floats
 from ldaspec.immutable import immutable
+from ldaspec.stats.matrices import strips
 
 
 @immutable
@@ -20,22 +25,44 @@ class Components:
         return self.loadings
 
 
-def principal_components(root: Floats, most: int, noise: float, rough: bool = False) -> Components:
-    """The first components of the covariance matrix with this root: fewer if the rest have an SD under `noise`.
+def principal_components(
+    pieces: Sequence[Floats], divisors: Floats, most: int, noise: float, rough: bool = False
+) -> Components:
+    """The first components of a covariance matrix: fewer if the rest have an SD under `noise`.
 
-    `rough` ones have either sign, and the small ones among them fewer digits.
+    Its root is the `pieces`, one under the other, with each column divided. `rough` components have either sign, and
+    the small ones among them fewer digits.
     """
-    wide = len(root) < root.shape[1]
-    products = root @ root.T if wide else root.T @ root
+
+    rows, columns = sum(map(len, pieces)), len(divisors)
+    if wide := rows < columns:
+        # The root is never whole. Adding up the products of narrower strips would take longer than making them.
+        parts = (_root(pieces, divisors, strip) for strip in strips(columns, rows, fewest=3 * rows))
+        products = reduce(iadd, (part @ part.T for part in parts))
+    else:
+        root = _root(pieces, divisors)
+        products = root.T @ root
     variances, vectors = np.linalg.eigh(products)
     variances, vectors = variances[::-1][:most], vectors[:, ::-1][:, :most]
     if variances[-1] > max((1e-12 if rough else 1e-6) * variances[0], noise**2):
-        loadings = ((vectors / np.sqrt(variances)).T @ root).T if wide else vectors
+        loadings = (_combined(pieces, vectors / np.sqrt(variances)) / divisors).T if wide else vectors
     else:  # the products lose small components, which the slower SVD keeps
-        _, singular, directions = np.linalg.svd(root, full_matrices=False)
+        _, singular, directions = np.linalg.svd(_root(pieces, divisors), full_matrices=False)
         count = min(most, np.count_nonzero(singular > max(1e-12 * singular[0], noise)))
         variances, loadings = singular[:count] ** 2, directions[:count].T
     return Components(loadings if rough else loadings * leading_signs(loadings), variances, float(products.trace()))
+
+
+def _root(pieces: Sequence[Floats], divisors: Floats, columns: slice = slice(None)) -> Floats:
+    root = np.concatenate([piece[:, columns] for piece in pieces])
+    root /= divisors[columns]
+    return root
+
+
+def _combined(pieces: Sequence[Floats], weights: Floats) -> Floats:
+    """For each column of weights, that combination of the pieces' rows."""
+    by_piece = np.split(weights, np.cumsum([len(piece) for piece in pieces[:-1]], dtype=int))
+    return reduce(iadd, (own.T @ piece for own, piece in zip(by_piece, pieces, strict=True)))
 
 
 def leading_signs(matrix: Floats) -> Floats:
