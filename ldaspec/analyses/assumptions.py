@@ -8,7 +8,7 @@ from ldaspec.arrays import Floats, Ints
 from ldaspec.engine.picked import Picked
 from ldaspec.errors import Undefined
 from ldaspec.fitting.fit import Prepared
-from ldaspec.fitting.model import Model
+from ldaspec.fitting.model import Model, Scorer
 from ldaspec.fitting.prepare.features import Features
 from ldaspec.fitting.prepare.screen import Screen
 from ldaspec.fitting.view import View
@@ -58,11 +58,11 @@ def record_assumptions(
     return p_values
 
 
-def _fitted_rows(sample: Picked, group: int, exclusion: Screen | None) -> tuple[Floats, Floats]:
+def _fitted_rows(sample: Picked, group: int, exclusion: Screen | None) -> tuple[Scorer, Floats]:
     """Their numbers and weights."""
     x, weight = sample["x"], sample["weight"]
     kept = exclusion.ordinary(x, np.full(len(x), group)) if exclusion else slice(None)
-    return x[kept], weight[kept]
+    return Scorer(x[kept]), weight[kept]
 
 
 def _box_m(view: View, features: Features) -> BoxM:
@@ -72,16 +72,16 @@ def _box_m(view: View, features: Features) -> BoxM:
     return BoxM.of(list(training.summary.within_groups), training.summary.counts - 1)
 
 
-def _kurtosis(pooled: Model[LinearRule], rows: Sequence[tuple[Floats, Floats]]) -> float:
+def _kurtosis(pooled: Model[LinearRule], rows: Sequence[tuple[Scorer, Floats]]) -> float:
     rule, d2, weights = pooled.rule, [], []
-    for (x, weight), mean, count in zip(rows, rule.means, rule.counts, strict=True):
-        d2.append(column_squares(rule.covariance.whiten((pooled.features.apply(x) - mean).T)))
+    for (scorer, weight), mean, count in zip(rows, rule.means, rule.counts, strict=True):
+        d2.append(column_squares(rule.covariance.whiten((scorer.values(pooled.features) - mean).T)))
         weights.append(weight * count / weight.sum())
     return excess_kurtosis(np.concatenate(d2), np.concatenate(weights), len(pooled.features), rule.df)
 
 
 def _record_mardia(
-    view: View, features: Features, rows: Sequence[tuple[Floats, Floats]], sampled: Sequence[int], record: Recorder
+    view: View, features: Features, rows: Sequence[tuple[Scorer, Floats]], sampled: Sequence[int], record: Recorder
 ) -> dict[str, float]:
     """`sampled` has the size of each group's sample, or 0 where it has all its rows."""
     if not len(features):
@@ -89,7 +89,7 @@ def _record_mardia(
     groups, origin = view.setup.groups, features.summarize(view.summary).origin
 
     def test(group: int) -> Mardia | None:
-        x, weight = features.apply(rows[group][0]), rows[group][1]
+        x, weight = rows[group][0].values(features), rows[group][1]
         if view.setup.design_effects is not None:  # weighted third and fourth moments have no such distribution
             weight = np.ones(len(x))
         moments = (

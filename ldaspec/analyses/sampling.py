@@ -5,14 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from functools import partial
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ldaspec.arrays import Floats, Ints
 from ldaspec.engine.blocks import Block
-from ldaspec.engine.picked import Picked
+from ldaspec.engine.picked import Columns, Picked
 from ldaspec.engine.sources import Batch
 from ldaspec.fitting.classifier import FittedMethod
 from ldaspec.fitting.fit import Prepared
@@ -66,35 +64,46 @@ def _plotted(name: str, batch: Batch, rows: Ints) -> Floats:
     return batch.plotted[name][rows]
 
 
-def plotted_rows(rows: Ints, sample: Mapping[int, Picked]) -> dict[str, NDArray[Any]]:
-    """In file order: each group in proportion to its size as far as its sample goes, and with enough to be seen."""
-    groups = sorted(sample)
-    quotas = np.maximum(np.round(rows * _PLOTTED_ROWS / rows.sum()).astype(int), _LEAST_PLOTTED)
-    columns = {name: np.concatenate([sample[k][name][: quotas[k]] for k in groups]) for name in sample[0].columns}
-    columns["group"] = np.concatenate([np.full(len(sample[k]["row"][: quotas[k]]), k) for k in groups])
-    order = np.argsort(columns["row"])
-    return {name: column[order] for name, column in columns.items()}
+@immutable
+class Plotted:
+    """The sampled rows that figures show, in file order. The `scorer` has their numbers, and `columns` the rest."""
+
+    scorer: Scorer
+    columns: Columns
+
+    @staticmethod
+    def of(rows: Ints, sample: Mapping[int, Picked]) -> Plotted:
+        """Each group in proportion to its `rows` as far as its sample goes, and with enough to be seen."""
+        quotas = np.maximum(np.round(rows * _PLOTTED_ROWS / rows.sum()).astype(int), _LEAST_PLOTTED)
+        shown = {k: {name: column[: quotas[k]] for name, column in sample[k].columns.items()} for k in sorted(sample)}
+        columns = {name: np.concatenate([own[name] for own in shown.values()]) for name in shown[0] if name != "x"}
+        columns["group"] = np.repeat(list(shown), [len(own["row"]) for own in shown.values()])
+        order = np.argsort(columns["row"])
+        columns = {name: column[order] for name, column in columns.items()}
+        x = np.empty((len(order), shown[0]["x"].shape[1]))
+        for own in shown.values():
+            x[np.searchsorted(columns["row"], own["row"])] = own["x"]
+        return Plotted(Scorer(x), columns)
 
 
-def exhibit(
-    main: Prepared, functions: Functions | None, plots: Sequence[Plot], rows: Mapping[str, NDArray[Any]], total: int
-) -> Sample:
-    x, features, origin = rows["x"], main.candidates.features, main.view.setup.transform.origin
+def exhibit(main: Prepared, functions: Functions | None, plots: Sequence[Plot], plotted: Plotted, total: int) -> Sample:
+    rows, x = plotted.columns, plotted.scorer.x
+    features, origin = main.candidates.features, main.view.setup.transform.origin
     shown = {axis.text for plot in plots for axis in plot.axes}
-    values, offsets = features.apply(x), features.summarize(main.view.summary).origin
+    values, offsets = plotted.scorer.values(features), features.summarize(main.view.summary).origin
     values = values + offsets if offsets.any() else values
     columns = dict(zip(features.names, values.T, strict=True))
     for index, name in enumerate(main.view.setup.columns.names):
         if name not in columns and name in shown:
             columns[name] = x[:, index] + origin[index]
     columns |= {name.removeprefix(_AXIS): column for name, column in rows.items() if name.startswith(_AXIS)}
-    scores = functions.scores(x) if functions else np.empty((len(x), 0))
+    scores = functions.of_features(plotted.scorer.values(functions.features)) if functions else np.empty((len(x), 0))
     return Sample(total, list(map(str, rows["id"])), rows["group"], rows["weight"], columns, scores)
 
 
-def classified_rows(classifier: FittedMethod, x: Floats) -> ClassifiedRows:
-    count = min(len(x), _CLASSIFIED_ROWS)
-    positions = np.arange(count) * len(x) // count
-    log_likelihood = Scorer(x[positions]).log_likelihood(classifier.model)
+def classified_rows(classifier: FittedMethod, scorer: Scorer) -> ClassifiedRows:
+    count = min(len(scorer.x), _CLASSIFIED_ROWS)
+    positions = np.arange(count) * len(scorer.x) // count
+    log_likelihood = scorer.take(positions).log_likelihood(classifier.model)
     outcome = classifier.decision.decide(log_likelihood, np.zeros(count, dtype=bool))
     return ClassifiedRows(positions, outcome.predicted, outcome.posterior.T)

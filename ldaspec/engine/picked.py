@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from ldaspec.arrays import Ints
 from ldaspec.immutable import immutable
+from ldaspec.stats.matrices import stacked
 
 Columns = Mapping[str, NDArray[Any]]
 
@@ -37,7 +38,7 @@ class Picked:
     @cached_property
     def columns(self) -> Columns:
         chosen = smallest(np.concatenate([piece["key"] for piece in self.pieces]), self.limit)
-        return {name: np.concatenate([piece[name] for piece in self.pieces])[chosen] for name in self.pieces[0]}
+        return {name: stacked([piece[name] for piece in self.pieces])[chosen] for name in self.pieces[0]}
 
     def __getitem__(self, name: str) -> NDArray[Any]:
         return self.columns[name]

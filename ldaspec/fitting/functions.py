@@ -43,7 +43,10 @@ class Functions:
         return function_names(self.coefficients.shape[1])
 
     def scores(self, x: Floats) -> Floats:
-        return (self.features.apply(x) - self.centre) @ self.coefficients
+        return self.of_features(self.features.apply(x))
+
+    def of_features(self, values: Floats) -> Floats:
+        return (values - self.centre) @ self.coefficients
 
 
 def function_names(count: int) -> list[str]:

@@ -30,6 +30,7 @@ class Scorer:
 
     def __init__(self, x: Floats) -> None:
         self.x = x
+        self._components: dict[int, tuple[Features, Floats]] = {}
         self._evidence: dict[Model[Rule], Evidence] = {}
         self._own: dict[Model[Rule], tuple[Ints, Floats]] = {}
         self._part: tuple[Ints, Scorer] | None = None
@@ -42,19 +43,30 @@ class Scorer:
         return scorer
 
     def take(self, rows: Ints) -> Scorer:
-        """The same rows are often asked for again, and then keep what has been worked out for them."""
+        """`rows` rise. The same ones are often asked for again, and then keep what has been worked out for them."""
+        if len(rows) == len(self.x):
+            return self
         if self._part is None or not np.array_equal(self._part[0], rows):
             self._part = rows, Scorer(take_rows(self.x, rows))
+            self._part[1]._components = {key: (of, kept[rows]) for key, (of, kept) in self._components.items()}
         return self._part[1]
+
+    def values(self, features: Features) -> Floats:
+        """Components are kept, by their identity, since they are few and take long to find."""
+        if features.matrix is None:
+            return features.apply(self.x)
+        if id(features) not in self._components:
+            self._components[id(features)] = features, features.apply(self.x)
+        return self._components[id(features)][1]
 
     def evidence(self, model: Model[Rule]) -> Evidence:
         if model not in self._evidence:
-            self._evidence[model] = model.rule.evidence(model.features.apply(self.x))
+            self._evidence[model] = model.rule.evidence(self.values(model.features))
         return self._evidence[model]
 
     def log_likelihood(self, model: Model[Rule]) -> Floats:
         if model.rule.has_shortcut and model not in self._evidence:
-            return model.rule.log_likelihood(model.features.apply(self.x))
+            return model.rule.log_likelihood(self.values(model.features))
         return self.evidence(model).log_likelihood
 
     def d2(self, model: Model[GaussianRule]) -> Floats:
@@ -68,7 +80,7 @@ class Scorer:
             if model.rule.pooled or model in self._evidence:
                 self._own[model] = group, own_entries(self.d2(model), group)
             else:
-                self._own[model] = group, model.rule.own_d2(model.features.apply(self.x), group)
+                self._own[model] = group, model.rule.own_d2(self.values(model.features), group)
         return self._own[model][1]
 
 

@@ -6,16 +6,13 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
-
-from numpy.typing import NDArray
 
 from ldaspec.analyses.cases.casebook import ListedCase
 from ldaspec.analyses.cases.drift import with_own_drift
 from ldaspec.analyses.cases.predictions import CaseSink
 from ldaspec.analyses.classification.performance import Scoresheet
 from ldaspec.analyses.result_set import ResultSet
-from ldaspec.analyses.sampling import plotted_rows
+from ldaspec.analyses.sampling import Plotted
 from ldaspec.analyses.scoring import Scored
 from ldaspec.data.dataset import Dataset, InputFile, Layout
 from ldaspec.data.schema.roles import Roles
@@ -114,9 +111,8 @@ class Run:
         return self.dataset
 
     @cached_property
-    def plotted(self) -> dict[str, NDArray[Any]]:
-        """The sampled rows that figures show."""
-        return plotted_rows(self.training.group_rows, self.scored.sample)
+    def plotted(self) -> Plotted:
+        return Plotted.of(self.training.group_rows, self.scored.sample)
 
     def complete_rule(self) -> FrozenRule | None:
         """With the drift of its own training rows, which is worked out only for `predict` and `save`."""

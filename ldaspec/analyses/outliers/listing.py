@@ -1,16 +1,14 @@
 """`outliers`: the rows that lie furthest from their centre."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import special
 
 from ldaspec.analyses.outliers.influence import outliers_notice
+from ldaspec.analyses.sampling import Plotted
 from ldaspec.analyses.scoring import Scored
 from ldaspec.engine.picked import Picked
-from ldaspec.fitting.model import Scorer
 from ldaspec.fitting.prepare.screen import Screen
 from ldaspec.fitting.view import View
 from ldaspec.results.exhibits import OutlierPoints
@@ -21,9 +19,7 @@ from ldaspec.wording import quoted
 _LEAST_LISTED = 10
 
 
-def record_outliers(
-    screen: Screen, view: View, scored: Scored, plotted: Mapping[str, NDArray[Any]], rows: int, record: Recorder
-) -> None:
+def record_outliers(screen: Screen, view: View, scored: Scored, plotted: Plotted, rows: int, record: Recorder) -> None:
     """`plotted` is the sample for the figures, out of so many `rows`."""
     setup = view.setup
     largest, excludes = scored.largest, setup.outliers.excludes
@@ -80,10 +76,10 @@ def _unreachable_cutoff(groups: Sequence[str], largest: float, cutoff: float) ->
     )
 
 
-def _points(rows: int, screen: Screen, largest: Picked, plotted: Mapping[str, NDArray[Any]]) -> OutlierPoints:
-    rest = ~np.isin(plotted["row"], largest["row"])
-    columns = {name: np.concatenate([largest[name], plotted[name][rest]]) for name in ("id", "row", "group")}
-    d2 = np.concatenate([largest["d2"], screen.d2(Scorer(plotted["x"]), plotted["group"])[rest]])
+def _points(rows: int, screen: Screen, largest: Picked, plotted: Plotted) -> OutlierPoints:
+    rest = ~np.isin(plotted.columns["row"], largest["row"])
+    columns = {name: np.concatenate([largest[name], plotted.columns[name][rest]]) for name in ("id", "row", "group")}
+    d2 = np.concatenate([largest["d2"], screen.d2(plotted.scorer, plotted.columns["group"])[rest]])
     # The largest rows stand for themselves, and the sampled ones for all the others.
     stands_for = np.ones(len(d2))
     stands_for[len(largest["row"]) :] = (rows - len(largest["row"])) / max(rest.sum(), 1)

@@ -10,7 +10,7 @@ import numpy as np
 from ldaspec.arrays import Floats, Ints
 from ldaspec.fitting.prepare.adjustment import Adjustment
 from ldaspec.immutable import immutable
-from ldaspec.stats.matrices import take_rows
+from ldaspec.stats.matrices import strips, take_rows
 from ldaspec.stats.summary import Summary
 
 
@@ -57,7 +57,12 @@ class Features:
         if not np.array_equal(self.inputs, np.arange(x.shape[1])):
             x = take_rows(x.T, self.inputs).T
         x = self.adjustment.apply(x) if self.adjustment else x
-        return x if self.matrix is None or self.centre is None else (x - self.centre) @ self.matrix
+        if self.matrix is None or self.centre is None:
+            return x
+        values = np.empty((len(x), len(self)))
+        for strip in strips(len(x), x.shape[1], fewest=64):
+            np.matmul(x[strip] - self.centre, self.matrix, out=values[strip])
+        return values
 
     def summarize(self, summary: Summary) -> Summary:
         summary = summary.take(self.inputs)
