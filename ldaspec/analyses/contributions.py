@@ -1,5 +1,7 @@
 """The discriminant functions in terms of the measured predictors, and the mean spectra that those make up."""
 
+from itertools import takewhile
+
 import numpy as np
 
 from ldaspec.data.schema.wavelengths import wavelength
@@ -26,8 +28,8 @@ def record_contributions(main: Prepared, functions: Functions, record: Recorder)
 def mean_spectra(main: Prepared) -> Spectra | None:
     """Where the names of the numeric predictors are all numbers."""
     measured = main.candidates.measured.take(main.candidates.measured.numeric)
-    positions = np.array([wavelength(name) for name in measured.names], dtype=float)
-    if np.isnan(positions).any() or len(np.unique(positions)) < _LEAST_WAVELENGTHS:
+    positions = np.fromiter(takewhile(lambda at: at is not None, map(wavelength, measured.names)), float)
+    if len(positions) < len(measured) or len(np.unique(positions)) < _LEAST_WAVELENGTHS:
         return None
     order, summary = np.argsort(positions), measured.summarize(main.view.summary)
     return Spectra([measured.names[at] for at in order], positions[order], (summary.means + summary.origin)[:, order])

@@ -10,7 +10,7 @@ from ldaspec.data.cells.labels import spell
 from ldaspec.data.cells.notation import COMMA, POINT, symbol_of, tidy
 from ldaspec.data.readers import open_source
 from ldaspec.data.readers.table import DataTable, Misread, Remedy, Request
-from ldaspec.data.schema.non_measurements import holds_dates, holds_ids, sample_pattern
+from ldaspec.data.schema.non_measurements import holds_dates, number_pattern
 from ldaspec.data.schema.roles import leading
 from ldaspec.immutable import immutable
 from ldaspec.language.statements.sources import Source
@@ -89,7 +89,7 @@ def _column(table: DataTable, field: Field, labels: list[str]) -> PreviewColumn:
     kind = kind_of(labels, table.origin.missing) if field.kind == "empty" else field.kind
     numeric = kind == "number" and not field.aside and not holds_dates(table, field)
     distinct = tuple(filterfalse(table.origin.missing.no_label, labels))
-    numbers_rows = holds_ids(table, field) or sample_pattern(table, field) in ("consecutive", "rising")
+    numbers_rows = number_pattern(table, field) in ("identifier", "consecutive", "rising")
     running = not field.named or (numbers_rows and not field.aside)
     cells = list(filterfalse(table.origin.missing.no_number, map(tidy, labels))) if numeric and not field.order else []
     strays = () if symbol_of(cells) else tuple(cell for cell in cells if not (POINT.fits(cell) or COMMA.fits(cell)))

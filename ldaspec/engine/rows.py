@@ -15,6 +15,7 @@ from ldaspec.engine.executors import Threads
 from ldaspec.engine.sources import Batch, Executor, Partition
 from ldaspec.engine.streams import Stream
 from ldaspec.immutable import immutable
+from ldaspec.stats.matrices import stacked
 
 T = TypeVar("T")
 # Told how much of a task is done, and out of how much.
@@ -118,7 +119,7 @@ class Rows:
             parts.append(block.x[: count - sum(map(len, parts))])
             if sum(map(len, parts)) == count:
                 break
-        return np.concatenate(parts)
+        return stacked(parts)
 
     @property
     def local(self) -> Executor:

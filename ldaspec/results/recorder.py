@@ -70,7 +70,8 @@ class Recorder:
         labels = list(declared.columns.labels if columns is None else columns)
         counts = [declared.counts or label in declared.columns.counts for label in labels]
         if isinstance(values, np.ndarray) and values.dtype == float and not any(counts):
-            cells = np.where(np.isfinite(values), values + 0.0, np.array(None)).tolist()
+            finite, unsigned = np.isfinite(values), values + 0.0
+            cells = (unsigned if finite.all() else np.where(finite, unsigned, np.array(None))).tolist()
         else:
             cells = [[_entry(*cell) for cell in zip(row, counts, strict=True)] for row in values]
         self.tables[self.name(pattern)] = Table(declared.title, list(map(str, rows)), labels, cells)

@@ -31,7 +31,7 @@ def hashed(positions: Ints, key: int | Ints) -> Ints:
 def row_hashes(x: Floats) -> Ints:
     """Equal for equal rows, on any machine."""
     hashes, factors = np.empty(len(x), np.uint64), hashed(np.arange(x.shape[1]), 1) | np.uint64(1)
-    for strip in strips(len(x), 3 * x.shape[1]):
+    for strip in strips(len(x), 3 * x.shape[1], fewest=32):
         bits = (x[strip] + 0.0).view(np.uint64)  # adding 0 makes −0 into 0
         bits ^= bits >> np.uint64(32)
         # A sum with odd random factors, which wraps around. Its high bits are the well-mixed ones.

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import date, time, timedelta
 from functools import cached_property
 from typing import Literal
@@ -81,7 +81,7 @@ def _cell_kind(cell: object, missing: MissingCodes) -> str:
     return "truth" if isinstance(cell, bool) else "number" if numeric(cell) else "text"
 
 
-def kind_of(cells: Sequence[object], missing: MissingCodes) -> Kind:
+def kind_of(cells: Collection[object], missing: MissingCodes) -> Kind:
     """A column is numeric when most of its cells are, or most of its distinct values: `n.d.` may fill half of one."""
     if cells and not missing.codes and all(map(POINT.fits, map(str, cells))):
         return "number"

@@ -1,8 +1,7 @@
 """pandas, Polars and Arrow tables, read without copying their floats."""
 
 import sys
-from array import array
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pyarrow as pa
 
+from ldaspec.arrays import Floats
 from ldaspec.data.cells import arrow
 from ldaspec.data.cells.chunks import UNREADABLE_VALUES, Cells
 from ldaspec.data.cells.fields import Kind
@@ -18,6 +18,7 @@ from ldaspec.data.readers.header import Row
 from ldaspec.data.readers.held import HeldTable
 from ldaspec.data.readers.table import SAMPLE_ROWS, DataTable, Origin
 from ldaspec.errors import mistake
+from ldaspec.immutable import immutable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -37,16 +38,16 @@ def _stored_kind(cells: Cells) -> Kind | None:
 
 def describe_typed(table: DataTable, names: Row, columns: Sequence[Cells], schema: Iterable[pa.Field] = ()) -> None:
     """Sets a table's fields from columns that know their type."""
-    firsts, kinds = [cells[:SAMPLE_ROWS] for cells in columns], [_stored_kind(cells) for cells in columns]
+    kinds = [_stored_kind(cells) for cells in columns]
     for at, stored in enumerate(schema):
         # Without pandas, its periods and intervals look like the numbers that they are stored as.
         if extension := (stored.metadata or {}).get(b"ARROW:extension:name"):
             kinds[at] = "date" if extension == b"pandas.period" else "text"
-    samples = [_sample(cells, kind) for cells, kind in zip(firsts, kinds, strict=True)]
+    samples = [_sample(cells, kind) for cells, kind in zip(columns, kinds, strict=True)]
     table.describe(names, samples, kinds)
     # Polars numbers the categories of a `Categorical` as it meets them, which is no order.
     unordered = [at for at, one in enumerate(schema) if b"_PL_CATEGORICAL" in b"".join(one.metadata or ())]
-    for at, cells in enumerate(firsts):
+    for at, cells in ((at, cells[:SAMPLE_ROWS]) for at, cells in enumerate(columns) if cells.stored is not None):
         if cells.holds_text:
             table.fields[at] = replace(table.fields[at], stored_as_text=True)
         if cells.stored is not None and pa.types.is_dictionary(cells.stored.type) and at not in unordered:
@@ -54,11 +55,29 @@ def describe_typed(table: DataTable, names: Row, columns: Sequence[Cells], schem
                 table.fields[at] = replace(table.fields[at], order=tuple(cells.spellings()))
 
 
-def _sample(cells: Cells, kind: Kind | None) -> Sequence[object]:
+@immutable
+class _Doubles:
+    """A column's first numbers. Few are ever looked at, and in wide data lists would make millions of objects."""
+
+    column: Floats
+
+    def __len__(self) -> int:
+        return min(len(self.column), SAMPLE_ROWS)
+
+    def __iter__(self) -> Iterator[float]:
+        return map(self.column.item, range(len(self)))
+
+    def __contains__(self, value: object) -> bool:
+        return value in list(self)
+
+
+def _sample(cells: Cells, kind: Kind | None) -> Collection[object]:
     """A value that Python can't hold stops only a run that uses its column."""
+    if cells.stored is None:
+        return _Doubles(cells.stored_numbers())
+    cells = cells[:SAMPLE_ROWS]
     with suppress(*UNREADABLE_VALUES):
-        # Few numbers are ever looked at, and in wide data a list would make millions of objects.
-        return array("d", cells.stored_numbers().tobytes()) if kind == "number" else cells.coded().texts().tolist()
+        return _Doubles(cells.stored_numbers()) if kind == "number" else cells.coded().texts().tolist()
     return [f"unreadable {row}" for row in range(len(cells.stored or ()))]
 
 

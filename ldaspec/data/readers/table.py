@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import zip_longest
@@ -149,7 +149,7 @@ class DataTable(ABC):
 
     origin: Origin
     fields: list[Field]
-    samples: Sequence[Sequence[object]]
+    samples: Sequence[Collection[object]]
     more: bool
     storage: Literal["held", "reread", "stream"] = "held"
     path: Path | None = None
@@ -177,7 +177,7 @@ class DataTable(ABC):
         """The column by which the file itself weights its cases."""
         return next((field.name for field in self.fields if field.aside == "weights"), None)
 
-    def describe(self, header: Row, samples: Sequence[Sequence[object]], stored: Sequence[Kind | None] = ()) -> None:
+    def describe(self, header: Row, samples: Sequence[Collection[object]], stored: Sequence[Kind | None] = ()) -> None:
         """Sets the fields, and the notation where the first cells show it. A format may know its `stored` kinds."""
         self.samples = samples
         kinds = [kind or kind_of(cells, self.origin.missing) for cells, kind in zip_longest(samples, stored)]

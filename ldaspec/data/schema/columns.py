@@ -1,6 +1,6 @@
 """The columns that a spec can name in one table: the file's own and the derived ones, and mistakes in them."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from ldaspec.data.cells.fields import Aside, Field, Kind, Names
@@ -26,15 +26,13 @@ class Columns:
         self.derives = {derive.name.text: derive for derive in derives}
         self.fields = {field.name: field for field in fields if field.name not in self.derives}
         self.names = Names([*self.fields, *self.derives])
+        self.find = self.names.find
         self._derived_types: dict[str, Types] = {}
         for name, derive in self.derives.items():
             self._derived_types[name] = TEXT | types_of(derive.expression, self.types)
 
-    def find(self, text: str) -> str | None:
-        return self.names.find(text)
-
     def __getitem__(self, text: str) -> str:
-        name = self.names.find(text)
+        name = text if text in self.fields else self.find(text)
         assert name is not None, f"`{text}` was not checked against the header"
         return name
 
@@ -80,22 +78,23 @@ class Columns:
 
     def behind(self, texts: Iterable[str]) -> list[str]:
         """These columns and all that they are derived from. A name that is not found stays as it was written."""
+        return self._behind(texts, self.derives)
+
+    def _behind(self, texts: Iterable[str], followed: Container[str]) -> list[str]:
         reached: dict[str, None] = {}
         waiting = list(texts)[::-1]
         while waiting:
             text = waiting.pop()
-            name = self.find(text) or text
-            if name not in reached:
-                reached[name] = None
-                if name in self.derives:
-                    waiting += [part.text for part in reversed(names_in(self.derives[name].expression))]
+            name = text if text in self.fields else self.find(text) or text
+            if name in followed and name not in reached:
+                waiting += [part.text for part in reversed(names_in(self.derives[name].expression))]
+            reached[name] = None
         return list(reached)
 
     def measured(self, texts: Iterable[str]) -> list[str]:
         """The file's columns behind these, but for those that reach them only through a condition."""
-        arithmetic = [derive for derive in self.derives.values() if not has_condition(derive.expression)]
-        names = Columns(self.origin, self.fields.values(), arithmetic).behind(texts)
-        return [name for name in names if self.find(name) not in self.derives]
+        arithmetic = {name for name, derive in self.derives.items() if not has_condition(derive.expression)}
+        return [name for name in self._behind(texts, arithmetic) if name not in self.derives]
 
     def quantities(self, texts: Iterable[str]) -> list[str]:
         """The file's numeric columns that these derived ones compute with or put in order.

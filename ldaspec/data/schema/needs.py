@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import field
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, takewhile
 from typing import Literal, NamedTuple
 
 from ldaspec.data.cells.labels import clean
@@ -50,15 +50,17 @@ class Watch:
         fields = {name: columns.fields[columns[name]] for name in columns.measured(numeric)}
         known = {one.name for one in fields.values()}
         fields |= {name: columns.fields[name] for name in columns.quantities(answers) if name not in known}
-        first_cells = {name: table.samples[one.position] for name, one in fields.items() if one.position >= 0}
-        values = _distinct_values({name: first_cells[name] for name in numeric if name in first_cells})
+        in_file = (name for name in numeric if name in fields and fields[name].position >= 0)
+        values = _distinct_values((name, table.samples[fields[name].position]) for name in in_file)
         ranked = sorted(numeric, key=lambda name: -values.get(name, 0))
         bits = accumulate((math.log2(values.get(name) or 1) for name in ranked), initial=0)
         return Watch(
             tuple(numeric),
             tuple(dict.fromkeys([*numeric, *fields])),
             frozenset(fields),
-            tuple(name for name, so_far in zip(ranked, bits, strict=False) if so_far < _TELLING_BITS),
+            tuple(
+                name for name, _ in zip(ranked, takewhile(lambda so_far: so_far < _TELLING_BITS, bits), strict=False)
+            ),
             {name: one.numbered_labels() for name, one in fields.items() if one.codes},
         )
 
@@ -159,10 +161,10 @@ def compared_texts(conditions: Iterable[Node]) -> Iterator[tuple[str, str]]:
             yield from ((node.left.text, clean(item.value)) for item in items if isinstance(item, Text))
 
 
-def _distinct_values(first_cells: Mapping[str, Sequence[object]]) -> dict[str, float]:
+def _distinct_values(first_cells: Iterable[tuple[str, Collection[object]]]) -> dict[str, float]:
     """About how many each column has, as far as the point where those whose cells all differ are telling enough."""
     values, bits = dict[str, float](), 0.0
-    for name, cells in first_cells.items():
+    for name, cells in first_cells:
         seen = len(set(cells))
         # A column whose first cells all differ is likely to have thousands of values.
         values[name] = seen ** (1.6 if seen > 0.9 * len(cells) else 1)

@@ -1,6 +1,7 @@
 """Tells row numbers, ids and day counts, which can give the group away, from measurements."""
 
 import re
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Literal
 
@@ -9,8 +10,8 @@ from ldaspec.data.cells.labels import spell
 from ldaspec.data.cells.notation import POINT, tidy
 from ldaspec.data.readers.table import DataTable
 
-# `consecutive` in any order, `rising` with gaps, or only `distinct`.
-Pattern = Literal["consecutive", "rising", "distinct"]
+# Whole numbers: an `identifier` by its name, `consecutive` in any order, `rising` with gaps, or only `distinct`.
+Pattern = Literal["identifier", "consecutive", "rising", "distinct"]
 
 _MANY_DISTINCT = 10
 
@@ -52,9 +53,12 @@ def _numbers(table: DataTable, field: Field, whole: bool) -> list[float]:
     return values
 
 
-def sample_pattern(table: DataTable, field: Field) -> Pattern | None:
-    """None unless the first cells of a column are distinct whole numbers."""
-    values = _numbers(table, field, whole=True)
+def number_pattern(table: DataTable, field: Field) -> Pattern | None:
+    """None unless the first cells of a column are whole numbers that are distinct, or have the name of an id."""
+    if not (values := _numbers(table, field, whole=True)):
+        return None
+    if _are_ids(field.name, values):
+        return "identifier"
     if not mostly_filled(len(values), len(table.samples[field.position])) or len(set(values)) < len(values):
         return None
     if max(values) - min(values) + 1 == len(values):
@@ -62,15 +66,11 @@ def sample_pattern(table: DataTable, field: Field) -> Pattern | None:
     return "rising" if all(a < b for a, b in pairwise(values)) else "distinct"
 
 
-def holds_ids(table: DataTable, field: Field) -> bool:
-    """Whether a column has the name of an id, and whole numbers."""
-    name = " ".join(_WORDS.findall(field.name)).lower()
-    if not (_ID_NAME.fullmatch(name) or _POSSIBLE_ID_NAME.fullmatch(name)):
-        return False
-    values = _numbers(table, field, whole=True)
+def _are_ids(column: str, values: Sequence[float]) -> bool:
+    name = " ".join(_WORDS.findall(column)).lower()
     if _ID_NAME.fullmatch(name) or (re.fullmatch(_INDIVIDUAL, name) and not {0, 1}.issuperset(values)):
-        return bool(values)
-    return len(set(values)) == len(values) >= _MANY_DISTINCT
+        return True
+    return bool(_POSSIBLE_ID_NAME.fullmatch(name)) and len(set(values)) == len(values) >= _MANY_DISTINCT
 
 
 def counts_time(name: str) -> bool:

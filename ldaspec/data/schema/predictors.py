@@ -8,7 +8,7 @@ from typing import Literal
 from ldaspec.data.cells.fields import Aside, Field
 from ldaspec.data.readers.table import DataTable
 from ldaspec.data.schema.columns import Columns
-from ldaspec.data.schema.non_measurements import could_be_levels, holds_dates, holds_ids, sample_pattern
+from ldaspec.data.schema.non_measurements import could_be_levels, holds_dates, number_pattern
 from ldaspec.data.schema.wavelengths import by_wavelength, wavelength
 from ldaspec.errors import Diagnostic, Span
 from ldaspec.immutable import immutable
@@ -146,7 +146,7 @@ def choose_predictors(
         if statement.everything and field.name not in roles and field.name not in named and field.name not in excepted
     ]
     judged = [field for field in judged if not field.blank]
-    patterns = {f.name: sample_pattern(table, f) for f in judged if f.named and f.kind == "number"}
+    patterns = {f.name: number_pattern(table, f) for f in judged if f.named and f.kind == "number"}
     reasons = {
         field.name: splitting.get(field.name) or _reason(table, field, patterns.get(field.name)) for field in judged
     }
@@ -210,7 +210,7 @@ def _reason(table: DataTable, field: Field, pattern: str | None) -> Reason | Non
         return field.kind
     if holds_dates(table, field):
         return "date"
-    if holds_ids(table, field):
+    if pattern == "identifier":
         return "identifier"
     return "running" if pattern == "consecutive" else None
 

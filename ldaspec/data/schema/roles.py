@@ -107,6 +107,7 @@ def _column_names(spec: Spec) -> Iterator[str]:
 
 def _assign(spec: Spec, tables: list[DataTable], mistakes: list[Diagnostic]) -> Roles:
     table = leading(tables)
+    others = [other for other in tables if other is not table]
     recoding = recoding_of(spec, Resolver(Columns(table.origin, table.fields, spec.computed), mistakes))
     for file in tables:
         file.fields = [recoding.judged_again(one, file) for one in file.fields]
@@ -147,8 +148,8 @@ def _assign(spec: Spec, tables: list[DataTable], mistakes: list[Diagnostic]) -> 
             resolver.mistakes.append(Diagnostic(message, equation.formula.span, help="write it in the measurements"))
     choice = choose_predictors(spec, table, resolver, taken_by, splitting, table.more or len(tables) > 1)
     if spec.predictors.everything:
-        others = (field.name for other in tables for field in other.fields if field.named and field.kind == "number")
-        partial: dict[str, Reason] = {name: "partial" for name in others if not columns.names.matches(name)}
+        numeric = (field.name for other in others for field in other.fields if field.named and field.kind == "number")
+        partial: dict[str, Reason] = {name: "partial" for name in numeric if not columns.names.matches(name)}
         headers = [Names(field.name for field in other.fields) for other in tables if choice.maybe_numeric]
         shared = tuple(name for name in choice.maybe_numeric if all(header.find(name) for header in headers))
         choice = replace(choice, skipped={**choice.skipped, **partial}, maybe_numeric=shared)
@@ -193,10 +194,8 @@ def _assign(spec: Spec, tables: list[DataTable], mistakes: list[Diagnostic]) -> 
     mistakes += resolver.mistakes
     if not mistakes:
         mistakes += choice_mistakes(spec, table, choice)
-        wanted = columns.behind([*choice.everything, *needs.names()])
-        for other in tables:
-            if other is table:
-                continue
+        wanted = columns.behind([*choice.everything, *needs.names()] if others else ())
+        for other in others:
             its = Columns(other.origin, other.fields, spec.computed)
             mistakes += filter(None, (its.problem(name, other.origin.span) for name in wanted))
             if mistakes:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -26,8 +27,12 @@ class Assembly:
         self.weight_scale = weight_scale
         self.needs, self.levels, self.batch_rows = survey.needs, layout.levels, batch_rows
         self.copy_types = survey.copy_types
-        self.places = {(column.source, column.level): place for place, column in enumerate(layout.columns)}
-        self.plain = list(self.places) == [(name, None) for name in survey.needs.numeric]
+        self.plain = not layout.levels and tuple(column.source for column in layout.columns) == self.needs.numeric
+        self._columns = layout.columns
+
+    @cached_property
+    def places(self) -> dict[tuple[str, str | None], int]:
+        return {(column.source, column.level): place for place, column in enumerate(self._columns)}
 
 
 class SegmentBatch:

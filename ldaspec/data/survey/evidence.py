@@ -37,7 +37,7 @@ def sample_of(parsed: ParsedChunk, watch: Watch, file: int, bound: int) -> RowSa
     levels = [label_hashes(segment.labels[LabelColumn("level", name)], slice(None)) for name in needs.categorical]
     keys = row_hashes(_beside(_matrix(parsed, watch.most_varied, slice(None)), levels))
     rows = lowest(keys, np.flatnonzero(segment.used & (keys <= bound)), size)
-    x = _matrix(parsed, watch.columns, rows)
+    x = _matrix(parsed, watch.columns, slice(None) if len(rows) == len(keys) else rows)
     sampled_levels = [level[rows] for level in levels]
     content = row_hashes(_beside(x[:, : len(watch.predictors)], sampled_levels))
     group, subject = (

@@ -77,7 +77,7 @@ class Recipe:
 
     def __init__(self, table: DataTable, needs: Needs, borrowed: bool) -> None:
         self.columns, self.needs, self.borrowed = Columns(table.origin, table.fields, needs.derives), needs, borrowed
-        behind = set(self.columns.behind([*needs.names(), *needs.copied]))
+        behind = set(self.columns.behind([*needs.names(), *needs.copied] if needs.derives else ()))
         self.derives = [name for name in self.columns.derives if name in behind]
 
     def request(self, chunk_rows: int, remote: bool) -> Request:
@@ -90,16 +90,14 @@ class Recipe:
         if any(map(MissingCodes().no_number, self.needs.recoding.nondetect_codes.texts)):
             texts += self.columns.behind(self.needs.numeric)  # A parser of numbers would take such a code for a gap.
 
-        def positions(names: list[str]) -> frozenset[int]:
+        def positions(names: Sequence[str]) -> frozenset[int]:
             fields = (self.columns.fields.get(self.columns[name]) for name in names)
             return frozenset(field.position for field in fields if field and field.position >= 0)
 
         texts += [name for name in self.needs.copied if self.columns.find(name) and name not in numbers]
-        watched = positions(list(self.needs.maybe_numeric))
-        probed = watched - positions(numbers + texts)
-        return Request(
-            positions(numbers), positions(texts) | watched, chunk_rows, remote, self.needs.to_classify, probed
-        )
+        as_numbers, as_texts, watched = map(positions, (numbers, texts, self.needs.maybe_numeric))
+        probed = watched - as_numbers - as_texts
+        return Request(as_numbers, as_texts | watched, chunk_rows, remote, self.needs.to_classify, probed)
 
 
 def _as_one_matrix(columns: Sequence[Floats]) -> Floats | None:

@@ -49,9 +49,11 @@ class RowTransform:
 
     def centred_on(self, x: Floats) -> RowTransform:
         """Takes out any offset that dwarfs the spread of these rows: means could not be held exactly enough."""
-        offset = np.isin(np.arange(x.shape[1]), self.numeric) & (np.abs(x[0]) / 1000 > x.max(axis=0) - x.min(axis=0))
+        offset = self.numeric[(np.abs(x[0]) / 1000 > np.ptp(x, axis=0))[self.numeric]]
+        origin = np.zeros(x.shape[1])
         # Their mean, and not one of them, since a saved rule holds the origin.
-        return replace(self, origin=np.where(offset, x[0] + np.where(offset, x - x[0], 0).mean(axis=0), 0.0))
+        origin[offset] = x[0, offset] + (x[:, offset] - x[0, offset]).mean(axis=0)
+        return replace(self, origin=origin)
 
     def used_rows(self, batch: Batch) -> Block:
         return Block.of(batch, self.apply(batch, batch.used)).where(batch.used)
