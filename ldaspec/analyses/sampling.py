@@ -19,7 +19,6 @@ from ldaspec.fitting.model import Scorer
 from ldaspec.immutable import immutable
 from ldaspec.language.statements.outputs import Plot
 from ldaspec.results.exhibits import ClassifiedRows, Sample
-from ldaspec.stats.matrices import stable_order
 from ldaspec.stats.shuffle import key_for, uniform
 
 _PLOTTED_ROWS = 2000
@@ -47,7 +46,7 @@ class Sampler:
     def __call__(self, block: Block) -> dict[int, Picked]:
         keys = uniform(block.row, self.key)
         rows = np.flatnonzero(keys < self.bounds[block.group])
-        rows = rows[stable_order(block.group[rows])]
+        rows = rows[np.lexsort((keys[rows], block.group[rows]))]
         part = block.take(rows)
         columns = {"key": keys[rows], "id": block.ids(rows), "row": part.row, "weight": part.weights, "x": part.x}
         for name in block.batches[0].plotted:

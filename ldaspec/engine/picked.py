@@ -37,8 +37,10 @@ class Picked:
 
     @cached_property
     def columns(self) -> Columns:
+        """A single piece that is in order is not copied."""
         chosen = smallest(np.concatenate([piece["key"] for piece in self.pieces]), self.limit)
-        return {name: stacked([piece[name] for piece in self.pieces])[chosen] for name in self.pieces[0]}
+        rows = slice(len(chosen)) if len(self.pieces) == 1 and (chosen == np.arange(len(chosen))).all() else chosen
+        return {name: stacked([piece[name] for piece in self.pieces])[rows] for name in self.pieces[0]}
 
     def __getitem__(self, name: str) -> NDArray[Any]:
         return self.columns[name]

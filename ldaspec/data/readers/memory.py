@@ -59,13 +59,13 @@ def describe_typed(table: DataTable, names: Row, columns: Sequence[Cells], schem
 class _Doubles:
     """A column's first numbers. Few are ever looked at, and in wide data lists would make millions of objects."""
 
-    column: Floats
+    numbers: Floats
 
     def __len__(self) -> int:
-        return min(len(self.column), SAMPLE_ROWS)
+        return len(self.numbers)
 
     def __iter__(self) -> Iterator[float]:
-        return map(self.column.item, range(len(self)))
+        return map(float, self.numbers)
 
     def __contains__(self, value: object) -> bool:
         return value in list(self)
@@ -74,7 +74,7 @@ class _Doubles:
 def _sample(cells: Cells, kind: Kind | None) -> Collection[object]:
     """A value that Python can't hold stops only a run that uses its column."""
     if cells.stored is None:
-        return _Doubles(cells.stored_numbers())
+        return _Doubles(cells.stored_numbers()[:SAMPLE_ROWS])
     cells = cells[:SAMPLE_ROWS]
     with suppress(*UNREADABLE_VALUES):
         return _Doubles(cells.stored_numbers()) if kind == "number" else cells.coded().texts().tolist()
