@@ -30,7 +30,7 @@ class Scorer:
 
     def __init__(self, x: Floats) -> None:
         self.x = x
-        self._components: dict[int, tuple[Features, Floats]] = {}
+        self._components: dict[Features, Floats] = {}
         self._evidence: dict[Model[Rule], Evidence] = {}
         self._own: dict[Model[Rule], tuple[Ints, Floats]] = {}
         self._part: tuple[Ints, Scorer] | None = None
@@ -48,16 +48,16 @@ class Scorer:
             return self
         if self._part is None or not np.array_equal(self._part[0], rows):
             self._part = rows, Scorer(take_rows(self.x, rows))
-            self._part[1]._components = {key: (of, kept[rows]) for key, (of, kept) in self._components.items()}
+            self._part[1]._components = {features: kept[rows] for features, kept in self._components.items()}
         return self._part[1]
 
     def values(self, features: Features) -> Floats:
-        """Components are kept, by their identity, since they are few and take long to find."""
+        """Components are kept, since they are few and take long to find."""
         if features.matrix is None:
             return features.apply(self.x)
-        if id(features) not in self._components:
-            self._components[id(features)] = features, features.apply(self.x)
-        return self._components[id(features)][1]
+        if features not in self._components:
+            self._components[features] = features.apply(self.x)
+        return self._components[features]
 
     def evidence(self, model: Model[Rule]) -> Evidence:
         if model not in self._evidence:

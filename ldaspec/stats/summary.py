@@ -99,14 +99,19 @@ class Summary:
     def total_sd(self) -> Floats:
         return np.sqrt(ratio(self.within_squares + column_squares(self.between), self.cases - 1))
 
+    @property
+    def _groups_make_within(self) -> bool:
+        """Whether their roots together are no longer than that of W. In wide data they are its rows."""
+        return 0 < sum(map(len, self.within_groups)) <= sum(map(len, self.within_pieces))
+
     def blended(self, group: int, pooling: float) -> Floats:
         """A root of pooling·S + (1 − pooling)·S_k, for a group of two cases or more."""
         shared, own = pooling / self.df, (1 - pooling) / (self.counts[group] - 1)
         if not pooling:
             return self.within_groups[group] * np.sqrt(own)
-        if sum(map(len, self.within_groups)) > len(self.within):
+        if not self._groups_make_within:
             return np.concatenate([self.within * np.sqrt(shared), self.within_groups[group] * np.sqrt(own)])
-        # In wide data the pooled root is the groups' own rows, so this group's needn't be there twice.
+        # This group's rows needn't be there twice.
         weights = np.sqrt(shared + own * (np.arange(len(self.counts)) == group))
         root = np.concatenate(self.within_groups)
         root *= np.repeat(weights, list(map(len, self.within_groups)))[:, None]
@@ -119,17 +124,16 @@ class Summary:
         means, within = self.means[:, columns], tuple(piece[:, columns] for piece in self.within_pieces)
         return Summary(self.counts, means, within, roots, self.origin[columns], self.covariate_means)
 
-    def project(self, centre: Floats, matrix: Floats) -> Summary:
-        """The summary of `(x − centre) @ matrix`."""
-        if self._projected_roots.get(id(matrix), (None,))[0] is not matrix:
-            within = stacked([piece @ matrix for piece in self.within_pieces])
-            self._projected_roots[id(matrix)] = matrix, [within, *(root @ matrix for root in self.within_groups)]
-        (within, *roots), means = self._projected_roots[id(matrix)][1], (self.means - centre) @ matrix
-        return Summary(self.counts, means, (within,), tuple(roots), np.zeros(matrix.shape[1]), self.covariate_means)
+    def project(self, centre: Floats, matrix: Floats, within: Floats | None = None) -> Summary:
+        """The summary of `(x − centre) @ matrix`, whose root of W the caller may know."""
+        roots, means = tuple(root @ matrix for root in self.within_groups), (self.means - centre) @ matrix
+        if within is None:
+            within = stacked(roots if self._groups_make_within else [piece @ matrix for piece in self.within_pieces])
+        return Summary(self.counts, means, (within,), roots, np.zeros(matrix.shape[1]), self.covariate_means)
 
     @unlocked_property
-    def _projected_roots(self) -> dict[int, tuple[Floats, list[Floats]]]:
-        """By the identity of the matrix, which is kept alive with them. Many results ask for the same components."""
+    def remembered(self) -> dict[object, Summary]:
+        """The summaries that features have made of this one. Many results ask for the same components."""
         return {}
 
     @property

@@ -14,7 +14,7 @@ from ldaspec.stats.matrices import strips, take_rows
 from ldaspec.stats.summary import Summary
 
 
-@immutable
+@immutable(eq=False)
 class Features:
     """`x[:, inputs]`, or with a matrix `(x[:, inputs] − centre) @ matrix`.
 
@@ -65,9 +65,13 @@ class Features:
         return values
 
     def summarize(self, summary: Summary) -> Summary:
-        summary = summary.take(self.inputs)
-        summary = self.adjustment.summarize(summary) if self.adjustment else summary
-        return summary if self.matrix is None or self.centre is None else summary.project(self.centre, self.matrix)
+        if self in summary.remembered:
+            return summary.remembered[self]
+        taken = summary.take(self.inputs)
+        taken = self.adjustment.summarize(taken) if self.adjustment else taken
+        if self.matrix is None or self.centre is None:
+            return taken
+        return summary.remembered.setdefault(self, taken.project(self.centre, self.matrix))
 
     def carried_back(self, slopes: Floats, constant: float) -> tuple[Floats, float]:
         """A linear function of the features, as one of the `inputs`."""

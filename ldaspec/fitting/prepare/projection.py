@@ -8,7 +8,7 @@ from ldaspec.arrays import Floats
 from ldaspec.fitting.prepare.features import Features
 from ldaspec.fitting.prepare.residual import Residual
 from ldaspec.fitting.view import View
-from ldaspec.immutable import immutable
+from ldaspec.immutable import immutable, unlocked_property
 from ldaspec.stats.components.pls import pls_components
 from ldaspec.stats.components.principal import Components, principal_components
 from ldaspec.stats.rank import constancy, rounding_noise
@@ -36,14 +36,20 @@ class Projection:
         if view.setup.fits_pls:
             root = part.total
             root /= divisor
-            return Projection(measured, "PLS", part.mean, scale, pls_components(root, part.counts, most, noise))
-        components = principal_components((*part.within_pieces, part.between), divisor, most, noise, rough)
-        return Projection(measured, "PC", part.mean, scale, components)
+            components: Components = pls_components(root, part.counts, most, noise)
+        else:
+            components = principal_components((*part.within_pieces, part.between), divisor, most, noise, rough)
+        projection = Projection(measured, "PLS" if view.setup.fits_pls else "PC", part.mean, scale, components)
+        if len(measured) == part.columns and (matrix := projection.features.matrix) is not None:
+            # The scores are a root of the components' W + B, so the rows needn't be projected again.
+            within = components.scores[: -len(part.counts)] * np.sqrt(part.cases - 1)
+            view.summary.remembered[projection.features] = part.project(part.mean, matrix, within)
+        return projection
 
     def __len__(self) -> int:
         return len(self.components.variances)
 
-    @property
+    @unlocked_property
     def features(self) -> Features:
         measured, numeric, count = self.measured, self.measured.numeric, len(self)
         indicators = np.delete(np.arange(len(measured)), numeric)

@@ -46,7 +46,7 @@ def pls_components(root: Floats, counts: Floats, most: int, noise: float) -> Pls
     cross, size = indicators.T @ root[-len(counts) :], 1.0
     total, most = float(column_squares(root).sum()), min(most, *root.shape)
     weights, loadings, pattern = np.zeros((3, most, root.shape[1]))
-    spreads, explained, count = np.zeros(most), np.zeros(most), 0
+    all_scores, spreads, explained, count = np.zeros((most, len(root))), np.zeros(most), np.zeros(most), 0
     while count < most and (length := float(np.linalg.norm(cross))) > (_EXHAUSTED if count else noise):
         cross, size = cross / length, size * length
         weight = np.linalg.eigh(cross @ cross.T)[1][:, -1] @ cross
@@ -56,12 +56,14 @@ def pls_components(root: Floats, counts: Floats, most: int, noise: float) -> Pls
         if (spread := scores @ scores) <= max(noise**2, _EXHAUSTED**2 * total):
             break
         weights[count], loadings[count], pattern[count] = weight, loading, scores @ root / spread
-        covariance = cross @ weight
+        covariance, all_scores[count] = cross @ weight, scores
         spreads[count], explained[count] = spread, size**2 * (covariance @ covariance) / spread
         cross -= np.outer(covariance, pattern[count])
         count += 1
         cross -= cross @ weights[:count].T @ weights[:count]  # which is 0 but for rounding
     signs = leading_signs(weights[:count].T)
-    weights, loadings, pattern = (part[:count].T * signs for part in (weights, loadings, pattern))
+    weights, loadings, pattern, scores = (part[:count].T * signs for part in (weights, loadings, pattern, all_scores))
     group_shares = explained[:count] / column_squares(indicators).sum()
-    return PlsComponents(loadings, spreads[:count] * column_squares(pattern), total, weights, pattern, group_shares)
+    return PlsComponents(
+        loadings, scores, spreads[:count] * column_squares(pattern), total, weights, pattern, group_shares
+    )

@@ -13,9 +13,13 @@ from ldaspec.stats.matrices import strips
 
 @immutable
 class Components:
-    """Components with their variances. Each column of `loadings` has length 1, and its largest entry is positive."""
+    """Components with their variances. Each column of `loadings` has length 1, and its largest entry is positive.
+
+    `scores` are the root that they were found from, times the loadings.
+    """
 
     loadings: Floats
+    scores: Floats
     variances: Floats
     total_variance: float
 
@@ -44,13 +48,17 @@ def principal_components(
         products = root.T @ root
     variances, vectors = np.linalg.eigh(products)
     variances, vectors = variances[::-1][:most], vectors[:, ::-1][:, :most]
-    if variances[-1] > max((1e-12 if rough else 1e-6) * variances[0], noise**2):
-        loadings = (_combined(pieces, vectors / np.sqrt(variances)) / divisors).T if wide else vectors
-    else:  # the products lose small components, which the slower SVD keeps
-        _, singular, directions = np.linalg.svd(_root(pieces, divisors), full_matrices=False)
+    if variances[-1] <= max((1e-12 if rough else 1e-6) * variances[0], noise**2):
+        # The products lose small components, which the slower SVD keeps.
+        left, singular, directions = np.linalg.svd(_root(pieces, divisors), full_matrices=False)
         count = min(most, np.count_nonzero(singular > max(1e-12 * singular[0], noise)))
-        variances, loadings = singular[:count] ** 2, directions[:count].T
-    return Components(loadings if rough else loadings * leading_signs(loadings), variances, float(products.trace()))
+        variances, loadings, scores = singular[:count] ** 2, directions[:count].T, left[:, :count] * singular[:count]
+    elif wide:
+        loadings, scores = (_combined(pieces, vectors / np.sqrt(variances)) / divisors).T, vectors * np.sqrt(variances)
+    else:
+        loadings, scores = vectors, root @ vectors
+    signs = 1.0 if rough else leading_signs(loadings)
+    return Components(loadings * signs, scores * signs, variances, float(products.trace()))
 
 
 def _root(pieces: Sequence[Floats], divisors: Floats, columns: slice = slice(None)) -> Floats:
