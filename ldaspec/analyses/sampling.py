@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from itertools import pairwise
 
@@ -16,6 +16,7 @@ from ldaspec.fitting.classifier import FittedMethod
 from ldaspec.fitting.fit import Prepared
 from ldaspec.fitting.functions import Functions
 from ldaspec.fitting.model import Scorer
+from ldaspec.fitting.prepare.features import Features
 from ldaspec.immutable import immutable
 from ldaspec.language.statements.outputs import Plot
 from ldaspec.results.exhibits import ClassifiedRows, Sample
@@ -63,46 +64,50 @@ def _plotted(name: str, batch: Batch, rows: Ints) -> Floats:
     return batch.plotted[name][rows]
 
 
-@immutable
 class Plotted:
-    """The sampled rows that figures show, in file order. The `scorer` has their numbers, and `columns` the rest."""
+    """The sampled rows that figures show. Their `columns`, and whatever is `found` of them, are in file order.
 
-    scorer: Scorer
-    columns: Columns
+    Each group is there in proportion to its size as far as its sample goes, and with enough rows to be seen.
+    """
 
-    @staticmethod
-    def of(rows: Ints, sample: Mapping[int, Picked]) -> Plotted:
-        """Each group in proportion to its `rows` as far as its sample goes, and with enough to be seen."""
-        quotas = np.maximum(np.round(rows * _PLOTTED_ROWS / rows.sum()).astype(int), _LEAST_PLOTTED)
+    def __init__(self, group_rows: Ints, sample: Mapping[int, Picked]) -> None:
+        quotas = np.maximum(np.round(group_rows * _PLOTTED_ROWS / group_rows.sum()).astype(int), _LEAST_PLOTTED)
         shown = {k: {name: column[: quotas[k]] for name, column in sample[k].columns.items()} for k in sorted(sample)}
-        columns = {name: np.concatenate([own[name] for own in shown.values()]) for name in shown[0] if name != "x"}
+        self._scorers = {group: Scorer(own.pop("x")) for group, own in shown.items()}
+        columns = {name: np.concatenate([own[name] for own in shown.values()]) for name in shown[0]}
         columns["group"] = np.repeat(list(shown), [len(own["row"]) for own in shown.values()])
-        order = np.argsort(columns["row"])
-        columns = {name: column[order] for name, column in columns.items()}
-        x = np.empty((len(order), shown[0]["x"].shape[1]))
-        for own in shown.values():
-            x[np.searchsorted(columns["row"], own["row"])] = own["x"]
-        return Plotted(Scorer(x), columns)
+        self._order = np.argsort(columns["row"])
+        self.columns: Columns = {name: column[self._order] for name, column in columns.items()}
+        self._values: dict[Features, Floats] = {}
+
+    def found(self, find: Callable[[Scorer, Ints], Floats]) -> Floats:
+        """`find` is given some of the rows, and their groups."""
+        by_group = [find(scorer, np.full(len(scorer.x), group)) for group, scorer in self._scorers.items()]
+        return np.concatenate(by_group)[self._order]
+
+    def values(self, features: Features) -> Floats:
+        if features not in self._values:
+            self._values[features] = self.found(lambda scorer, _: scorer.values(features))
+        return self._values[features]
 
 
 def exhibit(main: Prepared, functions: Functions | None, plots: Sequence[Plot], plotted: Plotted, total: int) -> Sample:
-    rows, x = plotted.columns, plotted.scorer.x
-    features, origin = main.candidates.features, main.view.setup.transform.origin
-    shown = {axis.text for plot in plots for axis in plot.axes}
-    values, offsets = plotted.scorer.values(features), features.summarize(main.view.summary).origin
+    rows, features, setup = plotted.columns, main.candidates.features, main.view.setup
+    values, offsets = plotted.values(features), features.summarize(main.view.summary).origin
     values = values + offsets if offsets.any() else values
     columns = dict(zip(features.names, values.T, strict=True))
-    for index, name in enumerate(main.view.setup.columns.names):
-        if name not in columns and name in shown:
-            columns[name] = x[:, index] + origin[index]
+    others = {axis.text for plot in plots for axis in plot.axes}.difference(columns)
+    shown = setup.columns.take(np.flatnonzero([name in others for name in setup.columns.names]))
+    columns |= dict(zip(shown.names, (plotted.values(shown) + setup.transform.origin[shown.inputs]).T, strict=True))
     columns |= {name.removeprefix(_AXIS): column for name, column in rows.items() if name.startswith(_AXIS)}
-    scores = functions.of_features(plotted.scorer.values(functions.features)) if functions else np.empty((len(x), 0))
+    scores = functions.of_features(plotted.values(functions.features)) if functions else np.empty((len(values), 0))
     return Sample(total, list(map(str, rows["id"])), rows["group"], rows["weight"], columns, scores)
 
 
-def classified_rows(classifier: FittedMethod, scorer: Scorer) -> ClassifiedRows:
-    count = min(len(scorer.x), _CLASSIFIED_ROWS)
-    positions = np.arange(count) * len(scorer.x) // count
-    log_likelihood = scorer.take(positions).log_likelihood(classifier.model)
+def classified_rows(classifier: FittedMethod, plotted: Plotted) -> ClassifiedRows:
+    values = plotted.values(classifier.model.features)
+    count = min(len(values), _CLASSIFIED_ROWS)
+    positions = np.arange(count) * len(values) // count
+    log_likelihood = classifier.model.rule.log_likelihood(values[positions])
     outcome = classifier.decision.decide(log_likelihood, np.zeros(count, dtype=bool))
     return ClassifiedRows(positions, outcome.predicted, outcome.posterior.T)

@@ -43,12 +43,9 @@ class Scorer:
         return scorer
 
     def take(self, rows: Ints) -> Scorer:
-        """`rows` rise. The same ones are often asked for again, and then keep what has been worked out for them."""
-        if len(rows) == len(self.x):
-            return self
+        """The same rows are often asked for again, and then keep what has been worked out for them."""
         if self._part is None or not np.array_equal(self._part[0], rows):
             self._part = rows, Scorer(take_rows(self.x, rows))
-            self._part[1]._components = {features: kept[rows] for features, kept in self._components.items()}
         return self._part[1]
 
     def values(self, features: Features) -> Floats:

@@ -135,7 +135,7 @@ def refuse_predictors_outside_the_mix(spec: Spec, dataset: Dataset, transform: R
 def refuse_extreme_scales(view: View) -> None:
     summary = view.summary
     with np.errstate(all="ignore"):
-        ends = summary.within.min(axis=0, initial=0), summary.within.max(axis=0, initial=0)
+        ends = [end(piece, axis=0, initial=0) for piece in summary.within_pieces for end in (np.min, np.max)]
         size = np.abs(np.vstack([summary.means + summary.origin, *ends])).max(axis=0)
     extreme = ~(size < limits.LARGEST_VALUE) | ((size > 0) & (size < 1 / limits.LARGEST_VALUE))
     if extreme.any():

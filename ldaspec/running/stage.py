@@ -112,7 +112,7 @@ class Run:
 
     @cached_property
     def plotted(self) -> Plotted:
-        return Plotted.of(self.training.group_rows, self.scored.sample)
+        return Plotted(self.training.group_rows, self.scored.sample)
 
     def complete_rule(self) -> FrozenRule | None:
         """With the drift of its own training rows, which is worked out only for `predict` and `save`."""

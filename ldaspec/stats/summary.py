@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import replace
 from functools import reduce
-from itertools import pairwise
 
 import numpy as np
 
@@ -36,18 +35,13 @@ class Summary:
         """None when the moments have to be taken again, precisely."""
         groups = moments.scatters if moments.accumulation.by_group else ()
         pooled = Scatter.total(groups, moments.accumulation.precise) if groups else moments.scatters[0]
-        ends = np.cumsum([0, *(scatter.height for scatter in groups)]).tolist()
-        if pooled.products is None and not groups:
-            return Summary(moments.counts, moments.means, pooled.pieces, (), origin)
-        if (within := pooled.root()) is None:
-            return None
-        if pooled.products is None and len(within) == ends[-1]:
+        roots = tuple(root for scatter in groups if (root := scatter.root()) is not None)
+        if pooled.products is None and (not groups or pooled.height == sum(map(len, roots))):
             # In wide data the pooled root is the groups' own rows, which needn't be kept twice.
-            roots = [within[first:end] for first, end in pairwise(ends)]
-        else:
-            roots = [root for scatter in groups if (root := scatter.root()) is not None]
-        whole = len(roots) == len(groups)
-        return Summary(moments.counts, moments.means, (within,), tuple(roots), origin) if whole else None
+            return Summary(moments.counts, moments.means, roots or pooled.pieces, roots, origin)
+        if len(roots) < len(groups) or (within := pooled.root()) is None:
+            return None
+        return Summary(moments.counts, moments.means, (within,), roots, origin)
 
     @unlocked_property
     def within(self) -> Floats:

@@ -62,6 +62,8 @@ class ChunkScope:
         return detect_notation(marked, self.origin.separator) or WHOLE
 
     def missing(self, text: str) -> MissingCodes:
+        if not self.recoding.blanks:
+            return self.origin.missing
         name = self.columns[text]
         return self.recoding.missing_in(name, self.columns.fields.get(name), self.origin.missing)
 

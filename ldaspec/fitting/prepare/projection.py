@@ -38,7 +38,8 @@ class Projection:
             root /= divisor
             components: Components = pls_components(root, part.counts, most, noise)
         else:
-            components = principal_components((*part.within_pieces, part.between), divisor, most, noise, rough)
+            pieces = (*part.within_pieces, part.between)
+            components = principal_components(pieces, divisor, most, noise, rough, view.rows.local.map)
         projection = Projection(measured, "PLS" if view.setup.fits_pls else "PC", part.mean, scale, components)
         if len(measured) == part.columns and (matrix := projection.features.matrix) is not None:
             # The scores are a root of the components' W + B, so the rows needn't be projected again.

@@ -101,7 +101,7 @@ def _describe(run: Run, advance: Advance) -> None:
     for plot in (plot for plot in run.spec.plots if plot.kind != "regions"):
         axes_of(plot, functions.names if functions else [], list(sample.columns))
     if run.classifiers:
-        record.exhibits.classified = sampling.classified_rows(run.classifiers[0], run.plotted.scorer)
+        record.exhibits.classified = sampling.classified_rows(run.classifiers[0], run.plotted)
     final = run.classifiers[0].model.features if run.classifiers else main.features
     descriptives.record_data(dataset, main, final, run.scored.subjects, record)
     descriptives.record_descriptives(main, dataset.group_cases, record)

@@ -1,7 +1,7 @@
 """Principal components."""
 
-from collections.abc import Sequence
-from functools import reduce
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial, reduce
 from operator import iadd
 
 import numpy as np
@@ -30,19 +30,23 @@ class Components:
 
 
 def principal_components(
-    pieces: Sequence[Floats], divisors: Floats, most: int, noise: float, rough: bool = False
+    pieces: Sequence[Floats],
+    divisors: Floats,
+    most: int,
+    noise: float,
+    rough: bool = False,
+    each: Callable[..., Iterable[Floats]] = map,
 ) -> Components:
     """The first components of a covariance matrix: fewer if the rest have an SD under `noise`.
 
     Its root is the `pieces`, one under the other, with each column divided. `rough` components have either sign, and
-    the small ones among them fewer digits.
+    the small ones among them fewer digits. `each` maps over strips of a wide root.
     """
 
     rows, columns = sum(map(len, pieces)), len(divisors)
     if wide := rows < columns:
         # The root is never whole. Adding up the products of narrower strips would take longer than making them.
-        parts = (_root(pieces, divisors, strip) for strip in strips(columns, rows, fewest=3 * rows))
-        products = reduce(iadd, (part @ part.T for part in parts))
+        products = reduce(iadd, each(partial(_row_products, pieces, divisors), strips(columns, rows, fewest=3 * rows)))
     else:
         root = _root(pieces, divisors)
         products = root.T @ root
@@ -65,6 +69,11 @@ def _root(pieces: Sequence[Floats], divisors: Floats, columns: slice = slice(Non
     root = np.concatenate([piece[:, columns] for piece in pieces])
     root /= divisors[columns]
     return root
+
+
+def _row_products(pieces: Sequence[Floats], divisors: Floats, columns: slice) -> Floats:
+    root = _root(pieces, divisors, columns)
+    return root @ root.T
 
 
 def _combined(pieces: Sequence[Floats], weights: Floats) -> Floats:
