@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import field, replace
 from functools import cache
 from typing import cast
 
@@ -15,6 +15,7 @@ from ldaspec.arrays import Flags, Floats, Ints
 from ldaspec.data.cells import arrow
 from ldaspec.data.cells.labels import spell
 from ldaspec.data.cells.notation import TRUTHS, MissingCodes, Notation, tidy
+from ldaspec.data.cells.side_by_side import SideBySide
 from ldaspec.immutable import immutable, unlocked_property
 
 # What Arrow raises for a value that Python can't hold: broken UTF-8, a date past 9999, an exotic type.
@@ -198,14 +199,19 @@ def _parse(texts: pa.Array, notation: Notation, missing: MissingCodes, truths: b
 
 @immutable
 class Chunk:
-    """Consecutive rows of a table: the columns that were asked for, by position, and each row's line."""
+    """Consecutive rows of a table: the columns that were asked for, by position, and each row's line.
+
+    A wide table may also have its `doubles` as one matrix, which spares a look at each of them.
+    """
 
     columns: Mapping[int, Cells]
     lines: range | Ints
+    doubles: SideBySide | None = field(default=None, kw_only=True)
 
     def __getitem__(self, rows: slice | Ints) -> Chunk:
         lines = self.lines[rows] if isinstance(rows, slice) else np.asarray(self.lines)[rows]
-        return Chunk({at: cells[rows] for at, cells in self.columns.items()}, lines)
+        doubles = self.doubles and replace(self.doubles, matrix=self.doubles.matrix[rows])
+        return Chunk({at: cells[rows] for at, cells in self.columns.items()}, lines, doubles=doubles)
 
     def without(self, rows: Sequence[int]) -> Chunk:
         return self[np.delete(np.arange(len(self.lines)), rows)] if rows else self

@@ -11,12 +11,13 @@ import pyarrow as pa
 
 from ldaspec.arrays import Floats
 from ldaspec.data.cells import arrow
-from ldaspec.data.cells.chunks import UNREADABLE_VALUES, Cells
+from ldaspec.data.cells.chunks import UNREADABLE_VALUES, Cells, Chunk
 from ldaspec.data.cells.fields import Kind
 from ldaspec.data.cells.labels import spell
+from ldaspec.data.cells.side_by_side import SideBySide
 from ldaspec.data.readers.header import Row
 from ldaspec.data.readers.held import HeldTable
-from ldaspec.data.readers.table import SAMPLE_ROWS, DataTable, Origin
+from ldaspec.data.readers.table import SAMPLE_ROWS, DataTable, Origin, Request
 from ldaspec.errors import mistake
 from ldaspec.immutable import immutable
 
@@ -92,11 +93,15 @@ class MemoryTable(HeldTable):
     """A table that the caller holds."""
 
     snapshot: "pd.DataFrame | pa.Table"
+    doubles: SideBySide | None = None
 
     def __init__(self, origin: Origin, names: Row, columns: list[Cells], rows: int, schema: pa.Schema = ()) -> None:
         self.origin, self.columns, self.rows = origin, columns, rows
         self.lines, self.more = range(1, rows + 1), rows > SAMPLE_ROWS
         describe_typed(self, names, columns, schema)
+
+    def read(self, request: Request) -> Chunk:
+        return replace(super().read(request), doubles=None if request.remote else self.doubles)
 
     def labelled_values(self, position: int) -> "pd.Series":
         """The distinct values of a column in their own type, indexed by their labels."""
@@ -139,13 +144,15 @@ def _open_frame(frame: "pd.DataFrame", origin: Origin) -> MemoryTable:
     names, levels = _column_names(frame), _index_levels(frame)
     # A Series for each of thousands of short columns takes longer than one copy of them all.
     together = np.flatnonzero((frame.dtypes == np.float64) & (len(frame) < len(names))).tolist()
-    floats = dict(zip(together, np.asfortranarray(frame.iloc[:, together].to_numpy(float)).T, strict=True))
+    matrix = np.asfortranarray(frame.iloc[:, together].to_numpy(float))
+    floats = dict(zip(together, matrix.T, strict=True))
     others = (
         series for _, series in (frame.iloc[:, ~np.isin(range(len(names)), together)] if together else frame).items()
     )
     columns = [Cells(None, floats[at]) if at in floats else _series_cells(next(others)) for at in range(len(names))]
     columns += [_series_cells(frame.index.get_level_values(name).to_series()) for name in levels]
     table = MemoryTable(origin, [*names, *levels], columns, len(frame))
+    table.doubles = SideBySide(tuple(table.fields[at].name for at in together), matrix) if together else None
     as_categories(table, range(len(names), len(columns)))
     return table
 

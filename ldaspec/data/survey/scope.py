@@ -4,10 +4,11 @@ from functools import cached_property
 
 import numpy as np
 
-from ldaspec.arrays import Flags, Ints
+from ldaspec.arrays import Flags, Floats, Ints
 from ldaspec.data.cells import arrow
 from ldaspec.data.cells.chunks import Cells, Chunk, Coded
 from ldaspec.data.cells.notation import WHOLE, MissingCodes, Notation, detect_notation
+from ldaspec.data.cells.side_by_side import as_one_matrix
 from ldaspec.data.schema.codes import NULL_LABELS
 from ldaspec.data.schema.columns import Columns
 from ldaspec.data.schema.expression_types import Types
@@ -62,8 +63,6 @@ class ChunkScope:
         return detect_notation(marked, self.origin.separator) or WHOLE
 
     def missing(self, text: str) -> MissingCodes:
-        if not self.recoding.blanks:
-            return self.origin.missing
         name = self.columns[text]
         return self.recoding.missing_in(name, self.columns.fields.get(name), self.origin.missing)
 
@@ -80,6 +79,13 @@ class ChunkScope:
                 value, self.nondetects[name] = substituted(value, self.cells(name), name, self.recoding, self.notation)
             self._numbers[name] = value
         return self._numbers[name]
+
+    def as_one_matrix(self, names: tuple[str, ...]) -> Floats | None:
+        """The `unchecked` numbers of these columns, if that takes no copy."""
+        recoded = self.recoding.blanks or self.recoding.fraction or self.origin.missing.numbers
+        as_stored = not recoded and self._derived.keys().isdisjoint(names)
+        stored = self.chunk.doubles.run_of(names) if self.chunk.doubles and as_stored else None
+        return as_one_matrix([self.unchecked(name).data for name in names]) if stored is None else stored
 
     def numbers(self, text: str) -> Value:
         value = self.unchecked(text)

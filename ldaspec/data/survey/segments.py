@@ -100,21 +100,6 @@ class Recipe:
         return Request(as_numbers, as_texts | watched, chunk_rows, remote, self.needs.to_classify, probed)
 
 
-def _as_one_matrix(columns: Sequence[Floats]) -> Floats | None:
-    """A view of columns that lie evenly spaced in one array, as those of a DataFrame's block do."""
-    if not columns:
-        return None
-    first = columns[0]
-    steps = np.diff([column.__array_interface__["data"][0] for column in columns])
-    together = all(column.base is first.base and column.strides == first.strides for column in columns)
-    if first.base is None or not together or len(set(steps)) > 1:
-        return None
-    strides = (first.strides[0], int(steps[0]) if len(steps) else first.nbytes)
-    if min(strides) != first.itemsize:
-        return None
-    return np.lib.stride_tricks.as_strided(first, (len(first), len(columns)), strides, writeable=False)
-
-
 def _sums_and_ends(x: Floats) -> tuple[Floats, Floats]:
     """Each column's sum, and its least and greatest value. A few at a time are read from memory only once."""
     parts = [x[:, some] for some in strips(x.shape[1], len(x), fewest=1)] if x.strides[0] < x.strides[1] else [x]
@@ -272,25 +257,25 @@ class ParsedChunk:
 
     def _numbers(self, borrowed: bool) -> tuple[Floats | Sequence[Floats], Floats]:
         """A column with a finite sum has no NaN and no infinity, so that clean data is looked at only once."""
-        columns = [self.scope.unchecked(name).data for name in self.needs.numeric]
-        matrix = _as_one_matrix(columns)
+        scope, names, without_infinities = self.scope, self.needs.numeric, {}
+        matrix = scope.as_one_matrix(names)
         with np.errstate(all="ignore"):
             if matrix is None:
-                sums = np.array([column.sum() for column in columns])
+                sums = np.array([scope.unchecked(name).data.sum() for name in names])
             elif self.needs.watch:
                 sums, self.ends = _sums_and_ends(matrix)
             else:
                 sums = np.einsum("ij->j", matrix)
             for position in np.flatnonzero(~np.isfinite(sums)):
-                name = self.needs.numeric[position]
-                column = self._finite(name)
+                column = self._finite(name := names[position])
                 (self._note_unanswered if name in self.needs.answers else self._note_gaps)(name, np.isnan(column))
                 sums[position] = np.nansum(column)
-                if column is not columns[position]:
-                    columns[position], matrix, self.ends = column, None, None
-        if matrix is None and not borrowed:
-            matrix = np.array(columns, float).reshape(len(columns), self.scope.rows).T
-        return columns if matrix is None else matrix, sums
+                if column is not scope.unchecked(name).data:
+                    without_infinities[name], matrix, self.ends = column, None, None
+        if matrix is not None:
+            return matrix, sums
+        columns = [without_infinities.get(name, scope.unchecked(name).data) for name in names]
+        return columns if borrowed else np.array(columns, float).reshape(len(columns), scope.rows).T, sums
 
     def _without_unknown(self, as_read: Coded) -> Coded:
         needs = self.needs

@@ -42,7 +42,6 @@ def principal_components(
     Its root is the `pieces`, one under the other, with each column divided. `rough` components have either sign, and
     the small ones among them fewer digits. `each` maps over strips of a wide root.
     """
-
     rows, columns = sum(map(len, pieces)), len(divisors)
     if wide := rows < columns:
         # The root is never whole. Adding up the products of narrower strips would take longer than making them.
