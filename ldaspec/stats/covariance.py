@@ -8,7 +8,7 @@ import numpy as np
 
 from ldaspec.arrays import Floats, Ints
 from ldaspec.stats.components.principal import leading_signs
-from ldaspec.stats.matrices import column_squares, lower_product, triangular
+from ldaspec.stats.matrices import column_squares, lower_product, triangular, upper_inverse
 
 
 class Covariance:
@@ -35,7 +35,7 @@ class Covariance:
         else:
             if shrinkage:
                 root = triangular(np.vstack([np.sqrt(1 - shrinkage) * root, np.diag(np.sqrt(shrinkage) * self.sd)]))
-            self._inverse = np.linalg.inv(root)
+            self._inverse = upper_inverse(root)
             log_root = np.log(np.abs(root.diagonal())).sum()
         self.log_determinant = 2 * float(log_root)
 

@@ -12,6 +12,7 @@ from ldaspec.arrays import Flags, Floats, Ints
 _STRIP_NUMBERS = 200_000
 # From this length on, a call of NumPy for each column costs little.
 _LONG_COLUMN = 2000
+_INVERTED_WHOLE = 64
 
 
 def slices(count: int, step: int) -> Iterator[slice]:
@@ -95,6 +96,17 @@ def lower_product(lower: Floats, vectors: Floats) -> Floats:
     for top, end in parts:
         np.matmul(lower[top:end, :end], vectors[:end], out=product[top:end])
     return product
+
+
+def upper_inverse(upper: Floats) -> Floats:
+    """Of an upper-triangular matrix. A large one goes by halves, since `inv` would work on all its zeros too."""
+    if len(upper) <= _INVERTED_WHOLE:
+        return np.asarray(np.linalg.inv(upper))
+    inverse, (top, bottom) = np.zeros(upper.shape), slices(len(upper), (len(upper) + 1) // 2)
+    for half in (top, bottom):
+        inverse[half, half] = upper_inverse(upper[half, half])
+    inverse[top, bottom] = inverse[top, top] @ -upper[top, bottom] @ inverse[bottom, bottom]
+    return inverse
 
 
 def lower_inverse(lower: Floats) -> Floats:

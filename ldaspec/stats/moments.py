@@ -8,7 +8,16 @@ import numpy as np
 
 from ldaspec.arrays import Floats, Ints
 from ldaspec.immutable import immutable
-from ldaspec.stats.matrices import column_squares, contiguous, slices, stable_order, stacked, take_rows, triangular
+from ldaspec.stats.matrices import (
+    column_squares,
+    contiguous,
+    slices,
+    stable_order,
+    stacked,
+    take_rows,
+    triangular,
+    upper_inverse,
+)
 
 # Products lose ε·κ² of their accuracy. The sum of the variance inflation factors bounds κ²/p from above.
 WORST_INFLATION = 1e6
@@ -77,7 +86,7 @@ class Scatter:
             lower = np.linalg.cholesky(self.products / norms / norms[:, None])
         except np.linalg.LinAlgError:
             return None
-        trusted = column_squares(np.linalg.inv(lower)).sum() <= WORST_INFLATION
+        trusted = column_squares(upper_inverse(lower.T)).sum() <= WORST_INFLATION
         return lower.T * norms if trusted else None
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from ldaspec.arrays import Flags, Floats, Ints
 from ldaspec.immutable import immutable
-from ldaspec.stats.matrices import column_squares, triangular
+from ldaspec.stats.matrices import column_squares, triangular, upper_inverse
 from ldaspec.stats.summary import Summary
 
 _TOLERANCE = 1e-7
@@ -87,5 +87,5 @@ def _rank_in_order(summary: Summary, norms: Floats, noise: Floats) -> Rank:
 
 def tolerances(summary: Summary) -> Floats:
     """1 − R² of each column on all the others, within groups. The columns have full rank."""
-    inverse = np.linalg.inv(triangular(summary.within))
+    inverse = upper_inverse(triangular(summary.within))
     return np.minimum(1 / (column_squares(inverse.T) * summary.within_squares), 1)

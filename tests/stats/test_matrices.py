@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from ldaspec.stats.matrices import lower_inverse, lower_product, take_rows
+from ldaspec.stats.matrices import lower_inverse, lower_product, take_rows, upper_inverse
 
 
 @pytest.mark.parametrize("size", [5, 28, 45, 101])
@@ -26,3 +26,12 @@ def test_rows_are_taken_from_any_layout(order, part, count):
     x = np.array(rng.normal(size=(3000, 4)), order=order)[part]
     rows = rng.integers(len(x), size=count)
     np.testing.assert_array_equal(take_rows(x, rows), x[rows])
+
+
+@pytest.mark.parametrize("size", [1, 64, 65, 301])
+def test_the_inverse_of_a_triangle_keeps_its_digits_whatever_the_units(size):
+    rng = np.random.default_rng(size)
+    upper, units = np.linalg.qr(rng.normal(size=(2 * size, size)), mode="r"), 10.0 ** rng.integers(-30, 30, size)
+    inverse = upper_inverse(upper * units)
+    np.testing.assert_allclose(inverse * units[:, None], np.linalg.inv(upper), atol=1e-13)
+    assert not np.tril(inverse, -1).any()
