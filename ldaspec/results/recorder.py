@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import product
 from math import isfinite
 from typing import Any
 
@@ -69,9 +70,11 @@ class Recorder:
         assert isinstance(declared, TableResult)
         labels = list(declared.columns.labels if columns is None else columns)
         counts = [declared.counts or label in declared.columns.counts for label in labels]
-        if isinstance(values, np.ndarray) and values.dtype == float and not any(counts):
+        if isinstance(values, np.ndarray) and values.dtype == float:
             finite, unsigned = np.isfinite(values), values + 0.0
             cells = (unsigned if finite.all() else np.where(finite, unsigned, np.array(None))).tolist()
+            for at, row in product(np.flatnonzero(counts).tolist(), cells):
+                row[at] = _entry(row[at], count=True)
         else:
             cells = [[_entry(*cell) for cell in zip(row, counts, strict=True)] for row in values]
         self.tables[self.name(pattern)] = Table(declared.title, list(map(str, rows)), labels, cells)
