@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import replace
-from functools import cached_property, partial
+from collections.abc import Callable, Sequence
+from functools import partial
 from threading import Lock
 
 import numpy as np
 
 from ldaspec.arrays import Flags, Floats, Ints
+from ldaspec.engine.blocks import Block
 from ldaspec.engine.sources import Executor
-from ldaspec.immutable import immutable
+from ldaspec.immutable import immutable, unlocked_property
 from ldaspec.rules.rule import Evidence, Rule, likelihood_from_shares, log_of
 from ldaspec.rules.training import Training, scaled
 from ldaspec.stats.matrices import strips
@@ -23,16 +23,23 @@ _TASK_NEIGHBOURS = 10_000
 _REMEMBERED_NEIGHBOURS = 20_000_000
 # The more that a fold's scales differ from the full data's, the less the one's neighbours say of the other's.
 _MOST_DISTORTION = 1.2
-# A search of its own costs a fold about as much as ranking so many neighbours for each point.
-_NEIGHBOURS_WORTH_A_SEARCH = 4
 _remembering = Lock()
+# As a `NeighbourSearch`, but from rows in their own units, and with horizons in the scale of the rule that asks.
+_Search = Callable[[Floats, int, bool], Nearby]
+
+
+def _with_room(k: int) -> int:
+    """For the row itself, and for those of its neighbours that a fold holds out with it."""
+    return k + k // 3 + 4
 
 
 class _Neighbourhoods:
     """The distinct rows of one fit, in its scale. Each one's `reach` nearest are searched for only once."""
 
-    def __init__(self, x: Floats, centre: Floats, scale: Floats, reach: int) -> None:
-        self.distinct, self.centre, self.scale = DistinctRows(x), centre, scale
+    def __init__(self, block: Block, centre: Floats, scale: Floats, reach: int) -> None:
+        self.distinct, self.centre, self.scale = DistinctRows(block.x), centre, scale
+        self._row, first = np.unique(block.row, return_index=True)
+        self._place = self.distinct.places[first]
         self.points = self.scaled(self.distinct.rows)
         self._search, count = search_among(self.points), len(self.points)
         self.reach = min(reach, count) if count * reach <= _REMEMBERED_NEIGHBOURS else 0
@@ -41,9 +48,10 @@ class _Neighbourhoods:
     def scaled(self, x: Floats) -> Floats:
         return scaled(x, self.centre, self.scale)
 
-    def places_of(self, x: Floats, scale: Floats) -> Ints | None:
-        """Of a fold's rows among the points; None unless all are there, and the fold's scale is near enough to this."""
-        return self.distinct.find(x) if np.ptp(np.log(self.scale / scale)) < np.log(_MOST_DISTORTION) else None
+    def places_of(self, row: Ints) -> Ints | None:
+        """Of these rows of the source among the points; None unless all are there."""
+        found = np.minimum(np.searchsorted(self._row, row), len(self._row) - 1)
+        return self._place[found] if np.array_equal(self._row[found], row) else None
 
     def nearby(self, x: Floats, count: int, rough: bool) -> Nearby:
         places = self.distinct.find(x) if rough and count <= self.reach else None
@@ -73,13 +81,14 @@ class NeighbourRule(Rule):
 
     @staticmethod
     def fit(training: Training, k: int) -> NeighbourRule:
-        block, (centre, scale) = training.rows.gathered(), training.scaling(training.standardize)
+        (centre, scale), places = training.scaling(training.standardize), None
         whole = training.whole_rule.neighbourhoods if isinstance(training.whole_rule, NeighbourRule) else None
-        if whole and (places := whole.places_of(block.x, scale)) is not None:
-            neighbourhoods = whole
-        else:
-            # There is room for the row itself, and for those of its neighbours that a fold holds out with it.
-            neighbourhoods = _Neighbourhoods(block.x, centre, scale, k + k // 3 + 4)
+        if whole and np.ptp(np.log(whole.scale / scale)) < np.log(_MOST_DISTORTION):
+            block, neighbourhoods = training.rows.then(Block.without_numbers).gathered(), whole
+            places = whole.places_of(block.row)
+        if places is None:
+            block = training.rows.gathered()
+            neighbourhoods = _Neighbourhoods(block, centre, scale, _with_room(k))
             places = neighbourhoods.distinct.places
         present, points = training.summary.counts > 0, len(neighbourhoods.points)
         cell = (np.cumsum(present) - 1)[block.group] * points + places
@@ -87,14 +96,21 @@ class NeighbourRule(Rule):
         stretch = neighbourhoods.scale / scale
         return NeighbourRule(k, neighbourhoods, stretch, votes, training.vote_shares, training.rows.local)
 
-    @cached_property
-    def _among_voters(self) -> NeighbourRule:
-        """The same rule, with a search that leaves out the points that have no vote."""
-        whole, voting = self.neighbourhoods, np.flatnonzero(self.votes.any(axis=0))
-        neighbourhoods = _Neighbourhoods(whole.distinct.rows[voting], whole.centre, whole.scale, reach=0)
-        votes = np.zeros((len(self.votes), len(neighbourhoods.points)))
-        np.add.at(votes.T, neighbourhoods.distinct.places, self.votes.T[voting])
-        return replace(self, neighbourhoods=neighbourhoods, votes=votes)
+    def _by_shared_search(self, x: Floats, count: int, rough: bool) -> Nearby:
+        points, horizon = self.neighbourhoods.nearby(x, min(count, len(self.neighbourhoods.points)), rough)
+        return Nearby(points, horizon * self.stretch.min())
+
+    @unlocked_property
+    def _by_own_search(self) -> _Search:
+        """In its own scale, and among only the points that have a vote."""
+        whole, stretch, voting = self.neighbourhoods, self.stretch, np.flatnonzero(self.votes.any(axis=0))
+        search = search_among(whole.points[voting] * stretch)
+
+        def nearby(x: Floats, count: int, rough: bool) -> Nearby:
+            points, horizon = search.nearby(whole.scaled(x) * stretch, min(count, len(voting)), rough)
+            return Nearby(voting[points], horizon)
+
+        return nearby
 
     def evidence(self, x: Floats) -> Evidence:
         return Evidence(self.log_likelihoods([self.k], x)[0])
@@ -102,33 +118,35 @@ class NeighbourRule(Rule):
     def log_likelihoods(self, sizes: Sequence[int], x: Floats) -> Floats:
         """Sizes × groups × rows, from one search, for these numbers of neighbours."""
         votes, waiting = np.zeros((len(sizes), len(self.votes), len(x))), np.arange(len(x))
-        rule, reach, rough = self, max(sizes) + 1, True
+        search: _Search = self._by_shared_search
+        reach, rough, points = max(sizes) + 1, True, len(self.neighbourhoods.points)
+        borrowing = not self.votes.any(axis=0).all() or (self.stretch != 1).any()
         while len(waiting):
-            costly = len(waiting) * reach > _NEIGHBOURS_WORTH_A_SEARCH * len(self.neighbourhoods.points)
-            if costly and not rough and not rule.votes.any(axis=0).all():
-                # A fold that holds out a whole region would otherwise rank all of it for each of its rows.
-                rule = self._among_voters
-            reach = min(reach, len(rule.neighbourhoods.points))
-            tasks = np.array_split(waiting, min(len(waiting), len(waiting) * reach // _TASK_NEIGHBOURS + 1))
-            count = partial(rule._votes, sizes, reach, rough)
+            if borrowing and not rough and len(waiting) * reach > points:
+                # Ranking so many would cost more than a search of its own. The shared one says little where a fold
+                # holds out a whole region, or where predictors are so many that all distances are much alike.
+                search, reach, rough, borrowing = self._by_own_search, _with_room(max(sizes)), True, False
+            neighbours = len(waiting) * min(reach, points)
+            tasks = np.array_split(waiting, min(len(waiting), neighbours // _TASK_NEIGHBOURS + 1))
+            count = partial(self._votes, sizes, search, reach, rough)
             counted, in_doubt = zip(*self.executor.map(count, (x[rows] for rows in tasks)), strict=True)
             votes[..., waiting] = np.concatenate(counted, axis=2)
             waiting, reach, rough = waiting[np.concatenate(in_doubt)], 3 * reach, False
         log_shares = log_of(votes / votes.sum(axis=1, keepdims=True))
         return np.array([likelihood_from_shares(for_a_size, self.shares) for for_a_size in log_shares])
 
-    def _votes(self, sizes: Sequence[int], reach: int, rough: bool, x: Floats) -> tuple[Floats, Flags]:
+    def _votes(self, sizes: Sequence[int], search: _Search, reach: int, rough: bool, x: Floats) -> tuple[Floats, Flags]:
         """Among at least `reach` points for each row; and whether a point beyond them may have a vote too."""
-        points, horizon = self.neighbourhoods.nearby(x, reach, rough)
+        points, horizon = search(x, reach, rough)
         distances = self._distances(x, points)
         order = np.argsort(distances, axis=1)
         distances, points = np.take_along_axis(distances, order, 1), np.take_along_axis(points, order, 1)
-        ballots = self.votes[:, points]
+        ballots = self.votes.take(points, axis=1)
         voters, rows = np.cumsum(ballots.sum(axis=0), axis=1), np.arange(len(x))
         furthest = [distances[rows, (voters >= size).argmax(axis=1)] * (1 + 1e-9) for size in sizes]
         votes = [np.einsum("grn,rn->gr", ballots, distances <= limit[:, None]) for limit in furthest]
-        in_doubt = (voters[:, -1] < max(sizes)) | (horizon * self.stretch.min() <= np.max(furthest, axis=0))
-        return np.array(votes), in_doubt & (points.shape[1] < len(self.neighbourhoods.points))
+        in_doubt = (voters[:, -1] < max(sizes)) | (horizon <= np.max(furthest, axis=0))
+        return np.array(votes), in_doubt & np.isfinite(horizon)
 
     def _distances(self, x: Floats, points: Ints) -> Floats:
         """From differences: expanding the square would lose ties to rounding."""

@@ -73,11 +73,28 @@ def test_only_a_folds_own_rows_vote_and_in_its_own_scale(layout, k, in_a_tree, m
     np.testing.assert_allclose(held_out_posteriors(frame, f"method knn({k})", threads=3), refitted(frame, padded))
 
 
-def test_a_region_that_is_held_out_is_not_ranked_for_each_of_its_rows():
-    frame, votes = in_regions(gaussian_frame(5, (1500, 1500), 2)), neighbours.NeighbourRule._votes
+@pytest.mark.parametrize(
+    "frame",
+    [in_regions(gaussian_frame(5, (1500, 1500), 2)), in_sites(gaussian_frame(5, (200, 200), 600, 0.1))],
+    ids=["a region is held out", "all distances are alike"],
+)
+def test_a_fold_ranks_few_neighbours_where_the_shared_search_says_little(frame):
+    votes = neighbours.NeighbourRule._votes
     with mock.patch.object(neighbours.NeighbourRule, "_votes", autospec=True, side_effect=votes) as counted:
-        held_out_posteriors(frame, "method knn(5)")
-    assert max(call.args[2] for call in counted.call_args_list) < len(frame) / 10
+        posterior = held_out_posteriors(frame, "method knn(5)")
+    assert max(call.args[3] for call in counted.call_args_list) < len(frame) / 10
+    np.testing.assert_allclose(posterior, refitted(frame, votes_of(5)))
+
+
+def test_a_fold_may_keep_a_row_that_the_full_fit_excludes_as_an_outlier():
+    frame, statements = (
+        in_sites(gaussian_frame(3, (120, 120), 3, 0.5)),
+        ["method knn(5)", "outliers chi2(0.9), action = exclude"],
+    )
+    posterior = held_out_posteriors(frame, *statements)
+    for held in (frame["site"] == site for site in range(5)):
+        alone = analyse(frame[~held], "predictors x1, x2, x3", *statements, "cv none")
+        np.testing.assert_array_equal(posterior[held] > 0, posteriors(alone.predict(frame[held])) > 0)
 
 
 @pytest.fixture

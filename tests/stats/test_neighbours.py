@@ -30,13 +30,13 @@ def test_no_point_that_a_search_leaves_out_is_within_its_horizon(search, rough, 
         assert all(len(set(row)) == count for row in nearby.points.tolist())
         np.put_along_axis(distances, nearby.points, np.inf, axis=1)
         assert (nearby.horizon <= distances.min(axis=1) * (1 + 1e-12)).all()
+        assert np.isinf(nearby.horizon[:40]).all() == (count == len(points))
 
 
 @pytest.mark.parametrize("search", [nearest._TreeSearch, nearest._ProductSearch])
 @pytest.mark.parametrize("rough", [False, True])
-def test_a_search_finds_the_nearest_points_and_its_horizon_reaches_them(search, rough, monkeypatch):
-    monkeypatch.setattr(nearest, "_TILE_NUMBERS", 1)
-    points, x = np.split(np.random.default_rng(0).normal(size=(1051, 4)), [1001])
+def test_a_search_finds_the_nearest_points_and_its_horizon_reaches_them(search, rough):
+    points, x = np.split(np.random.default_rng(0).normal(size=(1151, 4)), [1001])
     nearby, distances = search(points).nearby(x, 6, rough), cdist(x, points)
     np.testing.assert_array_equal(np.sort(nearby.points), np.sort(np.argsort(distances)[:, :6]))
     assert (nearby.horizon > 0.999 * np.sort(distances)[:, 5]).all()

@@ -6,17 +6,15 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from ldaspec.arrays import Floats, Ints
-from ldaspec.stats.matrices import column_squares, slices
+from ldaspec.stats.matrices import column_squares, slices, strips
 
 # A k-d tree is the quicker from about this many points for each of the 2ᵖ corners of their space.
 _POINTS_FOR_A_CORNER = 200
 _FEWEST_FOR_A_TREE = 5000
-# So many numbers stay in the processor's cache.
-_TILE_NUMBERS = 100_000
 
 
 class Nearby(NamedTuple):
-    """Some points for each row. No other point is nearer to a row than its `horizon`."""
+    """Some points for each row. No other is nearer to a row than its `horizon`, which is infinite if none is left."""
 
     points: Ints
     horizon: Floats
@@ -64,10 +62,10 @@ class _ProductSearch:
         if (precision, depth) not in self._dealt:
             self._dealt[precision, depth] = _Buckets(self.points, precision, depth)
         buckets = self._dealt[precision, depth]
-        # So many rows keep in the cache both their bounds on the buckets and the terms of their chosen points.
-        step = max(min(_TILE_NUMBERS // min(total // depth, 2000), 4 * _TILE_NUMBERS // (count * depth * columns)), 16)
-        strips = [buckets.nearby(x[rows], count) for rows in slices(len(x), step)]
-        return Nearby(*map(np.concatenate, zip(*strips, strict=True)))
+        # Few rows keep their bounds in the processor's cache, but long products gain more from many.
+        step = min(max(8 * columns, 64), 512)
+        found = [buckets.nearby(x[rows], count) for rows in slices(len(x), step)]
+        return Nearby(*map(np.concatenate, zip(*found, strict=True)))
 
 
 class _Buckets:
@@ -91,12 +89,21 @@ class _Buckets:
         products = np.empty_like(least)
         for layer in self._by_layer[1:]:
             np.minimum(least, np.matmul(rows, layer, out=products), out=least)
-        buckets, in_other_buckets = _smallest(least, count)
-        terms = self._by_bucket.take(buckets, axis=0).reshape(len(x), -1, rows.shape[1])
-        places, in_these = _smallest((terms @ rows[:, :, None])[:, :, 0], count)
-        points = np.take_along_axis(buckets, places // depth, 1) * depth + places % depth
-        bound = np.minimum(in_other_buckets, in_these) + column_squares(x.T) * self._trusted - self._underflow
+        points, beyond = _smallest(least, count)
+        if depth > 1:
+            places, in_these = _smallest(self._within(points, rows), count)
+            points = np.take_along_axis(points, places // depth, 1) * depth + places % depth
+            beyond = np.minimum(beyond, in_these)
+        bound = beyond + column_squares(x.T) * self._trusted - self._underflow
         return Nearby(points, np.sqrt(np.maximum(bound, 0)))
+
+    def _within(self, buckets: Ints, rows: Floats) -> Floats:
+        """Each row's bounds on all the points in its buckets."""
+        bounds = np.empty((len(rows), buckets.shape[1] * len(self._by_layer), 1), rows.dtype)
+        for some in strips(len(rows), bounds.shape[1] * rows.shape[1] // 2, fewest=4):
+            terms = self._by_bucket.take(buckets[some], axis=0).reshape(-1, bounds.shape[1], rows.shape[1])
+            np.matmul(terms, rows[some, :, None], out=bounds[some])
+        return bounds[:, :, 0]
 
 
 def _smallest(values: Floats, count: int) -> tuple[Ints, Floats]:
