@@ -27,6 +27,8 @@ def timed_on_frame(path, job, rehearsal=None):
 def ldaspec_frame(path, statements, result):
     import ldaspec
 
+    if "knn" in statements:  # the rehearsal has too few rows to load the k-d tree
+        import scipy.spatial  # noqa: F401
     return timed_on_frame(path, lambda frame: ldaspec.run(ldaspec.parse(statements), frame)[result])
 
 

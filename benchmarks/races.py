@@ -60,10 +60,12 @@ RACES = [
     ),
     *folds("logistic", (20_000, 20, 3, API), (200_000, 20, 3, API), (200_000, 20, 2, API), (200_000, 20, 3, COMMAND)),
     *folds("knn", (3000, 20, 3, API), (30_000, 20, 3, API), (30_000, 6, 3, API), (30_000, 20, 3, COMMAND)),
+    *folds("knn", (30_000, 100, 3, API), (200, 5000, 3, API)),
     *folds("lda(shrinkage = auto)", (30_000, 25, 4, API), (300_000, 25, 4, API)),
     *folds("tree(pruning = 0.002)", (3000, 8, 3, API), (30_000, 8, 3, API)),
     *(race for name in ("forest", "svm", "neural") for race in folds(name, (300, 8, 3, API), (3000, 8, 3, API))),
     *folds("pca(20)", (200, 5000, 3, API), (400, 2000, 3, API), (800, 8000, 3, API), (400, 2000, 3, COMMAND)),
+    *folds("pca(20)", (300, 3000, 4, API), (700, 2000, 2, API)),
     *folds("pca(auto)", (200, 2000, 3, API)),
     *folds("pls(auto)", (200, 2000, 3, API)),
     *sized(
