@@ -17,7 +17,10 @@ from ldaspec.stats.matrices import stable_order, take_rows
 
 @immutable
 class Block:
-    """Some rows, as arrays. `row` counts from 0 in the source, and `batches` have their ids."""
+    """Some rows, as arrays. `batches` have their ids.
+
+    `row` counts from 0 in the source, but a permutation test numbers the rows anew.
+    """
 
     x: Floats
     group: Ints

@@ -9,7 +9,6 @@ from threading import Lock
 import numpy as np
 
 from ldaspec.arrays import Flags, Floats, Ints
-from ldaspec.engine.blocks import Block
 from ldaspec.engine.sources import Executor
 from ldaspec.immutable import immutable, unlocked_property
 from ldaspec.rules.rule import Evidence, Rule, likelihood_from_shares, log_of
@@ -23,6 +22,8 @@ _TASK_NEIGHBOURS = 10_000
 _REMEMBERED_NEIGHBOURS = 20_000_000
 # The more that a fold's scales differ from the full data's, the less the one's neighbours say of the other's.
 _MOST_DISTORTION = 1.2
+# In SDs. Copies of a row can lie this far apart, since a matrix product rounds a row by its place in the matrix.
+_ROUNDING = 1e-13
 _remembering = Lock()
 # As a `NeighbourSearch`, but from rows in their own units, and with horizons in the scale of the rule that asks.
 _Search = Callable[[Floats, int, bool], Nearby]
@@ -36,10 +37,8 @@ def _with_room(k: int) -> int:
 class _Neighbourhoods:
     """The distinct rows of one fit, in its scale. Each one's `reach` nearest are searched for only once."""
 
-    def __init__(self, block: Block, centre: Floats, scale: Floats, reach: int) -> None:
-        self.distinct, self.centre, self.scale = DistinctRows(block.x), centre, scale
-        self._row, first = np.unique(block.row, return_index=True)
-        self._place = self.distinct.places[first]
+    def __init__(self, x: Floats, centre: Floats, scale: Floats, reach: int) -> None:
+        self.distinct, self.centre, self.scale = DistinctRows(x), centre, scale
         self.points = self.scaled(self.distinct.rows)
         self._search, count = search_among(self.points), len(self.points)
         self.reach = min(reach, count) if count * reach <= _REMEMBERED_NEIGHBOURS else 0
@@ -48,10 +47,9 @@ class _Neighbourhoods:
     def scaled(self, x: Floats) -> Floats:
         return scaled(x, self.centre, self.scale)
 
-    def places_of(self, row: Ints) -> Ints | None:
-        """Of these rows of the source among the points; None unless all are there."""
-        found = np.minimum(np.searchsorted(self._row, row), len(self._row) - 1)
-        return self._place[found] if np.array_equal(self._row[found], row) else None
+    def places_of(self, x: Floats, scale: Floats) -> Ints | None:
+        """Of a fold's rows among the points; None unless all are there, and the fold's scale is near enough to this."""
+        return self.distinct.find(x) if np.ptp(np.log(self.scale / scale)) < np.log(_MOST_DISTORTION) else None
 
     def nearby(self, x: Floats, count: int, rough: bool) -> Nearby:
         places = self.distinct.find(x) if rough and count <= self.reach else None
@@ -81,14 +79,12 @@ class NeighbourRule(Rule):
 
     @staticmethod
     def fit(training: Training, k: int) -> NeighbourRule:
-        (centre, scale), places = training.scaling(training.standardize), None
+        block, (centre, scale) = training.rows.gathered(), training.scaling(training.standardize)
         whole = training.whole_rule.neighbourhoods if isinstance(training.whole_rule, NeighbourRule) else None
-        if whole and np.ptp(np.log(whole.scale / scale)) < np.log(_MOST_DISTORTION):
-            block, neighbourhoods = training.rows.then(Block.without_numbers).gathered(), whole
-            places = whole.places_of(block.row)
-        if places is None:
-            block = training.rows.gathered()
-            neighbourhoods = _Neighbourhoods(block, centre, scale, _with_room(k))
+        if whole and (places := whole.places_of(block.x, scale)) is not None:
+            neighbourhoods = whole
+        else:
+            neighbourhoods = _Neighbourhoods(block.x, centre, scale, _with_room(k))
             places = neighbourhoods.distinct.places
         present, points = training.summary.counts > 0, len(neighbourhoods.points)
         cell = (np.cumsum(present) - 1)[block.group] * points + places
@@ -120,12 +116,12 @@ class NeighbourRule(Rule):
         votes, waiting = np.zeros((len(sizes), len(self.votes), len(x))), np.arange(len(x))
         search: _Search = self._by_shared_search
         reach, rough, points = max(sizes) + 1, True, len(self.neighbourhoods.points)
-        borrowing = not self.votes.any(axis=0).all() or (self.stretch != 1).any()
+        own_would_differ = not self.votes.any(axis=0).all() or (self.stretch != 1).any()
         while len(waiting):
-            if borrowing and not rough and len(waiting) * reach > points:
+            if own_would_differ and search == self._by_shared_search and not rough and len(waiting) * reach > points:
                 # Ranking so many would cost more than a search of its own. The shared one says little where a fold
                 # holds out a whole region, or where predictors are so many that all distances are much alike.
-                search, reach, rough, borrowing = self._by_own_search, _with_room(max(sizes)), True, False
+                search, reach, rough = self._by_own_search, _with_room(max(sizes)), True
             neighbours = len(waiting) * min(reach, points)
             tasks = np.array_split(waiting, min(len(waiting), neighbours // _TASK_NEIGHBOURS + 1))
             count = partial(self._votes, sizes, search, reach, rough)
@@ -143,7 +139,7 @@ class NeighbourRule(Rule):
         distances, points = np.take_along_axis(distances, order, 1), np.take_along_axis(points, order, 1)
         ballots = self.votes.take(points, axis=1)
         voters, rows = np.cumsum(ballots.sum(axis=0), axis=1), np.arange(len(x))
-        furthest = [distances[rows, (voters >= size).argmax(axis=1)] * (1 + 1e-9) for size in sizes]
+        furthest = [distances[rows, (voters >= size).argmax(axis=1)] * (1 + 1e-9) + _ROUNDING for size in sizes]
         votes = [np.einsum("grn,rn->gr", ballots, distances <= limit[:, None]) for limit in furthest]
         in_doubt = (voters[:, -1] < max(sizes)) | (horizon <= np.max(furthest, axis=0))
         return np.array(votes), in_doubt & np.isfinite(horizon)

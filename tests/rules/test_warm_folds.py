@@ -3,6 +3,7 @@
 from unittest import mock
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.spatial.distance import cdist
 from sklearn.linear_model import LogisticRegression
@@ -132,3 +133,19 @@ def test_a_fold_in_which_a_rare_level_separates_the_groups_is_penalized(warm_sta
     alone = analyse(frame[~held], "predictors x1, x2, x3", "method logistic", "cv none")
     assert notices(alone, "separation")
     np.testing.assert_allclose(posterior[held], posteriors(alone.predict(frame[held])), atol=1e-6)
+
+
+def test_shuffled_labels_vote_at_their_own_rows():
+    frame, statements = gaussian_frame(4, (60, 60), 3, 0.1), ["method knn(5)", "cv kfold(5), permutations = 39"]
+    shared = analyse(frame, *statements)
+    with mock.patch.object(neighbours, "_MOST_DISTORTION", 1):
+        assert shared["knn.cv.permutation_p"] == analyse(frame, *statements)["knn.cv.permutation_p"]
+
+
+@pytest.mark.parametrize(("rows", "columns"), [(41, 30), (21, 300), (67, 75), (45, 1000)])
+def test_copies_of_a_row_tie_although_their_components_round_differently(rows, columns):
+    frame = gaussian_frame(1, (rows, rows), columns)
+    twins = frame.assign(group=frame["group"].map({"a": "b", "b": "a"}))
+    both = pd.concat([frame, twins[1:]], ignore_index=True)
+    results = analyse(both, "transform pca(7)", "method knn(1)", "cv none", "allow repeated_rows")
+    np.testing.assert_allclose(posteriors(results.cases)[1:], 0.5, atol=0.01)  # the groups differ by a row

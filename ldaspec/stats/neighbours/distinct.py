@@ -3,6 +3,7 @@
 import numpy as np
 
 from ldaspec.arrays import Floats, Ints
+from ldaspec.stats.matrices import strips
 from ldaspec.stats.shuffle import row_hashes
 
 
@@ -21,4 +22,5 @@ class DistinctRows:
         """The place of each row; None unless all are found. One whose key another row has too may be missed."""
         order, places = np.argsort(keys := row_hashes(x)), np.empty(len(x), dtype=np.intp)
         places[order] = np.minimum(np.searchsorted(self._keys, keys[order]), len(self._keys) - 1)
-        return places if np.array_equal(self.rows.take(places, axis=0), x) else None
+        same = (np.array_equal(self.rows.take(places[some], axis=0), x[some]) for some in strips(len(x), x.shape[1]))
+        return places if all(same) else None
