@@ -80,3 +80,10 @@ def test_an_infinity_in_a_wide_frame_is_a_mistake_unless_its_row_is_filtered_out
         analyse(frame.drop(4), "transform pca(3)"),
     )
     assert_same_results(filtered, dropped, ["pca.loadings", "lda.cv.accuracy"])
+
+
+def test_components_keep_their_digits_beside_a_column_in_far_larger_units():
+    frame = wide_frame(45, 60).assign(x1=lambda frame: frame["x1"] * 1e11)
+    (x, y), results = arrays(frame), analyse(frame, "standardize no", "transform pca(5)", "cv none")
+    scores = (x - x.mean(axis=0)) @ results["pca.loadings"].to_numpy(float)
+    np.testing.assert_allclose(posteriors(results.cases), textbook_posterior(scores, y, scores), atol=1e-9)

@@ -11,7 +11,11 @@ from ldaspec.fitting.view import View
 from ldaspec.immutable import immutable, unlocked_property
 from ldaspec.stats.components.pls import pls_components
 from ldaspec.stats.components.principal import Components, principal_components
+from ldaspec.stats.matrices import column_squares
 from ldaspec.stats.rank import constancy, rounding_noise
+
+# Scores err by ε times the largest of them, which would show in a within-group variance under this share of that.
+_LEAST_WITHIN = 1e-8
 
 
 @immutable
@@ -41,9 +45,11 @@ class Projection:
             pieces = (*part.within_pieces, part.between)
             components = principal_components(pieces, divisor, most, noise, rough, view.rows.local.map)
         projection = Projection(measured, "PLS" if view.setup.fits_pls else "PC", part.mean, scale, components)
-        if len(measured) == part.columns and (matrix := projection.features.matrix) is not None:
-            # The scores are a root of the components' W + B, so the rows needn't be projected again.
-            within = components.scores[: -len(part.counts)] * np.sqrt(part.cases - 1)
+        # The scores are a root of the components' W + B, so the rows needn't be projected again.
+        scores = components.scores * np.sqrt(part.cases - 1)
+        within = scores[: -len(part.counts)]
+        precise = (column_squares(within) > _LEAST_WITHIN * column_squares(scores).max(initial=0)).all()
+        if precise and len(measured) == part.columns and (matrix := projection.features.matrix) is not None:
             view.summary.remembered[projection.features] = part.project(part.mean, matrix, within)
         return projection
 
