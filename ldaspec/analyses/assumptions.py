@@ -59,7 +59,7 @@ def record_assumptions(
 
 
 def _fitted_rows(sample: Picked, group: int, exclusion: Screen | None) -> tuple[Scorer, Floats]:
-    """Their numbers and weights."""
+    """A scorer of them, and their weights."""
     x, weight = sample["x"], sample["weight"]
     kept = exclusion.ordinary(x, np.full(len(x), group)) if exclusion else slice(None)
     return Scorer(x[kept]), weight[kept]

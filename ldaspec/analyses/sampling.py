@@ -65,7 +65,7 @@ def _plotted(name: str, batch: Batch, rows: Ints) -> Floats:
 
 
 class Plotted:
-    """The sampled rows that figures show. Their `columns`, and whatever is `found` of them, are in file order.
+    """The sampled rows that figures show. Their `columns`, and whatever is `measured` of them, are in file order.
 
     Each group is there in proportion to its size as far as its sample goes, and with enough rows to be seen.
     """
@@ -80,14 +80,14 @@ class Plotted:
         self.columns: Columns = {name: column[self._order] for name, column in columns.items()}
         self._values: dict[Features, Floats] = {}
 
-    def found(self, find: Callable[[Scorer, Ints], Floats]) -> Floats:
-        """`find` is given some of the rows, and their groups."""
-        by_group = [find(scorer, np.full(len(scorer.x), group)) for group, scorer in self._scorers.items()]
+    def measured(self, measure: Callable[[Scorer, Ints], Floats]) -> Floats:
+        """`measure` is given each group's rows in turn, and the group of each row."""
+        by_group = [measure(scorer, np.full(len(scorer.x), group)) for group, scorer in self._scorers.items()]
         return np.concatenate(by_group)[self._order]
 
     def values(self, features: Features) -> Floats:
         if features not in self._values:
-            self._values[features] = self.found(lambda scorer, _: scorer.values(features))
+            self._values[features] = self.measured(lambda scorer, _: scorer.values(features))
         return self._values[features]
 
 

@@ -39,7 +39,8 @@ class Picked:
     def columns(self) -> Columns:
         """A single piece that is in order is not copied."""
         chosen = smallest(np.concatenate([piece["key"] for piece in self.pieces]), self.limit)
-        rows = slice(len(chosen)) if len(self.pieces) == 1 and (chosen == np.arange(len(chosen))).all() else chosen
+        in_order = np.array_equal(chosen, np.arange(len(chosen)))
+        rows = slice(len(chosen)) if in_order and len(self.pieces) == 1 else chosen
         return {name: stacked([piece[name] for piece in self.pieces])[rows] for name in self.pieces[0]}
 
     def __getitem__(self, name: str) -> NDArray[Any]:

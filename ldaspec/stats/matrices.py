@@ -12,7 +12,8 @@ from ldaspec.arrays import Flags, Floats, Ints
 _STRIP_NUMBERS = 200_000
 # From this length on, a call of NumPy for each column costs little.
 _LONG_COLUMN = 2000
-_INVERTED_WHOLE = 64
+# Halving a triangle with up to this many rows saves no time.
+_SMALL_TRIANGLE = 64
 
 
 def slices(count: int, step: int) -> Iterator[slice]:
@@ -100,7 +101,7 @@ def lower_product(lower: Floats, vectors: Floats) -> Floats:
 
 def upper_inverse(upper: Floats) -> Floats:
     """Of an upper-triangular matrix. A large one goes by halves, since `inv` would work on all its zeros too."""
-    if len(upper) <= _INVERTED_WHOLE:
+    if len(upper) <= _SMALL_TRIANGLE:
         return np.asarray(np.linalg.inv(upper))
     inverse, (top, bottom) = np.zeros(upper.shape), slices(len(upper), (len(upper) + 1) // 2)
     for half in (top, bottom):

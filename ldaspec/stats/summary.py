@@ -94,8 +94,8 @@ class Summary:
         return np.sqrt(ratio(self.within_squares + column_squares(self.between), self.cases - 1))
 
     @property
-    def _groups_make_within(self) -> bool:
-        """Whether their roots together are no longer than that of W. In wide data they are its rows."""
+    def _groups_are_no_taller(self) -> bool:
+        """Whether their roots, which together are one of W too, have no more rows than `within`, as in wide data."""
         return 0 < sum(map(len, self.within_groups)) <= sum(map(len, self.within_pieces))
 
     def blended(self, group: int, pooling: float) -> Floats:
@@ -103,7 +103,7 @@ class Summary:
         shared, own = pooling / self.df, (1 - pooling) / (self.counts[group] - 1)
         if not pooling:
             return self.within_groups[group] * np.sqrt(own)
-        if not self._groups_make_within:
+        if not self._groups_are_no_taller:
             return np.concatenate([self.within * np.sqrt(shared), self.within_groups[group] * np.sqrt(own)])
         # This group's rows needn't be there twice.
         weights = np.sqrt(shared + own * (np.arange(len(self.counts)) == group))
@@ -122,7 +122,7 @@ class Summary:
         """The summary of `(x − centre) @ matrix`, whose root of W the caller may know."""
         roots, means = tuple(root @ matrix for root in self.within_groups), (self.means - centre) @ matrix
         if within is None:
-            within = stacked(roots if self._groups_make_within else [piece @ matrix for piece in self.within_pieces])
+            within = stacked(roots if self._groups_are_no_taller else [piece @ matrix for piece in self.within_pieces])
         return Summary(self.counts, means, (within,), roots, np.zeros(matrix.shape[1]), self.covariate_means)
 
     @unlocked_property

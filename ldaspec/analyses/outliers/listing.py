@@ -79,7 +79,7 @@ def _unreachable_cutoff(groups: Sequence[str], largest: float, cutoff: float) ->
 def _points(rows: int, screen: Screen, largest: Picked, plotted: Plotted) -> OutlierPoints:
     rest = ~np.isin(plotted.columns["row"], largest["row"])
     columns = {name: np.concatenate([largest[name], plotted.columns[name][rest]]) for name in ("id", "row", "group")}
-    d2 = np.concatenate([largest["d2"], plotted.found(screen.d2)[rest]])
+    d2 = np.concatenate([largest["d2"], plotted.measured(screen.d2)[rest]])
     # The largest rows stand for themselves, and the sampled ones for all the others.
     stands_for = np.ones(len(d2))
     stands_for[len(largest["row"]) :] = (rows - len(largest["row"])) / max(rest.sum(), 1)

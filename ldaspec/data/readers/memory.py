@@ -48,12 +48,12 @@ def describe_typed(table: DataTable, names: Row, columns: Sequence[Cells], schem
     table.describe(names, samples, kinds)
     # Polars numbers the categories of a `Categorical` as it meets them, which is no order.
     unordered = [at for at, one in enumerate(schema) if b"_PL_CATEGORICAL" in b"".join(one.metadata or ())]
-    for at, cells in ((at, cells[:SAMPLE_ROWS]) for at, cells in enumerate(columns) if cells.stored is not None):
+    for at, cells in enumerate(columns):
         if cells.holds_text:
             table.fields[at] = replace(table.fields[at], stored_as_text=True)
         if cells.stored is not None and pa.types.is_dictionary(cells.stored.type) and at not in unordered:
             with suppress(*UNREADABLE_VALUES):
-                table.fields[at] = replace(table.fields[at], order=tuple(cells.spellings()))
+                table.fields[at] = replace(table.fields[at], order=tuple(cells[:SAMPLE_ROWS].spellings()))
 
 
 @immutable

@@ -6,7 +6,7 @@ import math
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import field
 from functools import cached_property
-from itertools import accumulate, takewhile
+from itertools import accumulate
 from typing import Literal, NamedTuple
 
 from ldaspec.data.cells.labels import clean
@@ -58,9 +58,7 @@ class Watch:
             tuple(numeric),
             tuple(dict.fromkeys([*numeric, *fields])),
             frozenset(fields),
-            tuple(
-                name for name, _ in zip(ranked, takewhile(lambda so_far: so_far < _TELLING_BITS, bits), strict=False)
-            ),
+            tuple(name for name, so_far in zip(ranked, bits, strict=False) if so_far < _TELLING_BITS),
             {name: one.numbered_labels() for name, one in fields.items() if one.codes},
         )
 

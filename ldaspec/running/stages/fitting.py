@@ -121,7 +121,8 @@ def _take_moments(run: Run, advance: Advance) -> None:
     if rows.cells <= _SMALL_CELLS or (spec.plain and not all(map(spec.has_closed_form, spec.schemes))):
         # Stacked folds sort each block for themselves, which is quickest while it stays in the processor's cache.
         rows = rows.held(joined=rows.cells <= _SMALL_CELLS)
-    elif spec.projection:  # its folds would hold them anyway, to learn what is typical if for nothing else
+    elif spec.projection:
+        # Even under `cv none`, components need folds to learn what is typical, and those hold the rows.
         rows = rows.held()
     run.view = View.read(setup, rows, Accumulation(), advance)
     run.decision, run.fold_rows = setup.decision, run.view.rows

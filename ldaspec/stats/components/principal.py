@@ -44,7 +44,7 @@ def principal_components(
     """
     rows, columns = sum(map(len, pieces)), len(divisors)
     if wide := rows < columns:
-        # The root is never whole. Adding up the products of narrower strips would take longer than making them.
+        # Strips spare a copy of all the rows. Narrower ones' products would take longer to add up than to make.
         products = reduce(iadd, each(partial(_row_products, pieces, divisors), strips(columns, rows, fewest=3 * rows)))
     else:
         root = _root(pieces, divisors)
