@@ -17,7 +17,7 @@ from ldaspec.immutable import immutable
 from ldaspec.resampling.bootstrap import Bootstrap, Drawn
 from ldaspec.resampling.resample import Wave, resample
 from ldaspec.stats.covariance import Covariance
-from ldaspec.stats.matrices import triangular
+from ldaspec.stats.matrices import triangular, upper_inverse
 from ldaspec.stats.stacks import Stack, Sums
 
 # A sample that keeps less than this of the variance in some direction is singular.
@@ -35,7 +35,7 @@ def resampled_coefficients(
     covariance = Covariance(summary.within / np.sqrt(summary.df))
     whitening = covariance.coefficients(np.eye(len(features)))
     covariates = view.summary.take(features.covariates)
-    centre, of_covariates = covariates.mean, np.linalg.inv(triangular(covariates.within / np.sqrt(summary.df)))
+    centre, of_covariates = covariates.mean, upper_inverse(triangular(covariates.within / np.sqrt(summary.df)))
 
     def whitened(x: Floats) -> Floats:
         """Any covariates follow the features, since each sample has its own slopes."""

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ldaspec.arrays import Floats, Ints
-from ldaspec.stats.matrices import column_squares, triangular
+from ldaspec.stats.matrices import column_squares, triangular, upper_inverse
 from ldaspec.stats.summary import Summary
 
 # A column that keeps less than this share of its overall SD within groups, given the earlier ones, is of no use. The
@@ -30,7 +30,7 @@ def by_leading_columns(summary: Summary, pooling: float, sizes: Ints, x: Floats)
         root = triangular(root)
         spreads = np.abs(root.diagonal())
         usable = int(np.cumprod(spreads > _LEAST_SPREAD * summary.total_sd[: len(spreads)]).sum())
-        inverse, fitted = np.linalg.inv(root[:usable, :usable]), sizes <= usable
+        inverse, fitted = upper_inverse(root[:usable, :usable]), sizes <= usable
         log_likelihood[~fitted] = np.nan
         rows, means = (((points - summary.mean)[:, :usable] @ inverse).T for points in (x, summary.means[groups]))
         for group, mean in zip(groups, means.T, strict=True):

@@ -3,8 +3,10 @@
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ldaspec.arrays import Flags, Floats, Ints
 
@@ -40,7 +42,7 @@ def take_rows(x: Floats, rows: Ints) -> Floats:
     return np.take(x.T, rows, axis=1, mode="clip").T
 
 
-def stacked(pieces: Sequence[Floats]) -> Floats:
+def stacked(pieces: Sequence[NDArray[Any]]) -> NDArray[Any]:
     """One under the other. A single piece is not copied."""
     return pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
 

@@ -10,7 +10,7 @@ import numpy as np
 from ldaspec.arrays import Floats, Ints
 from ldaspec.data.cells.chunks import Coded
 from ldaspec.immutable import immutable
-from ldaspec.stats.matrices import take_rows
+from ldaspec.stats.matrices import stacked, take_rows
 from ldaspec.stats.shuffle import hashed
 
 EVERY_KEY = 2**64 - 1
@@ -70,8 +70,7 @@ class RowSample:
     @staticmethod
     def merged(samples: Sequence[RowSample], size: int) -> RowSample:
         key, content, group, count, subject, first, last, x = (
-            np.concatenate(parts) if len(parts) > 1 else parts[0]
-            for parts in zip(*(vars(sample).values() for sample in samples), strict=True)
+            stacked(parts) for parts in zip(*(vars(sample).values() for sample in samples), strict=True)
         )
         order = np.argsort(key)
         starts = np.flatnonzero(np.diff(key[order], prepend=~key[order[:1]]))

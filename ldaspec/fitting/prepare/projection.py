@@ -10,7 +10,7 @@ from ldaspec.fitting.prepare.residual import Residual
 from ldaspec.fitting.view import View
 from ldaspec.immutable import immutable, unlocked_property
 from ldaspec.stats.components.pls import pls_components
-from ldaspec.stats.components.principal import Components, principal_components
+from ldaspec.stats.components.principal import Components, divided_root, principal_components
 from ldaspec.stats.matrices import column_squares
 from ldaspec.stats.rank import constancy, rounding_noise
 
@@ -36,13 +36,10 @@ class Projection:
         # A column may be constant in an inner fold alone.
         scale[constancy(part)[0]] = np.inf
         divisor = scale * np.sqrt(part.cases - 1)
-        noise = float((rounding_noise(part) / divisor).max())
+        pieces, noise = (*part.within_pieces, part.between), float((rounding_noise(part) / divisor).max())
         if view.setup.fits_pls:
-            root = part.total
-            root /= divisor
-            components: Components = pls_components(root, part.counts, most, noise)
+            components: Components = pls_components(divided_root(pieces, divisor), part.counts, most, noise)
         else:
-            pieces = (*part.within_pieces, part.between)
             components = principal_components(pieces, divisor, most, noise, rough, view.rows.local.map)
         projection = Projection(measured, "PLS" if view.setup.fits_pls else "PC", part.mean, scale, components)
         # The scores are a root of the components' W + B, so the rows needn't be projected again.

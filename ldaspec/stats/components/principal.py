@@ -47,13 +47,13 @@ def principal_components(
         # Strips spare a copy of all the rows. Narrower ones' products would take longer to add up than to make.
         products = reduce(iadd, each(partial(_row_products, pieces, divisors), strips(columns, rows, fewest=3 * rows)))
     else:
-        root = _root(pieces, divisors)
+        root = divided_root(pieces, divisors)
         products = root.T @ root
     variances, vectors = np.linalg.eigh(products)
     variances, vectors = variances[::-1][:most], vectors[:, ::-1][:, :most]
     if variances[-1] <= max((1e-12 if rough else 1e-6) * variances[0], noise**2):
         # The products lose small components, which the slower SVD keeps.
-        left, singular, directions = np.linalg.svd(_root(pieces, divisors), full_matrices=False)
+        left, singular, directions = np.linalg.svd(divided_root(pieces, divisors), full_matrices=False)
         count = min(most, np.count_nonzero(singular > max(1e-12 * singular[0], noise)))
         variances, loadings, scores = singular[:count] ** 2, directions[:count].T, left[:, :count] * singular[:count]
     elif wide:
@@ -64,14 +64,15 @@ def principal_components(
     return Components(loadings * signs, scores * signs, variances, float(products.trace()))
 
 
-def _root(pieces: Sequence[Floats], divisors: Floats, columns: slice = slice(None)) -> Floats:
+def divided_root(pieces: Sequence[Floats], divisors: Floats, columns: slice = slice(None)) -> Floats:
+    """These columns of the `pieces`, one under the other, each over its divisor."""
     root = np.concatenate([piece[:, columns] for piece in pieces])
     root /= divisors[columns]
     return root
 
 
 def _row_products(pieces: Sequence[Floats], divisors: Floats, columns: slice) -> Floats:
-    root = _root(pieces, divisors, columns)
+    root = divided_root(pieces, divisors, columns)
     return root @ root.T
 
 
