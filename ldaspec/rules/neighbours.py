@@ -96,6 +96,10 @@ class NeighbourRule(Rule):
         points, horizon = self.neighbourhoods.nearby(x, min(count, len(self.neighbourhoods.points)), rough)
         return Nearby(points, horizon * self.stretch.min())
 
+    @property
+    def _own_search_would_differ(self) -> bool:
+        return not self.votes.any(axis=0).all() or bool((self.stretch != 1).any())
+
     @unlocked_property
     def _by_own_search(self) -> _Search:
         """In its own scale, and among only the points that have a vote."""
@@ -116,9 +120,9 @@ class NeighbourRule(Rule):
         votes, waiting = np.zeros((len(sizes), len(self.votes), len(x))), np.arange(len(x))
         search: _Search = self._by_shared_search
         reach, rough, points = max(sizes) + 1, True, len(self.neighbourhoods.points)
-        own_would_differ = not self.votes.any(axis=0).all() or (self.stretch != 1).any()
         while len(waiting):
-            if own_would_differ and search == self._by_shared_search and not rough and len(waiting) * reach > points:
+            costly = not rough and len(waiting) * reach > points
+            if costly and search == self._by_shared_search and self._own_search_would_differ:
                 # Ranking so many would cost more than a search of its own. The shared one says little where a fold
                 # holds out a whole region, or where predictors are so many that all distances are much alike.
                 search, reach, rough = self._by_own_search, _with_room(max(sizes)), True
