@@ -249,7 +249,7 @@ def _columns(spec: Spec, choice: PredictorChoice, levels: Mapping[str, Sequence[
 
 
 def _positions(layout: Layout, names: Iterable[str]) -> tuple[int, ...]:
-    places = {name: place for place, name in enumerate(names)}
-    sources = [column.source for column in layout.columns]
-    chosen = [position for position, source in enumerate(sources) if source in places]
-    return tuple(sorted(chosen, key=lambda position: places[sources[position]]))
+    by_source: dict[str, list[int]] = {}
+    for position, column in enumerate(layout.columns):
+        by_source.setdefault(column.source, []).append(position)
+    return tuple(position for name in names for position in by_source[name])

@@ -125,8 +125,9 @@ def refuse_constants_only(candidates: Candidates) -> None:
 
 
 def refuse_predictors_outside_the_mix(spec: Spec, dataset: Dataset, transform: RowTransform) -> None:
-    mixed = set(transform.numeric.tolist() if transform.mixes_columns else ())
-    if outside := [transform.names[column] for column in sorted(mixed.difference(dataset.predictors))]:
+    if not transform.mixes_columns:
+        return
+    if outside := [transform.names[column] for column in np.setdiff1d(transform.numeric, dataset.predictors)]:
         kind = next(step.kind for step in transform.steps if step.mixes_columns)
         reason = f"`{kind}` works across the spec's `predictors`, but a method also has {quoted(outside, most=8)}"
         raise Undefined(reason, "list every method's numeric predictors in `predictors`", "transform")

@@ -26,13 +26,15 @@ class Columns:
         self.derives = {derive.name.text: derive for derive in derives}
         self.fields = {field.name: field for field in fields if field.name not in self.derives}
         self.names = Names([*self.fields, *self.derives])
-        self.find = self.names.find
         self._derived_types: dict[str, Types] = {}
         for name, derive in self.derives.items():
             self._derived_types[name] = TEXT | types_of(derive.expression, self.types)
 
+    def find(self, text: str) -> str | None:
+        return self.names.find(text)
+
     def __getitem__(self, text: str) -> str:
-        name = text if text in self.fields else self.find(text)
+        name = self.names.find(text)
         assert name is not None, f"`{text}` was not checked against the header"
         return name
 
@@ -85,7 +87,7 @@ class Columns:
         waiting = list(texts)[::-1]
         while waiting:
             text = waiting.pop()
-            name = text if text in self.fields else self.find(text) or text
+            name = self.names.find(text) or text
             if name in followed and name not in reached:
                 waiting += [part.text for part in reversed(names_in(self.derives[name].expression))]
             reached[name] = None
