@@ -116,14 +116,16 @@ class Moments:
         means = np.array([part.means for part in parts])
         present = counts > 0
         total = counts.sum(axis=0)
-        anchor = means[present.argmax(axis=0), np.arange(len(total))]
+        first, shares = (present.argmax(axis=0), np.arange(len(total))), counts / np.where(total > 0, total, 1)
+        anchor = means[first]
         means -= anchor
-        offset = np.einsum("ik,ikp->kp", counts / np.where(total > 0, total, 1), means)
+        offset = np.einsum("ik,ikp->kp", shares, means)
         # The scatter of the parts' means about the merged mean (Chan, Golub and LeVeque).
-        means -= offset
+        means -= _contrast_origin(offset, shares[first][:, None])
         means *= np.sqrt(counts)[:, :, None]
-        shared = present & (present.sum(axis=0) > 1)
-        between = [means[shared[:, k], k] for k in range(len(total))] if self.accumulation.by_group else [means[shared]]
+        later = present.copy()
+        later[first] = False
+        between = [means[later[:, k], k] for k in range(len(total))] if self.accumulation.by_group else [means[later]]
         scatters = tuple(
             Scatter.total([*(part.scatters[k] for part in parts), Scatter.of_rows(rows)], self.accumulation.precise)
             for k, rows in enumerate(between)
@@ -131,22 +133,31 @@ class Moments:
         return Moments(total, anchor + offset, scatters, self.accumulation)
 
 
-def _centre(x: Floats, weight: Floats | None) -> Floats:
-    """Turns `x` into its weighted residuals in place, and returns its mean."""
+def _contrast_origin(mean: Floats, first_share: Floats) -> Floats:
+    """For points measured from the first: where the others have the scatter that all of them have about their `mean`.
+
+    Residuals sum to 0, so one is redundant. This is the Householder reflection that takes the first one out.
+    """
+    return mean / (1 + np.sqrt(first_share))
+
+
+def _mean_and_root(x: Floats, weight: Floats | None) -> tuple[Floats, Floats]:
+    """The root of the rows' scatter takes the place of `x`. That of wide data has a row fewer."""
     copies = np.ones(len(x)) if weight is None else weight
     with np.errstate(over="ignore", invalid="ignore"):
-        mean = copies @ x / copies.sum()
-    if (np.abs(x[0] - mean) > _HARDLY_VARIES * np.abs(mean)).all():
+        mean = copies @ x / copies.sum() if len(x) > x.shape[1] else None
+    # Where a column hardly varies, the rounding of that sum could pass for spread.
+    if mean is not None and (np.abs(x[0] - mean) > _HARDLY_VARIES * np.abs(mean)).all():
         x -= mean
-    else:  # the rounding of that sum could pass for spread, so the sum is taken from the first row
-        first = x[0].copy()
+    else:
+        first, x = x[0], x[1:]
         x -= first
-        offset = copies @ x / copies.sum()
-        x -= offset
-        mean = first + offset
+        offset = copies[1:] @ x / copies.sum()
+        x -= _contrast_origin(offset, copies[0] / copies.sum())
+        mean, copies = first + offset, copies[1:]
     if weight is not None:
-        x *= np.sqrt(weight)[:, None]
-    return mean
+        x *= np.sqrt(copies)[:, None]
+    return mean, x
 
 
 def moments_by_fold(
@@ -174,13 +185,12 @@ def moments_by_fold(
         by_group = take_rows(x, entries if source is None else source[entries])
         for k, cell_index in enumerate(cells):
             members = slice(edges[cell_index] - first, edges[cell_index + 1] - first)
-            rows, residuals = entries[members], by_group[members]
+            rows, root = entries[members], by_group[members]
             if len(rows):
-                means[k] = _centre(residuals, None if weight is None else weight[rows])
-            # One row has no scatter. A few rows are kept, and as a view they would keep all the fold's.
-            residuals = residuals if len(rows) > 1 else residuals[:0]
-            residuals = np.array(residuals) if len(residuals) <= x.shape[1] < len(entries) else residuals
-            scatters.append(Scatter.total([Scatter.of_rows(residuals)], accumulation.precise))
+                means[k], root = _mean_and_root(root, None if weight is None else weight[rows])
+            # A few rows are kept, and as a view they would keep all the fold's.
+            root = np.array(root) if len(root) <= x.shape[1] < len(entries) else root
+            scatters.append(Scatter.total([Scatter.of_rows(root)], accumulation.precise))
         kept = scatters if accumulation.by_group else [Scatter.total(scatters, accumulation.precise).in_one_piece()]
         by_fold[index] = Moments(counts[cells.start : cells.stop].astype(float), means, tuple(kept), accumulation)
     return by_fold

@@ -72,4 +72,17 @@ def test_ill_conditioned_products_are_refused_and_the_precise_pass_matches_exact
 def test_wide_data_never_forms_a_square_matrix():
     x = np.random.default_rng(2).normal(size=(12, 3000))
     summary = Summary.of(moments_of(x, np.arange(12) % 2, None, 2, Accumulation()), np.zeros(3000))
-    assert summary.within.shape == (12, 3000)
+    assert summary.within.shape == (12 - 2, 3000)
+
+
+@given(st.integers(0, 999), st.integers(2, 15), st.booleans())
+def test_a_fold_of_weighted_wide_data_has_a_row_for_each_degree_of_freedom(seed, folds, by_group):
+    rng = np.random.default_rng(seed)
+    x, y, fold = rng.normal(size=(30, 40)), rng.integers(3, size=30), rng.permutation(30) % folds
+    weight, detail = rng.integers(1, 5, size=30), Accumulation(by_group=by_group)
+    cells = moments_by_fold(x, y, weight.astype(float), fold, 3, detail)
+    for index, moments in enumerate(complements(list(cells.values()), no_moments(3, 40, detail))):
+        root, rest = Summary.of(moments, np.zeros(40)).within, np.flatnonzero(fold != index)
+        copies = np.repeat(rest, weight[rest])
+        assert len(root) == len(rest) - len(set(y[rest]))
+        np.testing.assert_allclose(root.T @ root, within(x[copies], y[copies]), atol=1e-9)
