@@ -102,7 +102,7 @@ class FoldFitter:
     def fit_sample(self, sample: Resample) -> Fit:
         view = View.of(self.setup, sample.rows, sample.moments)
         own_spread = self.own_spread & self.accumulation.by_group
-        return Fit(replace(view, whole_counts=sample.whole_counts if self.from_whole else None), own_spread)
+        return Fit(replace(view, whole_counts=sample.whole_counts if self.from_whole else None), own_spread, sample)
 
     def classifier(self, fit: Fit, method: Method) -> FittedMethod:
         return fit.classifier(method, self.whole.get(method.name))

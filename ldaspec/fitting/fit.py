@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import cast
 
 import numpy as np
@@ -26,9 +26,11 @@ from ldaspec.fitting.typicality import Typicality
 from ldaspec.fitting.view import View
 from ldaspec.immutable import immutable
 from ldaspec.methods.method import Method
+from ldaspec.resampling.resample import Resample
 from ldaspec.rules.gaussian import GaussianRule
 from ldaspec.rules.linear import LinearRule
 from ldaspec.rules.rule import PriorRule, Rule
+from ldaspec.rules.training import Whole
 from ldaspec.stats.rank import Rank, constancy
 from ldaspec.stats.selection.stepwise import Step
 from ldaspec.stats.summary import Summary
@@ -114,8 +116,8 @@ class Prepared:
             )
         return self.require_linear().model.features
 
-    def model(self, method: Method, whole: Model[Rule] | None = None) -> Model[Rule]:
-        """A fold is given the method's model of the `whole` data."""
+    def model(self, method: Method, whole: Model[Rule] | None = None, sample: Resample | None = None) -> Model[Rule]:
+        """A fold is given the method's model of the `whole` data, and the `sample` if the view has just its rows."""
         features = self.features
         if not len(features):
             # A logistic cutoff applies to the fitted probability, which is then the group's share.
@@ -128,8 +130,15 @@ class Prepared:
         if method.gaussian and not method.needs_full_rank:
             refuse_giveaways(features, training.summary)
         if whole and whole.features.are_columns and whole.features.names == features.names:
-            training = replace(training, whole_rule=whole.rule)
+            training = replace(training, whole=_whole(whole, self.view, sample))
         return Model(features, method.fit(training))
+
+
+def _whole(model: Model[Rule], view: View, sample: Resample | None) -> Whole:
+    columns = model.features.apply
+    if sample is None:
+        return Whole(model.rule, partial(view.rows.recoded, columns))
+    return Whole(model.rule, partial(sample.in_place, columns), sample.held_out.recoded(columns))
 
 
 def _full_rank(view: View, features: Features) -> FullRank | Undefined:
@@ -149,7 +158,8 @@ class Fit:
     The full fit settles which groups have their `own_spread`, and a fold is given that.
     """
 
-    def __init__(self, view: View, own_spread: Flags | None = None) -> None:
+    def __init__(self, view: View, own_spread: Flags | None = None, sample: Resample | None = None) -> None:
+        self._sample = None if view.setup.outliers.excludes else sample
         self.view, self._fold, self._own_spread = view, own_spread is not None, own_spread
         self._prepared: dict[tuple[tuple[int, ...], int, float], Prepared] = {}
         self._distances: dict[Model[LinearRule], Model[GaussianRule]] = {}
@@ -211,7 +221,7 @@ class Fit:
         prepared, decision = self.prepared(method), decision_for(method, self.view.setup.decision)
         method, search = prepared.tuned(method, advance)
         searches = prepared.candidates.search, search
-        model = prepared.model(method, whole)
+        model = prepared.model(method, whole, self._sample)
         gaussian = cast("Model[GaussianRule]", model) if isinstance(model.rule, GaussianRule) else None
         wanted = decision.least_typicality or not self._fold
         typicality = self._typicality(prepared, method, gaussian) if wanted else Typicality()

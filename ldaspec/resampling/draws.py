@@ -8,7 +8,7 @@ from typing import Protocol
 
 import numpy as np
 
-from ldaspec.arrays import Floats, Ints
+from ldaspec.arrays import Flags, Floats, Ints
 from ldaspec.engine.blocks import Block
 from ldaspec.engine.executors import Threads
 from ldaspec.immutable import immutable
@@ -45,6 +45,10 @@ class Deal:
     def take(self, entries: Ints) -> Deal:
         tested = None if self.tested is None else self.tested[entries]
         return Deal(self.cases.take(entries), self.source[entries], self.draw[entries], self.fold[entries], tested)
+
+    def held_by(self, fold: int | None) -> Flags:
+        """A draw with no folds holds nothing out."""
+        return np.zeros(len(self.fold), dtype=bool) if fold is None else self.fold == fold
 
     def weighted(self, weight: Floats) -> Deal:
         return replace(self, cases=replace(self.cases, weight=weight))

@@ -2,7 +2,9 @@
 and one more pass scores whatever they hold out.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import field, replace
 from functools import partial
 from threading import Lock
@@ -12,7 +14,7 @@ import numpy as np
 
 from ldaspec.arrays import Floats, Ints
 from ldaspec.engine.blocks import Block
-from ldaspec.engine.rows import Advance, Rows, merge_all
+from ldaspec.engine.rows import Advance, Recode, Rows, merge_all, recoded
 from ldaspec.engine.sources import Executor
 from ldaspec.immutable import immutable
 from ldaspec.resampling.crossing import Crossing, HeldOut
@@ -22,7 +24,7 @@ from ldaspec.stats.moments import Accumulation, Moments, complements, moments_by
 from ldaspec.stats.stacks import Stack, Sums
 
 T = TypeVar("T", covariant=True)
-Dealt = TypeVar("Dealt")
+Made = TypeVar("Made")
 
 # A wave's moments, rules and deals hold about this many numbers.
 _WAVE_NUMBERS = 25_000_000
@@ -38,10 +40,39 @@ class Resample:
     """The rows that one fold of one draw leaves, with their moments. `whole_counts` are of the draw's rows."""
 
     index: int  # among the wave's samples
+    wave: Wave
+    all_rows: Rows
     draw: int
-    rows: Rows
+    fold: int | None
     moments: Moments
     whole_counts: Floats
+
+    @property
+    def rows(self) -> Rows:
+        return self.all_rows.then(partial(_picked, self.wave, self.draw, self.fold, False))
+
+    @property
+    def held_out(self) -> Rows:
+        """With the weights that leave the fit."""
+        return self.all_rows.then(partial(_picked, self.wave, self.draw, self.fold, True))
+
+    def in_place(self, *steps: Recode) -> Rows:
+        """As `rows.recoded`, but held-out rows stay, with a weight of 0. So the wave's samples can share the steps."""
+        return self.all_rows.then(partial(_weighted, self.wave, self.draw, self.fold, steps))
+
+
+def _picked(wave: Wave, draw: int, fold: int | None, held: bool, block: Block) -> Block:
+    deal = wave.deal(block, range(draw, draw + 1))
+    deal = deal.take(np.flatnonzero(deal.held_by(fold) == held))
+    return replace(deal.cases, x=take_rows(block.x, deal.source))
+
+
+def _weighted(wave: Wave, draw: int, fold: int | None, steps: tuple[Recode, ...], block: Block) -> Block:
+    shared = wave.once(steps, block, partial(recoded, steps, block))
+    deal, group = wave.deal(block, range(draw, draw + 1)), block.group.copy()
+    group[deal.source] = deal.cases.group
+    weight = np.bincount(deal.source, deal.cases.weights * ~deal.held_by(fold), len(block))
+    return replace(shared, group=group, weight=weight.astype(float, copy=False))
 
 
 @immutable
@@ -53,8 +84,8 @@ class Wave:
     folds: range
     # Whether its draws may be crossed in pairs, where no row's copies are split.
     crosses: bool = False
-    # What has been dealt, by each block's first row. Dealing again for the second pass would cost more than the room.
-    kept: dict[tuple[str, int], list[Any]] | None = field(default=None, compare=False)
+    # What has been made of each block, by its first row. Making it again for each pass would cost more than the room.
+    kept: dict[tuple[Hashable, int], Any] | None = field(default=None, compare=False)
 
     def __len__(self) -> int:
         return len(self.draws) * max(len(self.folds), 1)
@@ -75,10 +106,10 @@ class Wave:
             held = {fold: by_slot.pop(slot) for slot, fold in enumerate(self.folds, first + 1) if slot in by_slot}
             counts = outside.counts + sum(part.counts for part in held.values())
             if not self.folds:
-                yield Resample(place, draw, rows.then(partial(self._training_rows, draw, None)), outside, counts)
+                yield Resample(place, self, rows, draw, None, outside, counts)
             for fold, rest in zip(held, complements(list(held.values()), outside), strict=True):
                 index = place * len(self.folds) + fold - self.folds.start
-                yield Resample(index, draw, rows.then(partial(self._training_rows, draw, fold)), rest, counts)
+                yield Resample(index, self, rows, draw, fold, rest, counts)
 
     def stack(self, rows: Rows, centres: Floats, matrices: int) -> Stack:
         """All the samples' moments, with one matrix or each group's, from sums about its centre. It takes one pass.
@@ -139,31 +170,33 @@ class Wave:
             together = [single[pair] for pair in slices(len(single), 2)]
         else:
             together = [[run] for run in self._runs(block)]
-        return self._once(("crossings", int(block.row[0])), map(crossed, together))
+        return (self.once(tuple(runs), block, partial(crossed, runs)) for runs in together)
 
     def _runs(self, block: Block) -> list[range]:
         step = max(_ENTRIES_AT_ONCE // len(block), 1)
         return [self.draws[start : start + step] for start in range(0, len(self.draws), step)]
 
     def _deals(self, block: Block) -> Iterable[Deal]:
-        return self._once(("deals", int(block.row[0])), (self.dealer(block, run) for run in self._runs(block)))
+        return (self.deal(block, run) for run in self._runs(block))
 
-    def _once(self, key: tuple[str, int], dealt: Iterable[Dealt]) -> Iterable[Dealt]:
-        if self.kept is not None and key not in self.kept:
-            self.kept[key] = list(dealt)
-        return dealt if self.kept is None else self.kept[key]
+    def deal(self, block: Block, run: range) -> Deal:
+        if not len(block):  # an outer fold has held out all of it
+            return Deal.whole(block, run.start)
+        return self.once(run, block, partial(self.dealer, block, run))
+
+    def once(self, what: Hashable, block: Block, make: Callable[[], Made]) -> Made:
+        """Or each time, unless the rows are in memory."""
+        if self.kept is None:
+            return make()
+        if (key := (what, int(block.row[0]))) not in self.kept:
+            self.kept[key] = make()
+        made: Made = self.kept[key]
+        return made
 
     def _slots(self, deal: Deal, first_draw: int) -> Ints:
         """Each draw has a slot for the entries that none of the wave's folds holds out, and then one for each fold."""
         inside = (deal.fold >= self.folds.start) & (deal.fold < self.folds.stop)
         return (deal.draw - first_draw) * (len(self.folds) + 1) + (deal.fold - self.folds.start + 1) * inside
-
-    def _training_rows(self, draw: int, fold: int | None, block: Block) -> Block:
-        if not len(block):  # an outer fold has held out all of it
-            return block
-        [deal] = self._deals(block) if len(self.draws) == 1 else [self.dealer(block, range(draw, draw + 1))]
-        deal = deal if fold is None else deal.take(np.flatnonzero(deal.fold != fold))
-        return replace(deal.cases, x=take_rows(block.x, deal.source))
 
 
 class Statistic(Protocol[T]):

@@ -11,7 +11,28 @@ from ldaspec.results.catalogue import CONSTANT
 from ldaspec.results.notices import notice
 from ldaspec.results.recorder import Recorder
 from ldaspec.rules.rule import Evidence, Json, Rule, Terms, floats, likelihood_from_shares
-from ldaspec.stats.matrices import column_squares
+from ldaspec.stats.covariance import Covariance
+from ldaspec.stats.matrices import column_squares, strips
+
+
+@immutable
+class Coordinates:
+    """Those in which some rows are white, so that Newton's steps depend on neither units nor collinearity."""
+
+    centre: Floats
+    whitening: Covariance
+
+    def design(self, x: Floats) -> Floats:
+        """The rows in them, after a column of 1s."""
+        z = np.empty((x.shape[1] + 1, len(x)))
+        z[0] = 1
+        for rows in strips(*x.shape):
+            z[1:, rows] = self.whitening.whiten((x[rows] - self.centre).T)
+        return z.T
+
+    def whitened(self, slopes: Floats) -> Floats:
+        """Columns of slopes in the data's units, as rows in these coordinates."""
+        return self.whitening.whiten(self.whitening.times(slopes)).T
 
 
 @immutable
@@ -22,6 +43,8 @@ class Inference:
     chi2: float
     covariance_roots: Floats
     firth: bool  # the groups are separated, so the likelihood was penalized
+    coordinates: Coordinates  # in which it was maximized
+    information: Floats  # in those
 
 
 @immutable

@@ -9,10 +9,11 @@ from threading import Lock
 import numpy as np
 
 from ldaspec.arrays import Flags, Floats, Ints
+from ldaspec.engine.blocks import Block
 from ldaspec.engine.sources import Executor
 from ldaspec.immutable import immutable, unlocked_property
 from ldaspec.rules.rule import Evidence, Rule, likelihood_from_shares, log_of
-from ldaspec.rules.training import Training, scaled
+from ldaspec.rules.training import Training, Whole, scaled
 from ldaspec.stats.matrices import strips
 from ldaspec.stats.neighbours.distinct import DistinctRows
 from ldaspec.stats.neighbours.nearest import Nearby, search_among
@@ -47,9 +48,10 @@ class _Neighbourhoods:
     def scaled(self, x: Floats) -> Floats:
         return scaled(x, self.centre, self.scale)
 
-    def places_of(self, x: Floats, scale: Floats) -> Ints | None:
-        """Of a fold's rows among the points; None unless all are there, and the fold's scale is near enough to this."""
-        return self.distinct.find(x) if np.ptp(np.log(self.scale / scale)) < np.log(_MOST_DISTORTION) else None
+    def places_of(self, x: Floats) -> Ints:
+        """A column with each row's place among the points, or with −1s unless all are there."""
+        places = self.distinct.find(x)
+        return (np.full(len(x), -1) if places is None else places)[:, None]
 
     def nearby(self, x: Floats, count: int, rough: bool) -> Nearby:
         places = self.distinct.find(x) if rough and count <= self.reach else None
@@ -79,11 +81,12 @@ class NeighbourRule(Rule):
 
     @staticmethod
     def fit(training: Training, k: int) -> NeighbourRule:
-        block, (centre, scale) = training.rows.gathered(), training.scaling(training.standardize)
-        whole = training.whole_rule.neighbourhoods if isinstance(training.whole_rule, NeighbourRule) else None
-        if whole and (places := whole.places_of(block.x, scale)) is not None:
-            neighbourhoods = whole
+        centre, scale = training.scaling(training.standardize)
+        if shared := _among_the_whole(training.whole, scale):
+            neighbourhoods, block = shared
+            places = block.x[:, 0].astype(np.intp)
         else:
+            block = training.rows.gathered()
             neighbourhoods = _Neighbourhoods(block.x, centre, scale, _with_room(k))
             places = neighbourhoods.distinct.places
         present, points = training.summary.counts > 0, len(neighbourhoods.points)
@@ -155,3 +158,14 @@ class NeighbourRule(Rule):
             differences = self.neighbourhoods.points.take(points[rows], axis=0) - z[rows, None]
             squares[rows] = np.square(differences, out=differences) @ self.stretch**2
         return np.sqrt(squares)
+
+
+def _among_the_whole(whole: Whole | None, scale: Floats) -> tuple[_Neighbourhoods, Block] | None:
+    """The full data's points, and a fold's rows as places among them. None unless all are there, in a like scale."""
+    if not (whole and isinstance(whole.rule, NeighbourRule)):
+        return None
+    neighbourhoods = whole.rule.neighbourhoods
+    if not np.ptp(np.log(neighbourhoods.scale / scale)) < np.log(_MOST_DISTORTION):
+        return None
+    block = whole.recoded(neighbourhoods.places_of).gathered()
+    return (neighbourhoods, block) if block.x.min() >= 0 else None

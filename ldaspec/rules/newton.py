@@ -16,10 +16,10 @@ from ldaspec.errors import Undefined
 from ldaspec.immutable import immutable
 from ldaspec.rules.likelihood import derivatives, gradient_alone, penalty_gradient
 from ldaspec.rules.linear import LinearRule
-from ldaspec.rules.logistic import Inference, LogisticRule
+from ldaspec.rules.logistic import Coordinates, Inference, LogisticRule
 from ldaspec.rules.training import Training
 from ldaspec.stats.covariance import Covariance
-from ldaspec.stats.matrices import column_squares, own_entries, strips
+from ldaspec.stats.matrices import column_squares, own_entries
 from ldaspec.stats.moments import Accumulation, moments_of
 from ldaspec.stats.rank import rank
 from ldaspec.stats.summary import Summary
@@ -45,26 +45,19 @@ _HOPELESS = 1e12
 
 @immutable
 class _Design:
-    """The rows in whitened coordinates, where the steps depend on neither units nor collinearity."""
+    """The training rows in whitened coordinates."""
 
     training: Training
-    whitening: Covariance
+    coordinates: Coordinates
     rows: Rows
 
     @staticmethod
     def of(training: Training) -> _Design:
         summary = training.summary
-        centre, whitening = summary.mean, Covariance(summary.total / np.sqrt(summary.cases))
-        codes = np.cumsum(summary.counts > 0) - 1
-
-        def design(block: Block) -> Block:
-            z = np.empty((summary.columns + 1, len(block)))
-            z[0] = 1
-            for rows in strips(*block.x.shape):
-                z[1:, rows] = whitening.whiten((block.x[rows] - centre).T)
-            return replace(block, x=z.T, group=codes[block.group])
-
-        return _Design(training, whitening, training.rows.then(design).held())
+        coordinates = Coordinates(summary.mean, Covariance(summary.total / np.sqrt(summary.cases)))
+        codes, rows = np.cumsum(summary.counts > 0) - 1, training.rows.recoded(coordinates.design)
+        rows = rows.then(lambda block: replace(block, group=codes[block.group]))
+        return _Design(training, coordinates, rows.held(joined=False))
 
     def start(self) -> Floats:
         """LDA's log-odds where the groups overlap, which saves half the steps; else those of no predictors."""
@@ -74,12 +67,8 @@ class _Design:
         beta[:, 0] = np.log(summary.counts[present])
         if column_squares(points).max() < 4:
             beta[:, 0] -= column_squares(points) / 2
-            beta[:, 1:] = self.whitened(linear.covariance.coefficients(points))
+            beta[:, 1:] = self.coordinates.whitened(linear.covariance.coefficients(points))
         return beta[1:] - beta[0]
-
-    def whitened(self, slopes: Floats) -> Floats:
-        """Columns of slopes in the data's units, as rows in these coordinates."""
-        return self.whitening.whiten(self.whitening.times(slopes)).T
 
     def at(self, beta: Floats) -> tuple[float, Floats, Floats]:
         return self.rows.scan(partial(derivatives, beta))
@@ -87,9 +76,10 @@ class _Design:
     def rule(self, beta: Floats, log_likelihood: float, information: Floats, gain: float, firth: bool) -> LogisticRule:
         summary, (spread, vectors) = self.training.summary, np.linalg.eigh(information)
         to_original = np.eye(summary.columns + 1)
-        to_original[1:, 1:] = self.whitening.coefficients(np.eye(summary.columns))
+        to_original[1:, 1:] = self.coordinates.whitening.coefficients(np.eye(summary.columns))
         roots = (vectors / np.sqrt(np.maximum(spread, 1e-16 * spread[-1]))).reshape(*beta.shape, -1)
-        inference = Inference(log_likelihood, max(2 * gain, 0.0), (to_original @ roots).transpose(0, 2, 1), firth)
+        chi2, roots = max(2 * gain, 0.0), (to_original @ roots).mT
+        inference = Inference(log_likelihood, chi2, roots, firth, self.coordinates, information)
         return LogisticRule(
             summary.mean, np.ascontiguousarray(to_original @ beta.T), np.sign(summary.counts), inference
         )
@@ -101,8 +91,9 @@ def fit_logistic(training: Training, as_fitted: bool) -> LogisticRule:
     if (summary.groups - 1) * (summary.columns + 1) > limits.LOGISTIC_PARAMETERS:
         reason = f"`logistic` is limited to {limits.LOGISTIC_PARAMETERS:,} coefficients"
         raise Undefined(reason, _fewer_coefficients(summary, limits.LOGISTIC_PARAMETERS), "method")
-    design = _Design.of(training)
-    rule = _from_whole(design) or _maximum_likelihood(design) or _without_gross_rows(training) or _firth(design)
+    if not (rule := _from_whole(training)):
+        design = _Design.of(training)
+        rule = _maximum_likelihood(design) or _without_gross_rows(training) or _firth(design)
     return replace(rule, shares=np.sign(summary.counts) if as_fitted else summary.counts / summary.cases)
 
 
@@ -153,29 +144,38 @@ def _just_under(value: float) -> float:
     return value - 1e-12 * (1 + abs(value))
 
 
-def _from_whole(design: _Design) -> LogisticRule | None:
+def _from_whole(training: Training) -> LogisticRule | None:
     """A fold's maximum, by steps from the full data's, which use one information matrix for as long as it serves.
 
     None unless they close in as they do only on a maximum that is well determined. A fold needs no `inference`.
     """
-    summary, whole = design.training.summary, design.training.whole_rule
-    if not isinstance(whole, LogisticRule) or (whole.inference and whole.inference.firth):
+    whole, shares = training.whole, np.sign(training.summary.counts)
+    if not (whole and isinstance(full := whole.rule, LogisticRule) and full.inference) or full.inference.firth:
         return None
-    if not (summary.counts.all() and whole.shares.all()):  # only the groups that have cases have equations
+    if not (shares.all() and full.shares.all()):  # only the groups that have cases have equations
         return None
-    slopes = whole.coefficients[1:]
-    beta = np.column_stack([whole.coefficients[0] + (summary.mean - whole.centre) @ slopes, design.whitened(slopes)])
-    for _ in range(_FOLD_MATRICES):
-        _, gradient, information = design.at(beta)
+    coordinates = full.inference.coordinates
+    rows = whole.recoded(coordinates.design).held()
+    beta: Floats = np.column_stack([full.coefficients[0], coordinates.whitened(full.coefficients[1:])])
+    for matrix in range(_FOLD_MATRICES):
+        if matrix == 0 and whole.rest:
+            # Derivatives add up over the rows, so those held out give the first step. Under shuffled labels it is a
+            # poor one, but the information doesn't depend on the labels.
+            _, pull, lost = whole.rest.recoded(coordinates.design).scan(partial(derivatives, beta))
+            information: Floats = full.inference.information - lost
+            beta -= _solved(information, pull).reshape(beta.shape)
+            gradient = rows.scan(partial(gradient_alone, beta))
+        else:
+            _, gradient, information = rows.scan(partial(derivatives, beta))
         if not np.linalg.eigvalsh(information)[0] >= _WELL_DETERMINED:
             return None
         inverse, previous = np.linalg.inv(information), np.inf
         while (decrement := float(gradient @ (step := inverse @ gradient))) < _STILL_SERVES * previous:
             beta += step.reshape(beta.shape)
             if decrement < _CONVERGED:
-                coefficients = np.vstack([beta[:, 0], design.whitening.coefficients(beta[:, 1:].T)])
-                return LogisticRule(summary.mean, coefficients, np.sign(summary.counts))
-            gradient, previous = design.rows.scan(partial(gradient_alone, beta)), decrement
+                coefficients = np.vstack([beta[:, 0], coordinates.whitening.coefficients(beta[:, 1:].T)])
+                return LogisticRule(full.centre, coefficients, shares)
+            gradient, previous = rows.scan(partial(gradient_alone, beta)), decrement
     return None
 
 

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
 from ldaspec.arrays import Floats, Ints
 from ldaspec.engine.blocks import Block
-from ldaspec.engine.rows import Rows
+from ldaspec.engine.rows import Recode, Rows
 from ldaspec.errors import Undefined
 from ldaspec.immutable import immutable
 from ldaspec.rules.rule import Rule
@@ -29,14 +30,26 @@ def scaled(x: Floats, centre: Floats, scale: Floats) -> Floats:
 
 
 @immutable
+class Whole:
+    """What may make a fold's fit quicker, but must not change it: the same method's `rule` on the full data.
+
+    `recoded` gives the fold's rows after a step that other folds share. Other rows may come too, with a weight of 0.
+    The `rest` are the rule's other rows, where it is known to have been fitted to just those and the fold's.
+    """
+
+    rule: Rule
+    recoded: Callable[[Recode], Rows]
+    rest: Rows | None = None
+
+
+@immutable
 class Training:
     """Rows with their summary, in the columns that `names` has. Most methods never read the rows.
 
     A fold has fewer rows of whichever group it holds out. Weighting votes by its own shares would settle every tie in
     favour of the true label, so `vote_shares` are the full data's in folds that are drawn from it.
 
-    In a fold, `whole_rule` is the same method's on the full data, if that has the same columns. It may make the fit
-    quicker, but must not change it.
+    A fold has the `whole` if the full data's rule has the same columns.
     """
 
     rows: Rows
@@ -47,7 +60,7 @@ class Training:
     vote_shares: Floats
     standardize: bool
     seed: int
-    whole_rule: Rule | None = None
+    whole: Whole | None = None
 
     @property
     def smallest_group(self) -> int:
@@ -64,10 +77,10 @@ class Training:
             return self
         return replace(
             self,
-            rows=self.rows.then(lambda block: replace(block, x=take_rows(block.x.T, columns).T)),
+            rows=self.rows.recoded(lambda x: take_rows(x.T, columns).T),
             summary=self.summary.take(columns),
             names=tuple(self.names[column] for column in columns),
-            whole_rule=None,
+            whole=None,
         )
 
     def only_group(self, group: int) -> Training:

@@ -9,7 +9,10 @@ from scipy.spatial.distance import cdist
 from sklearn.linear_model import LogisticRegression
 from support import analyse, arrays, gaussian_frame, notices, posteriors
 
+from ldaspec.engine import rows
+from ldaspec.fitting import fit
 from ldaspec.rules import neighbours, newton
+from ldaspec.running.stages import fitting
 from ldaspec.stats.neighbours import nearest
 
 
@@ -103,25 +106,44 @@ def warm_starts(monkeypatch):
     """For each logistic fold, whether the steps from the full data's maximum reached its own."""
     reached, from_whole = [], newton._from_whole
 
-    def noting(design):
-        rule = from_whole(design)
-        reached.extend([rule is not None] if design.training.whole_rule else [])
+    def noting(training):
+        rule = from_whole(training)
+        reached.extend([rule is not None] if training.whole else [])
         return rule
 
     monkeypatch.setattr(newton, "_from_whole", noting)
     return reached
 
 
-@pytest.mark.parametrize("sizes", [(150, 100), (120, 90, 70)])
-def test_logistic_folds_are_scikit_learns_fits(sizes, warm_starts):
-    def posterior_of(x, y, new):
-        fitted = LogisticRegression(C=np.inf, solver="newton-cg", tol=1e-12).fit(x - 10, y)
-        likelihood = fitted.predict_proba(new - 10) / np.bincount(y)
-        return likelihood / likelihood.sum(axis=1, keepdims=True)
+def by_scikit_learn(x, y, new):
+    fitted = LogisticRegression(C=np.inf, solver="newton-cg", tol=1e-12).fit(x - 10, y)
+    likelihood = fitted.predict_proba(new - 10) / np.bincount(y)
+    return likelihood / likelihood.sum(axis=1, keepdims=True)
 
+
+@pytest.fixture(params=["in one block", "in several", "not held"])
+def storage(request, monkeypatch):
+    """The options of a run whose folds find their rows so."""
+    if request.param != "in one block":
+        monkeypatch.setattr(fitting, "_SMALL_CELLS", 0)
+        monkeypatch.setattr(rows, "_JOINED_CELLS" if request.param == "in several" else "_HELD_CELLS", 0)
+    return {"batch_rows": 64}
+
+
+@pytest.mark.parametrize("sizes", [(150, 100), (120, 90, 70)])
+def test_logistic_folds_are_scikit_learns_fits(sizes, warm_starts, storage):
     frame = in_sites(gaussian_frame(1, sizes, 3, 0.5))
-    np.testing.assert_allclose(held_out_posteriors(frame, "method logistic"), refitted(frame, posterior_of), atol=1e-6)
+    posterior = held_out_posteriors(frame, "method logistic", **storage)
+    np.testing.assert_allclose(posterior, refitted(frame, by_scikit_learn), atol=1e-6)
     assert warm_starts == [True] * 5
+
+
+@pytest.mark.parametrize(("method", "posterior_of"), [("logistic", by_scikit_learn), ("knn(7)", votes_of(7))])
+def test_a_folds_weighted_rows_count_as_their_copies(method, posterior_of, storage):
+    frame = in_sites(gaussian_frame(6, (90, 70, 60), 3, 0.5)).assign(copies=lambda f: f.index % 3 + 1)
+    copies = frame.loc[frame.index.repeat(frame["copies"])]
+    posterior = held_out_posteriors(frame, f"method {method}", "weights copies", **storage)
+    np.testing.assert_allclose(posterior, refitted(copies, posterior_of)[~copies.index.duplicated()], atol=1e-6)
 
 
 def test_a_fold_in_which_a_rare_level_separates_the_groups_is_penalized(warm_starts):
@@ -135,16 +157,17 @@ def test_a_fold_in_which_a_rare_level_separates_the_groups_is_penalized(warm_sta
     np.testing.assert_allclose(posterior[held], posteriors(alone.predict(frame[held])), atol=1e-6)
 
 
-def test_shuffled_labels_vote_at_their_own_rows():
-    frame, statements = gaussian_frame(4, (60, 60), 3, 0.1), ["method knn(5)", "cv kfold(5), permutations = 39"]
-    shared = analyse(frame, *statements)
-    with mock.patch.object(neighbours, "_MOST_DISTORTION", 1):
-        assert shared["knn.cv.permutation_p"] == analyse(frame, *statements)["knn.cv.permutation_p"]
+@pytest.mark.parametrize("method", ["knn", "logistic"])
+def test_shuffled_labels_are_fitted_at_their_own_rows(method, storage):
+    frame, statements = gaussian_frame(4, (60, 60), 3, 0.1), [f"method {method}", "cv kfold(5), permutations = 39"]
+    shared = analyse(frame, *statements, **storage)[f"{method}.cv.permutation_p"]
+    with mock.patch.object(fit, "_whole", return_value=None):
+        assert 0.05 < shared == analyse(frame, *statements)[f"{method}.cv.permutation_p"] < 1
 
 
-@pytest.mark.parametrize(("rows", "columns"), [(41, 30), (21, 300), (67, 75), (45, 1000)])
-def test_copies_of_a_row_tie_although_their_components_round_differently(rows, columns):
-    frame = gaussian_frame(1, (rows, rows), columns)
+@pytest.mark.parametrize(("size", "columns"), [(41, 30), (21, 300), (67, 75), (45, 1000)])
+def test_copies_of_a_row_tie_although_their_components_round_differently(size, columns):
+    frame = gaussian_frame(1, (size, size), columns)
     twins = frame.assign(group=frame["group"].map({"a": "b", "b": "a"}))
     both = pd.concat([frame, twins[1:]], ignore_index=True)
     results = analyse(both, "transform pca(7)", "method knn(1)", "cv none", "allow repeated_rows")
