@@ -10,6 +10,7 @@ from ldaspec.data.dataset import Dataset
 from ldaspec.errors import Undefined
 from ldaspec.fitting.fit import Prepared
 from ldaspec.fitting.prepare.features import Features
+from ldaspec.results.notices import notice
 from ldaspec.results.recorder import Recorder
 from ldaspec.stats.components.pls import PlsComponents
 from ldaspec.stats.components.principal import Components
@@ -17,6 +18,7 @@ from ldaspec.stats.inference import effect_sizes
 from ldaspec.stats.inference.hypotheses import univariate
 from ldaspec.stats.matrices import column_squares, ratio
 from ldaspec.stats.summary import Summary
+from ldaspec.wording import counted
 
 
 def record_data(dataset: Dataset, main: Prepared, final: Features, subjects: int, record: Recorder) -> None:
@@ -88,6 +90,16 @@ def _record_components(components: Components, names: Sequence[str], measured: S
         record.table("pls.variance", names, np.column_stack(variance))
         record.table("pls.weights", measured, components.weights, names)
         record.table("pls.vip", measured, components.vip[:, None])
+        if components.saturated:
+            record.note(_saturated(len(names)).on("pls"))
     else:
         record.table("pca.variance", names, np.column_stack(variance))
         record.table("pca.loadings", measured, components.loadings, names)
+
+
+@notice("saturated", "info")
+def _saturated(components: int) -> str:
+    return (
+        f"PLS stops at {counted(components, 'component')}, which already fit these rows' groups all but exactly. With "
+        "more, the spread within groups would be only rounding error."
+    )
