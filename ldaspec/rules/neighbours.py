@@ -90,8 +90,12 @@ class NeighbourRule(Rule):
             neighbourhoods = _Neighbourhoods(block.x, centre, scale, _with_room(k))
             places = neighbourhoods.distinct.places
         present, points = training.summary.counts > 0, len(neighbourhoods.points)
-        cell = (np.cumsum(present) - 1)[block.group] * points + places
-        votes = np.bincount(cell, block.weights, present.sum() * points).reshape(-1, points).astype(float)
+        cell = block.group * np.intp(points) + places
+        votes = (
+            np.bincount(cell, block.weights, len(present) * points)
+            .reshape(-1, points)[present]
+            .astype(float, copy=False)
+        )
         stretch = neighbourhoods.scale / scale
         return NeighbourRule(k, neighbourhoods, stretch, votes, training.vote_shares, training.rows.local)
 

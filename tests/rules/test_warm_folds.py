@@ -90,6 +90,15 @@ def test_a_fold_ranks_few_neighbours_where_the_shared_search_says_little(frame):
     np.testing.assert_allclose(posterior, refitted(frame, votes_of(5)))
 
 
+@pytest.mark.parametrize("absent", range(3))
+def test_a_fold_that_lacks_a_group_gives_it_no_votes(absent):
+    frame = in_sites(gaussian_frame(1, (40, 40, 40), 2, 0.1), 3)
+    frame.loc[frame["group"] == "abc"[absent], "site"] = 0
+    (x, y), held = arrays(frame), frame["site"].to_numpy() == 0
+    expected = votes_of(3)(x[~held], np.unique(y[~held], return_inverse=True)[1], x[held])
+    np.testing.assert_allclose(held_out_posteriors(frame, "method knn(3)")[held], np.insert(expected, absent, 0, 1))
+
+
 def test_a_fold_may_keep_a_row_that_the_full_fit_excludes_as_an_outlier():
     frame, statements = (
         in_sites(gaussian_frame(3, (120, 120), 3, 0.5)),
