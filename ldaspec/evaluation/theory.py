@@ -32,7 +32,7 @@ def simulated_leave_one_out(classifier: FittedMethod, draws: int, seed: int) -> 
         covariance, z = rule.covariances[0 if rule.pooled else group], rng.normal(size=(columns, draws))
         assert covariance
         w = z / np.sqrt(column_squares(z) + rng.chisquare(df[group] - columns, draws))
-        rows.append(mean + np.sqrt(df[group] * (count - 1) / count) * w.T @ covariance.root)
+        rows.append(mean + np.sqrt(df[group] * (count - 1) / count) * w.T @ covariance.canonical_root())
     d2, drawn_from = np.asarray(rule.evidence(np.concatenate(rows)).d2), np.repeat(np.arange(groups), draws)
     return rule.left_out(d2, rule.deletion(d2, drawn_from)).log_likelihood, drawn_from
 

@@ -82,6 +82,13 @@ def test_a_saved_rule_estimates_what_cross_validation_would_show(tmp_path, metho
     assert "is right for an estimated" in verdict(saved) and notices(saved, "estimated_accuracy")
 
 
+def test_an_estimated_accuracy_does_not_depend_on_the_order_of_few_rows():
+    frame = gaussian_frame(2, (3, 3), 4)
+    orders = (frame.sample(frac=1, random_state=seed) for seed in range(4))
+    estimates = [analyse(rows, AVAILABLE, "cv none").predict(NEW).rule_accuracy.iloc[1] for rows in orders]
+    assert estimates == pytest.approx([estimates[0]] * 4)
+
+
 def test_past_the_time_allowed_an_accuracy_is_said_to_be_unknown(monkeypatch):
     monkeypatch.setattr(fragments, "_FITS_FOR_NEW_CASES", 0)
     new = FRAME[:4].drop(columns="group").mask(np.eye(4, dtype=bool))
