@@ -28,5 +28,5 @@ def record_parallel(main: Prepared, record: Recorder) -> None:
             raise Undefined("a group has too few values of a covariate for slopes of its own")
         wilks, test = parallel_slopes(features.summarize(view.summary), covariates)
         if np.isnan(test.p):
-            raise Undefined("there are too few rows for each group to have slopes of its own")
+            raise Undefined("with slopes of its own for each group, too few rows or no spread would be left")
         record.several("adjust.parallel", wilks=wilks, **test._asdict())

@@ -149,3 +149,10 @@ def test_the_equation_has_the_covariate_as_a_term():
 def test_a_mistake_is_named(statements, message):
     with pytest.raises(ldaspec.LdaspecError, match=message):
         analyse(sized().assign(site=list("pqr") * 25), statements)
+
+
+def test_groups_whose_own_slopes_fit_exactly_have_no_test_of_parallel_slopes():
+    frame = gaussian_frame(2, (2, 2, 2), 2).assign(copies=5)
+    results = analyse(frame, "weights copies", "transform adjust(x2)", "cv none")
+    assert "adjust.parallel.f" not in results
+    assert any("no spread would be left" in one.message for one in results.notices)

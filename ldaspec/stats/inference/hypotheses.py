@@ -12,6 +12,8 @@ from ldaspec.stats.summary import Summary
 
 # Rows beyond the number of predictors that a group needs before a test can lean on its own covariance matrix.
 _SPARE_ROWS = 3
+# As a share of the SD within groups.
+_ONLY_ROUNDING = 1e-10
 
 
 class FTest(NamedTuple):
@@ -93,10 +95,10 @@ def parallel_slopes(summary: Summary, covariates: Summary) -> tuple[float, FTest
         [root - basis @ (basis.T @ root) for root, basis in zip(summary.within_groups, bases, strict=True)]
     )
     hypothesis_df = (summary.groups - 1) * covariates.columns
-    if (error_df := summary.df - hypothesis_df) < summary.columns:
-        return np.nan, f_test(np.nan, hypothesis_df, 0)
     left = np.linalg.svd(Covariance(summary.within).whiten(separate.T), compute_uv=False)
-    log_wilks = min(2 * float(np.log(np.maximum(left, np.finfo(float).tiny)).sum()), 0.0)
+    if (error_df := summary.df - hypothesis_df) < summary.columns or left.min() < _ONLY_ROUNDING:
+        return np.nan, f_test(np.nan, hypothesis_df, 0)
+    log_wilks = min(2 * float(np.log(left).sum()), 0.0)
     return float(np.exp(log_wilks)), rao_f(log_wilks, summary.columns, hypothesis_df, error_df)
 
 
