@@ -21,8 +21,8 @@ T = TypeVar("T")
 # Told how much of a task is done, and out of how much.
 Advance = Callable[[int, int], None]
 Share = Callable[[], Iterable[Block]]
-# From rows' numbers to others, each row on its own.
-Recode = Callable[[Floats], Any]
+# From the numbers of some rows to as many rows of others, each of which follows from its own alone.
+RowMap = Callable[[Floats], Floats]
 
 # Rows that are read many times over are held in memory up to this many numbers, in blocks of about that many.
 _HELD_CELLS = 16_000_000
@@ -46,8 +46,8 @@ def merge_all(summaries: Iterable[Any]) -> Any:
     return reduce(merge, summaries, None)
 
 
-def recoded(steps: Sequence[Recode], block: Block) -> Block:
-    return replace(block, x=reduce(lambda x, step: step(x), steps, block.x))
+def map_numbers(maps: Sequence[RowMap], block: Block) -> Block:
+    return replace(block, x=reduce(lambda x, row_map: row_map(x), maps, block.x))
 
 
 def _read(partition: Partition, make_block: Callable[[Batch], Block]) -> Iterator[Block]:
@@ -81,8 +81,9 @@ class Rows:
         """The same rows, with `step` applied to each block whenever it is read."""
         return replace(self, shares=[partial(_changed, share, step) for share in self.shares])
 
-    def recoded(self, *steps: Recode) -> Rows:
-        return self.then(partial(recoded, steps))
+    def mapped(self, *maps: RowMap) -> Rows:
+        """The same rows, with their numbers put through each map in turn."""
+        return self.then(partial(map_numbers, maps))
 
     def scan(self, reducer: Callable[[Block], T], advance: Advance | None = None) -> T:
         """The merged summaries of all the blocks that have rows; None if there are none."""

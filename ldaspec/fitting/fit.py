@@ -137,8 +137,8 @@ class Prepared:
 def _whole(model: Model[Rule], view: View, sample: Resample | None) -> Whole:
     columns = model.features.apply
     if sample is None:
-        return Whole(model.rule, partial(view.rows.recoded, columns))
-    return Whole(model.rule, partial(sample.in_place, columns), sample.held_out.recoded(columns))
+        return Whole(model.rule, partial(view.rows.mapped, columns))
+    return Whole(model.rule, partial(sample.as_weights, columns), sample.held_out.mapped(columns))
 
 
 def _full_rank(view: View, features: Features) -> FullRank | Undefined:
@@ -159,8 +159,8 @@ class Fit:
     """
 
     def __init__(self, view: View, own_spread: Flags | None = None, sample: Resample | None = None) -> None:
-        self._sample = None if view.setup.outliers.excludes else sample
         self.view, self._fold, self._own_spread = view, own_spread is not None, own_spread
+        self._sample = None if view.setup.outliers.excludes else sample  # whose rows would then not be the view's
         self._prepared: dict[tuple[tuple[int, ...], int, float], Prepared] = {}
         self._distances: dict[Model[LinearRule], Model[GaussianRule]] = {}
         self.exclusion: Screen | None = None

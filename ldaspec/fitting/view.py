@@ -59,7 +59,7 @@ class View:
         setup, counts = self.setup, self.summary.counts
         votes = counts if self.whole_counts is None else self.whole_counts * (counts > 0)
         return Training(
-            self.rows.recoded(features.apply),
+            self.rows.mapped(features.apply),
             features.summarize(self.summary),
             features.names,
             setup.groups,

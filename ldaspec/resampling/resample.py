@@ -14,7 +14,7 @@ import numpy as np
 
 from ldaspec.arrays import Floats, Ints
 from ldaspec.engine.blocks import Block
-from ldaspec.engine.rows import Advance, Recode, Rows, merge_all, recoded
+from ldaspec.engine.rows import Advance, RowMap, Rows, map_numbers, merge_all
 from ldaspec.engine.sources import Executor
 from ldaspec.immutable import immutable
 from ldaspec.resampling.crossing import Crossing, HeldOut
@@ -56,9 +56,9 @@ class Resample:
         """With the weights that leave the fit."""
         return self.all_rows.then(partial(_picked, self.wave, self.draw, self.fold, True))
 
-    def in_place(self, *steps: Recode) -> Rows:
-        """As `rows.recoded`, but held-out rows stay, with a weight of 0. So the wave's samples can share the steps."""
-        return self.all_rows.then(partial(_weighted, self.wave, self.draw, self.fold, steps))
+    def as_weights(self, *maps: RowMap) -> Rows:
+        """As `rows.mapped`, but held-out rows stay, with a weight of 0. So the wave's samples can share the mapping."""
+        return self.all_rows.then(partial(_weighted, self.wave, self.draw, self.fold, maps))
 
 
 def _picked(wave: Wave, draw: int, fold: int | None, held: bool, block: Block) -> Block:
@@ -67,8 +67,8 @@ def _picked(wave: Wave, draw: int, fold: int | None, held: bool, block: Block) -
     return replace(deal.cases, x=take_rows(block.x, deal.source))
 
 
-def _weighted(wave: Wave, draw: int, fold: int | None, steps: tuple[Recode, ...], block: Block) -> Block:
-    shared = wave.once(steps, block, partial(recoded, steps, block))
+def _weighted(wave: Wave, draw: int, fold: int | None, maps: tuple[RowMap, ...], block: Block) -> Block:
+    shared = wave.once(maps, block, partial(map_numbers, maps, block))
     deal, group = wave.deal(block, range(draw, draw + 1)), block.group.copy()
     group[deal.source] = deal.cases.group
     weight = np.bincount(deal.source, deal.cases.weights * ~deal.held_by(fold), len(block))
@@ -185,7 +185,7 @@ class Wave:
         return self.once(run, block, partial(self.dealer, block, run))
 
     def once(self, what: Hashable, block: Block, make: Callable[[], Made]) -> Made:
-        """Or each time, unless the rows are in memory."""
+        """What `make` gives, which is kept for the next time if the rows are in memory. Then no block is empty."""
         if self.kept is None:
             return make()
         if (key := (what, int(block.row[0]))) not in self.kept:

@@ -48,10 +48,10 @@ class _Neighbourhoods:
     def scaled(self, x: Floats) -> Floats:
         return scaled(x, self.centre, self.scale)
 
-    def places_of(self, x: Floats) -> Ints:
-        """A column with each row's place among the points, or with −1s unless all are there."""
+    def places_of(self, x: Floats) -> Floats:
+        """A `RowMap` to one column: each row's place among the points. It is all NaN unless every row is there."""
         places = self.distinct.find(x)
-        return (np.full(len(x), -1) if places is None else places)[:, None]
+        return (np.full(len(x), np.nan) if places is None else places.astype(float))[:, None]
 
     def nearby(self, x: Floats, count: int, rough: bool) -> Nearby:
         places = self.distinct.find(x) if rough and count <= self.reach else None
@@ -171,5 +171,5 @@ def _among_the_whole(whole: Whole | None, scale: Floats) -> tuple[_Neighbourhood
     neighbourhoods = whole.rule.neighbourhoods
     if not np.ptp(np.log(neighbourhoods.scale / scale)) < np.log(_MOST_DISTORTION):
         return None
-    block = whole.recoded(neighbourhoods.places_of).gathered()
-    return (neighbourhoods, block) if block.x.min() >= 0 else None
+    block = whole.fold_rows(neighbourhoods.places_of).gathered()
+    return None if np.isnan(block.x).any() else (neighbourhoods, block)

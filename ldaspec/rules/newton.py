@@ -55,7 +55,7 @@ class _Design:
     def of(training: Training) -> _Design:
         summary = training.summary
         coordinates = Coordinates(summary.mean, Covariance(summary.total / np.sqrt(summary.cases)))
-        codes, rows = np.cumsum(summary.counts > 0) - 1, training.rows.recoded(coordinates.design)
+        codes, rows = np.cumsum(summary.counts > 0) - 1, training.rows.mapped(coordinates.design)
         rows = rows.then(lambda block: replace(block, group=codes[block.group]))
         return _Design(training, coordinates, rows.held(joined=False))
 
@@ -149,27 +149,30 @@ def _from_whole(training: Training) -> LogisticRule | None:
 
     None unless they close in as they do only on a maximum that is well determined. A fold needs no `inference`.
     """
-    whole, shares = training.whole, np.sign(training.summary.counts)
-    if not (whole and isinstance(full := whole.rule, LogisticRule) and full.inference) or full.inference.firth:
+    if not (whole := training.whole) or not isinstance(full := whole.rule, LogisticRule):
         return None
-    if not (shares.all() and full.shares.all()):  # only the groups that have cases have equations
+    shares, inference = np.sign(training.summary.counts), full.inference
+    # Only the groups that have cases have equations.
+    if not inference or inference.firth or not (shares.all() and full.shares.all()):
         return None
-    coordinates = full.inference.coordinates
-    rows = whole.recoded(coordinates.design).held()
-    beta: Floats = np.column_stack([full.coefficients[0], coordinates.whitened(full.coefficients[1:])])
-    for matrix in range(_FOLD_MATRICES):
-        if matrix == 0 and whole.rest:
-            # Derivatives add up over the rows, so those held out give the first step. Under shuffled labels it is a
-            # poor one, but the information doesn't depend on the labels.
-            _, pull, lost = whole.rest.recoded(coordinates.design).scan(partial(derivatives, beta))
-            information: Floats = full.inference.information - lost
-            beta -= _solved(information, pull).reshape(beta.shape)
-            gradient = rows.scan(partial(gradient_alone, beta))
-        else:
+    information: Floats | None = None
+    coordinates = inference.coordinates
+    rows = whole.fold_rows(coordinates.design).held()
+    beta = np.column_stack([full.coefficients[0], coordinates.whitened(full.coefficients[1:])])
+    if whole.held_out:
+        # Derivatives add up over the rows, so the few that are held out give the first step. Under shuffled labels it
+        # is a poor one, but the information doesn't depend on the labels.
+        _, pull, lost = whole.held_out.mapped(coordinates.design).scan(partial(derivatives, beta))
+        information = inference.information - lost
+        beta -= _solved(information, pull).reshape(beta.shape)
+    for _ in range(_FOLD_MATRICES):
+        if information is None:
             _, gradient, information = rows.scan(partial(derivatives, beta))
+        else:
+            gradient = rows.scan(partial(gradient_alone, beta))
         if not np.linalg.eigvalsh(information)[0] >= _WELL_DETERMINED:
             return None
-        inverse, previous = np.linalg.inv(information), np.inf
+        inverse, previous, information = np.linalg.inv(information), np.inf, None
         while (decrement := float(gradient @ (step := inverse @ gradient))) < _STILL_SERVES * previous:
             beta += step.reshape(beta.shape)
             if decrement < _CONVERGED:

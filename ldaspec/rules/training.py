@@ -9,7 +9,7 @@ import numpy as np
 
 from ldaspec.arrays import Floats, Ints
 from ldaspec.engine.blocks import Block
-from ldaspec.engine.rows import Recode, Rows
+from ldaspec.engine.rows import RowMap, Rows
 from ldaspec.errors import Undefined
 from ldaspec.immutable import immutable
 from ldaspec.rules.rule import Rule
@@ -33,13 +33,14 @@ def scaled(x: Floats, centre: Floats, scale: Floats) -> Floats:
 class Whole:
     """What may make a fold's fit quicker, but must not change it: the same method's `rule` on the full data.
 
-    `recoded` gives the fold's rows after a step that other folds share. Other rows may come too, with a weight of 0.
-    The `rest` are the rule's other rows, where it is known to have been fitted to just those and the fold's.
+    `fold_rows` gives the fold's rows under a map that other folds may share. Held-out rows may come too, with a weight
+    of 0, even from a group that the fold lacks. Unless outliers were excluded, the `rule` was fitted to just the fold's
+    rows and those `held_out`; a permutation test then shuffles their labels.
     """
 
     rule: Rule
-    recoded: Callable[[Recode], Rows]
-    rest: Rows | None = None
+    fold_rows: Callable[[RowMap], Rows]
+    held_out: Rows | None = None
 
 
 @immutable
@@ -77,7 +78,7 @@ class Training:
             return self
         return replace(
             self,
-            rows=self.rows.recoded(lambda x: take_rows(x.T, columns).T),
+            rows=self.rows.mapped(lambda x: take_rows(x.T, columns).T),
             summary=self.summary.take(columns),
             names=tuple(self.names[column] for column in columns),
             whole=None,

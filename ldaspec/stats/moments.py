@@ -134,22 +134,22 @@ class Moments:
 
 
 def _contrast_origin(mean: Floats, first_share: Floats) -> Floats:
-    """For points measured from the first: where the others have the scatter that all of them have about their `mean`.
+    """The origin about which all the points but the first have the scatter that all of them have about their `mean`.
 
-    Residuals sum to 0, so one is redundant. This is the Householder reflection that takes the first one out.
+    Both are measured from the first point. Residuals sum to 0, and this follows from reflecting that away.
     """
     return mean / (1 + np.sqrt(first_share))
 
 
 def _mean_and_root(x: Floats, weight: Floats | None) -> tuple[Floats, Floats]:
-    """The root of the rows' scatter takes the place of `x`. That of wide data has a row fewer."""
+    """The root of the rows' scatter takes the place of `x`, and may have a row fewer."""
     copies = np.ones(len(x)) if weight is None else weight
     with np.errstate(over="ignore", invalid="ignore"):
         mean = copies @ x / copies.sum() if len(x) > x.shape[1] else None
-    # Where a column hardly varies, the rounding of that sum could pass for spread.
     if mean is not None and (np.abs(x[0] - mean) > _HARDLY_VARIES * np.abs(mean)).all():
         x -= mean
     else:
+        # From the first row: a wide root is then as short as its rank, and no rounding of the sum passes for spread.
         first, x = x[0], x[1:]
         x -= first
         offset = copies[1:] @ x / copies.sum()
