@@ -19,7 +19,7 @@ from ldaspec.rules.linear import LinearRule
 from ldaspec.rules.logistic import Coordinates, Inference, LogisticRule
 from ldaspec.rules.training import Training
 from ldaspec.stats.covariance import Covariance
-from ldaspec.stats.matrices import column_squares, own_entries
+from ldaspec.stats.matrices import column_squares, own_entries, upper_inverse
 from ldaspec.stats.moments import Accumulation, moments_of
 from ldaspec.stats.rank import rank
 from ldaspec.stats.summary import Summary
@@ -40,7 +40,6 @@ _GROSS = 1e4
 _CERTAIN = 100
 _FIRTH_ROUNDS = 12
 _FIRTH_ROUND = {"maxiter": 8, "gtol": 1e-7, "ftol": 0}
-_HOPELESS = 1e12
 
 
 @immutable
@@ -205,6 +204,12 @@ def _maximum_likelihood(design: _Design) -> LogisticRule | None:
     return design.rule(beta, log_likelihood, information, gain, firth=False)
 
 
+def _inverse_root_and_penalty(information: Floats) -> tuple[Floats, float]:
+    """A matrix A with A′IA the identity, and ½·ln|I|."""
+    root = np.linalg.cholesky(information).T
+    return upper_inverse(root), float(np.log(root.diagonal()).sum())
+
+
 def _firth(design: _Design) -> LogisticRule:
     """Maximizes the log-likelihood plus ½·ln|I| (Firth, 1993), which always has a maximum.
 
@@ -218,20 +223,22 @@ def _firth(design: _Design) -> LogisticRule:
         reason = f"the groups are separated, and `logistic` is then limited to {limits.FIRTH_PARAMETERS} coefficients"
         raise Undefined(reason, _fewer_coefficients(design.training.summary, limits.FIRTH_PARAMETERS), "method")
 
-    def loss(step: Floats, origin: Floats, basis: Floats) -> tuple[float, Floats]:
+    def loss(step: Floats, origin: Floats, basis: Floats, at_origin: float) -> tuple[float, Floats]:
         trial = origin + (basis @ step).reshape(origin.shape)
         log_likelihood, gradient, information = design.at(trial)
         try:
-            root = np.linalg.cholesky(information)
-        except np.linalg.LinAlgError:  # so far out that the penalty is infinite
-            return _HOPELESS, 0 * step
-        gradient += design.rows.scan(partial(penalty_gradient, trial, np.linalg.inv(information)))
-        return -log_likelihood - np.log(root.diagonal()).sum(), -gradient @ basis
+            inverse_root, penalty = _inverse_root_and_penalty(information)
+        except np.linalg.LinAlgError:
+            # So far out that the loss is infinite. From a huge one, the line search would shrink its step to nothing.
+            return at_origin + 1 + float(step @ step), 2 * step
+        gradient += design.rows.scan(partial(penalty_gradient, trial, inverse_root @ inverse_root.T))
+        return -log_likelihood - penalty, -gradient @ basis
 
     here = design.at(beta)
     for _ in range(_FIRTH_ROUNDS):
-        basis = np.linalg.inv(np.linalg.cholesky(here[2])).T
-        best = minimize(loss, np.zeros(beta.size), (beta, basis), "L-BFGS-B", jac=True, options=_FIRTH_ROUND)
+        basis, penalty = _inverse_root_and_penalty(here[2])
+        start = (beta, basis, -here[0] - penalty)
+        best = minimize(loss, np.zeros(beta.size), start, "L-BFGS-B", jac=True, options=_FIRTH_ROUND)
         beta = beta + (basis @ best.x).reshape(beta.shape)
         here = design.at(beta)
         if best.jac @ best.jac < _CONVERGED:

@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -27,24 +29,35 @@ def test_multinomial_probabilities_are_scikit_learns(separation):
     np.testing.assert_allclose(posteriors(cases), expected, atol=1e-6)
 
 
+def firths_loss(x, y, weight, beta):
+    design = np.column_stack([x, np.ones(len(y))])
+    p = special.softmax(np.pad(design @ beta.reshape(design.shape[1], -1), ((0, 0), (1, 0))), axis=1)
+    rows = zip(p[:, 1:], design, weight, strict=True)
+    information = sum(w * np.kron(np.diag(own) - np.outer(own, own), np.outer(z, z)) for own, z, w in rows)
+    return -weight @ np.log(p[np.arange(len(y)), y]) - np.linalg.slogdet(information)[1] / 2
+
+
 @pytest.mark.parametrize("sizes", [(12, 14), (9, 10, 8)])
 def test_separated_groups_get_the_estimates_that_maximize_firths_penalized_likelihood(sizes):
     frame = gaussian_frame(4, sizes, 2, separation=6)
     (x, y), results = arrays(frame), analyse(frame, "method logistic")
-    design = np.column_stack([x - 10, np.ones(len(y))])
-
-    def loss(beta):
-        p = special.softmax(np.pad(design @ beta.reshape(3, -1), ((0, 0), (1, 0))), axis=1)
-        rows = zip(p[:, 1:], design, strict=True)
-        information = sum(np.kron(np.diag(own) - np.outer(own, own), np.outer(z, z)) for own, z in rows)
-        return -np.log(p[np.arange(len(y)), y]).sum() - np.linalg.slogdet(information)[1] / 2
-
+    loss = partial(firths_loss, x - 10, y, np.ones(len(y)))
     others = len(sizes) - 1
     best = optimize.minimize(loss, np.zeros(3 * others), tol=1e-9)
     null = optimize.minimize(lambda constants: loss(np.append(np.zeros(2 * others), constants)), np.zeros(others))
     assert "Firth" in notices(results, "separation")[0]
     np.testing.assert_allclose(results["logistic.coefficients"][:2], best.x.reshape(3, -1)[:2], atol=1e-4)
     assert results["logistic.model.chi2"] == pytest.approx(2 * (null.fun - best.fun))
+
+
+@pytest.mark.parametrize("seed", [19, 29, 199])
+def test_firths_search_reaches_a_peak_although_heavy_weights_make_it_overshoot(seed):
+    weight = np.random.default_rng(seed).choice([1, 1, 2, 300], 81)
+    frame = gaussian_frame(seed, (4, 25, 12, 40), 5, 2).assign(copies=weight)
+    found = analyse(frame, "weights copies", "method logistic", "cv none")["logistic.coefficients"].to_numpy().copy()
+    (x, y), found[-1] = arrays(frame), found[-1] + 10 * found[:-1].sum(axis=0)
+    loss = partial(firths_loss, x - 10, y, weight)
+    assert loss(found) - optimize.minimize(loss, found.ravel(), options={"maxiter": 5}).fun < 1e-4
 
 
 def test_a_level_that_occurs_in_one_group_is_separation_too():
