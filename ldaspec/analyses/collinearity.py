@@ -25,7 +25,7 @@ def record_collinearity(fit: Fit, record: Recorder) -> None:
         tolerance = tolerances(summary)
         record.table("collinearity", model.features.names, np.column_stack([tolerance, 1 / tolerance]))
         if close := [model.features.names[column] for column in np.flatnonzero(tolerance < _NEARLY_COLLINEAR)]:
-            record.note(_near_collinear(close))
+            record.note(_near_collinear(close, components=not set(close) <= set(fit.view.setup.columns.names)))
 
 
 def _note_collinear(prepared: Prepared, linear: FullRank, dropped: bool, record: Recorder) -> None:
@@ -58,9 +58,10 @@ def _collinear(determined: Mapping[str, Sequence[str]], dropped: bool, transform
 
 
 @notice("near_collinear")
-def _near_collinear(columns: Sequence[str]) -> str:
+def _near_collinear(columns: Sequence[str], components: bool) -> str:
+    fix = "ask for fewer components" if components else "leave one out with `except`"
     return (
         f"The other predictors explain over 99.9% of the variation within groups in {quoted(columns, most=12)}. "
         "The classification stands, but their separate coefficients are unstable and should not be "
-        "interpreted. To interpret them, leave one out with `except`."
+        f"interpreted. To interpret them, {fix}."
     )

@@ -60,3 +60,8 @@ def test_a_combination_that_gives_the_group_away_is_still_refused():
     frame["x3"] = frame["x1"] - frame["x2"] + (frame["group"] == "a")
     with pytest.raises(LdaspecError, match="gives the group away"):
         analyse(frame, "transform pls(3)", "allow derived_from_group")
+
+
+def test_nearly_collinear_components_are_no_matter_for_except(frame):
+    [warning] = notices(analyse(frame, "transform pls(5)", "cv none"), "near_collinear")
+    assert warning.endswith("ask for fewer components.")
