@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import cast
 
 import numpy as np
@@ -43,7 +42,7 @@ def resampled_coefficients(
             [(features.apply(x) - functions.centre) @ whitening, (x[:, features.covariates] - centre) @ of_covariates]
         )
 
-    white = view.rows.then(lambda block: replace(block, x=whitened(block.x))).held()
+    white = view.rows.mapped(whitened).held()
     centres, directions = whitened(view.summary.means), covariance.root @ functions.coefficients
     statistic = _Coefficients(centres, covariance.root, directions, white.local)
     pieces = resample(white, draws, statistic, int(draws.units.cases.sum()), advance)

@@ -19,7 +19,7 @@ from ldaspec.rules.linear import LinearRule
 from ldaspec.rules.logistic import Coordinates, Inference, LogisticRule
 from ldaspec.rules.training import Training
 from ldaspec.stats.covariance import Covariance
-from ldaspec.stats.matrices import column_squares, own_entries, upper_inverse
+from ldaspec.stats.matrices import column_squares, own_entries
 from ldaspec.stats.moments import Accumulation, moments_of
 from ldaspec.stats.rank import rank
 from ldaspec.stats.summary import Summary
@@ -204,12 +204,6 @@ def _maximum_likelihood(design: _Design) -> LogisticRule | None:
     return design.rule(beta, log_likelihood, information, gain, firth=False)
 
 
-def _inverse_root_and_penalty(information: Floats) -> tuple[Floats, float]:
-    """A matrix A with A′IA the identity, and ½·ln|I|."""
-    root = np.linalg.cholesky(information).T
-    return upper_inverse(root), float(np.log(root.diagonal()).sum())
-
-
 def _firth(design: _Design) -> LogisticRule:
     """Maximizes the log-likelihood plus ½·ln|I| (Firth, 1993), which always has a maximum.
 
@@ -223,23 +217,24 @@ def _firth(design: _Design) -> LogisticRule:
         reason = f"the groups are separated, and `logistic` is then limited to {limits.FIRTH_PARAMETERS} coefficients"
         raise Undefined(reason, _fewer_coefficients(design.training.summary, limits.FIRTH_PARAMETERS), "method")
 
-    def loss(step: Floats, origin: Floats, basis: Floats, at_origin: float) -> tuple[float, Floats]:
-        trial = origin + (basis @ step).reshape(origin.shape)
+    def loss(step: Floats, origin: Floats, basis: Covariance, at_origin: float) -> tuple[float, Floats]:
+        trial = origin + basis.coefficients(step).reshape(origin.shape)
         log_likelihood, gradient, information = design.at(trial)
         try:
-            inverse_root, penalty = _inverse_root_and_penalty(information)
+            factored = Covariance(np.linalg.cholesky(information).T)
         except np.linalg.LinAlgError:
             # So far out that the loss is infinite. From a huge one, the line search would shrink its step to nothing.
             return at_origin + 1 + float(step @ step), 2 * step
-        gradient += design.rows.scan(partial(penalty_gradient, trial, inverse_root @ inverse_root.T))
-        return -log_likelihood - penalty, -gradient @ basis
+        inverse = factored.coefficients(factored.whiten(np.eye(len(step))))
+        gradient += design.rows.scan(partial(penalty_gradient, trial, inverse))
+        return -log_likelihood - factored.log_determinant / 2, -basis.whiten(gradient)
 
     here = design.at(beta)
     for _ in range(_FIRTH_ROUNDS):
-        basis, penalty = _inverse_root_and_penalty(here[2])
-        start = (beta, basis, -here[0] - penalty)
+        basis = Covariance(np.linalg.cholesky(here[2]).T)
+        start = (beta, basis, -here[0] - basis.log_determinant / 2)
         best = minimize(loss, np.zeros(beta.size), start, "L-BFGS-B", jac=True, options=_FIRTH_ROUND)
-        beta = beta + (basis @ best.x).reshape(beta.shape)
+        beta = beta + basis.coefficients(best.x).reshape(beta.shape)
         here = design.at(beta)
         if best.jac @ best.jac < _CONVERGED:
             break
