@@ -113,7 +113,7 @@ def _with_components(
             search = search_components(view, measured, method.judging_pooling, advance)
             count = search.chosen["components"]
     projection = Projection.of(view, measured, count) if varies else None
-    if projection and projection.saturated and count < min(len(measured.numeric) + 1, view.summary.cases):
+    if projection and projection.components.saturated and count < min(len(measured.numeric) + 1, view.summary.cases):
         least = 1  # the data has the others, but they would change nothing except the rounding
     if projection is None or len(projection) < least:
         source = quoted(measured.take(measured.numeric).names, most=4) or "the data"

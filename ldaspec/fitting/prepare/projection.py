@@ -9,7 +9,7 @@ from ldaspec.fitting.prepare.features import Features
 from ldaspec.fitting.prepare.residual import Residual
 from ldaspec.fitting.view import View
 from ldaspec.immutable import immutable, unlocked_property
-from ldaspec.stats.components.pls import PlsComponents, pls_components
+from ldaspec.stats.components.pls import pls_components
 from ldaspec.stats.components.principal import Components, divided_root, principal_components
 from ldaspec.stats.matrices import column_squares
 from ldaspec.stats.rank import constancy, rounding_noise
@@ -52,10 +52,6 @@ class Projection:
 
     def __len__(self) -> int:
         return len(self.components.variances)
-
-    @property
-    def saturated(self) -> bool:
-        return isinstance(self.components, PlsComponents) and self.components.saturated
 
     @unlocked_property
     def features(self) -> Features:

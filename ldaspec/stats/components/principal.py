@@ -22,6 +22,7 @@ class Components:
     scores: Floats
     variances: Floats
     total_variance: float
+    saturated = False  # only components that are fitted to the groups can be
 
     @property
     def basis(self) -> Floats:
