@@ -91,11 +91,8 @@ class NeighbourRule(Rule):
             places = neighbourhoods.distinct.places
         present, points = training.summary.counts > 0, len(neighbourhoods.points)
         cell = block.group * np.intp(points) + places
-        votes = (
-            np.bincount(cell, block.weights, len(present) * points)
-            .reshape(-1, points)[present]
-            .astype(float, copy=False)
-        )
+        by_group = np.bincount(cell, block.weights, len(present) * points).reshape(-1, points)
+        votes = by_group[present].astype(float, copy=False)
         stretch = neighbourhoods.scale / scale
         return NeighbourRule(k, neighbourhoods, stretch, votes, training.vote_shares, training.rows.local)
 

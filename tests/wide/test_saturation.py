@@ -1,6 +1,7 @@
 """PLS on data that its components come to fit exactly, against exact arithmetic."""
 
 from fractions import Fraction
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -34,7 +35,7 @@ def exact_eigenvalues(frame):
 @pytest.mark.parametrize("asked", [3, 7, 9, 12, 15])
 def test_pls_keeps_only_components_whose_eigenvalue_has_its_digits(frame, asked):
     results = analyse(frame, f"transform pls({asked})", "standardize no", "cv none")
-    exact = [value for value, _ in zip(exact_eigenvalues(frame), range(min(asked, 12)), strict=False)]
+    exact = list(islice(exact_eigenvalues(frame), min(asked, 12)))
     kept = sum(value < 1e22 for value in exact)
     assert len(results["pls.variance"]) == kept
     assert results["canonical.eigenvalues"].iloc[0, 0] == pytest.approx(exact[kept - 1], rel=1e-4)
