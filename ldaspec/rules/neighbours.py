@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from threading import Lock
+from typing import Any
 
 import numpy as np
 
 from ldaspec.arrays import Flags, Floats, Ints
 from ldaspec.engine.blocks import Block
+from ldaspec.engine.rows import Advance
 from ldaspec.engine.sources import Executor
 from ldaspec.immutable import immutable, unlocked_property
 from ldaspec.rules.rule import Evidence, Rule, likelihood_from_shares, log_of
 from ldaspec.rules.training import Training, Whole, scaled
 from ldaspec.stats.matrices import strips
 from ldaspec.stats.neighbours.distinct import DistinctRows
+from ldaspec.stats.neighbours.mutual import Each, own_neighbours
 from ldaspec.stats.neighbours.nearest import Nearby, search_among
 
 # A task takes about so many neighbours, whatever k is.
@@ -25,7 +27,6 @@ _REMEMBERED_NEIGHBOURS = 20_000_000
 _MOST_DISTORTION = 1.2
 # In SDs. Copies of a row can lie this far apart, since a matrix product rounds a row by its place in the matrix.
 _ROUNDING = 1e-13
-_remembering = Lock()
 # As a `NeighbourSearch`, but from rows in their own units, and with horizons in the scale of the rule that asks.
 _Search = Callable[[Floats, int, bool], Nearby]
 
@@ -36,33 +37,35 @@ def _with_room(k: int) -> int:
 
 
 class _Neighbourhoods:
-    """The distinct rows of one fit, in its scale. Each one's `reach` nearest are searched for only once."""
+    """The distinct rows of one fit, in its scale. They may remember each one's nearest, for all who ask."""
 
-    def __init__(self, x: Floats, centre: Floats, scale: Floats, reach: int) -> None:
+    def __init__(self, x: Floats, centre: Floats, scale: Floats) -> None:
         self.distinct, self.centre, self.scale = DistinctRows(x), centre, scale
         self.points = self.scaled(self.distinct.rows)
-        self._search, count = search_among(self.points), len(self.points)
-        self.reach = min(reach, count) if count * reach <= _REMEMBERED_NEIGHBOURS else 0
-        self._known = Nearby(np.empty((count, self.reach), dtype=np.int32), np.full(count, np.nan))
+        self._search = search_among(self.points)
+        self._known: Nearby | None = None
 
     def scaled(self, x: Floats) -> Floats:
         return scaled(x, self.centre, self.scale)
 
     def places_of(self, x: Floats) -> Floats:
-        """A `RowMap` to one column: each row's place among the points. It is all NaN unless every row is there."""
-        places = self.distinct.find(x)
-        return (np.full(len(x), np.nan) if places is None else places.astype(float))[:, None]
+        """A `RowMap` to one column: each row's place among the points, or −1."""
+        return self.distinct.find(x).astype(float)[:, None]
+
+    def remember(self, count: int, each: Each) -> None:
+        if len(self.points) * count <= _REMEMBERED_NEIGHBOURS:
+            self._known = own_neighbours(self._search, min(count, len(self.points)), each)
 
     def nearby(self, x: Floats, count: int, rough: bool) -> Nearby:
-        places = self.distinct.find(x) if rough and count <= self.reach else None
-        if places is None:
+        if not (rough and self._known and count <= (reach := self._known.points.shape[1])):
             return self._search.nearby(self.scaled(x), count, rough)
-        new = places[np.isnan(self._known.horizon[places])]
-        searched = self._search.nearby(self.points[new], self.reach, rough) if len(new) else None
-        with _remembering:
-            if searched:
-                self._known.points[new], self._known.horizon[new] = searched
-            return Nearby(self._known.points[places], self._known.horizon[places])
+        places = self.distinct.find(x)
+        if len(new := np.flatnonzero(places < 0)) == len(x):
+            return self._search.nearby(self.scaled(x), count, rough)
+        points, horizon = self._known.points.take(places, axis=0), self._known.horizon[places]
+        if len(new):
+            points[new], horizon[new] = self._search.nearby(self.scaled(x[new]), reach, rough)
+        return Nearby(points, horizon)
 
 
 @immutable
@@ -87,7 +90,7 @@ class NeighbourRule(Rule):
             places = block.x[:, 0].astype(np.intp)
         else:
             block = training.rows.gathered()
-            neighbourhoods = _Neighbourhoods(block.x, centre, scale, _with_room(k))
+            neighbourhoods = _Neighbourhoods(block.x, centre, scale)
             places = neighbourhoods.distinct.places
         present, points = training.summary.counts > 0, len(neighbourhoods.points)
         cell = block.group * np.intp(points) + places
@@ -95,6 +98,14 @@ class NeighbourRule(Rule):
         votes = by_group[present].astype(float, copy=False)
         stretch = neighbourhoods.scale / scale
         return NeighbourRule(k, neighbourhoods, stretch, votes, training.vote_shares, training.rows.local)
+
+    def expect_own_rows(self, advance: Advance) -> None:
+        def each(task: Callable[[slice], Any], parts: Sequence[slice]) -> Iterator[Any]:
+            for done, result in enumerate(self.executor.map(task, parts), 1):
+                advance(done, len(parts))
+                yield result
+
+        self.neighbourhoods.remember(_with_room(self.k), each)
 
     def _by_shared_search(self, x: Floats, count: int, rough: bool) -> Nearby:
         points, horizon = self.neighbourhoods.nearby(x, min(count, len(self.neighbourhoods.points)), rough)
@@ -143,9 +154,9 @@ class NeighbourRule(Rule):
         """Among at least `reach` points for each row; and whether a point beyond them may have a vote too."""
         points, horizon = search(x, reach, rough)
         distances = self._distances(x, points)
-        order = np.argsort(distances, axis=1)
-        distances, points = np.take_along_axis(distances, order, 1), np.take_along_axis(points, order, 1)
-        ballots = self.votes.take(points, axis=1)
+        cells = np.argsort(distances, axis=1) + np.arange(0, distances.size, distances.shape[1])[:, None]
+        distances, points = distances.take(cells), points.take(cells)
+        ballots = self.votes.take(points, axis=1, mode="wrap")
         voters, rows = np.cumsum(ballots.sum(axis=0), axis=1), np.arange(len(x))
         furthest = [distances[rows, (voters >= size).argmax(axis=1)] * (1 + 1e-9) + _ROUNDING for size in sizes]
         votes = [np.einsum("grn,rn->gr", ballots, distances <= limit[:, None]) for limit in furthest]
@@ -154,10 +165,11 @@ class NeighbourRule(Rule):
 
     def _distances(self, x: Floats, points: Ints) -> Floats:
         """From differences: expanding the square would lose ties to rounding."""
-        z, squares = self.neighbourhoods.scaled(x), np.empty(points.shape)
+        z, squares = np.ascontiguousarray(self.neighbourhoods.scaled(x)), np.empty(points.shape)
         for rows in strips(len(x), points.shape[1] * x.shape[1], fewest=1):
-            differences = self.neighbourhoods.points.take(points[rows], axis=0) - z[rows, None]
-            squares[rows] = np.square(differences, out=differences) @ self.stretch**2
+            differences = self.neighbourhoods.points.take(points[rows].T, axis=0, mode="wrap")
+            differences -= z[rows]
+            squares[rows] = (np.square(differences, out=differences) @ self.stretch**2).T
         return np.sqrt(squares)
 
 
@@ -169,4 +181,4 @@ def _among_the_whole(whole: Whole | None, scale: Floats) -> tuple[_Neighbourhood
     if not np.ptp(np.log(neighbourhoods.scale / scale)) < np.log(_MOST_DISTORTION):
         return None
     block = whole.fold_rows(neighbourhoods.places_of).gathered()
-    return None if np.isnan(block.x).any() else (neighbourhoods, block)
+    return None if (block.x < 0).any() else (neighbourhoods, block)

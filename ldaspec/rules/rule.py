@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from ldaspec.arrays import Floats
+from ldaspec.engine.rows import Advance
 from ldaspec.immutable import immutable
 from ldaspec.results.recorder import Recorder
 from ldaspec.stats.summary import Summary
@@ -50,6 +51,9 @@ class Rule(ABC):
 
     def log_likelihood(self, x: Floats) -> Floats:
         return self.evidence(x).log_likelihood
+
+    def expect_own_rows(self, advance: Advance) -> None:  # noqa: B027
+        """Does what makes it quicker to score all the rows that it was fitted to. No result may depend on this."""
 
     @property
     def shrinkage(self) -> float:

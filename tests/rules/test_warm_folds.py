@@ -13,7 +13,7 @@ from ldaspec.engine import rows
 from ldaspec.fitting import fit
 from ldaspec.rules import neighbours, newton
 from ldaspec.running.stages import fitting
-from ldaspec.stats.neighbours import nearest
+from ldaspec.stats.neighbours import mutual, nearest
 
 
 def in_sites(frame, count=5):
@@ -67,7 +67,8 @@ LAYOUTS = {
 @pytest.mark.parametrize("k", [1, 8])
 @pytest.mark.parametrize("in_a_tree", [False, True])
 def test_only_a_folds_own_rows_vote_and_in_its_own_scale(layout, k, in_a_tree, monkeypatch):
-    monkeypatch.setattr(neighbours, "search_among", nearest._TreeSearch if in_a_tree else nearest._ProductSearch)
+    monkeypatch.setattr(neighbours, "search_among", nearest.TreeSearch if in_a_tree else nearest.ProductSearch)
+    monkeypatch.setattr(mutual, "_CLOSE_SHARE", 0.5)
     monkeypatch.setattr(neighbours, "_TASK_NEIGHBOURS", 200)
     frame = LAYOUTS[layout](gaussian_frame(5, (150, 120, 90), 3, 0.5))
 

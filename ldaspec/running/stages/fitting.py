@@ -151,6 +151,7 @@ def _compare_spreads(run: Run, advance: Advance) -> None:
 def _fit(method: Method, run: Run, advance: Advance) -> None:
     classifier = run.fit.classifier(method, advance=advance)
     if method.fitted:
+        classifier.model.rule.expect_own_rows(advance)
         chosen = run.spec.select or run.spec.covariates or run.view.setup.fits_pls
         stand_ins = StandIns.of(run.fit.prepared(method).features, classifier.model.features, run.fit.view.summary)
         classifier = replace(classifier, textbook=method.plain and not chosen, stand_ins=stand_ins)

@@ -18,9 +18,11 @@ class DistinctRows:
         self.places = np.empty(len(x), dtype=np.intp)  # of the matrix's own rows
         self.places[order] = np.cumsum(first) - 1
 
-    def find(self, x: Floats) -> Ints | None:
-        """The place of each row; None unless all are found. One whose key another row has too may be missed."""
+    def find(self, x: Floats) -> Ints:
+        """The place of each row, or −1. One whose key another row has too may be missed."""
         order, places = np.argsort(keys := row_hashes(x)), np.empty(len(x), dtype=np.intp)
         places[order] = np.minimum(np.searchsorted(self._keys, keys[order]), len(self._keys) - 1)
-        same = (np.array_equal(self.rows.take(places[some], axis=0), x[some]) for some in strips(len(x), x.shape[1]))
-        return places if all(same) else None
+        for some in strips(len(x), x.shape[1]):
+            differing = np.flatnonzero(self.rows.take(places[some], axis=0) != x[some])
+            places[some][differing // x.shape[1]] = -1
+        return places

@@ -1,15 +1,18 @@
 """The search for the points that lie nearest to some rows."""
 
+from __future__ import annotations
+
+from collections.abc import Iterable
 from math import isqrt
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from ldaspec.arrays import Floats, Ints
-from ldaspec.stats.matrices import column_squares, slices, strips
+from ldaspec.stats.matrices import column_squares, strips
 
 # A k-d tree is the quicker from about this many points for each of the 2ᵖ corners of their space.
-_POINTS_FOR_A_CORNER = 200
+_POINTS_FOR_A_CORNER = 500
 _FEWEST_FOR_A_TREE = 5000
 
 
@@ -19,9 +22,38 @@ class Nearby(NamedTuple):
     points: Ints
     horizon: Floats
 
+    @staticmethod
+    def joined(parts: Iterable[Nearby]) -> Nearby:
+        return Nearby(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+class Rounding(NamedTuple):
+    """What makes |x|² + |z|² − 2x·z a lower bound on a squared distance, though it is worked out in some precision.
+
+    Rounding moves it by less than the part of the squares that isn't `trusted`. Products that are too small for their
+    precision lose all their digits, which moves it by less than `underflow`.
+    """
+
+    trusted: float
+    underflow: float
+
+    @staticmethod
+    def of(precision: type[np.floating], columns: int) -> Rounding:
+        limits = np.finfo(precision)
+        return Rounding(1 - 2 * (columns + 4) * float(limits.eps), 1e8 * float(limits.tiny))
+
+    def distances(self, bounds: Floats) -> Floats:
+        return np.sqrt(np.maximum(bounds - self.underflow, 0))
+
 
 class NeighbourSearch(Protocol):
-    """Finds so many points for each row. A `rough` search is quicker, but its horizon may fall short of them."""
+    """Finds so many `points` for each row. A `rough` search is quicker, but its horizon may fall short of them.
+
+    It is quickest to ask about its own points in their `order`.
+    """
+
+    points: Floats
+    order: Ints
 
     def nearby(self, x: Floats, count: int, rough: bool) -> Nearby: ...
 
@@ -29,23 +61,25 @@ class NeighbourSearch(Protocol):
 def search_among(points: Floats) -> NeighbourSearch:
     rows, columns = points.shape
     in_a_tree = rows >= max(_FEWEST_FOR_A_TREE, _POINTS_FOR_A_CORNER << columns)
-    return _TreeSearch(points) if in_a_tree else _ProductSearch(points)
+    return TreeSearch(points) if in_a_tree else ProductSearch(points)
 
 
-class _TreeSearch:
+class TreeSearch:
     """For many points in few dimensions."""
 
     def __init__(self, points: Floats) -> None:
         from scipy.spatial import KDTree
 
         self.tree = KDTree(points, leafsize=32, compact_nodes=False)
+        self.points = points
+        self.order: Ints = self.tree.indices
 
     def nearby(self, x: Floats, count: int, rough: bool) -> Nearby:
         distances, points = (part.reshape(len(x), count) for part in self.tree.query(x, count))
         return Nearby(points, distances[:, -1] if count < self.tree.n else np.full(len(x), np.inf))
 
 
-class _ProductSearch:
+class ProductSearch:
     """Bounds every distance from below by a matrix product.
 
     The points are dealt into buckets, so that a row ranks only each bucket's least bound, and then the best buckets.
@@ -53,6 +87,7 @@ class _ProductSearch:
 
     def __init__(self, points: Floats) -> None:
         self.points = points
+        self.order: Ints = np.arange(len(points))
         self._dealt: dict[tuple[type, int], _Buckets] = {}
 
     def nearby(self, x: Floats, count: int, rough: bool) -> Nearby:
@@ -63,23 +98,19 @@ class _ProductSearch:
             self._dealt[precision, depth] = _Buckets(self.points, precision, depth)
         buckets = self._dealt[precision, depth]
         # Few rows keep their bounds in the processor's cache, but long products gain more from many.
-        step = min(max(8 * columns, 64), 512)
-        found = [buckets.nearby(x[rows], count) for rows in slices(len(x), step)]
-        return Nearby(*map(np.concatenate, zip(*found, strict=True)))
+        parts = strips(len(x), total // depth, fewest=min(max(8 * columns, 64), 512))
+        return Nearby.joined(buckets.nearby(x[rows], count) for rows in parts)
 
 
 class _Buckets:
     """For each point z, terms whose product with (x, 1) is |z|² − 2x·z, less what rounding could add."""
 
     def __init__(self, points: Floats, precision: type[np.floating], depth: int) -> None:
-        (total, columns), limits = points.shape, np.finfo(precision)
-        # Rounding moves |z|² − 2x·z by less than the rest of |x|² + |z|².
-        self._trusted = 1 - 2 * (columns + 4) * float(limits.eps)
-        # Products that are too small for their precision lose all their digits.
-        self._underflow = 1e8 * float(limits.tiny)
+        total, columns = points.shape
+        self._rounding = Rounding.of(precision, columns)
         terms = np.zeros((total + -total % depth, columns + 1), precision)
-        terms[:total, :-1], terms[:total, -1] = points * -2, column_squares(points.T) * self._trusted
-        terms[total:, -1] = limits.max / 2  # what fills the last bucket is near to nothing
+        terms[:total, :-1], terms[:total, -1] = points * -2, column_squares(points.T) * self._rounding.trusted
+        terms[total:, -1] = np.finfo(precision).max / 2  # what fills the last bucket is near to nothing
         self._by_bucket = terms.reshape(-1, depth, columns + 1)
         self._by_layer = np.ascontiguousarray(self._by_bucket.transpose(1, 2, 0))
 
@@ -94,8 +125,7 @@ class _Buckets:
             places, in_these = _smallest(self._within(points, rows), count)
             points = np.take_along_axis(points, places // depth, 1) * depth + places % depth
             beyond = np.minimum(beyond, in_these)
-        bound = beyond + column_squares(x.T) * self._trusted - self._underflow
-        return Nearby(points, np.sqrt(np.maximum(bound, 0)))
+        return Nearby(points, self._rounding.distances(beyond + column_squares(x.T) * self._rounding.trusted))
 
     def _within(self, buckets: Ints, rows: Floats) -> Floats:
         """Each row's bounds on all the points in its buckets."""
