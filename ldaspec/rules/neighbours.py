@@ -136,7 +136,7 @@ class NeighbourRule(Rule):
         search: _Search = self._by_shared_search
         reach, rough, points = max(sizes) + 1, True, len(self.neighbourhoods.points)
         while len(waiting):
-            costly = not rough and len(waiting) * reach > points
+            costly = reach > max(sizes) + 1 and len(waiting) * reach > points
             if costly and search == self._by_shared_search and self._own_search_would_differ:
                 # Ranking so many would cost more than a search of its own. The shared one says little where a fold
                 # holds out a whole region, or where predictors are so many that all distances are much alike.
@@ -146,7 +146,9 @@ class NeighbourRule(Rule):
             count = partial(self._votes, sizes, search, reach, rough)
             counted, in_doubt = zip(*self.executor.map(count, (x[rows] for rows in tasks)), strict=True)
             votes[..., waiting] = np.concatenate(counted, axis=2)
-            waiting, reach, rough = waiting[np.concatenate(in_doubt)], 3 * reach, False
+            doubtful = np.concatenate(in_doubt)
+            # Where most rows are still in doubt, it may be the rough search's precision that falls short.
+            waiting, reach, rough = waiting[doubtful], 3 * reach, rough and bool(doubtful.mean() < 0.5)
         log_shares = log_of(votes / votes.sum(axis=1, keepdims=True))
         return np.array([likelihood_from_shares(for_a_size, self.shares) for for_a_size in log_shares])
 
