@@ -24,6 +24,7 @@ from ldaspec.stats.posteriors.calibration import STEP_STARTS, step_of
 _EXACT_SCORES = 4_000_000
 # More than a rough certainty can be out by.
 _ROUGHNESS = 1e-3
+_NONE_LISTED = Picked(limits.LISTED_MISTAKES, ())
 
 
 @immutable
@@ -172,7 +173,7 @@ class Tallier:
             remoteness=None
             if remoteness is None
             else np.array([UsualDistances.sums(measure, block.group, block.weights, groups) for measure in remoteness]),
-            mistakes=_mistakes(block, outcome, wrong, rough_where_wrong),
+            mistakes=_mistakes(block, outcome, wrong, rough_where_wrong) if np.any(listed) else _NONE_LISTED,
         )
 
     def _bands(self, block: Block, posterior: Floats) -> PosteriorBands:

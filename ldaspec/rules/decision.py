@@ -71,8 +71,9 @@ class Outcome:
         """To single precision, in which `exp` is several times as quick."""
         if self.groups == 2:
             return self.certainty.astype(np.float32)
-        merit = np.maximum(self.merit, _LEAST_ROUGH_MERIT, out=np.empty(self.merit.shape, np.float32), casting="unsafe")
-        rough = _log_odds_of(merit, self.predicted)
+        with np.errstate(over="ignore"):
+            merit = self.merit.astype(np.float32, order="C")
+        rough = _log_odds_of(merit.clip(_LEAST_ROUGH_MERIT, np.inf, out=merit), self.predicted)
         if len(extreme := np.flatnonzero(np.abs(rough) > _MOST_ROUGH_CERTAINTY)):
             rough[extreme] = self.take(extreme).certainty
         return rough
