@@ -19,6 +19,8 @@ from ldaspec.stats.matrices import own_entries
 
 # The distances whose distribution is learned from held-out cases, by the names of their fields.
 LEARNED = ("residual", "shrunk", "scores")
+# A D² for each feature that is no more than this is only rounding.
+_AT_THE_MEAN = 1e-9
 
 
 @immutable
@@ -54,9 +56,18 @@ class Typicality:
         return measure.of(scorer.x)[None] if measure else np.full((1, len(scorer.x)), np.nan)
 
     def own_remoteness(self, scorer: Scorer, group: Ints) -> Floats:
-        """A row for each of `LEARNED`, which is NaN where it has no such measure."""
-        measures = (self._remoteness(name, scorer) for name in LEARNED)
-        return np.array([measure[0] if len(measure) == 1 else own_entries(measure, group) for measure in measures])
+        """A row for each of `LEARNED`, which is NaN where it has no such measure.
+
+        So is a case at its group's very mean: copies of one row say nothing of how far other members lie.
+        """
+
+        def own(name: str) -> Floats:
+            measure = self._remoteness(name, scorer)
+            if not isinstance(getattr(self, name), Model):
+                return measure[0]
+            return np.where((d2 := own_entries(measure, group)) > _AT_THE_MEAN, d2, np.nan)
+
+        return np.array([own(name) for name in LEARNED])
 
     def with_usual(self, sums: Floats) -> Typicality:
         """Given the sums of held-out cases' `own_remoteness`."""

@@ -118,3 +118,17 @@ def test_a_new_case_needs_only_the_predictors_of_the_method_that_classifies_it(t
     results = analyse(frame, "method lda(predictors = [x1, x2]), qda", f'predict "{tmp_path / "new.csv"}"')
     assert (results["lda.new.incomplete"], results["qda.new.incomplete"]) == (0, 1)
     assert results.predict(frame[["x1", "x2"]])["predicted"].notna().all()
+
+
+@pytest.mark.parametrize("statement", ["method lda(shrinkage = 0.5)", "transform pls(3)"])
+def test_a_group_of_copies_of_one_row_leaves_typicality_free_of_the_units(statement):
+    frame = gaussian_frame(0, (15, 15, 1), 80).assign(copies=lambda f: np.where(f["group"] == "c", 7, 1))
+    new = gaussian_frame(1, (3, 3), 80).drop(columns="group")
+
+    def typicality(unit):
+        fitted = frame.assign(**(frame[new.columns] * unit))
+        results = analyse(fitted, "weights copies", statement, "cv kfold(5)")
+        return results.predict(new * unit).filter(like="typicality")
+
+    for unit in (3.3, 7.1, 0.37):
+        np.testing.assert_allclose(typicality(unit), typicality(1), atol=1e-8)
