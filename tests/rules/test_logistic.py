@@ -7,6 +7,9 @@ from scipy import optimize, special
 from sklearn.linear_model import LogisticRegression
 from support import SPECS, analyse, arrays, gaussian_frame, notices, posteriors
 
+from ldaspec import LdaspecError
+from ldaspec.rules import firth
+
 
 def test_coefficients_and_standard_errors_are_those_of_r():
     # glm(type ~ ., binomial, MASS::Pima.tr)
@@ -50,14 +53,25 @@ def test_separated_groups_get_the_estimates_that_maximize_firths_penalized_likel
     assert results["logistic.model.chi2"] == pytest.approx(2 * (null.fun - best.fun))
 
 
-@pytest.mark.parametrize("seed", [19, 29, 199])
-def test_firths_search_reaches_a_peak_although_heavy_weights_make_it_overshoot(seed):
-    weight = np.random.default_rng(seed).choice([1, 1, 2, 300], 81)
-    frame = gaussian_frame(seed, (4, 25, 12, 40), 5, 2).assign(copies=weight)
+def heavily_weighted(seed, rare_level):
+    rng = np.random.default_rng(seed)
+    frame = gaussian_frame(seed, (4, 25, 12, 40), 5, 2).assign(copies=rng.choice([1, 1, 2, 300], 81))
+    return frame.assign(x5=10.0 + (rng.permutation(81) < 4)) if rare_level else frame
+
+
+@pytest.mark.parametrize(("seed", "rare_level"), [(19, False), (29, False), (199, False), (8, True)])
+def test_firths_search_reaches_a_peak_although_heavy_weights_make_it_overshoot(seed, rare_level):
+    frame = heavily_weighted(seed, rare_level)
     found = analyse(frame, "weights copies", "method logistic", "cv none")["logistic.coefficients"].to_numpy().copy()
     (x, y), found[-1] = arrays(frame), found[-1] + 10 * found[:-1].sum(axis=0)
-    loss = partial(firths_loss, x - 10, y, weight)
+    loss = partial(firths_loss, x - 10, y, frame["copies"].to_numpy())
     assert loss(found) - optimize.minimize(loss, found.ravel(), options={"maxiter": 5}).fun < 1e-4
+
+
+def test_a_search_that_finds_no_peak_gives_no_estimates(monkeypatch):
+    monkeypatch.setattr(firth, "_MOST_ROUNDS", 1)
+    with pytest.raises(LdaspecError, match="can't find the peak"):
+        analyse(heavily_weighted(19, False), "weights copies", "method logistic", "cv none")
 
 
 def test_a_level_that_occurs_in_one_group_is_separation_too():
