@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -17,11 +16,9 @@ from ldaspec.rules.rule import Evidence, Rule, likelihood_from_shares, log_of
 from ldaspec.rules.training import Training, Whole, scaled
 from ldaspec.stats.matrices import strips
 from ldaspec.stats.neighbours.distinct import DistinctRows
-from ldaspec.stats.neighbours.mutual import Each, own_neighbours
-from ldaspec.stats.neighbours.nearest import Nearby, search_among
+from ldaspec.stats.neighbours.mutual import own_neighbours
+from ldaspec.stats.neighbours.nearest import TASK_NEIGHBOURS, Nearby, search_among
 
-# A task takes about so many neighbours, whatever k is.
-_TASK_NEIGHBOURS = 10_000
 _REMEMBERED_NEIGHBOURS = 20_000_000
 # The more that a fold's scales differ from the full data's, the less the one's neighbours say of the other's.
 _MOST_DISTORTION = 1.2
@@ -52,19 +49,17 @@ class _Neighbourhoods:
         """A `RowMap` to one column: each row's place among the points, or −1."""
         return self.distinct.find(x).astype(float)[:, None]
 
-    def remember(self, count: int, each: Each) -> None:
+    def remember(self, count: int, executor: Executor, advance: Advance) -> None:
         if len(self.points) * count <= _REMEMBERED_NEIGHBOURS:
-            self._known = own_neighbours(self._search, min(count, len(self.points)), each)
+            self._known = own_neighbours(self._search, min(count, len(self.points)), executor.map, advance)
 
     def nearby(self, x: Floats, count: int, rough: bool) -> Nearby:
-        if not (rough and self._known and count <= (reach := self._known.points.shape[1])):
+        known = self._known if rough else None
+        if not known or count > known.points.shape[1] or ((places := self.distinct.find(x)) < 0).all():
             return self._search.nearby(self.scaled(x), count, rough)
-        places = self.distinct.find(x)
-        if len(new := np.flatnonzero(places < 0)) == len(x):
-            return self._search.nearby(self.scaled(x), count, rough)
-        points, horizon = self._known.points.take(places, axis=0), self._known.horizon[places]
-        if len(new):
-            points[new], horizon[new] = self._search.nearby(self.scaled(x[new]), reach, rough)
+        points, horizon = known.points.take(places, axis=0), known.horizon[places]
+        if len(new := np.flatnonzero(places < 0)):
+            points[new], horizon[new] = self._search.nearby(self.scaled(x[new]), points.shape[1], rough)
         return Nearby(points, horizon)
 
 
@@ -100,12 +95,7 @@ class NeighbourRule(Rule):
         return NeighbourRule(k, neighbourhoods, stretch, votes, training.vote_shares, training.rows.local)
 
     def expect_own_rows(self, advance: Advance) -> None:
-        def each(task: Callable[[slice], Any], parts: Sequence[slice]) -> Iterator[Any]:
-            for done, result in enumerate(self.executor.map(task, parts), 1):
-                advance(done, len(parts))
-                yield result
-
-        self.neighbourhoods.remember(_with_room(self.k), each)
+        self.neighbourhoods.remember(_with_room(self.k), self.executor, advance)
 
     def _by_shared_search(self, x: Floats, count: int, rough: bool) -> Nearby:
         points, horizon = self.neighbourhoods.nearby(x, min(count, len(self.neighbourhoods.points)), rough)
@@ -134,15 +124,16 @@ class NeighbourRule(Rule):
         """Sizes × groups × rows, from one search, for these numbers of neighbours."""
         votes, waiting = np.zeros((len(sizes), len(self.votes), len(x))), np.arange(len(x))
         search: _Search = self._by_shared_search
-        reach, rough, points = max(sizes) + 1, True, len(self.neighbourhoods.points)
+        first_reach, points = max(sizes) + 1, len(self.neighbourhoods.points)
+        reach, rough = first_reach, True
         while len(waiting):
-            costly = reach > max(sizes) + 1 and len(waiting) * reach > points
+            costly = reach > first_reach and len(waiting) * reach > points
             if costly and search == self._by_shared_search and self._own_search_would_differ:
                 # Ranking so many would cost more than a search of its own. The shared one says little where a fold
                 # holds out a whole region, or where predictors are so many that all distances are much alike.
                 search, reach, rough = self._by_own_search, _with_room(max(sizes)), True
             neighbours = len(waiting) * min(reach, points)
-            tasks = np.array_split(waiting, min(len(waiting), neighbours // _TASK_NEIGHBOURS + 1))
+            tasks = np.array_split(waiting, min(len(waiting), neighbours // TASK_NEIGHBOURS + 1))
             count = partial(self._votes, sizes, search, reach, rough)
             counted, in_doubt = zip(*self.executor.map(count, (x[rows] for rows in tasks)), strict=True)
             votes[..., waiting] = np.concatenate(counted, axis=2)
@@ -158,7 +149,7 @@ class NeighbourRule(Rule):
         distances = self._distances(x, points)
         cells = np.argsort(distances, axis=1) + np.arange(0, distances.size, distances.shape[1])[:, None]
         distances, points = distances.take(cells), points.take(cells)
-        ballots = self.votes.take(points, axis=1, mode="wrap")
+        ballots = self.votes.take(points, axis=1)
         voters, rows = np.cumsum(ballots.sum(axis=0), axis=1), np.arange(len(x))
         furthest = [distances[rows, (voters >= size).argmax(axis=1)] * (1 + 1e-9) + _ROUNDING for size in sizes]
         votes = [np.einsum("grn,rn->gr", ballots, distances <= limit[:, None]) for limit in furthest]
@@ -169,7 +160,7 @@ class NeighbourRule(Rule):
         """From differences: expanding the square would lose ties to rounding."""
         z, squares = np.ascontiguousarray(self.neighbourhoods.scaled(x)), np.empty(points.shape)
         for rows in strips(len(x), points.shape[1] * x.shape[1], fewest=1):
-            differences = self.neighbourhoods.points.take(points[rows].T, axis=0, mode="wrap")
+            differences = self.neighbourhoods.points.take(points[rows].T, axis=0)
             differences -= z[rows]
             squares[rows] = (np.square(differences, out=differences) @ self.stretch**2).T
         return np.sqrt(squares)

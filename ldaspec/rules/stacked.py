@@ -101,7 +101,7 @@ class _LinearRules(StackedRules):
 
     @property
     def _width(self) -> int:
-        return len(self.centre) + 2 * self.means.shape[1]  # with its likelihoods in two crossed deals
+        return len(self.centre) + 2 * self.means.shape[1]  # and its likelihoods, for two repeats at once
 
     def _evidence(self, rows: Floats, rules: Ints, with_d2: bool) -> Evidence:
         piles, height, columns = rows.shape

@@ -58,5 +58,5 @@ def test_neighbours_vote_alike_in_strips(monkeypatch):
     frame = gaussian_frame(3, (30, 30)).round(0)
     results = analyse(frame, "method knn(9)", "cv none", "allow repeated_rows")
     whole = posteriors(results.predict(frame))
-    monkeypatch.setattr("ldaspec.rules.neighbours._TASK_NEIGHBOURS", 25)
+    monkeypatch.setattr("ldaspec.rules.neighbours.TASK_NEIGHBOURS", 25)
     np.testing.assert_array_equal(posteriors(results.predict(frame)), whole)

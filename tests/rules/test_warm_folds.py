@@ -69,7 +69,7 @@ LAYOUTS = {
 def test_only_a_folds_own_rows_vote_and_in_its_own_scale(layout, k, in_a_tree, monkeypatch):
     monkeypatch.setattr(neighbours, "search_among", nearest.TreeSearch if in_a_tree else nearest.ProductSearch)
     monkeypatch.setattr(mutual, "_CLOSE_SHARE", 0.5)
-    monkeypatch.setattr(neighbours, "_TASK_NEIGHBOURS", 200)
+    monkeypatch.setattr(neighbours, "TASK_NEIGHBOURS", 200)
     frame = LAYOUTS[layout](gaussian_frame(5, (150, 120, 90), 3, 0.5))
 
     def padded(x, y, new):

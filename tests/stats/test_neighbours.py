@@ -50,6 +50,13 @@ def pairs_among_few(monkeypatch):
         monkeypatch.setattr(mutual, name, value)
 
 
+def own_neighbours(search, count):
+    told = []
+    nearby = mutual.own_neighbours(search, count, map, lambda done, total: told.append(done / total))
+    assert told.count(1) == 1 == told[-1]
+    return nearby
+
+
 def assert_none_is_left_out(nearby, points, count):
     distances = cdist(points, points)
     assert all(len(set(row)) == count for row in nearby.points.tolist())
@@ -63,30 +70,45 @@ def assert_none_is_left_out(nearby, points, count):
 def test_points_own_neighbours_leave_none_out_within_the_horizon(pairs_among_few, search, kind, columns):
     points = cloud(kind, columns, np.random.default_rng(columns))
     for count in (5, 10, 60, len(points)):
-        assert_none_is_left_out(mutual.own_neighbours(search(points), count, map), points, count)
+        assert_none_is_left_out(own_neighbours(search(points), count), points, count)
 
 
 def test_listing_pairs_stops_where_too_many_are_close():
     points = cloud("normal", 3, np.random.default_rng(0))
-    with pytest.raises(mutual._TooManyTies):
+    with pytest.raises(mutual._TooManyPairs):
         mutual._ClosePairs(points, np.full(len(points), 10.0), 100_000).nearest(5, map)
 
 
 def test_points_that_are_all_equally_far_apart_have_neighbours(pairs_among_few):
-    assert_none_is_left_out(mutual.own_neighbours(nearest.ProductSearch(np.eye(400)), 10, map), np.eye(400), 10)
+    assert_none_is_left_out(own_neighbours(nearest.ProductSearch(np.eye(400)), 10), np.eye(400), 10)
 
 
 @pytest.mark.parametrize("rows", [6500, 66_000])  # the larger has keys with fewer bits for a bound
 def test_pairs_give_the_neighbours_that_scipys_tree_finds(rows):
     points = np.random.default_rng(0).normal(size=(rows, 3))
     nearby, (distances, _) = (
-        mutual.own_neighbours(nearest.ProductSearch(points), 8, map),
+        own_neighbours(nearest.ProductSearch(points), 8),
         KDTree(points).query(points, 9),
     )
     found = np.sort(np.linalg.norm(points[nearby.points] - points[:, None], axis=2))
     np.testing.assert_allclose(found**2, distances[:, :8] ** 2, atol=1e-4)
     assert (nearby.horizon <= np.maximum(distances[:, 8], found[:, 7])).all()
     assert (nearby.horizon**2 > distances[:, 7] ** 2 - 1e-3).all()
+
+
+@pytest.mark.parametrize(
+    ("layout", "search"),
+    [
+        (lambda x: x, nearest.ProductSearch),
+        (lambda x: x[:, :3], nearest.TreeSearch),
+        (lambda x: x * 10.0 ** np.arange(8), nearest.TreeSearch),
+        (lambda x: x + 1000 * x[np.arange(len(x)) % 5], nearest.TreeSearch),
+        (lambda x: x * 1e-200, nearest.TreeSearch),
+    ],
+    ids=["full", "few columns", "few that count", "far clusters", "squares that underflow"],
+)
+def test_a_tree_is_for_points_that_fill_few_dimensions_or_crowd_together(layout, search):
+    assert isinstance(nearest.search_among(layout(np.random.default_rng(0).normal(size=(20_000, 8)))), search)
 
 
 def test_copies_of_a_row_are_merged_and_found_again():

@@ -11,9 +11,13 @@ import numpy as np
 from ldaspec.arrays import Floats, Ints
 from ldaspec.stats.matrices import column_squares, strips
 
-# A k-d tree is the quicker from about this many points for each of the 2ᵖ corners of their space.
+# A task takes about so many neighbours, whatever k is.
+TASK_NEIGHBOURS = 10_000
+# A k-d tree is the quicker from about this many points for each of the 2ᵖ corners of the space that they fill.
 _POINTS_FOR_A_CORNER = 500
-_FEWEST_FOR_A_TREE = 5000
+_FEWEST_FOR_A_TREE, _WIDEST_FOR_A_TREE = 5000, 16
+# So many points show how the others lie, by their distances to the neighbours of these ranks.
+_PROBES, _PROBED_RANKS = 12, [10, 160]
 
 
 class Nearby(NamedTuple):
@@ -49,7 +53,7 @@ class Rounding(NamedTuple):
 class NeighbourSearch(Protocol):
     """Finds so many `points` for each row. A `rough` search is quicker, but its horizon may fall short of them.
 
-    It is quickest to ask about its own points in their `order`.
+    No order of its own points is quicker to ask about than their `order`.
     """
 
     points: Floats
@@ -59,9 +63,25 @@ class NeighbourSearch(Protocol):
 
 
 def search_among(points: Floats) -> NeighbourSearch:
+    return TreeSearch(points) if _suit_a_tree(points) else ProductSearch(points)
+
+
+def _suit_a_tree(points: Floats) -> bool:
+    """Whether they fill few dimensions, or crowd together too closely for the precision of a rough product."""
     rows, columns = points.shape
-    in_a_tree = rows >= max(_FEWEST_FOR_A_TREE, _POINTS_FOR_A_CORNER << columns)
-    return TreeSearch(points) if in_a_tree else ProductSearch(points)
+    if rows < _FEWEST_FOR_A_TREE or columns > _WIDEST_FOR_A_TREE:
+        return False
+    if columns <= (most_dimensions := np.log2(rows / _POINTS_FOR_A_CORNER)):
+        return True
+    probes = points[:: rows // _PROBES]
+    squares = (np.partition(column_squares((points - probe).T), _PROBED_RANKS[-1]) for probe in probes)
+    near, far = np.array([np.sort(least[: _PROBED_RANKS[-1] + 1])[_PROBED_RANKS] for least in squares]).T
+    # Rounding should take no more than a tenth off a neighbour's squared distance.
+    if np.mean(near / 10 <= 2 * column_squares(probes.T) * (1 - Rounding.of(np.float32, columns).trusted)) > 0.2:
+        return True
+    # In d dimensions, the points within a distance grow as its dth power.
+    growth = np.log(far[near > 0] / near[near > 0]).mean() / 2
+    return bool(np.log(_PROBED_RANKS[1] / _PROBED_RANKS[0]) <= growth * most_dimensions)
 
 
 class TreeSearch:
