@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Sequence
 from functools import partial
 
@@ -68,11 +69,13 @@ class NeighbourRule(Rule):
     """The vote of the k nearest cases and of every case as near as the kth, so that row order never settles a tie.
 
     `votes` is groups × points, for the groups that have any. `stretch` turns the neighbourhoods' scale into its own.
+    Distances that differ by no more than `rounding` tie.
     """
 
     k: int
     neighbourhoods: _Neighbourhoods
     stretch: Floats
+    rounding: float
     votes: Floats
     shares: Floats
     executor: Executor
@@ -92,7 +95,10 @@ class NeighbourRule(Rule):
         by_group = np.bincount(cell, block.weights, len(present) * points).reshape(-1, points)
         votes = by_group[present].astype(float, copy=False)
         stretch = neighbourhoods.scale / scale
-        return NeighbourRule(k, neighbourhoods, stretch, votes, training.vote_shares, training.rows.local)
+        # A value was rounded to ε/2 of its size, and a comparison of two distances takes four of them.
+        size = float(np.linalg.norm((centre + training.summary.origin) / scale))
+        rounding = _ROUNDING + 2 * sys.float_info.epsilon * size
+        return NeighbourRule(k, neighbourhoods, stretch, rounding, votes, training.vote_shares, training.rows.local)
 
     def expect_own_rows(self, advance: Advance) -> None:
         self.neighbourhoods.remember(_with_room(self.k), self.executor, advance)
@@ -151,7 +157,7 @@ class NeighbourRule(Rule):
         distances, points = distances.take(cells), points.take(cells)
         ballots = self.votes.take(points, axis=1)
         voters, rows = np.cumsum(ballots.sum(axis=0), axis=1), np.arange(len(x))
-        furthest = [distances[rows, (voters >= size).argmax(axis=1)] * (1 + 1e-9) + _ROUNDING for size in sizes]
+        furthest = [distances[rows, (voters >= size).argmax(axis=1)] * (1 + 1e-9) + self.rounding for size in sizes]
         votes = [np.einsum("grn,rn->gr", ballots, distances <= limit[:, None]) for limit in furthest]
         in_doubt = (voters[:, -1] < max(sizes)) | (horizon <= np.max(furthest, axis=0))
         return np.array(votes), in_doubt & np.isfinite(horizon)

@@ -182,3 +182,9 @@ def test_copies_of_a_row_tie_although_their_components_round_differently(size, c
     both = pd.concat([frame, twins[1:]], ignore_index=True)
     results = analyse(both, "transform pca(7)", "method knn(1)", "cv none", "allow repeated_rows")
     np.testing.assert_allclose(posteriors(results.cases)[1:], 0.5, atol=0.01)  # the groups differ by a row
+
+
+def test_neighbours_tie_although_a_large_offset_rounds_their_values():
+    frame = in_sites(gaussian_frame(3, (60, 60), 2, 0.3)).round(1)
+    shifted = frame.assign(x1=frame["x1"] + 5_400_000, x2=frame["x2"] + 70_000_000)
+    np.testing.assert_allclose(held_out_posteriors(shifted, "method knn(3)"), refitted(frame, votes_of(3)))
