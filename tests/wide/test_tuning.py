@@ -130,3 +130,10 @@ def test_the_report_has_the_curve_and_the_choices_of_the_folds(tmp_path):
     assert (
         f"the number of neighbours to {results['knn.k']}" in page and "The three folds of the validation chose" in page
     )
+
+
+@pytest.mark.parametrize("statement", ["method rda", "method knn(auto)", "transform adjust(x3), pca(auto)"])
+def test_inner_folds_whose_covariates_take_every_df_are_passed_over(statement):
+    adjustment = [] if "adjust" in statement else ["transform adjust(x3)"]
+    results = analyse(gaussian_frame(0, (2, 2), 3), "predictors x1, x2", *adjustment, statement, "cv none")
+    assert np.isfinite(posteriors(results.cases)).all()

@@ -139,7 +139,7 @@ class _Scoring:
             block = Block.joined(held[sample.index], Threads(1))
             try:
                 inner = View.of(self.view.setup, sample.rows, sample.moments)
-                if inner.summary.df < 1:
+                if inner.summary.df - len(inner.setup.covariates) < 1:
                     return []
                 return [self._scores(block, self.trial(replace(inner, whole_counts=counts), block.x))]
             except Undefined:  # a fold that no candidate can be fitted to says nothing about them
