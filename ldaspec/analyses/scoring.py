@@ -19,6 +19,7 @@ from ldaspec.fitting.classifier import FittedMethod
 from ldaspec.fitting.model import Scorer
 from ldaspec.fitting.prepare.screen import Screen
 from ldaspec.immutable import immutable
+from ldaspec.stats.matrices import to_nine_digits
 
 
 @immutable
@@ -63,7 +64,7 @@ class Scoring:
             flagged = self.screen.flagged(d2, block.group)
             fitted_group = np.where(flagged, -1, block.group) if self.excludes else block.group
             # Flagged rows come first, since a small group's cutoff can be below another group's ordinary D².
-            key = np.where(flagged, -d2, 1 / (1 + np.fmax(d2, -0.5)))
+            key = to_nine_digits(np.where(flagged, -d2, 1 / (1 + np.fmax(d2, -0.5))))
             top = smallest(key, limits.LISTED_OUTLIERS)
             columns = {
                 "id": block.ids(top),

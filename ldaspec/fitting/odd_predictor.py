@@ -8,7 +8,7 @@ from ldaspec.fitting.prepare.residual import Residual
 from ldaspec.fitting.prepare.transforms import RowTransform
 from ldaspec.fitting.typicality import Typicality
 from ldaspec.rules.gaussian import GaussianRule
-from ldaspec.stats.matrices import column_squares
+from ldaspec.stats.matrices import column_squares, to_nine_digits
 
 # Among more columns than this, what `clr` or `snv` spreads of one's error over the others is nothing.
 _MOST_MIXED = 1000
@@ -49,5 +49,5 @@ def _furthest(model: Model[GaussianRule], transform: RowTransform, x: Floats) ->
         else:
             gain = (effects @ pull) ** 2 / np.maximum(column_squares(covariance.whiten(effects.T)), 1e-300)[:, None]
         rest = column_squares(whitened) - gain.max(axis=0)
-        odd, least = np.where(rest < least, gain.argmax(axis=0), odd), np.minimum(rest, least)
+        odd, least = np.where(rest < least, to_nine_digits(gain).argmax(axis=0), odd), np.minimum(rest, least)
     return columns[odd]

@@ -130,6 +130,11 @@ def squared_distances(points: Floats) -> Floats:
     return distances + distances.T
 
 
+def to_nine_digits(values: Floats) -> Floats:
+    """Doubles rounded to 30 bits, so that those which are equal but for rounding do tie."""
+    return ((values.view(np.int64) + 2**21) & -(2**22)).view(float)
+
+
 def ratio(numerator: Floats | float, denominator: Floats | float) -> Floats:
     """NaN, the mark of an undefined result, where the denominator is not positive."""
     below = np.asarray(denominator, dtype=float)

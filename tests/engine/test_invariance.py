@@ -86,3 +86,30 @@ def test_weights_give_the_results_of_repeating_each_row(pipeline):
     assert_same_results(
         repeated, weighted, [n for n in repeated if not n.startswith(by_row) and "misclassified" not in n], 1e-6
     )
+
+
+UNITS = (1, 3.3, 7.1, 0.37, 1.9, 12.7)
+
+
+def in_units(frame, unit):
+    return frame.assign(**(frame.filter(regex=r"^x\d") * unit))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_verdict_on_two_groups_with_two_predictors_is_free_of_the_units(seed):
+    frame = gaussian_frame(seed, (12, 4), 2)
+    p_values = [analyse(in_units(frame, unit), "cv none")["verdict.groups_p"] for unit in UNITS]
+    np.testing.assert_allclose(p_values, p_values[0], rtol=1e-7)
+
+
+@pytest.mark.parametrize("unit", UNITS)
+def test_rows_that_lie_equally_far_out_are_listed_in_their_order(unit):
+    frame = pd.DataFrame({"group": list("aaaabbbb"), "x1": [0.1, 0.7, 0.3, 0.5, 2.3, 1.7, 2.1, 1.9]})
+    assert list(analyse(in_units(frame, unit), "cv none")["outliers.largest"].index) == list("12563478")
+
+
+@pytest.mark.parametrize("unit", UNITS)
+def test_of_a_predictor_and_its_covariate_the_predictor_is_named_as_odd(unit):
+    frame = in_units(gaussian_frame(0, (20, 20), 2), unit)
+    results = analyse(frame, "predictors x1", "transform adjust(x2)", "cv none")
+    assert set(results.predict(frame.assign(x1=frame["x1"] * 9))["odd_predictor"]) == {"x1"}

@@ -14,6 +14,7 @@ from ldaspec.fitting.view import View
 from ldaspec.results.exhibits import OutlierPoints
 from ldaspec.results.notices import notice
 from ldaspec.results.recorder import Recorder, labelled
+from ldaspec.stats.matrices import to_nine_digits
 from ldaspec.wording import quoted
 
 _LEAST_LISTED = 10
@@ -47,7 +48,7 @@ def record_outliers(screen: Screen, view: View, scored: Scored, plotted: Plotted
 
 def _record_largest(groups: Sequence[str], screen: Screen, largest: Picked, count: int, record: Recorder) -> None:
     rows = np.flatnonzero(~np.isnan(largest["d2"]))[:count]
-    rows = rows[np.argsort(-largest["d2"][rows], kind="stable")]
+    rows = rows[np.argsort(-to_nine_digits(largest["d2"][rows]), kind="stable")]
     d2, group, rule = largest["d2"][rows], largest["group"][rows], screen.model.rule
     centre = screen.centre(group)
     # Leverage belongs to least squares with each case counted once.

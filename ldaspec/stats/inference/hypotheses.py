@@ -128,7 +128,8 @@ def wilks_under_unequal_spread(summary: Summary) -> FTest:
         variances, error_df = np.outer(traces, traces), (df @ factors) ** 2 / (df @ factors**2)
         # A factor rests on p·(n_k − 1) squares, which takes its part of the F's denominator df.
         doubt = float(np.nansum(ratio((weights * traces) ** 2, df * p)))
-    hypothesis_df, error_df = 1 / float((contrasts**2 * variances).sum()), max(float(error_df), p)
+    # Two groups have exactly 1 df. With two predictors, the least rounding of that would change Rao's power.
+    hypothesis_df, error_df = round(1 / float((contrasts**2 * variances).sum()), 10), max(float(error_df), p)
     eigenvalues = (
         np.linalg.svd(expected.whiten(summary.tested.between.T), compute_uv=False) ** 2 * hypothesis_df / error_df
     )
