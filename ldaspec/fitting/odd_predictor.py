@@ -24,7 +24,8 @@ def odd_columns(typicality: Typicality, transform: RowTransform, x: Floats) -> I
 
 def _off_components(residual: Residual, x: Floats) -> Ints:
     z = residual.by_column(x)
-    return residual.inputs[(z**2 / np.maximum(1 - column_squares(residual.basis.T), 1e-9)).argmax(axis=1)]
+    gain = z**2 / np.maximum(1 - column_squares(residual.basis.T), 1e-9)
+    return residual.inputs[to_nine_digits(gain).argmax(axis=1)]
 
 
 def _furthest(model: Model[GaussianRule], transform: RowTransform, x: Floats) -> Ints:
