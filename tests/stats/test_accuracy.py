@@ -43,3 +43,14 @@ def test_the_paired_test_on_subjects_of_one_size_is_a_t_test():
     assert accuracy.paired_by_cluster(differences, np.full(15, 8.0)) == pytest.approx(
         stats.ttest_1samp(differences, 0).pvalue
     )
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_weighted_scores_that_all_tie_get_the_wide_interval_of_their_copies(seed):
+    weights = np.random.default_rng(seed).integers(1, 4, (2, 5))
+    sizes = weights.sum(axis=1)
+    weighted = [roc.Scores(np.zeros(5), own.astype(float)) for own in weights]
+    copies = [roc.Scores(np.zeros(size), None) for size in sizes]
+    found, expected = (pair[1].area_above(pair[0]).interval(0.5, sizes, lambda _: 1) for pair in (weighted, copies))
+    assert found == pytest.approx(expected)
+    assert found[0] < 0.35 and found[1] > 0.65

@@ -15,6 +15,8 @@ _ROC_POINTS = 300
 _LEAST_PAIRED = 0.8
 # The discordant pairs for each case of the larger group, below which DeLong's own interval is too short.
 _FEW_OUT_OF_ORDER = 5
+# What rounding leaves where all the scores tie.
+_NO_SPREAD = 1e-20
 
 
 class Scores:
@@ -73,7 +75,7 @@ class Area:
         delong, out_of_order = float((self.spreads / (sizes - 1)).sum()), min(auc, 1 - auc) * fewer
 
         def variance(true: float) -> float:
-            if out_of_order >= 1 and delong:
+            if out_of_order >= 1 and self.spreads.sum() > _NO_SPREAD:
                 return delong * (1 if out_of_order >= _FEW_OUT_OF_ORDER else true * (1 - true) / (auc * (1 - auc)))
             shape = (1 - true) / (2 - true) + true / (1 + true)
             return max(delong, true * (1 - true) * (1 + ((fewer + more) / 2 - 1) * shape) / (fewer * more))
