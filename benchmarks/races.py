@@ -49,6 +49,7 @@ RACES = [
     *sized("A workbook", "scikit-learn", sides.default_analysis, (5000, 19, 3, ".xlsx"), (50_000, 19, 3, ".xlsx")),
     *sized("Leave-one-out", "MASS", sides.against_mass, (1_000_000, 50, 5)),
     *sized("10 × 10 folds", "scikit-learn", sides.repeated_folds, (100_000, 50, 5, API), (100_000, 50, 5, COMMAND)),
+    *sized("10 × 10 folds", "scikit-learn", sides.repeated_folds, (100_000, 20, 3, API), (100_000, 10, 10, API)),
     *folds("qda", (30_000, 25, 4, API), (300_000, 25, 4, API), (300_000, 25, 4, COMMAND)),
     *sized(
         "`qda` in 10 folds",
@@ -60,7 +61,8 @@ RACES = [
     ),
     *folds("logistic", (20_000, 20, 3, API), (200_000, 20, 3, API), (200_000, 20, 2, API), (200_000, 20, 3, COMMAND)),
     *folds("knn", (3000, 20, 3, API), (30_000, 20, 3, API), (30_000, 6, 3, API), (30_000, 20, 3, COMMAND)),
-    *folds("knn", (30_000, 100, 3, API), (200, 5000, 3, API)),
+    *folds("knn", (40_000, 3, 3, API), (20_000, 50, 3, API), (10_000, 100, 3, API), (30_000, 100, 3, API)),
+    *folds("knn", (200, 5000, 3, API)),
     *folds("lda(shrinkage = auto)", (30_000, 25, 4, API), (300_000, 25, 4, API)),
     *folds("tree(pruning = 0.002)", (3000, 8, 3, API), (30_000, 8, 3, API)),
     *(race for name in ("forest", "svm", "neural") for race in folds(name, (300, 8, 3, API), (3000, 8, 3, API))),
