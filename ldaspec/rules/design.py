@@ -18,6 +18,10 @@ from ldaspec.stats.covariance import Covariance
 from ldaspec.stats.matrices import column_squares
 from ldaspec.stats.summary import Summary
 
+# On the Newton decrement: the squared gradient, in coordinates in which the information is the identity. It is about
+# twice the log-likelihood that is still to gain.
+CONVERGED = 1e-10
+
 
 @immutable
 class Design:

@@ -10,13 +10,11 @@ import numpy as np
 from ldaspec import limits
 from ldaspec.arrays import Floats
 from ldaspec.errors import Undefined
-from ldaspec.rules.design import Design, fewer_coefficients
+from ldaspec.rules.design import CONVERGED, Design, fewer_coefficients
 from ldaspec.rules.likelihood import penalty_gradient
 from ldaspec.rules.logistic import LogisticRule
 from ldaspec.stats.covariance import Covariance
 
-# On the decrement: the squared gradient, in coordinates in which the information is the identity.
-_CONVERGED = 1e-10
 # The information errs by about ε for each case, so past this, cases × tr(I⁻¹) leaves ln|I| hardly any digits.
 _LEAST_DETERMINED = 1e14
 # After its usual rounds, Firth's search is content with a decrement that is near enough.
@@ -56,7 +54,7 @@ def penalized_fit(design: Design) -> LogisticRule:
         start = (beta, basis, -log_likelihood - basis.log_determinant / 2)
         best = minimize(loss, np.zeros(beta.size), start, "L-BFGS-B", jac=True, options=_ROUND)
         beta, decrement = beta + basis.coefficients(best.x).reshape(beta.shape), best.jac @ best.jac
-        if decrement < (_CONVERGED if rounds < _USUAL_ROUNDS else _NEAR_ENOUGH):
+        if decrement < (CONVERGED if rounds < _USUAL_ROUNDS else _NEAR_ENOUGH):
             break
         if best.status == _LINE_SEARCH_FAILED and decrement > _NEAR_ENOUGH:
             beta /= 2  # heavy weights have carried it far past the peak

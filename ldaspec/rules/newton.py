@@ -12,7 +12,7 @@ from ldaspec import limits
 from ldaspec.arrays import Flags, Floats
 from ldaspec.engine.blocks import Block
 from ldaspec.errors import Undefined
-from ldaspec.rules.design import Design, fewer_coefficients
+from ldaspec.rules.design import CONVERGED, Design, fewer_coefficients
 from ldaspec.rules.firth import penalized_fit
 from ldaspec.rules.likelihood import derivatives, gradient_alone
 from ldaspec.rules.logistic import LogisticRule
@@ -23,8 +23,6 @@ from ldaspec.stats.rank import rank
 from ldaspec.stats.summary import Summary
 
 _MOST_STEPS = 200
-# On the Newton decrement, which is about twice the log-likelihood that is still to gain.
-_CONVERGED = 1e-10
 # Near a maximum the decrement falls by far more than this; along a ridge that rises for ever, by about 1/e.
 _CLOSING_IN = 0.02
 # With one matrix for several steps, along such a ridge it falls by 1/e² and then ever less.
@@ -121,7 +119,7 @@ def _from_whole(training: Training) -> LogisticRule | None:
         inverse, previous, information = np.linalg.inv(information), np.inf, None
         while (decrement := float(gradient @ (step := inverse @ gradient))) < _STILL_SERVES * previous:
             beta += step.reshape(beta.shape)
-            if decrement < _CONVERGED:
+            if decrement < CONVERGED:
                 coefficients = np.vstack([beta[:, 0], coordinates.whitening.coefficients(beta[:, 1:].T)])
                 return LogisticRule(full.centre, coefficients, shares)
             gradient, previous = rows.scan(partial(gradient_alone, beta)), decrement
@@ -142,7 +140,7 @@ def _maximum_likelihood(design: Design) -> LogisticRule | None:
         log_likelihood, gradient, information = trial
         if log_likelihood > -np.log(2):  # every row is then on its own group's side
             return None
-        if decrement < _CONVERGED:
+        if decrement < CONVERGED:
             break
     spread = np.linalg.eigvalsh(information)
     if decrement > _CLOSING_IN * previous or spread[0] <= max(_LEAST_INFORMATION, 1e-13 * spread[-1]):
