@@ -18,6 +18,13 @@ def cloud(kind, columns, rng):
     }[kind]
 
 
+def assert_none_is_left_out(nearby, x, points, count):
+    distances = cdist(x, points)
+    assert all(len(set(row)) == count for row in nearby.points.tolist())
+    np.put_along_axis(distances, nearby.points, np.inf, axis=1)
+    assert (nearby.horizon <= distances.min(axis=1) * (1 + 1e-12)).all()
+
+
 @pytest.mark.parametrize("search", [nearest.TreeSearch, nearest.ProductSearch])
 @pytest.mark.parametrize("rough", [False, True])
 @pytest.mark.parametrize("kind", ["normal", "tied", "repeated", "crowded", "tiny"])
@@ -28,10 +35,8 @@ def test_no_point_that_a_search_leaves_out_is_within_its_horizon(search, rough, 
     far = rng.uniform(-1, 1, (3, columns)) * [[1e3], [1e12], [1e30]]
     x = np.vstack([points[:20], cloud(kind, columns, rng)[:20], far])
     for count in (1, 7, 300, len(points)):
-        nearby, distances = search(points).nearby(x, count, rough), cdist(x, points)
-        assert all(len(set(row)) == count for row in nearby.points.tolist())
-        np.put_along_axis(distances, nearby.points, np.inf, axis=1)
-        assert (nearby.horizon <= distances.min(axis=1) * (1 + 1e-12)).all()
+        nearby = search(points).nearby(x, count, rough)
+        assert_none_is_left_out(nearby, x, points, count)
         assert np.isinf(nearby.horizon[:40]).all() == (count == len(points))
 
 
@@ -57,20 +62,13 @@ def own_neighbours(search, count):
     return nearby
 
 
-def assert_none_is_left_out(nearby, points, count):
-    distances = cdist(points, points)
-    assert all(len(set(row)) == count for row in nearby.points.tolist())
-    np.put_along_axis(distances, nearby.points, np.inf, axis=1)
-    assert (nearby.horizon <= distances.min(axis=1) * (1 + 1e-12)).all()
-
-
 @pytest.mark.parametrize("search", [nearest.TreeSearch, nearest.ProductSearch])
 @pytest.mark.parametrize("kind", ["normal", "tied", "repeated", "crowded", "tiny", "outlying"])
 @pytest.mark.parametrize("columns", [1, 3, 30])
 def test_points_own_neighbours_leave_none_out_within_the_horizon(pairs_among_few, search, kind, columns):
     points = cloud(kind, columns, np.random.default_rng(columns))
     for count in (5, 10, 60, len(points)):
-        assert_none_is_left_out(own_neighbours(search(points), count), points, count)
+        assert_none_is_left_out(own_neighbours(search(points), count), points, points, count)
 
 
 def test_listing_pairs_stops_where_too_many_are_close():
@@ -80,7 +78,8 @@ def test_listing_pairs_stops_where_too_many_are_close():
 
 
 def test_points_that_are_all_equally_far_apart_have_neighbours(pairs_among_few):
-    assert_none_is_left_out(own_neighbours(nearest.ProductSearch(np.eye(400)), 10), np.eye(400), 10)
+    points = np.eye(400)
+    assert_none_is_left_out(own_neighbours(nearest.ProductSearch(points), 10), points, points, 10)
 
 
 @pytest.mark.parametrize("rows", [6500, 66_000])  # the larger has keys with fewer bits for a bound

@@ -41,7 +41,7 @@ def own_neighbours(search: NeighbourSearch, count: int, each: Each, advance: Cal
     expected_pairs = (in_sample + 1) * _SAMPLE_STRIDE * total
     if isinstance(search, ProductSearch) and expected_pairs <= min(_CLOSE_SHARE * total**2, _MOST_PAIRS):
         sample = ProductSearch(points[::_SAMPLE_STRIDE])
-        radii = _completed(_unknown(total, in_sample), sample, points, search.order, each).horizon
+        radii = _completed(_unknown(total, in_sample), sample, points, np.arange(total), each).horizon
         with suppress(_TooManyPairs):
             found = _ClosePairs(points, radii, _EXCESS_OF_PAIRS * expected_pairs).nearest(count, followed)
             return _completed(found, search, points, np.flatnonzero(np.isnan(found.horizon)), each)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from math import isqrt
 from typing import NamedTuple, Protocol
 
@@ -25,10 +24,6 @@ class Nearby(NamedTuple):
 
     points: Ints
     horizon: Floats
-
-    @staticmethod
-    def joined(parts: Iterable[Nearby]) -> Nearby:
-        return Nearby(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 class Rounding(NamedTuple):
@@ -74,8 +69,8 @@ def _suit_a_tree(points: Floats) -> bool:
     if columns <= (most_dimensions := np.log2(rows / _POINTS_FOR_A_CORNER)):
         return True
     probes = points[:: rows // _PROBES]
-    squares = (np.partition(column_squares((points - probe).T), _PROBED_RANKS[-1]) for probe in probes)
-    near, far = np.array([np.sort(least[: _PROBED_RANKS[-1] + 1])[_PROBED_RANKS] for least in squares]).T
+    squares = (column_squares((points - probe).T) for probe in probes)
+    near, far = np.array([np.partition(from_one, _PROBED_RANKS)[_PROBED_RANKS] for from_one in squares]).T
     # Rounding should take no more than a tenth off a neighbour's squared distance.
     if np.mean(near / 10 <= 2 * column_squares(probes.T) * (1 - Rounding.of(np.float32, columns).trusted)) > 0.2:
         return True
@@ -119,7 +114,8 @@ class ProductSearch:
         buckets = self._dealt[precision, depth]
         # Few rows keep their bounds in the processor's cache, but long products gain more from many.
         parts = strips(len(x), total // depth, fewest=min(max(8 * columns, 64), 512))
-        return Nearby.joined(buckets.nearby(x[rows], count) for rows in parts)
+        found = [buckets.nearby(x[rows], count) for rows in parts]
+        return Nearby(*map(np.concatenate, zip(*found, strict=True)))
 
 
 class _Buckets:
